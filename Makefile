@@ -1,0 +1,46 @@
+# The binary loads libibverbs and libibumad at run time, so it needs no C compiler.
+export CGO_ENABLED ?= 0
+
+VERSION   := $(shell cat VERSION)
+REVISION  := $(shell git rev-parse HEAD 2>/dev/null || echo unknown)
+BRANCH    := $(shell git rev-parse --abbrev-ref HEAD 2>/dev/null || echo unknown)
+BUILDDATE := $(shell date -u +%Y%m%d-%H:%M:%S)
+STAMP     := github.com/prometheus/common/version
+LDFLAGS   := -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION) \
+             -X $(STAMP).Branch=$(BRANCH) -X $(STAMP).BuildDate=$(BUILDDATE)
+GOBUILD   := go build -trimpath -ldflags '$(LDFLAGS)'
+
+# Each suite is a build tag and a folder under test/.
+SUITES    := system lab fabric stack soak install
+GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build demo test $(SUITES:%=test-%) bench generate vet lint clean
+
+build:
+	$(GOBUILD) -o ib_exporter ./cmd/ib_exporter
+
+demo: build
+	@go run ./test/demo ./ib_exporter
+
+test:
+	go test ./...
+
+$(SUITES:%=test-%): test-%:
+	go test -count=1 -timeout 20m -tags $* $(TESTFLAGS) ./test/$*/...
+
+bench:
+	go test -count=1 -timeout 60m -p 1 -tags bench,lab,fabric -run '^$$' -bench '$(or $(BENCH),.)' ./...
+
+generate:
+	go generate ./...
+
+vet:
+	go vet -tags '$(SUITES) bench' ./...
+
+lint:
+	go run $(GOLANGCI) run
+
+clean:
+	rm -rf ib_exporter dist .cache
+
+-include deploy/dist.mk

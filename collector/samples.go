@@ -1,0 +1,91 @@
+package collector
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
+
+// Samples gathers one scrape. It builds client_golang's data model directly:
+// constant metrics and a registry's checks would cost more than reading sysfs.
+// Callers must therefore never add the same series twice.
+type Samples struct {
+	families map[*Metric]*dto.MetricFamily
+	// The labels of the series added last. A port's counters all share them.
+	lastNames, lastValues []string
+	lastPairs             []*dto.LabelPair
+}
+
+// sample holds a series with its value, so that they take one allocation.
+type sample struct {
+	series  dto.Metric
+	gauge   dto.Gauge
+	counter dto.Counter
+	value   float64
+}
+
+// add records one series. labels are the values of metric.Labels, in order.
+func (s *Samples) add(metric *Metric, value float64, labels ...string) {
+	family := s.families[metric]
+	if family == nil {
+		if s.families == nil {
+			s.families = map[*Metric]*dto.MetricFamily{}
+		}
+		family = &dto.MetricFamily{Name: &metric.Name, Help: &metric.Help, Type: &metric.Type}
+		s.families[metric] = family
+	}
+	next := &sample{value: value}
+	next.series.Label = s.pairs(metric, labels)
+	if metric.Type == dto.MetricType_COUNTER {
+		next.counter.Value, next.series.Counter = &next.value, &next.counter
+	} else {
+		next.gauge.Value, next.series.Gauge = &next.value, &next.gauge
+	}
+	family.Metric = append(family.Metric, &next.series)
+}
+
+func (s *Samples) pairs(metric *Metric, labels []string) []*dto.LabelPair {
+	if slices.Equal(labels, s.lastValues) && slices.Equal(metric.Labels, s.lastNames) {
+		return s.lastPairs
+	}
+	values := slices.Clone(labels)
+	storage := make([]dto.LabelPair, len(values))
+	pairs := make([]*dto.LabelPair, len(values))
+	for position, i := range metric.sorted {
+		if !utf8.ValidString(values[i]) {
+			values[i] = strings.ToValidUTF8(values[i], "\ufffd")
+		}
+		storage[i].Name, storage[i].Value = &metric.Labels[i], &values[i]
+		pairs[position] = &storage[i]
+	}
+	s.lastNames, s.lastValues, s.lastPairs = metric.Labels, values, pairs
+	return pairs
+}
+
+// Gather implements prometheus.Gatherer.
+func (s *Samples) Gather() ([]*dto.MetricFamily, error) {
+	return slices.SortedFunc(maps.Values(s.families), func(a, b *dto.MetricFamily) int {
+		return strings.Compare(a.GetName(), b.GetName())
+	}), nil
+}
+
+// portLabel is empty where a whole device is meant.
+func portLabel(id host.PortID) string {
+	if id.Number == 0 {
+		return ""
+	}
+	return strconv.Itoa(id.Number)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

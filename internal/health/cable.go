@@ -1,0 +1,62 @@
+package health
+
+import (
+	"fmt"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// Neighbor is the port at the far end of a cable.
+type Neighbor struct {
+	// Name is the node description: text chosen by the other end.
+	Name string    `json:"name"`
+	GUID link.GUID `json:"guid"`
+	Port int       `json:"port"`
+}
+
+// String reads like "leaf-03 port 17".
+func (n Neighbor) String() string {
+	if n.Name == "" {
+		return fmt.Sprintf("%s port %d", n.GUID, n.Port)
+	}
+	return fmt.Sprintf("%s port %d", n.Name, n.Port)
+}
+
+// Abilities are the widths and speeds of one end of a cable.
+type Abilities struct {
+	Supported, Enabled link.Modes
+}
+
+// Cable is what management datagrams say of a link and both of its ends.
+type Cable struct {
+	Neighbor      Neighbor
+	Local, Remote Abilities
+	// Active is the rate that the link had when it was asked.
+	Active link.Rate
+}
+
+// Enabled is the best rate that both ends have enabled. 8X and 12X count only
+// on a link that is already wider than 4X.
+func (c Cable) Enabled() link.Rate { return c.best(c.Local.Enabled.Shared(c.Remote.Enabled)) }
+
+// Supported is the best rate that both ends support, 8X and 12X aside.
+func (c Cable) Supported() link.Rate {
+	return c.Local.Supported.Shared(c.Remote.Supported).UpTo4X().Best()
+}
+
+// Capped reports whether a setting keeps the link below what both ends support.
+func (c Cable) Capped() bool {
+	enabled := c.Enabled()
+	return enabled.Known() && Slower(enabled, c.Supported())
+}
+
+func (c Cable) best(modes link.Modes) link.Rate {
+	if c.Active.Lanes <= 4 {
+		modes = modes.UpTo4X()
+	}
+	return modes.Best()
+}
+
+// Slower reports whether rate is below other. QDR and FDR10 share a nominal
+// rate, so neither is slower.
+func Slower(rate, other link.Rate) bool { return rate.Gbps < other.Gbps }

@@ -1,0 +1,26 @@
+// Package probe makes one measurement between two ports, over RDMA or TCP.
+package probe
+
+import (
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// Port is a local port that may be probed: active, and neither ignored nor
+// switched off in the config.
+type Port struct {
+	ID            host.PortID
+	Rail, Network string
+	Layer         link.Layer
+	Rate          link.Rate
+	// Ceiling is the lesser of the port's payload rate and 80% of its PCIe
+	// path's, in bytes per second; 0 when unknown.
+	Ceiling float64
+	Netdev  string
+	// Device holds the node type, NUMA node and nearby CPUs.
+	Device host.Identity
+	// LatencyOnly is true when the config forbids bandwidth probes.
+	LatencyOnly bool
+	Limits      health.Limits
+}
