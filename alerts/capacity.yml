@@ -1,0 +1,149 @@
+# Capacity over time: what `ib_exporter capacity` and the Capacity dashboard read.
+# docs/capacity.md defines each series.
+#
+# A rule reads the rules above it, so they share one group. Keep the interval
+# well below Prometheus's 5-minute lookback, or the series will have holes.
+groups:
+  - name: ib-capacity
+    interval: 1m
+    rules:
+      # The ports that count, with the labels that all other series inherit. A
+      # missing card counts. A port of unknown condition does not: its device
+      # is stuck, or its host has just booted. topk keeps a join one-to-one
+      # while an info label changes.
+      - record: port:ib_ports:sum
+        expr: |
+          (
+            ib_expected_rate_bytes_per_second > bool 0
+            unless ib_port_ignored
+            unless ignoring (port) ib_device_virtual_function
+            unless (
+              (ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second)
+              unless on (job, instance, device) ib_problem{problem="device_missing"} == 1
+            )
+            unless (ib_state_id < 4 and on (job, instance) ib_boot_grace == 1)
+          )
+          * on (job, instance, device, port) group_left (network, rail)
+            topk by (job, instance, device, port) (1, ib_port_info)
+          * on (job, instance) group_left (node)
+            topk by (job, instance) (1, ib_node_info)
+
+      - record: port:ib_expected_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * ignoring (node, network, rail) group_left ()
+            ib_expected_rate_bytes_per_second
+
+      # A port that waits for a subnet manager has a rate but carries nothing.
+      - record: port:ib_negotiated_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * ignoring (node, network, rail) group_left ()
+            (ib_rate_bytes_per_second unless ib_state_id < 4)
+          or port:ib_ports:sum * 0
+
+      # Present only while a port falls short, so a year of it is small.
+      - record: port:ib_lost_bytes_per_second:sum
+        labels: {loss: down}
+        expr: port:ib_expected_bytes_per_second:sum and port:ib_negotiated_bytes_per_second:sum == 0
+      - record: port:ib_lost_bytes_per_second:sum
+        labels: {loss: degraded}
+        expr: port:ib_expected_bytes_per_second:sum - (port:ib_negotiated_bytes_per_second:sum > 0) > 0
+
+      # The busier direction of a link that is up. A counter stuck at its
+      # maximum would read as idle.
+      - record: port:ib_used_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * ignoring (node, network, rail) group_left () (
+            (
+              rate(ib_port_data_transmitted_bytes_total[5m]) > rate(ib_port_data_received_bytes_total[5m])
+              or rate(ib_port_data_received_bytes_total[5m])
+            )
+            and ib_payload_rate_bytes_per_second > 0
+            unless ib_state_id < 4
+            unless ignoring (counter) ib_saturated{counter=~"port_(xmit|rcv)_data(_64)?"}
+          )
+
+      # What the same ports could carry: the denominator of utilisation.
+      - record: port:ib_usable_bytes_per_second:sum
+        expr: |
+          group without () (port:ib_used_bytes_per_second:sum)
+          * ignoring (node, network, rail) group_left () ib_payload_rate_bytes_per_second
+
+      # A TCP probe measures the IP stack, not the port.
+      - record: port:ib_measured_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * on (job, instance, device, port) group_left ()
+            max by (job, instance, device, port) (ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"})
+          and on (job, instance, device, port) ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"}
+
+      # The best ceiling among the same ports' paths.
+      - record: port:ib_ceiling_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * on (job, instance, device, port) group_left ()
+            max by (job, instance, device, port) (ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"})
+          and on (job, instance, device, port) ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}
+
+      # Per node and network, with the labels of the scrape target.
+      - record: node:ib_expected_bytes_per_second:sum
+        expr: sum without (device, port, rail) (port:ib_expected_bytes_per_second:sum)
+      - record: node:ib_negotiated_bytes_per_second:sum
+        expr: sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum)
+      - record: node:ib_used_bytes_per_second:sum
+        expr: sum without (device, port, rail) (port:ib_used_bytes_per_second:sum)
+      - record: node:ib_usable_bytes_per_second:sum
+        expr: sum without (device, port, rail) (port:ib_usable_bytes_per_second:sum)
+      - record: node:ib_measured_bytes_per_second:sum
+        expr: sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum)
+      - record: node:ib_ceiling_bytes_per_second:sum
+        expr: sum without (device, port, rail) (port:ib_ceiling_bytes_per_second:sum)
+      - record: node:ib_lost_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (
+            clamp_min(port:ib_expected_bytes_per_second:sum - port:ib_negotiated_bytes_per_second:sum, 0)
+          )
+      - record: node:ib_ports:sum
+        expr: count without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum)
+      - record: node:ib_ports_down:sum
+        expr: sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum == bool 0)
+      - record: node:ib_ports_degraded:sum
+        expr: |
+          sum without (device, port, rail) (
+            (port:ib_negotiated_bytes_per_second:sum > bool 0)
+            * (port:ib_negotiated_bytes_per_second:sum < bool port:ib_expected_bytes_per_second:sum)
+          )
+      - record: node:ib_ports_metered:sum
+        expr: count without (device, port, rail) (port:ib_used_bytes_per_second:sum)
+      - record: node:ib_ports_measured:sum
+        expr: count without (device, port, rail) (port:ib_measured_bytes_per_second:sum)
+
+      # Per rail. Their number does not grow with the fleet; add them up for a network.
+      - record: rail:ib_expected_bytes_per_second:sum
+        expr: sum by (job, network, rail) (port:ib_expected_bytes_per_second:sum)
+      - record: rail:ib_negotiated_bytes_per_second:sum
+        expr: sum by (job, network, rail) (port:ib_negotiated_bytes_per_second:sum)
+      - record: rail:ib_used_bytes_per_second:sum
+        expr: sum by (job, network, rail) (port:ib_used_bytes_per_second:sum)
+      - record: rail:ib_usable_bytes_per_second:sum
+        expr: sum by (job, network, rail) (port:ib_usable_bytes_per_second:sum)
+      - record: rail:ib_measured_bytes_per_second:sum
+        expr: sum by (job, network, rail) (port:ib_measured_bytes_per_second:sum)
+      - record: rail:ib_ceiling_bytes_per_second:sum
+        expr: sum by (job, network, rail) (port:ib_ceiling_bytes_per_second:sum)
+      - record: rail:ib_lost_bytes_per_second:sum
+        expr: |
+          sum by (job, network, rail) (
+            clamp_min(port:ib_expected_bytes_per_second:sum - port:ib_negotiated_bytes_per_second:sum, 0)
+          )
+      - record: rail:ib_ports:sum
+        expr: count by (job, network, rail) (port:ib_negotiated_bytes_per_second:sum)
+      - record: rail:ib_ports_down:sum
+        expr: sum by (job, network, rail) (port:ib_negotiated_bytes_per_second:sum == bool 0)
+      - record: rail:ib_ports_degraded:sum
+        expr: |
+          sum by (job, network, rail) (
+            (port:ib_negotiated_bytes_per_second:sum > bool 0)
+            * (port:ib_negotiated_bytes_per_second:sum < bool port:ib_expected_bytes_per_second:sum)
+          )
+      - record: rail:ib_ports_metered:sum
+        expr: count by (job, network, rail) (port:ib_used_bytes_per_second:sum)
+      - record: rail:ib_ports_measured:sum
+        expr: count by (job, network, rail) (port:ib_measured_bytes_per_second:sum)
