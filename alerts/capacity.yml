@@ -62,11 +62,12 @@ groups:
             unless ignoring (counter) ib_saturated{counter=~"port_(xmit|rcv)_data(_64)?"}
           )
 
-      # What the same ports could carry: the denominator of utilisation.
-      - record: port:ib_usable_bytes_per_second:sum
+      # After line encoding. Utilisation is used over the payload rate of the
+      # ports that have a used rate, which the sums below call usable.
+      - record: port:ib_payload_bytes_per_second:sum
         expr: |
-          group without () (port:ib_used_bytes_per_second:sum)
-          * ignoring (node, network, rail) group_left () ib_payload_rate_bytes_per_second
+          port:ib_ports:sum * ignoring (node, network, rail) group_left ()
+            ib_payload_rate_bytes_per_second
 
       # A TCP probe measures the IP stack, not the port.
       - record: port:ib_measured_bytes_per_second:sum
@@ -90,7 +91,7 @@ groups:
       - record: node:ib_used_bytes_per_second:sum
         expr: sum without (device, port, rail) (port:ib_used_bytes_per_second:sum)
       - record: node:ib_usable_bytes_per_second:sum
-        expr: sum without (device, port, rail) (port:ib_usable_bytes_per_second:sum)
+        expr: sum without (device, port, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
       - record: node:ib_measured_bytes_per_second:sum
         expr: sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum)
       - record: node:ib_ceiling_bytes_per_second:sum
@@ -123,7 +124,7 @@ groups:
       - record: rail:ib_used_bytes_per_second:sum
         expr: sum by (job, network, rail) (port:ib_used_bytes_per_second:sum)
       - record: rail:ib_usable_bytes_per_second:sum
-        expr: sum by (job, network, rail) (port:ib_usable_bytes_per_second:sum)
+        expr: sum by (job, network, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
       - record: rail:ib_measured_bytes_per_second:sum
         expr: sum by (job, network, rail) (port:ib_measured_bytes_per_second:sum)
       - record: rail:ib_ceiling_bytes_per_second:sum
@@ -147,3 +148,93 @@ groups:
         expr: count by (job, network, rail) (port:ib_used_bytes_per_second:sum)
       - record: rail:ib_ports_measured:sum
         expr: count by (job, network, rail) (port:ib_measured_bytes_per_second:sum)
+
+  # Cables between two switches, which only --collector.fabric sees. A host's
+  # cable is counted above. Aggregating by cable counts each one once, however
+  # many ends and sweepers report it.
+  - name: ib-capacity-fabric
+    interval: 1m
+    rules:
+      # The ends whose rate a recent sweep knows. An exporter serves its last
+      # result for ever, so an old one must become a gap.
+      - record: end:ib_cable_ends:sum
+        expr: |
+          group without (name, neighbor, neighbor_guid, neighbor_port, link_type, type, state, speed) (
+            ib_fabric_link_info{link_type="switch"}
+          )
+          and ignoring (cable) ib_fabric_rate_bytes_per_second
+          and ignoring (cable) ib_fabric_expected_rate_bytes_per_second
+          and on (job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds
+
+      # Names a cable from the end that its cable label stands for.
+      - record: cable:ib_cables:sum
+        expr: |
+          topk by (cable) (1,
+            group by (cable, name, port, neighbor, neighbor_port) (
+              label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
+              and ib_fabric_link_info{link_type="switch"}
+              and on (job, instance, cable) end:ib_cable_ends:sum
+            )
+          )
+
+      - record: cable:ib_expected_bytes_per_second:sum
+        expr: max by (cable) (end:ib_cable_ends:sum * ignoring (cable) group_left () ib_fabric_expected_rate_bytes_per_second)
+
+      - record: cable:ib_negotiated_bytes_per_second:sum
+        expr: |
+          max by (cable) (
+            end:ib_cable_ends:sum * ignoring (cable) group_left () (
+              ib_fabric_rate_bytes_per_second
+              unless on (job, instance, guid, port) ib_fabric_link_info{state=~"INIT|ARMED"}
+            )
+            or end:ib_cable_ends:sum * 0
+          )
+
+      - record: cable:ib_lost_bytes_per_second:sum
+        labels: {loss: down}
+        expr: |
+          cable:ib_cables:sum * on (cable) group_left ()
+            (cable:ib_expected_bytes_per_second:sum and cable:ib_negotiated_bytes_per_second:sum == 0)
+      - record: cable:ib_lost_bytes_per_second:sum
+        labels: {loss: degraded}
+        expr: |
+          cable:ib_cables:sum * on (cable) group_left ()
+            (cable:ib_expected_bytes_per_second:sum - (cable:ib_negotiated_bytes_per_second:sum > 0) > 0)
+
+      # Each end transmits one direction; the busier one counts.
+      - record: cable:ib_used_bytes_per_second:sum
+        expr: |
+          max by (cable) (
+            end:ib_cable_ends:sum * ignoring (cable) group_left () (
+              rate(ib_fabric_port_data_transmitted_bytes_total[5m])
+              and ib_fabric_payload_rate_bytes_per_second > 0
+              unless on (job, instance, guid, port) ib_fabric_link_info{state=~"INIT|ARMED"}
+              unless ignoring (counter) ib_fabric_saturated{counter="port_xmit_data"}
+            )
+          )
+
+      - record: cable:ib_payload_bytes_per_second:sum
+        expr: max by (cable) (end:ib_cable_ends:sum * ignoring (cable) group_left () ib_fabric_payload_rate_bytes_per_second)
+
+      - record: fabric:ib_expected_bytes_per_second:sum
+        expr: sum(cable:ib_expected_bytes_per_second:sum)
+      - record: fabric:ib_negotiated_bytes_per_second:sum
+        expr: sum(cable:ib_negotiated_bytes_per_second:sum)
+      - record: fabric:ib_used_bytes_per_second:sum
+        expr: sum(cable:ib_used_bytes_per_second:sum)
+      - record: fabric:ib_usable_bytes_per_second:sum
+        expr: sum(cable:ib_payload_bytes_per_second:sum and cable:ib_used_bytes_per_second:sum)
+      - record: fabric:ib_lost_bytes_per_second:sum
+        expr: sum(clamp_min(cable:ib_expected_bytes_per_second:sum - cable:ib_negotiated_bytes_per_second:sum, 0))
+      - record: fabric:ib_cables:sum
+        expr: count(cable:ib_negotiated_bytes_per_second:sum)
+      - record: fabric:ib_cables_down:sum
+        expr: sum(cable:ib_negotiated_bytes_per_second:sum == bool 0)
+      - record: fabric:ib_cables_degraded:sum
+        expr: |
+          sum(
+            (cable:ib_negotiated_bytes_per_second:sum > bool 0)
+            * (cable:ib_negotiated_bytes_per_second:sum < bool cable:ib_expected_bytes_per_second:sum)
+          )
+      - record: fabric:ib_cables_metered:sum
+        expr: count(cable:ib_used_bytes_per_second:sum)
