@@ -3,7 +3,10 @@
 package host
 
 import (
+	"cmp"
 	"iter"
+	"strings"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
@@ -21,10 +24,9 @@ func Read[T any](value T) Reading[T] { return Reading[T]{Value: value, OK: true}
 type Host struct {
 	// Devices are sorted by name.
 	Devices []Device
-	// Excluded are the devices that the filter hid. They were never opened.
-	Excluded []string
-	// Driverless are the InfiniBand-class PCI functions bound to no driver.
-	Driverless []string
+	// Unattached are the physical PCI network functions that show no RDMA device.
+	Unattached []Function
+	Uptime     Reading[time.Duration]
 	// Virtual is true when the DMI files show a virtual machine, whose PCIe
 	// figures are invented.
 	Virtual bool
@@ -46,15 +48,34 @@ func (h *Host) Ports() iter.Seq2[*Device, *Port] {
 	}
 }
 
+// Function is a PCI function.
+type Function struct {
+	Address string
+	// Driver is empty when none is bound.
+	Driver     string
+	InfiniBand bool
+	// InOtherNamespace is true when its RDMA device was moved into a container.
+	InOtherNamespace bool
+}
+
+// HandedOver reports whether a virtual machine or a container has the function.
+func (f Function) HandedOver() bool {
+	return f.InOtherNamespace || f.Driver == "pci-stub" || strings.Contains(f.Driver, "vfio")
+}
+
 // Device is one entry of /sys/class/infiniband.
 type Device struct {
 	Name string
 	// Responsive is false when its reads did not return in time. It then holds
 	// only what does not change, if that was ever read.
 	Responsive bool
+	// ReadAt orders the readings of concurrent scrapes.
+	ReadAt time.Time
 	Identity
-	// PCIe lists the links from the adapter to the root. It is empty for
-	// software devices and virtual functions.
+	// VerbsObstacle says why verbs cannot work on the device; empty when they can.
+	VerbsObstacle string
+	// PCIe lists the links from the adapter to the root; a virtual function's
+	// are its parent's. It is empty for software devices.
 	PCIe []PCIeHop
 	// HardwareCounters are the device-wide files of hw_counters/.
 	HardwareCounters []Counter
@@ -91,9 +112,10 @@ type Identity struct {
 	NUMANode Reading[int]
 	// LocalCPUs is the kernel's list of the CPUs near the adapter, like "0-31,64-95".
 	LocalCPUs string
-	// VerbsDevice is the name of its node in /dev/infiniband, like "uverbs0".
-	VerbsDevice string
 }
+
+// PhysicalFunction is the PCI address of the function that owns the cable.
+func (i *Identity) PhysicalFunction() string { return cmp.Or(i.Parent, i.PCIAddress) }
 
 // PCIeHop is one PCIe link, between an endpoint or a switch's upstream port
 // and the bridge above it.
@@ -141,8 +163,12 @@ func (p *Port) RunsSubnetManager() bool { return p.CapabilityMask.Value&isSMBit 
 
 // Netdev is a network interface. Name is empty when the port has none.
 type Netdev struct {
-	Name          string
-	Up            Reading[bool]
+	Name string
+	Up   Reading[bool]
+	// Addresses counts its IP addresses, link-local IPv6 aside.
+	Addresses Reading[uint64]
+	// Packets is the sum of those received and sent.
+	Packets       Reading[uint64]
 	MTU           Reading[uint64]
 	CarrierLosses Reading[uint64]
 	// Members is empty unless the interface is a bond.

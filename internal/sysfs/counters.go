@@ -1,0 +1,124 @@
+package sysfs
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
+
+// Each failed read of a restricted function writes a line to the kernel log, so
+// a file that fails twice running rests, twice as long each time.
+const (
+	firstRest   = 30 * time.Second
+	longestRest = time.Hour
+)
+
+// cacheKey is the one file whose read fills mlx5's cache of all hw_counters.
+// Read first, it saves up to three firmware commands for each of the others.
+const cacheKey = "rx_write_requests"
+
+// counterSet reads a directory of counters.
+type counterSet struct {
+	dir *directory
+	// describe gives a file's counter name and the value at which it sticks.
+	describe func(file string) (name string, limit uint64)
+	files    []counterFile
+	// settled is false until a second listing agrees with the first: the kernel
+	// fills a directory after it appears, and its stamp does not show that.
+	settled bool
+}
+
+type counterFile struct {
+	file, name string
+	limit      uint64
+	// scope is the narrowest that needs this counter.
+	scope    Scope
+	failures int
+	restEnds time.Time
+}
+
+func portCounter(file string) (string, uint64) { return file, host.CounterLimit(file) }
+
+// Hardware counters wrap, so none sticks.
+func hardwareCounter(file string) (string, uint64) { return file, math.MaxUint64 }
+
+// extendedCounter names a file of counters_ext/ like its twin in counters/.
+func extendedCounter(file string) (string, uint64) {
+	if strings.Contains(file, "cast_") {
+		return strings.TrimPrefix(file, "port_"), math.MaxUint64
+	}
+	return strings.TrimSuffix(file, "_64"), math.MaxUint64
+}
+
+func scopeOf(name string) Scope {
+	for _, flow := range []host.Flow{host.PacketsReceived, host.PacketsSent} {
+		if name == flow.File || slices.Contains(flow.Hardware, name) {
+			return traffic
+		}
+	}
+	if name == "link_downed" {
+		return Links
+	}
+	return details
+}
+
+// read appends the counters in scope that can be read, and that are not among
+// those it is given.
+func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) []host.Counter {
+	if changed := c.dir.refresh(); changed || !c.settled {
+		c.settled = !c.relist() && !changed
+	}
+	given := len(counters)
+	if scope&details != 0 {
+		counters = slices.Grow(counters, len(c.files))
+	}
+	for i := range c.files {
+		file := &c.files[i]
+		if file.scope&scope == 0 || now.Before(file.restEnds) || host.Find(counters[:given], file.name).OK {
+			continue
+		}
+		data, err := c.dir.read(file.file)
+		if err != nil {
+			file.fail(now)
+			continue
+		}
+		file.failures = 0
+		if value := parseDecimal(data); value.OK {
+			counters = append(counters, host.Counter{Name: file.name, Value: value.Value, Saturated: value.Value == file.limit})
+		}
+	}
+	return counters
+}
+
+// relist reports whether the set of files changed.
+func (c *counterSet) relist() bool {
+	names := slices.DeleteFunc(c.dir.list(c.dir.path), func(name string) bool { return name == "lifespan" })
+	if i := slices.Index(names, cacheKey); i > 0 {
+		names = slices.Insert(slices.Delete(names, i, i+1), 0, cacheKey)
+	}
+	if slices.EqualFunc(names, c.files, func(name string, known counterFile) bool { return name == known.file }) {
+		return false
+	}
+	c.files = make([]counterFile, len(names))
+	for i, file := range names {
+		name, limit := c.describe(file)
+		c.files[i] = counterFile{file: file, name: name, limit: limit, scope: scopeOf(name)}
+	}
+	return true
+}
+
+// wake ends every rest, for when the reason for the failures may have passed.
+func (c *counterSet) wake() {
+	for i := range c.files {
+		c.files[i].failures, c.files[i].restEnds = 0, time.Time{}
+	}
+}
+
+func (f *counterFile) fail(now time.Time) {
+	if f.failures++; f.failures >= 2 {
+		f.restEnds = now.Add(min(firstRest<<min(f.failures-2, 16), longestRest))
+	}
+}

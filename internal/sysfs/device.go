@@ -1,0 +1,179 @@
+package sysfs
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/tree"
+)
+
+// deviceReader reads one device. Any read may block, so only its guard's
+// goroutine calls it.
+type deviceReader struct {
+	name          string
+	dir, portsDir *directory
+	identity      host.Identity
+	ports         []*portReader
+	hops          []hopReader
+	hardware      counterSet
+	verbsObstacle string
+	verbsAge      time.Time
+	// outline is what can be said of the device while a read is stuck.
+	outline atomic.Pointer[host.Device]
+}
+
+func newDeviceReader(files tree.Tree, name string) *deviceReader {
+	shared, dir := &source{tree: files}, classPath+"/"+name
+	reader := &deviceReader{
+		name: text.Printable(name), dir: shared.directory(dir), portsDir: shared.directory(dir + "/ports"),
+		hardware: counterSet{dir: shared.directory(dir + "/hw_counters"), describe: hardwareCounter},
+	}
+	reader.publishOutline()
+	return reader
+}
+
+// read returns nil when the device is gone.
+func (r *deviceReader) read(scope Scope) *host.Device {
+	now := time.Now()
+	if r.dir.refresh() {
+		r.closeParts()
+		r.readIdentity()
+	}
+	if r.portsDir.refresh() {
+		r.listPorts()
+	}
+	device := &host.Device{Name: r.name, Responsive: true, ReadAt: now, Identity: r.identity}
+	device.Ports = make([]host.Port, len(r.ports))
+	for i, port := range r.ports {
+		device.Ports[i] = port.read(scope, !r.identity.VirtualFunction, now)
+	}
+	if scope&Links != 0 {
+		for _, hop := range r.hops {
+			device.PCIe = append(device.PCIe, hop.read())
+		}
+		r.publishOutline()
+	}
+	if scope&details != 0 {
+		device.HardwareCounters = r.hardware.read(nil, scope, now)
+		device.VerbsObstacle = r.checkVerbs(now)
+	}
+	if !r.dir.exists(r.dir.path + "/ports") {
+		return nil
+	}
+	return device
+}
+
+func (r *deviceReader) readIdentity() {
+	r.identity = host.Identity{}
+	r.readPlace()
+	r.publishOutline()
+	attribute := func(name string) string { return r.dir.once(r.dir.path + "/" + name) }
+	r.identity.NodeGUID, _ = link.ParseGUID(attribute("node_guid"))
+	r.identity.SystemGUID, _ = link.ParseGUID(attribute("sys_image_guid"))
+	r.identity.NodeType = parseEnum[host.NodeType]([]byte(attribute("node_type"))).Value
+	r.identity.BoardID, r.identity.HCAType = attribute("board_id"), attribute("hca_type")
+	r.identity.Firmware, r.identity.Description = attribute("fw_ver"), attribute("node_desc")
+	r.publishOutline()
+}
+
+// readPlace finds the device's PCI function and what follows from it.
+func (r *deviceReader) readPlace() {
+	parent := r.dir.resolve(r.dir.path + "/device")
+	if parent == "" {
+		return
+	}
+	r.identity.Driver = r.dir.linkName(parent, "driver")
+	function := parent
+	for function != "." && !isFunction(function) { // A sub-function's parent is an auxiliary device.
+		function = path.Dir(function)
+	}
+	if function == "." {
+		function = parent
+	} else {
+		r.identity.PCIAddress = path.Base(function)
+	}
+	if node, err := strconv.Atoi(r.dir.once(function + "/numa_node")); err == nil && node >= 0 {
+		r.identity.NUMANode = host.Read(node)
+	}
+	r.identity.LocalCPUs = r.dir.once(function + "/local_cpulist")
+	if r.dir.exists(parent + "/sfnum") {
+		r.identity.VirtualFunction, r.identity.Parent = true, r.identity.PCIAddress
+	}
+	if physical := r.dir.linkName(function, "physfn"); physical != "" {
+		r.identity.VirtualFunction, r.identity.Parent = true, physical
+		function = r.dir.resolve(function + "/physfn")
+	}
+	r.hops = r.dir.hopsFrom(function)
+}
+
+func (r *deviceReader) listPorts() {
+	r.closePorts()
+	for _, name := range r.dir.list(r.portsDir.path) {
+		// Port 0 is a switch's management port, which has no cable.
+		if number, err := strconv.Atoi(name); err == nil && number > 0 && name == strconv.Itoa(number) {
+			r.ports = append(r.ports, newPortReader(r, number))
+		}
+	}
+	slices.SortFunc(r.ports, func(a, b *portReader) int { return a.outline.ID.Compare(b.outline.ID) })
+}
+
+func (r *deviceReader) checkVerbs(now time.Time) string {
+	if now.Sub(r.verbsAge) >= slowInterval {
+		r.verbsAge, r.verbsObstacle = now, "it has no verbs device: load the ib_uverbs module"
+		if r.hasVerbsDevice() {
+			r.verbsObstacle = r.dir.once(tree.VerbsDir + "/" + path.Base(r.dir.path))
+		}
+	}
+	return r.verbsObstacle
+}
+
+func (r *deviceReader) hasVerbsDevice() bool {
+	const class = "class/infiniband_verbs/"
+	return len(r.dir.list(r.dir.path+"/device/infiniband_verbs")) > 0 ||
+		slices.ContainsFunc(r.dir.list(class), func(node string) bool { return r.dir.once(class+node+"/ibdev") == r.name })
+}
+
+func (r *deviceReader) publishOutline() {
+	outline := &host.Device{Name: r.name, Identity: r.identity}
+	for _, port := range r.ports {
+		outline.Ports = append(outline.Ports, port.outline)
+	}
+	r.outline.Store(outline)
+}
+
+// wake gives counters that failed while the device was stuck another try.
+func (r *deviceReader) wake() {
+	r.hardware.wake()
+	for _, port := range r.ports {
+		port.wake()
+	}
+}
+
+func (r *deviceReader) closePorts() {
+	for _, port := range r.ports {
+		port.close()
+	}
+	r.ports = nil
+}
+
+func (r *deviceReader) closeParts() {
+	r.closePorts()
+	for _, hop := range r.hops {
+		hop.dir.close()
+	}
+	r.portsDir.close()
+	r.hardware.dir.close()
+	r.hops, r.verbsAge = nil, time.Time{}
+}
+
+// close lets go of every descriptor. A later read starts afresh.
+func (r *deviceReader) close() {
+	r.closeParts()
+	r.dir.close()
+}
