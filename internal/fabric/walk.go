@@ -1,0 +1,187 @@
+// Package fabric finds what is at the other end of a port's cable, and sweeps
+// whole subnets. It gathers evidence; health judges it.
+package fabric
+
+import (
+	"context"
+	"errors"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/mad"
+)
+
+// Ports lends out local ports. mad.Library implements it.
+type Ports interface {
+	Use(ctx context.Context, id host.PortID, work func(mad.Transport) error) error
+}
+
+// extent is how much a walk reads.
+type extent int
+
+const (
+	neighborOnly extent = iota
+	topology
+	topologyAndCounters
+)
+
+// maxNodes is the number of unicast LIDs, so no subnet has more nodes.
+const maxNodes = 0xbfff
+
+var (
+	errLocalSilent = errors.New("the local port does not answer subnet management queries (is an M_Key set?)")
+	errLinkDown    = errors.New("the link is down")
+)
+
+// node is a node, with what it takes to ask it more.
+type node struct {
+	health.FabricNode
+	mellanox bool
+	routes   routes
+	// capabilities are those of a switch's port 0.
+	capabilities mad.Capabilities
+}
+
+// walk is one breadth-first discovery by directed route. Each answer queues the
+// queries that it makes possible, so nothing waits for a silent node.
+type walk struct {
+	asker
+	extent extent
+	names  Names
+	nodes  map[link.GUID]*node
+	subnet health.Subnet
+	// local is nil until the local node has answered.
+	local *health.FabricPort
+}
+
+// discover walks from one local port. The subnet has at least that port's node.
+func discover(ctx context.Context, ports Ports, from host.PortID, limits mad.Limits, extent extent, names Names) (*walk, error) {
+	w := &walk{extent: extent, names: names, nodes: map[link.GUID]*node{}, subnet: health.Subnet{From: from, Complete: true}}
+	err := ports.Use(ctx, from, func(transport mad.Transport) error {
+		w.Pipeline = mad.NewPipeline(transport, limits)
+		w.start()
+		if err := w.Run(ctx); err != nil {
+			return err
+		}
+		switch {
+		case w.local == nil || !w.local.Read:
+			return errLocalSilent
+		case w.local.Down():
+			return errLinkDown
+		case extent == topologyAndCounters && w.local.State.IsActive():
+			w.readCounters()
+		}
+		return w.Run(ctx)
+	})
+	return w, err
+}
+
+// need asks for something without which the result is partial.
+func (w *walk) need(to target, attribute mad.Attribute, port int, answer func(*mad.Payload)) {
+	w.directed(to, attribute, port, func(payload *mad.Payload) {
+		if payload == nil {
+			w.subnet.Complete = false
+			return
+		}
+		answer(payload)
+	})
+}
+
+func (w *walk) start() {
+	here := target{via: &routes{known: []mad.Route{""}}}
+	w.need(here, mad.AttrNodeInfo, 0, func(payload *mad.Payload) {
+		info, number := payload.NodeInfo(), w.subnet.From.Number
+		if number > info.Ports {
+			return
+		}
+		local := w.add(info, here)
+		local.routes.add("")
+		w.local = &local.Ports[number]
+		w.readPort(local, here, number)
+	})
+}
+
+// cross finds out what is at the other end of a port's cable.
+func (w *walk) cross(from *node, near *health.FabricPort) {
+	across := target{via: &from.routes, exit: near.Number}
+	w.need(across, mad.AttrNodeInfo, 0, func(payload *mad.Payload) {
+		info := payload.NodeInfo()
+		found, known := w.nodes[info.GUID]
+		if !w.plausible(info, near) {
+			w.subnet.Complete = false
+			return
+		}
+		if !known {
+			found = w.add(info, across)
+		}
+		far := &found.Ports[info.ArrivalPort]
+		near.Far, far.Far = far, near
+		if found.Role != health.RoleSwitch {
+			w.readPort(found, across, far.Number)
+			return
+		}
+		w.routeTo(found, across)
+		w.routeTo(from, target{via: &found.routes, exit: far.Number})
+		if !known {
+			w.readSwitch(found, far.Number)
+		}
+	})
+}
+
+// plausible refuses an answer that contradicts itself or earlier ones, as two
+// nodes with one GUID do, or a cable that is moved during the sweep.
+func (w *walk) plausible(info mad.NodeInfo, near *health.FabricPort) bool {
+	if info.GUID == 0 || info.ArrivalPort < 1 || info.ArrivalPort > info.Ports {
+		return false
+	}
+	found := w.nodes[info.GUID]
+	if found == nil {
+		return near.Far == nil && len(w.nodes) < maxNodes
+	}
+	if len(found.Ports) != info.Ports+1 {
+		return false
+	}
+	far := &found.Ports[info.ArrivalPort]
+	return near.Far == far || near.Far == nil && far.Far == nil
+}
+
+func (w *walk) routeTo(to *node, way target) {
+	if len(way.via.known) == 0 {
+		return
+	}
+	if route, ok := way.route(); ok {
+		to.routes.add(route)
+	}
+}
+
+func (w *walk) add(info mad.NodeInfo, at target) *node {
+	added := &node{mellanox: info.HasMellanoxPort(), FabricNode: health.FabricNode{
+		GUID: info.GUID, Role: roleOf(info.Type), Name: w.names[info.GUID],
+		VendorID: info.VendorID, DeviceID: uint32(info.DeviceID), Ports: make([]health.FabricPort, info.Ports+1),
+	}}
+	for number := range added.Ports {
+		added.Ports[number] = health.FabricPort{Node: &added.FabricNode, Number: number}
+	}
+	w.nodes[info.GUID] = added
+	w.subnet.Nodes = append(w.subnet.Nodes, &added.FabricNode)
+	if added.Name == "" {
+		w.directed(at, mad.AttrNodeDescription, 0, func(payload *mad.Payload) {
+			if payload != nil {
+				added.Name = payload.NodeDescription()
+			}
+		})
+	}
+	return added
+}
+
+func roleOf(kind host.NodeType) health.NodeRole {
+	switch kind {
+	case host.Switch:
+		return health.RoleSwitch
+	case host.Router:
+		return health.RoleRouter
+	default:
+		return health.RoleHost
+	}
+}

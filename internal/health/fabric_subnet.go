@@ -1,0 +1,180 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// NodeRole is what a node of the fabric is.
+type NodeRole string
+
+// The roles. A host is one channel adapter, so a server may be several.
+const (
+	RoleSwitch NodeRole = "switch"
+	RoleHost   NodeRole = "host"
+	RoleRouter NodeRole = "router"
+)
+
+// EndID names a port of the fabric by its node's GUID and its number.
+type EndID struct {
+	GUID link.GUID `json:"guid"`
+	Port int       `json:"port"`
+}
+
+// ParseEndID reads what EndID.String writes.
+func ParseEndID(text string) (EndID, error) {
+	if colon := strings.LastIndexByte(text, ':'); colon >= 0 {
+		guid, guidErr := link.ParseGUID(text[:colon])
+		port, portErr := strconv.ParseUint(text[colon+1:], 10, 8)
+		if guidErr == nil && portErr == nil && port > 0 {
+			return EndID{GUID: guid, Port: int(port)}, nil
+		}
+	}
+	return EndID{}, fmt.Errorf("%q is not GUID:PORT, such as 0x0002c90300a1b2c0:17", text)
+}
+
+// String reads like "0x0002c90300a1b2c0:17".
+func (id EndID) String() string { return id.GUID.String() + ":" + strconv.Itoa(id.Port) }
+
+// Compare orders ports by GUID, then by number.
+func (id EndID) Compare(other EndID) int {
+	return cmp.Or(cmp.Compare(id.GUID, other.GUID), cmp.Compare(id.Port, other.Port))
+}
+
+// Subnet is what one sweep saw from one local port.
+type Subnet struct {
+	From host.PortID
+	// Nodes begin with the local one.
+	Nodes    []*FabricNode
+	Managers []SubnetManager
+	// SMLID is where the local port was last told that the master is, or 0.
+	SMLID uint16
+	// Complete is false when a query about the topology went unanswered.
+	Complete bool
+}
+
+// FabricNode is a node that answered.
+type FabricNode struct {
+	GUID link.GUID
+	Role NodeRole
+	// Name is empty when the node gave none.
+	Name               string
+	VendorID, DeviceID uint32
+	// Ports are indexed by number. Port 0 is a switch's own management port.
+	Ports []FabricPort
+}
+
+// FabricPort is one port of a node.
+type FabricPort struct {
+	Node   *FabricNode
+	Number int
+	// Far is the other end of the cable, if a query crossed it.
+	Far *FabricPort
+	// Read is false when the port did not answer or was not asked, like an
+	// adapter's port on another subnet. The fields below are then zero.
+	Read          bool
+	State         link.State
+	PhysicalState link.PhysicalState
+	LID           uint16
+	Rate          link.Rate
+	Abilities     Abilities
+	// Counters are named as in sysfs. Only switch ports with a link have them.
+	Counters []host.Counter
+}
+
+// ID names the port.
+func (p *FabricPort) ID() EndID { return EndID{GUID: p.Node.GUID, Port: p.Number} }
+
+// Up reports whether the link is known to have trained.
+func (p *FabricPort) Up() bool { return p.Read && link.IsUp(p.State, p.PhysicalState) }
+
+// Down reports whether the link is known not to have trained.
+func (p *FabricPort) Down() bool { return p.Read && !p.Up() }
+
+// Cable is the evidence of both ends. It reports false unless both were read
+// and agree on the rate, which they may not if the link retrained in between.
+func (p *FabricPort) Cable() (Cable, bool) {
+	if p.Far == nil {
+		return Cable{}, false
+	}
+	cable := Cable{Neighbor: Neighbor{Name: p.Far.Node.Name, GUID: p.Far.Node.GUID, Port: p.Far.Number}, Active: p.Rate}
+	if !p.Rate.Known() || p.Rate.Gbps != p.Far.Rate.Gbps {
+		return cable, false
+	}
+	cable.Local, cable.Remote = p.Abilities, p.Far.Abilities
+	return cable, true
+}
+
+// ManagerState is what a subnet manager says that it is doing.
+type ManagerState string
+
+// The states. A silent manager has claimed its port, and does not answer.
+const (
+	ManagerInactive    ManagerState = "inactive"
+	ManagerDiscovering ManagerState = "discovering"
+	ManagerStandby     ManagerState = "standby"
+	ManagerMaster      ManagerState = "master"
+	ManagerSilent      ManagerState = "silent"
+)
+
+// SubnetManager is a port that runs one.
+type SubnetManager struct {
+	Port     *FabricPort
+	State    ManagerState
+	Priority int
+}
+
+// ID is the subnet's lowest switch GUID, or its lowest GUID when it has no
+// switch. Subnet prefixes will not do, since most sites leave all at the default.
+func (s *Subnet) ID() link.GUID {
+	lowest := s.Nodes[0]
+	for _, node := range s.Nodes {
+		if cmp.Or(switchFirst(node.Role, lowest.Role), cmp.Compare(node.GUID, lowest.GUID)) < 0 {
+			lowest = node
+		}
+	}
+	return lowest.GUID
+}
+
+func switchFirst(a, b NodeRole) int {
+	switch {
+	case (a == RoleSwitch) == (b == RoleSwitch):
+		return 0
+	case a == RoleSwitch:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Masters counts the master subnet managers. A partial sweep that found none
+// cannot tell, unless it reached the port where the master was: one that had
+// taken over would have given the local port its own LID instead.
+func (s *Subnet) Masters() host.Reading[int] {
+	count := 0
+	for _, manager := range s.Managers {
+		if manager.State == ManagerMaster {
+			count++
+		}
+	}
+	if count > 0 || s.Complete || s.reached(s.SMLID) {
+		return host.Read(count)
+	}
+	return host.Reading[int]{}
+}
+
+func (s *Subnet) reached(lid uint16) bool {
+	for _, node := range s.Nodes {
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.Read && port.LID == lid {
+				return true
+			}
+		}
+	}
+	return false
+}
