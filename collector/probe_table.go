@@ -1,0 +1,61 @@
+package collector
+
+// perProbePort is the labels of a port's probe series, then more.
+func perProbePort(more ...string) []string { return perPort(append([]string{"transport"}, more...)...) }
+
+// perPath is the labels of a path's series, then more.
+func perPath(more ...string) []string {
+	return perProbePort(append([]string{"peer", "peer_device", "peer_port"}, more...)...)
+}
+
+var (
+	probeTable = &Table{Title: "Probes"}
+
+	probeBandwidth = probeTable.gauge("ib_probe_bandwidth_bytes_per_second",
+		"Bandwidth last measured on a path. On TCP, write is sending and read is receiving.", perPath("op")...)
+	probeLatencyMedian = probeTable.gauge("ib_probe_latency_median_seconds",
+		"Median latency last measured on a path: half a round trip for write, a whole one for read.", perPath("op")...)
+	probeLatencyP99 = probeTable.gauge("ib_probe_latency_p99_seconds",
+		"99th percentile of the latency last measured on a path.", perPath("op")...)
+	probeExpectedBandwidth = probeTable.gauge("ib_probe_expected_bandwidth_bytes_per_second",
+		"A path's ceiling: the least of both ends' payload rates and 80% of their PCIe rates.", perPath()...)
+	probeSuccess = probeTable.gauge("ib_probe_success",
+		"1 if a path's last probe gave a result, however slow. A skip leaves it as it was.", perPath("kind")...)
+	probeLastSuccess = probeTable.gauge("ib_probe_last_success_timestamp_seconds",
+		"When a path's probe last gave a result.", perPath("kind")...)
+	probePathBad = probeTable.gauge("ib_probe_path_bad",
+		"1 when a path was slow or failing twice running, whoever is to blame.", perPath()...)
+
+	probeBestBandwidth = probeTable.gauge("ib_probe_best_bandwidth_bytes_per_second",
+		"Best bandwidth of a port's last round with anyone, stand-ins included.", perProbePort("op")...)
+	probeRuns = probeTable.counter("ib_probe_runs_total",
+		"Probes that a port started and did not skip, failures included.", perProbePort("kind")...)
+	probeFailures = probeTable.counter("ib_probe_failures_total",
+		"Probes that gave no result. Only the reason unreachable is a fault of the fabric.", perProbePort("kind", "reason")...)
+	probeSkips = probeTable.counter("ib_probe_skips_total",
+		"Probes that yielded to other work, or whose ends did not suit each other.", perProbePort("kind", "reason")...)
+	probeLastAttempt = probeTable.gauge("ib_probe_port_last_attempt_timestamp_seconds",
+		"When a port last had its turn, even if it only yielded or found no partner. It stops only if the scheduler does.",
+		perProbePort("kind")...)
+	probeLastMeasured = probeTable.gauge("ib_probe_port_last_success_timestamp_seconds",
+		"When a port last got a result with anyone, started or answered.", perProbePort("kind")...)
+	probePartners = probeTable.gauge("ib_probe_partners",
+		"Live peers that a port starts paths to.", perProbePort()...)
+	probeCallers = probeTable.gauge("ib_probe_callers",
+		"Peers that have lately started paths to a port.", perProbePort()...)
+	probePortBusy = probeTable.gauge("ib_probe_port_busy",
+		"1 while other traffic keeps bandwidth probes off a port.", perProbePort()...)
+
+	probeInhibited = probeTable.gauge("ib_probe_inhibited",
+		"1 while the inhibit directory holds a file.")
+	probeInterval = probeTable.gauge("ib_probe_interval_seconds",
+		"How often each path is due.", "kind")
+	probePeers = probeTable.gauge("ib_probe_peers",
+		"Entries in the peer list, this node's included.")
+	probeSelfListed = probeTable.gauge("ib_probe_self_listed",
+		"1 once this node has found itself in the peer list. Until then it is never blamed.")
+	probeDiscoveryFailures = probeTable.counter("ib_probe_discovery_failures_total",
+		"Refreshes of the peer list that failed and left the last list in force.", "source")
+	probeDiscoverySuccess = probeTable.gauge("ib_probe_discovery_success",
+		"1 if the last refresh of every source of this type succeeded.", "source")
+)
