@@ -17,6 +17,14 @@ type Ports interface {
 	Use(ctx context.Context, id host.PortID, work func(mad.Transport) error) error
 }
 
+// Access is what it takes to query a fabric.
+type Access struct {
+	Ports  Ports
+	Limits mad.Limits
+	// Names gives the names that are in force.
+	Names func() Names
+}
+
 // extent is how much a walk reads.
 type extent int
 
@@ -55,11 +63,11 @@ type walk struct {
 	local *health.FabricPort
 }
 
-// discover walks from one local port. The subnet has at least that port's node.
-func discover(ctx context.Context, ports Ports, from host.PortID, limits mad.Limits, extent extent, names Names) (*walk, error) {
-	w := &walk{extent: extent, names: names, nodes: map[link.GUID]*node{}, subnet: health.Subnet{From: from, Complete: true}}
-	err := ports.Use(ctx, from, func(transport mad.Transport) error {
-		w.Pipeline = mad.NewPipeline(transport, limits)
+// discover walks from one local port. Without an error, that port is up.
+func (a Access) discover(ctx context.Context, from host.PortID, extent extent) (*walk, error) {
+	w := &walk{extent: extent, names: a.Names(), nodes: map[link.GUID]*node{}, subnet: health.Subnet{From: from, Complete: true}}
+	err := a.Ports.Use(ctx, from, func(transport mad.Transport) error {
+		w.Pipeline = mad.NewPipeline(transport, a.Limits)
 		w.start()
 		if err := w.Run(ctx); err != nil {
 			return err
@@ -166,11 +174,7 @@ func (w *walk) add(info mad.NodeInfo, at target) *node {
 	w.nodes[info.GUID] = added
 	w.subnet.Nodes = append(w.subnet.Nodes, &added.FabricNode)
 	if added.Name == "" {
-		w.directed(at, mad.AttrNodeDescription, 0, func(payload *mad.Payload) {
-			if payload != nil {
-				added.Name = payload.NodeDescription()
-			}
-		})
+		w.need(at, mad.AttrNodeDescription, 0, func(payload *mad.Payload) { added.Name = payload.NodeDescription() })
 	}
 	return added
 }

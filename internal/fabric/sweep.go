@@ -1,0 +1,78 @@
+package fabric
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
+
+// Sweep reads each subnet that the chosen ports reach, once, from the first that works.
+// It may return both subnets and an error, about the ports that failed.
+func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, counters bool) ([]*health.Subnet, error) {
+	origins, err := originsOf(h, chosen)
+	if err != nil {
+		return nil, err
+	}
+	extent := topology
+	if counters {
+		extent = topologyAndCounters
+	}
+	var walks []*walk
+	var failures []error
+	for _, origin := range origins {
+		if slices.ContainsFunc(walks, func(w *walk) bool { return w.reached(origin) }) {
+			continue
+		}
+		next, err := a.discover(ctx, origin.id, extent)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", origin.id, err))
+			continue
+		}
+		walks = merge(walks, next)
+	}
+	subnets := make([]*health.Subnet, len(walks))
+	for i, w := range walks {
+		subnet := w.subnet // A copy, which lets go of the walk.
+		subnets[i] = &subnet
+	}
+	return subnets, errors.Join(failures...)
+}
+
+func (w *walk) reached(o origin) bool {
+	n := w.nodes[o.node]
+	return n != nil && o.id.Number < len(n.Ports) && n.Ports[o.id.Number].Far != nil
+}
+
+// merge adds a walk. Partial walks of one subnet can overlap although neither
+// reached the other's origin; the one that saw more stays.
+func merge(walks []*walk, next *walk) []*walk {
+	for _, earlier := range walks {
+		if earlier.overlaps(next) && len(earlier.nodes) >= len(next.nodes) {
+			return walks
+		}
+	}
+	return append(slices.DeleteFunc(walks, next.overlaps), next)
+}
+
+// overlaps looks at ports, since one adapter's may be on different subnets.
+func (w *walk) overlaps(other *walk) bool {
+	for guid, n := range w.nodes {
+		twin := other.nodes[guid]
+		if twin == nil {
+			continue
+		}
+		if n.Role == health.RoleSwitch {
+			return true
+		}
+		for i := range min(len(n.Ports), len(twin.Ports)) {
+			if n.Ports[i].Read && twin.Ports[i].Read {
+				return true
+			}
+		}
+	}
+	return false
+}
