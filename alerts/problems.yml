@@ -1,0 +1,129 @@
+# An alert for each remaining verdict of the exporter. What a dead link or a
+# missing device also causes waits longer than they do, so that Alertmanager has
+# the cause in hand when the effect arrives.
+groups:
+  - name: ib-problems
+    rules:
+      - alert: IBLinkFlapping
+        expr: port:ib_problem:active{problem="link_flapping"} == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} lost its link three times within an hour"
+          description: Each loss can kill a job. Drain the node, then clean, reseat or swap the cable.
+          cabled_to: &cabled_to >-
+            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkflapping
+
+      - alert: IBLinkOutlier
+        expr: port:ib_problem:active{problem="link_outlier"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is slower than the host's other ports of its kind, or down"
+          description: Only its siblings say that it should be faster. Repair it, or declare what is intended in the config.
+          cabled_to: *cabled_to
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkoutlier
+
+      - alert: IBLinkCapped
+        expr: port:ib_problem:active{problem="link_capped"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is held below what both ends support"
+          description: One end has a width or a speed disabled. This is a setting, not the cable.
+          cabled_to: *cabled_to
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkcapped
+
+      - alert: IBNoSubnetManager
+        expr: port:ib_problem:active{problem="no_subnet_manager"} == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} has a link, but no subnet manager has activated it"
+          description: The cable works and the port carries nothing. Check the subnet manager, not the node.
+          cabled_to: *cabled_to
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibnosubnetmanager
+
+      - alert: IBBondDegraded
+        expr: port:ib_problem:active{problem="bond_degraded"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} has lost a member of its bond"
+          description: The port still looks active, with less bandwidth or no redundancy. Check the member's cable.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibbonddegraded
+
+      - alert: IBPCIeDegraded
+        expr: port:ib_problem:active{problem="pcie_degraded", severity="critical"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: &pcie_summary >-
+            {{ $device := printf "{instance=%q,device=%q} / 125e6" $labels.instance $labels.device -}}
+            {{ $labels.node }} {{ $labels.device }} is behind a PCIe link that trained low
+            {{- with query (print "ib_pcie_bandwidth_bytes_per_second" $device) }}: {{ first . | value | printf "%.0f" }} Gb/s{{ end }}
+            {{- with query (print "ib_pcie_expected_bandwidth_bytes_per_second" $device) }}, expected {{ first . | value | printf "%.0f" }} Gb/s{{ end }}
+          description: The bus can no longer fill the port. Drain the node; `ib_exporter check` on it names the hop to reseat.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpciedegraded
+
+      - alert: IBPCIeDegraded
+        expr: port:ib_problem:active{problem="pcie_degraded", severity="warning"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: *pcie_summary
+          description: The bus can still fill the port. `ib_exporter check` on the node names the hop to reseat.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpciedegraded
+
+      - alert: IBDeviceMissing
+        expr: port:ib_problem:active{problem="device_missing"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            {{ $labels.node }}
+            {{ if not $labels.device }}has fewer RDMA devices than its 7-day best
+            {{- else if match "^rule " $labels.device }}has fewer ports than {{ $labels.device }} of its config asks for
+            {{- else }}has lost {{ $labels.device }}{{ end }}
+          description: Drain the node, then look for the card in `lspci` and for the cause in `dmesg`.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdevicemissing
+
+      - alert: IBDeviceUnresponsive
+        expr: port:ib_problem:active{problem="device_unresponsive"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} does not answer"
+          description: Reads of its state hang, which points at the firmware. Drain the node, save `dmesg`, then reset the card.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdeviceunresponsive
+
+      - alert: IBDriverMissing
+        expr: port:ib_problem:active{problem="driver_missing"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} has an InfiniBand card at {{ $labels.device }} with no driver"
+          description: The module is not installed for this kernel, or it failed to start the card. See `dmesg`.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdrivermissing
+
+      - alert: IBPortUnreachable
+        expr: port:ib_problem:active{problem="probe_unreachable"} == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is up, but its probes do not get through"
+          description: Its partners reach other nodes, so the fault is here. Drain the node, then check addresses, partitions and the switch port.
+          cabled_to: *cabled_to
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportunreachable
+
+      - alert: IBPortSlow
+        expr: port:ib_problem:active{problem="probe_slow"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is slow with every partner"
+          description: Its partners do well with other nodes, so the fault is here. Check error counters, PCIe and the MTU.
+          cabled_to: *cabled_to
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportslow
