@@ -60,3 +60,8 @@ func (c Cable) best(modes link.Modes) link.Rate {
 // Slower reports whether rate is below other. QDR and FDR10 share a nominal
 // rate, so neither is slower.
 func Slower(rate, other link.Rate) bool { return rate.Gbps < other.Gbps }
+
+// enables reports whether one end has enabled the best that both support.
+func (c Cable) enables(end Abilities) bool {
+	return !Slower(end.Enabled.Shared(c.Local.Supported).Shared(c.Remote.Supported).UpTo4X().Best(), c.Supported())
+}

@@ -64,6 +64,7 @@ func (r *deviceReader) read(scope Scope) *host.Device {
 		device.VerbsObstacle = r.checkVerbs(now)
 	}
 	if !r.dir.exists(r.dir.path + "/ports") {
+		r.close()
 		return nil
 	}
 	return device

@@ -1,0 +1,156 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// deviceCheck reports a device's problem unless the rules of all its ports ignore it.
+func (j *judge) deviceCheck(kind Kind, device string, rules []*Rule, found finding) {
+	if slices.ContainsFunc(rules, func(rule *Rule) bool { return !rule.ignores(kind) }) {
+		j.check(kind, host.PortID{Device: device}, found)
+	}
+}
+
+func (j *judge) device(device *host.Device, records map[*host.Port]*PortHistory) {
+	var rules []*Rule
+	var fastest link.Rate
+	for i := range device.Ports {
+		c := j.port(device, &device.Ports[i], records[&device.Ports[i]])
+		rules = append(rules, c.rule)
+		if rate := cmp.Or(c.Port.Rate, c.Expected.Rate); !c.Ignored && Slower(fastest, rate) {
+			fastest = rate
+		}
+	}
+	if device.VirtualFunction && j.parents[device.Parent] {
+		return
+	}
+	j.deviceCheck(DeviceUnresponsive, device.Name, rules, finding{})
+	if device.VirtualFunction {
+		return
+	}
+	j.deviceCheck(DeviceMissing, device.Name, rules, finding{})
+	if path := j.pcieOf(device); path.Expected > 0 {
+		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, path, fastest))
+	}
+}
+
+// stuckDevice speaks for a device's ports from their records, or failing those
+// from what was read of them before it stuck.
+func (j *judge) stuckDevice(device *host.Device, records []*PortHistory) {
+	if len(records) == 0 {
+		for i := range device.Ports {
+			records = append(records, &PortHistory{PortIdentity: identityOf(device, &device.Ports[i])})
+		}
+	}
+	rules := j.absentPorts(device.Name, device, records)
+	if len(rules) == 0 {
+		rules = append(rules, j.ruleFor(subjectOf(device, &host.Port{ID: host.PortID{Device: device.Name, Number: 1}})))
+	}
+	parentIsStuck := slices.ContainsFunc(j.Host.Devices, func(other host.Device) bool {
+		return device.VirtualFunction && !other.VirtualFunction && !other.Responsive && other.PCIAddress == device.Parent
+	})
+	if parentIsStuck {
+		return
+	}
+	j.deviceCheck(DeviceUnresponsive, device.Name, rules, finding{
+		message: fmt.Sprintf("%s does not answer: reading its state hangs in the driver", device.Name),
+		advice: "Look for firmware command timeouts and PCIe errors in the kernel log. If it does not recover, " +
+			"drain the node, then reset the adapter or reboot.",
+	})
+}
+
+// absentPorts adds the verdicts of ports that could not be read, and returns their rules.
+func (j *judge) absentPorts(name string, device *host.Device, records []*PortHistory) (rules []*Rule) {
+	for _, record := range records {
+		identity := record.PortIdentity
+		identity.Device = name
+		if slices.ContainsFunc(j.Ports, func(known PortVerdict) bool { return known.ID == identity.PortID }) {
+			continue
+		}
+		rule := j.ruleFor(identity.subject())
+		verdict := describe(identity, rule, record)
+		verdict.Device = device
+		j.Ports, rules = append(j.Ports, verdict), append(rules, rule)
+	}
+	return rules
+}
+
+func (j *judge) missingDevices(missing []*PortHistory) {
+	byDevice := map[string][]*PortHistory{}
+	var names []string
+	for _, record := range missing {
+		if !record.WasActive || j.function(record.PCIAddress).HandedOver() {
+			continue
+		}
+		name := record.Device
+		// Its name may have passed to a device that is stuck, or that has fewer ports.
+		if slices.ContainsFunc(j.Host.Devices, func(d host.Device) bool { return d.Name == name }) {
+			name = cmp.Or(record.PCIAddress, name+" (missing)")
+		}
+		if byDevice[name] == nil {
+			names = append(names, name)
+		}
+		byDevice[name] = append(byDevice[name], record)
+	}
+	for _, name := range names {
+		rules := j.absentPorts(name, nil, byDevice[name])
+		if !j.Booting {
+			j.deviceCheck(DeviceMissing, name, rules, j.missingFinding(byDevice[name][0]))
+		} else if slices.ContainsFunc(rules, func(rule *Rule) bool { return !rule.ignores(DeviceMissing) }) {
+			j.Doubts = append(j.Doubts, stillBooting(name+" is missing"))
+		}
+	}
+}
+
+func (j *judge) missingFinding(record *PortHistory) finding {
+	what := record.name()
+	if record.PCIAddress != "" {
+		what += " (PCI " + record.PCIAddress + ")"
+	}
+	message := fmt.Sprintf("%s is gone; its port %d was active before", what, record.Number)
+	if record.Best.Known() {
+		message += ", at " + record.Best.String()
+	}
+	if record.Neighbor != (Neighbor{}) {
+		message += "; cabled to " + record.Neighbor.String()
+	}
+	advice := "Check lspci and the kernel log: the card may have dropped off the bus, or its driver may have been unloaded."
+	if j.function(record.PCIAddress).Address != "" {
+		advice = "The card is still on the PCI bus. Load its RDMA driver, and read the kernel log for why it failed."
+	}
+	return finding{
+		message: message,
+		advice:  fmt.Sprintf("%s If it was removed on purpose, run `ib_exporter forget %s`.", advice, cmp.Or(record.PCIAddress, record.Device)),
+	}
+}
+
+// function is the zero Function unless the address is on the bus without an RDMA device.
+func (j *judge) function(address string) host.Function {
+	if i := slices.IndexFunc(j.Host.Unattached, func(f host.Function) bool { return f.Address == address }); i >= 0 {
+		return j.Host.Unattached[i]
+	}
+	return host.Function{}
+}
+
+func (j *judge) drivers() {
+	for _, function := range j.Host.Unattached {
+		if !function.InfiniBand || function.Driver != "" {
+			continue
+		}
+		if j.Booting {
+			j.Doubts = append(j.Doubts, stillBooting("PCI "+function.Address+" has no driver"))
+			continue
+		}
+		rule := j.ruleFor(subject{id: host.PortID{Device: function.Address, Number: 1}, pciAddress: function.Address, layer: link.InfiniBand})
+		j.deviceCheck(DriverMissing, function.Address, []*Rule{rule}, finding{
+			message: fmt.Sprintf("the InfiniBand adapter at PCI %s is bound to no driver", function.Address),
+			advice: fmt.Sprintf("See `lspci -k -s %s` for its module, load that, and read the kernel log if it fails. %s",
+				function.Address, acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true")),
+		})
+	}
+}

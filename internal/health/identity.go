@@ -1,0 +1,152 @@
+package health
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
+
+// matching pairs the ports of a host with their records.
+type matching struct {
+	// present are the physical ports of the devices that answered.
+	present []presentPort
+	// stuck are the records of devices that did not answer, with those devices.
+	stuck map[*host.Device][]*PortHistory
+	// missing are the records of no device, excluded ones aside.
+	missing []*PortHistory
+}
+
+type presentPort struct {
+	device *host.Device
+	port   *host.Port
+	// record is nil for a port that was never seen.
+	record *PortHistory
+}
+
+// sameness lists the ways in which a record can be a port's, strongest first.
+// The PCI function outranks the GUID, so a replaced card inherits its slot's past.
+func sameness(guids map[guidKey]bool) []func(record, port PortIdentity) bool {
+	return []func(record, port PortIdentity) bool{
+		// One function may have several devices; then the name tells them apart.
+		func(r, p PortIdentity) bool {
+			return r.PCIAddress != "" && r.PCIAddress == p.PCIAddress && r.PortID == p.PortID
+		},
+		func(r, p PortIdentity) bool {
+			return r.PCIAddress != "" && r.PCIAddress == p.PCIAddress && r.Number == p.Number
+		},
+		func(r, p PortIdentity) bool { return r.key().known() && r.key() == p.key() },
+		// Renumbered buses gave this record's card another's address, and so on
+		// down the line to this port, which is left over.
+		func(r, p PortIdentity) bool { return guids[r.key()] && r.Number == p.Number && r.Layer == p.Layer },
+		// Software devices get a new GUID when they are made again.
+		func(r, p PortIdentity) bool { return r.PCIAddress == "" && r.PortID == p.PortID },
+	}
+}
+
+// guidKey names a port by its device's GUID, or failing that by its own.
+type guidKey struct {
+	guid   uint64
+	number int
+}
+
+func (k guidKey) known() bool { return k.guid != 0 }
+
+func (p PortIdentity) key() guidKey {
+	if p.NodeGUID != 0 {
+		return guidKey{uint64(p.NodeGUID), p.Number}
+	}
+	return guidKey{uint64(p.PortGUID), p.Number}
+}
+
+func (h *History) match(e *Evidence) matching {
+	found := matching{stuck: map[*host.Device][]*PortHistory{}}
+	guids := map[guidKey]bool{}
+	for device, port := range e.Host.Ports() {
+		if device.Responsive && !device.VirtualFunction {
+			found.present = append(found.present, presentPort{device: device, port: port})
+			if key := identityOf(device, port).key(); key.known() {
+				guids[key] = true
+			}
+		}
+	}
+	free := slices.DeleteFunc(slices.Clone(h.Ports), func(record *PortHistory) bool {
+		device := stuckDeviceOf(e.Host, record)
+		if device != nil {
+			found.stuck[device] = append(found.stuck[device], record)
+		}
+		return device != nil
+	})
+	for _, same := range sameness(guids) {
+		for i := range found.present {
+			present := &found.present[i]
+			if present.record != nil {
+				continue
+			}
+			identity := identityOf(present.device, present.port)
+			if at := slices.IndexFunc(free, func(r *PortHistory) bool { return same(r.PortIdentity, identity) }); at >= 0 {
+				present.record = free[at]
+				free = slices.Delete(free, at, at+1)
+			}
+		}
+	}
+	found.missing = slices.DeleteFunc(free, func(record *PortHistory) bool { return !e.Allows(record.name()) })
+	return found
+}
+
+// name is the name that the kernel last gave the port's device, as far as known:
+// Device gives way to the PCI address once another device has taken the name.
+func (p *PortHistory) name() string {
+	if first, _, _ := strings.Cut(p.Rail, "/"); p.Device == p.PCIAddress && first != "" {
+		return first
+	}
+	return p.Device
+}
+
+func stuckDeviceOf(h *host.Host, record *PortHistory) *host.Device {
+	for i := range h.Devices {
+		device := &h.Devices[i]
+		if device.Responsive || device.VirtualFunction {
+			continue
+		}
+		if device.PCIAddress != "" && device.PCIAddress == record.PCIAddress || device.PCIAddress == "" && device.Name == record.Device {
+			return device
+		}
+	}
+	return nil
+}
+
+type origin int
+
+const (
+	thisMachine origin = iota
+	otherMachine
+	undecided
+)
+
+// origin tells a history that came with a cloned disk image from that of a host
+// that was renamed or had a card replaced. Machine ids are cloned too; GUIDs are not.
+func (h *History) origin(e *Evidence, found matching) origin {
+	remembered := map[guidKey]bool{}
+	for _, record := range h.Ports {
+		remembered[record.key()] = record.key().known()
+	}
+	replacedCards := map[string]bool{}
+	for _, present := range found.present {
+		key := identityOf(present.device, present.port).key()
+		if remembered[key] {
+			return thisMachine
+		}
+		if present.record != nil && present.record.key().known() && key.known() {
+			card, _, _ := strings.Cut(present.record.PCIAddress, ".")
+			replacedCards[card] = true
+		}
+	}
+	switch {
+	case len(h.Ports) == 0, h.Node == e.Node && len(replacedCards) < 2:
+		return thisMachine
+	case len(found.present) == 0 && (e.Booting || len(found.stuck) > 0):
+		return undecided
+	}
+	return otherMachine
+}

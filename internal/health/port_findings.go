@@ -1,0 +1,181 @@
+package health
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// ipoibGroupGbps is the default rate of the IPoIB broadcast group. The subnet
+// manager refuses members that are slower.
+const ipoibGroupGbps = 10
+
+func (c *portCase) degraded() finding {
+	expected, degraded := c.link.Degraded()
+	if !degraded {
+		return finding{}
+	}
+	advice := "Reseat the cable at both ends, then swap it for a known good one, then try another switch port."
+	if c.link.Rate.Lanes < expected.Rate.Lanes {
+		advice = "Lanes are missing, which points to the cable or a connector. " + advice
+	}
+	if c.Port.Layer == link.InfiniBand && c.link.Rate.Gbps < ipoibGroupGbps {
+		advice += fmt.Sprintf(" Below %d Gb/s the port cannot join the default IPoIB broadcast group, so IPoIB fails too.", ipoibGroupGbps)
+	}
+	return finding{
+		message: fmt.Sprintf("%s runs at %s, %s%s", c.ID, c.link.Rate, expected, c.cabling()),
+		advice:  advice + " " + c.acceptRate(expected.Source),
+	}
+}
+
+func (c *portCase) down() finding {
+	if !c.Port.Down() || !c.shouldBeUp() {
+		return finding{}
+	}
+	why, accept := "it was active before", c.acceptByForgetting("If it was unplugged on purpose")
+	if c.link.Declared.Known() {
+		why, accept = fmt.Sprintf("the config declares %s", c.link.Declared), c.acceptByRule("ignore: true")
+	} else if c.record.Best.Known() {
+		why += ", at " + c.record.Best.String()
+	}
+	return finding{
+		message: fmt.Sprintf("%s is down (%s); %s%s", c.ID, c.states(), why, c.cabling()),
+		advice:  c.downAdvice() + " " + accept,
+	}
+}
+
+func (c *portCase) downAdvice() string {
+	switch {
+	case c.Port.Layer == link.Ethernet:
+		return "The interface is down or has no carrier. Check `ip link`, then the cable and the switch port."
+	case c.Port.PhysicalState.Value == link.Disabled:
+		return "The port is disabled. Enable it with ibportstate; if it stays so, check the kernel log for a rejected cable or module."
+	}
+	return "The port hears nothing from the other end. Check the cable, and that the switch and its port are on."
+}
+
+func (c *portCase) outlier() finding {
+	_, degraded := c.link.Degraded()
+	switch {
+	case c.Expected.Source != FromSiblings || degraded:
+		return finding{}
+	case c.Port.Down() && !c.shouldBeUp():
+		return finding{
+			message: fmt.Sprintf("%s is down (%s) and was never seen active; %s", c.ID, c.states(), c.Expected),
+			advice:  c.downAdvice() + " " + c.acceptByRule("ignore: true"),
+		}
+	case c.link.Rate.Known() && Slower(c.link.Rate, c.Expected.Rate):
+		return finding{
+			message: fmt.Sprintf("%s runs at %s, %s%s", c.ID, c.link.Rate, c.Expected, c.cabling()),
+			advice:  "Compare its cable and switch port with those of the other ports. " + c.acceptRate(FromSiblings),
+		}
+	}
+	return finding{}
+}
+
+func (c *portCase) capped() finding {
+	cable := c.link.Cable
+	// A declared rate that the enabled modes reach is the operator's consent.
+	if !cable.Capped() || c.link.Declared.Known() && !Slower(cable.Enabled(), c.link.Declared) {
+		return finding{}
+	}
+	var ends []string
+	if !cable.enables(cable.Local) {
+		ends = append(ends, "this port")
+	}
+	if !cable.enables(cable.Remote) {
+		ends = append(ends, cable.Neighbor.String())
+	}
+	return finding{
+		message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled%s",
+			c.ID, c.link.Rate, cable.Supported(), c.cabling()),
+		advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, the firmware's settings or the subnet manager's "+
+			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptRate(FromNeighbor)),
+	}
+}
+
+func (c *portCase) flapping(now time.Time) finding {
+	if !c.record.Losses.Flapping(now) || !c.shouldBeUp() {
+		return finding{}
+	}
+	return finding{
+		message: fmt.Sprintf("%s lost its link at least %d times within an hour, last at %s%s",
+			c.ID, FlapLosses, c.record.Losses[len(c.record.Losses)-1].Format(time.RFC3339), c.cabling()),
+		advice: "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
+			c.acceptByForgetting("If it was maintenance"),
+	}
+}
+
+func (c *portCase) noSubnetManager() finding {
+	if !c.awaitsSubnetManager() {
+		return finding{}
+	}
+	return finding{
+		message: fmt.Sprintf("%s has a link (%s), but no subnet manager has made it ACTIVE%s", c.ID, c.states(), c.cabling()),
+		advice: "The cable works. Check with sminfo that a subnet manager runs on this fabric, and read its log. " +
+			c.acceptByRule("ignore: true"),
+	}
+}
+
+func (c *portCase) bond() finding {
+	netdev := &c.Port.Netdev
+	var lost []string
+	for _, member := range netdev.Members {
+		if !member.Up {
+			lost = append(lost, member.Name)
+		}
+	}
+	if len(lost) == 0 || c.Port.Down() {
+		return finding{}
+	}
+	return finding{
+		message: fmt.Sprintf("%s is up, but its bond %s has %d of %d members up: no link on %s",
+			c.ID, netdev.Name, len(netdev.Members)-len(lost), len(netdev.Members), strings.Join(lost, ", ")),
+		advice: "Check that member's cable and switch port. " + c.acceptByRule("ignore_problems: [bond_degraded]"),
+	}
+}
+
+func (c *portCase) states() string {
+	if !c.Port.PhysicalState.OK {
+		return c.Port.State.Value.String()
+	}
+	return fmt.Sprintf("%s, %s", c.Port.State.Value, c.Port.PhysicalState.Value)
+}
+
+func (c *portCase) cabling() string {
+	if c.Neighbor == (Neighbor{}) {
+		return ""
+	}
+	return "; cabled to " + c.Neighbor.String()
+}
+
+// acceptRate says how to make the present rate the expected one.
+func (c *portCase) acceptRate(source Source) string {
+	others := c.link
+	others.Best = link.Rate{}
+	if source == FromHistory && !Slower(c.link.Rate, others.Expected().Rate) {
+		return c.acceptByForgetting("If the change is deliberate")
+	}
+	return c.acceptByRule(fmt.Sprintf("rate_gbps: %g", c.link.Rate.Gbps))
+}
+
+func (c *portCase) acceptByForgetting(condition string) string {
+	return fmt.Sprintf("%s, run `ib_exporter forget %s:%d`.", condition, c.ID.Device, c.ID.Number)
+}
+
+func (c *portCase) acceptByRule(setting string) string {
+	return acceptByRule(c.node, fmt.Sprintf("device: %s, port: %d, %s", literal(c.ID.Device), c.ID.Number, setting))
+}
+
+// acceptByRule names the host, since one config file may serve a whole fleet.
+func acceptByRule(node, keys string) string {
+	return fmt.Sprintf("If it is deliberate, put this rule first under ports: in the config: `- {host: %s, %s}`.", literal(node), keys)
+}
+
+// literal is a YAML string holding the pattern that matches just name.
+func literal(name string) string {
+	return "'" + strings.ReplaceAll(regexp.QuoteMeta(name), "'", "''") + "'"
+}

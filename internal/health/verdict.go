@@ -1,0 +1,145 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// Verdict is the judgement of one host.
+type Verdict struct {
+	Level Level
+	// Ports are sorted. They include remembered ports whose device is gone or stuck.
+	Ports []PortVerdict
+	// Problems are sorted, critical first.
+	Problems []Problem
+	// Passed lists what was checked and found in order.
+	Passed []Check
+	// Doubts say, a sentence each, what could not be told.
+	Doubts []string
+}
+
+// Check is one kind of problem on one port or device.
+type Check struct {
+	Kind Kind
+	Port host.PortID
+}
+
+// PortVerdict is what a port is, and should be.
+type PortVerdict struct {
+	ID       host.PortID
+	Identity PortIdentity
+	// Device and Port point into the Host. Port is nil for a remembered port
+	// whose device is stuck or gone, and Device too when it is gone.
+	Device *host.Device
+	Port   *host.Port
+
+	Rail, Network string
+	Expected      Expectation
+	// Verified is false when only the port's own past vouches for its rate.
+	Verified bool
+	// Neighbor is the last one known.
+	Neighbor Neighbor
+	// Ignored ports are exported, but never judged or probed.
+	Ignored bool
+	Probes  ProbeMode
+	Limits  Limits
+	// Ceiling is the most that a probe can expect, in bytes per second; 0 when unknown.
+	Ceiling float64
+}
+
+// judge collects a Verdict.
+type judge struct {
+	*Evidence
+	Verdict
+	siblings map[board]link.Rate
+	// parents are the PCI addresses of the physical functions that the host shows.
+	parents map[string]bool
+}
+
+// Judge turns a host and its evidence into expected rates and problems. The
+// history must have observed the same evidence.
+func Judge(e *Evidence, history *History) Verdict {
+	found := history.match(e)
+	if history.Node != e.Node { // Whose history it is cannot be told yet.
+		found = new(History).match(e)
+	}
+	j := &judge{Evidence: e, siblings: siblingRates(e.Host), parents: map[string]bool{}}
+	for i := range e.Host.Devices {
+		if device := &e.Host.Devices[i]; !device.VirtualFunction {
+			j.parents[device.PCIAddress] = true
+		}
+	}
+	records := make(map[*host.Port]*PortHistory, len(found.present))
+	for _, present := range found.present {
+		records[present.port] = present.record
+	}
+	for i := range e.Host.Devices {
+		device := &e.Host.Devices[i]
+		if device.Responsive {
+			j.device(device, records)
+		} else {
+			j.stuckDevice(device, found.stuck[device])
+		}
+	}
+	j.missingDevices(found.missing)
+	j.counts()
+	j.drivers()
+	j.conclude()
+	return j.Verdict
+}
+
+// check records a problem if finding has a message, and a pass if not.
+func (j *judge) check(kind Kind, port host.PortID, found finding) {
+	if found.message == "" {
+		j.Passed = append(j.Passed, Check{kind, port})
+		return
+	}
+	j.Problems = append(j.Problems, Problem{kind, cmp.Or(found.severity, kind.Severity()), port, found.message, found.advice})
+}
+
+// finding is the words of a problem. The zero finding means that all is well.
+type finding struct {
+	message, advice string
+	// severity is set only where it differs from the kind's.
+	severity Severity
+}
+
+func (j *judge) conclude() {
+	slices.SortFunc(j.Ports, func(a, b PortVerdict) int { return a.ID.Compare(b.ID) })
+	slices.SortStableFunc(j.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), a.Port.Compare(b.Port))
+	})
+	if len(j.Host.Devices) == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
+		j.Doubts = append(j.Doubts, "This host shows no RDMA device.")
+	}
+	j.Level = LevelOK
+	if len(j.Doubts) > 0 {
+		j.Level = LevelUnknown
+	}
+	for _, problem := range j.Problems {
+		j.Level = j.Level.Worse(Level(problem.Severity))
+	}
+}
+
+// describe fills in what follows from a port's identity, rule and record.
+func describe(identity PortIdentity, rule *Rule, record *PortHistory) PortVerdict {
+	verdict := PortVerdict{
+		ID:       identity.PortID,
+		Identity: identity,
+		Rail:     cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
+		Network:  cmp.Or(rule.Network, string(identity.Layer)),
+		Neighbor: record.Neighbor,
+		Ignored:  rule.Ignore,
+		Probes:   cmp.Or(rule.Probes, ProbeAll),
+		Limits:   rule.Limits,
+	}
+	if rule.Ignore {
+		verdict.Probes = ProbeOff
+	} else {
+		verdict.Expected = LinkEvidence{Declared: link.Rate{Gbps: rule.RateGbps}, Best: record.Best}.Expected()
+	}
+	return verdict
+}
