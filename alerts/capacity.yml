@@ -36,9 +36,12 @@ groups:
       # A port that waits for a subnet manager has a rate but carries nothing.
       - record: port:ib_negotiated_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * ignoring (node, network, rail) group_left ()
+          port:ib_ports:sum * ignoring (node, network, rail) group_left () (
             (ib_rate_bytes_per_second unless ib_state_id < 4)
-          or port:ib_ports:sum * 0
+            or 0 * ib_rate_bytes_per_second
+            or 0 * ib_expected_rate_bytes_per_second
+              and on (job, instance, device) ib_problem{problem="device_missing"} == 1
+          )
 
       # Present only while a port falls short, so a year of it is small.
       - record: port:ib_lost_bytes_per_second:sum
@@ -184,10 +187,9 @@ groups:
         expr: |
           max by (cable) (
             end:ib_cable_ends:sum * ignoring (cable) group_left () (
-              ib_fabric_rate_bytes_per_second
-              unless on (job, instance, guid, port) ib_fabric_link_info{state=~"INIT|ARMED"}
+              (ib_fabric_rate_bytes_per_second unless on (job, instance, guid, port) ib_fabric_link_info{state=~"INIT|ARMED"})
+              or 0 * ib_fabric_rate_bytes_per_second
             )
-            or end:ib_cable_ends:sum * 0
           )
 
       - record: cable:ib_lost_bytes_per_second:sum
