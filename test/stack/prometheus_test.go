@@ -49,7 +49,7 @@ func startPrometheus(t *testing.T, storage, config string) *prometheus {
 // query evaluates an expression that gives a vector.
 func (p *prometheus) query(t *testing.T, expression string, at time.Time) model.Vector {
 	t.Helper()
-	result, _, err := p.api.Query(t.Context(), expression, at)
+	result, _, _, err := p.api.Query(t.Context(), expression, at)
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
