@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -40,6 +39,9 @@ func parseNames(content string) (Names, error) {
 	for line := range strings.Lines(content) {
 		number++
 		line = strings.TrimSpace(line)
+		if strings.ContainsRune(line, '\r') {
+			return nil, fmt.Errorf("line %d: lines must end in LF or CRLF", number)
+		}
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -62,9 +64,6 @@ func parseNameLine(line string) (link.GUID, string, error) {
 	guid, err := strconv.ParseUint(digits, 16, 64)
 	if !hex || err != nil {
 		return 0, "", fmt.Errorf(`%.40q is not a GUID; a line reads 0x0002c90300a1b2c0 "name"`, field)
-	}
-	if strings.ContainsRune(name, '\r') {
-		return 0, "", errors.New("lines must end in LF or CRLF")
 	}
 	if quoted, ok := strings.CutPrefix(name, `"`); ok {
 		name, _, _ = strings.Cut(quoted, `"`)

@@ -77,4 +77,3 @@ func unfit(device *host.Device, port *host.Port) error {
 	}
 	return nil
 }
-

@@ -9,10 +9,7 @@ import (
 // readSwitch begins with port 0, whose capabilities say how to read the others.
 func (w *walk) readSwitch(n *node, arrival int) {
 	at := target{via: &n.routes}
-	if len(n.routes.known) == 0 {
-		w.subnet.Complete = false
-		return
-	}
+	w.describe(n, at)
 	w.need(at, mad.AttrPortInfo, 0, func(payload *mad.Payload) {
 		info := payload.PortInfo()
 		n.capabilities = info.Capabilities

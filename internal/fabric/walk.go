@@ -103,7 +103,8 @@ func (w *walk) start() {
 		if number > info.Ports {
 			return
 		}
-		local := w.add(info, here)
+		local := w.add(info)
+		w.describe(local, here)
 		local.routes.add("")
 		w.local = &local.Ports[number]
 		w.readPort(local, here, number)
@@ -115,22 +116,28 @@ func (w *walk) cross(from *node, near *health.FabricPort) {
 	across := target{via: &from.routes, exit: near.Number}
 	w.need(across, mad.AttrNodeInfo, 0, func(payload *mad.Payload) {
 		info := payload.NodeInfo()
-		found, known := w.nodes[info.GUID]
-		if !w.plausible(info, near) {
+		route, fits := across.route()
+		if !fits || !w.plausible(info, near) {
 			w.subnet.Complete = false
 			return
 		}
+		found, known := w.nodes[info.GUID]
 		if !known {
-			found = w.add(info, across)
+			found = w.add(info)
 		}
 		far := &found.Ports[info.ArrivalPort]
 		near.Far, far.Far = far, near
 		if found.Role != health.RoleSwitch {
+			if !known {
+				w.describe(found, across)
+			}
 			w.readPort(found, across, far.Number)
 			return
 		}
-		w.routeTo(found, across)
-		w.routeTo(from, target{via: &found.routes, exit: far.Number})
+		found.routes.add(route)
+		if back, ok := (target{via: &found.routes, exit: far.Number}).route(); ok && from.Role == health.RoleSwitch {
+			from.routes.add(back)
+		}
 		if !known {
 			w.readSwitch(found, far.Number)
 		}
@@ -154,16 +161,7 @@ func (w *walk) plausible(info mad.NodeInfo, near *health.FabricPort) bool {
 	return near.Far == far || near.Far == nil && far.Far == nil
 }
 
-func (w *walk) routeTo(to *node, way target) {
-	if len(way.via.known) == 0 {
-		return
-	}
-	if route, ok := way.route(); ok {
-		to.routes.add(route)
-	}
-}
-
-func (w *walk) add(info mad.NodeInfo, at target) *node {
+func (w *walk) add(info mad.NodeInfo) *node {
 	added := &node{mellanox: info.HasMellanoxPort(), FabricNode: health.FabricNode{
 		GUID: info.GUID, Role: roleOf(info.Type), Name: w.names[info.GUID],
 		VendorID: info.VendorID, DeviceID: uint32(info.DeviceID), Ports: make([]health.FabricPort, info.Ports+1),
@@ -173,10 +171,13 @@ func (w *walk) add(info mad.NodeInfo, at target) *node {
 	}
 	w.nodes[info.GUID] = added
 	w.subnet.Nodes = append(w.subnet.Nodes, &added.FabricNode)
-	if added.Name == "" {
-		w.need(at, mad.AttrNodeDescription, 0, func(payload *mad.Payload) { added.Name = payload.NodeDescription() })
-	}
 	return added
+}
+
+func (w *walk) describe(n *node, at target) {
+	if n.Name == "" {
+		w.need(at, mad.AttrNodeDescription, 0, func(payload *mad.Payload) { n.Name = payload.NodeDescription() })
+	}
 }
 
 func roleOf(kind host.NodeType) health.NodeRole {
