@@ -18,9 +18,14 @@ type Port struct {
 	// path's, in bytes per second; 0 when unknown.
 	Ceiling float64
 	Netdev  string
+	// BondMembers is 0 unless the port is a bond, whose Rate is one member's.
+	BondMembers int
 	// Device holds the node type, NUMA node and nearby CPUs.
 	Device host.Identity
 	// LatencyOnly is true when the config forbids bandwidth probes.
 	LatencyOnly bool
 	Limits      health.Limits
 }
+
+// Wire is the most that the port can carry in bytes per second, or 0 when unknown.
+func (p Port) Wire() float64 { return p.Rate.Payload(p.Layer) * float64(max(p.BondMembers, 1)) }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -33,6 +34,7 @@ type Conn interface {
 // tcpPipe gives a connection the operations of a queue pair, so that both
 // transports are measured by the same code.
 type tcpPipe struct {
+	ctx    context.Context
 	conn   Conn
 	buffer []byte
 	op     operation
@@ -43,9 +45,9 @@ type tcpPipe struct {
 
 // MeasureTCP measures a connection whose other end is in ServeTCP. Write is
 // sending and read is receiving; latency has write only.
-func MeasureTCP(conn Conn, spec Spec) (result Result, err error) {
+func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result Result, err error) {
 	spec.MessageSize = min(spec.MessageSize, tcpMaxMessage)
-	p := &tcpPipe{conn: conn, buffer: tcpBuffer(spec)}
+	p := &tcpPipe{ctx: ctx, conn: conn, buffer: tcpBuffer(spec)}
 	if spec.Kind == Latency {
 		result.Write, err = latency(write, func() error { return once(p, write) })
 	} else {
@@ -80,12 +82,15 @@ func (p *tcpPipe) post(op operation, size int) (bool, error) {
 		return false, tcpError(err)
 	}
 	p.op, p.sizes = op, append(p.sizes, size)
-	// Each segment may be acknowledged, and on IPoIB both the interface and the port count it.
-	p.packets += 4 * uint64(size/tcpSegment+2)
+	// Each segment may be acknowledged.
+	p.packets += 2 * uint64(size/tcpSegment+2)
 	return true, nil
 }
 
 func (p *tcpPipe) reap() (bytes int, err error) {
+	if p.ctx.Err() != nil {
+		return 0, context.Cause(p.ctx)
+	}
 	_ = p.conn.SetDeadline(time.Now().Add(StallTimeout)) // a closed connection fails the read
 	finished := 1
 	if p.op == write {

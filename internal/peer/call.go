@@ -1,0 +1,150 @@
+package peer
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// Call describes one measurement.
+type Call struct {
+	From Hello
+	Port probe.Port
+	Kind probe.Kind
+	// Conclude, unless nil, is called exactly once with what Measure is about to
+	// return. What it returns, unless nil, is told to the peer if it still listens.
+	Conclude func(Measurement, error) *Outcome
+}
+
+// Measurement is what a call found out. Beside an error, Result is zero and the
+// rest holds as much as the peer has said.
+type Measurement struct {
+	Peer   Hello
+	End    End
+	Result probe.Result
+	// Ceiling is the lesser of both ends', in bytes per second. It is 0 when
+	// neither is known, and on TCP.
+	Ceiling float64
+}
+
+// Measure probes the path to the exporter at a host:port address. Each error
+// has a probe.Reason.
+func (c *Client) Measure(ctx context.Context, address string, call Call) (m Measurement, err error) {
+	concluded := call.Conclude == nil
+	if c.Transport == probe.RDMA {
+		err = probe.Usable(call.Port)
+	}
+	if err == nil {
+		request := &proposal{
+			Hello: call.From, From: endOf(call.Port), Transport: c.Transport,
+			Spec: probe.Spec{Kind: call.Kind, Duration: c.Duration, MessageSize: c.MessageSize}.Capped(),
+		}
+		err = c.exchange(ctx, address, sessionPath, request, func(response *http.Response, session *channel) error {
+			listening, err := c.converse(ctx, response, session, call, &m)
+			if listening && !concluded && ctx.Err() == nil {
+				concluded = true
+				if outcome := call.Conclude(m, err); outcome != nil {
+					_ = session.send(frame{Outcome: outcome}) // the measurement stands without it
+				}
+			}
+			return err
+		})
+	}
+	if !concluded {
+		call.Conclude(m, err)
+	}
+	return m, err
+}
+
+// converse fills in m. listening is true when the peer awaits an outcome.
+func (c *Client) converse(ctx context.Context, response *http.Response, session *channel, call Call, m *Measurement) (listening bool, err error) {
+	if response.StatusCode != http.StatusSwitchingProtocols {
+		m.Peer, err = refusal(response)
+		return false, err
+	}
+	first, err := session.receive()
+	if err != nil {
+		return false, err
+	}
+	if first.Hello == nil || first.Accept == nil || first.Accept.Spec.Kind != call.Kind {
+		return false, probe.Errorf(probe.Protocol, "the peer did not accept the session that was asked for")
+	}
+	m.Peer, m.End = *first.Hello, first.Accept.End
+	if c.Transport == probe.RDMA {
+		m.Ceiling = leastKnown(call.Port.Ceiling, m.End.Ceiling)
+	}
+
+	result, next, err := c.measure(ctx, session, call.Port, first.Accept.Spec)
+	if next == nil {
+		return false, err
+	}
+	objection, closeErr := finish(session, next, result.Packets)
+	switch {
+	case closeErr != nil:
+		return false, closeErr // a dead exporter also explains a dead path
+	case objection != nil && !outranks(err, objection):
+		return true, objection
+	case err != nil:
+		return true, err
+	}
+	if err := result.Check(call.Kind, c.Transport, leastKnown(call.Port.Wire(), m.End.Wire)); err != nil {
+		return true, err
+	}
+	m.Result = result
+	return true, nil
+}
+
+// measure also returns the way to the peer's next frame, or nil when there is none.
+func (c *Client) measure(ctx context.Context, session *channel, port probe.Port, spec probe.Spec) (probe.Result, func() (frame, error), error) {
+	lease, cancel := context.WithTimeoutCause(ctx, spec.Lease(), probe.Errorf(probe.Unreachable, "the path is too slow to finish a probe in %s", spec.Lease()))
+	defer cancel()
+	if c.Transport == probe.TCP {
+		result, err := probe.MeasureTCP(lease, session, spec)
+		if err != nil {
+			return result, nil, err
+		}
+		return result, session.receive, nil
+	}
+	session.allow(spec.Lease() + exchangeTimeout)
+	control := session.watch(lease)
+	result, err := c.Engine.Call(control.ctx, port, spec, control)
+	return result, control.next, err
+}
+
+// finish ends the responder's lease, and returns what it has against the result.
+func finish(session *channel, next func() (frame, error), packets uint64) (objection, err error) {
+	session.allow(exchangeTimeout)
+	if err := session.send(frame{Done: &completion{Packets: packets}}); err != nil {
+		return nil, err
+	}
+	last, err := next()
+	if err != nil {
+		return nil, err
+	}
+	if last.Ended == nil {
+		return nil, probe.Errorf(probe.Protocol, "the peer did not end the session")
+	}
+	return last.Ended.err(), nil
+}
+
+// outranks reports whether the caller's own error explains more than the
+// responder's. A failure at the other end makes the path look dead from here.
+func outranks(own, objection error) bool {
+	switch probe.ReasonOf(own) {
+	case "", probe.Canceled:
+		return false
+	case probe.Unreachable:
+		return probe.ReasonOf(objection) == probe.Overlapped
+	default:
+		return probe.ReasonOf(objection).Class() != probe.Exporter
+	}
+}
+
+// leastKnown is min, where anything but a positive number means unknown.
+func leastKnown(a, b float64) float64 {
+	if a <= 0 || b <= 0 {
+		return max(a, b, 0)
+	}
+	return min(a, b)
+}
