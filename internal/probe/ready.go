@@ -3,7 +3,6 @@ package probe
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
@@ -18,19 +17,17 @@ const neededMemlock = 2 * MaxMessage
 
 // Ready says why this process cannot use verbs on a device of the live host. It
 // opens no device.
-func Ready(name string, device host.Identity) error {
+func Ready(name string) error {
 	library, err := loadLibrary()
 	if err != nil {
 		return err
 	}
-	if device.VerbsDevice != "" {
-		node := filepath.Join("/dev/infiniband", device.VerbsDevice)
-		if err := unix.Access(node, unix.R_OK|unix.W_OK); err != nil {
-			return Errorf(NoVerbs, "cannot use the device node %s: %w", node, err)
-		}
-	}
-	if err := library.Find(name); err != nil {
+	node, err := library.Find(name)
+	if err != nil {
 		return openError(name, err)
+	}
+	if err := unix.Access(node, unix.R_OK|unix.W_OK); err != nil {
+		return Errorf(NoVerbs, "cannot use the device node %s: %w", node, err)
 	}
 	if limit, limited := memlockLimit(); limited && limit < neededMemlock {
 		return Errorf(Memlock, "%s", memlockAdvice(limit))
@@ -60,7 +57,7 @@ func loadLibrary() (*verbs.Library, error) {
 
 func openError(name string, err error) error {
 	if errors.Is(err, verbs.ErrNoProvider) {
-		return Errorf(NoVerbs, "%s: %w (install ibverbs-providers, and make /dev/infiniband visible)", name, err)
+		return Errorf(NoVerbs, "%s: %w: install its provider library (ibverbs-providers), and check that its device node is in /dev/infiniband", name, err)
 	}
 	return Errorf(NoVerbs, "%s: %w", name, err)
 }

@@ -7,8 +7,8 @@ package verbs
 
 type cDevice struct {
 	_         [24]byte
-	name      [64]byte `c:"name"`
-	_         [64]byte
+	name      [64]byte  `c:"name"`
+	node      [64]byte  `c:"dev_name"`
 	verbsPath [256]byte `c:"dev_path"`
 	path      [256]byte `c:"ibdev_path"`
 }

@@ -13,7 +13,7 @@ import (
 
 // ErrNoProvider means that the library does not list a device. It lists only
 // those for which it has a provider and a device node.
-var ErrNoProvider = errors.New("libibverbs has no provider for it")
+var ErrNoProvider = errors.New("libibverbs does not list it")
 
 // Device is an open adapter. It is safe for concurrent use.
 type Device struct {
@@ -24,9 +24,13 @@ type Device struct {
 	directories map[string]os.FileInfo
 }
 
-// Find reports whether the library can drive the named device, without opening it.
-func (l *Library) Find(name string) error {
-	return l.withDevice(name, func(uintptr) error { return nil })
+// Find returns the path of the named device's node, without opening it.
+func (l *Library) Find(name string) (node string, err error) {
+	err = l.withDevice(name, func(device uintptr) error {
+		node = "/dev/infiniband/" + unix.ByteSliceToString(at[cDevice](device).node[:])
+		return nil
+	})
+	return node, err
 }
 
 // Open opens the named device.
