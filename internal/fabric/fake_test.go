@@ -48,6 +48,7 @@ type fakePort struct {
 	// drops says whether the cable loses a packet that asks for this attribute.
 	drops          func(mad.Attribute) bool
 	info, mellanox edits
+	downed         byte
 }
 
 func newFake(t *testing.T) *fakeFabric { return &fakeFabric{t: t, local: map[string]*fakeNode{}} }
@@ -190,7 +191,7 @@ func (n *fakeNode) lid() uint16 { return uint16(n.guid - 0xff) }
 // counters counts as many symbol errors on a port as its number.
 func (n *fakeNode) counters(attribute mad.Attribute, port int) *mad.Payload {
 	if attribute == mad.AttrCounters {
-		return &mad.Payload{5: byte(port)}
+		return &mad.Payload{5: byte(port), 7: n.ports[port].downed}
 	}
 	return &mad.Payload{}
 }

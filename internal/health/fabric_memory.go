@@ -1,12 +1,94 @@
 package health
 
-import "github.com/ib-exporter/ib_exporter/internal/link"
+import (
+	"cmp"
+	"slices"
+	"time"
 
-// FabricMemory is what sweeps remember of the subnet's cables.
-type FabricMemory struct{}
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// FabricMemory is what sweeps remember of the subnets' cables. Its JSON is the state file's.
+type FabricMemory struct {
+	Cables []*CableHistory `json:"cables,omitempty"`
+}
+
+// CableHistory is what is remembered of one cable, from the time that a query first crossed it.
+type CableHistory struct {
+	Ends   [2]End    `json:"ends"`
+	Best   link.Rate `json:"best_rate,omitzero"`
+	Losses Losses    `json:"losses,omitempty"`
+	// Missing is true when the last sweep found the cable down, or could not reach it.
+	Missing bool `json:"missing,omitempty"`
+
+	tally LossTally
+}
+
+// End is one end of a cable. It is zero when that end has never answered.
+type End struct {
+	EndID
+	Name string   `json:"name,omitempty"`
+	Role NodeRole `json:"type"`
+}
+
+func endOf(port *FabricPort) End { return End{port.ID(), port.Node.Name, port.Node.Role} }
+
+// String reads like "leaf-03 port 17".
+func (e End) String() string { return Neighbor{e.Name, e.GUID, e.Port}.String() }
+
+// compare puts the same end of a cable first whoever looks at it: a switch's
+// before a host's, and otherwise the lower.
+func (e End) compare(other End) int {
+	return cmp.Or(switchFirst(e.Role, other.Role), e.Compare(other.EndID))
+}
+
+// Observe brings the memory up to date with a sweep, and reports whether what is stored changed.
+func (m *FabricMemory) Observe(subnets []*Subnet, now time.Time) (changed bool) {
+	links, elsewhere := m.match(subnets)
+	before := len(m.Cables)
+	m.Cables = elsewhere
+	for i := range links {
+		l := &links[i]
+		if l.Ends[1].GUID == 0 {
+			continue
+		}
+		if l.history == nil {
+			l.history = &CableHistory{}
+		}
+		changed = l.history.observe(l, now) || changed
+		m.Cables = append(m.Cables, l.history)
+	}
+	return changed || len(m.Cables) != before
+}
+
+func (c *CableHistory) observe(l *FabricLink, now time.Time) (changed bool) {
+	if c.Ends != l.Ends || c.Missing == l.Up() {
+		c.Ends, c.Missing, changed = l.Ends, !l.Up(), true
+	}
+	if l.State.IsActive() && Slower(c.Best, l.Rate) {
+		c.Best, changed = l.Rate, true
+	}
+	losses := 0
+	if l.State != link.NoState {
+		losses = c.tally.Observe(l.Up(), host.Find(l.Counters(0), "link_downed"), host.Find(l.Counters(1), "link_downed"))
+	}
+	return c.Losses.Record(losses, now) || changed
+}
 
 // Forget drops the cable at this node's port and returns how many it dropped.
-func (m *FabricMemory) Forget(link.GUID, int) int { return 0 }
+func (m *FabricMemory) Forget(guid link.GUID, port int) int {
+	id := EndID{guid, port}
+	return m.forget(func(c *CableHistory) bool { return c.Ends[0].EndID == id || c.Ends[1].EndID == id })
+}
 
 // ForgetMissing drops the cables that are gone and returns how many.
-func (m *FabricMemory) ForgetMissing() int { return 0 }
+func (m *FabricMemory) ForgetMissing() int {
+	return m.forget(func(c *CableHistory) bool { return c.Missing })
+}
+
+func (m *FabricMemory) forget(chosen func(*CableHistory) bool) int {
+	before := len(m.Cables)
+	m.Cables = slices.DeleteFunc(m.Cables, func(c *CableHistory) bool { return c == nil || chosen(c) })
+	return before - len(m.Cables)
+}

@@ -1,0 +1,292 @@
+package fabric
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/mad"
+)
+
+// swept is a fabric of three leaves and two spines, with a sweeper.
+type swept struct {
+	*fakeFabric
+	sweeper *Sweeper
+	memory  health.FabricMemory
+	writes  int
+}
+
+func sweeping(t *testing.T, test func(*swept)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s := &swept{fakeFabric: fatTree(t, 3, 2)}
+		var mutex sync.Mutex
+		s.sweeper = &Sweeper{
+			Access: s.access(), Counters: true, Interval: time.Minute,
+			Host: func(context.Context) (*host.Host, error) { return s.host(), nil },
+			Remember: func(use func(*health.FabricMemory) bool) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				if use(&s.memory) {
+					s.writes++
+				}
+			},
+		}
+		test(s)
+	})
+}
+
+func (s *swept) port(name string, number int) *fakePort { return &s.named(name).ports[number] }
+
+// expect sweeps, and compares the level and all that is not in order.
+func (s *swept) expect(level health.Level, want ...string) *Status {
+	s.t.Helper()
+	if err := s.sweeper.Once(s.t.Context()); err != nil {
+		s.t.Fatal(err)
+	}
+	return s.expectUnswept(level, want...)
+}
+
+func (s *swept) expectUnswept(level health.Level, want ...string) *Status {
+	s.t.Helper()
+	status := s.sweeper.Status()
+	var got []string
+	for _, subnet := range status.Subnets {
+		for _, problem := range subnet.Problems {
+			got = append(got, problem.Message)
+		}
+	}
+	for _, l := range status.Links {
+		if l.State == link.NoState {
+			got = append(got, fmt.Sprintf("%s: unknown", l.Ends[0]))
+		}
+		for _, problem := range l.Problems {
+			got = append(got, fmt.Sprintf("%s: %s %s", l.Ends[0], problem.Severity, problem.Kind))
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" || status.Level != level {
+		s.t.Errorf("level %s, want %s; findings (-want +got):\n%s", status.Level, level, diff)
+	}
+	return status
+}
+
+// restart keeps only what the state file would.
+func (s *swept) restart() {
+	stored, err := json.Marshal(s.memory)
+	if s.memory = (health.FabricMemory{}); err != nil || json.Unmarshal(stored, &s.memory) != nil {
+		s.t.Fatalf("cannot store %s: %v", stored, err)
+	}
+}
+
+func firstProblem(status *Status) string {
+	for _, l := range status.Links {
+		for _, problem := range l.Problems {
+			return problem.Message + ". " + problem.Advice
+		}
+	}
+	return ""
+}
+
+func TestSlowLinks(t *testing.T) {
+	for name, test := range map[string]struct {
+		edits   edits
+		level   health.Level
+		problem string
+		words   []string
+	}{
+		"NDR trained at HDR": {edits{62: 0x4f, 63: 0x0f}, health.LevelCritical, "critical link_degraded", []string{
+			"the link from spine-1 port 2 to leaf-1 port 4 runs at 200 Gb/s (4X HDR), expected 400 Gb/s (4X NDR), which both ends have enabled",
+			"--fabric.expect=0x0000000000000101:2=200",
+		}},
+		"XDR on two lanes": {edits{29: 0x13, 30: 0x13, 31: 0x10, 56: 0x29, 62: 0x8f, 63: 0x0f}, health.LevelCritical, "critical link_degraded",
+			[]string{"400 Gb/s (2X XDR), expected 800 Gb/s (4X XDR)", "Lanes are missing"}},
+		"1X is all that it supports": {edits{29: 1, 30: 1, 31: 1}, health.LevelCritical, "critical link_degraded", []string{"four lanes"}},
+		"held at DDR": {edits{35: 0x23}, health.LevelWarning, "warning link_capped",
+			[]string{"could run at 40 Gb/s (4X QDR)", "on spine-1 port 2 and on leaf-1 port 4"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sweeping(t, func(s *swept) {
+				s.port("leaf-1", 4).edit(test.edits)
+				status := s.expect(test.level, "spine-1 port 2: "+test.problem)
+				for _, words := range test.words {
+					if !strings.Contains(firstProblem(status), words) {
+						t.Errorf("%q lacks %q", firstProblem(status), words)
+					}
+				}
+				s.sweeper.Declared = map[health.EndID]link.Rate{{GUID: s.named("leaf-1").guid, Port: 4}: {Gbps: status.Links[4].Rate.Gbps}}
+				s.expect(health.LevelOK)
+			})
+		})
+	}
+}
+
+func TestHistoryOutlivesARestartUntilForgotten(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		s.expect(health.LevelOK)
+		s.expect(health.LevelOK)
+		if s.writes != 1 {
+			t.Errorf("%d writes for two equal sweeps", s.writes)
+		}
+		s.restart()
+		s.port("leaf-1", 4).edit(edits{32: 0x34, 35: 0x23}) // Both ends now claim DDR at most.
+		status := s.expect(health.LevelCritical, "spine-1 port 2: critical link_degraded")
+		if want := "ib_exporter forget 0x0000000000000101:2"; !strings.Contains(firstProblem(status), want) {
+			t.Errorf("%q lacks %q", firstProblem(status), want)
+		}
+		if dropped := s.memory.Forget(s.named("leaf-1").guid, 4); dropped != 1 {
+			t.Errorf("dropped %d cables", dropped)
+		}
+		s.expectUnswept(health.LevelOK)
+		s.expect(health.LevelOK)
+	})
+}
+
+func TestUnpluggedLinks(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		s.expect(health.LevelOK)
+		s.port("leaf-2", 2).unplug()
+		s.expect(health.LevelWarning, "leaf-2 port 2: warning link_down")
+		s.port("leaf-1", 3).unplug()
+		s.restart()
+		status := s.expect(health.LevelCritical, "spine-0 port 2: critical link_down", "leaf-2 port 2: warning link_down")
+		if l := status.Links[1]; l.Rate.Known() || l.Expected.Rate.Gbps != 40 || l.Ends[1].Name != "leaf-1" {
+			t.Errorf("the link that is down is %+v", l)
+		}
+		if dropped := s.memory.ForgetMissing(); dropped != 2 {
+			t.Errorf("dropped %d cables", dropped)
+		}
+		s.expect(health.LevelOK)
+	})
+}
+
+func TestRecablingLeavesNoGhost(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		s.expect(health.LevelOK)
+		s.port("leaf-1", 3).unplug()
+		connect(s.named("leaf-1"), 3, s.named("spine-0"), 4)
+		connect(s.named("leaf-2"), 1, s.add(host.ChannelAdapter, "replacement", 1), 1)
+		if status := s.expect(health.LevelOK); len(status.Links) != 12 || len(s.memory.Cables) != 12 {
+			t.Errorf("%d links and %d remembered, want 12", len(status.Links), len(s.memory.Cables))
+		}
+	})
+}
+
+func TestWhatLiesBehindIsUnknownNotDown(t *testing.T) {
+	behind := []string{"leaf-2 port 1: unknown", "leaf-2 port 2: unknown"}
+	sweeping(t, func(s *swept) {
+		s.expect(health.LevelOK)
+		s.named("leaf-2").silent = true
+		silent := []string{"spine-0 port 3: warning neighbor_silent", "spine-1 port 3: warning neighbor_silent"}
+		status := s.expect(health.LevelUnknown, append(silent, behind...)...)
+		if want := "spine-0 port 3 has a link, but leaf-2 port 3 does not answer"; !strings.Contains(firstProblem(status), want) {
+			t.Errorf("%q lacks %q", firstProblem(status), want)
+		}
+		s.port("leaf-2", 3).unplug()
+		s.port("leaf-2", 4).unplug()
+		s.expect(health.LevelCritical, append([]string{"spine-0 port 3: critical link_down", "spine-1 port 3: critical link_down"}, behind...)...)
+	})
+}
+
+func TestSilenceFromTheFirstSweep(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		s.named("host-1-1").silent = true
+		s.expect(health.LevelUnknown, "leaf-1 port 1: warning neighbor_silent")
+		s.port("leaf-1", 1).unplug()
+		s.expect(health.LevelOK)
+	})
+}
+
+func TestCableThatLosesEverything(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		s.expect(health.LevelOK)
+		port := s.port("leaf-1", 4)
+		port.drops = func(mad.Attribute) bool { return true }
+		port.far.drops = port.drops
+		status := s.expect(health.LevelUnknown, "spine-1 port 2: warning neighbor_silent")
+		if !strings.Contains(firstProblem(status), "The cable is losing packets") {
+			t.Errorf("got %q", firstProblem(status))
+		}
+	})
+}
+
+func TestFlappingClearsItself(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		for range health.FlapLosses {
+			s.expect(health.LevelOK)
+			s.port("leaf-1", 4).downed++ // Both ends count each loss.
+			s.port("spine-1", 2).downed++
+			s.port("leaf-2", 1).downed++
+		}
+		s.expect(health.LevelCritical, "spine-1 port 2: critical link_flapping", "leaf-2 port 1: warning link_flapping")
+		time.Sleep(health.FlapWindow)
+		s.expect(health.LevelOK)
+	})
+}
+
+func TestSubnetManagers(t *testing.T) {
+	const initState, standby = 0x72, 2
+	sweeping(t, func(s *swept) {
+		s.port("leaf-1", 4).edit(edits{32: initState})
+		s.expect(health.LevelCritical, "spine-1 port 2: critical no_subnet_manager")
+		s.local["mlx5_0"].manager = 0
+		s.expect(health.LevelCritical, "subnet 0x0000000000000100 has no master subnet manager (none is running)")
+		s.named("spine-1").manager = standby
+		dead := "subnet 0x0000000000000100 has no master subnet manager (spine-1 port 0 is standby)"
+		s.expect(health.LevelCritical, dead)
+
+		s.named("host-2-2").silent = true
+		silent := "leaf-2 port 2: warning neighbor_silent"
+		s.port("host-0-1", 1).info[19] = byte(s.named("host-2-2").lid())
+		s.expect(health.LevelUnknown, silent)
+		s.port("host-0-1", 1).info[19] = byte(s.named("host-2-1").lid())
+		s.expect(health.LevelCritical, dead, silent)
+	})
+}
+
+func TestAnotherSubnetIsLeftAlone(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		storage := s.add(host.Switch, "storage", 4)
+		storage.manager = 3
+		connect(s.local["mlx5_0"], 2, storage, 1)
+		s.expect(health.LevelOK)
+		s.sweeper.From = []host.PortID{{Device: "mlx5_0", Number: 2}}
+		if status := s.expect(health.LevelOK); len(status.Links) != 1 || s.memory.ForgetMissing() != 0 || len(s.memory.Cables) != 13 {
+			t.Errorf("%d links and %d remembered, want 1 and 13", len(status.Links), len(s.memory.Cables))
+		}
+	})
+}
+
+func TestFailedSweepsKeepTheLastResult(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		var logged bytes.Buffer
+		if s.sweeper.Status() != nil {
+			t.Error("there is a status before any sweep")
+		}
+		go s.sweeper.Run(s.t.Context(), log.NewLogfmtLogger(&logged)) //nolint:errcheck // It is always nil.
+		synctest.Wait()
+		first := s.expectUnswept(health.LevelOK)
+		s.change(func() { s.openErr = mad.ErrNoAccess })
+		time.Sleep(10*time.Minute + time.Second)
+		synctest.Wait()
+		if stale := s.expectUnswept(health.LevelOK); stale.Current || !stale.Time.Equal(first.Time) || strings.Count(logged.String(), "\n") != 1 {
+			t.Errorf("current %v, swept at %v and not %v, with this log:\n%s", stale.Current, stale.Time, first.Time, &logged)
+		}
+		s.change(func() { s.openErr = nil })
+		time.Sleep(time.Minute)
+		if fresh := s.expectUnswept(health.LevelOK); !fresh.Current || time.Since(fresh.Time) > time.Minute {
+			t.Errorf("current %v, swept at %v", fresh.Current, fresh.Time)
+		}
+	})
+}

@@ -1,0 +1,162 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// cableCase is one link of the fabric before the judge.
+type cableCase struct {
+	*FabricLink
+	link   LinkEvidence
+	losses Losses
+}
+
+func newCableCase(l *FabricLink, declared map[EndID]link.Rate) cableCase {
+	c := cableCase{FabricLink: l, link: LinkEvidence{
+		Layer: link.InfiniBand, Rate: l.Rate, Declared: cmp.Or(declared[l.Ends[0].EndID], declared[l.Ends[1].EndID]),
+	}}
+	if l.history != nil {
+		c.link.Best, c.losses = l.history.Best, l.history.Losses
+	}
+	if l.Ports[0] != nil {
+		c.link.Cable, _ = l.Ports[0].Cable()
+	}
+	return c
+}
+
+// name reads like "the link from leaf-03 port 17 to spine-01 port 3".
+func (c cableCase) name() string {
+	if c.Ends[1].GUID == 0 {
+		return fmt.Sprintf("the link at %s", c.Ends[0])
+	}
+	return fmt.Sprintf("the link from %s to %s", c.Ends[0], c.Ends[1])
+}
+
+// lossSeverity spares the links of hosts, which lose them whenever they are
+// turned off and often several times in one boot. A host's own exporter can tell.
+func (c cableCase) lossSeverity() Severity {
+	if c.Type() == HostLink {
+		return Warning
+	}
+	return Critical
+}
+
+func (c cableCase) down() finding {
+	if c.State != link.Down {
+		return finding{}
+	}
+	port := c.Ports[0]
+	if port == nil || port.Up() || c.Ports[1] != nil && c.Ports[1].PhysicalState == link.Disabled {
+		port = c.Ports[1]
+	}
+	message := fmt.Sprintf("%s is down (%s); it was up before", c.name(), port.PhysicalState)
+	if c.link.Best.Known() {
+		message += ", at " + c.link.Best.String()
+	}
+	advice := "Check the cable, and that both switches are on."
+	switch {
+	case port.PhysicalState == link.Disabled:
+		advice = fmt.Sprintf("%s is disabled. Find out who did that and why, then enable it with ibportstate.", endOf(port))
+	case c.Type() == HostLink:
+		advice = "If the host is on, check the cable and run `ib_exporter check` there."
+	}
+	return finding{message, advice + " " + c.acceptByForgetting("If it was unplugged on purpose"), c.lossSeverity()}
+}
+
+func (c cableCase) degraded() finding {
+	expected, degraded := c.link.Degraded()
+	if !degraded {
+		return finding{}
+	}
+	advice := "Reseat the cable at both ends, then swap it for a known good one, then try other ports."
+	if c.Rate.Lanes < expected.Rate.Lanes {
+		advice = "Lanes are missing, which points to the cable or a connector. " + advice
+	}
+	withoutHistory := c.link
+	withoutHistory.Best = link.Rate{}
+	accept := c.acceptByForgetting("If the change is deliberate")
+	if _, still := withoutHistory.Degraded(); still {
+		accept = c.acceptByDeclaring()
+	}
+	return finding{message: fmt.Sprintf("%s runs at %s, %s", c.name(), c.Rate, expected), advice: advice + " " + accept}
+}
+
+func (c cableCase) capped() finding {
+	cable := c.link.Cable
+	if !cable.Capped() || c.link.Declared.Known() && !Slower(cable.Enabled(), c.link.Declared) {
+		return finding{}
+	}
+	var ends []string
+	for i, abilities := range [...]Abilities{cable.Local, cable.Remote} {
+		if !cable.enables(abilities) {
+			ends = append(ends, c.Ends[i].String())
+		}
+	}
+	return finding{
+		message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled", c.name(), c.Rate, cable.Supported()),
+		advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, the firmware's settings or the subnet manager's "+
+			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptByDeclaring()),
+	}
+}
+
+func (c cableCase) flapping(now time.Time) finding {
+	if !c.losses.Flapping(now) {
+		return finding{}
+	}
+	return finding{
+		message: fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), FlapLosses, c.losses[len(c.losses)-1].Format(time.RFC3339)),
+		advice: "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
+			c.acceptByForgetting("If it was maintenance"),
+		severity: c.lossSeverity(),
+	}
+}
+
+func (c cableCase) unconfigured() finding {
+	if c.State != link.Init && c.State != link.Armed {
+		return finding{}
+	}
+	return finding{
+		message: fmt.Sprintf("%s has trained, but is %s: the master subnet manager has not made it ACTIVE", c.name(), c.State),
+		advice:  "The cable works. If this lasts, look for these ports in the subnet manager's log.",
+	}
+}
+
+func (c cableCase) silent() finding {
+	if !c.Unanswered(0) && !c.Unanswered(1) {
+		return finding{}
+	}
+	near, far := 0, 1
+	if !c.Unanswered(0) {
+		near, far = 1, 0
+	}
+	if c.Ports[far] != nil {
+		return finding{
+			message:  fmt.Sprintf("%s is up and both ends answer by other routes, but no query crosses it", c.name()),
+			advice:   "The cable is losing packets. Look at the error counters of both ports, and replace it.",
+			severity: Warning,
+		}
+	}
+	node := "the node at its other end"
+	if c.Ends[far].GUID != 0 {
+		node = c.Ends[far].String()
+	}
+	return finding{
+		message: fmt.Sprintf("%s has a link, but %s does not answer", c.Ends[near], node),
+		advice: "The node is hung, overloaded or guarded by an M_Key, though it may still pass traffic. " +
+			"What can only be reached through it is unknown. If it stays silent, restart it.",
+		severity: Warning,
+	}
+}
+
+func (c cableCase) acceptByForgetting(condition string) string {
+	return fmt.Sprintf("%s, run `ib_exporter forget %s` where the sweep runs.", condition, c.Cable())
+}
+
+func (c cableCase) acceptByDeclaring() string {
+	return fmt.Sprintf("If it is deliberate, sweep with `--fabric.expect=%s=%g`.", c.Cable(), c.Rate.Gbps)
+}
