@@ -28,7 +28,8 @@ groups:
           unless on (guid) (ib_fabric_rate_bytes_per_second > 0 unless on (instance) instance:ib_fabric_stale:info)
 
       # The problems of cables, less those that a host reports itself. The
-      # uplinks of a dark leaf are no page.
+      # uplinks of a dark leaf are no page. As for hosts, a problem that has
+      # fired is held for 10 minutes while a sweeper is away.
       - record: cable:ib_problem:active
         expr: |
           group by (cable, problem, severity) (
@@ -44,11 +45,16 @@ groups:
           unless on (cable, problem)
             (port:ib_problem:active == 1) * on (instance, device, port) group_left (cable)
               topk by (instance, device, port) (1, port:ib_neighbor:info)
+          or on (cable, problem) (
+            cable:ib_problem:active
+            and on (cable) (ALERTS{alertstate="firing"} or link:ib_outage:info)
+            and on () (last_over_time(ib_fabric_sweep_age_seconds[10m]) unless ib_fabric_sweep_age_seconds)
+            unless on (cable) ib_fabric_link_info
+          )
 
       - alert: IBFabricLinkDegraded
         expr: cable:ib_problem:active{problem="link_degraded"}
         for: 2m
-        keep_firing_for: 2m
         labels: {severity: critical}
         annotations:
           summary: >-
@@ -62,15 +68,10 @@ groups:
           description: Routing still sends it a full share of the traffic. Disable the port, then reseat or swap the cable.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded
 
-      # Alertmanager holds back a cable that has the `outage` label. It waits
-      # longer than links.yml needs to tell whether the cable is part of one.
+      # It waits longer than links.yml needs to tell that a whole switch is down.
       - alert: IBFabricLinkDown
-        expr: |
-          cable:ib_problem:active{problem="link_down", severity="critical"}
-          * on (cable) group_left (outage) topk by (cable) (1, link:ib_outage:info)
-          or on (cable) cable:ib_problem:active{problem="link_down", severity="critical"}
+        expr: cable:ib_problem:active{problem="link_down", severity="critical"} unless on (cable) link:ib_outage:info
         for: 3m
-        keep_firing_for: 2m
         labels: {severity: critical}
         annotations:
           summary: &down_summary >-
@@ -91,9 +92,10 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdown
 
       - alert: IBFabricLinkFlapping
-        expr: cable:ib_problem:active{problem="link_flapping", severity="critical"}
+        expr: |
+          cable:ib_problem:active{problem="link_flapping", severity="critical"}
+          unless on (cable) cable:ib_problem:active{problem="link_down"}
         for: 5m
-        keep_firing_for: 2m
         labels: {severity: critical}
         annotations:
           summary: &flapping_summary >-
@@ -105,7 +107,9 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkflapping
 
       - alert: IBFabricLinkFlapping
-        expr: cable:ib_problem:active{problem="link_flapping", severity="warning"}
+        expr: |
+          cable:ib_problem:active{problem="link_flapping", severity="warning"}
+          unless on (cable) cable:ib_problem:active{problem="link_down"}
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -129,7 +133,6 @@ groups:
       - alert: IBFabricLinkInactive
         expr: cable:ib_problem:active{problem="no_subnet_manager"}
         for: 5m
-        keep_firing_for: 2m
         labels: {severity: critical}
         annotations:
           summary: >-

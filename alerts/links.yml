@@ -97,6 +97,7 @@ groups:
           or group by (cable, neighbor, neighbor_guid) (
             ib_fabric_problem{problem="link_down"}
             and on (cable) cable:ib_problem:active{problem="link_down", severity="critical"}
+            or on (cable) cable:ib_problem:active{problem="link_down", severity="critical"}
           )
 
       - record: link:ib_down:recent
@@ -154,7 +155,9 @@ groups:
             topk by (instance, device, port) (1, link:ib_outage:info)
           or on (instance, device, port) port:ib_problem:active{problem="link_down"} == 1
         for: 2m
-        labels: {severity: critical}
+        labels:
+          severity: critical
+          port_id: "{{ $labels.node }}/{{ $labels.device }}/{{ $labels.port }}"
         annotations:
           summary: >-
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is down

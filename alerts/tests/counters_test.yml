@@ -1,0 +1,197 @@
+# Errors, drops and congestion. In each test mlx5_0 is at fault, and the other ports just miss the limit.
+rule_files: [../links.yml, ../counters.yml]
+evaluation_interval: 1m
+tests:
+  - name: the limit on symbol errors grows with the rate
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+10x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '50e9x40'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_1", port="1"}', values: '0+10x40'}
+      # One burst, as when a link trains.
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_2", port="1"}', values: '5e9x40'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_2", port="1"}', values: '0x9 9000x30'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: IBSymbolErrors, exp_alerts: []}
+      - eval_time: 20m
+        alertname: IBSymbolErrors
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n1 mlx5_0 port 1 has 600 symbol errors an hour
+              description: That is more than one in 10^12 bits. Clean, reseat or swap the cable before the link drops.
+              cabled_to: leaf-03 port 17
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibsymbolerrors
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count_over_time(ALERTS{alertstate="firing", device!="mlx5_0"}[40m])
+        exp_samples: []
+
+  - name: ignored ports and the virtual functions of a host are not watched, those of a guest are
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_node_info{instance="guest", node="guest"}', values: '1x60'}
+      - {series: 'ib_device_up{instance="n1", device="mlx5_0"}', values: '1x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+10x40'}
+      - {series: 'ib_port_ignored{instance="n1", device="mlx5_0", port="1"}', values: '1x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_1", port="1"}', values: '0+10x40'}
+      - {series: 'ib_device_virtual_function{instance="n1", device="mlx5_1"}', values: '1x40'}
+      - {series: 'ib_device_up{instance="n1", device="mlx5_1"}', values: '1x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="guest", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_symbol_error_total{instance="guest", device="mlx5_1", port="1"}', values: '0+10x40'}
+      - {series: 'ib_device_virtual_function{instance="guest", device="mlx5_1"}', values: '1x40'}
+      - {series: 'ib_device_up{instance="guest", device="mlx5_1"}', values: '1x40'}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count by (node) (ALERTS)
+        exp_samples:
+          - {labels: '{node="guest"}', value: 1}
+
+  - name: receive errors, on InfiniBand and on Ethernet
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_errors_received_total{instance="n1", device="mlx5_0", port="1"}', values: '0+3x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_errors_received_total{instance="n1", device="mlx5_1", port="1"}', values: '0+2x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_netdev_crc_errors_total{instance="n2", device="mlx5_0", port="1"}', values: '0+4x40'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: IBReceiveErrors, exp_alerts: []}
+      - eval_time: 30m
+        alertname: IBReceiveErrors
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n1 mlx5_0 port 1 receives 180 damaged packets an hour
+              description: That is more than one in 10^12 bits, and each is sent again. Clean, reseat or swap the cable.
+              cabled_to: unknown
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibreceiveerrors
+          - exp_labels: {node: n2, instance: n2, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n2 mlx5_0 port 1 receives 240 damaged packets an hour
+              description: That is more than one in 10^12 bits, and each is sent again. Clean, reseat or swap the cable.
+              cabled_to: unknown
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibreceiveerrors
+
+  - name: discards count only while the link is up
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_discards_transmitted_total{instance="n1", device="mlx5_0", port="1"}', values: '0+7x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_discards_transmitted_total{instance="n1", device="mlx5_1", port="1"}', values: '0+5x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_2", port="1"}', values: '0x40'}
+      - {series: 'ib_port_discards_transmitted_total{instance="n1", device="mlx5_2", port="1"}', values: '0+99x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_netdev_discards_total{instance="n2", device="mlx5_0", port="1", direction="receive"}', values: '0+10x40'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: IBDiscards, exp_alerts: []}
+      - eval_time: 30m
+        alertname: IBDiscards
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n1 mlx5_0 port 1 discards 420 packets an hour
+              description: RDMA expects a network that drops nothing. Check flow control, the MTU and congestion.
+              cabled_to: unknown
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdiscards
+          - exp_labels: {node: n2, instance: n2, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n2 mlx5_0 port 1 discards 600 packets an hour
+              description: RDMA expects a network that drops nothing. Check flow control, the MTU and congestion.
+              cabled_to: unknown
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdiscards
+
+  - name: congestion, by waiting on InfiniBand and by notifications on RoCE
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_transmit_wait_total{instance="n1", device="mlx5_0", port="1"}', values: '0+70e6x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_transmit_wait_total{instance="n1", device="mlx5_1", port="1"}', values: '0+50e6x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_0", port="1"}', values: '0+1e6x40'}
+      - {series: 'ib_hw_rp_cnp_handled_total{instance="n2", device="mlx5_0", port="1"}', values: '0+20000x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_1", port="1"}', values: '0+1e6x40'}
+      - {series: 'ib_hw_rp_cnp_handled_total{instance="n2", device="mlx5_1", port="1"}', values: '0+5000x40'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: IBCongestion, exp_alerts: []}
+      - eval_time: 30m
+        alertname: IBCongestion
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n1 mlx5_0 port 1 is held back by congestion
+              description: The network keeps telling it to wait. Look for a slow link or an overloaded receiver downstream.
+              cabled_to: unknown
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibcongestion
+          - exp_labels: {node: n2, instance: n2, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n2 mlx5_0 port 1 is held back by congestion
+              description: The network keeps telling it to wait. Look for a slow link or an overloaded receiver downstream.
+              cabled_to: unknown
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibcongestion
+
+  - name: pause storms
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_netdev_pause_storms_total{instance="n1", device="mlx5_0", port="1", level="error"}', values: '0x9 1x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0x5 50+50x14 750x19'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_1", port="1", direction="receive", priority="3"}', values: '0+20x40'}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: IBPauseStorm, exp_alerts: []}
+      - eval_time: 18m
+        alertname: IBPauseStorm
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n1 mlx5_0 port 1 is in a pause storm
+              description: It stalled while sending pause frames, or is paused more than half of the time. Pauses spread from switch to switch.
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpausestorm
+          - exp_labels: {node: n2, instance: n2, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: n2 mlx5_0 port 1 is in a pause storm
+              description: It stalled while sending pause frames, or is paused more than half of the time. Pauses spread from switch to switch.
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpausestorm
+      - {eval_time: 30m, alertname: IBPauseStorm, exp_alerts: []}
+
+  - name: only error counters matter when saturated
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '5e9x40'}
+      - {series: 'ib_saturated{instance="n1", device="mlx5_0", port="1", counter="symbol_error"}', values: '1x40'}
+      - {series: 'ib_saturated{instance="n1", device="mlx5_0", port="1", counter="link_downed"}', values: '1x40'}
+      - {series: 'ib_saturated{instance="n1", device="mlx5_0", port="1", counter="port_xmit_wait"}', values: '1x40'}
+      - {series: 'ib_saturated{instance="n1", device="mlx5_1", port="1", counter="port_xmit_wait"}', values: '1x40'}
+      - {series: 'ib_saturated{instance="n1", device="mlx5_1", port="1", counter="port_rcv_data"}', values: '1x40'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: IBCounterSaturated, exp_alerts: []}
+      - eval_time: 20m
+        alertname: IBCounterSaturated
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations:
+              summary: "n1 mlx5_0 port 1 has error counters stuck at their maximum: link_downed symbol_error"
+              description: New errors cannot be seen until the counters are reset.
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibcountersaturated
