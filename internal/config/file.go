@@ -1,0 +1,54 @@
+package config
+
+import (
+	"sync"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+)
+
+// File is a config file that can be read again while its rules are in use.
+type File struct {
+	path string
+
+	mu     sync.Mutex
+	rules  []health.Rule
+	status ReloadStatus
+}
+
+// ReloadStatus is how reading the file has gone.
+type ReloadStatus struct {
+	Succeeded   bool
+	LastSuccess time.Time
+}
+
+// Open reads the file for the first time.
+func Open(path string) (*File, error) {
+	file := &File{path: path}
+	return file, file.Reload()
+}
+
+// Reload keeps the rules in force when it fails.
+func (f *File) Reload() error {
+	rules, err := Load(f.path)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.status.Succeeded = err == nil; err == nil {
+		f.rules, f.status.LastSuccess = rules, time.Now()
+	}
+	return err
+}
+
+// Rules are the last good ones. They are shared: never modify them.
+func (f *File) Rules() []health.Rule {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.rules
+}
+
+// Status reports on the last reload.
+func (f *File) Status() ReloadStatus {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.status
+}

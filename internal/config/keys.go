@@ -1,0 +1,101 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// setter checks a value and stores it.
+type setter func(value *yaml.Node) error
+
+// keys are the keys that a mapping may have.
+type keys map[string]setter
+
+// placedError is an error that already names its line.
+type placedError struct {
+	line int
+	key  string
+	err  error
+}
+
+func (e *placedError) Error() string {
+	if e.key == "" {
+		return fmt.Sprintf("line %d: %v", e.line, e.err)
+	}
+	return fmt.Sprintf("line %d: %s: %v", e.line, e.key, e.err)
+}
+
+// decodeKeys refuses unknown and repeated keys, in any letter case.
+func decodeKeys(node *yaml.Node, known keys) error {
+	pairs, err := pairsOf(node, 0)
+	if err != nil {
+		return err
+	}
+	for _, pair := range pairs {
+		set := known[pair.name]
+		if set == nil {
+			names := strings.Join(slices.Sorted(maps.Keys(known)), ", ")
+			return &placedError{line: pair.line, err: fmt.Errorf("unknown key %.60q; the keys here are %s", pair.name, names)}
+		}
+		if err := set(pair.value); err != nil {
+			if _, placed := errors.AsType[*placedError](err); placed {
+				return err
+			}
+			return &placedError{pair.line, pair.name, err}
+		}
+	}
+	return nil
+}
+
+type pair struct {
+	name  string
+	line  int
+	value *yaml.Node
+}
+
+// Bounds that keep aliases from multiplying the work.
+const (
+	maxMergeDepth = 4
+	maxKeys       = 64
+)
+
+// pairsOf lists a mapping's keys, with those of a merge key ("<<: *name") that
+// it does not override.
+func pairsOf(node *yaml.Node, depth int) (pairs []pair, err error) {
+	node = followAlias(node)
+	switch {
+	case node.Kind != yaml.MappingNode:
+		return nil, &placedError{line: node.Line, err: errors.New(`want "key: value" pairs`)}
+	case depth > maxMergeDepth || len(node.Content) > 2*maxKeys:
+		return nil, &placedError{line: node.Line, err: fmt.Errorf("past the limit of %d keys and %d nested merges", maxKeys, maxMergeDepth)}
+	}
+	has := func(name string) bool { return slices.ContainsFunc(pairs, func(p pair) bool { return p.name == name }) }
+	for keyAndValue := range slices.Chunk(node.Content, 2) {
+		next := pair{strings.ToLower(keyAndValue[0].Value), keyAndValue[0].Line, followAlias(keyAndValue[1])}
+		if has(next.name) {
+			return nil, &placedError{next.line, next.name, errors.New(`set twice; is a "- " missing before it?`)}
+		}
+		pairs = append(pairs, next)
+	}
+	at := slices.IndexFunc(pairs, func(p pair) bool { return p.name == "<<" })
+	if at < 0 {
+		return pairs, nil
+	}
+	merged, err := pairsOf(pairs[at].value, depth+1)
+	merged = slices.DeleteFunc(merged, func(p pair) bool { return has(p.name) })
+	return append(slices.Delete(pairs, at, at+1), merged...), err
+}
+
+func followAlias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }

@@ -1,0 +1,145 @@
+// Package state keeps what the exporter remembers in a versioned JSON file.
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+const (
+	formatVersion = 1
+	maxBytes      = 64 << 20
+	// lockPatience bounds the wait for another process's write.
+	lockPatience = 2 * time.Second
+)
+
+// Memory is everything that is remembered.
+type Memory struct {
+	health.History
+	Fabric health.FabricMemory `json:"fabric,omitzero"`
+}
+
+type document struct {
+	Version int `json:"version"`
+	*Memory
+}
+
+var (
+	errCorrupt = errors.New("not a state file")
+	errNewer   = errors.New("written by a newer ib_exporter")
+	errLocked  = errors.New("locked by another process")
+)
+
+// Read returns an empty Memory when the file does not exist, and with any error.
+func Read(path string) (*Memory, error) {
+	data, err := text.ReadFile(path, maxBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &Memory{}, nil
+	} else if err != nil {
+		return &Memory{}, err
+	}
+	memory, err := decode(data)
+	if err != nil {
+		return &Memory{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return memory, nil
+}
+
+func decode(data []byte) (*Memory, error) {
+	var header struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(data, &header); err != nil {
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	if header.Version > formatVersion {
+		return nil, fmt.Errorf("%w: version %d, and this one knows %d", errNewer, header.Version, formatVersion)
+	}
+	memory := &Memory{}
+	if err := json.Unmarshal(data, &document{Memory: memory}); err != nil {
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	nameless := func(port *health.PortHistory) bool { return port == nil || port.Device == "" || port.Number < 1 }
+	if header.Version < 1 || slices.ContainsFunc(memory.Ports, nameless) {
+		return nil, fmt.Errorf("%w: it lacks a version, or a port lacks its name", errCorrupt)
+	}
+	return memory, nil
+}
+
+func encode(memory *Memory) ([]byte, error) {
+	data, err := json.MarshalIndent(document{formatVersion, memory}, "", " ")
+	return append(data, '\n'), err
+}
+
+// write replaces the file atomically. It is world-readable, so that check needs
+// no root, and so that the exporter can read what root's forget wrote.
+func write(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+}
+
+// removeDrafts clears away what killed writers left. It needs the lock.
+func removeDrafts(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		digits, isDraft := strings.CutPrefix(entry.Name(), "."+filepath.Base(path))
+		if isDraft && digits != "" && strings.Trim(digits, "0123456789") == "" {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+}
+
+// lock excludes other writers until the result is closed. It locks the
+// directory, since each write replaces the file.
+func lock(path string) (*os.File, error) {
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
+		// Some network file systems have no locks. Writes are still atomic there.
+		if err := unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
+			return dir, nil
+		}
+		if time.Now().After(deadline) {
+			dir.Close()
+			return nil, fmt.Errorf("%s: %w", dir.Name(), errLocked)
+		}
+	}
+}
+
+// Edit changes the file on behalf of a command. A running exporter follows.
+func Edit(path string, change func(*Memory) (changed bool)) error {
+	if _, err := os.Stat(path); err != nil {
+		return err
+	}
+	dir, err := lock(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	memory, err := Read(path)
+	if err != nil {
+		return err
+	}
+	if !change(memory) {
+		return nil
+	}
+	data, err := encode(memory)
+	if err != nil {
+		return err
+	}
+	return write(path, data)
+}

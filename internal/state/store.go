@@ -1,0 +1,177 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+	"golang.org/x/sys/unix"
+)
+
+// watchInterval is how often to look for edits, and to retry a failed write.
+const watchInterval = 2 * time.Second
+
+// Store holds a Memory and keeps a file in step with it. Callers never wait
+// for the disk: Run does the writing.
+type Store struct {
+	path       string
+	logger     log.Logger
+	changed    chan struct{}
+	persistent atomic.Bool
+
+	mu     sync.Mutex
+	memory *Memory
+	dirty  bool
+
+	// Only Open, then Run, use the rest.
+	// known is the file as it was last read or written; nil when there was none.
+	known os.FileInfo
+	// refusal is why the known file must not be overwritten.
+	refusal error
+	warned  bool
+}
+
+// InMemory returns a Store that has no file.
+func InMemory(memory *Memory) *Store { return &Store{memory: memory} }
+
+// Open loads the file. Whatever is wrong with it costs a warning, never the exporter.
+func Open(path string, logger log.Logger) *Store {
+	store := &Store{path: path, logger: logger, memory: &Memory{}, changed: make(chan struct{}, 1)}
+	store.synchronize()
+	return store
+}
+
+// Update calls change under the store's lock. change reports whether it changed anything.
+func (s *Store) Update(change func(*Memory) (changed bool)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if change(s.memory) {
+		s.dirty = true
+		select {
+		case s.changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Persistent reports whether the memory would outlive a reboot.
+func (s *Store) Persistent() bool { return s.persistent.Load() }
+
+// Run saves changes and follows edits until ctx ends, then saves once more.
+func (s *Store) Run(ctx context.Context) error {
+	if s.path == "" {
+		return nil
+	}
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		select {
+		case <-s.changed:
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+		s.synchronize()
+	}
+	return nil
+}
+
+func (s *Store) synchronize() {
+	err := s.exchange()
+	if errors.Is(err, errLocked) && s.known != nil {
+		return
+	}
+	s.persistent.Store(err == nil && !onMemoryFileSystem(filepath.Dir(s.path)))
+	if err != nil && !s.warned {
+		_ = level.Warn(s.logger).Log("msg", "Cannot keep the state file; remembering in memory only", "file", s.path, "err", err)
+	}
+	s.warned = err != nil
+}
+
+// exchange takes in an edit of the file, or else saves what changed.
+func (s *Store) exchange() error {
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o755); err != nil {
+		return err
+	}
+	dir, err := lock(s.path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	current, _ := os.Stat(s.path)
+	if !sameVersion(current, s.known) {
+		removeDrafts(s.path)
+		s.known, s.refusal = current, s.load(current)
+	}
+	if s.refusal != nil {
+		return s.refusal
+	}
+	if err := unix.Access(dir.Name(), unix.W_OK); err != nil {
+		return &os.PathError{Op: "write to", Path: dir.Name(), Err: err}
+	}
+	return s.save()
+}
+
+// load keeps the memory in force unless the file holds a good one.
+func (s *Store) load(current os.FileInfo) error {
+	memory, err := Read(s.path)
+	if errors.Is(err, errCorrupt) {
+		aside := s.path + ".corrupt"
+		if renameErr := os.Rename(s.path, aside); renameErr != nil {
+			return errors.Join(err, renameErr)
+		}
+		_ = level.Warn(s.logger).Log("msg", "Set a corrupt state file aside", "file", aside, "err", err)
+		current, err = nil, nil
+	}
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.dirty = current == nil; !s.dirty {
+		s.memory = memory
+	}
+	return nil
+}
+
+func (s *Store) save() error {
+	data, err := s.takeChanges()
+	if data == nil || err != nil {
+		return err
+	}
+	if err := write(s.path, data); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.dirty = true
+		return err
+	}
+	s.known, _ = os.Stat(s.path)
+	return nil
+}
+
+func (s *Store) takeChanges() ([]byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.dirty {
+		return nil, nil
+	}
+	s.dirty = false
+	return encode(s.memory)
+}
+
+func sameVersion(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
+}
+
+func onMemoryFileSystem(dir string) bool {
+	var system unix.Statfs_t
+	return unix.Statfs(dir, &system) == nil && (system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC)
+}
