@@ -16,7 +16,7 @@ import (
 // constant metrics and a registry's checks would cost more than reading sysfs.
 // Callers must therefore never add the same series twice.
 type Samples struct {
-	families map[*Metric]*dto.MetricFamily
+	families map[string]*dto.MetricFamily
 	// The labels of the series added last. A port's counters all share them.
 	lastNames, lastValues []string
 	lastPairs             []*dto.LabelPair
@@ -32,13 +32,13 @@ type sample struct {
 
 // add records one series. labels are the values of metric.Labels, in order.
 func (s *Samples) add(metric *Metric, value float64, labels ...string) {
-	family := s.families[metric]
+	family := s.families[metric.Name]
 	if family == nil {
 		if s.families == nil {
-			s.families = map[*Metric]*dto.MetricFamily{}
+			s.families = map[string]*dto.MetricFamily{}
 		}
 		family = &dto.MetricFamily{Name: &metric.Name, Help: &metric.Help, Type: &metric.Type}
-		s.families[metric] = family
+		s.families[metric.Name] = family
 	}
 	next := &sample{value: value}
 	next.series.Label = s.pairs(metric, labels)
@@ -48,6 +48,19 @@ func (s *Samples) add(metric *Metric, value float64, labels ...string) {
 		next.gauge.Value, next.series.Gauge = &next.value, &next.gauge
 	}
 	family.Metric = append(family.Metric, &next.series)
+}
+
+// addPort is add for a metric whose labels start with device and port.
+func (s *Samples) addPort(metric *Metric, value float64, id host.PortID, more ...string) {
+	labels := append(make([]string, 0, 8), id.Device, portLabel(id))
+	s.add(metric, value, append(labels, more...)...)
+}
+
+// addReading is addPort for a value that may not have been read.
+func addReading[T ~uint8 | ~uint32 | ~uint64](s *Samples, metric *Metric, reading host.Reading[T], id host.PortID) {
+	if reading.OK {
+		s.addPort(metric, float64(reading.Value), id)
+	}
 }
 
 func (s *Samples) pairs(metric *Metric, labels []string) []*dto.LabelPair {

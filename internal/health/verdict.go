@@ -19,6 +19,8 @@ type Verdict struct {
 	Passed []Check
 	// Doubts say, a sentence each, what could not be told.
 	Doubts []string
+	// HostLimits apply to a TCP path that no RDMA port carries.
+	HostLimits Limits
 }
 
 // Check is one kind of problem on one port or device.
@@ -87,6 +89,7 @@ func Judge(e *Evidence, history *History) Verdict {
 	j.missingDevices(found.missing)
 	j.counts()
 	j.drivers()
+	j.portlessPaths()
 	j.conclude()
 	return j.Verdict
 }
@@ -105,6 +108,21 @@ type finding struct {
 	message, advice string
 	// severity is set only where it differs from the kind's.
 	severity Severity
+}
+
+// portlessPaths covers TCP probes that no RDMA port carries. Only a rule that
+// selects by host alone, or not at all, speaks for them.
+func (j *judge) portlessPaths() {
+	rule := &Rule{}
+	if i := slices.IndexFunc(j.Rules, func(r Rule) bool { return r.Selector == Selector{Host: r.Host} && matches(r.Host, j.Node) }); i >= 0 {
+		rule = &j.Rules[i]
+	}
+	j.HostLimits = rule.Limits
+	for _, problem := range j.Blame {
+		if problem.Port == (host.PortID{}) && !rule.ignores(problem.Kind) {
+			j.Problems = append(j.Problems, problem)
+		}
+	}
 }
 
 func (j *judge) conclude() {

@@ -140,6 +140,8 @@ type Port struct {
 	// Counters are the files of counters/, with those of counters_ext/ in
 	// place of their 32-bit twins. Data counters are in units of 4 bytes.
 	Counters []Counter
+	// HasCounters is true when either directory exists, even if no read worked.
+	HasCounters bool
 	// HardwareCounters are the files of hw_counters/.
 	HardwareCounters []Counter
 }

@@ -44,6 +44,7 @@ func (r *portReader) read(scope Scope, physical bool, now time.Time) host.Port {
 		port.LID, port.SMLID, port.CapabilityMask = r.dir.hex("lid"), r.dir.hex("sm_lid"), r.dir.hex("cap_mask")
 	}
 	port.Counters = r.counters.read(r.extended.read(nil, scope, now), scope, now)
+	port.HasCounters = len(r.counters.files)+len(r.extended.files) > 0
 	port.HardwareCounters = r.hardware.read(nil, scope, now)
 	port.Netdev = r.netdev.read(&port, scope, physical, now)
 	r.outline.Netdev.Name = port.Netdev.Name

@@ -1,0 +1,12 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/alecthomas/kingpin/v2"
+)
+
+func addCapacityCommand(app *kingpin.Application, _ *environment) command {
+	return command{clause: app.Command("capacity", ""), run: func(context.Context) (int, error) { return 0, errors.ErrUnsupported }}
+}

@@ -1,0 +1,98 @@
+// Command ib_exporter is a Prometheus exporter for InfiniBand and RoCE clusters.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/version"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+)
+
+// command is one subcommand.
+type command struct {
+	clause *kingpin.CmdClause
+	// run returns the exit code. With an error, that code is not used.
+	run func(ctx context.Context) (int, error)
+	// givesVerdict is true when the exit code is a health.Level's. An error then
+	// exits with "could not tell", lest a typing mistake read as a warning.
+	givesVerdict bool
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	app := kingpin.New("ib_exporter", "Prometheus exporter for InfiniBand and RoCE clusters.")
+	app.Version(version.Print("ib_exporter")).UsageWriter(stdout).ErrorWriter(stderr).HelpFlag.Short('h')
+	env := addEnvironmentFlags(app, stdout, stderr)
+	commands := []command{
+		addServeCommand(app, env),
+		addCheckCommand(app, env),
+		addProbeCommand(app, env),
+		addFabricCommand(app, env),
+		addCapacityCommand(app, env),
+		addSnapshotCommand(app, env),
+		addForgetCommand(app, env),
+	}
+	chosen := chooseCommand(app, args, commands)
+	code, err := 0, parse(app, args, env)
+	switch {
+	case err != nil:
+	case env.checkOnly && chosen.clause != commands[0].clause:
+		code, err = env.checkConfig()
+	default:
+		code, err = chosen.run(ctx)
+	}
+	if err == nil {
+		return code
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(stderr, "ib_exporter: error:", err)
+	if chosen.givesVerdict {
+		return health.LevelUnknown.ExitCode()
+	}
+	return 1
+}
+
+func parse(app *kingpin.Application, args []string, env *environment) error {
+	if _, err := app.Parse(args); err != nil {
+		return fmt.Errorf("%w; try --help", err)
+	}
+	env.startLogging()
+	return nil
+}
+
+// chooseCommand also works on arguments that do not parse, since the exit code
+// for that depends on the command. The first command is the default.
+func chooseCommand(app *kingpin.Application, args []string, commands []command) command {
+	names := slices.Clone(args)
+	if parsed, err := app.ParseContext(args); err == nil {
+		names = nil
+		for _, element := range parsed.Elements {
+			if clause, isCommand := element.Clause.(*kingpin.CmdClause); isCommand {
+				names = append(names, clause.FullCommand())
+			}
+		}
+	}
+	for _, name := range names {
+		if i := slices.IndexFunc(commands, func(c command) bool { return c.clause.FullCommand() == name }); i >= 0 {
+			return commands[i]
+		}
+	}
+	return commands[0]
+}

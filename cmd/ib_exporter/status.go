@@ -1,0 +1,5 @@
+package main
+
+type statusPage struct{}
+
+func (statusPage) attach(*exporter) error { return nil }

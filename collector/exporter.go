@@ -1,0 +1,42 @@
+package collector
+
+import (
+	"github.com/prometheus/common/version"
+
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/state"
+)
+
+var (
+	exporterTable = &Table{Title: "The exporter"}
+
+	nodeInfo          = exporterTable.gauge("ib_node_info", "The name by which peers know this node.", "node")
+	buildInfo         = exporterTable.gauge("ib_exporter_build_info", "The exporter's version.", "version", "revision", "branch", "goversion")
+	historyPersistent = exporterTable.gauge("ib_history_persistent", "0 when the state file will not outlive a reboot: it is unwritable, or on a memory file system.")
+	bootGrace         = exporterTable.gauge("ib_boot_grace", "1 while the host has booted so recently that down and missing ports are not judged.")
+	reloadSucceeded   = exporterTable.gauge("ib_config_last_reload_successful", "0 when the last reload failed, so that an older config is in force.")
+	reloadTime        = exporterTable.gauge("ib_config_last_reload_success_timestamp_seconds", "When the config in force was read.")
+	collectorDuration = exporterTable.gauge("ib_scrape_collector_duration_seconds", "Time that a collector took. Reading the devices counts under sysfs.", "collector")
+	collectorSuccess  = exporterTable.gauge("ib_scrape_collector_success", "0 when a collector's series are incomplete because a device did not answer.", "collector")
+)
+
+// Exporter describes the exporter itself.
+type Exporter struct {
+	Config *config.File
+	Store  *state.Store
+}
+
+// Name implements Collector.
+func (Exporter) Name() string { return "exporter" }
+
+// Collect implements Collector.
+func (e Exporter) Collect(status *monitor.Status, out *Samples) {
+	reload := e.Config.Status()
+	out.add(nodeInfo, 1, status.Node)
+	out.add(buildInfo, 1, version.Version, version.Revision, version.Branch, version.GoVersion)
+	out.add(historyPersistent, oneIf(e.Store.Persistent()))
+	out.add(bootGrace, oneIf(status.Booting))
+	out.add(reloadSucceeded, oneIf(reload.Succeeded))
+	out.add(reloadTime, float64(reload.LastSuccess.Unix()))
+}

@@ -1,0 +1,42 @@
+package collector
+
+import (
+	"strconv"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+)
+
+var (
+	healthTable = &Table{Title: "Verdicts"}
+
+	expectedRate   = healthTable.gauge("ib_expected_rate_bytes_per_second", "What the link should run at, even while it is down or its device is gone.", perPort()...)
+	expectedSource = healthTable.gauge("ib_expected_rate_info", "The evidence behind the expected rate: config, neighbor, history, width or siblings.", perPort("source")...)
+	problemRaised  = healthTable.gauge("ib_problem", "1 while the problem is present, 0 when it is not, absent when that cannot be told. port is empty for a device's problem.",
+		perPort("problem", "severity")...)
+	neighborInfo = healthTable.gauge("ib_neighbor_info", "The last known far end of the port's cable.", perPort("neighbor", "neighbor_guid", "neighbor_port")...)
+	portIgnored  = healthTable.gauge("ib_port_ignored", "1, present for ports that the config ignores.", perPort()...)
+)
+
+func collectHealth(status *monitor.Status, out *Samples) {
+	verdict := &status.Verdict
+	for i := range verdict.Ports {
+		port := &verdict.Ports[i]
+		if port.Ignored {
+			out.addPort(portIgnored, 1, port.ID)
+		}
+		if port.Expected.Rate.Known() {
+			out.addPort(expectedRate, port.Expected.Rate.BytesPerSecond(), port.ID)
+			out.addPort(expectedSource, 1, port.ID, string(port.Expected.Source))
+		}
+		if neighbor := port.Neighbor; neighbor != (health.Neighbor{}) {
+			out.addPort(neighborInfo, 1, port.ID, neighbor.Name, neighbor.GUID.String(), strconv.Itoa(neighbor.Port))
+		}
+	}
+	for _, problem := range verdict.Problems {
+		out.addPort(problemRaised, 1, problem.Port, string(problem.Kind), string(problem.Severity))
+	}
+	for _, check := range verdict.Passed {
+		out.addPort(problemRaised, 0, check.Port, string(check.Kind), string(check.Kind.Severity()))
+	}
+}

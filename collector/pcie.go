@@ -1,0 +1,33 @@
+package collector
+
+import (
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+)
+
+var (
+	pcieTable = &Table{Title: "PCIe"}
+
+	pcieSpeed    = pcieTable.gauge("ib_pcie_link_speed_transfers_per_second", "Speed of the adapter's own PCIe link.", "device")
+	pcieWidth    = pcieTable.gauge("ib_pcie_link_width_lanes", "Width of the adapter's own PCIe link.", "device")
+	pcieRate     = pcieTable.gauge("ib_pcie_bandwidth_bytes_per_second", "Rate of the slowest PCIe link between the adapter and the root, after encoding.", "device")
+	pcieExpected = pcieTable.gauge("ib_pcie_expected_bandwidth_bytes_per_second", "That rate if every link trained to the best that both of its ends support.", "device")
+)
+
+func collectPCIe(status *monitor.Status, out *Samples) {
+	for i := range status.Host.Devices {
+		device := &status.Host.Devices[i]
+		path := health.JudgePCIe(status.Host, device)
+		if path.Current == 0 {
+			continue
+		}
+		if own := device.PCIe[0].Current; own.Known() {
+			out.add(pcieSpeed, own.GTps*1e9, device.Name)
+			out.add(pcieWidth, float64(own.Lanes), device.Name)
+		}
+		out.add(pcieRate, path.Current, device.Name)
+		if path.Expected > 0 {
+			out.add(pcieExpected, path.Expected, device.Name)
+		}
+	}
+}

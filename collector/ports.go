@@ -1,0 +1,69 @@
+package collector
+
+import (
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+)
+
+var (
+	portTable = &Table{Title: "Devices and ports"}
+
+	deviceCount = portTable.gauge("ib_devices", "RDMA devices on this host, excluded ones aside.")
+	deviceUp    = portTable.gauge("ib_device_up", "0 when the device did not answer in time.", "device")
+	deviceInfo  = portTable.gauge("ib_device_info", "What the device is.",
+		"device", "board_id", "firmware_version", "hca_type", "driver", "node_guid", "pci_address")
+	deviceVirtual = portTable.gauge("ib_device_virtual_function", "1, present for SR-IOV virtual functions and sub-functions.", "device")
+	portInfo      = portTable.gauge("ib_port_info", "What the port is. Also served for a remembered port whose device is stuck or gone.",
+		perPort("link_layer", "speed", "netdev", "port_guid", "rail", "network")...)
+	portState     = portTable.gauge("ib_state_id", "Logical state: 0 no change, 1 down, 2 init, 3 armed, 4 active, 5 active deferred.", perPort()...)
+	physicalState = portTable.gauge("ib_physical_state_id",
+		"Physical state: 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 test.", perPort()...)
+	portRate    = portTable.gauge("ib_rate_bytes_per_second", "The rate that the link trained to; 0 while it is down.", perPort()...)
+	payloadRate = portTable.gauge("ib_payload_rate_bytes_per_second", "The link's rate after line encoding; 0 while it is down.", perPort()...)
+	linkWidth   = portTable.gauge("ib_link_width_lanes", "Lanes that the link trained to.", perPort()...)
+	portLID     = portTable.gauge("ib_lid", "The InfiniBand port's LID; 0 until a subnet manager gives it one.", perPort()...)
+	managerLID  = portTable.gauge("ib_sm_lid", "The LID of the port's subnet manager.", perPort()...)
+	managerHere = portTable.gauge("ib_sm_local", "1 when a subnet manager, master or standby, runs on this port.", perPort()...)
+)
+
+func collectPorts(status *monitor.Status, out *Samples) {
+	out.add(deviceCount, float64(len(status.Host.Devices)))
+	for i := range status.Host.Devices {
+		device := &status.Host.Devices[i]
+		out.add(deviceUp, oneIf(device.Responsive), device.Name)
+		if device.VirtualFunction {
+			out.add(deviceVirtual, 1, device.Name)
+		}
+		if device.Responsive || device.NodeGUID != 0 || device.BoardID != "" {
+			out.add(deviceInfo, 1, device.Name, device.BoardID, device.Firmware, device.HCAType,
+				device.Driver, device.NodeGUID.String(), device.PCIAddress)
+		}
+	}
+	for i := range status.Verdict.Ports {
+		verdict := &status.Verdict.Ports[i]
+		var speed, netdev string
+		if port := verdict.Port; port != nil {
+			speed, netdev = port.Rate.Speed.String(), port.Netdev.Name
+			collectLink(port, out)
+		}
+		out.addPort(portInfo, 1, verdict.ID, string(verdict.Identity.Layer), speed, netdev,
+			verdict.Identity.PortGUID.String(), verdict.Rail, verdict.Network)
+	}
+}
+
+func collectLink(port *host.Port, out *Samples) {
+	addReading(out, portState, port.State, port.ID)
+	addReading(out, physicalState, port.PhysicalState, port.ID)
+	if port.Down() || port.Rate.Known() {
+		out.addPort(portRate, port.Rate.BytesPerSecond(), port.ID)
+		out.addPort(payloadRate, port.Rate.Payload(port.Layer), port.ID)
+	}
+	if port.Rate.Lanes > 0 {
+		out.addPort(linkWidth, float64(port.Rate.Lanes), port.ID)
+	}
+	addReading(out, portLID, port.LID, port.ID)
+	addReading(out, managerLID, port.SMLID, port.ID)
+	if port.CapabilityMask.OK {
+		out.addPort(managerHere, oneIf(port.RunsSubnetManager()), port.ID)
+	}
+}

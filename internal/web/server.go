@@ -1,0 +1,97 @@
+// Package web is the exporter's HTTP server.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/version"
+	toolkit "github.com/prometheus/exporter-toolkit/web"
+)
+
+// Bounds on what a slow or broken client can hold.
+const (
+	readTimeout    = 10 * time.Second
+	writeTimeout   = time.Minute
+	idleTimeout    = 5 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// drainTimeout is how long scrapes under way may delay an exit.
+	drainTimeout = time.Second
+)
+
+// Route is one path of the server.
+type Route struct {
+	Path string
+	// Title, if any, puts a link on the landing page.
+	Title   string
+	Handler http.Handler
+}
+
+// Handler serves the routes, a landing page, /-/healthy, and /-/ready.
+func Handler(routes []Route, ready func() bool) (http.Handler, error) {
+	routes = append(slices.Clip(routes),
+		Route{Path: "/-/healthy", Handler: probe(func() bool { return true }, "Healthy")},
+		Route{Path: "/-/ready", Handler: probe(ready, "Ready")})
+	page := toolkit.LandingConfig{
+		Name: "ib_exporter", Description: "Prometheus exporter for InfiniBand and RoCE",
+		Version: version.Info(), Profiling: "false",
+	}
+	handlers := map[string]http.Handler{}
+	for _, route := range routes {
+		if handlers[route.Path] != nil || !strings.HasPrefix(route.Path, "/") {
+			return nil, fmt.Errorf("path %q must start with a slash, and not be one of the exporter's own", route.Path)
+		}
+		handlers[route.Path] = route.Handler
+		if route.Title != "" {
+			page.Links = append(page.Links, toolkit.LandingLinks{Address: route.Path, Text: route.Title})
+		}
+	}
+	landing, err := toolkit.NewLandingPage(page)
+	if err != nil {
+		return nil, err
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if handler := handlers[r.URL.Path]; handler != nil {
+			handler.ServeHTTP(w, r)
+		} else {
+			landing.ServeHTTP(w, r) // It answers 404 for any path but "/".
+		}
+	}), nil
+}
+
+func probe(passes func() bool, word string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !passes() {
+			http.Error(w, "Not yet", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, word)
+	})
+}
+
+// Serve listens as the toolkit's flags say, until ctx ends.
+func Serve(ctx context.Context, handler http.Handler, flags *toolkit.FlagConfig, logger *slog.Logger) error {
+	server := &http.Server{
+		Handler: handler, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- toolkit.ListenAndServe(server, flags, logger) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.Shutdown(drain); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
