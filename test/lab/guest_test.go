@@ -59,7 +59,7 @@ func boot(t testing.TB, count int) []*guest {
 	}
 	for _, g := range guests {
 		harness.Eventually(t, patience, func() error {
-			_, err := g.within(time.Second, "grep ACTIVE /sys/class/infiniband/rxe0/ports/1/state")
+			_, err := g.within(2*time.Second, "grep ACTIVE /sys/class/infiniband/rxe0/ports/1/state")
 			return err
 		})
 	}

@@ -19,10 +19,10 @@ func image(t testing.TB, kernelDir string) string {
 	if len(providers) == 0 {
 		t.Fatal("the Soft-RoCE provider is missing: apt-get install ibverbs-providers")
 	}
-	// Busybox's shell prefers its own ip to one on the path.
+	// Busybox has an ip of its own, so call /sbin/ip by its path.
 	programs := map[string]string{
 		"/bin/busybox":     harness.Tool(t, "busybox", "busybox-static"),
-		"/bin/iproute":     harness.Tool(t, "ip", "iproute2"),
+		"/sbin/ip":         harness.Tool(t, "ip", "iproute2"),
 		"/bin/rdma":        harness.Tool(t, "rdma", "iproute2"),
 		"/bin/ethtool":     harness.Tool(t, "ethtool", "ethtool"),
 		"/bin/ib_exporter": harness.Binary(t),
