@@ -1,0 +1,63 @@
+package table
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// Width is the number of terminal columns that printable text takes.
+func Width(printable string) int {
+	columns := 0
+	for _, r := range printable {
+		columns += runeWidth(r)
+	}
+	return columns
+}
+
+func runeWidth(r rune) int {
+	if r < unicode.MaxASCII {
+		return 1
+	}
+	if unicode.In(r, unicode.Mn, unicode.Me) {
+		return 0
+	}
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+// Wrap makes foreign text printable and breaks it into lines of at most so
+// many columns: at spaces, and inside a word only if it is longer than a line.
+func Wrap(foreign string, columns int) []string {
+	var lines []string
+	var line strings.Builder
+	used := 0
+	breakLine := func() {
+		lines = append(lines, line.String())
+		line.Reset()
+		used = 0
+	}
+	for word := range strings.FieldsSeq(text.Printable(foreign)) {
+		if used > 0 && used+1+Width(word) > columns {
+			breakLine()
+		} else if used > 0 {
+			word = " " + word
+		}
+		for _, r := range word {
+			if used > 0 && used+runeWidth(r) > columns {
+				breakLine()
+			}
+			line.WriteRune(r)
+			used += runeWidth(r)
+		}
+	}
+	if line.Len() > 0 {
+		breakLine()
+	}
+	return lines
+}
