@@ -1,0 +1,64 @@
+package peer
+
+import (
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// Hello is how either end introduces itself, on its own or at the start of a
+// session. Times travel as ages, so that clocks need not agree.
+type Hello struct {
+	Node string `json:"node"`
+	// Instance is random and lasts as long as the process. It tells a node that
+	// it has called itself, or the same peer under two names.
+	Instance string `json:"instance,omitempty"`
+	// Entry is the sender's own entry in its peer list, once it has found it.
+	Entry string `json:"entry,omitempty"`
+	// Ports are the ports that the sender offers: all of them, or only the one
+	// on the caller's Rail.
+	Ports []Offer `json:"ports,omitempty"`
+
+	// The remaining fields are set by callers only.
+
+	// Dialed is the list entry that the caller used, from which the responder
+	// may learn its own name.
+	Dialed string `json:"dialed,omitempty"`
+	// Rail, unless empty, is the only rail that the caller wants to hear of.
+	Rail string `json:"rail,omitempty"`
+	// Partner is true in a session that the caller repeats every interval.
+	Partner bool `json:"partner,omitempty"`
+	// Retest asks to be probed on Rail. The responder obliges only if Entry is
+	// near it in its own peer list.
+	Retest probe.Kind `json:"retest,omitempty"`
+}
+
+// Offer is a port that takes part in probes.
+type Offer struct {
+	Rail string      `json:"rail"`
+	ID   host.PortID `json:"id"`
+	// Declines is why a bandwidth probe would be declined now, or empty.
+	Declines probe.Reason `json:"declines,omitempty"`
+	// Loaded is true while a job runs on the host or traffic fills the port.
+	Loaded    bool     `json:"loaded,omitempty"`
+	Bandwidth Standing `json:"bandwidth,omitzero"`
+	Latency   Standing `json:"latency,omitzero"`
+}
+
+// Standing is how a port does with its peers in one kind of probe.
+type Standing struct {
+	// WellAgo is the age of the start of its latest good result with anyone
+	// but the receiver, or 0 if it has had none.
+	WellAgo time.Duration `json:"well_ago_ns,omitempty"`
+	// Troubled is true while it does badly with one peer after another.
+	Troubled bool `json:"troubled,omitempty"`
+}
+
+// Outcome is what the caller tells the responder of a finished session. The
+// responder judges it by its own limits.
+type Outcome struct {
+	Result probe.Result `json:"result"`
+	// Reason is empty when Result holds a measurement.
+	Reason probe.Reason `json:"reason,omitempty"`
+}
