@@ -1,0 +1,127 @@
+package main
+
+import "fmt"
+
+const (
+	endKeys    = "guid, port"
+	endNames   = "name, neighbor, neighbor_port"
+	fabricEnds = "ib_fabric_link_info{" + inJobs + "}"
+)
+
+func fabricBoard() board {
+	return board{
+		title: "Fabric", description: "Switches and cables, as the nodes that run --collector.fabric see them.", since: "6h", refresh: "1m",
+		variables: variables(anyOf("job", "Job", "ib_fabric_sweep_success")),
+		rows:      []row{fabricSummary(), fabricProblems(), fabricLoad(), fabricManagement()},
+	}
+}
+
+func perEnd(expression string) string { return "max by (" + endKeys + ") (" + expression + ")" }
+
+func withEndNames(expression string) string { return with(expression, endKeys, endNames, fabricEnds) }
+
+func fabricSummary() row {
+	nodes := func(kind string) string {
+		return fmt.Sprintf("sum(max by (subnet) (ib_fabric_nodes{type=%q, %s}))", kind, inJobs)
+	}
+	return row{"Now", []panel{
+		figure{"Cables with a problem", "Each cable counts once, however many ends and sweepers see it.", count, worseFrom(1, "red"),
+			countOf(`group by (cable) (ib_fabric_problem{cable!="", `+inJobs+"})", fabricEnds)},
+		figure{"Cables", "Cables that a sweep sees or remembers.", count, plain(), "count(group by (cable) (" + fabricEnds + "))"},
+		figure{"Switches", "Switches that answered the last sweep.", count, plain(), nodes("switch")},
+		figure{"Adapters", "Host adapters that answered the last sweep.", count, plain(), nodes("host")},
+		figure{"Subnets without a master", "Subnets in which no subnet manager is master.", count, worseFrom(1, "red"),
+			"sum(max by (subnet) (ib_fabric_master_subnet_managers{" + inJobs + "}) == bool 0)"},
+		figure{"Age of the sweep", "Of the oldest sweep on show. When sweeps fail, the last good one stays.", seconds, worseFrom(300, "orange"),
+			"max(ib_fabric_sweep_age_seconds{" + inJobs + "})"},
+	}}
+}
+
+func fabricProblems() row {
+	// A cable is shown from the end that its label names.
+	const firstEnd = `label_replace(label_replace(ib_fabric_problem, "guid", "$1", "cable", "(.*):.*"), "port", "$1", "cable", ".*:(.*)")`
+	problems := fmt.Sprintf("topk(200, max by (%s, %s, cable, problem) ((%s) and on (%[1]s, cable) %[4]s))",
+		endKeys, endNames, problemLevel("ib_fabric_problem", `cable!="", problem!="neighbor_silent", `+inJobs), firstEnd)
+	problems += fmt.Sprintf(` or topk(50, max by (%s, %s, cable, problem) (ib_fabric_problem{problem="neighbor_silent", %s}))`, endKeys, endNames, inJobs)
+	rate := func(metric string) string {
+		return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () %s * 8", problems, endKeys, perEnd(metric))
+	}
+	return row{"What is wrong", []panel{
+		list{
+			title: "Problems", width: 24, empty: "No problems",
+			description: "The worst 200 cables, with both ends. `cable` is what `ib_exporter forget` takes.",
+			labels:      []string{"name", "port", "neighbor", "neighbor_port", "problem", "cable"},
+			values: []value{
+				{title: "severity", unit: count, names: levels(), query: problems},
+				{title: "rate", unit: bitRate, query: rate("ib_fabric_rate_bytes_per_second")},
+				{title: "expected", unit: bitRate, query: rate("ib_fabric_expected_rate_bytes_per_second")},
+			},
+		},
+		graph{
+			title: "Problems over time", width: 12, unit: count, description: "Cables with each problem.",
+			lines: []line{{"{{problem}}", `count by (problem) (group by (cable, problem) (ib_fabric_problem{cable!="", ` + inJobs + "}))"}},
+		},
+		list{
+			title: "Most errors", width: 12, empty: "No errors",
+			description: "The 20 error counters of switch ports that grew most in the time range.",
+			labels:      []string{"name", "port", "neighbor", "neighbor_port", "counter"},
+			values: []value{{title: "increase", unit: count, query: withEndNames("round(topk(20, max by (" + endKeys + ", counter) (" + increaseEach(inJobs,
+				counter{"symbol errors", "ib_fabric_symbol_error_total"},
+				counter{"receive errors", "ib_fabric_port_errors_received_total"},
+				counter{"retrainings", "ib_fabric_link_error_recovery_total"},
+				counter{"link losses", "ib_fabric_link_downed_total"},
+				counter{"discards", "ib_fabric_port_discards_transmitted_total"},
+			) + ") > 0))")}},
+		},
+	}}
+}
+
+// fabricRate spans several sweeps: these counters move once a sweep, not once a scrape.
+func fabricRate(metric string) string { return perEnd("rate(" + metric + "{" + inJobs + "}[5m])") }
+
+func fabricLoad() row {
+	load := fabricRate("ib_fabric_port_data_transmitted_bytes_total") + " / " + perEnd("ib_fabric_payload_rate_bytes_per_second > 0")
+	trunkLoad := load + " and on (" + endKeys + `) ib_fabric_link_info{link_type="switch"}`
+	ends := []string{"name", "port", "neighbor", "neighbor_port"}
+	return row{"Load", []panel{
+		graph{
+			title: "Load between switches", width: 24, unit: share,
+			description: "Traffic over 5 minutes as a share of the payload rate, per direction. A busiest link far above the median points at routing.",
+			lines: []line{
+				{"busiest", "max(" + trunkLoad + ")"},
+				{"95th percentile", "quantile(0.95, " + trunkLoad + ")"},
+				{"median", "quantile(0.5, " + trunkLoad + ")"},
+			},
+		},
+		list{
+			title: "Busiest ports", width: 12, labels: ends, description: "The 20 switch ports that sent the largest share of their rate over 5 minutes.",
+			values: []value{{title: "load", unit: share, query: withEndNames("topk(20, " + load + ")")}},
+		},
+		list{
+			title: "Most congested ports", width: 12, labels: ends, empty: "No congestion",
+			description: "The 20 switch ports that waited most for credit over 5 minutes. The cause lies at or beyond the neighbor.",
+			values: []value{{title: "ticks", unit: perSecond,
+				query: withEndNames("topk(20, " + fabricRate("ib_fabric_port_transmit_wait_total") + " > 0)")}},
+		},
+	}}
+}
+
+func fabricManagement() row {
+	ofSweeper := func(metric string) string { return "max by (node) (" + withNode(metric+"{"+inJobs+"}") + ")" }
+	return row{"Subnet managers and sweepers", []panel{
+		list{
+			title: "Subnet managers", width: 12, empty: "No subnet manager", description: "Each subnet should have one master, and a standby.",
+			labels: []string{"subnet", "name", "port", "state", "priority"},
+			values: []value{{query: "group by (subnet, name, port, state, priority) (ib_fabric_subnet_manager_info{" + inJobs + "})"}},
+		},
+		list{
+			title: "Sweepers", width: 12, labels: []string{"node"}, description: "A sweep is partial when some node did not answer.",
+			values: []value{
+				{title: "age", unit: seconds, query: ofSweeper("ib_fabric_sweep_age_seconds")},
+				{title: "duration", unit: seconds, query: ofSweeper("ib_fabric_sweep_duration_seconds")},
+				{title: "last sweep", unit: count, names: []name{{"failed", "red"}, {"ok", "green"}}, query: ofSweeper("ib_fabric_sweep_success")},
+				{title: "result", unit: count, names: []name{{"partial", "orange"}, {"complete", "green"}}, query: ofSweeper("ib_fabric_sweep_complete")},
+			},
+		},
+	}}
+}
