@@ -81,8 +81,8 @@ var fabricCounters = map[string]fabricCounter{
 	"excessive_buffer_overrun_errors": newFabricCounter("excessive_buffer_overrun_errors", "Times that a switch port's input buffer kept overflowing.", 1),
 	"VL15_dropped":                    newFabricCounter("vl15_dropped", "Management packets that a switch port dropped.", 1),
 	"port_xmit_wait":                  newFabricCounter("port_transmit_wait", "Ticks in which a switch port had data to send and sent none.", 1),
-	"port_xmit_data":                  newFabricCounter("port_data_transmitted_bytes", "Bytes that a switch port sent.", 4),
-	"port_rcv_data":                   newFabricCounter("port_data_received_bytes", "Bytes that a switch port received.", 4),
+	"port_xmit_data":                  newFabricCounter("port_data_transmitted_bytes", "Bytes that a switch port sent.", bytesPerWord),
+	"port_rcv_data":                   newFabricCounter("port_data_received_bytes", "Bytes that a switch port received.", bytesPerWord),
 	"port_xmit_packets":               newFabricCounter("port_packets_transmitted", "Packets that a switch port sent.", 1),
 	"port_rcv_packets":                newFabricCounter("port_packets_received", "Packets that a switch port received.", 1),
 }

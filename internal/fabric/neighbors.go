@@ -161,7 +161,7 @@ func (n *Neighbors) ask(ctx context.Context, id host.PortID, w *watch) {
 	before := w.missing
 	w.settle(cable, gapOf(err))
 	if w.missing != before && w.missing != NoGap && w.missing != GapLinkDown && ctx.Err() == nil {
-		level.Warn(n.logger).Log("msg", "Judging this link without its neighbor", "device", id.Device, "port", id.Number, "err", err)
+		_ = level.Warn(n.logger).Log("msg", "Judging this link without its neighbor", "device", id.Device, "port", id.Number, "err", err)
 	}
 }
 

@@ -3,6 +3,7 @@ package fabric
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,13 +15,26 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
+// ParseExpectation reads GUID:PORT=GBPS.
+func ParseExpectation(text string) (health.EndID, link.Rate, error) {
+	port, gbps, _ := strings.Cut(text, "=")
+	end, err := health.ParseEndID(port)
+	if err != nil {
+		return end, link.Rate{}, err
+	}
+	rate, err := link.ParseRate(gbps + " Gb/sec")
+	if err != nil || !rate.Known() {
+		return end, link.Rate{}, fmt.Errorf("%q does not end in a rate in Gb/s, such as =100", text)
+	}
+	return end, rate, nil
+}
+
 // Sweeper sweeps, remembers the cables that it finds, and serves its last
 // result. Set its fields before the first call.
 type Sweeper struct {
 	Access
 	// From are the local ports to sweep from. Empty means all.
 	From     []host.PortID
-	Counters bool
 	Interval time.Duration
 	Declared map[health.EndID]link.Rate
 	// Host gives a recent reading of this host.
@@ -76,7 +90,7 @@ func (s *Sweeper) read(ctx context.Context) ([]*health.Subnet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Sweep(ctx, h, s.From, s.Counters)
+	return s.Sweep(ctx, h, s.From, true)
 }
 
 // Status judges the last result against the memory as it is now, so that
@@ -97,18 +111,11 @@ func (s *Sweeper) Status() (status *Status) {
 func (s *Sweeper) Run(ctx context.Context, logger log.Logger) error {
 	var logged error
 	for {
-		// A sweep that is stuck in a driver must not hold up the shutdown.
-		done := make(chan error, 1)
-		go func() { done <- s.Once(ctx) }()
-		select {
-		case <-ctx.Done():
-			return nil
-		case err := <-done:
-			if err != nil && ctx.Err() == nil && fmt.Sprint(err) != fmt.Sprint(logged) {
-				level.Warn(logger).Log("msg", "Cannot sweep the fabric", "err", err)
-			}
-			logged = err
+		err := s.Once(ctx)
+		if err != nil && ctx.Err() == nil && fmt.Sprint(err) != fmt.Sprint(logged) {
+			_ = level.Warn(logger).Log("msg", "Cannot sweep the fabric", "err", err)
 		}
+		logged = err
 		select {
 		case <-ctx.Done():
 			return nil

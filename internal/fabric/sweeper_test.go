@@ -34,7 +34,7 @@ func sweeping(t *testing.T, test func(*swept)) {
 		s := &swept{fakeFabric: fatTree(t, 3, 2)}
 		var mutex sync.Mutex
 		s.sweeper = &Sweeper{
-			Access: s.access(), Counters: true, Interval: time.Minute,
+			Access: s.access(), Interval: time.Minute,
 			Host: func(context.Context) (*host.Host, error) { return s.host(), nil },
 			Remember: func(use func(*health.FabricMemory) bool) {
 				mutex.Lock()
@@ -289,4 +289,18 @@ func TestFailedSweepsKeepTheLastResult(t *testing.T) {
 			t.Errorf("current %v, swept at %v", fresh.Current, fresh.Time)
 		}
 	})
+}
+
+func TestParseExpectation(t *testing.T) {
+	for _, text := range []string{"0x0002c90300000100:17=2.5", "0002:C903:0000:0100:17=2.5"} {
+		end, rate, err := ParseExpectation(text)
+		if end != (health.EndID{GUID: 0x0002c90300000100, Port: 17}) || rate != (link.Rate{Gbps: 2.5}) || err != nil {
+			t.Errorf("%s: got %v, %v, %v", text, end, rate, err)
+		}
+	}
+	for _, rest := range []string{"", "=100", ":0=100", ":256=100", ":1", ":1=0", ":1=-1", ":1=NaN", ":1=Inf", ":1=100G"} {
+		if _, _, err := ParseExpectation("0x0002c90300000100" + rest); err == nil {
+			t.Errorf("a GUID followed by %q was accepted", rest)
+		}
+	}
 }
