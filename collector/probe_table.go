@@ -53,7 +53,7 @@ var (
 	probePeers = probeTable.gauge("ib_probe_peers",
 		"Entries in the peer list, this node's included.")
 	probeSelfListed = probeTable.gauge("ib_probe_self_listed",
-		"1 once this node has found itself in the peer list. Until then it is never blamed.")
+		"1 once this node has found itself in the peer list.")
 	probeDiscoveryFailures = probeTable.counter("ib_probe_discovery_failures_total",
 		"Refreshes of the peer list that failed and left the last list in force.", "source")
 	probeDiscoverySuccess = probeTable.gauge("ib_probe_discovery_success",

@@ -20,6 +20,14 @@ const (
 	badRunning = 2
 )
 
+// PathCeiling is the lesser of two ends' ceilings, of which 0 is unknown.
+func PathCeiling(a, b float64) float64 {
+	if a <= 0 || b <= 0 {
+		return max(a, b, 0)
+	}
+	return min(a, b)
+}
+
 // OnRDMAPath fills in the defaults for a path whose ceiling is in bytes per
 // second. A limit that stays zero is not checked: Ethernet's latency differs
 // too much between fabrics to have a default, and TCP has no defaults at all.

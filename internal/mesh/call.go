@@ -1,0 +1,183 @@
+package mesh
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// attempt is one probe from one end's point of view: what was wanted, then what
+// came of it.
+type attempt struct {
+	kind    probe.Kind
+	purpose Purpose
+	// address is the peer's list entry. A caller may have none.
+	address string
+	// path is nil unless the peer is a partner that this node calls.
+	path *path
+	// near is true when the peer was chosen for being a list neighbor.
+	near bool
+
+	local probe.Port
+	seen  sighting
+	// began is true once the peer has named far, its end of the session.
+	began   bool
+	far     peer.End
+	ceiling float64
+	// loaded is true if a job had either end.
+	loaded bool
+	result probe.Result
+	err    error
+	limits health.Limits
+	grade  health.Grade
+}
+
+func (a *attempt) reason() probe.Reason { return probe.ReasonOf(a.err) }
+
+func (a *attempt) skipped() bool { return a.err != nil && a.reason().Skip() }
+
+// contended reports whether the probe is worth trying again in a moment.
+func (a *attempt) contended() bool {
+	reason := a.reason()
+	return reason == probe.InSession || reason == probe.RateLimited || reason == probe.Overlapped && a.kind == probe.Latency
+}
+
+// judge grades the attempt by the local port's limits.
+func (a *attempt) judge(transport probe.Transport) {
+	a.limits, a.grade = limitsOf(&a.local, a.ceiling, transport), health.GradeUnknown
+	if a.err == nil {
+		a.grade = a.limits.Grade(figuresOf(a.result), a.loaded)
+	} else if a.reason().Class() == probe.Path {
+		a.grade = health.GradeUnreachable
+	}
+}
+
+func limitsOf(local *probe.Port, ceiling float64, transport probe.Transport) health.Limits {
+	if transport == probe.TCP {
+		return local.Limits
+	}
+	return local.Limits.OnRDMAPath(local.Layer, ceiling)
+}
+
+func figuresOf(result probe.Result) health.Figures {
+	return health.Figures{
+		WriteBandwidth: result.Write.BytesPerSecond, ReadBandwidth: result.Read.BytesPerSecond,
+		WriteLatency: result.Write.Median, ReadLatency: result.Read.Median,
+	}
+}
+
+func (n *Node) retryTime() time.Time { return n.now().Add(n.between(shortestRetry, longestRetry)) }
+
+// call makes an attempt from this end and records it.
+func (n *Node) call(ctx context.Context, l *lane, a *attempt) {
+	a.local = l.port
+	if a.path != nil {
+		a.local = a.path.local
+	}
+	if a.err = n.outages.holds(a.address, n.now()); a.err == nil {
+		a.local = n.localPort(ctx, l, a.address)
+		a.err = n.prepare(ctx, l, a)
+	}
+	if a.err == nil {
+		a.err = n.measure(ctx, l, a)
+	}
+	n.record(ctx, l, a)
+}
+
+// localPort is the port by which a lane reaches a peer.
+func (n *Node) localPort(ctx context.Context, l *lane, address string) (port probe.Port) {
+	if n.config.Transport == probe.RDMA {
+		return l.port
+	}
+	ports := n.ports
+	n.unlocked(func() { port = n.config.Network.Route(ctx, address, ports) })
+	if port.ID == (host.PortID{}) {
+		return n.config.Host.Carrier(netip.Addr{})
+	}
+	return port
+}
+
+// prepare asks a peer whether it would take a bandwidth probe, before the host
+// is locked: a peer that is slow to answer, or busy, then keeps no one else out.
+func (n *Node) prepare(ctx context.Context, l *lane, a *attempt) (err error) {
+	if a.kind == probe.Latency {
+		return nil
+	}
+	if err := n.available(&a.local, a.kind); err != nil {
+		return err
+	}
+	if a.seen.instance == "" {
+		if a.seen, err = n.ask(ctx, l, a.address, ""); err != nil {
+			return err
+		}
+	}
+	return a.seen.refusal()
+}
+
+func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
+	held, err := n.claim(&a.local, a.kind, n.config.Transport)
+	if err != nil {
+		return err
+	}
+	instance := a.seen.instance
+	if instance == "" && a.path != nil {
+		instance = a.path.instance
+	}
+	self := n.introduce(a.address, l.rail)
+	self.Partner, self.Ports = a.path != nil, []peer.Offer{n.offer(l, instance)}
+	overlapped := false
+	call := peer.Call{From: self, Port: a.local, Kind: a.kind, Conclude: func(m peer.Measurement, err error) *peer.Outcome {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		if overlapped = n.release(&held, m.Result.Packets) && err == nil; overlapped {
+			return &peer.Outcome{Reason: probe.Overlapped}
+		}
+		return &peer.Outcome{Result: m.Result, Reason: probe.ReasonOf(err)}
+	}}
+	var m peer.Measurement
+	n.unlocked(func() { m, err = n.config.Network.Measure(ctx, a.address, call) })
+
+	if m.Peer.Instance == n.config.Instance {
+		n.foundSelf(a.address)
+	}
+	n.noteContact(ctx, a.address, err)
+	n.noteUnsuited(l, a.address, err)
+	a.seen, _ = sight(m.Peer, l.rail, held.began)
+	a.began, a.far, a.ceiling = err == nil || m.End != peer.End{}, m.End, m.Ceiling
+	a.loaded = self.Ports[0].Loaded || a.seen.Loaded || n.loaded(a.local.ID)
+	switch {
+	case overlapped:
+		return probe.Errorf(probe.Overlapped, "other traffic overlapped the probe")
+	case err == nil && n.config.Transport == probe.RDMA && !sameLink(&a.local, &l.port):
+		a.began = false
+		return probe.Errorf(probe.Overlapped, "the link's rate changed during the probe")
+	case err == nil:
+		a.result = m.Result
+	}
+	return err
+}
+
+// record takes in an attempt that this node started.
+func (n *Node) record(ctx context.Context, l *lane, a *attempt) {
+	if ctx.Err() != nil {
+		return
+	}
+	now := n.now()
+	a.judge(n.config.Transport)
+	n.note(a, now)
+	if a.path != nil {
+		a.path.take(a, now)
+	}
+	if a.kind == probe.Bandwidth {
+		l.round.take(a, now)
+	}
+	if a.loaded || forJob(a.reason()) {
+		l.yielded = now
+	}
+	n.weigh(l, health.Started, a)
+}

@@ -1,0 +1,130 @@
+package mesh
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"iter"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Roster is one version of the peer list, in the two orders that the mesh uses:
+// sorted, where neighbors likely share a switch, and one ring per rail, where
+// they likely do not. It never changes, and nodes may share one.
+type Roster struct {
+	entries []string
+
+	mu sync.Mutex
+	// rings hold indexes of entries.
+	rings map[string][]int32
+}
+
+// NewRoster orders a list of distinct "host:port" entries.
+func NewRoster(entries []string) *Roster {
+	return &Roster{entries: slices.SortedFunc(slices.Values(entries), compareEntries), rings: map[string][]int32{}}
+}
+
+// position is where an entry is in the sorted list, or would be.
+func (r *Roster) position(entry string) (index int, found bool) {
+	return slices.BinarySearchFunc(r.entries, entry, compareEntries)
+}
+
+func (r *Roster) contains(entry string) bool {
+	_, found := r.position(entry)
+	return found
+}
+
+// beside yields the entries on one side of an entry in the sorted list, nearest
+// first, with their distances. direction is -1 or 1.
+func (r *Roster) beside(entry string, direction int) iter.Seq2[int, string] {
+	index, found := r.position(entry)
+	if !found && direction > 0 {
+		index--
+	}
+	return func(yield func(int, string) bool) {
+		for distance := 1; ; distance++ {
+			i := index + distance*direction
+			if i < 0 || i >= len(r.entries) || !yield(distance, r.entries[i]) {
+				return
+			}
+		}
+	}
+}
+
+// after yields every other entry in the order of a rail's ring, starting after
+// the place where entry is, or would be.
+func (r *Roster) after(rail, entry string) iter.Seq[string] {
+	ring := r.ring(rail)
+	start, _ := slices.BinarySearchFunc(ring, ringKey(rail, entry), func(index int32, key uint64) int {
+		return cmp.Compare(ringKey(rail, r.entries[index]), key)
+	})
+	return func(yield func(string) bool) {
+		for step := range ring {
+			if other := r.entries[ring[(start+step)%len(ring)]]; other != entry && !yield(other) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Roster) ring(rail string) []int32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ring, known := r.rings[rail]
+	if !known {
+		keys := make([]uint64, len(r.entries))
+		ring = make([]int32, len(r.entries))
+		for i, entry := range r.entries {
+			keys[i], ring[i] = ringKey(rail, entry), int32(i)
+		}
+		slices.SortFunc(ring, func(a, b int32) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a, b)) })
+		r.rings[rail] = ring
+	}
+	return ring
+}
+
+// ringKey is an entry's place on a rail's ring. Every version must compute the
+// same, or ports would lose their callers in a fleet of mixed versions. A weaker
+// hash keeps similar names together, and so most paths inside one switch.
+func ringKey(rail, entry string) uint64 {
+	sum := sha256.Sum256([]byte(rail + "\x00" + entry))
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// compareEntries sorts as people count: gpu9 before gpu10, 10.0.0.9 before
+// 10.0.0.10, and IPv6 addresses by value.
+func compareEntries(a, b string) int {
+	if strings.HasPrefix(a, "[") && strings.HasPrefix(b, "[") {
+		first, _ := netip.ParseAddrPort(a) // What does not parse sorts first, as text.
+		second, _ := netip.ParseAddrPort(b)
+		return cmp.Or(first.Compare(second), strings.Compare(a, b))
+	}
+	for restA, restB := a, b; restA != "" || restB != ""; {
+		var partA, partB string
+		partA, restA = cutPart(restA)
+		partB, restB = cutPart(restB)
+		order := strings.Compare(partA, partB)
+		if startsWithDigit(partA) && startsWithDigit(partB) {
+			partA, partB = strings.TrimLeft(partA, "0"), strings.TrimLeft(partB, "0")
+			order = cmp.Or(cmp.Compare(len(partA), len(partB)), strings.Compare(partA, partB))
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return strings.Compare(a, b)
+}
+
+// cutPart takes a number, or else one byte, off the front.
+func cutPart(text string) (part, rest string) {
+	end := min(1, len(text))
+	for startsWithDigit(text) && startsWithDigit(text[end:]) {
+		end++
+	}
+	return text[:end], text[end:]
+}
+
+func startsWithDigit(text string) bool { return text != "" && text[0] >= '0' && text[0] <= '9' }

@@ -1,0 +1,130 @@
+package mesh
+
+import (
+	"context"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// maxRetries is how often one turn tries an end that is in another session.
+const maxRetries = 30
+
+// keepUp follows the host's ports and jobs, and keeps the partners current.
+func (n *Node) keepUp(ctx context.Context) time.Time {
+	n.syncPorts()
+	n.readInhibited()
+	for _, l := range n.lanes {
+		n.sample(l.port.ID)
+		n.watchForIdle(l)
+	}
+	if n.config.Transport == probe.TCP { // Any port may carry a route.
+		for _, port := range n.ports {
+			n.sample(port.ID)
+		}
+	}
+	n.findSelf(ctx)
+	for _, l := range n.lanes {
+		if l.unusable == nil && due(l.review, n.now()) {
+			n.choosePartners(ctx, l)
+			stale := n.now().Add(-n.config.evidenceLifetime())
+			l.unsuited.forget(stale)
+			n.outages.forget(stale)
+		}
+	}
+	return time.Time{}
+}
+
+// probeLatency gives each path that is due its latency probe.
+func (n *Node) probeLatency(ctx context.Context) (next time.Time) {
+	for _, l := range n.lanes {
+		if now := n.now(); now.Sub(l.latency.attempted) >= n.config.LatencyInterval {
+			n.beginTurn(ctx, l, probe.Latency)
+		}
+		next = sooner(next, n.takeTurns(ctx, l, probe.Latency))
+	}
+	return next
+}
+
+// probeBandwidth runs the rounds, and the retests of both kinds.
+func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
+	for _, l := range n.lanes {
+		if due(l.round.due, n.now()) {
+			n.beginRound(ctx, l)
+		}
+		next = sooner(sooner(next, l.round.due), n.takeTurns(ctx, l, probe.Bandwidth))
+		n.honorInvitations(ctx, l)
+		n.inquire(ctx, l, &l.latency)
+		// Stand-ins wait for the partners, though not for one that stays in session.
+		if !l.partnersPending() || due(l.bandwidth.inquiryDue, n.now().Add(-n.config.confirmDelay())) {
+			n.inquire(ctx, l, &l.bandwidth)
+			l.round.end()
+		}
+	}
+	return next
+}
+
+// beginTurn notes that the schedule has come round to a lane, and reports
+// whether its port can be probed at all.
+func (n *Node) beginTurn(ctx context.Context, l *lane, kind probe.Kind) bool {
+	l.track(kind).attempted = n.now()
+	if l.unusable != nil && len(n.roster.entries) > 0 {
+		n.record(ctx, l, &attempt{kind: kind, purpose: Scheduled, local: l.port, err: l.unusable})
+	}
+	return l.unusable == nil
+}
+
+func (l *lane) partnersPending() bool {
+	for _, p := range l.paths {
+		if !p.bandwidth.due.IsZero() && !p.bandwidth.confirming {
+			return true
+		}
+	}
+	return false
+}
+
+// takeTurns probes the lane's paths that are due, and returns when the next is.
+func (n *Node) takeTurns(ctx context.Context, l *lane, kind probe.Kind) (next time.Time) {
+	now := n.now()
+	for _, p := range l.paths {
+		s := p.slot(kind)
+		if due(s.due, now) && ctx.Err() == nil && l.path(p.address) == p {
+			n.takeTurn(ctx, l, p, kind)
+			now = n.now()
+		}
+		next = sooner(next, s.due)
+	}
+	return next
+}
+
+func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) {
+	s := p.slot(kind)
+	a := &attempt{kind: kind, purpose: Scheduled, address: p.address, path: p}
+	if s.confirming {
+		a.purpose = Retest
+	}
+	switch {
+	case kind == probe.Bandwidth && p.local.LatencyOnly, s.confirming && (s.streak != 1 || !n.canRetest(l, kind)):
+		s.due, s.confirming = time.Time{}, false
+		return
+	case n.declines(&p.local, kind) == probe.InSession: // Waiting for this host itself is no skip.
+		s.due = n.retryTime()
+		return
+	}
+	scheduled := s.due
+	n.call(ctx, l, a)
+	if s.confirming {
+		n.payForRetest(l, a)
+	}
+	if a.contended() && s.retries < maxRetries {
+		s.due = n.retryTime()
+		s.retries++
+		return
+	}
+	s.due, s.retries, s.confirming = time.Time{}, 0, false
+	if kind == probe.Latency {
+		s.due = later(scheduled.Add(n.config.LatencyInterval), n.now().Add(n.config.LatencyInterval/2))
+	} else if a.grade.Bad() && s.streak == 1 {
+		s.due, s.confirming = n.now().Add(n.config.confirmDelay()), true
+	}
+}

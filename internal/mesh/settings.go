@@ -1,0 +1,80 @@
+package mesh
+
+import (
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// Settings are what the operator chooses.
+type Settings struct {
+	Transport probe.Transport
+	// Partners is how many paths each port starts.
+	Partners int
+	// Interval and LatencyInterval are how often each path is due.
+	Interval, LatencyInterval time.Duration
+	// BusyPackets is the rate of other packets, per second, above which a port is busy.
+	BusyPackets float64
+	// SwitchHosts, unless 0, is how many consecutive entries of the sorted peer
+	// list share a switch.
+	SwitchHosts int
+}
+
+// DefaultSettings are the defaults of the flags.
+func DefaultSettings() Settings {
+	return Settings{Transport: probe.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, BusyPackets: 10_000}
+}
+
+const (
+	// reach is how many peers a port asks when it looks for idle ones, along
+	// its ring or on one side of the sorted list.
+	reach = 64
+	// A peer that is in another session is tried again after a random pause.
+	shortestRetry, longestRetry = time.Second, 3 * time.Second
+	// A port may start retestsPerInterval probes beyond its schedule, and save up
+	// retestBurst. Its peers do likewise, and at 250 ms a session the two
+	// together keep it under 1% of the time.
+	retestsPerInterval, retestBurst = 10, 16
+	// longestKept is how long a result lasts while probes are being skipped.
+	longestKept = 7 * 24 * time.Hour
+)
+
+func (s *Settings) interval(kind probe.Kind) time.Duration {
+	if kind == probe.Latency {
+		return s.LatencyInterval
+	}
+	return s.Interval
+}
+
+// tick is how often a node looks at its ports and their traffic.
+func (s *Settings) tick() time.Duration {
+	return min(max(min(s.Interval, s.LatencyInterval)/4, 100*time.Millisecond), 5*time.Second)
+}
+
+// confirmDelay is the pause before a bad result is retested: long enough for
+// noise to pass, and for the peer to try itself with someone else.
+func (s *Settings) confirmDelay() time.Duration {
+	return min(max(s.Interval/15, time.Second), time.Minute)
+}
+
+// holdDown is how long a port stays busy after its traffic stops, since jobs
+// pause between their phases.
+func (s *Settings) holdDown() time.Duration { return min(s.Interval/4, 30*time.Second) }
+
+// lifetime is how long a result lasts: three intervals, and at least as long as
+// a few stalled probes may hold up the next one.
+func (s *Settings) lifetime(kind probe.Kind) time.Duration {
+	return max(3*s.interval(kind), 30*time.Second)
+}
+
+// evidenceLifetime is how long a bad result counts towards blame.
+func (s *Settings) evidenceLifetime() time.Duration {
+	return max(3*s.Interval, 3*s.LatencyInterval, 2*time.Minute)
+}
+
+// lasts reports whether something learnt at a time still holds: for a lifetime,
+// or for longer while the probes that would replace it are being skipped.
+func lasts(learnt, skipped, now time.Time, lifetime time.Duration) bool {
+	age := now.Sub(learnt)
+	return age <= lifetime || age <= longestKept && now.Sub(skipped) <= lifetime
+}
