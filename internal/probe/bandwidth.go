@@ -25,7 +25,8 @@ type pipe interface {
 const (
 	// smallMessage is the size of a latency operation, as in perftest.
 	smallMessage = 2
-	minMessage   = 4 << 10
+	// MinMessage is the size from which messages grow.
+	MinMessage = 4 << 10
 	// MaxMessage is the largest message, and so the size of the scratch buffer.
 	MaxMessage = 1 << 20
 
@@ -132,11 +133,11 @@ func (s *stream) run(duration time.Duration) (bytes int, elapsed time.Duration, 
 func (s *stream) plan(bytes int, elapsed, duration time.Duration) (window, size int) {
 	delivered, busy := s.delivered+bytes, s.busy+elapsed
 	if busy == 0 {
-		return firstWindow, minMessage
+		return firstWindow, MinMessage
 	}
 	rate := float64(delivered) / max(busy-s.roundTrip, busy/4).Seconds()
 	window = min(firstWindow+delivered, maxWindow, int(rate*max(horizon, 2*s.roundTrip).Seconds()))
-	size = min(max(floorPowerOfTwo(window/messagesPerWindow), minMessage), s.maxMessage)
+	size = min(max(floorPowerOfTwo(window/messagesPerWindow), MinMessage), s.maxMessage)
 
 	remaining := duration - elapsed
 	if elapsed > 0 && remaining <= s.roundTrip {

@@ -28,7 +28,7 @@ func (s Spec) Capped() Spec {
 	if s.MessageSize <= 0 {
 		s.MessageSize = MaxMessage
 	}
-	s.MessageSize = min(max(s.MessageSize, minMessage), MaxMessage)
+	s.MessageSize = min(max(s.MessageSize, MinMessage), MaxMessage)
 	return s
 }
 
