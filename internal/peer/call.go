@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -72,7 +73,7 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 	}
 	m.Peer, m.End = *first.Hello, first.Accept.End
 	if c.Transport == probe.RDMA {
-		m.Ceiling = leastKnown(call.Port.Ceiling, m.End.Ceiling)
+		m.Ceiling = health.PathCeiling(call.Port.Ceiling, m.End.Ceiling)
 	}
 
 	result, next, err := c.measure(ctx, session, call.Port, first.Accept.Spec)
@@ -88,7 +89,7 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 	case err != nil:
 		return true, err
 	}
-	if err := result.Check(call.Kind, c.Transport, leastKnown(call.Port.Wire(), m.End.Wire)); err != nil {
+	if err := result.Check(call.Kind, c.Transport, health.PathCeiling(call.Port.Wire(), m.End.Wire)); err != nil {
 		return true, err
 	}
 	m.Result = result
@@ -139,12 +140,4 @@ func outranks(own, objection error) bool {
 	default:
 		return probe.ReasonOf(objection).Class() != probe.Exporter
 	}
-}
-
-// leastKnown is min, where anything but a positive number means unknown.
-func leastKnown(a, b float64) float64 {
-	if a <= 0 || b <= 0 {
-		return max(a, b, 0)
-	}
-	return min(a, b)
 }
