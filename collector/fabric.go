@@ -66,12 +66,8 @@ func (f Fabric) Collect(_ *monitor.Status, out *Samples) {
 func collectSubnet(subnet health.SubnetVerdict, out *Samples) {
 	id := subnet.ID().String()
 	out.addPort(fabricSubnet, 1, subnet.From, id)
-	counts := map[health.NodeRole]float64{}
-	for _, node := range subnet.Nodes {
-		counts[node.Role]++
-	}
 	for _, role := range [...]health.NodeRole{health.RoleHost, health.RoleRouter, health.RoleSwitch} {
-		out.add(fabricNodes, counts[role], id, string(role))
+		out.add(fabricNodes, float64(subnet.Count(role)), id, string(role))
 	}
 	for _, manager := range subnet.Managers {
 		priority := strconv.Itoa(manager.Priority)

@@ -61,7 +61,7 @@ func (c cableCase) down() finding {
 	advice := "Check the cable, and that both switches are on."
 	switch {
 	case port.PhysicalState == link.Disabled:
-		advice = fmt.Sprintf("%s is disabled. Find out who did that and why, then enable it with ibportstate.", endOf(port))
+		advice = fmt.Sprintf("%s is disabled. Find out who did that and why, then enable it with ibportstate.", port.End())
 	case c.Type() == HostLink:
 		advice = "If the host is on, check the cable and run `ib_exporter check` there."
 	}

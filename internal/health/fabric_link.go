@@ -92,8 +92,8 @@ func (m *FabricMemory) match(subnets []*Subnet) (links []FabricLink, elsewhere [
 		}
 	})
 	eachPort(subnets, func(port *FabricPort) {
-		if port.Far != nil && endOf(port).compare(endOf(port.Far)) < 0 {
-			s.add([2]End{endOf(port), endOf(port.Far)}, nil, true)
+		if port.Far != nil && port.End().compare(port.Far.End()) < 0 {
+			s.add([2]End{port.End(), port.Far.End()}, nil, true)
 		}
 	})
 	var unseen []*CableHistory
@@ -105,7 +105,7 @@ func (m *FabricMemory) match(subnets []*Subnet) (links []FabricLink, elsewhere [
 	elsewhere = s.addUnseen(unseen)
 	eachPort(subnets, func(port *FabricPort) {
 		if _, taken := s.taken[port.ID()]; port.Up() && !taken {
-			s.add([2]End{endOf(port)}, nil, false)
+			s.add([2]End{port.End()}, nil, false)
 		}
 	})
 	slices.SortFunc(s.links, func(a, b FabricLink) int { return a.Cable().Compare(b.Cable()) })

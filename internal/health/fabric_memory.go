@@ -32,7 +32,8 @@ type End struct {
 	Role NodeRole `json:"type"`
 }
 
-func endOf(port *FabricPort) End { return End{port.ID(), port.Node.Name, port.Node.Role} }
+// End is the port as the end of a cable.
+func (p *FabricPort) End() End { return End{p.ID(), p.Node.Name, p.Node.Role} }
 
 // String reads like "leaf-03 port 17".
 func (e End) String() string { return Neighbor{e.Name, e.GUID, e.Port}.String() }

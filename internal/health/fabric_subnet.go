@@ -141,6 +141,16 @@ func (s *Subnet) ID() link.GUID {
 	return lowest.GUID
 }
 
+// Count is the number of nodes in a role.
+func (s *Subnet) Count(role NodeRole) (count int) {
+	for _, node := range s.Nodes {
+		if node.Role == role {
+			count++
+		}
+	}
+	return count
+}
+
 func switchFirst(a, b NodeRole) int {
 	switch {
 	case (a == RoleSwitch) == (b == RoleSwitch):

@@ -90,7 +90,7 @@ func (v *FabricVerdict) raise(problems *[]Problem, kind Kind, found finding) {
 func noMaster(subnet *Subnet) finding {
 	var managers []string
 	for _, manager := range subnet.Managers {
-		managers = append(managers, fmt.Sprintf("%s is %s", endOf(manager.Port), manager.State))
+		managers = append(managers, fmt.Sprintf("%s is %s", manager.Port.End(), manager.State))
 	}
 	return finding{
 		message: fmt.Sprintf("subnet %s has no master subnet manager (%s)", subnet.ID(), cmp.Or(strings.Join(managers, ", "), "none is running")),

@@ -1,0 +1,112 @@
+package listing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/table"
+)
+
+type cable struct {
+	Cable string          `json:"cable"`
+	Type  health.LinkType `json:"link_type"`
+	// Ends has one entry when the other end has never answered.
+	Ends           []end         `json:"ends"`
+	State          string        `json:"state"`
+	Rate           link.Rate     `json:"rate,omitzero"`
+	ExpectedRate   link.Rate     `json:"expected_rate,omitzero"`
+	ExpectedSource health.Source `json:"expected_source,omitempty"`
+	Problems       []problem     `json:"problems"`
+
+	up bool
+}
+
+type end struct {
+	health.End
+	LID uint16 `json:"lid,omitempty"`
+	// Counters are named as in sysfs, and data is counted in units of 4 bytes, as there.
+	Counters map[string]uint64 `json:"counters,omitempty"`
+}
+
+func cablesOf(links []health.FabricLink) []cable {
+	cables := make([]cable, len(links))
+	for i := range links {
+		l := &links[i]
+		c := cable{
+			Cable: l.Cable().String(), Type: l.Type(), State: l.StateName(), Rate: l.Rate,
+			ExpectedRate: l.Expected.Rate, ExpectedSource: l.Expected.Source, up: l.Up(),
+		}
+		c.Problems = problemsOf(l.Problems, c.Cable)
+		for side, e := range l.Ends {
+			if e.GUID != 0 {
+				c.Ends = append(c.Ends, endOf(e, l.Ports[side]))
+			}
+		}
+		cables[i] = c
+	}
+	slices.SortFunc(cables, func(a, b cable) int {
+		return cmp.Or(host.CompareNames(a.Ends[0].Name, b.Ends[0].Name), a.Ends[0].Compare(b.Ends[0].EndID))
+	})
+	return cables
+}
+
+func endOf(e health.End, port *health.FabricPort) end {
+	listed := end{End: e}
+	if port == nil {
+		return listed
+	}
+	listed.LID = cmp.Or(port.LID, port.Node.Ports[0].LID)
+	if len(port.Counters) > 0 {
+		listed.Counters = make(map[string]uint64, len(port.Counters))
+	}
+	for _, counter := range port.Counters {
+		listed.Counters[counter.Name] = counter.Value
+	}
+	return listed
+}
+
+// errors reads like "symbol_error 12": the counters of both ends that point to the cable.
+func (c cable) errors() string {
+	var counted []string
+	for _, name := range [...]string{"symbol_error", "link_error_recovery", "port_rcv_errors", "local_link_integrity_errors"} {
+		var total uint64
+		for _, e := range c.Ends {
+			total += e.Counters[name]
+		}
+		if total > 0 {
+			counted = append(counted, fmt.Sprint(name, " ", total))
+		}
+	}
+	return strings.Join(counted, ", ")
+}
+
+func linkTable(cables []cable) *table.Table {
+	titles := []string{"CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS"}
+	if slices.ContainsFunc(cables, func(c cable) bool { return c.errors() != "" }) {
+		titles = append(titles, "ERRORS")
+	}
+	t := table.New(titles...).AlignRight("PORT")
+	for _, c := range cables {
+		ends := make([]string, 4)
+		for i, e := range c.Ends {
+			ends[2*i], ends[2*i+1] = cmp.Or(e.Name, e.GUID.String()), strconv.Itoa(e.Port)
+		}
+		row := slices.Concat([]string{c.Cable}, ends,
+			[]string{c.State, rateCell(c.Rate), rateCell(c.ExpectedRate), strings.Join(kinds(c.Problems), ", "), c.errors()})
+		t.Add(row[:len(titles)]...)
+	}
+	return t
+}
+
+func rateCell(rate link.Rate) string {
+	if !rate.Known() {
+		return ""
+	}
+	return rate.String()
+}

@@ -1,0 +1,117 @@
+// Package listing renders the verdict on a fabric as lists of links, hosts or
+// switches. The JSON fields are a public interface.
+package listing
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// Subject is what a listing lists.
+type Subject string
+
+// The subjects.
+const (
+	Links    Subject = "links"
+	Hosts    Subject = "hosts"
+	Switches Subject = "switches"
+)
+
+// Listing is one answer of the fabric command. Only its subject's list is not
+// nil. The status and the problems are those of the whole fabric.
+type Listing struct {
+	Status   health.Level `json:"status"`
+	Subnets  []subnet     `json:"subnets"`
+	Links    []cable      `json:"links,omitzero"`
+	Hosts    []*node      `json:"hosts,omitzero"`
+	Switches []*node      `json:"switches,omitzero"`
+	Problems []problem    `json:"problems"`
+	Doubts   []string     `json:"doubts,omitempty"`
+
+	linkCount int
+}
+
+type subnet struct {
+	ID link.GUID `json:"subnet"`
+	host.PortID
+	Complete bool      `json:"complete"`
+	Hosts    int       `json:"host_count"`
+	Switches int       `json:"switch_count"`
+	Managers []manager `json:"subnet_managers"`
+}
+
+type manager struct {
+	health.End
+	State    health.ManagerState `json:"state"`
+	Priority *int                `json:"priority,omitempty"`
+}
+
+type problem struct {
+	Kind     health.Kind     `json:"problem"`
+	Severity health.Severity `json:"severity"`
+	// Cable is empty for a subnet's problem.
+	Cable   string `json:"cable"`
+	Message string `json:"message"`
+	Advice  string `json:"advice"`
+}
+
+// New lists a subject, or with onlyWrong just those of it that have a problem.
+func New(verdict *health.FabricVerdict, subject Subject, onlyWrong bool) *Listing {
+	l := &Listing{Status: verdict.Level, Problems: []problem{}, Doubts: verdict.Doubts, linkCount: len(verdict.Links)}
+	for _, s := range verdict.Subnets {
+		l.Subnets = append(l.Subnets, subnetOf(s.Subnet))
+		l.Problems = append(l.Problems, problemsOf(s.Problems, "")...)
+	}
+	cables := cablesOf(verdict.Links)
+	for _, c := range cables {
+		l.Problems = append(l.Problems, c.Problems...)
+	}
+	slices.SortStableFunc(l.Problems, func(a, b problem) int { return cmp.Compare(a.Severity, b.Severity) })
+	switch subject {
+	case Links:
+		l.Links = slices.DeleteFunc(cables, func(c cable) bool { return onlyWrong && len(c.Problems) == 0 && c.errors() == "" })
+	case Hosts:
+		l.Hosts = nodesOf(verdict, cables, health.RoleHost, onlyWrong)
+	case Switches:
+		l.Switches = nodesOf(verdict, cables, health.RoleSwitch, onlyWrong)
+	}
+	return l
+}
+
+func subnetOf(s *health.Subnet) subnet {
+	listed := subnet{
+		ID: s.ID(), PortID: s.From, Complete: s.Complete, Managers: []manager{},
+		Hosts: s.Count(health.RoleHost), Switches: s.Count(health.RoleSwitch),
+	}
+	for _, m := range s.Managers {
+		next := manager{End: m.Port.End(), State: m.State}
+		if m.State != health.ManagerSilent {
+			next.Priority = &m.Priority
+		}
+		listed.Managers = append(listed.Managers, next)
+	}
+	slices.SortFunc(listed.Managers, func(a, b manager) int { return a.Compare(b.EndID) })
+	return listed
+}
+
+func problemsOf(problems []health.Problem, cable string) []problem {
+	listed := make([]problem, len(problems))
+	for i, p := range problems {
+		listed[i] = problem{p.Kind, p.Severity, cable, p.Message, p.Advice}
+	}
+	return listed
+}
+
+// kinds lists each kind of problem once.
+func kinds(problems []problem) (names []string) {
+	for _, p := range problems {
+		if !slices.Contains(names, string(p.Kind)) {
+			names = append(names, string(p.Kind))
+		}
+	}
+	return names
+}

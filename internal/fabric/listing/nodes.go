@@ -1,0 +1,100 @@
+package listing
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/table"
+)
+
+type node struct {
+	GUID link.GUID `json:"guid"`
+	Name string    `json:"name"`
+	// Answered is false for a node that is only remembered. It is listed for its problems alone.
+	Answered bool   `json:"answered"`
+	Ports    int    `json:"ports,omitempty"`
+	LinksUp  int    `json:"links_up"`
+	LID      uint16 `json:"lid,omitempty"`
+	VendorID string `json:"vendor_id,omitempty"`
+	DeviceID string `json:"device_id,omitempty"`
+	// Neighbors are given for hosts only.
+	Neighbors []health.End `json:"neighbors,omitempty"`
+	Problems  []problem    `json:"problems"`
+}
+
+func nodesOf(verdict *health.FabricVerdict, cables []cable, role health.NodeRole, onlyWrong bool) []*node {
+	nodes := map[link.GUID]*node{}
+	for _, s := range verdict.Subnets {
+		for _, n := range s.Nodes {
+			if n.Role == role {
+				nodes[n.GUID] = &node{
+					GUID: n.GUID, Name: n.Name, Answered: true, Ports: len(n.Ports) - 1, Problems: []problem{},
+					VendorID: fmt.Sprintf("0x%06x", n.VendorID), DeviceID: fmt.Sprintf("0x%04x", n.DeviceID),
+				}
+			}
+		}
+	}
+	for _, c := range cables {
+		for side, e := range c.Ends {
+			if e.Role != role {
+				continue
+			}
+			if nodes[e.GUID] == nil {
+				nodes[e.GUID] = &node{GUID: e.GUID, Name: e.Name}
+			}
+			nodes[e.GUID].attach(c, side)
+		}
+	}
+	maps.DeleteFunc(nodes, func(_ link.GUID, n *node) bool {
+		return onlyWrong && len(n.Problems) == 0 || !onlyWrong && !n.Answered
+	})
+	listed := slices.AppendSeq([]*node{}, maps.Values(nodes))
+	slices.SortFunc(listed, func(a, b *node) int { return cmp.Or(host.CompareNames(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID)) })
+	return listed
+}
+
+func (n *node) attach(c cable, side int) {
+	n.LID = cmp.Or(n.LID, c.Ends[side].LID)
+	n.Problems = append(n.Problems, c.Problems...)
+	if c.up {
+		n.LinksUp++
+	}
+	if c.Ends[side].Role == health.RoleHost && len(c.Ends) == 2 {
+		n.Neighbors = append(n.Neighbors, c.Ends[1-side].End)
+	}
+}
+
+func nodeTable(nodes []*node, withNeighbors bool) *table.Table {
+	titles := []string{"GUID", "NAME", "DEVICE", "LID", "PORTS", "UP", "PROBLEMS"}
+	if withNeighbors {
+		titles = append(titles, "CABLED TO")
+	}
+	t := table.New(titles...).AlignRight("LID", "PORTS", "UP")
+	for _, n := range nodes {
+		var neighbors []string
+		for _, neighbor := range n.Neighbors {
+			neighbors = append(neighbors, neighbor.String())
+		}
+		row := []string{
+			n.GUID.String(), n.Name, n.DeviceID, numberCell(int(n.LID)), numberCell(n.Ports), strconv.Itoa(n.LinksUp),
+			strings.Join(kinds(n.Problems), ", "), strings.Join(neighbors, ", "),
+		}
+		t.Add(row[:len(titles)]...)
+	}
+	return t
+}
+
+// numberCell is for numbers that are 0 only when unknown.
+func numberCell(number int) string {
+	if number == 0 {
+		return ""
+	}
+	return strconv.Itoa(number)
+}
