@@ -29,16 +29,15 @@ type prometheus struct {
 }
 
 // startPrometheus serves the blocks in storage, of any age, with a config that may be empty.
-func startPrometheus(t *testing.T, storage, config string) *prometheus {
+func startPrometheus(t *testing.T, storage, config string, flags ...string) *prometheus {
 	t.Helper()
 	address := harness.FreeAddress(t)
-	process := harness.StartCommand(t, exec.Command(harness.Tool(t, "prometheus", "prometheus"),
+	process := harness.StartCommand(t, exec.Command(harness.Tool(t, "prometheus", "prometheus"), append(flags,
 		"--config.file="+writeFile(t, "prometheus.yml", config),
 		"--web.listen-address="+address,
 		"--storage.tsdb.path="+storage,
 		"--storage.tsdb.retention.time=100y",
-		"--rules.alert.resend-delay=1s",
-	))
+	)...))
 	process.Address = address
 	process.AwaitHTTP(t, "/-/ready")
 	client, err := api.NewClient(api.Config{Address: process.URL("")})

@@ -1,0 +1,93 @@
+//go:build stack
+
+package stack
+
+import (
+	"fmt"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/state"
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+// node is the real exporter over a fixture that a test can change. Its address
+// and its state file outlast a restart.
+type node struct {
+	name, sysfs, device, address, stateFile string
+	process                                 *harness.Process
+}
+
+// newNode does not start it. device is the one whose first port the test will change.
+func newNode(t *testing.T, name, fixture, device string) *node {
+	t.Helper()
+	return &node{
+		name: name, sysfs: harness.Unpack(t, fixture), device: device,
+		address: harness.FreeAddress(t), stateFile: filepath.Join(t.TempDir(), "state.json"),
+	}
+}
+
+// startRack starts nodes with one QDR port each, named node01 and up.
+func startRack(t *testing.T, size int) (nodes []*node) {
+	t.Helper()
+	for i := range size {
+		nodes = append(nodes, newNode(t, fmt.Sprintf("node%02d", i+1), "qdr-node", "mlx4_0").start(t))
+	}
+	return nodes
+}
+
+func addresses(nodes ...*node) (list []string) {
+	for _, n := range nodes {
+		list = append(list, n.address)
+	}
+	return list
+}
+
+func (n *node) start(t *testing.T, flags ...string) *node {
+	t.Helper()
+	n.process = harness.Start(t, append(flags, "--node.name="+n.name, "--path.sysfs="+n.sysfs,
+		"--web.listen-address="+n.address, "--state.file="+n.stateFile, "--web.disable-exporter-metrics")...)
+	return n
+}
+
+func (n *node) stop() { n.process.Stop(syscall.SIGTERM) }
+
+// loseDisk gives a stopped node a state file that it cannot write.
+func (n *node) loseDisk(t *testing.T) *node {
+	t.Helper()
+	n.stateFile = filepath.Join(writeFile(t, "not-a-directory", ""), "state.json")
+	return n
+}
+
+// rememberNeighbor restarts the node with a neighbor in its state file, as the neighbor collector leaves it.
+func (n *node) rememberNeighbor(t *testing.T, neighbor health.Neighbor) {
+	t.Helper()
+	n.process.Scrape(t)
+	n.stop()
+	harness.Must(t, state.Edit(n.stateFile, func(memory *state.Memory) bool {
+		for _, port := range memory.Ports {
+			if port.Device == n.device && port.Number == 1 {
+				port.Neighbor = neighbor
+			}
+		}
+		return true
+	}))
+	n.start(t)
+}
+
+func (n *node) setRate(t *testing.T, rate string) {
+	t.Helper()
+	harness.SetPort(t, n.sysfs, n.device, "rate", rate)
+}
+
+func (n *node) unplug(t *testing.T) {
+	t.Helper()
+	harness.SetPort(t, n.sysfs, n.device, "state", "1: DOWN", "phys_state", "2: Polling")
+}
+
+func (n *node) plug(t *testing.T) {
+	t.Helper()
+	harness.SetPort(t, n.sysfs, n.device, "state", "4: ACTIVE", "phys_state", "5: LinkUp")
+}
