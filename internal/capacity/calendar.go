@@ -24,13 +24,15 @@ type Range struct {
 	To   time.Time `json:"to"`
 }
 
-const maxRangeYears = 10
+const (
+	maxRangeYears = 10
+	minuteLayout  = "2006-01-02 15:04"
+)
 
 func (r Range) duration() time.Duration { return r.To.Sub(r.From) }
 
 func (r Range) String() string {
-	const layout = "2006-01-02 15:04"
-	return r.From.Format(layout) + " to " + r.To.Format(layout+" MST")
+	return r.From.Format(minuteLayout) + " to " + r.To.Format(minuteLayout+" MST")
 }
 
 func (r Range) validate() error {
@@ -94,6 +96,14 @@ func (p Period) name(t time.Time) string {
 	}
 }
 
+// describe is name, with a mark on a period that the report's range cuts short.
+func (p Period) describe(span Range) string {
+	if p.next(span.From.Add(-time.Second)).Equal(span.From) && p.next(span.From).Equal(span.To) {
+		return p.name(span.From)
+	}
+	return p.name(span.From) + " (part)"
+}
+
 // ParseTime reads a date, a date and time in zone, or an RFC 3339 time.
 func ParseTime(value string, zone *time.Location) (time.Time, error) {
 	value = strings.Replace(strings.ToUpper(strings.TrimSpace(value)), " ", "T", 1)
@@ -129,7 +139,7 @@ func (g grid) end(i int) time.Time { return g.To.Add(-time.Duration(g.len()-1-i)
 
 func (g grid) sampleTime(i int) time.Time { return g.end(i).Add(-time.Second) }
 
-func (g grid) hours(i int) float64 { return g.end(i).Sub(g.start(i)).Hours() }
+func (g grid) seconds(i int) float64 { return g.end(i).Sub(g.start(i)).Seconds() }
 
 // index finds the step that holds t. Query front ends move samples back to
 // multiples of the step, so t need not be a sampleTime.

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// ranking holds each link that lost capacity. Until worst divides it, a link's
-// Lost is a rate times hours.
+// ranking holds each link that lost capacity. Until worst divides them, a
+// link's hours are seconds and its Lost is bytes.
 type ranking map[string]*Link
 
 func (r ranking) add(from source, day grid, loss stream) {
@@ -33,13 +33,13 @@ func (r ranking) add(from source, day grid, loss stream) {
 		delete(link.Labels, "loss")
 		link.Name = from.describe(link.Labels)
 	}
-	hours := &link.DegradedHours
+	seconds := &link.DegradedHours
 	if loss.labels["loss"] == "down" {
-		hours = &link.DownHours
+		seconds = &link.DownHours
 	}
 	for _, p := range loss.points {
-		*hours += day.hours(p.step)
-		link.Lost += p.value * day.hours(p.step)
+		*seconds += day.seconds(p.step)
+		link.Lost += p.value * day.seconds(p.step)
 	}
 }
 
@@ -50,7 +50,9 @@ func (r ranking) worst(limit int, whole Range) []Link {
 	worst := make([]Link, min(limit, len(keys)))
 	for i := range worst {
 		worst[i] = *r[keys[i]]
-		worst[i].Lost /= whole.duration().Hours()
+		worst[i].DownHours /= secondsPerHour
+		worst[i].DegradedHours /= secondsPerHour
+		worst[i].Lost /= whole.duration().Seconds()
 	}
 	return worst
 }

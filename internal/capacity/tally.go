@@ -14,76 +14,77 @@ type reading [measureCount]float64
 // memory of a long report independent of its number of steps.
 const utilisationBins = 1000
 
-// tally integrates readings over time.
+const secondsPerHour = 3600
+
+// tally integrates readings over time. Steps are whole seconds, so its counts are exact.
 type tally struct {
-	// integral is each measure times hours.
+	// integral is each measure times seconds.
 	integral reading
-	// The hours in which any link was seen, metered and measured.
-	stateHours, trafficHours, probeHours float64
-	// binHours is the hours spent at each utilisation, until close turns it into p95.
-	binHours map[int]float64
-	p95      float64
+	// The seconds in which any link was seen, metered and measured.
+	stateSeconds, trafficSeconds, probeSeconds float64
+	// binSeconds is the seconds spent at each utilisation, until close turns it into p95.
+	binSeconds map[int]float64
+	p95        float64
 }
 
-func (t *tally) add(r reading, hours float64) {
+func (t *tally) add(r reading, seconds float64) {
 	for m, value := range r {
-		t.integral[m] += value * hours
+		t.integral[m] += value * seconds
 	}
-	t.stateHours += hours
+	t.stateSeconds += seconds
 	if r[usable] > 0 {
-		t.trafficHours += hours
-		if t.binHours == nil {
-			t.binHours = map[int]float64{}
+		t.trafficSeconds += seconds
+		if t.binSeconds == nil {
+			t.binSeconds = map[int]float64{}
 		}
 		// A rate looks back 5 minutes, so it can exceed a link that has just slowed.
-		t.binHours[int(math.Round(min(r[used]/r[usable], 1)*utilisationBins))] += hours
+		t.binSeconds[int(math.Round(min(r[used]/r[usable], 1)*utilisationBins))] += seconds
 	}
 	if r[ceiling] > 0 {
-		t.probeHours += hours
+		t.probeSeconds += seconds
 	}
 }
 
 // close finds the lowest utilisation that was not exceeded 95% of the time.
 func (t *tally) close() {
-	const roundingSlack = 1e-9
-	remaining := (0.95 - roundingSlack) * t.trafficHours
-	for _, bin := range slices.Sorted(maps.Keys(t.binHours)) {
-		if remaining -= t.binHours[bin]; remaining <= 0 {
+	remaining := t.trafficSeconds * 95 / 100
+	for _, bin := range slices.Sorted(maps.Keys(t.binSeconds)) {
+		if remaining -= t.binSeconds[bin]; remaining <= 0 {
 			t.p95 = float64(bin) / utilisationBins
 			break
 		}
 	}
-	t.binHours = nil
+	t.binSeconds = nil
 }
 
 func (t *tally) figures(span Range, peakLinks float64) Figures {
 	figures, sum := Figures{Range: span}, t.integral
-	coverage := func(m measure) float64 { return min(sum[m]/(peakLinks*span.duration().Hours()), 1) }
+	coverage := func(m measure) float64 { return min(sum[m]/(peakLinks*span.duration().Seconds()), 1) }
 	if sum[links] > 0 && sum[expected] > 0 {
 		figures.State = &State{
 			Coverage:      coverage(links),
 			Availability:  1 - sum[linksDown]/sum[links],
-			DownHours:     sum[linksDown],
-			DegradedHours: sum[linksDegraded],
-			Expected:      sum[expected] / t.stateHours,
-			Negotiated:    sum[negotiated] / t.stateHours,
-			Lost:          sum[lost] / t.stateHours,
+			DownHours:     sum[linksDown] / secondsPerHour,
+			DegradedHours: sum[linksDegraded] / secondsPerHour,
+			Expected:      sum[expected] / t.stateSeconds,
+			Negotiated:    sum[negotiated] / t.stateSeconds,
+			Lost:          sum[lost] / t.stateSeconds,
 			LostRatio:     sum[lost] / sum[expected],
 		}
 	}
-	if t.trafficHours > 0 {
+	if t.trafficSeconds > 0 {
 		figures.Traffic = &Traffic{
 			Coverage: coverage(linksMetered),
-			Used:     sum[used] / t.trafficHours,
+			Used:     sum[used] / t.trafficSeconds,
 			Mean:     sum[used] / sum[usable],
 			P95:      t.p95,
 		}
 	}
-	if t.probeHours > 0 {
+	if t.probeSeconds > 0 {
 		figures.Probes = &Probes{
 			Coverage: coverage(linksMeasured),
-			Measured: sum[measured] / t.probeHours,
-			Ceiling:  sum[ceiling] / t.probeHours,
+			Measured: sum[measured] / t.probeSeconds,
+			Ceiling:  sum[ceiling] / t.probeSeconds,
 			Ratio:    sum[measured] / sum[ceiling],
 		}
 	}
@@ -98,13 +99,13 @@ type trend struct {
 }
 
 const (
-	minTrendDays     = 7
-	minTrendDayHours = 20
-	trendHorizon     = 30 * 24 * time.Hour
+	minTrendDays = 7
+	minTrendDay  = 20 * time.Hour
+	trendHorizon = 30 * 24 * time.Hour
 )
 
 func (t *trend) add(day Range, traffic *tally) {
-	if traffic.trafficHours < minTrendDayHours {
+	if traffic.trafficSeconds < minTrendDay.Seconds() {
 		return
 	}
 	if t.n == 0 {
@@ -140,7 +141,7 @@ func (h *history) addDay(period int, day grid, readings []reading) {
 		}
 		h.peakLinks = max(h.peakLinks, r[links])
 		for _, t := range []*tally{&today, &h.periods[period], &h.total} {
-			t.add(r, day.hours(step))
+			t.add(r, day.seconds(step))
 		}
 	}
 	h.trend.add(day.Range, &today)

@@ -1,0 +1,7 @@
+apiVersion: v2
+name: ib-exporter
+description: Prometheus exporter for InfiniBand and RoCE, with RDMA probes between nodes
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [infiniband, roce, rdma, prometheus]

@@ -1,0 +1,10 @@
+#!/bin/sh
+# What the exporter remembers goes only with `dpkg --purge`. The user stays, as
+# it may own a token or a key.
+set -e
+
+case "$1" in
+purge | 0) rm -f /etc/systemd/system/multi-user.target.wants/ib_exporter.service ;;
+esac
+[ "$1" != purge ] || rm -rf /var/lib/ib_exporter
+[ ! -d /run/systemd/system ] || systemctl daemon-reload
