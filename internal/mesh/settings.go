@@ -20,6 +20,12 @@ type Settings struct {
 	SwitchHosts int
 }
 
+// The largest settings that make sense.
+const (
+	MaxPartners = reach
+	MaxInterval = longestKept
+)
+
 // DefaultSettings are the defaults of the flags.
 func DefaultSettings() Settings {
 	return Settings{Transport: probe.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, BusyPackets: 10_000}
