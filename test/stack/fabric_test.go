@@ -1,0 +1,49 @@
+//go:build stack
+
+package stack
+
+import "testing"
+
+func TestCablePagesOnceFromTwoSweepersAndItsHost(t *testing.T) {
+	t.Parallel()
+	s := startSubnet(t)
+	n := startRack(t, 1)[0]
+	n.process.Scrape(t)
+	n.setRate(t, "20 Gb/sec (4X DDR)")
+	// The simulator cannot slow a live link, so the sweepers are told to expect more of it.
+	const expect = "--fabric.expect=" + node01Cable + "=56"
+	m := startMonitoring(t, jobs{"hosts": {n.address}, "fabric": {s.startSweeper(t, "admin1", expect), s.startSweeper(t, "admin2", expect)}})
+	m.await(t, `count(ib_fabric_problem{problem="link_degraded"}) == 4`)
+	m.expectOnly(t, "pager",
+		"firing IBLinkDegraded: node01 mlx4_0 port 1 runs at 20 Gb/s, expected 40 Gb/s (history); cabled to leaf-2 port 1")
+	m.checkRules(t)
+}
+
+func TestSwitchCableAndDeadSpineAreOnePageEach(t *testing.T) {
+	t.Parallel()
+	s := startSubnet(t)
+	m := startMonitoring(t, jobs{"fabric": {s.startSweeper(t, "admin1"), s.startSweeper(t, "admin2")}})
+	const cable = "firing IBFabricLinkDown: The link from leaf-3 port 4 to spine-a port 5 is down"
+	s.tell(t, `Unlink "leaf-3"[4]`)
+	m.expect(t, "pager", cable)
+	s.tell(t, `Unlink "spine-b"`)
+	m.expectOnly(t, "pager", cable, "firing IBManyLinksDown: 4 links went down together; 4 cabled to spine-b")
+	m.checkRules(t)
+}
+
+func TestRackSwitchedOffWithItsLeafIsNoPage(t *testing.T) {
+	t.Parallel()
+	s := startSubnet(t)
+	n := startRack(t, 1)[0]
+	m := startMonitoring(t, jobs{"ib": {n.address, s.startSweeper(t, "admin1")}})
+	n.stop()
+	s.tell(t, `Unlink "leaf-2"`)
+	m.await(t, `count(ALERTS{alertname="IBFabricLinkDown", severity="warning"}) >= 2`)
+	m.expectOnly(t, "pager")
+
+	// No exporter runs behind this leaf, so only the sweep can page for it.
+	s.tell(t, `Unlink "leaf-4"`)
+	m.expect(t, "pager", "firing IBFabricLinkDown: The link from leaf-4 port 2 to spine-a port 4 is down"+
+		" | IBFabricLinkDown: The link from leaf-4 port 3 to spine-b port 4 is down")
+	m.checkRules(t)
+}
