@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -34,6 +35,7 @@ type fakeNode struct {
 	deviceID uint16
 	ports    []fakePort
 	silent   bool
+	openErr  error
 	// manager is the last byte of SMInfo, if a subnet manager runs here.
 	manager byte
 }
@@ -132,7 +134,7 @@ func (f *fakeFabric) change(edit func()) {
 
 func (f *fakeFabric) Use(_ context.Context, id host.PortID, work func(mad.Transport) error) (err error) {
 	f.change(func() { err = f.openErr })
-	if err != nil {
+	if err = cmp.Or(err, f.local[id.Device].openErr); err != nil {
 		return err
 	}
 	return work(&fakeTransport{fabric: f, port: &f.local[id.Device].ports[id.Number]})

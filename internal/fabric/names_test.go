@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,14 +12,8 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/test/property"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func readNames(t *testing.T, content string) (Names, error) {
 	t.Helper()
@@ -58,7 +51,7 @@ func TestReadNamesNamesTheFault(t *testing.T) {
 }
 
 func TestNamesRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := rapid.MapOf(rapid.Uint64(), rapid.StringMatching(`[!#-~]([ !#-~]{0,20}[!#-~])?`)).Draw(t, "names")
 		format := rapid.SampledFrom([]string{"0x%016x \"%s\"\n", "\t0X%X\t\"%s\" # note\r\n\r\n"}).Draw(t, "format")
 		var content strings.Builder

@@ -28,37 +28,47 @@ type origin struct {
 }
 
 // originsOf lists the chosen ports that a sweep can start from, in the order of
-// choice. Choosing none chooses all. The error says why there are none.
-func originsOf(h *host.Host, chosen []host.PortID) ([]origin, error) {
+// choice, and says why a choice gave none. Choosing none chooses all.
+func originsOf(h *host.Host, chosen []host.PortID) (origins []origin, failures []error) {
 	if len(chosen) == 0 {
 		chosen = []host.PortID{{}}
 	}
-	var origins []origin
-	var reasons []error
 	for _, choice := range chosen {
-		matched := false
-		for device, port := range h.Ports() {
-			if !chooses(choice, port) {
-				continue
-			}
-			matched = true
-			next := origin{id: port.ID, node: device.NodeGUID}
-			if err := unfit(device, port); err != nil {
-				reasons = append(reasons, fmt.Errorf("%s: %w", port.ID, err))
-			} else if !slices.Contains(origins, next) {
+		fit, err := fitPorts(h, choice)
+		if err != nil {
+			failures = append(failures, err)
+		}
+		for _, next := range fit {
+			if !slices.Contains(origins, next) {
 				origins = append(origins, next)
 			}
 		}
-		if !matched && choice.Device == "" {
-			reasons = append(reasons, errors.New("this host has no InfiniBand port"))
-		} else if !matched {
-			reasons = append(reasons, fmt.Errorf("%s: no such InfiniBand port", choice))
+	}
+	return origins, failures
+}
+
+func fitPorts(h *host.Host, choice host.PortID) (fit []origin, err error) {
+	var reasons []error
+	for device, port := range h.Ports() {
+		if !chooses(choice, port) {
+			continue
+		}
+		if err := unfit(device, port); err != nil {
+			reasons = append(reasons, fmt.Errorf("%s: %w", port.ID, err))
+		} else {
+			fit = append(fit, origin{id: port.ID, node: device.NodeGUID})
 		}
 	}
-	if len(origins) == 0 {
+	switch {
+	case len(fit) > 0:
+		return fit, nil
+	case len(reasons) > 0:
 		return nil, errors.Join(reasons...)
+	case choice.Device == "":
+		return nil, errors.New("this host has no InfiniBand port")
+	default:
+		return nil, fmt.Errorf("%s: no such InfiniBand port", choice)
 	}
-	return origins, nil
 }
 
 func chooses(choice host.PortID, port *host.Port) bool {

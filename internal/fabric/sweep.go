@@ -8,21 +8,18 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/mad"
 )
 
 // Sweep reads each subnet that the chosen ports reach, once, from the first that works.
 // It may return both subnets and an error, about the ports that failed.
 func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, counters bool) ([]*health.Subnet, error) {
-	origins, err := originsOf(h, chosen)
-	if err != nil {
-		return nil, err
-	}
+	origins, failures := originsOf(h, chosen)
 	extent := topology
 	if counters {
 		extent = topologyAndCounters
 	}
 	var walks []*walk
-	var failures []error
 	for _, origin := range origins {
 		if slices.ContainsFunc(walks, func(w *walk) bool { return w.reached(origin) }) {
 			continue
@@ -33,6 +30,11 @@ func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, c
 			continue
 		}
 		walks = merge(walks, next)
+	}
+	if len(chosen) == 0 && len(walks) > 0 { // Access is often granted to one port alone.
+		failures = slices.DeleteFunc(failures, func(err error) bool {
+			return errors.Is(err, mad.ErrNoAccess) || errors.Is(err, mad.ErrNoManagement)
+		})
 	}
 	subnets := make([]*health.Subnet, len(walks))
 	for i, w := range walks {

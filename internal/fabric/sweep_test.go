@@ -127,6 +127,7 @@ func TestLossyCableIsRoutedAround(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := fatTree(t, 4, 2)
 		f.named("spine-0").ports[3].drops = func(a mad.Attribute) bool { return a != mad.AttrNodeInfo }
+		f.named("spine-0").ports[4].drops = func(mad.Attribute) bool { return true } // The other direction works.
 		f.expectWhole(f.sweep()[0])
 	})
 }
@@ -168,6 +169,19 @@ func TestEachSubnetIsSweptOnce(t *testing.T) {
 	connect(f.local["mlx5_0"], 2, f.add(host.Switch, "storage", 8), 1)
 	if subnets := f.sweep(); len(subnets) != 2 || subnets[1].ID() != f.named("storage").guid {
 		t.Errorf("one adapter on two subnets: got %d", len(subnets))
+	}
+}
+
+func TestOnlyAChosenPortMustWork(t *testing.T) {
+	f := fatTree(t, 2, 1)
+	f.local["mlx5_1"] = f.named("host-1-1")
+	f.local["mlx5_0"].openErr = mad.ErrNoAccess
+	f.expectWhole(f.sweep()[0])
+	for _, device := range []string{"mlx5_0", "mlx5_typo"} {
+		subnets, err := f.access().Sweep(t.Context(), f.host(), []host.PortID{{Device: device}, {Device: "mlx5_1"}}, false)
+		if len(subnets) != 1 || err == nil || !strings.HasPrefix(err.Error(), device) {
+			t.Errorf("choosing %s first gave %d subnets and %v", device, len(subnets), err)
+		}
 	}
 }
 

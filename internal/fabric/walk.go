@@ -5,6 +5,7 @@ package fabric
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -61,6 +62,8 @@ type walk struct {
 	subnet health.Subnet
 	// local is nil until the local node has answered.
 	local *health.FabricPort
+	// uncrossed are the ports across which nothing answered. A query from the other end may still succeed.
+	uncrossed []*health.FabricPort
 }
 
 // discover walks from one local port. Without an error, that port is up.
@@ -71,6 +74,9 @@ func (a Access) discover(ctx context.Context, from host.PortID, extent extent) (
 		w.start()
 		if err := w.Run(ctx); err != nil {
 			return err
+		}
+		if slices.ContainsFunc(w.uncrossed, func(port *health.FabricPort) bool { return port.Far == nil }) {
+			w.subnet.Complete = false
 		}
 		switch {
 		case w.local == nil || !w.local.Read:
@@ -114,13 +120,13 @@ func (w *walk) start() {
 // cross finds out what is at the other end of a port's cable.
 func (w *walk) cross(from *node, near *health.FabricPort) {
 	across := target{via: &from.routes, exit: near.Number}
-	w.need(across, mad.AttrNodeInfo, 0, func(payload *mad.Payload) {
-		info := payload.NodeInfo()
+	w.directed(across, mad.AttrNodeInfo, 0, func(payload *mad.Payload) {
 		route, fits := across.route()
-		if !fits || !w.plausible(info, near) {
-			w.subnet.Complete = false
+		if payload == nil || !fits || !w.plausible(payload.NodeInfo(), near) {
+			w.uncrossed = append(w.uncrossed, near)
 			return
 		}
+		info := payload.NodeInfo()
 		found, known := w.nodes[info.GUID]
 		if !known {
 			found = w.add(info)

@@ -1,8 +1,6 @@
 package mad
 
 import (
-	"flag"
-	"os"
 	"testing"
 	"unicode"
 
@@ -10,14 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/test/property"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 // edits are bytes of a reply, by offset.
 type edits map[int]byte
@@ -133,7 +125,7 @@ func checkDecoding(t failer, data []byte) {
 }
 
 func TestDecodingAnyBytes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkDecoding(t, rapid.SliceOfN(rapid.Byte(), 64, 192).Draw(t, "payload")) })
+	property.Check(t, func(t *rapid.T) { checkDecoding(t, rapid.SliceOfN(rapid.Byte(), 64, 192).Draw(t, "payload")) })
 }
 
 func FuzzPayload(f *testing.F) {
