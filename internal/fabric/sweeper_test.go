@@ -196,6 +196,10 @@ func TestWhatLiesBehindIsUnknownNotDown(t *testing.T) {
 		s.port("leaf-2", 3).unplug()
 		s.port("leaf-2", 4).unplug()
 		s.expect(health.LevelCritical, append([]string{"spine-0 port 3: critical link_down", "spine-1 port 3: critical link_down"}, behind...)...)
+		if dropped := s.memory.Forget(s.named("leaf-2").guid, 0); dropped != 4 {
+			t.Errorf("dropped %d of the switch's 4 cables", dropped)
+		}
+		s.expect(health.LevelOK)
 	})
 }
 

@@ -77,10 +77,11 @@ func (c *CableHistory) observe(l *FabricLink, now time.Time) (changed bool) {
 	return c.Losses.Record(losses, now) || changed
 }
 
-// Forget drops the cable at this node's port and returns how many it dropped.
+// Forget drops the cable at this node's port, or with port 0 all of the node's,
+// and returns how many it dropped.
 func (m *FabricMemory) Forget(guid link.GUID, port int) int {
-	id := EndID{guid, port}
-	return m.forget(func(c *CableHistory) bool { return c.Ends[0].EndID == id || c.Ends[1].EndID == id })
+	chosen := func(end End) bool { return end.GUID == guid && (port == 0 || end.Port == port) }
+	return m.forget(func(c *CableHistory) bool { return slices.ContainsFunc(c.Ends[:], chosen) })
 }
 
 // ForgetMissing drops the cables that are gone and returns how many.
