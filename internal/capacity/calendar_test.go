@@ -8,6 +8,8 @@ import (
 	_ "time/tzdata" // The machine may have no zone files.
 
 	"pgregory.net/rapid"
+
+	"github.com/ib-exporter/ib_exporter/test/property"
 )
 
 func zone(t testing.TB, name string) *time.Location {
@@ -82,7 +84,7 @@ func FuzzParseTime(f *testing.F) {
 }
 
 func TestStepsCoverARangeExactly(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		seconds := func(low, high int64, name string) time.Duration {
 			return time.Duration(rapid.Int64Range(low, high).Draw(t, name)) * time.Second
 		}

@@ -1,12 +1,13 @@
 package capacity
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ib-exporter/ib_exporter/test/property"
 )
 
 func TestParseSelector(t *testing.T) {
@@ -45,17 +46,8 @@ func TestParseSelectorRefuses(t *testing.T) {
 	}
 }
 
-// check runs a property with a fixed seed.
-func check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, property)
-}
-
 func TestAnyValueSurvivesASelector(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := Selector(rapid.SliceOf(rapid.Custom(func(t *rapid.T) matcher {
 			return matcher{
 				rapid.StringMatching(`[a-z][a-z0-9_]*`).Draw(t, "label"),

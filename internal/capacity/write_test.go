@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ib-exporter/ib_exporter/test/property"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -80,7 +82,7 @@ func TestAGapBreaksTheLine(t *testing.T) {
 }
 
 func TestAnAxisHoldsItsValues(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		low := rapid.Float64Range(0, 100).Draw(t, "low")
 		high := low + rapid.Float64Range(0.1, 1e7).Draw(t, "span")
 		a := newAxis(low, high)

@@ -75,8 +75,9 @@ func backfillRules(t *testing.T, storage string, from, to time.Time, files ...st
 	t.Helper()
 	server := startPrometheus(t, storage, "")
 	blocks := t.TempDir()
+	// A block is one query, and a query gives at most 11,000 points: 183 hours of a rule that runs each minute.
 	promtool(t, append([]string{
-		"tsdb", "create-blocks-from", "--quiet", "--max-block-duration=2000h", "rules", "--url=" + server.URL(""),
+		"tsdb", "create-blocks-from", "--quiet", "--max-block-duration=162h", "rules", "--url=" + server.URL(""),
 		fmt.Sprint("--start=", from.Unix()), fmt.Sprint("--end=", to.Unix()), "--output-dir=" + blocks,
 	}, files...)...)
 	server.Stop(syscall.SIGTERM)
