@@ -63,7 +63,7 @@ func unlistedCounter(file string) *Metric {
 	taken := func(table *Table) bool {
 		return slices.ContainsFunc(table.Metrics, func(metric *Metric) bool { return metric.Name == name })
 	}
-	if file != snakeCase(file) || strings.HasPrefix(file, "hw_") || slices.ContainsFunc(Tables(), taken) {
+	if file != snakeCase(file) || strings.HasPrefix(name, "ib_hw_") || slices.ContainsFunc(Tables(), taken) {
 		return nil
 	}
 	return newMetric(name, "The port counter "+file+".", dto.MetricType_COUNTER, perPort())

@@ -29,7 +29,7 @@ type Store struct {
 	memory *Memory
 	dirty  bool
 
-	// Only Open, then Run, use the rest.
+	// Only Save uses the rest.
 	// known is the file as it was last read or written; nil when there was none.
 	known os.FileInfo
 	// refusal is why the known file must not be overwritten.
@@ -43,7 +43,7 @@ func InMemory(memory *Memory) *Store { return &Store{memory: memory} }
 // Open loads the file. Whatever is wrong with it costs a warning, never the exporter.
 func Open(path string, logger log.Logger) *Store {
 	store := &Store{path: path, logger: logger, memory: &Memory{}, changed: make(chan struct{}, 1)}
-	store.synchronize()
+	store.Save()
 	return store
 }
 
@@ -65,23 +65,25 @@ func (s *Store) Persistent() bool { return s.persistent.Load() }
 
 // Run saves changes and follows edits until ctx ends, then saves once more.
 func (s *Store) Run(ctx context.Context) error {
-	if s.path == "" {
-		return nil
-	}
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	for ctx.Err() == nil {
+	for {
 		select {
 		case <-s.changed:
 		case <-ticker.C:
 		case <-ctx.Done():
+			s.Save()
+			return nil
 		}
-		s.synchronize()
+		s.Save()
 	}
-	return nil
 }
 
-func (s *Store) synchronize() {
+// Save does at once what Run does, for a Store whose Run is not running.
+func (s *Store) Save() {
+	if s.path == "" {
+		return
+	}
 	err := s.exchange()
 	if errors.Is(err, errLocked) && s.known != nil {
 		return

@@ -1,0 +1,126 @@
+package health
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// scene is a host that a test changes and has judged again.
+type scene struct {
+	t *testing.T
+	Evidence
+	history History
+	verdict Verdict
+	changed bool
+}
+
+func newScene(t *testing.T, cards ...host.Device) *scene {
+	return &scene{t: t, Evidence: Evidence{
+		Node: "gpu017", Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Host: &host.Host{Devices: cards},
+		Allows: func(string) bool { return true }, Cables: map[host.PortID]Cable{},
+	}}
+}
+
+// card is mlx5_N in slot N, with one active InfiniBand port.
+func card(n int, board string, lanes int, speed link.Speed) host.Device {
+	name := fmt.Sprintf("mlx5_%d", n)
+	return host.Device{
+		Name: name, Responsive: true,
+		Identity: host.Identity{BoardID: board, NodeGUID: link.GUID(0x1000 + n), PCIAddress: fmt.Sprintf("0000:%02x:00.0", n)},
+		Ports: []host.Port{{
+			ID: host.PortID{Device: name, Number: 1}, Layer: link.InfiniBand, Rate: link.NewRate(lanes, speed),
+			State: host.Read(link.Active), PhysicalState: host.Read(link.LinkUp),
+		}},
+	}
+}
+
+func ndrCards(count int) (cards []host.Device) {
+	for n := range count {
+		cards = append(cards, card(n, "cx7", 4, link.NDR))
+	}
+	return cards
+}
+
+func (s *scene) device(i int) *host.Device { return &s.Host.Devices[i] }
+
+func (s *scene) port(i int) *host.Port { return &s.device(i).Ports[0] }
+
+func (s *scene) train(i, lanes int, speed link.Speed) {
+	s.port(i).State, s.port(i).PhysicalState, s.port(i).Rate = host.Read(link.Active), host.Read(link.LinkUp), link.NewRate(lanes, speed)
+}
+
+func (s *scene) unplug(i int) {
+	s.port(i).State, s.port(i).PhysicalState, s.port(i).Rate = host.Read(link.Down), host.Read(link.Polling), link.Rate{}
+}
+
+func (s *scene) rename(i int, name string) { s.device(i).Name, s.port(i).ID.Device = name, name }
+
+func (s *scene) remove(i int) { s.Host.Devices = slices.Delete(s.Host.Devices, i, i+1) }
+
+// restart keeps only what the state file does.
+func (s *scene) restart() {
+	data, _ := json.Marshal(s.history)
+	s.history = History{}
+	if err := json.Unmarshal(data, &s.history); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// want judges the host ten seconds on. Each problem reads "kind device".
+func (s *scene) want(problems ...string) {
+	s.t.Helper()
+	s.Now = s.Now.Add(10 * time.Second)
+	s.changed = s.history.Observe(&s.Evidence)
+	s.verdict = Judge(&s.Evidence, &s.history)
+	var got []string
+	seen := map[Check]bool{}
+	for _, problem := range s.verdict.Problems {
+		got, seen[Check{problem.Kind, problem.Port}] = append(got, fmt.Sprintf("%s %s", problem.Kind, problem.Port.Device)), true
+	}
+	for _, check := range s.verdict.Passed {
+		if seen[check] {
+			s.t.Errorf("%v is judged twice", check)
+		}
+		seen[check] = true
+	}
+	if !slices.Equal(got, problems) {
+		s.t.Fatalf("got problems %q, want %q", got, problems)
+	}
+}
+
+// says checks the words of the first problem.
+func (s *scene) says(parts ...string) {
+	s.t.Helper()
+	words := s.verdict.Problems[0].Message + "\n" + s.verdict.Problems[0].Advice
+	for _, part := range parts {
+		if !strings.Contains(words, part) {
+			s.t.Errorf("%q is not in:\n%s", part, words)
+		}
+	}
+}
+
+func (s *scene) expects(i int, gbps float64, source Source) {
+	s.t.Helper()
+	if got := s.verdict.Ports[i].Expected; got.Rate.Gbps != gbps || got.Source != source {
+		s.t.Errorf("%s expects %g from %q, want %g from %q", s.verdict.Ports[i].ID, got.Rate.Gbps, got.Source, gbps, source)
+	}
+}
+
+func (s *scene) level(want Level) {
+	s.t.Helper()
+	if s.verdict.Level != want {
+		s.t.Errorf("the level is %s, want %s", s.verdict.Level, want)
+	}
+}
+
+func devicesNamed(pattern string) Selector {
+	return Selector{Device: regexp.MustCompile("^(?:" + pattern + ")$")}
+}
