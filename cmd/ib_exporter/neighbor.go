@@ -46,9 +46,3 @@ func (f *surveyFlags) survey(ctx context.Context, env *environment, m *machine) 
 	m.monitor.UseNeighbors(neighbors)
 	return ctx.Err()
 }
-
-type neighborFlags struct{}
-
-func addNeighborFlags(*kingpin.CmdClause) *neighborFlags { return &neighborFlags{} }
-
-func (*neighborFlags) attach(*exporter) error { return nil }

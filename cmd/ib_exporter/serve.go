@@ -62,7 +62,7 @@ func addServeCommand(app *kingpin.Application, env *environment) command {
 	for _, c := range flags.hostCollectors {
 		flags.collectorWanted[c.Name()] = clause.Flag("collector."+c.Name(), "Serve the "+c.Name()+" metrics (on by default).").Default("true").Bool()
 	}
-	flags.parts = []part{addNeighborFlags(clause), addSweepFlags(clause), addMeshFlags(clause), statusPage{}}
+	flags.parts = []part{addSweepFlags(clause), addMeshFlags(clause), statusPage{}}
 	return command{clause: clause, run: func(ctx context.Context) (int, error) {
 		e, err := flags.assemble(env)
 		if err != nil {
