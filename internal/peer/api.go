@@ -163,7 +163,7 @@ func (f *frame) clean() {
 }
 
 func (h *Hello) clean() {
-	cleanNames(&h.Node, &h.Instance, &h.Entry, &h.Dialed, &h.Rail)
+	cleanNames(&h.Node, &h.Instance, &h.Entry, &h.Dialed, &h.Rail, (*string)(&h.Retest))
 	for i := range h.Ports {
 		offer := &h.Ports[i]
 		cleanNames(&offer.Rail, &offer.ID.Device)
