@@ -3,14 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
-	"github.com/go-kit/log"
-	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric/listing"
 	"github.com/ib-exporter/ib_exporter/internal/health"
@@ -65,30 +61,22 @@ func (f *fabricFlags) sweep(ctx context.Context, env *environment) (*health.Fabr
 		return nil, err
 	}
 	evidence := &health.FabricEvidence{Now: time.Now(), Subnets: subnets, Declared: declared}
-	verdict := health.JudgeFabric(evidence, rememberCables(env, evidence))
+	verdict := judgeAndRemember(env, evidence)
 	if err != nil {
 		verdict.Doubt("Not swept: " + strings.ReplaceAll(err.Error(), "\n", "; ") + ".")
 	}
 	return &verdict, nil
 }
 
-// rememberCables adds a sweep to the state file, so that the next can tell what
-// has gone, and returns the memory. When that fails, it returns what it could read.
-func rememberCables(env *environment, evidence *health.FabricEvidence) *health.FabricMemory {
-	if _, err := os.Stat(env.statePath); errors.Is(err, fs.ErrNotExist) {
-		state.Open(env.statePath, log.NewNopLogger()) // Creates it, or else Edit fails.
-	}
-	var cables *health.FabricMemory
-	observe := func(memory *state.Memory) bool {
-		cables = &memory.Fabric
-		return cables.Observe(evidence.Subnets, evidence.Now)
-	}
-	if err := state.Edit(env.statePath, observe); err != nil {
-		_ = level.Warn(env.logger).Log("msg", "Cannot remember this sweep, so the next may not notice a link that has gone", "err", err)
-	}
-	if cables == nil {
-		memory, _ := state.Read(env.statePath)
-		observe(memory)
-	}
-	return cables
+// judgeAndRemember adds the sweep to the state file, so that the next can tell
+// what has gone. The file is read only now, since an exporter may share it.
+func judgeAndRemember(env *environment, evidence *health.FabricEvidence) (verdict health.FabricVerdict) {
+	store := state.Open(env.statePath, env.logger)
+	defer store.Save()
+	store.Update(func(memory *state.Memory) bool {
+		changed := memory.Fabric.Observe(evidence.Subnets, evidence.Now)
+		verdict = health.JudgeFabric(evidence, &memory.Fabric)
+		return changed
+	})
+	return verdict
 }
