@@ -50,7 +50,7 @@ func (f Fabric) Collect(_ *monitor.Status, out *Samples) {
 	complete := true
 	for _, subnet := range status.Subnets {
 		complete = complete && subnet.Complete
-		collectSubnet(subnet, out)
+		collectSubnet(subnet.Subnet, out)
 	}
 	out.add(sweepComplete, oneIf(complete))
 	for i := range status.Links {
@@ -63,7 +63,7 @@ func (f Fabric) Collect(_ *monitor.Status, out *Samples) {
 	}
 }
 
-func collectSubnet(subnet health.SubnetVerdict, out *Samples) {
+func collectSubnet(subnet *health.Subnet, out *Samples) {
 	id := subnet.ID().String()
 	out.addPort(fabricSubnet, 1, subnet.From, id)
 	for _, role := range [...]health.NodeRole{health.RoleHost, health.RoleRouter, health.RoleSwitch} {
@@ -79,9 +79,6 @@ func collectSubnet(subnet health.SubnetVerdict, out *Samples) {
 	}
 	if masters := subnet.Masters(); masters.OK {
 		out.add(fabricMasters, float64(masters.Value), id)
-	}
-	for _, problem := range subnet.Problems {
-		out.add(fabricProblem, 1, id, "", "", "", "", "", "", "", string(problem.Kind), string(problem.Severity))
 	}
 }
 

@@ -50,7 +50,7 @@ var (
 	fabricExpectedRate = fabricTable.gauge("ib_fabric_expected_rate_bytes_per_second",
 		"Nominal rate that the link should have, also while it is down or out of reach.", perEnd()...)
 	fabricProblem = fabricTable.gauge("ib_fabric_problem",
-		"1, present at both ends of a cable while it has this problem. A whole subnet's problem has the subnet as guid and no port.",
+		"1, present at both ends of a cable while it has this problem; for neighbor_silent, only at an end that answers.",
 		bothEnds("problem", "severity")...)
 	fabricSaturated = fabricTable.gauge("ib_fabric_saturated",
 		"1, present while a counter of a switch port is stuck at its maximum.", perEnd("counter")...)

@@ -126,6 +126,7 @@ func TestSubnetManagers(t *testing.T) {
 	master.Stop(syscall.SIGTERM)
 	m = s.nextSweep(exporter)
 	harness.Must(t, m.Is(0, "ib_fabric_master_subnet_managers"))
+	equal(t, "problems of cables", nil, servedProblems(m))
 	equal(t, "ends that stay active", 16, len(m.Select("ib_fabric_link_info", "state=ACTIVE")))
 }
 
