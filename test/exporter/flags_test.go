@@ -1,0 +1,80 @@
+package exporter
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+func TestFiltersCollectorsAndRoutes(t *testing.T) {
+	exporter := newNode(t, "gpu-node").start("--device.include=mlx5_[0-4]", "--device.exclude=mlx5_1|mlx5",
+		"--no-collector.hw_counters", "--web.disable-exporter-metrics", "--web.telemetry-path=/ib", "--log.format=json")
+	body, err := harness.Get(exporter.URL("/ib"))
+	harness.Must(t, err)
+	if !strings.Contains(body, "ib_devices 4\n") || strings.Contains(body, "ib_hw_") || strings.Contains(body, "go_goroutines") {
+		t.Errorf("the flags were not followed:\n%s", body)
+	}
+	for path, served := range map[string]bool{"/": true, "/-/healthy": true, "/metrics": false, "/debug/pprof/": false} {
+		if _, err := harness.Get(exporter.URL(path)); (err == nil) != served {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	for line := range strings.Lines(exporter.Output()) {
+		if !strings.HasPrefix(line, "{") || strings.Count(line, `"caller"`) != 1 {
+			t.Errorf("log line %q", line)
+		}
+	}
+}
+
+func TestBadFlagsNameTheirCause(t *testing.T) {
+	n := newNode(t, "qdr-node")
+	for flag, want := range map[string]string{
+		"--device.exclude=(":           "missing closing )",
+		"--web.telemetry-path=/status": "--web.telemetry-path",
+		"--web.config.file=/absent":    "--web.config.file",
+		"--log.level=loud":             "must be one of",
+	} {
+		if output, err := n.run(flag, "--config.check"); err == nil || !strings.Contains(output, want) {
+			t.Errorf("%s: %v: %s", flag, err, output)
+		}
+	}
+	if output, err := n.run("--config.check"); err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
+	if _, err := os.Stat(n.state); err == nil {
+		t.Error("--config.check wrote a state file")
+	}
+}
+
+func TestHelpListsTheExportersOwnFlags(t *testing.T) {
+	output, err := newNode(t, "no-rdma").run("--help")
+	for _, want := range []string{"--web.listen-address", "--probe.peer", "--path.sysfs", "snapshot"} {
+		if err != nil || !strings.Contains(output, want) {
+			t.Errorf("%s is not in the help: %v\n%s", want, err, output)
+		}
+	}
+}
+
+func TestStuckReadHoldsUpNeitherTheScrapeNorTheExit(t *testing.T) {
+	n := newNode(t, "gpu-node")
+	exporter := n.start()
+	counter := n.sysfs + "/class/infiniband/mlx5_1/ports/1/counters/symbol_error"
+	harness.Must(t, os.Remove(counter))
+	harness.Must(t, syscall.Mkfifo(counter, 0o644)) // Opening it blocks.
+	request, err := http.NewRequest(http.MethodGet, exporter.URL("/metrics"), nil)
+	harness.Must(t, err)
+	request.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", "2")
+	response, err := (&http.Client{Timeout: time.Minute}).Do(request)
+	harness.Must(t, err)
+	response.Body.Close()
+	n.raisesSoon(exporter, "device_unresponsive mlx5_1")
+	harness.Must(t, exporter.Scrape(t).Is(0, "ib_device_up", "device=mlx5_1"))
+	if code := exporter.Stop(syscall.SIGTERM); code != 0 {
+		t.Errorf("exit code %d", code)
+	}
+}
