@@ -3,7 +3,6 @@ package peer
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/test/property"
 )
 
 // version1 is one of each message as version 1 of the API has them. These must
@@ -90,8 +90,7 @@ func checkNames(t rapid.TB, value reflect.Value, limit int) {
 }
 
 func TestAnyHelloIsCleaned(t *testing.T) {
-	must(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		hello := rapid.Make[Hello]().Draw(t, "hello")
 		hello.Node += strings.Repeat("n", rapid.IntRange(0, 2*maxName).Draw(t, "padding"))
 		data, err := json.Marshal(proposal{Hello: hello, Spec: rapid.Make[probe.Spec]().Draw(t, "spec")})

@@ -1,0 +1,144 @@
+//go:build lab
+
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+const probeCommand = "ib_exporter probe --probe.token-file=/etc/token "
+
+// TestHost runs the commands and the host's verdicts on a live device, with no config.
+func TestHost(t *testing.T) {
+	guests := boot(t, 2)
+	near, far := guests[0], guests[1]
+	exporter := far.start(t)
+	restart := func() {
+		far.stop(t)
+		far.start(t)
+	}
+	// probe returns what the command printed, which ends in its exit status unless that is 0.
+	probe := func(command string) string {
+		printed, _ := near.try(command)
+		return printed
+	}
+
+	t.Run("a wrong token opens no device", func(t *testing.T) {
+		near.run(t, "echo wrong >/tmp/wrong")
+		wantText(t, probe("ib_exporter probe --probe.token-file=/tmp/wrong "+far.address), "the token is wrong", "[exit 3]")
+		wantText(t, probe("ib_exporter probe "+far.address), "the token is missing", "[exit 3]")
+		wantText(t, far.run(t, "rdma resource show"), "mr 0 ctx 0")
+	})
+
+	t.Run("the probe command", func(t *testing.T) {
+		// Soft-RoCE claims 100 Gb/s.
+		wantText(t, probe(unprivileged(probeCommand+far.address)), "WARNING: guest1 to guest2 over RDMA", "60 Gb/s is expected", "[exit 1]")
+		near.run(t, "echo 'ports: [{min_bandwidth_gbps: 0.0001}]' >/tmp/modest.yml")
+		t.Log(near.run(t, unprivileged(probeCommand+"--config.file=/tmp/modest.yml "+far.address)))
+		wantText(t, near.run(t, probeCommand+"--probe.transport=tcp --format=json "+far.address), `"device": "rxe0"`, `"peer_device": "rxe0"`)
+		wantText(t, probe(probeCommand+"--probe.gid-index=9 "+far.address), "no GID at index 9", "[exit 3]")
+		plug(t, far, cable{blackHole: true})
+		wantText(t, probe(probeCommand+far.address), "CRITICAL", "unreachable", "[exit 2]")
+	})
+
+	t.Run("obstacles are named", func(t *testing.T) {
+		limited := "ulimit -l 64; su exporter -c '%s'"
+		wantText(t, probe(fmt.Sprintf(limited, probeCommand+far.address)), "memlock", "locked-memory limit", "[exit 3]")
+		wantText(t, probe(fmt.Sprintf(limited, "ib_exporter check")), "locked-memory")
+		for file, want := range map[string]string{
+			"/etc/libibverbs.d/rxe.driver":          "provider",
+			"/dev/infiniband/uverbs0":               "device node",
+			"/lib/x86_64-linux-gnu/libibverbs.so.1": "verbs library",
+		} {
+			wantText(t, probe(fmt.Sprintf("mv %s /hidden; %s; mv /hidden %[1]s", file, probeCommand+far.address)), "no_verbs", want)
+		}
+		harness.Must(t, exporter.Scrape(t).Is(1, "ib_verbs_ready", "device=rxe0"))
+	})
+
+	t.Run("a snapshot replays to the same metrics", func(t *testing.T) {
+		archive := filepath.Join(t.TempDir(), "guest.txtar")
+		harness.Eventually(t, patience, func() error {
+			snapshot := far.run(t, "rm -f /tmp/snapshot; ib_exporter snapshot /tmp/snapshot >/dev/null 2>&1 && cat /tmp/snapshot")
+			live := hostSeries(exporter.Scrape(t))
+			harness.Must(t, os.WriteFile(archive, []byte(snapshot), 0o644))
+			if diff := cmp.Diff(live, hostSeries(harness.Start(t, "--path.sysfs="+archive).Scrape(t))); diff != "" || len(live) < 30 {
+				return fmt.Errorf("%d series (-live +replayed):\n%s", len(live), diff)
+			}
+			t.Logf("%d series agree", len(live))
+			return nil
+		})
+	})
+
+	t.Run("a lower speed outlives a restart", func(t *testing.T) {
+		wantProblems(t, exporter)
+		far.run(t, "ethtool -s eth0 speed 25000 duplex full")
+		wantProblems(t, exporter, "link_degraded")
+		restart()
+		wantProblems(t, exporter, "link_degraded")
+		metrics := exporter.Scrape(t)
+		harness.Must(t, errors.Join(metrics.Is(25e9/8, "ib_rate_bytes_per_second"), metrics.Is(100e9/8, "ib_expected_rate_bytes_per_second")))
+		far.run(t, "ethtool -s eth0 speed 100000 duplex full")
+		wantProblems(t, exporter)
+	})
+
+	t.Run("link down", func(t *testing.T) {
+		far.run(t, "/sbin/ip link set eth0 down")
+		wantProblems(t, exporter, "link_down")
+		far.run(t, "/sbin/ip link set eth0 up; until grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state; do :; done")
+		wantProblems(t, exporter)
+	})
+
+	t.Run("a device is removed while the exporter has it open", func(t *testing.T) {
+		measure := unprivileged(probeCommand + "--config.file=/tmp/modest.yml " + far.address)
+		harness.Eventually(t, patience, func() error { _, err := near.try(measure); return err })
+		wantText(t, far.run(t, "rdma resource show"), "ctx 1")
+		far.run(t, "rdma link delete rxe0; while [ -e /sys/class/infiniband/rxe0 ]; do usleep 50000; done")
+		wantProblems(t, exporter, "device_missing")
+		far.run(t, "rdma link add rxe0 type rxe netdev eth0")
+		wantProblems(t, exporter)
+		harness.Eventually(t, patience, func() error { _, err := near.try(measure); return err })
+	})
+}
+
+// wantText ignores where lines are wrapped.
+func wantText(t *testing.T, printed string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(strings.Join(strings.Fields(printed), " "), want) {
+			t.Errorf("no %q in:\n%s", want, printed)
+		}
+	}
+}
+
+// wantProblems looks at the very next scrape.
+func wantProblems(t *testing.T, exporter *harness.Process, want ...string) {
+	t.Helper()
+	var got []string
+	for _, sample := range exporter.Scrape(t).Raised("ib_problem") {
+		got = append(got, string(sample.Metric["problem"]))
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("problems (-want +got):\n%s", diff)
+	}
+}
+
+// hostSeries leaves out what describes the process rather than the host.
+func hostSeries(metrics harness.Metrics) map[string]float64 {
+	series := map[string]float64{}
+	for _, sample := range metrics {
+		name := sample.Metric.String()
+		if strings.HasPrefix(name, "ib_") && !strings.HasPrefix(name, "ib_scrape_") && !strings.HasPrefix(name, "ib_config_") {
+			series[name] = float64(sample.Value)
+		}
+	}
+	return series
+}

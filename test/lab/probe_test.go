@@ -1,0 +1,207 @@
+//go:build lab
+
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+const bytesPerMegabit = 1e6 / 8
+
+// TestProbes has two unprivileged exporters measure each other, and reads the
+// results from /metrics. Only the intervals differ from the defaults.
+func TestProbes(t *testing.T) {
+	guests := boot(t, 2)
+	near, far := guests[0], guests[1]
+	flags := []string{"--probe.peer=10.77.0.[1-2]", "--probe.interval=1500ms", "--probe.latency-interval=1500ms"}
+	exporters := []*harness.Process{near.start(t, flags...), far.start(t, flags...)}
+	exporter := exporters[0]
+	startFar := func() { far.start(t, flags...) }
+
+	t.Run("each measures the other and not itself", func(t *testing.T) {
+		for i, other := range []*guest{far, near} {
+			awaitSuccess(t, exporters[i], 1)
+			metrics := exporters[i].Scrape(t)
+			path := []string{"device=rxe0", "port=1", "transport=rdma", "peer=" + other.name, "peer_device=rxe0", "peer_port=1"}
+			if all := metrics.Select("ib_probe_success"); len(all) != 2 || len(metrics.Select("ib_probe_success", path...)) != 2 {
+				t.Errorf("the paths are %v", all)
+			}
+		}
+	})
+
+	for _, megabits := range []float64{20, 40} {
+		t.Run(fmt.Sprintf("a cable of %g megabits", megabits), func(t *testing.T) {
+			plug(t, far, cable{megabits: megabits})
+			harness.Eventually(t, patience, func() error {
+				write, read := medians(t, exporter, "bandwidth", "ib_probe_bandwidth_bytes_per_second")
+				t.Logf("write %.2f Mb/s, read %.2f Mb/s", write/bytesPerMegabit, read/bytesPerMegabit)
+				return errors.Join(near10Percent(write/bytesPerMegabit, megabits), near10Percent(read/bytesPerMegabit, megabits))
+			})
+		})
+	}
+
+	t.Run("read latency is twice write latency", func(t *testing.T) {
+		plug(t, far, cable{delay: 10 * time.Millisecond})
+		harness.Eventually(t, patience, func() error {
+			write, read := medians(t, exporter, "latency", "ib_probe_latency_median_seconds")
+			t.Logf("write %.2f ms, read %.2f ms", write*1e3, read*1e3)
+			if write < 0.010 || write > 0.015 {
+				return fmt.Errorf("write latency is %g s", write)
+			}
+			return near10Percent(read, 2*write)
+		})
+	})
+
+	t.Run("RDMA is black-holed", func(t *testing.T) {
+		plug(t, far, cable{blackHole: true})
+		awaitFailure(t, exporter, "unreachable")
+		far.setCable(cable{})
+		awaitSuccess(t, exporter, 1)
+	})
+
+	t.Run("the peer is killed in mid-probe", func(t *testing.T) {
+		// The delay makes sessions long enough to be caught.
+		plug(t, far, cable{delay: 30 * time.Millisecond})
+		far.run(t, "pid=$(pidof ib_exporter); until rdma resource show qp | grep -q 'RC state RTS'; do :; done; kill -9 $pid")
+		far.setCable(cable{})
+		awaitFailure(t, exporter, "peer_down")
+		awaitNoResources(t, near)
+		startFar()
+		awaitSuccess(t, exporter, 1)
+	})
+
+	t.Run("200 probes leave nothing behind", func(t *testing.T) {
+		near.stop(t)
+		far.stop(t)
+		testNoLeaks(t, near, far)
+	})
+}
+
+func testNoLeaks(t *testing.T, near, far *guest) {
+	near.run(t, "echo "+far.address+" >/tmp/peers")
+	responder := far.start(t)
+	caller := near.start(t, "--probe.peer-file=/tmp/peers", "--probe.interval=300ms", "--probe.latency-interval=50ms", "--probe.duration=10ms")
+	// usage is the least that is seen, since a probe or a scrape may be under way.
+	usage := func() (least [4]float64) {
+		for round := range 5 {
+			for i, exporter := range []*harness.Process{caller, responder} {
+				metrics := exporter.Scrape(t)
+				for j, name := range []string{"process_open_fds", "go_goroutines"} {
+					if value := total(metrics.Select(name)); round == 0 || value < least[2*i+j] {
+						least[2*i+j] = value
+					}
+				}
+			}
+		}
+		return least
+	}
+	awaitSuccess(t, caller, 1)
+	before, start := usage(), successes(caller.Scrape(t))
+	harness.Eventually(t, patience, func() error {
+		time.Sleep(time.Second) // scrapes are costly under emulation
+		if done := successes(caller.Scrape(t)) - start; done < 200 {
+			return fmt.Errorf("%g probes so far", done)
+		}
+		return nil
+	})
+	near.run(t, "echo "+near.address+" >/tmp/peers")
+	awaitNoResources(t, near)
+	awaitNoResources(t, far)
+	harness.Eventually(t, patience, func() error {
+		after := usage()
+		t.Logf("descriptors and goroutines of the caller and the responder: %v before, %v after", before, after)
+		for i := range after {
+			if after[i] == 0 || after[i] > before[i] {
+				return fmt.Errorf("%v became %v", before, after)
+			}
+		}
+		return nil
+	})
+}
+
+// plug changes a cable until the end of the test.
+func plug(t testing.TB, g *guest, c cable) {
+	g.setCable(c)
+	t.Cleanup(func() { g.setCable(cable{}) })
+}
+
+func total(series harness.Metrics) (sum float64) {
+	for _, sample := range series {
+		sum += float64(sample.Value)
+	}
+	return sum
+}
+
+func successes(metrics harness.Metrics, labels ...string) float64 {
+	return total(metrics.Select("ib_probe_runs_total", labels...)) - total(metrics.Select("ib_probe_failures_total", labels...))
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func near10Percent(got, want float64) error {
+	if math.Abs(got/want-1) > 0.1 {
+		return fmt.Errorf("%g is not within 10%% of %g", got, want)
+	}
+	return nil
+}
+
+// medians takes three results that were started after the call.
+func medians(t *testing.T, exporter *harness.Process, kind, name string) (write, read float64) {
+	t.Helper()
+	var writes, reads []float64
+	seen := successes(exporter.Scrape(t), "kind="+kind) + 1
+	harness.Eventually(t, patience, func() error {
+		time.Sleep(time.Second) // a scrape takes the guest's only CPU from the probe
+		metrics := exporter.Scrape(t)
+		if count := successes(metrics, "kind="+kind); count > seen {
+			seen = count
+			writes, reads = append(writes, total(metrics.Select(name, "op=write"))), append(reads, total(metrics.Select(name, "op=read")))
+		}
+		if len(writes) < 3 {
+			return fmt.Errorf("%d results so far", len(writes))
+		}
+		return nil
+	})
+	return median(writes), median(reads)
+}
+
+// awaitSuccess waits until both kinds have that success, with values if it is 1 and none if it is 0.
+func awaitSuccess(t testing.TB, exporter *harness.Process, want float64) {
+	t.Helper()
+	harness.Eventually(t, patience, func() error {
+		metrics := exporter.Scrape(t)
+		for _, name := range []string{"ib_probe_bandwidth_bytes_per_second", "ib_probe_latency_median_seconds", "ib_probe_latency_p99_seconds"} {
+			if series := metrics.Select(name); len(series) != 2*int(want) {
+				return fmt.Errorf("%s has the series %v", name, series)
+			}
+		}
+		return errors.Join(metrics.Is(want, "ib_probe_success", "kind=bandwidth"), metrics.Is(want, "ib_probe_success", "kind=latency"))
+	})
+}
+
+func awaitFailure(t *testing.T, exporter *harness.Process, reason string) {
+	t.Helper()
+	awaitSuccess(t, exporter, 0)
+	if metrics := exporter.Scrape(t); len(metrics.Raised("ib_probe_failures_total", "reason="+reason)) == 0 {
+		t.Errorf("no failure has the reason %s: %v", reason, metrics.Raised("ib_probe_failures_total"))
+	}
+}
+
+// awaitNoResources waits until the kernel lists only its own management queue pair.
+func awaitNoResources(t *testing.T, g *guest) {
+	t.Helper()
+	harness.Eventually(t, patience, func() error {
+		if held := g.run(t, "rdma resource show"); !strings.Contains(held, "pd 1 cq 1 qp 1 cm_id 0 mr 0") {
+			return fmt.Errorf("%s holds %s", g.name, held)
+		}
+		return nil
+	})
+}
