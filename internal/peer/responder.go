@@ -117,7 +117,7 @@ func (r *Responder) authorize(request *http.Request) error {
 		return nil
 	case err != nil && r.limits.strangers.Allow():
 		r.limits.warnings.Do(func() {
-			_ = level.Warn(r.logger).Log("msg", "Refused a caller; further ones are logged once a minute", "caller", request.RemoteAddr, "err", err)
+			_ = level.Warn(r.logger).Log("msg", "Refused a caller; further ones are logged once a minute", "from", request.RemoteAddr, "err", err)
 		})
 		return err
 	default:
