@@ -35,8 +35,12 @@ type guest struct {
 // boot starts guests that are cabled to one switch and last as long as the test.
 func boot(t testing.TB, count int) []*guest {
 	t.Helper()
+	return bootImage(t, count, image(t, kernel(t)))
+}
+
+func bootImage(t testing.TB, count int, initramfs string) []*guest {
+	t.Helper()
 	kernelDir := kernel(t)
-	initramfs := image(t, kernelDir)
 	guests, ports := make([]*guest, count), make([]*switchPort, count)
 	for i := range ports {
 		ports[i] = newSwitchPort(i + 1)
@@ -123,10 +127,10 @@ func unprivileged(command string) string {
 func (g *guest) start(t testing.TB, flags ...string) *harness.Process {
 	t.Helper()
 	command := "ib_exporter --probe.token-file=/etc/token --health.boot-grace=0 " + strings.Join(flags, " ")
-	g.run(t, "("+unprivileged(command)+") >>/tmp/log 2>&1 &")
+	g.run(t, "("+unprivileged(command)+") >/tmp/log 2>&1 &")
 	t.Cleanup(func() {
 		if t.Failed() {
-			log, _ := g.try("tail -n 30 /tmp/log")
+			log, _ := g.try("grep -v tls_config.go /tmp/log | tail -n 30")
 			t.Logf("the exporter of %s said:\n%s", g.name, log)
 		}
 		g.stop(t)

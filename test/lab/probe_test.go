@@ -16,17 +16,20 @@ import (
 
 const bytesPerMegabit = 1e6 / 8
 
-// TestProbes has two unprivileged exporters measure each other, and reads the
+// TestProbes has unprivileged exporters measure the path between them, and reads the
 // results from /metrics. Only the intervals differ from the defaults.
 func TestProbes(t *testing.T) {
 	guests := boot(t, 2)
 	near, far := guests[0], guests[1]
-	flags := []string{"--probe.peer=10.77.0.[1-2]", "--probe.interval=1500ms", "--probe.latency-interval=1500ms"}
-	exporters := []*harness.Process{near.start(t, flags...), far.start(t, flags...)}
-	exporter := exporters[0]
-	startFar := func() { far.start(t, flags...) }
+	// probeFar has only the near guest call, at the pace that a test needs.
+	probeFar := func(t *testing.T, interval, latencyInterval string) *harness.Process {
+		far.start(t)
+		return near.start(t, "--probe.peer="+far.address, "--probe.interval="+interval, "--probe.latency-interval="+latencyInterval)
+	}
 
 	t.Run("each measures the other and not itself", func(t *testing.T) {
+		flags := []string{"--probe.peer=10.77.0.[1-2]", "--probe.interval=5s", "--probe.latency-interval=1s"}
+		exporters := []*harness.Process{near.start(t, flags...), far.start(t, flags...)}
 		for i, other := range []*guest{far, near} {
 			awaitSuccess(t, exporters[i], 1)
 			metrics := exporters[i].Scrape(t)
@@ -40,6 +43,7 @@ func TestProbes(t *testing.T) {
 	for _, megabits := range []float64{20, 40} {
 		t.Run(fmt.Sprintf("a cable of %g megabits", megabits), func(t *testing.T) {
 			plug(t, far, cable{megabits: megabits})
+			exporter := probeFar(t, "1s", "1h")
 			harness.Eventually(t, patience, func() error {
 				write, read := medians(t, exporter, "bandwidth", "ib_probe_bandwidth_bytes_per_second")
 				t.Logf("write %.2f Mb/s, read %.2f Mb/s", write/bytesPerMegabit, read/bytesPerMegabit)
@@ -50,6 +54,7 @@ func TestProbes(t *testing.T) {
 
 	t.Run("read latency is twice write latency", func(t *testing.T) {
 		plug(t, far, cable{delay: 10 * time.Millisecond})
+		exporter := probeFar(t, "1h", "1s")
 		harness.Eventually(t, patience, func() error {
 			write, read := medians(t, exporter, "latency", "ib_probe_latency_median_seconds")
 			t.Logf("write %.2f ms, read %.2f ms", write*1e3, read*1e3)
@@ -61,6 +66,8 @@ func TestProbes(t *testing.T) {
 	})
 
 	t.Run("RDMA is black-holed", func(t *testing.T) {
+		exporter := probeFar(t, "4s", "1s")
+		awaitSuccess(t, exporter, 1)
 		plug(t, far, cable{blackHole: true})
 		awaitFailure(t, exporter, "unreachable")
 		far.setCable(cable{})
@@ -68,27 +75,25 @@ func TestProbes(t *testing.T) {
 	})
 
 	t.Run("the peer is killed in mid-probe", func(t *testing.T) {
+		exporter := probeFar(t, "4s", "1s")
+		awaitSuccess(t, exporter, 1)
 		// The delay makes sessions long enough to be caught.
 		plug(t, far, cable{delay: 30 * time.Millisecond})
 		far.run(t, "pid=$(pidof ib_exporter); until rdma resource show qp | grep -q 'RC state RTS'; do :; done; kill -9 $pid")
 		far.setCable(cable{})
 		awaitFailure(t, exporter, "peer_down")
 		awaitNoResources(t, near)
-		startFar()
+		far.start(t)
 		awaitSuccess(t, exporter, 1)
 	})
 
-	t.Run("200 probes leave nothing behind", func(t *testing.T) {
-		near.stop(t)
-		far.stop(t)
-		testNoLeaks(t, near, far)
-	})
+	t.Run("200 probes leave nothing behind", func(t *testing.T) { testNoLeaks(t, near, far) })
 }
 
 func testNoLeaks(t *testing.T, near, far *guest) {
 	near.run(t, "echo "+far.address+" >/tmp/peers")
 	responder := far.start(t)
-	caller := near.start(t, "--probe.peer-file=/tmp/peers", "--probe.interval=300ms", "--probe.latency-interval=50ms", "--probe.duration=10ms")
+	caller := near.start(t, "--probe.peer-file=/tmp/peers", "--probe.interval=1s", "--probe.latency-interval=100ms", "--probe.duration=10ms")
 	// usage is the least that is seen, since a probe or a scrape may be under way.
 	usage := func() (least [4]float64) {
 		for round := range 5 {
@@ -153,11 +158,11 @@ func near10Percent(got, want float64) error {
 	return nil
 }
 
-// medians takes three results that were started after the call.
+// medians takes the next three results.
 func medians(t *testing.T, exporter *harness.Process, kind, name string) (write, read float64) {
 	t.Helper()
 	var writes, reads []float64
-	seen := successes(exporter.Scrape(t), "kind="+kind) + 1
+	seen := successes(exporter.Scrape(t), "kind="+kind)
 	harness.Eventually(t, patience, func() error {
 		time.Sleep(time.Second) // a scrape takes the guest's only CPU from the probe
 		metrics := exporter.Scrape(t)
