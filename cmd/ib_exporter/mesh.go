@@ -33,7 +33,8 @@ type meshFlags struct {
 }
 
 func addMeshFlags(clause *kingpin.CmdClause) *meshFlags {
-	f, defaults := &meshFlags{responder: addResponderFlags(clause)}, mesh.DefaultSettings()
+	defaults := mesh.DefaultSettings()
+	f := &meshFlags{responder: addResponderFlags(clause), settings: defaults}
 	clause.Flag("probe.peer", "Peers to probe: host, host:port, [v6]:port or a Slurm host list such as gpu[001-128]. Repeatable.").
 		PlaceHolder("HOSTS").StringsVar(&f.peers.Hosts)
 	clause.Flag("probe.peer-file", "A file of peers, watched for changes: Prometheus's file_sd JSON or YAML, or one host a line. Repeatable.").

@@ -14,6 +14,9 @@ const (
 	shortestWindow = 500 * time.Millisecond
 	// controlPackets allows for a session's own requests, which may share the port.
 	controlPackets = 64
+	// mostLatencyPackets is 1,000 iterations of both operations with their
+	// acknowledgements, counted twice.
+	mostLatencyPackets = 16_000
 )
 
 // meter tells a port's other traffic from the probes' own.
@@ -22,11 +25,11 @@ type meter struct {
 	// to leave out what probes have done meanwhile.
 	since   time.Time
 	packets uint64
-	// busyUntil is when the port counts as idle again.
-	busyUntil time.Time
+	// lastBusy is the end of the last window with too many; zero once the port is idle.
+	lastBusy time.Time
 
 	// sessions are under way, of which one measures bandwidth if streaming.
-	sessions  int
+	sessions  uint64
 	streaming bool
 	// changes counts the times that a session began or ended.
 	changes uint64
@@ -58,24 +61,32 @@ func (n *Node) readInhibited() {
 	n.inhibited = inhibited
 }
 
-// sample closes the port's window, unless it is too short or a probe is under
-// way whose packets are not known yet.
+// sample judges the port's window, unless it is too short. Latency probes that
+// are under way have yet to declare their packets, so the window then stays open.
 func (n *Node) sample(id host.PortID) {
 	m := n.meter(id)
-	if m.sessions > 0 || n.now().Sub(m.since) < shortestWindow {
+	if m.streaming || n.now().Sub(m.since) < shortestWindow {
 		return
 	}
 	changes, since := m.changes, m.since
 	packets, known := n.readPackets(id)
-	if !known || m.changes != changes || !m.since.Equal(since) {
+	if m.changes != changes || !m.since.Equal(since) {
 		return
 	}
 	now := n.now()
-	if !since.IsZero() && n.tooMany(packets, m.packets, now.Sub(since)) {
-		// The next verdict is a window and a tick away at most.
-		m.busyUntil = now.Add(max(n.config.holdDown(), shortestWindow+2*n.config.tick()))
+	switch {
+	case !known:
+		m.since, m.lastBusy = time.Time{}, time.Time{}
+		return
+	case since.IsZero():
+	case n.tooMany(packets, m.packets+m.sessions*mostLatencyPackets, now.Sub(since)):
+		m.lastBusy = now
+	case !n.tooMany(packets, m.packets, now.Sub(since)) && now.Sub(m.lastBusy) >= n.config.holdDown():
+		m.lastBusy = time.Time{}
 	}
-	m.since, m.packets = now, packets
+	if m.sessions == 0 || since.IsZero() {
+		m.since, m.packets = now, packets
+	}
 }
 
 // tooMany reports whether a total is further past what was expected than an
@@ -84,7 +95,7 @@ func (n *Node) tooMany(total, expected uint64, elapsed time.Duration) bool {
 	return total > expected && float64(total-expected) > n.config.BusyPackets*elapsed.Seconds()
 }
 
-func (n *Node) busy(id host.PortID) bool { return n.now().Before(n.meter(id).busyUntil) }
+func (n *Node) busy(id host.PortID) bool { return !n.meter(id).lastBusy.IsZero() }
 
 // loaded reports whether a job has the host or the port.
 func (n *Node) loaded(id host.PortID) bool { return n.inhibited || n.busy(id) }

@@ -83,12 +83,15 @@ type Node struct {
 	inhibited bool
 	// inSession is the one bandwidth session that the host may have.
 	inSession bool
-	journal   journal
+	// firstSweep gives the node's latency probes a phase of their own.
+	firstSweep time.Time
+	journal    journal
 }
 
 // New returns a Node with no peers. It does nothing until its Tasks run.
 func New(config Config) *Node {
 	n := &Node{config: config, roster: NewRoster(nil), outages: passList{}, meters: map[host.PortID]*meter{}}
+	n.firstSweep = n.now().Add(-n.between(0, config.LatencyInterval))
 	n.identity.own = map[string]bool{}
 	n.journal.counts = map[countKey]uint64{}
 	if config.Transport == probe.TCP {

@@ -77,7 +77,7 @@ func (n *Node) court(ctx context.Context, l *lane, address string, partners []*p
 		return nil
 	}
 	delete(l.unsuited, address)
-	p.latency.due = n.now().Add(n.between(n.config.LatencyInterval/2, n.config.LatencyInterval))
+	p.latency.due = n.nextSweep()
 	if first.contended() {
 		p.latency.due = n.retryTime()
 	}

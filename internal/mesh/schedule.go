@@ -46,6 +46,13 @@ func (n *Node) probeLatency(ctx context.Context) (next time.Time) {
 	return next
 }
 
+// nextSweep is the next turn for a latency probe. A node makes them all in one
+// sweep, since each wake-up is jitter to the job that it shares the host with.
+func (n *Node) nextSweep() time.Time {
+	interval := n.config.LatencyInterval
+	return n.firstSweep.Add((n.now().Sub(n.firstSweep)/interval + 1) * interval) //nolint:durationcheck // The first factor is a count.
+}
+
 // probeBandwidth runs the rounds, and the retests of both kinds.
 func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 	for _, l := range n.lanes {
@@ -111,7 +118,6 @@ func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) 
 		s.due = n.retryTime()
 		return
 	}
-	scheduled := s.due
 	n.call(ctx, l, a)
 	if s.confirming {
 		n.payForRetest(l, a)
@@ -123,7 +129,7 @@ func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) 
 	}
 	s.due, s.retries, s.confirming = time.Time{}, 0, false
 	if kind == probe.Latency {
-		s.due = later(scheduled.Add(n.config.LatencyInterval), n.now().Add(n.config.LatencyInterval/2))
+		s.due = n.nextSweep()
 	} else if a.grade.Bad() && s.streak == 1 {
 		s.due, s.confirming = n.now().Add(n.config.confirmDelay()), true
 	}

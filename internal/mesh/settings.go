@@ -6,7 +6,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// Settings are what the operator chooses.
+// Settings say whom a node probes and when.
 type Settings struct {
 	Transport probe.Transport
 	// Partners is how many paths each port starts.
@@ -18,6 +18,8 @@ type Settings struct {
 	// SwitchHosts, unless 0, is how many consecutive entries of the sorted peer
 	// list share a switch.
 	SwitchHosts int
+	// Poll is the longest time between two looks at the host's ports and jobs.
+	Poll time.Duration
 }
 
 // The largest settings that make sense.
@@ -28,7 +30,10 @@ const (
 
 // DefaultSettings are the defaults of the flags.
 func DefaultSettings() Settings {
-	return Settings{Transport: probe.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, BusyPackets: 10_000}
+	return Settings{
+		Transport: probe.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second,
+		BusyPackets: 10_000, Poll: 5 * time.Second,
+	}
 }
 
 const (
@@ -54,7 +59,7 @@ func (s *Settings) interval(kind probe.Kind) time.Duration {
 
 // tick is how often a node looks at its ports and their traffic.
 func (s *Settings) tick() time.Duration {
-	return min(max(min(s.Interval, s.LatencyInterval)/4, 100*time.Millisecond), 5*time.Second)
+	return min(max(min(s.Interval, s.LatencyInterval)/4, 100*time.Millisecond), s.Poll)
 }
 
 // confirmDelay is the pause before a bad result is retested: long enough for
