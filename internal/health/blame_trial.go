@@ -13,7 +13,7 @@ type Finding struct {
 	// PeerWell is when the peer had last done well with someone else before
 	// this probe began; zero if never.
 	PeerWell time.Time
-	// PeerTroubled is true if it was doing badly with one peer after another.
+	// PeerTroubled is true if it was doing badly with several peers.
 	PeerTroubled bool
 }
 

@@ -76,9 +76,16 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 		}
 		a.local, a.ceiling = s.lane.port, health.PathCeiling(s.lane.port.Ceiling, visit.From.Ceiling)
 	}
+	rationed := visit.Caller.Extra && a.kind == probe.Bandwidth && s.lane != nil
+	if rationed && s.lane.retests.TokensAt(n.now()) < 1+retestReserve {
+		return nil, probe.Errorf(probe.RateLimited, "the port has had its share of retests")
+	}
 	var err error
 	if s.held, err = n.claim(&a.local, a.kind, visit.Transport); err != nil {
 		return nil, err
+	}
+	if rationed {
+		s.lane.retests.AllowN(n.now(), 1)
 	}
 	a.seen, _ = sight(visit.Caller, rail, s.held.began)
 	a.loaded = a.seen.Loaded || n.loaded(a.local.ID)

@@ -129,7 +129,8 @@ func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
 		instance = a.path.instance
 	}
 	self := n.introduce(a.address, l.rail)
-	self.Partner, self.Ports = a.path != nil, []peer.Offer{n.offer(l, instance)}
+	self.Partner, self.Extra = a.path != nil, a.purpose != Scheduled
+	self.Ports = []peer.Offer{n.offer(l, instance)}
 	overlapped := false
 	call := peer.Call{From: self, Port: a.local, Kind: a.kind, Conclude: func(m peer.Measurement, err error) *peer.Outcome {
 		n.mu.Lock()

@@ -74,8 +74,16 @@ func (t *track) reset() {
 	*t = track{kind: t.kind, attempted: t.attempted, measured: t.measured, callers: t.callers}
 }
 
-func (t *track) standing(receiver string, now time.Time) peer.Standing {
-	standing := peer.Standing{Troubled: t.troubled}
+// standing also calls a port troubled when two of its paths are bad: the third
+// may be good only because it stays on the switch.
+func (l *lane) standing(kind probe.Kind, receiver string, now time.Time) peer.Standing {
+	t, badPaths := l.track(kind), 0
+	for _, p := range l.paths {
+		if p.slot(kind).streak.Bad() {
+			badPaths++
+		}
+	}
+	standing := peer.Standing{Troubled: t.troubled || badPaths >= 2}
 	for _, good := range t.well {
 		if good.instance != "" && good.instance != receiver {
 			standing.WellAgo = max(now.Sub(good.at), 1)
@@ -98,9 +106,8 @@ func (n *Node) weigh(l *lane, role health.Role, a *attempt) {
 	if a.err == nil {
 		t.measured = n.now()
 	}
-	if role == health.Started && !a.near && a.grade.Bad() {
-		t.troubled = t.troubled || t.lastBad != "" && t.lastBad != a.seen.instance
-		t.lastBad = a.seen.instance
+	if role == health.Started && !a.near {
+		n.trackTrouble(l, t, a)
 	}
 	switch {
 	case a.grade == health.GradeGood:
@@ -108,6 +115,31 @@ func (n *Node) weigh(l *lane, role health.Role, a *attempt) {
 	case a.grade.Bad() && !a.loaded && a.seen.instance != "":
 		n.weighBad(t, role, a)
 	}
+}
+
+// trackTrouble counts results under load too: they blame no one, but a failure
+// may show that a switch is at fault, and a success that a dead port is back.
+func (n *Node) trackTrouble(l *lane, t *track, a *attempt) {
+	if a.grade.Bad() {
+		t.troubled = t.troubled || t.lastBad != "" && t.lastBad != a.seen.instance
+		t.lastBad = a.seen.instance
+		return
+	}
+	if a.err != nil {
+		return
+	}
+	if t.troubled && a.kind == probe.Latency { // A job may keep other probes from saying so for days.
+		for _, f := range l.files() {
+			if f.blame != nil && f.blame.Kind == health.ProbeUnreachable {
+				n.acquit(l, f)
+			}
+		}
+	}
+	t.troubled, t.lastBad = false, ""
+}
+
+func (l *lane) files() [4]*file {
+	return [...]*file{&l.bandwidth.started, &l.bandwidth.answered, &l.latency.started, &l.latency.answered}
 }
 
 func (n *Node) weighGood(l *lane, t *track, role health.Role, a *attempt) {
@@ -120,17 +152,6 @@ func (n *Node) weighGood(l *lane, t *track, role health.Role, a *attempt) {
 	}
 	if role == health.Answered {
 		return
-	}
-	if t.troubled && a.kind == probe.Latency {
-		// A dead port has come back. A job may keep bandwidth probes from saying so.
-		for _, f := range [...]*file{&l.bandwidth.started, &l.bandwidth.answered} {
-			if f.blame != nil && f.blame.Kind == health.ProbeUnreachable {
-				n.acquit(l, f)
-			}
-		}
-	}
-	if !a.near {
-		t.troubled, t.lastBad = false, ""
 	}
 	if t.unproven = false; t.answered.trials == nil {
 		t.inquiryDue = time.Time{}
@@ -178,7 +199,7 @@ func (n *Node) Problems() []health.Problem {
 	var problems []health.Problem
 	for _, l := range n.lanes {
 		var worst *health.Problem
-		for _, f := range [...]*file{&l.bandwidth.started, &l.bandwidth.answered, &l.latency.started, &l.latency.answered} {
+		for _, f := range l.files() {
 			if f.blame != nil && lasts(f.lastBad, l.yielded, n.now(), n.config.evidenceLifetime()) &&
 				(worst == nil || worst.Kind == health.ProbeSlow && f.blame.Kind == health.ProbeUnreachable) {
 				worst = f.blame

@@ -90,7 +90,7 @@ func (n *Node) offer(l *lane, instance string) peer.Offer {
 	now := n.now()
 	return peer.Offer{
 		Rail: l.rail, ID: l.port.ID, Declines: n.declines(&l.port, probe.Bandwidth), Loaded: n.loaded(l.port.ID),
-		Bandwidth: l.bandwidth.standing(instance, now), Latency: l.latency.standing(instance, now),
+		Bandwidth: l.standing(probe.Bandwidth, instance, now), Latency: l.standing(probe.Latency, instance, now),
 	}
 }
 

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -27,6 +28,8 @@ type meter struct {
 	packets uint64
 	// lastBusy is the end of the last window with too many; zero once the port is idle.
 	lastBusy time.Time
+	// judged is false until a window has been, at the start and after an overlap.
+	judged bool
 
 	// sessions are under way, of which one measures bandwidth if streaming.
 	sessions  uint64
@@ -84,6 +87,7 @@ func (n *Node) sample(id host.PortID) {
 	case !n.tooMany(packets, m.packets, now.Sub(since)) && now.Sub(m.lastBusy) >= n.config.holdDown():
 		m.lastBusy = time.Time{}
 	}
+	m.judged = m.judged || !since.IsZero()
 	if m.sessions == 0 || since.IsZero() {
 		m.since, m.packets = now, packets
 	}
@@ -140,6 +144,11 @@ func (n *Node) available(port *probe.Port, kind probe.Kind) error {
 	n.readInhibited()
 	if kind == probe.Bandwidth {
 		n.sample(port.ID)
+		if m := n.meter(port.ID); !m.judged && !m.since.IsZero() {
+			rest := shortestWindow - n.now().Sub(m.since)
+			n.unlocked(func() { n.config.Clock.Sleep(context.Background(), max(rest, 0)) })
+			n.sample(port.ID)
+		}
 	}
 	if reason := n.declines(port, kind); reason != "" {
 		return &probe.Error{Reason: reason, Err: declined(reason)}
@@ -188,21 +197,24 @@ func (n *Node) release(c *claim, packets uint64) (overlapped bool) {
 	if c.kind == probe.Latency {
 		m.packets += own
 		m.latencyPackets += own
-		overlapped = m.streams != c.streams
+		overlapped = packets > 0 && m.streams != c.streams
 	} else {
 		total, counted := n.readPackets(c.id)
 		elapsed := n.now().Sub(c.began)
 		alongside := m.latencyPackets - c.latencyPackets
-		if counted && c.counted && total >= c.packets && !m.since.IsZero() {
+		overlapped = counted && c.counted && packets > 0 && n.tooMany(total, c.packets+own+alongside, elapsed)
+		switch {
+		case overlapped: // A job may have begun: the next probe waits for a new verdict.
+			m.since, m.packets, m.judged = n.now(), total, false
+		case counted && c.counted && total >= c.packets && !m.since.IsZero():
 			m.since = m.since.Add(elapsed)
 			m.packets += total - c.packets - min(alongside, total-c.packets)
-		} else {
+		default:
 			m.since = time.Time{}
 		}
-		overlapped = counted && c.counted && n.tooMany(total, c.packets+own+alongside, elapsed)
 		n.inSession, m.streaming = false, false
 	}
 	m.sessions--
 	m.changes++
-	return overlapped && packets > 0
+	return overlapped
 }

@@ -86,6 +86,9 @@ func (p *path) take(a *attempt, now time.Time) {
 	s.lastRun, s.result, s.grade, s.streak = now, a.result, a.grade, s.streak.After(a.grade)
 	if a.err == nil {
 		s.lastSuccess = now
+		if a.grade == health.GradeUnknown { // Slow under load: not bad, and no longer failing.
+			s.streak = 0
+		}
 	} else if exporterDown(a.reason()) {
 		p.bandwidth.streak, p.latency.streak = 0, 0 // Nothing is known of the path any more.
 	}

@@ -75,6 +75,9 @@ func (q *inquiry) probe(ctx context.Context, wanted attempt) (possible bool) {
 	q.cleared = q.cleared || a.grade == health.GradeGood
 	postponed := !made || a.contended() || a.reason() == probe.Overlapped || q.loaded(q.lane.port.ID)
 	q.unfinished = q.unfinished || postponed
+	if a.reason() == probe.RateLimited && a.purpose == StandIn { // Any other will do.
+		return false
+	}
 	return postponed || a.grade != health.GradeUnknown && !a.loaded
 }
 
@@ -103,7 +106,7 @@ func (n *Node) retest(ctx context.Context, l *lane, wanted attempt) (a attempt, 
 		a.path = l.path(a.address)
 		n.call(ctx, l, &a)
 		n.payForRetest(l, &a)
-		if !a.contended() || try == retestTries || ctx.Err() != nil {
+		if !a.contended() || a.reason() == probe.RateLimited || try == retestTries || ctx.Err() != nil {
 			break
 		}
 		pause := n.between(shortestRetry, longestRetry)

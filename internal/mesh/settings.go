@@ -42,10 +42,11 @@ const (
 	reach = 64
 	// A peer that is in another session is tried again after a random pause.
 	shortestRetry, longestRetry = time.Second, 3 * time.Second
-	// A port may start retestsPerInterval probes beyond its schedule, and save up
-	// retestBurst. Its peers do likewise, and at 250 ms a session the two
-	// together keep it under 1% of the time.
-	retestsPerInterval, retestBurst = 10, 16
+	// A port takes part in retestsPerInterval bandwidth probes beyond the schedule,
+	// in both roles together, and may save up retestBurst. At 250 ms each, that and
+	// its six scheduled ones stay within 1% of any two default intervals. It keeps
+	// retestReserve for those that it starts, since its peers wait for their results.
+	retestsPerInterval, retestBurst, retestReserve = 12, 20, 4
 	// longestKept is how long a result lasts while probes are being skipped.
 	longestKept = 7 * 24 * time.Hour
 )

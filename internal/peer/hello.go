@@ -27,8 +27,10 @@ type Hello struct {
 	Dialed string `json:"dialed,omitempty"`
 	// Rail, unless empty, is the only rail that the caller wants to hear of.
 	Rail string `json:"rail,omitempty"`
-	// Partner is true in a session that the caller repeats every interval.
+	// Partner is true in a session with a peer that the caller probes every interval.
 	Partner bool `json:"partner,omitempty"`
+	// Extra is true in a session beyond the caller's schedule. Responders ration these.
+	Extra bool `json:"extra,omitempty"`
 	// Retest asks to be probed on Rail. The responder obliges only if Entry is
 	// near it in its own peer list.
 	Retest probe.Kind `json:"retest,omitempty"`
@@ -51,7 +53,7 @@ type Standing struct {
 	// WellAgo is the age of the start of its latest good result with anyone
 	// but the receiver, or 0 if it has had none.
 	WellAgo time.Duration `json:"well_ago_ns,omitempty"`
-	// Troubled is true while it does badly with one peer after another.
+	// Troubled is true while it does badly with several peers.
 	Troubled bool `json:"troubled,omitempty"`
 }
 

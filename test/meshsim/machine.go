@@ -1,0 +1,148 @@
+package meshsim
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/go-kit/log"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// JobPacketsPerSecond is what a job puts on each port of its machine.
+const JobPacketsPerSecond = 1e6
+
+// Machine is one host. It implements mesh.Host and mesh.Network for its exporter.
+type Machine struct {
+	Index         int
+	Name, Address string
+	// Node is the exporter, or nil while that is down.
+	Node *mesh.Node
+	// Silent makes calls to it time out, not be refused, while its exporter is down.
+	Silent bool
+	// Links has one entry per rail.
+	Links []Link
+	// Inhibit is whether its inhibit directory holds a file.
+	Inhibit bool
+	// Intrusions counts the bandwidth probes that began while a job had it.
+	Intrusions int
+	// Collisions counts those that began while it was in another.
+	Collisions int
+
+	cluster   *Cluster
+	ports     []probe.Port
+	starts    int
+	stop      context.CancelFunc
+	streaming int
+	// traffic is the packets per second on each port since trafficSince.
+	traffic      float64
+	trafficSince time.Duration
+}
+
+// Link is one port of a machine with its cable.
+type Link struct {
+	Fault Fault
+	// Partition must be the same at both ends of a path.
+	Partition int
+	// Streamed is how long bandwidth probes have had the port, and Pinged how
+	// long latency probes have run on it, in either role.
+	Streamed, Pinged time.Duration
+
+	packets uint64
+}
+
+func newMachine(c *Cluster, index int, name string) *Machine {
+	m := &Machine{Index: index, Name: name, Address: fmt.Sprintf("%s:%d", name, peer.DefaultPort), cluster: c, Links: make([]Link, c.Rails)}
+	rate := link.NewRate(4, link.NDR)
+	for rail := range c.Rails {
+		m.ports = append(m.ports, probe.Port{
+			ID: PortID(rail), Rail: fmt.Sprintf("mlx5_%d:1", rail), Layer: link.InfiniBand, Rate: rate, Ceiling: rate.BytesPerSecond(),
+		})
+	}
+	return m
+}
+
+// PortID names every machine's port on a rail.
+func PortID(rail int) host.PortID {
+	return host.PortID{Device: fmt.Sprintf("mlx5_%d", rail), Number: 1}
+}
+
+// RailOf is the inverse of PortID, for up to ten rails.
+func RailOf(id host.PortID) int { return int(id.Device[len(id.Device)-1] - '0') }
+
+// Start starts the exporter, or restarts it.
+func (m *Machine) Start() {
+	m.Stop()
+	c := m.cluster
+	m.starts++
+	m.Node = mesh.New(mesh.Config{
+		Settings: c.Settings, Name: m.Name, Instance: fmt.Sprintf("%d/%d", m.Index, m.starts), ListenPort: peer.DefaultPort,
+		Host: m, Network: m, Clock: &c.clock, Random: rand.New(rand.NewPCG(c.Random.Uint64(), 0)), Logger: log.NewNopLogger(),
+	})
+	m.Node.SetPeers(c.roster)
+	ctx, cancel := context.WithCancel(context.Background())
+	m.stop = cancel
+	for i, task := range m.Node.Tasks() {
+		c.After(time.Duration(i), func() { task(ctx) })
+	}
+}
+
+// Stop kills the exporter.
+func (m *Machine) Stop() {
+	if m.Node != nil {
+		m.stop()
+		m.Node = nil
+	}
+}
+
+// SetTraffic puts so many packets a second on each of the machine's ports.
+func (m *Machine) SetTraffic(packetsPerSecond float64) {
+	for i := range m.Links {
+		m.Links[i].packets += m.recentTraffic()
+	}
+	m.traffic, m.trafficSince = packetsPerSecond, m.cluster.Elapsed()
+}
+
+func (m *Machine) recentTraffic() uint64 {
+	return uint64(m.traffic * (m.cluster.Elapsed() - m.trafficSince).Seconds())
+}
+
+// InJob reports whether the machine is inhibited or carries a job's traffic.
+func (m *Machine) InJob() bool { return m.Inhibit || m.congested() }
+
+func (m *Machine) congested() bool { return m.traffic >= JobPacketsPerSecond }
+
+// ChangePorts edits what the machine offers to its exporter.
+func (m *Machine) ChangePorts(edit func([]probe.Port) []probe.Port) {
+	m.ports = edit(slices.Clone(m.ports))
+}
+
+// Ports implements mesh.Host.
+func (m *Machine) Ports() []probe.Port { return m.ports }
+
+// Usable implements mesh.Host.
+func (m *Machine) Usable(port probe.Port) error {
+	if port.Layer == link.UnknownLayer {
+		return probe.Errorf(probe.Unsupported, "%s has no reliable connections", port.ID.Device)
+	}
+	return nil
+}
+
+// Carrier implements mesh.Host.
+func (m *Machine) Carrier(netip.Addr) probe.Port { return probe.Port{} }
+
+// Packets implements mesh.Host.
+func (m *Machine) Packets(id host.PortID) (uint64, bool) {
+	return m.Links[RailOf(id)].packets + m.recentTraffic(), true
+}
+
+// Inhibited implements mesh.Host.
+func (m *Machine) Inhibited() bool { return m.Inhibit }
