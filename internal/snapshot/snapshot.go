@@ -1,0 +1,67 @@
+// Package snapshot saves one reading of a host as an archive that replays it.
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/version"
+
+	"github.com/ib-exporter/ib_exporter/internal/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/tree"
+)
+
+// Options say what to save.
+type Options struct {
+	Node string
+	// Allows turns down the devices that must not be opened.
+	Allows    func(device string) bool
+	Anonymize bool
+}
+
+// Take reads the host as a scrape does, and returns the archive's text. A
+// device that sticks is saved as far as it answered.
+func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error) {
+	recorder := newRecorder(files)
+	reader := sysfs.NewReader(recorder, options.Allows)
+	defer reader.Close()
+	reading, err := reader.Read(ctx, sysfs.Everything)
+	if err != nil {
+		return nil, err
+	}
+	var stuck []string
+	for i := range reading.Devices {
+		if device := &reading.Devices[i]; !device.Responsive {
+			stuck = append(stuck, device.Name)
+		}
+	}
+	recorded := recorder.finish(stuck)
+	recorded[tree.NodeNameFile] = tree.Entry{Path: tree.NodeNameFile, Kind: tree.Value, Text: options.Node + "\n"}
+	entries := slices.SortedFunc(maps.Values(recorded), func(a, b tree.Entry) int { return strings.Compare(a.Path, b.Path) })
+	comment := fmt.Sprintf("Taken at %s by %s.\n", time.Now().UTC().Format(time.RFC3339), strings.TrimSpace("ib_exporter "+version.Version))
+	if options.Anonymize {
+		anonymize(entries)
+		comment += "GUIDs, addresses and the host name are replaced.\n"
+	}
+	return format(entries, comment+"\n")
+}
+
+// format refuses to make an archive that could not be replayed.
+func format(entries []tree.Entry, comment string) ([]byte, error) {
+	archive := &tree.Archive{}
+	for _, entry := range entries {
+		if err := archive.Add(entry); err != nil {
+			return nil, err
+		}
+	}
+	data := archive.Format(comment)
+	if len(data) > tree.MaxArchiveBytes {
+		return nil, fmt.Errorf("the archive would be larger than the limit of %d bytes: leave devices out with --device.exclude", tree.MaxArchiveBytes)
+	}
+	_, err := tree.ParseArchive(data)
+	return data, err
+}
