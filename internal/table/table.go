@@ -12,8 +12,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-const gutter = "  "
-
 // Table is a header and its rows.
 type Table struct {
 	titles []string
@@ -53,36 +51,20 @@ func (t *Table) Titles() []string { return t.titles }
 // Rows returns the cells, printable but not escaped. The caller must not change them.
 func (t *Table) Rows() [][]string { return t.rows }
 
-// Text returns aligned columns, a line per row, with "-" in each empty cell.
-func (t *Table) Text() string {
-	lines := slices.Concat([][]string{t.titles}, t.rows)
-	widths := make([]int, len(t.titles))
-	for _, cells := range lines {
-		for column, cell := range cells {
-			widths[column] = max(widths[column], Width(cell), 1)
-		}
-	}
-	var out strings.Builder
-	for _, cells := range lines {
-		out.WriteString(t.align(cells, widths) + "\n")
-	}
-	return out.String()
-}
+// RightAligned reports on the column with this index.
+func (t *Table) RightAligned(column int) bool { return t.right[column] }
 
-func (t *Table) align(cells []string, widths []int) string {
-	padded := make([]string, len(cells))
-	for column, cell := range cells {
-		if cell == "" {
-			cell = "-"
+// DropEmpty removes the columns in which no row has anything.
+func (t *Table) DropEmpty() {
+	for column := len(t.titles) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(t.rows, func(cells []string) bool { return cells[column] != "" }) {
+			continue
 		}
-		padding := strings.Repeat(" ", widths[column]-Width(cell))
-		if t.right[column] {
-			padded[column] = padding + cell
-		} else {
-			padded[column] = cell + padding
+		t.titles, t.right = slices.Delete(t.titles, column, column+1), slices.Delete(t.right, column, column+1)
+		for row := range t.rows {
+			t.rows[row] = slices.Delete(t.rows[row], column, column+1)
 		}
 	}
-	return strings.TrimRight(strings.Join(padded, gutter), " ")
 }
 
 // Markdown returns a GitHub-flavored table.

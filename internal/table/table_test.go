@@ -58,6 +58,8 @@ func TestEscapeMarkdown(t *testing.T) {
 func TestWrap(t *testing.T) {
 	for foreign, want := range map[string][]string{
 		"":                nil,
+		"a `b c` d":       {"a", "`b c`", "d"},
+		"`ab cd ef`":      {"`ab", "cd", "ef`"},
 		"ab cd  ef":       {"ab cd", "ef"},
 		"a bcdefghijkl m": {"a", "bcdef", "ghijk", "l m"},
 		"交换机 \x1b":        {"交换", "机 �"},
@@ -65,5 +67,15 @@ func TestWrap(t *testing.T) {
 		if diff := cmp.Diff(want, table.Wrap(foreign, 5)); diff != "" {
 			t.Errorf("Wrap(%q) (-want +got):\n%s", foreign, diff)
 		}
+	}
+}
+
+func TestFitWrapsTheWidestColumn(t *testing.T) {
+	narrow := table.New("PORT", "LID", "NEIGHBOR")
+	narrow.Add("mlx5_0", "", "a switch with a long name")
+	narrow.DropEmpty()
+	want := []string{"PORT    NEIGHBOR\n", "mlx5_0  a switch\n        with a long\n        name\n"}
+	if diff := cmp.Diff(want, narrow.Fit(20)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

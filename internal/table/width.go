@@ -1,6 +1,7 @@
 package table
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -33,6 +34,7 @@ func runeWidth(r rune) int {
 
 // Wrap makes foreign text printable and breaks it into lines of at most so
 // many columns: at spaces, and inside a word only if it is longer than a line.
+// A command in backticks stays on one line if it fits one.
 func Wrap(foreign string, columns int) []string {
 	var lines []string
 	var line strings.Builder
@@ -42,7 +44,7 @@ func Wrap(foreign string, columns int) []string {
 		line.Reset()
 		used = 0
 	}
-	for word := range strings.FieldsSeq(text.Printable(foreign)) {
+	for _, word := range words(text.Printable(foreign), columns) {
 		if used > 0 && used+1+Width(word) > columns {
 			breakLine()
 		} else if used > 0 {
@@ -60,4 +62,17 @@ func Wrap(foreign string, columns int) []string {
 		breakLine()
 	}
 	return lines
+}
+
+var wordPattern = regexp.MustCompile("(?:`[^`]*`|[^ ])+")
+
+func words(printable string, columns int) (words []string) {
+	for _, word := range wordPattern.FindAllString(printable, -1) {
+		if Width(word) <= columns {
+			words = append(words, word)
+		} else {
+			words = append(words, strings.Fields(word)...)
+		}
+	}
+	return words
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/config"
+
+	"github.com/ib-exporter/ib_exporter/internal/discovery"
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/httpclient"
+	"github.com/ib-exporter/ib_exporter/internal/report"
+)
+
+const (
+	defaultWebPort = 19315
+	// maxParallel stays below the usual limit of 1,024 open files.
+	maxParallel = 1000
+)
+
+// fleetFlags say which exporters to ask, and how.
+type fleetFlags struct {
+	lists      []string
+	all        bool
+	httpConfig string
+	client     report.Client
+}
+
+func addFleetFlags(clause *kingpin.CmdClause) *fleetFlags {
+	f := &fleetFlags{}
+	clause.Flag("hosts", "Ask these running exporters instead: host, host:port or gpu[001-128], comma-separated.").PlaceHolder("LIST").StringsVar(&f.lists)
+	clause.Flag("all", "List every host and path of a large fleet.").BoolVar(&f.all)
+	clause.Flag("hosts.timeout", "How long to wait for each exporter.").Default("10s").DurationVar(&f.client.Timeout)
+	clause.Flag("hosts.parallel", "How many exporters to ask at once.").Default("128").IntVar(&f.client.Parallel)
+	clause.Flag("hosts.scheme", "http or https. The default is https if the HTTP config has a tls_config.").EnumVar(&f.client.Scheme, "http", "https")
+	clause.Flag("http.config.file", "TLS and credentials for --hosts, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfig)
+	return f
+}
+
+func (f *fleetFlags) wanted() bool { return len(f.lists) > 0 }
+
+func (f *fleetFlags) check(ctx context.Context, env *environment, style report.Style) (health.Level, error) {
+	addresses, err := discovery.ParseHosts(defaultWebPort, f.lists...)
+	if err != nil {
+		return "", fmt.Errorf("--hosts: %w", err)
+	}
+	switch {
+	case len(addresses) == 0:
+		return "", errors.New("--hosts names no host")
+	case f.client.Timeout <= 0:
+		return "", errors.New("--hosts.timeout must be more than 0")
+	case f.client.Parallel < 1 || f.client.Parallel > maxParallel:
+		return "", fmt.Errorf("--hosts.parallel must be from 1 to %d", maxParallel)
+	}
+	if err := f.configureClient(); err != nil {
+		return "", fmt.Errorf("--http.config.file: %w", err)
+	}
+	progress := env.stderr
+	if style.Format == report.Line {
+		progress = io.Discard
+	}
+	fleet := askWithProgress(ctx, &f.client, addresses, progress)
+	return fleet.Status, fleet.Write(env.stdout, style)
+}
+
+func (f *fleetFlags) configureClient() error {
+	settings, err := httpclient.Load(f.httpConfig)
+	if err != nil {
+		return err
+	}
+	settings.FollowRedirects = false // An exporter never redirects, and only the hosts listed may be asked.
+	if f.client.Scheme == "" {
+		f.client.Scheme = "http"
+		if settings.TLSConfig != (config.TLSConfig{}) {
+			f.client.Scheme = "https"
+		}
+	}
+	f.client.HTTP, err = httpclient.New(settings, config.WithKeepAlivesDisabled())
+	return err
+}
+
+// askWithProgress rewrites one line on a terminal, and elsewhere adds one now and then.
+func askWithProgress(ctx context.Context, client *report.Client, addresses []string, progress io.Writer) *report.Fleet {
+	const eraseLine = "\r\x1b[K"
+	interval, before, after := 2*time.Second, "", "\n"
+	if isTerminal(progress) {
+		interval, before, after = 100*time.Millisecond, eraseLine, ""
+	}
+	var settled atomic.Int64
+	finished := make(chan *report.Fleet)
+	go func() { finished <- client.Ask(ctx, addresses, func() { settled.Add(1) }) }()
+	for ticks := time.Tick(interval); ; {
+		select {
+		case <-ticks:
+			fmt.Fprintf(progress, "%sAsked %d of %d hosts%s", before, settled.Load(), len(addresses), after)
+		case fleet := <-finished:
+			fmt.Fprint(progress, before)
+			return fleet
+		}
+	}
+}

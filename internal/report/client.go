@@ -1,0 +1,110 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+)
+
+// StatusPath is where an exporter serves its Host as JSON.
+const StatusPath = "/api/v1/status"
+
+// Client asks running exporters for their reports.
+type Client struct {
+	HTTP *http.Client
+	// Scheme is http or https.
+	Scheme string
+	// Timeout bounds each host, and Parallel the hosts that are asked at once.
+	Timeout  time.Duration
+	Parallel int
+}
+
+// Ask returns a member for every address, in order, even when ctx ends early.
+// It calls done, from any goroutine, as each host is settled.
+func (c *Client) Ask(ctx context.Context, addresses []string, done func()) *Fleet {
+	members := make([]Member, len(addresses))
+	var group errgroup.Group
+	group.SetLimit(c.Parallel)
+	for i, address := range addresses {
+		group.Go(func() error {
+			defer done()
+			members[i] = Member{Address: address, Host: Host{Status: health.LevelUnknown}}
+			if host, err := c.fetch(ctx, address); err == nil {
+				members[i].Host = *host
+			} else {
+				members[i].Error = harmless(c.explain(ctx, err))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return NewFleet(members, time.Now())
+}
+
+func (c *Client) fetch(ctx context.Context, address string) (*Host, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	location := url.URL{Scheme: c.Scheme, Host: address, Path: StatusPath}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.HTTP.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil, refusal(response.StatusCode, body)
+	}
+	return ParseHost(body)
+}
+
+func refusal(code int, body []byte) error {
+	status := fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))
+	switch code {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Errorf("%s: it wants valid credentials, which --http.config.file supplies", status)
+	case http.StatusBadRequest:
+		return fmt.Errorf("%s: if it serves TLS, give --hosts.scheme=https", status)
+	case http.StatusServiceUnavailable:
+		return fmt.Errorf("%s: %.200s", status, bytes.TrimSpace(body))
+	default:
+		return fmt.Errorf("%s: is that ib_exporter's web port?", status)
+	}
+}
+
+// explain leaves out the address, so that hosts with the same trouble share a line.
+func (c *Client) explain(ctx context.Context, err error) string {
+	if ctx.Err() != nil {
+		return "interrupted before it answered"
+	}
+	if errors.Is(err, context.DeadlineExceeded) || os.IsTimeout(err) {
+		return fmt.Sprintf("no answer within %s", c.Timeout)
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return "cannot resolve the name: " + lookup.Err
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return network.Err.Error()
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err.Error()
+	}
+	return err.Error()
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/version"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// Describe makes the report on a host, without probes.
+func Describe(status *monitor.Status) *Host {
+	verdict := &status.Verdict
+	report := &Host{
+		Node: status.Node, Status: verdict.Level, Time: status.Time.UTC().Truncate(time.Second), Version: version.Version,
+		Doubts: verdict.Doubts, Notes: notes(status),
+	}
+	for _, problem := range verdict.Problems {
+		report.Problems = append(report.Problems, Problem{problem.Kind, problem.Severity, Place(problem.Port), problem.Message, problem.Advice})
+	}
+	for i := range verdict.Ports {
+		report.Ports = append(report.Ports, describePort(&verdict.Ports[i]))
+	}
+	for i := range status.Host.Devices {
+		report.Devices = append(report.Devices, describeDevice(&status.Host.Devices[i]))
+	}
+	return report
+}
+
+func describePort(verdict *health.PortVerdict) Port {
+	described := Port{
+		Place: Place(verdict.ID), State: stateName(verdict), Layer: verdict.Identity.Layer, GUID: verdict.Identity.PortGUID,
+		ExpectedRate: verdict.Expected.Rate, ExpectedSource: string(verdict.Expected.Source), Ignored: verdict.Ignored,
+		Rail: verdict.Rail, Network: verdict.Network, Neighbor: Neighbor(verdict.Neighbor),
+	}
+	port := verdict.Port
+	if port == nil {
+		return described
+	}
+	described.Rate, described.Netdev, described.Errors = port.Rate, port.Netdev.Name, errorCounters(port)
+	described.LID, described.SMLID = known(port.LID), known(port.SMLID)
+	if port.PhysicalState.OK {
+		described.PhysicalState = port.PhysicalState.Value.String()
+	}
+	if port.CapabilityMask.OK {
+		described.CapabilityMask = fmt.Sprintf("0x%08x", port.CapabilityMask.Value)
+	}
+	return described
+}
+
+func stateName(verdict *health.PortVerdict) string {
+	switch {
+	case verdict.Device == nil:
+		return stateMissing
+	case verdict.Port == nil:
+		return stateUnresponsive
+	case !verdict.Port.State.OK:
+		return stateUnknown
+	default:
+		return verdict.Port.State.Value.String()
+	}
+}
+
+func describeDevice(device *host.Device) Device {
+	described := Device{
+		Name: device.Name, Responsive: device.Responsive, VirtualFunction: device.VirtualFunction,
+		Type: device.HCAType, BoardID: device.BoardID, Firmware: device.Firmware, Driver: device.Driver,
+		Description: device.Description, NodeGUID: device.NodeGUID, SystemGUID: device.SystemGUID,
+		PCIAddress: device.PCIAddress, NUMANode: known(device.NUMANode),
+	}
+	if len(device.PCIe) > 0 {
+		described.PCIe = device.PCIe[0].Current
+	}
+	return described
+}
+
+func known[T any](reading host.Reading[T]) *T {
+	if !reading.OK {
+		return nil
+	}
+	return &reading.Value
+}
+
+// errorWords picks error counters by name, since each driver has its own.
+var errorWords = regexp.MustCompile(`(?i)err|discard|drop|downed|retrans|retry|retries|timeout|crc|` +
+	`out_of_|duplicate|dup_req|nak|unresponsive|impaired|storm|^module_`)
+
+func errorCounters(port *host.Port) (counters List[Counter]) {
+	for _, counter := range slices.Concat(port.Counters, port.HardwareCounters, port.Netdev.Statistics) {
+		if counter.Value > 0 && errorWords.MatchString(counter.Name) {
+			counters = append(counters, Counter{text.Printable(counter.Name), counter.Value, counter.Saturated})
+		}
+	}
+	return counters
+}

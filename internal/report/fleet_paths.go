@@ -1,0 +1,101 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// measurements, when folded, list only the paths in trouble, and sum up the rest by rail.
+func (l fleetLayout) measurements() []section {
+	paths := l.paths()
+	if !l.folded {
+		return []section{bandwidthSection(paths), latencySection(paths)}
+	}
+	return []section{
+		foldPaths(paths, bandwidthSection, func(p *Path) Outcome { return p.Bandwidth }, bandwidthByRail),
+		foldPaths(paths, latencySection, func(p *Path) Outcome { return p.Latency }, latencyByRail),
+	}
+}
+
+func foldPaths(paths []hostPath, list func([]hostPath) section, outcomeOf func(*Path) Outcome, sumUp func([]rail) *grid) section {
+	var troubled []hostPath
+	rails := map[string]rail{}
+	for _, path := range paths {
+		switch outcome := outcomeOf(path.Path); {
+		case outcome.level() != "":
+			troubled = append(troubled, path)
+		case outcome.Write != Sample{}:
+			name := cmp.Or(path.Rail, string(path.Transport))
+			rails[name] = rail{name, append(rails[name].paths, path.Path)}
+		}
+	}
+	slices.SortStableFunc(troubled, func(a, b hostPath) int {
+		return byUrgency(outcomeOf(a.Path).level(), outcomeOf(b.Path).level())
+	})
+	s := list(troubled[:min(len(troubled), shownAlike)])
+	s.Tables = append(s.Tables, sumUp(slices.SortedFunc(maps.Values(rails), func(a, b rail) int { return cmp.Compare(a.name, b.name) })))
+	if len(troubled) > shownAlike {
+		s.Caption += fmt.Sprintf(" Of %d paths in trouble, %d are listed.", len(troubled), shownAlike)
+	}
+	s.Caption += " Paths that are in order are summed up by rail; `--all` lists every path."
+	return s
+}
+
+// rail is the paths of one rail that have a result and are in no trouble.
+type rail struct {
+	name  string
+	paths []*Path
+}
+
+// spread reads like "388 to 392": the least and the most of what was measured.
+func (r rail) spread(format func(float64) string, valueOf func(*Path) float64) string {
+	var values []float64
+	for _, path := range r.paths {
+		if value := valueOf(path); value > 0 {
+			values = append(values, value)
+		}
+	}
+	if values == nil {
+		return ""
+	}
+	return strings.Join(slices.Compact([]string{format(slices.Min(values)), format(slices.Max(values))}), " to ")
+}
+
+func (r rail) oldest(outcomeOf func(*Path) Outcome) string {
+	oldest := 0.0
+	for _, path := range r.paths {
+		if age := outcomeOf(path).Age; age != nil {
+			oldest = max(oldest, *age)
+		}
+	}
+	return Outcome{Age: &oldest}.age()
+}
+
+func bandwidthByRail(rails []rail) *grid {
+	g := newGrid("RAIL", "PATHS", "WRITE", "READ", "MINIMUM", "OLDEST")
+	for _, r := range rails {
+		g.add("", r.name, strconv.Itoa(len(r.paths)),
+			r.spread(gigabits, func(p *Path) float64 { return p.Bandwidth.Write.BytesPerSecond }),
+			r.spread(gigabits, func(p *Path) float64 { return p.Bandwidth.Read.BytesPerSecond }),
+			r.spread(gigabits, func(p *Path) float64 { return p.MinBandwidth }),
+			r.oldest(func(p *Path) Outcome { return p.Bandwidth }))
+	}
+	return g
+}
+
+func latencyByRail(rails []rail) *grid {
+	g := newGrid("RAIL", "PATHS", "WRITE", "MAXIMUM", "READ", "MAXIMUM", "OLDEST")
+	for _, r := range rails {
+		g.add("", r.name, strconv.Itoa(len(r.paths)),
+			r.spread(microseconds, func(p *Path) float64 { return p.Latency.Write.Median }),
+			r.spread(microseconds, func(p *Path) float64 { return p.MaxWriteLatency }),
+			r.spread(microseconds, func(p *Path) float64 { return p.Latency.Read.Median }),
+			r.spread(microseconds, func(p *Path) float64 { return p.MaxReadLatency }),
+			r.oldest(func(p *Path) Outcome { return p.Latency }))
+	}
+	return g
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// groups gathers names under keys, in the order in which the keys first came.
+type groups[K comparable] struct {
+	keys  []K
+	names map[K][]string
+}
+
+func (g *groups[K]) add(key K, name string) {
+	if g.names == nil {
+		g.names = map[K][]string{}
+	}
+	if g.names[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.names[key] = append(g.names[key], name)
+}
+
+func (g *groups[K]) all() iter.Seq2[K, []string] {
+	return func(yield func(K, []string) bool) {
+		for _, key := range g.keys {
+			if !yield(key, g.names[key]) {
+				return
+			}
+		}
+	}
+}
+
+// numbered splits a host name at its last number that is not a port.
+var numbered = regexp.MustCompile(`^([^:\[\]]*?)(\d{1,9})([^\d:\[\]]*(?::\d+)?)$`)
+
+// hostList folds names into Slurm's notation, as in "gpu[001-128,200], login1".
+func hostList(names []string) string {
+	type pattern struct {
+		prefix, suffix string
+		digits         int
+	}
+	var numbers groups[pattern]
+	for _, name := range names {
+		if parts := numbered.FindStringSubmatch(name); parts != nil {
+			numbers.add(pattern{parts[1], parts[3], len(parts[2])}, parts[2])
+		} else {
+			numbers.add(pattern{prefix: name}, "")
+		}
+	}
+	var items []string
+	for pattern, digits := range numbers.all() {
+		slices.Sort(digits)
+		if digits = slices.Compact(digits); len(digits) == 1 {
+			items = append(items, pattern.prefix+digits[0]+pattern.suffix)
+		} else {
+			items = append(items, fmt.Sprintf("%s[%s]%s", pattern.prefix, ranges(digits), pattern.suffix))
+		}
+	}
+	return strings.Join(items, ", ")
+}
+
+// ranges takes sorted numbers of equal length.
+func ranges(digits []string) string {
+	value := func(i int) int {
+		number, _ := strconv.Atoi(digits[i])
+		return number
+	}
+	var spans []string
+	for first, last := 0, 0; last < len(digits); last++ {
+		if last+1 < len(digits) && value(last+1) == value(last)+1 {
+			continue
+		}
+		if first == last {
+			spans = append(spans, digits[first])
+		} else {
+			spans = append(spans, digits[first]+"-"+digits[last])
+		}
+		first = last + 1
+	}
+	return strings.Join(spans, ",")
+}
+
+// counted reads like "1 host" or "3 hosts".
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}

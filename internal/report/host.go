@@ -1,0 +1,136 @@
+// Package report shows verdicts to people and scripts: for one host or a fleet,
+// as text, Markdown, JSON or a page. It judges nothing itself.
+package report
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// Host is the report on one host. Its JSON is /api/v1/status, which other
+// versions read: fields may be added, never changed. What is unknown is left out.
+type Host struct {
+	Node     string        `json:"node"`
+	Status   health.Level  `json:"status"`
+	Time     time.Time     `json:"time,omitzero"`
+	Version  string        `json:"version,omitempty"`
+	Problems List[Problem] `json:"problems"`
+	// Doubts say what could not be told. Notes never affect the status.
+	Doubts  List[string] `json:"doubts"`
+	Ports   List[Port]   `json:"ports"`
+	Devices List[Device] `json:"devices"`
+	Paths   List[Path]   `json:"paths"`
+	// Recent are the latest probes, newest first.
+	Recent List[Attempt] `json:"recent_probes"`
+	Notes  List[string]  `json:"notes"`
+}
+
+// Place names a port, or with port 0 a whole device.
+type Place struct {
+	Device string `json:"device"`
+	Number int    `json:"port"`
+}
+
+// label reads like "mlx5_0:1", as `forget` takes it.
+func (p Place) label() string {
+	if p.Number == 0 {
+		return p.Device
+	}
+	return p.Device + ":" + strconv.Itoa(p.Number)
+}
+
+// Problem is a health.Problem.
+type Problem struct {
+	Kind     health.Kind     `json:"problem"`
+	Severity health.Severity `json:"severity"`
+	Place
+	Message string `json:"message"`
+	Advice  string `json:"advice"`
+}
+
+// The states of a port that cannot be read, beside those of link.State.
+const (
+	stateMissing      = "missing"
+	stateUnresponsive = "unresponsive"
+	stateUnknown      = "unknown"
+)
+
+// Port is one port, present or remembered.
+type Port struct {
+	Place
+	State          string     `json:"state"`
+	PhysicalState  string     `json:"physical_state,omitempty"`
+	Layer          link.Layer `json:"link_layer,omitempty"`
+	Rate           link.Rate  `json:"rate,omitzero"`
+	ExpectedRate   link.Rate  `json:"expected_rate,omitzero"`
+	ExpectedSource string     `json:"expected_rate_source,omitempty"`
+	Ignored        bool       `json:"ignored,omitempty"`
+	Rail           string     `json:"rail,omitempty"`
+	Network        string     `json:"network,omitempty"`
+	GUID           link.GUID  `json:"port_guid,omitzero"`
+	LID            *uint32    `json:"lid,omitempty"`
+	SMLID          *uint32    `json:"sm_lid,omitempty"`
+	CapabilityMask string     `json:"capability_mask,omitempty"`
+	Netdev         string     `json:"netdev,omitempty"`
+	Neighbor       Neighbor   `json:"neighbor,omitzero"`
+	// Errors are the error counters that are not zero.
+	Errors List[Counter] `json:"error_counters"`
+}
+
+func (p Port) active() bool {
+	return p.State == link.Active.String() || p.State == link.ActiveDefer.String()
+}
+
+// Neighbor is the last known far end of a port's cable.
+type Neighbor struct {
+	Name string    `json:"name"`
+	GUID link.GUID `json:"guid"`
+	Port int       `json:"port"`
+}
+
+// Counter is an error counter, named as the driver names it.
+type Counter struct {
+	Name      string `json:"name"`
+	Value     uint64 `json:"value"`
+	Saturated bool   `json:"saturated,omitempty"`
+}
+
+// Device is one adapter function.
+type Device struct {
+	Name            string    `json:"device"`
+	Responsive      bool      `json:"responsive"`
+	VirtualFunction bool      `json:"virtual_function,omitempty"`
+	Type            string    `json:"hca_type,omitempty"`
+	BoardID         string    `json:"board_id,omitempty"`
+	Firmware        string    `json:"firmware_version,omitempty"`
+	Driver          string    `json:"driver,omitempty"`
+	Description     string    `json:"description,omitempty"`
+	NodeGUID        link.GUID `json:"node_guid,omitzero"`
+	SystemGUID      link.GUID `json:"system_image_guid,omitzero"`
+	PCIAddress      string    `json:"pci_address,omitempty"`
+	// PCIe is the card's own link.
+	PCIe     link.PCIe `json:"pcie,omitzero"`
+	NUMANode *int      `json:"numa_node,omitempty"`
+}
+
+// levelAt is the worst of the problems of a port and of its device, or empty if there is none.
+func (h *Host) levelAt(place Place) (level health.Level) {
+	for _, problem := range h.Problems {
+		if problem.Device == place.Device && (problem.Number == 0 || problem.Number == place.Number) {
+			level = level.Worse(health.Level(problem.Severity))
+		}
+	}
+	return level
+}
+
+func (h *Host) activePorts() (count int) {
+	for _, port := range h.Ports {
+		if port.active() {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/table"
+)
+
+const (
+	columns = 100
+	indent  = "  "
+)
+
+// Select Graphic Rendition parameters.
+const (
+	plain = ""
+	bold  = "1"
+	faint = "2"
+)
+
+func colorOf(level health.Level) string {
+	switch level {
+	case health.LevelOK:
+		return "1;32"
+	case health.LevelWarning:
+		return "1;33"
+	case health.LevelCritical:
+		return "1;31"
+	case health.LevelUnknown:
+		return "1;35"
+	default:
+		return plain
+	}
+}
+
+type terminal struct {
+	strings.Builder
+	color bool
+}
+
+func (d *document) text(color bool) string {
+	t := &terminal{color: color}
+	t.paragraph(colorOf(d.Level), "", "", levelWord(d.Level)+": "+d.Headline)
+	for _, s := range d.Sections {
+		t.WriteString("\n")
+		t.paragraph(bold, "", "", s.Title)
+		t.paragraph(faint, indent, indent, s.Caption)
+		for i, item := range s.Items {
+			if i > 0 && item.Advice != "" {
+				t.WriteString("\n")
+			}
+			t.item(item)
+		}
+		for i, g := range s.Tables {
+			if i > 0 || len(s.Items) > 0 {
+				t.WriteString("\n")
+			}
+			t.grid(g)
+		}
+	}
+	return t.String()
+}
+
+func (t *terminal) item(i item) {
+	if i.Label == "" {
+		t.paragraph(plain, indent+"- ", indent+indent, i.Text)
+		return
+	}
+	t.paragraph(colorOf(i.Level), indent, indent, levelWord(i.Level)+" "+i.Label)
+	t.paragraph(plain, indent+indent, indent+indent, i.Text)
+	if i.Advice != "" {
+		t.paragraph(plain, indent+indent, indent+indent, "What to do: "+i.Advice)
+	}
+}
+
+func (t *terminal) grid(g *grid) {
+	for row, lines := range g.Fit(columns - len(indent)) {
+		rendition := faint
+		if row > 0 {
+			rendition = colorOf(g.Levels[row-1])
+		}
+		for line := range strings.Lines(lines) {
+			t.line(rendition, indent+strings.TrimSuffix(line, "\n"))
+		}
+	}
+}
+
+// paragraph takes the margins of its first and its later lines, of equal width.
+func (t *terminal) paragraph(rendition, margin, laterMargin, words string) {
+	for _, line := range table.Wrap(words, columns-len(margin)) {
+		t.line(rendition, margin+line)
+		margin = laterMargin
+	}
+}
+
+func (t *terminal) line(rendition, line string) {
+	if t.color && rendition != plain {
+		line = "\x1b[" + rendition + "m" + line + "\x1b[0m"
+	}
+	t.WriteString(line + "\n")
+}
