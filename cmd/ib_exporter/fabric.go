@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -58,7 +59,7 @@ func (f *fabricFlags) sweep(ctx context.Context, env *environment) (*health.Fabr
 	}
 	subnets, err := access.Sweep(ctx, reading, from, f.counters)
 	if len(subnets) == 0 || ctx.Err() != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	evidence := &health.FabricEvidence{Now: time.Now(), Subnets: subnets, Declared: declared}
 	verdict := judgeAndRemember(env, evidence)
