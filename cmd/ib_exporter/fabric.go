@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -40,18 +39,21 @@ func addFabricCommand(app *kingpin.Application, env *environment) command {
 }
 
 func (f *fabricFlags) sweep(ctx context.Context, env *environment) (*health.FabricVerdict, error) {
-	access, accessErr := f.access.open()
-	from, declared, scopeErr := f.scope.parse()
-	files, treeErr := env.openTree()
-	if err := errors.Join(accessErr, scopeErr, treeErr); err != nil {
+	from, declared, err := f.scope.parse()
+	if err != nil {
+		return nil, err
+	}
+	files, err := env.openTree()
+	if err != nil {
 		return nil, err
 	}
 	m, err := env.newMachine(files, func() *state.Store { return state.InMemory(&state.Memory{}) })
 	if err != nil {
 		return nil, err
 	}
-	if m.replay {
-		return nil, errReplayHasNoFabric
+	access, err := f.access.open(m)
+	if err != nil {
+		return nil, err
 	}
 	reading, err := readLinks(ctx, m)
 	if err != nil {

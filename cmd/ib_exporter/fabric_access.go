@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/mad"
 )
 
@@ -19,8 +21,6 @@ type accessFlags struct {
 	names     atomic.Pointer[fabric.Names]
 }
 
-var errReplayHasNoFabric = errors.New("--path.sysfs is a snapshot, which has no fabric to query")
-
 func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {
 	f := &accessFlags{}
 	clause.Flag("fabric.node-name-map", "Names for nodes by GUID, in the format of infiniband-diags.").PlaceHolder("FILE").StringVar(&f.namesPath)
@@ -30,14 +30,18 @@ func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {
 }
 
 // open checks the flags and reads the names. It does not load libibumad yet.
-func (f *accessFlags) open() (fabric.Access, error) {
+func (f *accessFlags) open(m *machine) (fabric.Access, error) {
 	if f.limits.Outstanding < 1 || f.limits.Outstanding > mad.MaxOutstanding {
 		return fabric.Access{}, fmt.Errorf("--fabric.max-outstanding must be from 1 to %d", mad.MaxOutstanding)
 	}
 	if f.limits.Timeout < time.Millisecond || f.limits.Timeout > time.Minute {
 		return fabric.Access{}, errors.New("--fabric.timeout must be from 1ms to 1m")
 	}
-	return fabric.Access{Ports: &mad.Library{}, Limits: f.limits, Names: func() fabric.Names { return *f.names.Load() }}, f.readNames()
+	access := fabric.Access{Ports: &mad.Library{}, Limits: f.limits, Names: func() fabric.Names { return *f.names.Load() }}
+	if m.replay {
+		access.Ports = snapshotPorts{}
+	}
+	return access, f.readNames()
 }
 
 // readNames leaves the names in force when the file is bad.
@@ -47,4 +51,11 @@ func (f *accessFlags) readNames() error {
 		f.names.Store(&names)
 	}
 	return err
+}
+
+// snapshotPorts keeps queries about another host's ports away from this host's.
+type snapshotPorts struct{}
+
+func (snapshotPorts) Use(context.Context, host.PortID, func(mad.Transport) error) error {
+	return errors.New("--path.sysfs is a snapshot, which has no fabric to query")
 }

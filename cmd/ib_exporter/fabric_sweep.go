@@ -66,16 +66,13 @@ func addSweepFlags(clause *kingpin.CmdClause) *sweepFlags {
 }
 
 func (f *sweepFlags) attach(e *exporter) error {
-	access, err := f.neighbor.access.open()
+	access, err := f.neighbor.access.open(e.machine)
 	if err != nil {
 		return err
 	}
 	sweeper, err := f.newSweeper(access, e.machine)
 	if err != nil || !f.wanted && !f.neighbor.wanted {
 		return err
-	}
-	if e.replay {
-		return errReplayHasNoFabric
 	}
 	e.reloads = append(e.reloads, func() {
 		if err := f.neighbor.access.readNames(); err != nil {

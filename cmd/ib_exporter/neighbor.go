@@ -28,12 +28,9 @@ func addSurveyFlags(clause *kingpin.CmdClause) *surveyFlags {
 // survey asks every port's neighbor once, if the flags want that, and gives the
 // answers to the machine's monitor. A port that lacks one is logged, not an error.
 func (f *surveyFlags) survey(ctx context.Context, env *environment, m *machine) error {
-	access, err := f.access.open()
+	access, err := f.access.open(m)
 	if err != nil || !f.wanted {
 		return err
-	}
-	if m.replay {
-		return errReplayHasNoFabric
 	}
 	reading, err := readLinks(ctx, m)
 	if err != nil {
