@@ -35,20 +35,13 @@ func JudgePCIe(h *host.Host, device *host.Device) (path PCIePath) {
 		if hop.Current.GTps < best.GTps || hop.Current.Lanes < best.Lanes {
 			path.Degraded = append(path.Degraded, hop)
 		}
-		path.Current = leastKnown(path.Current, hop.Current.BytesPerSecond())
-		path.Expected = leastKnown(path.Expected, max(best.BytesPerSecond(), hop.Current.BytesPerSecond()))
+		path.Current = PathCeiling(path.Current, hop.Current.BytesPerSecond())
+		path.Expected = PathCeiling(path.Expected, max(best.BytesPerSecond(), hop.Current.BytesPerSecond()))
 	}
 	if !judged {
 		path.Expected = 0
 	}
 	return path
-}
-
-func leastKnown(soFar, next float64) float64 {
-	if soFar == 0 {
-		return next
-	}
-	return min(soFar, next)
 }
 
 func (j *judge) pcieOf(device *host.Device) PCIePath { return JudgePCIe(j.Host, device) }
@@ -62,7 +55,7 @@ func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Ra
 	for _, hop := range path.Degraded {
 		hops = append(hops, fmt.Sprintf("the PCIe link between %s and %s runs at %s, expected %s, which both ends support",
 			hop.Address, hop.ParentAddress, hop.Current, hop.Max.Shared(hop.ParentMax)))
-		left = leastKnown(left, hop.Current.BytesPerSecond())
+		left = PathCeiling(left, hop.Current.BytesPerSecond())
 	}
 	found := finding{
 		message: fmt.Sprintf("%s: %s; that leaves %.0f Gb/s", device.Name, strings.Join(hops, "; "), left/link.BytesPerGigabit),

@@ -4,6 +4,8 @@ package monitor
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -57,6 +59,11 @@ type Monitor struct {
 	neighbors Neighbors
 	blame     Blame
 	latest    atomic.Pointer[Status]
+
+	// judging puts the readings of concurrent scrapes in one order.
+	judging sync.Mutex
+	// scraped are the devices of the last whole reading that was judged.
+	scraped []host.Device
 }
 
 // New reads nothing of the devices yet.
@@ -118,20 +125,33 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	if err != nil {
 		return nil, err
 	}
-	evidence := m.gather(reading)
-	status := &Status{
-		Node: evidence.Node, Time: evidence.Now, Host: reading,
-		Booting: evidence.Booting, ReadDuration: evidence.Now.Sub(started),
+	took := time.Since(started)
+	m.judging.Lock()
+	defer m.judging.Unlock()
+	if m.catchUp(reading); scope == sysfs.Everything {
+		m.scraped = reading.Devices
 	}
+	evidence := m.gather(reading)
+	status := &Status{Node: evidence.Node, Time: evidence.Now, Host: reading, Booting: evidence.Booting, ReadDuration: took}
 	m.options.Store.Update(func(memory *state.Memory) bool {
 		changed := memory.Observe(evidence)
 		status.Verdict = health.Judge(evidence, &memory.History)
-		if !status.Time.Before(m.Latest().Time) {
-			m.latest.Store(status)
-		}
 		return changed
 	})
+	m.latest.Store(status)
 	return status, nil
+}
+
+// catchUp replaces each device that another scrape has read more recently, so
+// that no reading is held to a history from its own future.
+func (m *Monitor) catchUp(reading *host.Host) {
+	for i := range reading.Devices {
+		device := &reading.Devices[i]
+		at, found := slices.BinarySearchFunc(m.scraped, device.Name, func(d host.Device, name string) int { return host.CompareNames(d.Name, name) })
+		if found && m.scraped[at].ReadAt.After(device.ReadAt) && device.Responsive {
+			*device = m.scraped[at]
+		}
+	}
 }
 
 func (m *Monitor) gather(reading *host.Host) *health.Evidence {
