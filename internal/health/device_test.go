@@ -55,7 +55,10 @@ func TestPCIe(t *testing.T) {
 	s.device(0).PCIe = []host.PCIeHop{{Current: gen4, Max: gen5}} // The slot's limit is unknown.
 	s.want()
 
-	s.device(0).PCIe = []host.PCIeHop{{Current: gen5, Max: gen5, ParentMax: gen5}, {"0000:31:00.0", "0000:30:01.0", gen5x8, gen5, gen5}}
+	s.device(0).PCIe = []host.PCIeHop{
+		{Current: gen5, Max: gen5, ParentMax: gen5},
+		{Address: "0000:31:00.0", ParentAddress: "0000:30:01.0", Current: gen5x8, Max: gen5, ParentMax: gen5},
+	}
 	s.want("pcie_degraded mlx5_0")
 	s.says("between 0000:31:00.0 and 0000:30:01.0 runs at 32 GT/s x8, expected 32 GT/s x16", "252 Gb/s, less than the port's 400")
 	s.level(LevelCritical)
@@ -65,7 +68,7 @@ func TestPCIe(t *testing.T) {
 	ceiling(400)
 
 	s.Host.Virtual, s.history = false, History{}
-	s.train(0, 4, link.HDR)
+	s.train(0, link.HDR)
 	s.want("pcie_degraded mlx5_0")
 	s.level(LevelWarning)
 }

@@ -32,7 +32,7 @@ func TestSamePortAfter(t *testing.T) {
 			s.want()
 			s.restart()
 			change(s)
-			s.train(0, 4, link.HDR)
+			s.train(0, link.HDR)
 			s.want("link_degraded " + s.device(0).Name)
 			if ports := s.verdict.Ports; len(ports) != 2 || ports[0].Rail != "mlx5_0/1/InfiniBand" {
 				t.Errorf("want two ports, the first on its old rail: %+v", ports)
@@ -118,7 +118,7 @@ func TestPortSwitchedToEthernetStartsAfresh(t *testing.T) {
 	s := newScene(t, ndrCards(1)...)
 	s.want()
 	s.port(0).Layer = link.Ethernet
-	s.train(0, 4, link.EDR)
+	s.train(0, link.EDR)
 	if s.want(); s.verdict.Ports[0].Rail != "mlx5_0/1/Ethernet" {
 		t.Errorf("rail %s", s.verdict.Ports[0].Rail)
 	}
@@ -130,7 +130,7 @@ func TestReadingsThatArriveOutOfOrderCountNoLoss(t *testing.T) {
 	s.unplug(0)
 	s.want()
 	for round := range 4 {
-		s.train(0, 4, link.NDR)
+		s.train(0, link.NDR)
 		s.device(0).ReadAt = start.Add(time.Duration(round+1) * time.Second)
 		s.want()
 		s.unplug(0)

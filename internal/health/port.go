@@ -62,7 +62,9 @@ func (j *judge) checkPort(c *portCase) {
 	if c.link.Cable.Enabled().Known() {
 		check(LinkCapped, c.capped())
 	}
-	if c.Port.Layer == link.InfiniBand && !(j.Booting && c.awaitsSubnetManager()) {
+	if j.Booting && c.awaitsSubnetManager() {
+		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is %s", c.ID, c.Port.State.Value)))
+	} else if c.Port.Layer == link.InfiniBand {
 		check(NoSubnetManager, c.noSubnetManager())
 	}
 	if len(c.Port.Netdev.Members) > 0 && !j.Booting {
@@ -71,9 +73,6 @@ func (j *judge) checkPort(c *portCase) {
 	if j.Probing && c.Probes != ProbeOff {
 		check(ProbeUnreachable, j.blame(ProbeUnreachable, c.ID))
 		check(ProbeSlow, j.blame(ProbeSlow, c.ID))
-	}
-	if j.Booting && c.awaitsSubnetManager() {
-		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is %s", c.ID, c.Port.State.Value)))
 	}
 }
 

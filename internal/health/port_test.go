@@ -13,12 +13,12 @@ func TestDowngradeOutlivesARestartAndClears(t *testing.T) {
 	s := newScene(t, ndrCards(1)...)
 	s.want()
 	s.restart()
-	s.train(0, 4, link.HDR)
+	s.train(0, link.HDR)
 	s.want("link_degraded mlx5_0")
 	s.says("mlx5_0 port 1 runs at 200 Gb/s (4X HDR), expected 400 Gb/s (4X NDR), its best rate so far", "`ib_exporter forget mlx5_0:1`")
 	s.expects(0, 400, FromHistory)
 	s.level(LevelCritical)
-	s.train(0, 4, link.NDR)
+	s.train(0, link.NDR)
 	s.want()
 	s.level(LevelOK)
 }
@@ -41,8 +41,8 @@ func TestConfigWinsAndFirstRuleApplies(t *testing.T) {
 		{Selector: devicesNamed("mlx5_1"), IgnoreProblems: []Kind{LinkDegraded}},
 		{RateGbps: 800},
 	}
-	s.train(0, 4, link.HDR)
-	s.train(1, 4, link.HDR)
+	s.train(0, link.HDR)
+	s.train(1, link.HDR)
 	s.want("link_degraded mlx5_2")
 	s.expects(0, 200, FromConfig)
 	s.Rules = []Rule{{Ignore: true}}
@@ -59,13 +59,13 @@ func TestSiblingsNeedAStrictMajorityAndOnlyWarn(t *testing.T) {
 	s.unplug(2)
 	s.unplug(3)
 	s.want() // Two of four are no majority.
-	s.train(2, 4, link.NDR)
+	s.train(2, link.NDR)
 	s.want("link_outlier mlx5_3")
 	s.level(LevelWarning)
-	s.train(3, 4, link.HDR)
+	s.train(3, link.HDR)
 	s.want("link_outlier mlx5_3")
 	s.expects(3, 400, FromSiblings)
-	s.train(3, 4, link.EDR)
+	s.train(3, link.EDR)
 	s.want("link_degraded mlx5_3")
 	s.says("expected 200 Gb/s", "rate_gbps: 100") // Forgetting would leave an outlier.
 }
@@ -123,17 +123,17 @@ func TestLinksThatComeUpLateAfterBootRaiseNothing(t *testing.T) {
 	for range 4 {
 		s.unplug(0)
 		s.want()
-		s.train(0, 4, link.NDR)
+		s.train(0, link.NDR)
 		s.port(0).State = host.Read(link.Init)
 		s.want()
 		s.level(LevelUnknown)
 	}
-	s.train(0, 4, link.NDR)
+	s.train(0, link.NDR)
 	s.Booting = false
 	s.want()
 	s.level(LevelOK)
 	s.Booting = true
-	s.train(0, 4, link.HDR)
+	s.train(0, link.HDR)
 	s.want("link_degraded mlx5_0")
 }
 
@@ -168,7 +168,7 @@ func TestFlappingCountsEachLossOnceAndClearsItself(t *testing.T) {
 	for loss := range uint64(2) { // The state shows each loss first, the counter later.
 		s.unplug(0)
 		s.want("link_down mlx5_0")
-		s.train(0, 4, link.NDR)
+		s.train(0, link.NDR)
 		downed(201 + loss)
 		s.want()
 		s.want()

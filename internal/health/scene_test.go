@@ -53,8 +53,8 @@ func (s *scene) device(i int) *host.Device { return &s.Host.Devices[i] }
 
 func (s *scene) port(i int) *host.Port { return &s.device(i).Ports[0] }
 
-func (s *scene) train(i, lanes int, speed link.Speed) {
-	s.port(i).State, s.port(i).PhysicalState, s.port(i).Rate = host.Read(link.Active), host.Read(link.LinkUp), link.NewRate(lanes, speed)
+func (s *scene) train(i int, speed link.Speed) {
+	s.port(i).State, s.port(i).PhysicalState, s.port(i).Rate = host.Read(link.Active), host.Read(link.LinkUp), link.NewRate(4, speed)
 }
 
 func (s *scene) unplug(i int) {
