@@ -104,9 +104,9 @@ func (f *meshFlags) attach(e *exporter) error {
 		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Logger: e.logger,
 	})
 	e.monitor.UseBlame(node)
-	e.tasks = append(e.tasks, func(ctx context.Context) error { return link.serve(ctx, node) })
+	e.tasks = append(e.tasks, e.onceReady(func(ctx context.Context) error { return link.serve(ctx, node) }))
 	for _, task := range node.Tasks() {
-		e.tasks = append(e.tasks, e.onceReady(task))
+		e.tasks = append(e.tasks, e.onceReady(func(ctx context.Context) error { task(ctx); return nil }))
 	}
 	if !f.peers.Empty() {
 		e.probes = node.View
@@ -137,12 +137,11 @@ func (f *meshFlags) watchPeers(env *environment, listenPort int) (*discovery.Wat
 }
 
 // onceReady holds a task back until the host's ports are known.
-func (e *exporter) onceReady(task func(context.Context)) func(context.Context) error {
+func (e *exporter) onceReady(task func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		for !e.ready() && ctx.Err() == nil {
-			mesh.SystemClock{}.Sleep(ctx, 50*time.Millisecond)
+			mesh.SystemClock{}.Sleep(ctx, time.Millisecond)
 		}
-		task(ctx)
-		return nil
+		return task(ctx)
 	}
 }

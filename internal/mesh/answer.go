@@ -22,6 +22,9 @@ type invitation struct {
 func (n *Node) Hello(caller peer.Hello) peer.Hello {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if len(n.lanes) == 0 { // A caller may come before the first look at the ports.
+		n.syncPorts()
+	}
 	n.readInhibited()
 	if caller.Instance != n.config.Instance {
 		n.heardDialed(caller.Dialed)
@@ -80,6 +83,7 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 	if rationed && s.lane.retests.TokensAt(n.now()) < 1+retestReserve {
 		return nil, probe.Errorf(probe.RateLimited, "the port has had its share of retests")
 	}
+	a.seen, _ = sight(visit.Caller, rail, n.now())
 	var err error
 	if s.held, err = n.claim(&a.local, a.kind, visit.Transport); err != nil {
 		return nil, err
@@ -87,7 +91,6 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 	if rationed {
 		s.lane.retests.AllowN(n.now(), 1)
 	}
-	a.seen, _ = sight(visit.Caller, rail, s.held.began)
 	a.loaded = a.seen.Loaded || n.loaded(a.local.ID)
 	return s, nil
 }

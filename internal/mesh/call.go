@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"time"
 
@@ -47,6 +48,13 @@ func (a *attempt) contended() bool {
 	return reason == probe.InSession || reason == probe.RateLimited || reason == probe.Overlapped && a.kind == probe.Latency
 }
 
+// awaitsOwnHost reports whether it was this host that was in another session.
+// That is its turn in the queue, not a skip.
+func (a *attempt) awaitsOwnHost() bool {
+	refusal, known := errors.AsType[*probe.Error](a.err)
+	return known && refusal.Reason == probe.InSession && !refusal.Remote
+}
+
 // judge grades the attempt by the local port's limits.
 func (a *attempt) judge(transport probe.Transport) {
 	a.limits, a.grade = limitsOf(&a.local, a.ceiling, transport), health.GradeUnknown
@@ -71,7 +79,13 @@ func figuresOf(result probe.Result) health.Figures {
 	}
 }
 
-func (n *Node) retryTime() time.Time { return n.now().Add(n.between(shortestRetry, longestRetry)) }
+// retryTime is when to try again an end that is in another session.
+func (n *Node) retryTime(kind probe.Kind) time.Time {
+	if kind == probe.Latency {
+		return n.now().Add(n.between(longestLatencyRetry/2, longestLatencyRetry))
+	}
+	return n.now().Add(n.between(shortestRetry, longestRetry))
+}
 
 // call makes an attempt from this end and records it.
 func (n *Node) call(ctx context.Context, l *lane, a *attempt) {

@@ -31,6 +31,9 @@ type countKey struct {
 // note counts an attempt, and keeps it for display unless it is routine.
 func (n *Node) note(a *attempt, now time.Time) {
 	j, key := &n.journal, countKey{a.local.ID, a.kind, a.reason()}
+	if a.awaitsOwnHost() {
+		return
+	}
 	j.counts[key]++
 	if a.kind == probe.Latency && a.grade == health.GradeGood || a.contended() {
 		return

@@ -79,10 +79,10 @@ func (n *Node) court(ctx context.Context, l *lane, address string, partners []*p
 	delete(l.unsuited, address)
 	p.latency.due = n.nextSweep()
 	if first.contended() {
-		p.latency.due = n.retryTime()
+		p.latency.due = n.retryTime(probe.Latency)
 	}
 	if !l.bandwidth.attempted.IsZero() { // Else it waits for the first round.
-		p.bandwidth.due = n.retryTime()
+		p.bandwidth.due = n.retryTime(probe.Bandwidth)
 	}
 	return p
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // retestTries is how often a retest tries an end that is in another session.
-const retestTries = 5
+const retestTries = 8
 
 // hearing is what an inquiry has got from one peer.
 type hearing struct {
@@ -109,7 +109,7 @@ func (n *Node) retest(ctx context.Context, l *lane, wanted attempt) (a attempt, 
 		if !a.contended() || a.reason() == probe.RateLimited || try == retestTries || ctx.Err() != nil {
 			break
 		}
-		pause := n.between(shortestRetry, longestRetry)
+		pause := n.retryTime(a.kind).Sub(n.now())
 		n.unlocked(func() { n.config.Clock.Sleep(ctx, pause) })
 		wanted.seen = sighting{}
 	}

@@ -65,7 +65,10 @@ func (n *Node) beginRound(ctx context.Context, l *lane) {
 	}
 	r.open, r.found, r.skipped, r.failed, r.unreachable = true, best{}, false, false, false
 	for _, p := range l.paths {
-		p.bandwidth.due, p.bandwidth.confirming, p.bandwidth.retries = now, false, 0
+		if s := &p.bandwidth; s.retries == 0 { // Else its last turn is still to come.
+			s.due = now
+		}
+		p.bandwidth.confirming = false
 	}
 	l.bandwidth.unproven = true
 	l.bandwidth.inquiryDue = sooner(l.bandwidth.inquiryDue, now)

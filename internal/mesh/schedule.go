@@ -8,7 +8,7 @@ import (
 )
 
 // maxRetries is how often one turn tries an end that is in another session.
-const maxRetries = 30
+const maxRetries = 40
 
 // keepUp follows the host's ports and jobs, and keeps the partners current.
 func (n *Node) keepUp(ctx context.Context) time.Time {
@@ -92,8 +92,11 @@ func (l *lane) partnersPending() bool {
 
 // takeTurns probes the lane's paths that are due, and returns when the next is.
 func (n *Node) takeTurns(ctx context.Context, l *lane, kind probe.Kind) (next time.Time) {
-	now := n.now()
-	for _, p := range l.paths {
+	paths, now := l.paths, n.now()
+	// Starting anywhere keeps one path from always using up what gap there is.
+	first := n.config.Random.IntN(max(len(paths), 1))
+	for i := range paths {
+		p := paths[(first+i)%len(paths)]
 		s := p.slot(kind)
 		if due(s.due, now) && ctx.Err() == nil && l.path(p.address) == p {
 			n.takeTurn(ctx, l, p, kind)
@@ -110,12 +113,8 @@ func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) 
 	if s.confirming {
 		a.purpose = Retest
 	}
-	switch {
-	case kind == probe.Bandwidth && p.local.LatencyOnly, s.confirming && (s.streak != 1 || !n.canRetest(l, kind)):
+	if kind == probe.Bandwidth && p.local.LatencyOnly || s.confirming && (s.streak != 1 || !n.canRetest(l, kind)) {
 		s.due, s.confirming = time.Time{}, false
-		return
-	case n.declines(&p.local, kind) == probe.InSession: // Waiting for this host itself is no skip.
-		s.due = n.retryTime()
 		return
 	}
 	n.call(ctx, l, a)
@@ -123,7 +122,7 @@ func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) 
 		n.payForRetest(l, a)
 	}
 	if a.contended() && s.retries < maxRetries {
-		s.due = n.retryTime()
+		s.due = n.retryTime(kind)
 		s.retries++
 		return
 	}

@@ -42,6 +42,8 @@ const (
 	reach = 64
 	// A peer that is in another session is tried again after a random pause.
 	shortestRetry, longestRetry = time.Second, 3 * time.Second
+	// A latency probe needs a shorter gap, and may be due far more often.
+	longestLatencyRetry = 250 * time.Millisecond
 	// A port takes part in retestsPerInterval bandwidth probes beyond the schedule,
 	// in both roles together, and may save up retestBurst. At 250 ms each, that and
 	// its six scheduled ones stay within 1% of any two default intervals. It keeps

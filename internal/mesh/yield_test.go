@@ -147,3 +147,27 @@ func TestALatencyOnlyPortTakesNoBandwidthProbe(t *testing.T) {
 	expect(t, "its caller's latency", pathTo(t, c.Hosts[1], c.Hosts[0]).Latency.Grade, health.GradeGood)
 	expect(t, "its caller's reason", pathTo(t, c.Hosts[1], c.Hosts[0]).Bandwidth.Reason, probe.Disabled)
 }
+
+func TestNeitherKindStarvesTheOther(t *testing.T) {
+	for _, pace := range []struct{ bandwidth, latency time.Duration }{
+		{1500 * time.Millisecond, 1500 * time.Millisecond},
+		{300 * time.Millisecond, 50 * time.Millisecond},
+		{100 * time.Millisecond, 5 * time.Second},
+	} {
+		c := newCluster(t, 3, 1)
+		c.Settings.Interval, c.Settings.LatencyInterval, c.LatencyTakes = pace.bandwidth, pace.latency, 600*time.Millisecond
+		c.Start()
+		for range 6 {
+			c.Run(30 * time.Second)
+			for _, m := range c.Hosts {
+				view := m.Node.View()
+				for _, path := range view.Paths {
+					bandwidth, latency := view.Time.Sub(path.Bandwidth.LastSuccess), view.Time.Sub(path.Latency.LastSuccess)
+					if max(bandwidth, latency) > 30*time.Second {
+						t.Fatalf("at %v, %s last measured bandwidth to %s %s ago, and latency %s ago", pace, m.Name, path.Peer, bandwidth, latency)
+					}
+				}
+			}
+		}
+	}
+}

@@ -26,6 +26,8 @@ type Options struct {
 	Settings        mesh.Settings
 	// Noisy makes 2% of all results slow and 0.2% fail, for no reason.
 	Noisy bool
+	// LatencyTakes is the virtual time that a latency probe lasts.
+	LatencyTakes time.Duration
 }
 
 // Cluster is machines with one peer list on one fabric.

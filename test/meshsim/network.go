@@ -14,7 +14,7 @@ const (
 	// bandwidthSession is two operations of 100 ms, each with a quarter more to warm up.
 	bandwidthSession = 250 * time.Millisecond
 	// latencySession is 1,000 round trips of each operation. It is accounted for
-	// but takes no virtual time.
+	// but by default takes no virtual time.
 	latencySession = iterations * (2*writeLatency + readLatency)
 	dialTimeout    = 4 * time.Second
 )
@@ -65,7 +65,7 @@ func (m *Machine) converse(ctx context.Context, address string, call *peer.Call,
 	into.Peer = responder.Hello(call.From)
 	session, err := responder.Admit(peer.Visit{Caller: call.From, From: endOf(call.Port), Kind: call.Kind, Transport: probe.RDMA})
 	if err != nil {
-		return nil, err
+		return nil, &probe.Error{Reason: probe.ReasonOf(err), Remote: true, Err: err}
 	}
 	into.End = endOf(session.Port())
 	into.Ceiling = health.PathCeiling(call.Port.Ceiling, into.End.Ceiling)
@@ -100,6 +100,8 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, rail int, kind prob
 		m.stream(ctx, ends, rail, path.dead)
 	case path.dead:
 		c.sleep(ctx, probe.StallTimeout)
+	case c.LatencyTakes > 0:
+		c.sleep(ctx, c.LatencyTakes)
 	}
 	if path.dead {
 		return probe.Result{}, probe.Errorf(probe.Unreachable, "nothing arrived")

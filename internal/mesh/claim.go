@@ -1,0 +1,144 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// longestDrain is how long a bandwidth probe waits for the latency probes that
+// it would spoil. One that takes longer has stalled.
+const longestDrain = 1500 * time.Millisecond
+
+// declines is why the port takes part in no such probe now, or empty. Latency
+// probes go on under a job's load, and wait only for the port's own bandwidth probe.
+func (n *Node) declines(port *probe.Port, kind probe.Kind) probe.Reason {
+	switch {
+	case kind == probe.Latency && n.meter(port.ID).streaming:
+		return probe.InSession
+	case kind == probe.Latency:
+		return ""
+	case port.LatencyOnly:
+		return probe.Disabled
+	case n.inhibited:
+		return probe.Inhibited
+	case n.busy(port.ID):
+		return probe.Busy
+	case n.inSession || n.now().Before(n.meter(port.ID).resting):
+		return probe.InSession
+	default:
+		return ""
+	}
+}
+
+// declined puts one of the reasons of declines into words.
+func declined(reason probe.Reason) error {
+	switch reason {
+	case probe.Disabled:
+		return errors.New("the config allows only latency probes on the port")
+	case probe.Inhibited:
+		return errors.New("the inhibit directory holds a file")
+	case probe.Busy:
+		return errors.New("the port is busy with other traffic")
+	default:
+		return errors.New("another probe is under way")
+	}
+}
+
+// available looks at the host afresh and says why the port declines, or nil.
+func (n *Node) available(port *probe.Port, kind probe.Kind) error {
+	n.readInhibited()
+	if kind == probe.Bandwidth {
+		n.sample(port.ID)
+		if m := n.meter(port.ID); !m.judged && !m.since.IsZero() {
+			n.pause(shortestWindow - n.now().Sub(m.since))
+			n.sample(port.ID)
+		}
+	}
+	if reason := n.declines(port, kind); reason != "" {
+		if kind == probe.Latency {
+			n.meter(port.ID).latencyWaits = true
+		}
+		return &probe.Error{Reason: reason, Err: declined(reason)}
+	}
+	return nil
+}
+
+// claim is one session's hold on a port, in either role.
+type claim struct {
+	id    host.PortID
+	kind  probe.Kind
+	meter *meter
+	// copies is how often the port's total counts each of the session's packets.
+	copies uint64
+	// These are as they were when it began.
+	began                            time.Time
+	packets, streams, latencyPackets uint64
+	counted                          bool
+}
+
+// claim takes the port for a session if it is available. Release it once.
+func (n *Node) claim(port *probe.Port, kind probe.Kind, transport probe.Transport) (claim, error) {
+	if err := n.available(port, kind); err != nil {
+		return claim{}, err
+	}
+	m := n.meter(port.ID)
+	c := claim{id: port.ID, kind: kind, meter: m, copies: 1}
+	// The netdev counts IPoIB's packets again, and with some drivers RoCE's.
+	if transport == probe.TCP || port.Layer != link.InfiniBand {
+		c.copies = 2
+	}
+	m.sessions++
+	m.changes++
+	if kind == probe.Bandwidth {
+		n.inSession, m.streaming = true, true
+		for giveUp := n.now().Add(longestDrain); m.sessions > 1 && n.now().Before(giveUp); {
+			n.pause(longestDrain / 50)
+		}
+		m.streams++
+		c.packets, c.counted = n.readPackets(port.ID)
+	}
+	c.began, c.streams, c.latencyPackets = n.now(), m.streams, m.latencyPackets
+	return c, nil
+}
+
+// release ends a session that sent and received at most so many packets, 0 if it
+// broke off, and reports whether other traffic overlapped it.
+func (n *Node) release(c *claim, packets uint64) (overlapped bool) {
+	m, own := c.meter, packets*c.copies+controlPackets
+	if c.kind == probe.Latency {
+		m.packets += own
+		m.latencyPackets += own
+		overlapped = packets > 0 && m.streams != c.streams
+	} else {
+		total, counted := n.readPackets(c.id)
+		elapsed := n.now().Sub(c.began)
+		alongside := m.latencyPackets - c.latencyPackets
+		overlapped = counted && c.counted && packets > 0 && n.tooMany(total, c.packets+own+alongside, elapsed)
+		switch {
+		case overlapped: // A job may have begun: the next probe waits for a new verdict.
+			m.since, m.packets, m.judged = n.now(), total, false
+		case counted && c.counted && total >= c.packets && !m.since.IsZero():
+			m.since = m.since.Add(elapsed)
+			m.packets += total - c.packets - min(alongside, total-c.packets)
+		default:
+			m.since = time.Time{}
+		}
+		if m.latencyWaits {
+			m.resting = n.now().Add(2 * longestLatencyRetry)
+		}
+		n.inSession, m.streaming, m.latencyWaits = false, false, false
+	}
+	m.sessions--
+	m.changes++
+	return overlapped
+}
+
+// pause sleeps for a moment that is too short to need cancelling.
+func (n *Node) pause(d time.Duration) {
+	n.unlocked(func() { n.config.Clock.Sleep(context.Background(), max(d, 0)) })
+}
