@@ -5,23 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
-	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
-	"github.com/prometheus/common/version"
 
+	"github.com/ib-exporter/ib_exporter/internal/httpclient"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
-
-const maxHTTPConfigBytes = 1 << 20
 
 // Server is a Prometheus-compatible query API. It serves one report at a time.
 type Server struct {
@@ -38,9 +33,13 @@ func NewServer(address, httpConfigFile string, timeout time.Duration) (*Server, 
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, errors.New("the Prometheus URL must look like http://HOST:9090 or https://HOST/PREFIX")
 	}
-	client, err := newHTTPClient(httpConfigFile)
+	settings, err := httpclient.Load(httpConfigFile)
 	if err != nil {
-		return nil, fmt.Errorf("HTTP config %s: %w", httpConfigFile, err)
+		return nil, err
+	}
+	client, err := httpclient.New(settings)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", httpConfigFile, err)
 	}
 	client.Timeout = timeout
 	apiClient, err := api.NewClient(api.Config{Address: address, Client: client})
@@ -48,23 +47,6 @@ func NewServer(address, httpConfigFile string, timeout time.Duration) (*Server, 
 		return nil, err
 	}
 	return &Server{api: v1.NewAPI(apiClient), name: parsed.Redacted()}, nil
-}
-
-func newHTTPClient(configFile string) (*http.Client, error) {
-	settings := config.DefaultHTTPClientConfig
-	if configFile != "" {
-		content, err := text.ReadFile(configFile, maxHTTPConfigBytes)
-		if err != nil {
-			return nil, err
-		}
-		loaded, err := config.LoadHTTPConfig(string(content))
-		if err != nil {
-			return nil, err
-		}
-		loaded.SetDirectory(filepath.Dir(configFile))
-		settings = *loaded
-	}
-	return config.NewClientFromConfig(settings, "capacity", config.WithUserAgent("ib_exporter/"+version.Version))
 }
 
 // labelsOf lists the labels of a metric: none when it has no series in span.
