@@ -29,6 +29,7 @@ func TestQDRCardAtDDRIsFlaggedWithItsSwitchPort(t *testing.T) {
 		matches(`LinkSpeed(Active|Enabled|Supported):.*[ .](\d+\.\d) Gbps\n`, "$1 $2", s.diag("smpquery", "-D", "portinfo", "0,1", "34")))
 
 	contains(t, s.run(1, "check", "--collector.neighbor"), "link_capped", "20 Gb/s (4X DDR)", "40 Gb/s (4X QDR)", "rack-switch port 34")
+	contains(t, s.run(1, "check", "--collector.neighbor", "--format=json"), `"name": "rack-switch"`, `"port": 34`)
 	m := s.scrapeUntil(s.serve("--collector.neighbor"), neighborKnown)
 	harness.Must(t, errors.Join(
 		m.Raised("ib_problem").Is(1, "ib_problem"),
