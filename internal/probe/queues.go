@@ -121,7 +121,7 @@ func (q *queues) reap() (bytes int, err error) {
 	for i := range completions {
 		switch completion := &completions[i]; {
 		case completion.Err() != nil:
-			return 0, completionError(completion.Err())
+			return 0, q.diagnose(completions[i:])
 		case completion.Notified():
 			q.notices++
 			q.last = completion.Last()
@@ -136,11 +136,19 @@ func (q *queues) reap() (bytes int, err error) {
 	return bytes, err
 }
 
-func completionError(err error) error {
-	if errors.Is(err, verbs.ErrNoAnswer) {
-		return &Error{Reason: Unreachable, Err: err}
+// diagnose finds the cause among failed completions. Flushed receives may come before it.
+func (q *queues) diagnose(completions []verbs.Completion) error {
+	for ; len(completions) > 0; completions, _ = q.connection.Wait(sleepSlice) {
+		for i := range completions {
+			switch err := completions[i].Err(); {
+			case errors.Is(err, verbs.ErrNoAnswer):
+				return &Error{Reason: Unreachable, Err: err}
+			case err != nil && !errors.Is(err, verbs.ErrFlushed):
+				return err
+			}
+		}
 	}
-	return err
+	return verbs.ErrFlushed
 }
 
 // await returns at least one completion.

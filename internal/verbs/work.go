@@ -116,8 +116,12 @@ func (c *Completion) Last() bool { return c.immediate != 0 }
 // Request returns the queue and the size of the local request that finished.
 func (c *Completion) Request() (queue, size int) { return int(c.id >> 32), int(uint32(c.id)) }
 
-// ErrNoAnswer means that the adapter used up its retries.
-var ErrNoAnswer = errors.New("the adapter gave up waiting for an acknowledgement")
+var (
+	// ErrNoAnswer means that the adapter used up its retries.
+	ErrNoAnswer = errors.New("the adapter gave up waiting for an acknowledgement")
+	// ErrFlushed is what all other requests of a queue pair get when one has failed.
+	ErrFlushed = errors.New("the queue pair is in the error state")
+)
 
 // Err is nil for a request that succeeded. Nothing else about a failed one is valid.
 func (c *Completion) Err() error {
@@ -128,7 +132,7 @@ func (c *Completion) Err() error {
 	case statusRetriesExceeded:
 		return ErrNoAnswer
 	case statusFlushed:
-		meaning = "the queue pair is in the error state"
+		return ErrFlushed
 	case statusLocalProtection:
 		meaning = "the adapter could not access the buffer"
 	case statusRemoteAccess, statusRemoteInvalid:

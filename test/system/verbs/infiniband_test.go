@@ -4,6 +4,7 @@ package verbs
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/verbs"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -49,6 +51,16 @@ func TestPartitionThatThePeerLacks(t *testing.T) {
 	near.PKey = 0x8005
 	if _, err := newPair(t, near, defaults()).measure(t.Context(), probe.Latency); probe.ReasonOf(err) != probe.NoPartition {
 		t.Errorf("got %v, want the reason %s", err, probe.NoPartition)
+	}
+	library.awaitNothingHeld(t)
+}
+
+func TestAdapterThatGivesUp(t *testing.T) {
+	library := loadStandIn(t)
+	library.cut(1)
+	defer library.cut(0)
+	if _, err := newPair(t, defaults(), defaults()).measure(t.Context(), probe.Latency); !errors.Is(err, verbs.ErrNoAnswer) || probe.ReasonOf(err) != probe.Unreachable {
+		t.Errorf("got %v, want the reason %s", err, probe.Unreachable)
 	}
 	library.awaitNothingHeld(t)
 }

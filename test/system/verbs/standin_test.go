@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,7 +39,7 @@ func compile(t testing.TB, source string, flags ...string) {
 type standIn struct {
 	journal                 func() string
 	objects, opens, largest func() int32
-	reset, hang             func(int32)
+	reset, hang, cut        func(int32)
 }
 
 // loadStandIn loads it under libibverbs' name, so that the product finds it loaded.
@@ -61,6 +62,7 @@ func loadStandIn(t testing.TB) *standIn {
 	purego.RegisterLibFunc(&s.largest, handle, "standin_largest")
 	purego.RegisterLibFunc(&s.reset, handle, "standin_reset")
 	purego.RegisterLibFunc(&s.hang, handle, "standin_hang")
+	purego.RegisterLibFunc(&s.cut, handle, "standin_cut")
 	s.reset(0)
 	return s
 }
@@ -137,4 +139,25 @@ func BenchmarkPostAndPoll(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(1e9*probe.MaxMessage/rate, "ns/message")
 	b.ReportMetric(800*link.BytesPerGigabit/rate, "cores/800Gb/s")
+}
+
+// BenchmarkLatencyProbeCPU is what one latency probe costs both exporters
+// together on this CPU, less the kernel's and the adapter's share of verbs calls.
+func BenchmarkLatencyProbeCPU(b *testing.B) {
+	library := loadStandIn(b)
+	p := newPair(b, defaults(), defaults())
+	cpu := func() time.Duration {
+		var usage syscall.Rusage
+		harness.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	start := cpu()
+	for b.Loop() {
+		library.reset(0)
+		_, err := p.measure(b.Context(), probe.Latency)
+		harness.Must(b, err)
+		time.Sleep(10 * time.Millisecond) // keeps within the responder's rate limit
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric((cpu()-start).Seconds()*1e3/float64(b.N), "cpu-ms/latency-probe")
 }

@@ -22,7 +22,7 @@ static const uint16_t pkeys[2][3] = {{0xffff, 0x0005, 0x8005}, {0xffff, 0x0005, 
 static struct qp *qps[QPS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char journal[1 << 16];
-static _Atomic int objects, opens, next_qp, fail_in, hang, largest;
+static _Atomic int objects, opens, next_qp, fail_in, hang, cut, largest;
 
 #define NOTE(...) do { \
 	pthread_mutex_lock(&lock); \
@@ -36,6 +36,7 @@ int standin_objects(void) { return objects; }
 int standin_opens(void) { return opens; }
 int standin_largest(void) { return largest; }
 void standin_hang(int on) { hang = on; }
+void standin_cut(int on) { cut = on; }
 // The nth allocation or change of state from now fails; none does if n is 0.
 void standin_reset(int n) { fail_in = n; largest = opens = journal[0] = 0; }
 
@@ -61,7 +62,8 @@ static void complete(struct ibv_cq *queue, struct ibv_wc wc) {
 
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad) {
 	pthread_mutex_lock(&lock);
-	struct qp *remote = qps[((struct qp *)qp)->remote];
+	struct qp *remote = cut ? NULL : qps[((struct qp *)qp)->remote];
+	if (!remote) complete(qp->recv_cq, (struct ibv_wc){.status = IBV_WC_WR_FLUSH_ERR});
 	if (wr->num_sge && (int)wr->sg_list->length > largest) largest = wr->sg_list->length;
 	if (remote && wr->opcode == IBV_WR_RDMA_WRITE_WITH_IMM)
 		complete(remote->qp.recv_cq, (struct ibv_wc){.opcode = IBV_WC_RECV_RDMA_WITH_IMM, .imm_data = wr->imm_data});
