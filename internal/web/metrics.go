@@ -22,6 +22,7 @@ const shareForDevices = 0.8
 
 // Metrics serves a fresh scrape, followed by the series of extra.
 func Metrics(scrape Scraper, extra prometheus.Gatherer, logger log.Logger) http.Handler {
+	compressor := &compressor{}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := withScrapeTimeout(r)
 		defer cancel()
@@ -39,7 +40,7 @@ func Metrics(scrape Scraper, extra prometheus.Gatherer, logger log.Logger) http.
 			families, err := host.Gather()
 			return append(own, families...), err
 		})
-		promhttp.HandlerFor(both, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+		compressor.serve(promhttp.HandlerFor(both, promhttp.HandlerOpts{DisableCompression: true}), w, r)
 	})
 }
 
