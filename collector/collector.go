@@ -41,21 +41,21 @@ func Tables() []*Table {
 	return []*Table{portTable, counterTable, healthTable, pcieTable, netdevTable, readinessTable, probeTable, fabricTable, exporterTable}
 }
 
-// Scrape runs the collectors over one status.
-func Scrape(status *monitor.Status, collectors []Collector) *Samples {
-	out := &Samples{}
+// Scrape replaces the samples with what the collectors make of one status.
+// What Gather returned before is no longer valid.
+func (s *Samples) Scrape(status *monitor.Status, collectors []Collector) {
+	s.reset()
 	answered := true
 	for i := range status.Host.Devices {
 		answered = answered && status.Host.Devices[i].Responsive
 	}
-	out.add(collectorDuration, status.ReadDuration.Seconds(), "sysfs")
-	out.add(collectorSuccess, oneIf(answered), "sysfs")
+	s.add(collectorDuration, status.ReadDuration.Seconds(), "sysfs")
+	s.add(collectorSuccess, oneIf(answered), "sysfs")
 	for _, collector := range collectors {
 		started := time.Now()
-		collector.Collect(status, out)
+		collector.Collect(status, s)
 		_, needsDevices := collector.(statusCollector)
-		out.add(collectorDuration, time.Since(started).Seconds(), collector.Name())
-		out.add(collectorSuccess, oneIf(answered || !needsDevices), collector.Name())
+		s.add(collectorDuration, time.Since(started).Seconds(), collector.Name())
+		s.add(collectorSuccess, oneIf(answered || !needsDevices), collector.Name())
 	}
-	return out
 }

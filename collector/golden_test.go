@@ -22,9 +22,10 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden scrapes in fixtures/")
 
 // scrapeText returns a lint-clean scrape, less its comments and durations.
-func scrapeText(t *testing.T, status *monitor.Status) string {
+func scrapeText(t *testing.T, samples *Samples, status *monitor.Status) string {
 	t.Helper()
-	families, err := Scrape(status, Host()).Gather()
+	samples.Scrape(status, Host())
+	families, err := samples.Gather()
 	harness.Must(t, err)
 	var text bytes.Buffer
 	for _, family := range families {
@@ -50,6 +51,7 @@ func TestGoldenScrapes(t *testing.T) {
 	if len(fixtures) == 0 {
 		t.Fatal("no fixtures")
 	}
+	samples := &Samples{} // Shared, to show that a scrape keeps nothing of the one before.
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
 			archive, err := tree.ReadArchive(fixture)
@@ -59,7 +61,7 @@ func TestGoldenScrapes(t *testing.T) {
 				Allows: func(string) bool { return true }, Rules: func() []health.Rule { return nil },
 			}).Refresh(t.Context())
 			harness.Must(t, err)
-			got, golden := scrapeText(t, status), strings.TrimSuffix(fixture, "txtar")+"prom"
+			got, golden := scrapeText(t, samples, status), strings.TrimSuffix(fixture, "txtar")+"prom"
 			if *update {
 				harness.Must(t, os.WriteFile(golden, []byte(got), 0o644))
 			}

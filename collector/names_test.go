@@ -37,7 +37,7 @@ func scrapeOfFiles(t *testing.T, files ...string) string {
 		port.HardwareCounters = append(port.HardwareCounters, host.Counter{Name: file, Value: uint64(i)})
 	}
 	port.Counters = port.HardwareCounters
-	return scrapeText(t, &monitor.Status{Host: &host.Host{Devices: []host.Device{{Name: "dev", Ports: []host.Port{port}}}}})
+	return scrapeText(t, &Samples{}, &monitor.Status{Host: &host.Host{Devices: []host.Device{{Name: "dev", Ports: []host.Port{port}}}}})
 }
 
 func TestCollidingAndUnlistedFiles(t *testing.T) {

@@ -22,16 +22,22 @@ type Samples struct {
 	lastPairs             []*dto.LabelPair
 }
 
-// sample holds a series with its value, so that they take one allocation.
-type sample struct {
-	series  dto.Metric
-	gauge   dto.Gauge
-	counter dto.Counter
-	value   float64
-}
-
 // add records one series. labels are the values of metric.Labels, in order.
 func (s *Samples) add(metric *Metric, value float64, labels ...string) {
+	series := s.next(metric)
+	if !hasLabels(series, metric, labels) {
+		series.Label = s.pairs(metric, labels)
+	}
+	if series.Counter != nil {
+		*series.Counter.Value = value
+	} else {
+		*series.Gauge.Value = value
+	}
+}
+
+// next extends the metric's family by a series: the one that held this place
+// before the last reset, if any. Most scrapes then allocate nothing here.
+func (s *Samples) next(metric *Metric) *dto.Metric {
 	family := s.families[metric.Name]
 	if family == nil {
 		if s.families == nil {
@@ -40,14 +46,26 @@ func (s *Samples) add(metric *Metric, value float64, labels ...string) {
 		family = &dto.MetricFamily{Name: &metric.Name, Help: &metric.Help, Type: &metric.Type}
 		s.families[metric.Name] = family
 	}
-	next := &sample{value: value}
-	next.series.Label = s.pairs(metric, labels)
-	if metric.Type == dto.MetricType_COUNTER {
-		next.counter.Value, next.series.Counter = &next.value, &next.counter
-	} else {
-		next.gauge.Value, next.series.Gauge = &next.value, &next.gauge
+	place := len(family.Metric)
+	family.Metric = slices.Grow(family.Metric, 1)[:place+1]
+	switch {
+	case family.Metric[place] != nil:
+	case metric.Type == dto.MetricType_COUNTER:
+		family.Metric[place] = &dto.Metric{Counter: &dto.Counter{Value: new(float64)}}
+	default:
+		family.Metric[place] = &dto.Metric{Gauge: &dto.Gauge{Value: new(float64)}}
 	}
-	family.Metric = append(family.Metric, &next.series)
+	return family.Metric[place]
+}
+
+func hasLabels(series *dto.Metric, metric *Metric, labels []string) bool {
+	return slices.EqualFunc(series.Label, metric.sorted, func(pair *dto.LabelPair, i int) bool { return pair.GetValue() == labels[i] })
+}
+
+func (s *Samples) reset() {
+	for _, family := range s.families {
+		family.Metric = family.Metric[:0]
+	}
 }
 
 // addPort is add for a metric whose labels start with device and port.
@@ -83,6 +101,7 @@ func (s *Samples) pairs(metric *Metric, labels []string) []*dto.LabelPair {
 
 // Gather implements prometheus.Gatherer.
 func (s *Samples) Gather() ([]*dto.MetricFamily, error) {
+	maps.DeleteFunc(s.families, func(_ string, family *dto.MetricFamily) bool { return len(family.Metric) == 0 })
 	return slices.SortedFunc(maps.Values(s.families), func(a, b *dto.MetricFamily) int {
 		return strings.Compare(a.GetName(), b.GetName())
 	}), nil

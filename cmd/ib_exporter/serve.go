@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -25,6 +26,10 @@ import (
 
 // exitPatience bounds the wait for tasks that a driver or a disk holds up.
 const exitPatience = 3 * time.Second
+
+// gcPercent is half of Go's default. A scrape leaves little garbage, so this
+// saves some MiB of the jobs' memory for little time.
+const gcPercent = 50
 
 // exporter is what serve assembles. Each part adds to it.
 type exporter struct {
@@ -120,18 +125,21 @@ func (f *serveFlags) ownMetrics() prometheus.Gatherer {
 	return registry
 }
 
-func (e *exporter) scrape(ctx context.Context) (prometheus.Gatherer, error) {
+func (e *exporter) scrape(ctx context.Context, samples *collector.Samples) error {
 	status, err := e.monitor.Refresh(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		samples.Scrape(status, e.collectors)
 	}
-	return collector.Scrape(status, e.collectors), nil
+	return err
 }
 
 // ready is true once the host has been read.
 func (e *exporter) ready() bool { return !e.monitor.Latest().Time.IsZero() }
 
 func (e *exporter) run(ctx context.Context) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	_ = level.Info(e.logger).Log("msg", "Starting ib_exporter", "version", version.Info(), "node", e.monitor.Node())

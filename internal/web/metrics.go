@@ -1,9 +1,12 @@
 package web
 
 import (
+	"compress/gzip"
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-kit/log"
@@ -11,23 +14,36 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	dto "github.com/prometheus/client_model/go"
+
+	"github.com/ib-exporter/ib_exporter/collector"
 )
 
-// Scraper reads the host and returns its series. It gives up on devices at ctx's deadline.
-type Scraper func(ctx context.Context) (prometheus.Gatherer, error)
+// Scraper reads the host into samples. It gives up on devices at ctx's deadline.
+type Scraper func(ctx context.Context, samples *collector.Samples) error
 
 // shareForDevices is how much of Prometheus's timeout a stuck device may take.
 // The rest is for the answer to arrive.
 const shareForDevices = 0.8
 
-// Metrics serves a fresh scrape, followed by the series of extra.
-func Metrics(scrape Scraper, extra prometheus.Gatherer, logger log.Logger) http.Handler {
-	compressor := &compressor{}
+// scratch is the memory of one scrape. One is kept for the next; a sync.Pool
+// would keep one for each core.
+type scratch struct {
+	samples collector.Samples
+	gzip    *gzip.Writer
+}
+
+// Metrics serves the series of own, then a fresh scrape.
+func Metrics(scrape Scraper, own prometheus.Gatherer, logger log.Logger) http.Handler {
+	var spare atomic.Pointer[scratch]
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		memory := spare.Swap(nil)
+		if memory == nil {
+			memory = &scratch{}
+		}
+		defer spare.Store(memory)
 		ctx, cancel := withScrapeTimeout(r)
 		defer cancel()
-		host, err := scrape(ctx)
-		if err != nil {
+		if err := scrape(ctx, &memory.samples); err != nil {
 			if r.Context().Err() == nil {
 				_ = level.Error(logger).Log("msg", "Cannot read the host", "err", err)
 			}
@@ -36,12 +52,35 @@ func Metrics(scrape Scraper, extra prometheus.Gatherer, logger log.Logger) http.
 		}
 		// prometheus.Gatherers would hash and sort every series again.
 		both := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-			own, _ := extra.Gather()
-			families, err := host.Gather()
-			return append(own, families...), err
+			first, _ := own.Gather()
+			rest, err := memory.samples.Gather()
+			return append(first, rest...), err
 		})
-		compressor.serve(promhttp.HandlerFor(both, promhttp.HandlerOpts{DisableCompression: true}), w, r)
+		memory.serve(promhttp.HandlerFor(both, promhttp.HandlerOpts{DisableCompression: true}), w, r)
 	})
+}
+
+type compressedResponse struct {
+	http.ResponseWriter
+	body *gzip.Writer
+}
+
+func (r compressedResponse) Write(data []byte) (int, error) { return r.body.Write(data) }
+
+// serve compresses at the fastest level: at promhttp's, which is fixed, that is
+// a quarter of a scrape's CPU time. Clients with weighted preferences get plain text.
+func (s *scratch) serve(handler http.Handler, w http.ResponseWriter, r *http.Request) {
+	if accepted := r.Header.Get("Accept-Encoding"); !strings.Contains(accepted, "gzip") || strings.Contains(accepted, ";") {
+		handler.ServeHTTP(w, r)
+		return
+	}
+	if s.gzip == nil {
+		s.gzip, _ = gzip.NewWriterLevel(w, gzip.BestSpeed)
+	}
+	s.gzip.Reset(w)
+	w.Header().Set("Content-Encoding", "gzip")
+	handler.ServeHTTP(compressedResponse{w, s.gzip}, r)
+	_ = s.gzip.Close()
 }
 
 func withScrapeTimeout(r *http.Request) (context.Context, context.CancelFunc) {
