@@ -74,10 +74,10 @@ groups:
       - alert: IBProbeCoverageLow
         expr: |
           count(
-            group by (instance, device, port) (ib_probe_runs_total{kind="bandwidth"})
-            unless on (instance, device, port) (ib_probe_best_bandwidth_bytes_per_second or ib_probe_bandwidth_bytes_per_second)
+            group by (instance, device, port) (ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"})
+            unless on (instance, device, port) ib_probe_best_bandwidth_bytes_per_second
           )
-          / count(group by (instance, device, port) (ib_probe_runs_total{kind="bandwidth"})) > 0.5
+          / count(group by (instance, device, port) (ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"})) > 0.5
         for: 2h
         labels: {severity: warning}
         annotations:

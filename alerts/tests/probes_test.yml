@@ -85,14 +85,10 @@ tests:
   - name: coverage is low when most ports have no result
     interval: 1m
     input_series:
-      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x150'}
-      - {series: 'ib_probe_runs_total{instance="n1", device="mlx5_0", port="1", kind="bandwidth"}', values: '1+1x150'}
-      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x150'}
-      - {series: 'ib_probe_runs_total{instance="n2", device="mlx5_0", port="1", kind="bandwidth"}', values: '1+1x150'}
-      - {series: 'ib_node_info{instance="n3", node="n3"}', values: '1x150'}
-      - {series: 'ib_probe_runs_total{instance="n3", device="mlx5_0", port="1", kind="bandwidth"}', values: '1+1x150'}
-      - {series: 'ib_node_info{instance="n4", node="n4"}', values: '1x150'}
-      - {series: 'ib_probe_runs_total{instance="n4", device="mlx5_0", port="1", kind="bandwidth"}', values: '1+1x150'}
+      - {series: 'ib_probe_port_last_attempt_timestamp_seconds{instance="n1", device="mlx5_0", port="1", kind="bandwidth"}', values: '0+60x150'}
+      - {series: 'ib_probe_port_last_attempt_timestamp_seconds{instance="n2", device="mlx5_0", port="1", kind="bandwidth"}', values: '0+60x150'}
+      - {series: 'ib_probe_port_last_attempt_timestamp_seconds{instance="n3", device="mlx5_0", port="1", kind="bandwidth"}', values: '0+60x150'}
+      - {series: 'ib_probe_port_last_attempt_timestamp_seconds{instance="n4", device="mlx5_0", port="1", kind="bandwidth"}', values: '0+60x150'}
       - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n1", device="mlx5_0", port="1", op="write"}', values: '48e9x150'}
       - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n2", device="mlx5_0", port="1", op="write"}', values: '_x130 48e9x20'}
     alert_rule_test:

@@ -28,7 +28,9 @@ func perPath(expression string) string { return "max by (" + pathKeys + ") (" + 
 // pathShare is the lower of a path's write and read.
 func pathShare() string { return "min by (" + pathKeys + ") (" + ceilingShare(inJobs) + ")" }
 
-func probedPorts() string { return perPort(`ib_probe_runs_total{kind="bandwidth", ` + inJobs + "}") }
+func probedPorts() string {
+	return perPort(`ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth", ` + inJobs + "}")
+}
 
 func coveredPorts() string {
 	return probedPorts() + " and on (" + portKeys + ") ib_probe_best_bandwidth_bytes_per_second"

@@ -1,0 +1,145 @@
+//go:build stack
+
+package stack
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+// dashboard is the part of Grafana's model that holds queries.
+type dashboard struct {
+	Templating struct{ List []variable }
+	Panels     []panel
+}
+
+type variable struct{ Name, Type, Query, AllValue string }
+
+type panel struct {
+	Title           string
+	Targets         []struct{ RefID, Expr, LegendFormat string }
+	Transformations []struct {
+		Options struct {
+			Include               struct{ Names []string }
+			ColumnField, RowField string
+		}
+	}
+}
+
+var (
+	labelValuesPattern = regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
+	legendPattern      = regexp.MustCompile(`\{\{(\w+)\}\}`)
+)
+
+// binding is names of variables, each followed by its value.
+type binding []string
+
+func grafanaVariables() binding {
+	return binding{"$__range_s", "300", "$__range", "5m", "$__rate_interval", "1m", "$__interval", "1m"}
+}
+
+func (b binding) apply(query string) string { return strings.NewReplacer(b...).Replace(query) }
+
+func dashboardChecks(t *testing.T, p *prometheus) (checks []check) {
+	t.Helper()
+	for _, path := range shipped(t, "dashboards/*.json") {
+		var board dashboard
+		harness.Must(t, json.Unmarshal([]byte(readFile(t, path)), &board))
+		var choices []binding
+		harness.Eventually(t, patience(0), func() (err error) {
+			choices, err = p.choices(t, board.Templating.List)
+			return err
+		})
+		for _, panel := range board.Panels {
+			if len(panel.Targets) > 0 {
+				checks = append(checks, check{filepath.Base(path) + ": " + panel.Title, func() error { return p.checkPanel(t, panel, choices) }})
+			}
+		}
+	}
+	return checks
+}
+
+// choices runs the variables' queries. It returns each way to choose their
+// values, leaving at "All" those that offer it.
+func (p *prometheus) choices(t *testing.T, variables []variable) ([]binding, error) {
+	t.Helper()
+	choices := []binding{grafanaVariables()}
+	for _, v := range variables {
+		if v.Type != "query" {
+			continue
+		}
+		var next []binding
+		for _, choice := range choices {
+			query := labelValuesPattern.FindStringSubmatch(choice.apply(v.Query))
+			values, _, _, err := p.api.LabelValues(t.Context(), query[2], []string{query[1]}, time.Time{}, time.Time{})
+			if err == nil && len(values) == 0 {
+				err = errNoData
+			}
+			if err = errors.Join(err, p.checkNames(t, query[1])); err != nil {
+				return nil, fmt.Errorf("variable %s: %w", v.Name, err)
+			}
+			if v.AllValue != "" {
+				values = model.LabelValues{model.LabelValue(v.AllValue)}
+			}
+			for _, value := range values {
+				next = append(next, append(binding{"$" + v.Name, string(value)}, choice...))
+			}
+		}
+		choices = next
+	}
+	return choices, nil
+}
+
+// checkPanel wants each query to give data for some choice of variables, and
+// the results to have the labels that legends and columns show.
+func (p *prometheus) checkPanel(t *testing.T, panel panel, choices []binding) error {
+	t.Helper()
+	found := model.LabelSet{}
+	for _, target := range panel.Targets {
+		labels, err := p.checkTarget(t, target.Expr, choices)
+		if err != nil {
+			return fmt.Errorf("query %s: %w", target.RefID, err)
+		}
+		for _, label := range legendPattern.FindAllStringSubmatch(target.LegendFormat, -1) {
+			if labels[model.LabelName(label[1])] == "" {
+				return fmt.Errorf("query %s lacks the label %s of its legend", target.RefID, label[1])
+			}
+		}
+		found = found.Merge(labels)
+	}
+	for _, transformation := range panel.Transformations {
+		options := transformation.Options
+		for _, column := range append(options.Include.Names, options.ColumnField, options.RowField) {
+			if column != "" && !strings.HasPrefix(column, "Value") && found[model.LabelName(column)] == "" {
+				return fmt.Errorf("no query has a label for the column %s", column)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *prometheus) checkTarget(t *testing.T, expression string, choices []binding) (model.LabelSet, error) {
+	t.Helper()
+	found, failure := model.LabelSet{}, errNoData
+	for _, choice := range choices {
+		labels, err := p.labelsOverTime(t, choice.apply(expression), time.Now().Add(-scaled(2*scrapeInterval)))
+		if err != nil {
+			continue
+		}
+		found = found.Merge(labels)
+		if failure != nil {
+			failure = p.checkNames(t, choice.apply(expression))
+		}
+	}
+	return found, failure
+}

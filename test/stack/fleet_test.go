@@ -1,0 +1,63 @@
+//go:build stack
+
+package stack
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+// startTroubledFleet monitors real exporters that between them have every fault
+// that a rule or a panel looks for. Two jobs scrape the GPU nodes.
+func startTroubledFleet(t *testing.T) *monitoring {
+	t.Helper()
+	fixture := func(name string) string {
+		return harness.Start(t, "--path.sysfs="+harness.Fixture(t, name)).Address
+	}
+	gpus := []string{startOverlay(t, fixture("gpu-node"), "gpu001"), startOverlay(t, fixture("gpu-node-twin"), "gpu002")}
+	others := append(startProbingPair(t), fixture("trained-1x"), fixture("roce-bond"), fixture("pcie"), fixture("other-drivers"))
+
+	fabric := startSubnet(t)
+	sweepers := []string{
+		startOverlay(t, fabric.startSweeper(t, "admin1"), "admin1"), startOverlay(t, fabric.startSweeper(t, "admin2"), "admin2"),
+	}
+	switchedOff := startRack(t, 1)[0]
+	diskless := newNode(t, "gpu003", "gpu-node-twin", "mlx5_1").loseDisk(t).start(t)
+	odd := newNode(t, "gpu004", "gpu-node-twin", "mlx5_1")
+	odd.setRate(t, "200 Gb/sec (4X HDR)")
+	harness.SetPort(t, odd.sysfs, "mlx5_4", "rate", "50 Gb/sec (1X HDR)")
+	harness.SetFile(t, filepath.Join(odd.sysfs, "class/infiniband/mlx5_1/fw_ver"), "1.0.0")
+	odd.start(t, "--config.file="+writeFile(t, "config.yml", "ports: [{device: mlx5_1, rate_gbps: 200}]")).rememberNeighbor(t, leafPort(17))
+
+	m := startMonitoring(t, jobs{
+		"gpu": gpus, "gpu again": gpus, "fabric": sweepers, "others": append(others, addresses(switchedOff, diskless, odd)...),
+	})
+	m.await(t, "port:ib_diskless_rate_bytes_per_second:max")
+	diskless.stop()
+	diskless.unplug(t)
+	harness.SetPort(t, diskless.sysfs, "mlx5_6", "rate", "200 Gb/sec (4X HDR)")
+	harness.Must(t, os.Remove(filepath.Join(diskless.sysfs, "class/infiniband/mlx5_7")))
+	diskless.start(t)
+	fabric.tell(t, `Unlink "leaf-3"[4]`)
+	fabric.tell(t, `Unlink "spine-b"`)
+	m.await(t, `ALERTS{alertname="IBManyLinksDown"}`)
+	switchedOff.stop()
+	fabric.tell(t, `Unlink "leaf-2"`)
+	return m
+}
+
+// startProbingPair starts two exporters that probe each other over TCP.
+func startProbingPair(t *testing.T) (targets []string) {
+	t.Helper()
+	peers := []string{harness.FreeAddress(t), harness.FreeAddress(t)}
+	for i, name := range []string{"tcp1", "tcp2"} {
+		targets = append(targets, harness.Start(t, "--node.name="+name, "--path.sysfs="+harness.Fixture(t, "no-rdma"),
+			"--probe.transport=tcp", "--probe.token-file="+writeFile(t, "token", "a token for the stack suite\n"),
+			"--probe.listen-address="+peers[i], "--probe.peer="+peers[0], "--probe.peer="+peers[1],
+			"--probe.interval=10s", "--probe.latency-interval=2s", "--probe.duration=10ms").Address)
+	}
+	return targets
+}
