@@ -1,0 +1,140 @@
+// Package tests holds promtool's unit tests of the rules, which `make
+// test-stack` runs, and checks that the rules, their tests and their docs agree.
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+)
+
+const runbookURL = "https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md"
+
+type rule struct {
+	Alert, Expr, For    string
+	Labels, Annotations map[string]string
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func decodeAll[File any](t *testing.T, pattern string) []File {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no file matches %s: %v", pattern, err)
+	}
+	files := make([]File, len(paths))
+	for i, path := range paths {
+		if err := yaml.Unmarshal([]byte(read(t, path)), &files[i]); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+	}
+	return files
+}
+
+func alerts(t *testing.T) (list []rule) {
+	t.Helper()
+	for _, file := range decodeAll[struct{ Groups []struct{ Rules []rule } }](t, "../*.yml") {
+		for _, group := range file.Groups {
+			list = append(list, slices.DeleteFunc(group.Rules, func(r rule) bool { return r.Alert == "" })...)
+		}
+	}
+	return list
+}
+
+func TestEveryProblemHasAnAlert(t *testing.T) {
+	all := alerts(t)
+	for _, kind := range health.Kinds() {
+		if !slices.ContainsFunc(all, func(r rule) bool {
+			return strings.Contains(r.Expr, `port:ib_problem:active{problem="`+string(kind)+`"`) && r.Labels["severity"] == string(kind.Severity())
+		}) {
+			t.Errorf("no %s alert for %s", kind.Severity(), kind)
+		}
+	}
+}
+
+func TestEveryAlertIsTestedFiringAndSilent(t *testing.T) {
+	type alertTest struct {
+		Alertname string
+		Expected  []struct {
+			Labels map[string]string `yaml:"exp_labels"`
+		} `yaml:"exp_alerts"`
+	}
+	type file struct {
+		Tests []struct {
+			Alerts []alertTest `yaml:"alert_rule_test"`
+		}
+	}
+	seen := map[string]bool{}
+	for _, f := range decodeAll[file](t, "*.yml") {
+		for _, scenario := range f.Tests {
+			for _, test := range scenario.Alerts {
+				if len(test.Expected) == 0 {
+					seen[test.Alertname+" silent"] = true
+				}
+				for _, alert := range test.Expected {
+					seen[test.Alertname+" "+alert.Labels["severity"]] = true
+				}
+			}
+		}
+	}
+	for _, r := range alerts(t) {
+		for _, state := range []string{"silent", r.Labels["severity"]} {
+			if !seen[r.Alert+" "+state] {
+				t.Errorf("no test shows %s %s", r.Alert, state)
+			}
+		}
+	}
+}
+
+func TestEveryAlertLinksToItsRunbookSection(t *testing.T) {
+	runbook := read(t, "../../docs/runbook.md")
+	for _, r := range alerts(t) {
+		if got, want := r.Annotations["runbook_url"], runbookURL+"#"+strings.ToLower(r.Alert); got != want {
+			t.Errorf("%s links to %q, want %q", r.Alert, got, want)
+		}
+		_, section, _ := strings.Cut(runbook, "\n### "+r.Alert+"\n")
+		section, _, _ = strings.Cut(section, "\n#")
+		for _, part := range []string{"**Confirm:**", "**Do:**", "**Accept:**"} {
+			if !strings.Contains(section, part) {
+				t.Errorf("the runbook has no section %s with %s", r.Alert, part)
+			}
+		}
+	}
+}
+
+func TestTheManualListsEveryAlert(t *testing.T) {
+	manual := read(t, "../../docs/alerts.md")
+	for _, r := range alerts(t) {
+		row := `(?m)^\| ` + r.Alert + ` \| (either|` + r.Labels["severity"] + `) \|[^|]* ` + r.For + `\b`
+		if !regexp.MustCompile(row).MatchString(manual) {
+			t.Errorf("docs/alerts.md has no row for %s, %s after %s", r.Alert, r.Labels["severity"], r.For)
+		}
+	}
+}
+
+func TestOnlyAlertsThatExistAreNamed(t *testing.T) {
+	all := alerts(t)
+	for _, path := range []string{"../alertmanager/alertmanager.yml", "../../docs/alerts.md", "../../docs/runbook.md"} {
+		// A name that ends in ".+" is a pattern.
+		for _, name := range regexp.MustCompile(`\bIB[A-Z]\w+(\.\+)?`).FindAllString(read(t, path), -1) {
+			if !slices.ContainsFunc(all, func(r rule) bool { return regexp.MustCompile("^" + name + "$").MatchString(r.Alert) }) {
+				t.Errorf("%s names %s, which is no alert", path, name)
+			}
+		}
+	}
+}
