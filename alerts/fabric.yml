@@ -27,6 +27,16 @@ groups:
           )
           unless on (guid) (ib_fabric_rate_bytes_per_second > 0 unless on (instance) instance:ib_fabric_stale:info)
 
+      # Cables that no alert is about: a host's port is ignored, or the host is
+      # off or rebooting, when firmware may hold its link slow or inactive.
+      - record: cable:ib_unwatched:info
+        expr: |
+          group by (cable) (
+            port:ib_neighbor:info and on (instance, device, port) ib_port_ignored
+            or ib_fabric_link_info{type="host"} and on (guid)
+              label_replace(guid:ib_exporter_down:info, "guid", "$1", "node_guid", "(.*)")
+          )
+
       # The problems of cables, less those that a host reports itself. The
       # uplinks of a dark leaf are no page. As for hosts, a problem that has
       # fired is held for 10 minutes while a sweeper is away.
@@ -42,6 +52,7 @@ groups:
             )
             unless on (instance) instance:ib_fabric_stale:info
           )
+          unless on (cable) cable:ib_unwatched:info
           unless on (cable, problem)
             (port:ib_problem:active == 1) * on (instance, device, port) group_left (cable)
               topk by (instance, device, port) (1, port:ib_neighbor:info)
@@ -154,6 +165,7 @@ groups:
               or rate(ib_fabric_local_link_integrity_errors_total[10m]) > 0
             )
           ) * 3600
+          unless on (cable) cable:ib_unwatched:info
           unless on (cable) (
             port:ib_neighbor:info and on (instance, device, port) ALERTS{alertname=~"IBSymbolErrors|IBReceiveErrors"}
           )

@@ -48,6 +48,38 @@ tests:
         exp_samples:
           - {labels: '{alertname="IBLinkDegraded"}', value: 1}
 
+  - name: a link that trains slow while its host reboots is no page
+    interval: 1m
+    input_series:
+      - {series: 'ib_fabric_link_info{instance="s1", guid="0x01", port="9", name="leaf", neighbor="n1", neighbor_guid="0xa1", neighbor_port="1", cable="0x01:9", type="switch", link_type="host"}', values: '1x40'}
+      - {series: 'ib_fabric_problem{instance="s1", guid="0x01", port="9", name="leaf", neighbor="n1", neighbor_guid="0xa1", neighbor_port="1", cable="0x01:9", problem="link_degraded", severity="critical"}', values: '_x5 1x4 stale'}
+      - {series: 'ib_fabric_link_info{instance="s1", guid="0xa1", port="1", name="n1", neighbor="leaf", neighbor_guid="0x01", neighbor_port="9", cable="0x01:9", type="host", link_type="host"}', values: '1x40'}
+      - {series: 'ib_fabric_problem{instance="s1", guid="0xa1", port="1", name="n1", neighbor="leaf", neighbor_guid="0x01", neighbor_port="9", cable="0x01:9", problem="link_degraded", severity="critical"}', values: '_x5 1x4 stale'}
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x2 stale _x6 1x10'}
+      - {series: 'ib_device_info{instance="n1", device="mlx5_0", node_guid="0xa1"}', values: '1x2 stale _x6 1x10'}
+      - {series: 'ib_port_info{instance="n1", device="mlx5_0", port="1"}', values: '1x2 stale _x6 1x10'}
+      - {series: 'up{instance="n1"}', values: '1x2 0x7 1x10'}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count_over_time(ALERTS{alertstate="firing"}[20m])
+        exp_samples: []
+
+  - name: nor is the cable of a port that its host ignores
+    interval: 1m
+    input_series:
+      - {series: 'ib_fabric_link_info{instance="s1", guid="0x01", port="9", name="leaf", neighbor="n1", neighbor_guid="0xa1", neighbor_port="1", cable="0x01:9", type="switch", link_type="host"}', values: '1x40'}
+      - {series: 'ib_fabric_problem{instance="s1", guid="0x01", port="9", name="leaf", neighbor="n1", neighbor_guid="0xa1", neighbor_port="1", cable="0x01:9", problem="link_degraded", severity="critical"}', values: '_x2 1x10'}
+      - {series: 'ib_fabric_link_info{instance="s1", guid="0xa1", port="1", name="n1", neighbor="leaf", neighbor_guid="0x01", neighbor_port="9", cable="0x01:9", type="host", link_type="host"}', values: '1x40'}
+      - {series: 'ib_fabric_problem{instance="s1", guid="0xa1", port="1", name="n1", neighbor="leaf", neighbor_guid="0x01", neighbor_port="9", cable="0x01:9", problem="link_degraded", severity="critical"}', values: '_x2 1x10'}
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x40'}
+      - {series: 'ib_device_info{instance="n1", device="mlx5_0", node_guid="0xa1"}', values: '1x40'}
+      - {series: 'ib_port_info{instance="n1", device="mlx5_0", port="1"}', values: '1x40'}
+      - {series: 'ib_port_ignored{instance="n1", device="mlx5_0", port="1"}', values: '1x40'}
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count_over_time(ALERTS{alertstate="firing"}[10m])
+        exp_samples: []
+
   - name: a page outlasts a restart of the sweeper
     interval: 1m
     input_series:

@@ -24,16 +24,19 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	sweepers := []string{
 		startOverlay(t, fabric.startSweeper(t, "admin1"), "admin1"), startOverlay(t, fabric.startSweeper(t, "admin2"), "admin2"),
 	}
-	switchedOff := startRack(t, 1)[0]
+	nodes := startRack(t, 5)
+	switchedOff, rack := nodes[0], nodes[1:]
+	rack[0].rememberNeighbor(t, leafPort(17))
 	diskless := newNode(t, "gpu003", "gpu-node-twin", "mlx5_1").loseDisk(t).start(t)
 	odd := newNode(t, "gpu004", "gpu-node-twin", "mlx5_1")
+	// One port is slow by config, and one only against its twins.
 	odd.setRate(t, "200 Gb/sec (4X HDR)")
 	harness.SetPort(t, odd.sysfs, "mlx5_4", "rate", "50 Gb/sec (1X HDR)")
 	harness.SetFile(t, filepath.Join(odd.sysfs, "class/infiniband/mlx5_1/fw_ver"), "1.0.0")
-	odd.start(t, "--config.file="+writeFile(t, "config.yml", "ports: [{device: mlx5_1, rate_gbps: 200}]")).rememberNeighbor(t, leafPort(17))
+	odd.start(t, "--config.file="+writeFile(t, "config.yml", "ports: [{device: mlx5_1, rate_gbps: 200}]"))
 
 	m := startMonitoring(t, jobs{
-		"gpu": gpus, "gpu again": gpus, "fabric": sweepers, "others": append(others, addresses(switchedOff, diskless, odd)...),
+		"gpu": gpus, "gpu again": gpus, "fabric": sweepers, "others": append(others, addresses(append(nodes, diskless, odd)...)...),
 	})
 	m.await(t, "port:ib_diskless_rate_bytes_per_second:max")
 	diskless.stop()
@@ -41,9 +44,12 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	harness.SetPort(t, diskless.sysfs, "mlx5_6", "rate", "200 Gb/sec (4X HDR)")
 	harness.Must(t, os.Remove(filepath.Join(diskless.sysfs, "class/infiniband/mlx5_7")))
 	diskless.start(t)
+	for _, n := range rack {
+		n.unplug(t)
+	}
 	fabric.tell(t, `Unlink "leaf-3"[4]`)
 	fabric.tell(t, `Unlink "spine-b"`)
-	m.await(t, `ALERTS{alertname="IBManyLinksDown"}`)
+	m.await(t, `link:ib_outage:info{cable!=""}`)
 	switchedOff.stop()
 	fabric.tell(t, `Unlink "leaf-2"`)
 	return m
@@ -55,7 +61,7 @@ func startProbingPair(t *testing.T) (targets []string) {
 	peers := []string{harness.FreeAddress(t), harness.FreeAddress(t)}
 	for i, name := range []string{"tcp1", "tcp2"} {
 		targets = append(targets, harness.Start(t, "--node.name="+name, "--path.sysfs="+harness.Fixture(t, "no-rdma"),
-			"--probe.transport=tcp", "--probe.token-file="+writeFile(t, "token", "a token for the stack suite\n"),
+			"--probe.transport=tcp", "--probe.token-file="+writeFile(t, "token", "a-token-for-the-stack-suite\n"),
 			"--probe.listen-address="+peers[i], "--probe.peer="+peers[0], "--probe.peer="+peers[1],
 			"--probe.interval=10s", "--probe.latency-interval=2s", "--probe.duration=10ms").Address)
 	}

@@ -33,7 +33,9 @@ func newNode(t *testing.T, name, fixture, device string) *node {
 func startRack(t *testing.T, size int) (nodes []*node) {
 	t.Helper()
 	for i := range size {
-		nodes = append(nodes, newNode(t, fmt.Sprintf("node%02d", i+1), "qdr-node", "mlx4_0").start(t))
+		n := newNode(t, fmt.Sprintf("node%02d", i+1), "qdr-node", "mlx4_0")
+		harness.SetFile(t, filepath.Join(n.sysfs, "class/infiniband/mlx4_0/node_guid"), fmt.Sprintf("0200:0000:00b1:%03x0", i+1))
+		nodes = append(nodes, n.start(t))
 	}
 	return nodes
 }

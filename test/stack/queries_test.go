@@ -25,11 +25,11 @@ func TestEveryQueryGivesDataAndNamesWhatExists(t *testing.T) {
 	started := time.Now()
 	m := startTroubledFleet(t)
 	rules, panels := ruleChecks(t, m.prometheus, started), dashboardChecks(t, m.prometheus)
-	t.Logf("%d rules, %d dashboard queries and variables", len(rules), len(panels))
+	t.Logf("%d rules, %d panels", len(rules), len(panels))
 
 	// Faults take different times to show, so a check is repeated until it passes once.
 	pending := append(rules, panels...)
-	harness.Eventually(t, patience(time.Hour), func() (failures error) {
+	harness.Eventually(t, patience(30*time.Minute), func() (failures error) {
 		var failed []check
 		for _, c := range pending {
 			if err := c.run(); err != nil {
