@@ -104,19 +104,21 @@ groups:
         expr: link:ib_down:info unless on (instance, device, port, cable) link:ib_down:info offset 3m
 
       # An outage is four or more hosts or cables that lose links within three
-      # minutes, unless their neighbors show that they share no switch. A link
-      # keeps the start time of its outage for as long as it is down, so neither
-      # old faults nor a later one are taken for part of it.
+      # minutes. Where neighbors are known they must share a switch; where only
+      # some are, the hosts of the other kind count in. A link keeps the start
+      # time of its outage for as long as it is down, so neither old faults nor
+      # a later one are taken for part of it.
       - record: link:ib_outage_start:timestamp_seconds
         expr: |
           (link:ib_outage_start:timestamp_seconds and on (instance, device, port, cable) link:ib_down:info)
           or group by (instance, device, port, cable) (
-            link:ib_down:recent and on (neighbor_guid) (
-              count by (neighbor_guid) (group by (neighbor_guid, instance, cable) (link:ib_down:recent{neighbor_guid!=""}))
-              + scalar(count(group by (instance) (link:ib_down:recent{neighbor_guid="", cable=""})) or vector(0))
+            link:ib_down:recent and on (neighbor_guid) count by (neighbor_guid) (
+              group by (neighbor_guid, instance, cable) (link:ib_down:recent{neighbor_guid!=""})
             ) >= 4
-            or link:ib_down:recent{neighbor_guid="", cable=""}
+            or link:ib_down:recent{cable="", neighbor_guid=""}
               and on () count(group by (instance) (link:ib_down:recent{cable=""})) >= 4
+            or link:ib_down:recent{cable=""}
+              and on () count(group by (instance) (link:ib_down:recent{cable="", neighbor_guid=""})) >= 4
           )
           * scalar(max(link:ib_outage_start:timestamp_seconds > time() - 180) or floor(vector(time())))
 

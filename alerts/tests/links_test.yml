@@ -87,10 +87,10 @@ tests:
           - {labels: '{}', value: 11}
 
   - name: a problem that ended while Prometheus was restarting does not linger into a page
-    interval: 1m
+    interval: 30s
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
-      - {series: 'port:ib_problem:active{node="n1", instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1'}
+      - {series: 'port:ib_problem:active{node="n1", instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_ 1'}
     promql_expr_test:
       - eval_time: 10m
         expr: count_over_time(ALERTS{alertstate="firing"}[10m])

@@ -71,6 +71,34 @@ tests:
           - {labels: '{outage="300"}', value: 4}
           - {labels: '{outage="1500"}', value: 4}
 
+  - name: a switch that only some of its hosts know is still one outage
+    interval: 1m
+    input_series:
+      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x10'}
+      - {series: 'ib_problem{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x10'}
+      - {series: 'ib_problem{instance="n3", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x10'}
+      - {series: 'ib_problem{instance="n4", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x10'}
+      - {series: 'ib_problem{instance="n5", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x10'}
+      - {series: 'ib_problem{instance="n6", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x19 1x10'}
+      - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="1"}', values: '1x60'}
+      - {series: 'ib_problem{instance="n7", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x19 1x10'}
+      - {series: 'ib_problem{instance="n8", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x19 1x10'}
+      - {series: 'ib_problem{instance="n9", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x19 1x10'}
+      - {series: 'ib_neighbor_info{instance="n6", device="mlx5_0", port="1", neighbor="leaf-07", neighbor_guid="0x07", neighbor_port="6"}', values: '1x60'}
+      - {series: 'ib_neighbor_info{instance="n7", device="mlx5_0", port="1", neighbor="leaf-07", neighbor_guid="0x07", neighbor_port="7"}', values: '1x60'}
+      - {series: 'ib_neighbor_info{instance="n8", device="mlx5_0", port="1", neighbor="leaf-07", neighbor_guid="0x07", neighbor_port="8"}', values: '1x60'}
+      - {series: 'ib_neighbor_info{instance="n9", device="mlx5_0", port="1", neighbor="leaf-07", neighbor_guid="0x07", neighbor_port="9"}', values: '1x60'}
+      - {series: 'ib_problem{instance="n10", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x19 1x10'}
+    promql_expr_test:
+      - eval_time: 8m
+        expr: count by (outage) (link:ib_outage:info)
+        exp_samples:
+          - {labels: '{outage="300"}', value: 5}
+      - eval_time: 24m
+        expr: count by (outage) (link:ib_outage:info)
+        exp_samples:
+          - {labels: '{outage="1200"}', value: 5}
+
   - name: faults that pile up over time are no outage
     interval: 1m
     input_series:
