@@ -38,7 +38,7 @@ func addFleetFlags(clause *kingpin.CmdClause) *fleetFlags {
 	clause.Flag("hosts.timeout", "How long to wait for each exporter.").Default("10s").DurationVar(&f.client.Timeout)
 	clause.Flag("hosts.parallel", "How many exporters to ask at once.").Default("128").IntVar(&f.client.Parallel)
 	clause.Flag("hosts.scheme", "http or https. The default is https if the HTTP config has a tls_config.").EnumVar(&f.client.Scheme, "http", "https")
-	clause.Flag("http.config.file", "TLS and credentials for --hosts, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfig)
+	clause.Flag("hosts.http-config-file", "TLS and credentials for --hosts, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfig)
 	return f
 }
 
@@ -58,7 +58,7 @@ func (f *fleetFlags) check(ctx context.Context, env *environment, style report.S
 		return "", fmt.Errorf("--hosts.parallel must be from 1 to %d", maxParallel)
 	}
 	if err := f.configureClient(); err != nil {
-		return "", fmt.Errorf("--http.config.file: %w", err)
+		return "", fmt.Errorf("--hosts.http-config-file: %w", err)
 	}
 	progress := env.stderr
 	if style.Format == report.Line {

@@ -21,7 +21,7 @@ func addSnapshotCommand(app *kingpin.Application, env *environment) command {
 		if err != nil {
 			return 0, err
 		}
-		if *path == "-" {
+		if *path == "" || *path == "-" { // kingpin reads a lone "-" as empty.
 			_, err = env.stdout.Write(data)
 		} else if err = replaceFile(*path, data); err != nil {
 			err = fmt.Errorf("save %s: %w", *path, err)

@@ -79,7 +79,7 @@ func refusal(code int, body []byte) error {
 	status := fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))
 	switch code {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%s: it wants valid credentials, which --http.config.file supplies", status)
+		return fmt.Errorf("%s: it wants valid credentials, which --hosts.http-config-file supplies", status)
 	case http.StatusBadRequest:
 		return fmt.Errorf("%s: if it serves TLS, give --hosts.scheme=https", status)
 	case http.StatusServiceUnavailable:
