@@ -30,9 +30,10 @@ const (
 	// MaxMessage is the largest message, and so the size of the scratch buffer.
 	MaxMessage = 1 << 20
 
-	// firstWindow takes 13 ms at 10 Mb/s, and maxWindow 0.7 ms at 800 Gb/s.
+	// firstWindow takes 13 ms at 10 Mb/s, and maxWindow 11 ms at 800 Gb/s. All
+	// messages share one buffer, so a large window costs only queue entries.
 	firstWindow = 16 << 10
-	maxWindow   = 64 << 20
+	maxWindow   = bandwidthQueues * bandwidthDepth * MaxMessage
 	// messagesPerWindow keeps several messages in flight on each queue pair.
 	messagesPerWindow = 16
 	// horizon is how much work is kept queued: enough to ride out a

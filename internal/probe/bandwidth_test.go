@@ -14,8 +14,9 @@ import (
 type modelPath struct {
 	bytesPerSecond float64
 	roundTrip      time.Duration
-	// hiccup delays the next completion.
-	hiccup time.Duration
+	// hiccup holds up the caller once, in its first wait from hiccupAt on.
+	hiccup   time.Duration
+	hiccupAt time.Time
 
 	busyUntil    time.Time
 	queue        []modelMessage
@@ -29,7 +30,7 @@ type modelMessage struct {
 }
 
 func (m *modelPath) post(_ operation, size int) (bool, error) {
-	if len(m.queue) == bandwidthQueues*queueDepth {
+	if len(m.queue) == bandwidthQueues*bandwidthDepth {
 		return false, nil
 	}
 	if m.busyUntil.Before(time.Now()) {
@@ -42,8 +43,11 @@ func (m *modelPath) post(_ operation, size int) (bool, error) {
 }
 
 func (m *modelPath) reap() (bytes int, err error) {
-	time.Sleep(time.Until(m.queue[0].done) + m.hiccup)
-	m.hiccup = 0
+	time.Sleep(time.Until(m.queue[0].done))
+	if time.Now().After(m.hiccupAt) {
+		time.Sleep(m.hiccup)
+		m.hiccup = 0
+	}
 	for len(m.queue) > 0 && !m.queue[0].done.After(time.Now()) {
 		bytes, m.queue = bytes+m.queue[0].size, m.queue[1:]
 	}
@@ -93,6 +97,15 @@ func TestSlowFirstRoundTripDoesNotFlatterThePath(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := &modelPath{bytesPerSecond: 2.5e6, roundTrip: time.Millisecond, hiccup: 30 * time.Millisecond}
 		if got, _ := bandwidth(path, read, 100*time.Millisecond, MaxMessage); math.Abs(got/path.bytesPerSecond-1) > 0.01 {
+			t.Errorf("measured %g, want %g", got, path.bytesPerSecond)
+		}
+	})
+}
+
+func TestDescheduledCallerDoesNotSlowThePath(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := &modelPath{bytesPerSecond: 50e9, roundTrip: 4 * time.Microsecond, hiccup: 15 * time.Millisecond, hiccupAt: time.Now().Add(60 * time.Millisecond)}
+		if got, _ := bandwidth(path, write, 100*time.Millisecond, MaxMessage); got < 0.99*path.bytesPerSecond {
 			t.Errorf("measured %g, want %g", got, path.bytesPerSecond)
 		}
 	})

@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	queueDepth = 32
+	bandwidthQueues = 4
+	bandwidthDepth  = 256
+	latencyDepth    = 32
 	// expected receives stay posted, so that a notice never finds none.
 	expected = 4
 	// latencySpin is several round trips of a healthy fabric. Only a slower
@@ -99,7 +101,7 @@ func (q *queues) post(op operation, size int) (bool, error) {
 			request.Queue = i
 		}
 	}
-	if q.inFlight[request.Queue] == queueDepth {
+	if q.inFlight[request.Queue] == bandwidthDepth {
 		return false, nil
 	}
 	err := q.send(request)
@@ -191,7 +193,7 @@ func (q *queues) notifyAndDrain(request verbs.Request) error {
 }
 
 func (q *queues) notify(request verbs.Request) error {
-	for q.inFlight[0] == queueDepth {
+	for q.inFlight[0] == latencyDepth {
 		if _, err := q.reap(); err != nil {
 			return err
 		}

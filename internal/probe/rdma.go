@@ -32,11 +32,8 @@ type Control interface {
 	Receive() (Handshake, error)
 }
 
-const (
-	bandwidthQueues = 4
-	// hungAfter is how long a probe may take to give back what it took.
-	hungAfter = 2 * time.Second
-)
+// hungAfter is how long a probe may take to give back what it took.
+const hungAfter = 2 * time.Second
 
 // Engine makes and answers RDMA probes. It is safe for concurrent use.
 type Engine struct {
@@ -185,9 +182,10 @@ func (e *Engine) withQueues(ctx context.Context, adapter *adapter, port Port, sp
 	if err != nil {
 		return err
 	}
-	config := verbs.Config{Port: port.ID.Number, Buffer: buffer[:os.Getpagesize()], Access: access, Queues: 1, Depth: queueDepth}
+	config := verbs.Config{Port: port.ID.Number, Buffer: buffer[:os.Getpagesize()], Access: access, Queues: 1, Sends: latencyDepth, Receives: 2 * expected}
 	if spec.Kind == Bandwidth {
-		config.Buffer, config.Queues, config.Access = buffer[:spec.MessageSize], bandwidthQueues, access|verbs.RelaxedOrdering
+		config.Buffer, config.Access = buffer[:spec.MessageSize], access|verbs.RelaxedOrdering
+		config.Queues, config.Sends = bandwidthQueues, bandwidthDepth
 	}
 	var closeErr error
 	defer func() { adapter.release(config.Buffer, closeErr == nil, ReasonOf(err) == Resources) }()

@@ -29,9 +29,8 @@ type Config struct {
 	// Buffer is the only memory that is registered. It must not be on the Go heap.
 	Buffer []byte
 	Access Access
-	// Queues is the number of queue pairs. Depth is how many sends, and how many
-	// receives, each can hold.
-	Queues, Depth int
+	// Queues is the number of queue pairs. Each holds so many Sends and Receives.
+	Queues, Sends, Receives int
 }
 
 // Queue is what the peer must know of one queue pair.
@@ -107,7 +106,7 @@ func (c *Connection) allocate(context uintptr, config Config) error {
 	if c.channel, err = c.own(l.createChannel, l.destroyChannel, context); err != nil {
 		return err
 	}
-	if c.cq, err = c.own(l.createCQ, l.destroyCQ, context, uintptr(2*config.Queues*config.Depth), 0, c.channel, 0); err != nil {
+	if c.cq, err = c.own(l.createCQ, l.destroyCQ, context, uintptr(config.Queues*(config.Sends+config.Receives)), 0, c.channel, 0); err != nil {
 		return err
 	}
 	for range config.Queues {
@@ -151,7 +150,7 @@ func (c *Connection) addQueue(pd uintptr, config Config) error {
 	l := c.library
 	attr := cQPInitAttr{
 		sendCQ: c.cq, recvCQ: c.cq, kind: reliableConnection, signalAll: 1,
-		maxSends: uint32(config.Depth), maxRecvs: uint32(config.Depth),
+		maxSends: uint32(config.Sends), maxRecvs: uint32(config.Receives),
 		maxSendSGE: 1, maxRecvSGE: 1, maxInline: wantInline,
 	}
 	qp, err := c.own(l.createQP, l.destroyQP, pd, uintptr(unsafe.Pointer(&attr)))

@@ -12,7 +12,7 @@
 #undef ibv_query_port
 #undef ibv_reg_mr
 
-enum { RING = 1024, QPS = 4096 };
+enum { RING = 2048, QPS = 4096 };
 
 struct cq { struct ibv_cq cq; struct ibv_wc ring[RING]; unsigned head, tail; int armed; };
 struct qp { struct ibv_qp qp; unsigned remote; };
