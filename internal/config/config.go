@@ -21,13 +21,18 @@ const (
 )
 
 // Load reads a config file. An empty path declares nothing.
-func Load(path string) ([]health.Rule, error) {
+func Load(path string) ([]health.Rule, error) { return load(path, true) }
+
+func load(path string, mayBeBlank bool) ([]health.Rule, error) {
 	if path == "" {
 		return nil, nil
 	}
 	data, err := text.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, err
+	}
+	if !mayBeBlank && len(bytes.TrimSpace(data)) == 0 {
+		return nil, fmt.Errorf(`%s: the file is empty; to drop every rule, write "ports: []"`, path)
 	}
 	rules, err := Parse(data)
 	if err != nil {

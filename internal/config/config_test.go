@@ -108,7 +108,7 @@ func TestBadReloadKeepsTheRules(t *testing.T) {
 	file, err := Open(path)
 	harness.Must(t, err)
 	loaded := file.Status().LastSuccess
-	for _, bad := range []string{"ports: [{rate_gbps: 200}, {oops: 1}]", strings.Repeat("#", maxBytes)} {
+	for _, bad := range []string{"ports: [{rate_gbps: 200}, {oops: 1}]", strings.Repeat("#", maxBytes), ""} {
 		harness.SetFile(t, path, bad)
 		if err := file.Reload(); err == nil || file.Rules()[0].RateGbps != 400 || file.Status() != (ReloadStatus{LastSuccess: loaded}) {
 			t.Errorf("got %v, rules %+v, status %+v", err, file.Rules(), file.Status())

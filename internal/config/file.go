@@ -28,9 +28,10 @@ func Open(path string) (*File, error) {
 	return file, file.Reload()
 }
 
-// Reload keeps the rules in force when it fails.
+// Reload keeps the rules in force when it fails, and when the file has become
+// blank, as a failed or half-done write leaves it.
 func (f *File) Reload() error {
-	rules, err := Load(f.path)
+	rules, err := load(f.path, len(f.Rules()) == 0)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.status.Succeeded = err == nil; err == nil {

@@ -34,8 +34,8 @@ func (j *judge) device(device *host.Device, records map[*host.Port]*PortHistory)
 		return
 	}
 	j.deviceCheck(DeviceMissing, device.Name, rules, finding{})
-	if path := j.pcieOf(device); path.Expected > 0 {
-		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, path, fastest))
+	if path := j.pcieOf(device); path.Expected > 0 && len(rules) > 0 {
+		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, path, fastest, rules[0]))
 	}
 }
 
@@ -150,7 +150,7 @@ func (j *judge) drivers() {
 		j.deviceCheck(DriverMissing, function.Address, []*Rule{rule}, finding{
 			message: fmt.Sprintf("the InfiniBand adapter at PCI %s is bound to no driver", function.Address),
 			advice: fmt.Sprintf("See `lspci -k -s %s` for its module, load that, and read the kernel log if it fails. %s",
-				function.Address, acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true")),
+				function.Address, acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true", rule)),
 		})
 	}
 }

@@ -46,7 +46,7 @@ func JudgePCIe(h *host.Host, device *host.Device) (path PCIePath) {
 
 func (j *judge) pcieOf(device *host.Device) PCIePath { return JudgePCIe(j.Host, device) }
 
-func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Rate) finding {
+func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Rate, rule *Rule) finding {
 	if len(path.Degraded) == 0 {
 		return finding{}
 	}
@@ -60,7 +60,7 @@ func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Ra
 	found := finding{
 		message: fmt.Sprintf("%s: %s; that leaves %.0f Gb/s", device.Name, strings.Join(hops, "; "), left/link.BytesPerGigabit),
 		advice: "Reseat the card and its riser, and check the slot's speed and bifurcation in the BIOS. " +
-			acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [pcie_degraded]"),
+			acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [pcie_degraded]", rule),
 	}
 	if left < portRate.BytesPerSecond() {
 		found.severity = Critical

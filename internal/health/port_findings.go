@@ -167,12 +167,17 @@ func (c *portCase) acceptByForgetting(condition string) string {
 }
 
 func (c *portCase) acceptByRule(setting string) string {
-	return acceptByRule(c.node, fmt.Sprintf("device: %s, port: %d, %s", literal(c.ID.Device), c.ID.Number, setting))
+	return acceptByRule(c.node, fmt.Sprintf("device: %s, port: %d, %s", literal(c.ID.Device), c.ID.Number, setting), c.rule)
 }
 
 // acceptByRule names the host, since one config file may serve a whole fleet.
-func acceptByRule(node, keys string) string {
-	return fmt.Sprintf("If it is deliberate, put this rule first under ports: in the config: `- {host: %s, %s}`.", literal(node), keys)
+// The new rule will hide the one that applies now.
+func acceptByRule(node, keys string, current *Rule) string {
+	advice := fmt.Sprintf("If it is deliberate, put this first in the config's ports list: `- {host: %s, %s}`.", literal(node), keys)
+	if current.Line > 0 {
+		advice += fmt.Sprintf(" It takes the place of the rule on line %d, so copy what you still want of that.", current.Line)
+	}
+	return advice
 }
 
 // literal is a YAML string holding the pattern that matches just name.
