@@ -162,11 +162,9 @@ groups:
       # result for ever, so an old one must become a gap.
       - record: end:ib_cable_ends:sum
         expr: |
-          group without (name, neighbor, neighbor_guid, neighbor_port, link_type, type, state, speed) (
-            ib_fabric_link_info{link_type="switch"}
-          )
-          and ignoring (cable) ib_fabric_rate_bytes_per_second
-          and ignoring (cable) ib_fabric_expected_rate_bytes_per_second
+          (ib_fabric_expected_rate_bytes_per_second > bool 0 and ib_fabric_rate_bytes_per_second)
+          * on (job, instance, guid, port) group_left (cable)
+            topk by (job, instance, guid, port) (1, ib_fabric_link_info{link_type="switch"})
           and on (job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds
 
       # Names a cable from the end that its cable label stands for.
