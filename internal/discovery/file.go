@@ -26,7 +26,7 @@ type targetGroup struct {
 
 // structured matches the start of a JSON or YAML document, after any comments.
 // No host list starts this way, not even "[::1]:19316" or "[1-4]node".
-var structured = regexp.MustCompile(`^(\s*#.*\n)*\s*(\[\s*[{\]#]|[-{]|(targets|labels):)`)
+var structured = regexp.MustCompile(`^(\s*#.*\n)*\s*(\[\s*[{\]#"']|[-{]|(targets|labels):\s)`)
 
 // readFile reads a peer file: file_sd JSON or YAML, or lines of host lists.
 func readFile(path string, defaultPort int) ([]string, error) {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -52,24 +53,28 @@ type hostSet struct {
 const maxRepeats = 4 * MaxHosts
 
 func (s *hostSet) addList(list string) error {
-	inBrackets := false
-	separator := func(r rune) bool {
-		inBrackets = r == '[' || inBrackets && r != ']'
-		return !inBrackets && (r == ',' || unicode.IsSpace(r))
-	}
-	for start := 0; start < len(list); {
-		length := strings.IndexFunc(list[start:], separator)
-		if length < 0 {
-			length = len(list) - start
+	for list != "" {
+		var item string
+		if item, list = cutItem(list); item == "" {
+			continue
 		}
-		if item := list[start : start+length]; item != "" {
-			if err := s.addItem(item); err != nil {
-				return fmt.Errorf("host %.80q: %w", item, err)
-			}
+		if err := s.addItem(item); err != nil {
+			return fmt.Errorf("host %.80q: %w", item, err)
 		}
-		start = len(list) - len(strings.TrimLeftFunc(list[start+length:], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
 	}
 	return nil
+}
+
+// cutItem cuts at the first comma or space outside brackets.
+func cutItem(list string) (item, rest string) {
+	inBrackets := false
+	for i, r := range list {
+		inBrackets = r == '[' || inBrackets && r != ']'
+		if !inBrackets && (r == ',' || unicode.IsSpace(r)) {
+			return list[:i], list[i+utf8.RuneLen(r):]
+		}
+	}
+	return list, ""
 }
 
 func (s *hostSet) addItem(item string) error {

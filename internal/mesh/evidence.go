@@ -69,6 +69,8 @@ func (f *file) trial(instance string) *trial {
 	return nil
 }
 
+func (t *track) accused() bool { return t.started.trials != nil || t.answered.trials != nil }
+
 // reset forgets what was learnt of a link that has since changed.
 func (t *track) reset() {
 	*t = track{kind: t.kind, attempted: t.attempted, measured: t.measured, callers: t.callers}

@@ -8,7 +8,7 @@ import (
 )
 
 // retestTries is how often a retest tries an end that is in another session.
-const retestTries = 8
+const retestTries = 4
 
 // hearing is what an inquiry has got from one peer.
 type hearing struct {

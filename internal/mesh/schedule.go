@@ -62,10 +62,11 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 		next = sooner(sooner(next, l.round.due), n.takeTurns(ctx, l, probe.Bandwidth))
 		n.honorInvitations(ctx, l)
 		n.inquire(ctx, l, &l.latency)
-		// Stand-ins wait for the partners, though not for one that stays in session.
-		if !l.partnersPending() || due(l.bandwidth.inquiryDue, n.now().Add(-n.config.confirmDelay())) {
+		if !l.partnersPending() {
 			n.inquire(ctx, l, &l.bandwidth)
 			l.round.end()
+		} else if l.bandwidth.accused() && due(l.bandwidth.inquiryDue, n.now().Add(-n.config.confirmDelay())) {
+			n.inquire(ctx, l, &l.bandwidth) // At short intervals some partner may always be pending.
 		}
 	}
 	return next

@@ -1,10 +1,12 @@
 package mesh_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/meshsim"
 )
@@ -148,6 +150,7 @@ func TestALatencyOnlyPortTakesNoBandwidthProbe(t *testing.T) {
 	expect(t, "its caller's reason", pathTo(t, c.Hosts[1], c.Hosts[0]).Bandwidth.Reason, probe.Disabled)
 }
 
+// Each of these paces asks for more probes than there is time for.
 func TestNeitherKindStarvesTheOther(t *testing.T) {
 	for _, pace := range []struct{ bandwidth, latency time.Duration }{
 		{1500 * time.Millisecond, 1500 * time.Millisecond},
@@ -157,16 +160,24 @@ func TestNeitherKindStarvesTheOther(t *testing.T) {
 		c := newCluster(t, 3, 1)
 		c.Settings.Interval, c.Settings.LatencyInterval, c.LatencyTakes = pace.bandwidth, pace.latency, 600*time.Millisecond
 		c.Start()
-		for range 6 {
-			c.Run(30 * time.Second)
-			for _, m := range c.Hosts {
-				view := m.Node.View()
-				for _, path := range view.Paths {
-					bandwidth, latency := view.Time.Sub(path.Bandwidth.LastSuccess), view.Time.Sub(path.Latency.LastSuccess)
-					if max(bandwidth, latency) > 30*time.Second {
-						t.Fatalf("at %v, %s last measured bandwidth to %s %s ago, and latency %s ago", pace, m.Name, path.Peer, bandwidth, latency)
+		c.Run(time.Minute)
+		measured := map[string]map[time.Time]bool{}
+		for range 300 {
+			c.Run(time.Second)
+			for _, path := range c.Hosts[0].Node.View().Paths {
+				for kind, latest := range map[probe.Kind]mesh.Latest{probe.Bandwidth: path.Bandwidth, probe.Latency: path.Latency} {
+					name := fmt.Sprint(kind, " to ", path.Peer)
+					if measured[name] == nil {
+						measured[name] = map[time.Time]bool{}
 					}
+					measured[name][latest.LastSuccess] = true
 				}
+			}
+		}
+		expect(t, "paths and kinds", len(measured), 4)
+		for name, times := range measured {
+			if len(times) < 12 {
+				t.Errorf("at %v, %s was measured %d times in five minutes", pace, name, len(times))
 			}
 		}
 	}

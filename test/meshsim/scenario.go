@@ -2,6 +2,8 @@ package meshsim
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
@@ -116,4 +118,31 @@ func (s Scenario) breakThings(c *Cluster) {
 		c.Fabric[3].Spines = map[int]Fault{c.Random.IntN(Spines): HalfSpeed}
 		c.Fabric[4].Whole = HalfSpeed
 	}
+}
+
+// Misses lists the targets that a run of the scenario has missed.
+func (s Scenario) Misses(r Report) (misses []string) {
+	// On a fuller cluster, or with SwitchHosts on a busy one, the evidence is often not to be had.
+	if s.Busy == 0 || s.Busy <= 0.9 && s.SwitchHosts == 0 {
+		if !(r.FoundShare() >= 0.99) {
+			misses = append(misses, fmt.Sprintf("found %d of %d faults, missing:\n%s", r.Found, r.Findable, strings.Join(r.Missed, "\n")))
+		}
+	}
+	wrong := r.Wrong
+	if s.Busy == 0 || s.SwitchHosts > 0 {
+		wrong = slices.Concat(wrong, r.Alone)
+	}
+	for _, description := range wrong {
+		misses = append(misses, "blamed a sound port: "+description)
+	}
+	if r.MaxDuty > 0.01 {
+		misses = append(misses, fmt.Sprintf("probes took %.3f%% of a port's time", 100*r.MaxDuty))
+	}
+	if r.Series > 600 {
+		misses = append(misses, fmt.Sprintf("a node has %d probe series", r.Series))
+	}
+	if r.Collisions > 0 {
+		misses = append(misses, fmt.Sprintf("%d bandwidth sessions began on a host that had one", r.Collisions))
+	}
+	return misses
 }

@@ -1,0 +1,69 @@
+package discovery
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+// peerFiles all list gpu1:9, gpu2:9 and [::1]:80.
+var peerFiles = []string{
+	"# compute\ngpu1\n\n  GPU2   # spare\n[::1]:80\n",
+	"gpu[1-2],[::1]:80",
+	`[{"targets": ["gpu1", "gpu2:9"], "labels": {"rack": "a"}},` + "\n\t" + `{"targets": ["[::1]:80"]}]`,
+	"# compute\n---\n- targets:\n    - gpu[1-2]\n  labels: {rack: 7}\n---\n- targets: ['[::1]:80']\n",
+	"\n[\n  {targets: [gpu1, gpu2, '[::1]:80']}\n]\n",
+}
+
+func TestPeerFilesAsPeopleSaveThem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "peers")
+	for _, clean := range peerFiles {
+		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + clean + "\n\n"} {
+			harness.Must(t, os.WriteFile(path, []byte(saved), 0o600))
+			if got, err := readFile(path, 9); err != nil || strings.Join(got, " ") != "gpu1:9 gpu2:9 [::1]:80" {
+				t.Errorf("%q: got %q, %v", saved, got, err)
+			}
+		}
+	}
+}
+
+func TestFilesThatLookStructuredButAreNot(t *testing.T) {
+	for content, want := range map[string]string{"[::1]:80\n": "[::1]:80", "[1-2]n\n": "1n:9 2n:9", "": "", "[]": "", "# none yet\n": "", "targets:80": "targets:80"} {
+		if got, err := parseFile([]byte(content), 9); err != nil || strings.Join(got, " ") != want {
+			t.Errorf("%q: got %q, %v", content, got, err)
+		}
+	}
+}
+
+func TestBadPeerFilesNameTheCause(t *testing.T) {
+	for content, cause := range map[string]string{
+		"gpu1\n\ngpu[2-\n":         "line 3",
+		`[{"target": ["gpu1"]}]`:   `unknown field "target"`,
+		"- target: [gpu1]":         "field target not found",
+		`[{"targets": ["gpu1"`:     "file_sd",
+		`{"targets": ["gpu1"]}`:    "file_sd",
+		`["gpu1", "gpu2"]`:         "file_sd",
+		"targets: [gpu1]":          "file_sd",
+		"- gpu1\n- gpu2\n":         "file_sd",
+		`[{"targets": ["a/b"]}]`:   `"a/b"`,
+		"n[1-60000]\nm[1-60000]\n": "100000",
+	} {
+		if _, err := parseFile([]byte(content), 9); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%q: got %v, want an error with %q", content, err, cause)
+		}
+	}
+}
+
+func FuzzParseFile(f *testing.F) {
+	for _, content := range peerFiles {
+		f.Add([]byte(content))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if addresses, err := parseFile(content, 9); err == nil {
+			checkAddresses(t, addresses)
+		}
+	})
+}
