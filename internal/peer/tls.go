@@ -79,7 +79,7 @@ func readClientTLS(files Files) (*tls.Config, error) {
 		return newClientTLS(files.WebConfig, &config.TLSConfig{
 			CA: server.ClientCAsText, CAFile: server.ClientCAs,
 			Cert: server.TLSCert, CertFile: server.TLSCertPath,
-			Key: config.Secret(server.TLSKey), KeyFile: server.TLSKeyPath,
+			Key: server.TLSKey, KeyFile: server.TLSKeyPath,
 		})
 	}
 	file, err := readYAML[clientFile](files.TLSConfig)

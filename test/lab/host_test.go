@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,16 +67,12 @@ func TestHost(t *testing.T) {
 
 	t.Run("a snapshot replays to the same metrics", func(t *testing.T) {
 		archive := filepath.Join(t.TempDir(), "guest.txtar")
-		harness.Eventually(t, patience, func() error {
-			snapshot := far.run(t, "rm -f /tmp/snapshot; ib_exporter snapshot /tmp/snapshot >/dev/null 2>&1 && cat /tmp/snapshot")
-			live := hostSeries(exporter.Scrape(t))
-			harness.Must(t, os.WriteFile(archive, []byte(snapshot), 0o644))
-			if diff := cmp.Diff(live, hostSeries(harness.Start(t, "--path.sysfs="+archive).Scrape(t))); diff != "" || len(live) < 30 {
-				return fmt.Errorf("%d series (-live +replayed):\n%s", len(live), diff)
-			}
-			t.Logf("%d series agree", len(live))
-			return nil
-		})
+		harness.Must(t, os.WriteFile(archive, []byte(far.run(t, "ib_exporter snapshot - 2>/dev/null")), 0o644))
+		live := hostSeries(exporter.Scrape(t))
+		if diff := cmp.Diff(live, hostSeries(harness.Start(t, "--path.sysfs="+archive).Scrape(t))); diff != "" || len(live) < 30 {
+			t.Errorf("(-live +replayed):\n%s", diff)
+		}
+		t.Logf("compared %d series", len(live))
 	})
 
 	t.Run("a lower speed outlives a restart", func(t *testing.T) {
@@ -131,12 +128,13 @@ func wantProblems(t *testing.T, exporter *harness.Process, want ...string) {
 	}
 }
 
-// hostSeries leaves out what describes the process rather than the host.
+// hostSeries leaves out what describes the process and its probes rather than the host.
 func hostSeries(metrics harness.Metrics) map[string]float64 {
+	ofProcess := regexp.MustCompile(`^ib_(scrape|config)_|problem="probe_`)
 	series := map[string]float64{}
 	for _, sample := range metrics {
 		name := sample.Metric.String()
-		if strings.HasPrefix(name, "ib_") && !strings.HasPrefix(name, "ib_scrape_") && !strings.HasPrefix(name, "ib_config_") {
+		if strings.HasPrefix(name, "ib_") && !ofProcess.MatchString(name) {
 			series[name] = float64(sample.Value)
 		}
 	}
