@@ -12,6 +12,9 @@ const (
 	// closeRange is how far along the list hearsay of trouble counts. Further
 	// out, a long run of busy nodes would hold three faulty ports by chance.
 	closeRange = 4
+	// largestSwitch is the most hosts that a leaf of 64 ports serves. A peer that
+	// is further away in the list cannot be a retest on the same switch.
+	largestSwitch = 32
 )
 
 // Role is the part that a port plays in a path.
@@ -29,7 +32,8 @@ type Side struct {
 	// it is a witness yet, and Distance is how many entries away it is.
 	Witness  *Trial
 	Distance int
-	// Ended is true if the list ended before any such peer, Distance entries away.
+	// Ended is true if the list, or the search, ended before any such peer, Distance
+	// entries away.
 	Ended bool
 
 	doubtful, troubled int
@@ -48,6 +52,8 @@ func (s *Side) PassOver(distance int, trial *Trial, troubled bool) {
 
 // Shared reports whether this side alone shows trouble beyond the port.
 func (s *Side) Shared() bool { return max(s.doubtful, s.troubled) >= sharedTrouble }
+
+func (s *Side) mayShareSwitch() bool { return s.Witness != nil && s.Distance < largestSwitch }
 
 // Case is the evidence against one port in one role and one kind of probe. It
 // holds only what has happened since the port's last good result of that sort.
@@ -98,7 +104,7 @@ func (c *Case) Rule() Ruling {
 		return Unproven
 	case before.Witness == nil && !before.Ended, after.Witness == nil && !after.Ended:
 		return Unproven
-	case before.Witness == nil && after.Witness == nil:
+	case c.SwitchHosts == 0 && !before.mayShareSwitch() && !after.mayShareSwitch():
 		return Unproven
 	case c.SwitchHosts > 0 && !c.witnessSharesSwitch():
 		return Unproven

@@ -40,17 +40,18 @@ func latestSlow(trials []*Trial) *Finding {
 
 func (c *Case) retestSentence() string {
 	var retested []*Trial
-	nearest := 0
+	widest := 0
 	for _, side := range c.Sides {
 		if side.Witness != nil {
-			retested, nearest = append(retested, side.Witness), max(nearest, side.Distance)
+			retested = append(retested, side.Witness)
 		}
+		widest = max(widest, side.Distance)
 	}
-	if nearest <= closeRange || c.SwitchHosts > 0 {
+	if widest <= closeRange || c.SwitchHosts > 0 {
 		return fmt.Sprintf("That includes %s, next to it in the peer list and likely on its switch.", peerNames(retested))
 	}
-	return fmt.Sprintf("The nearest idle nodes in the peer list (%s) are up to %d entries away, so its switch is not ruled out.",
-		peerNames(retested), nearest)
+	return fmt.Sprintf("That includes %s, the nearest in the peer list that could be probed. "+
+		"The %d entries on one side of it could not, so its switch is not ruled out.", peerNames(retested), widest-1)
 }
 
 // peerNames reads like "gpu01, gpu07 and gpu12".

@@ -62,6 +62,7 @@ func TestEachPartOfTheRuleCounts(t *testing.T) {
 		{"one side untested", func(c *Case) { c.Sides[1] = Side{} }, Unproven},
 		{"first in the list", func(c *Case) { c.Sides[0] = listEnd }, PortAtFault},
 		{"no neighbor on either side", func(c *Case) { c.Sides = [2]Side{listEnd, listEnd} }, Unproven},
+		{"neither witness can be on its switch", func(c *Case) { c.Sides[0].Distance, c.Sides[1].Distance = 32, 40 }, Unproven},
 		{"two faulty neighbors", func(c *Case) { passOver(&c.Sides[0], sick, true, 1, 2) }, PortAtFault},
 		{"three", func(c *Case) { passOver(&c.Sides[0], sick, false, 1, 9); passOver(&c.Sides[1], sick, false, 1) }, SharedFault},
 		{"busy neighbors in trouble", func(c *Case) { passOver(&c.Sides[1], nil, true, 1, 2, 4) }, SharedFault},
@@ -89,7 +90,7 @@ func TestBlameSaysWhatWasSeenAndWhy(t *testing.T) {
 	c := provenCase(GradeUnreachable)
 	c.Sides[1].Distance = 40
 	dead := c.Problem()
-	if dead.Kind != ProbeUnreachable || dead.Severity != Critical || !strings.Contains(dead.Message, "40 entries away, so its switch is not ruled out") {
+	if dead.Kind != ProbeUnreachable || dead.Severity != Critical || !strings.Contains(dead.Message, "The 39 entries on one side of it could not, so its switch is not ruled out") {
 		t.Errorf("got %+v", dead)
 	}
 

@@ -162,8 +162,11 @@ func (q *inquiry) tryStandIns(ctx context.Context, hopeful int) {
 func (q *inquiry) trySide(ctx context.Context, direction int) (side health.Side) {
 	side.Distance = 1
 	for distance, address := range q.roster.beside(q.place(), direction) {
-		if q.cleared || distance > reach || side.Shared() {
+		if q.cleared || side.Shared() {
 			return side
+		}
+		if distance > reach {
+			break
 		}
 		heard := q.hear(ctx, address, Retest, true)
 		switch {

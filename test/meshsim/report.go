@@ -27,8 +27,10 @@ type Report struct {
 	// Wrong describes each sound port that was ever blamed, but for those in Alone.
 	Wrong []string
 	// Alone does so for those on a slow leaf with too few idle machines to tell
-	// the leaf from the port by any bandwidth probe.
-	Alone []string
+	// the leaf from the port by any bandwidth probe. BehindUplinks of them are on
+	// the leaf with slow uplinks, the rest on the one that is slow throughout.
+	Alone         []string
+	BehindUplinks int
 	// MeanDuty and MaxDuty are the shares of a port's time that bandwidth probes
 	// took, retests and both roles included.
 	MeanDuty, MaxDuty float64
@@ -42,9 +44,10 @@ type Report struct {
 func (r Report) FoundShare() float64 { return float64(r.Found) / float64(r.Findable) }
 
 func (r Report) String() string {
-	return fmt.Sprintf("found %d of %d (median %s, slowest %s); sound ports blamed: %d, and %d alone on a slow leaf; "+
+	return fmt.Sprintf("found %d of %d (median %s, slowest %s); sound ports blamed: %d, and %d alone on a slow leaf (%d behind uplinks); "+
 		"port time %.3f%% mean, %.3f%% most; %d series at most; %d probes began in a job",
-		r.Found, r.Findable, r.Median, r.Slowest, len(r.Wrong), len(r.Alone), 100*r.MeanDuty, 100*r.MaxDuty, r.Series, r.Intrusions)
+		r.Found, r.Findable, r.Median, r.Slowest, len(r.Wrong), len(r.Alone), r.BehindUplinks,
+		100*r.MeanDuty, 100*r.MaxDuty, r.Series, r.Intrusions)
 }
 
 type port struct{ machine, rail int }
@@ -100,6 +103,9 @@ func (w *watch) see(m *Machine, problem health.Problem) {
 	case fault != Sound:
 	case w.alone(m, rail):
 		w.result.Alone = append(w.result.Alone, description)
+		if w.cluster.Fabric[rail].Uplinks != nil {
+			w.result.BehindUplinks++
+		}
 	default:
 		w.result.Wrong = append(w.result.Wrong, description)
 	}

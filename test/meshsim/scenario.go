@@ -124,7 +124,8 @@ func (s Scenario) breakThings(c *Cluster) {
 func (s Scenario) Misses(r Report) (misses []string) {
 	// On a fuller cluster, or with SwitchHosts on a busy one, the evidence is often not to be had.
 	if s.Busy == 0 || s.Busy <= 0.9 && s.SwitchHosts == 0 {
-		if !(r.FoundShare() >= 0.99) {
+		// The target is 99%. Where 1% is less than one port, one miss says nothing about that.
+		if r.Found == 0 || len(r.Missed) > max(r.Findable/100, 1) {
 			misses = append(misses, fmt.Sprintf("found %d of %d faults, missing:\n%s", r.Found, r.Findable, strings.Join(r.Missed, "\n")))
 		}
 	}
