@@ -45,10 +45,10 @@ groups:
           group by (cable, problem, severity) (
             (
               label_replace(
-                ib_fabric_problem{problem="link_down", cable!=""} and on (guid) guid:ib_dark_leaf:info,
+                ib_fabric_problem{problem="link_down"} and on (guid) guid:ib_dark_leaf:info,
                 "severity", "warning", "", ""
               )
-              or on (cable, problem) ib_fabric_problem{cable!=""}
+              or on (cable, problem) ib_fabric_problem
             )
             unless on (instance) instance:ib_fabric_stale:info
           )

@@ -47,11 +47,12 @@ groups:
       # A problem that has fired is held for 10 minutes while its exporter is
       # away, so that a failed scrape or a restart does not page again. It ends
       # with one 0: a restarted Prometheus marks nothing stale, and would see a
-      # passing problem for five more minutes.
+      # passing problem for five more minutes. For the same reason, [1s] takes
+      # only what the rules above have just recorded.
       - record: port:ib_problem:active
         expr: |
           group without (job) (
-            (ib_problem == 1 or port:ib_problem:forgotten)
+            (ib_problem == 1 or last_over_time(port:ib_problem:forgotten[1s]))
             unless on (instance, device, port) ib_port_ignored
           )
           * on (instance) group_left (node)

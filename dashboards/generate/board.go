@@ -33,13 +33,15 @@ type panel interface {
 func (b board) fileName() string { return strings.ToLower(b.title) + ".json" }
 
 // builder uses the classic dashboard model, which every Grafana imports.
+//
+//nolint:staticcheck // The SDK deprecates it for a model that older Grafanas cannot read.
 func (b board) builder() *dashboard.DashboardBuilder {
-	result := dashboard.NewDashboardBuilder("InfiniBand / "+b.title). //nolint:staticcheck // Its successor needs Grafana 12.
-										Uid("ib-"+strings.ToLower(b.title)).Description(b.description).Tags([]string{tag}).
-										Time("now-"+b.since, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
-										Link(dashboard.NewDashboardLinkBuilder("InfiniBand").
-											Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).IncludeVars(true)).
-										WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"))
+	result := dashboard.NewDashboardBuilder("InfiniBand / "+b.title).
+		Uid("ib-"+strings.ToLower(b.title)).Description(b.description).Tags([]string{tag}).
+		Time("now-"+b.since, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		Link(dashboard.NewDashboardLinkBuilder("InfiniBand").
+			Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).IncludeVars(true)).
+		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"))
 	for _, variable := range b.variables {
 		result.WithVariable(variable)
 	}

@@ -26,7 +26,7 @@ func fabricSummary() row {
 	}
 	return row{"Now", []panel{
 		figure{"Cables with a problem", "Each cable counts once, however many ends and sweepers see it.", count, worseFrom(1, "red"),
-			countOf(`group by (cable) (ib_fabric_problem{cable!="", `+inJobs+"})", fabricEnds)},
+			countOf("group by (cable) (ib_fabric_problem{"+inJobs+"})", fabricEnds)},
 		figure{"Cables", "Cables that a sweep sees or remembers.", count, plain(), "count(group by (cable) (" + fabricEnds + "))"},
 		figure{"Switches", "Switches that answered the last sweep.", count, plain(), nodes("switch")},
 		figure{"Adapters", "Host adapters that answered the last sweep.", count, plain(), nodes("host")},
@@ -41,7 +41,7 @@ func fabricProblems() row {
 	// A cable is shown from the end that its label names.
 	const firstEnd = `label_replace(label_replace(ib_fabric_problem, "guid", "$1", "cable", "(.*):.*"), "port", "$1", "cable", ".*:(.*)")`
 	problems := fmt.Sprintf("topk(200, max by (%s, %s, cable, problem) ((%s) and on (%[1]s, cable) %[4]s))",
-		endKeys, endNames, problemLevel("ib_fabric_problem", `cable!="", problem!="neighbor_silent", `+inJobs), firstEnd)
+		endKeys, endNames, problemLevel("ib_fabric_problem", `problem!="neighbor_silent", `+inJobs), firstEnd)
 	problems += fmt.Sprintf(` or topk(50, max by (%s, %s, cable, problem) (ib_fabric_problem{problem="neighbor_silent", %s}))`, endKeys, endNames, inJobs)
 	rate := func(metric string) string {
 		return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () %s * 8", problems, endKeys, perEnd(metric))
@@ -59,7 +59,7 @@ func fabricProblems() row {
 		},
 		graph{
 			title: "Problems over time", width: 12, unit: count, description: "Cables with each problem.",
-			lines: []line{{"{{problem}}", `count by (problem) (group by (cable, problem) (ib_fabric_problem{cable!="", ` + inJobs + "}))"}},
+			lines: []line{{"{{problem}}", "count by (problem) (group by (cable, problem) (ib_fabric_problem{" + inJobs + "}))"}},
 		},
 		list{
 			title: "Most errors", width: 12, empty: "No errors",

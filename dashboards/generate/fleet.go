@@ -44,6 +44,8 @@ func fleetProblems() row {
 	portLevel := perPort(fmt.Sprintf("%s or %s * on (instance, device) group_left () max by (instance, device) (%s) or %[2]s * 0",
 		levelOf, ports, problemLevel("ib_problem", `port="", `+inJobs)))
 	railLevel := with(portLevel, portKeys, "rail", fleetPorts)
+	// Graphs read the rules' few series, not the many zeros of ib_problem.
+	recorded := "group by (" + portKeys + ", problem) (port:ib_problem:active == 1) and on (instance) " + fleetNodes
 	return row{"What is wrong", []panel{
 		list{
 			title: "Problems", width: 24, empty: "No problems",
@@ -65,11 +67,11 @@ func fleetProblems() row {
 		},
 		graph{
 			title: "Problems over time", width: 12, unit: count, description: "Ports and devices with each problem.",
-			lines: []line{{"{{problem}}", "count by (problem) (group by (" + portKeys + ", problem) (ib_problem{" + inJobs + "} == 1))"}},
+			lines: []line{{"{{problem}}", "count by (problem) (" + recorded + ")"}},
 		},
 		graph{
 			title: "Ports with a problem, by rail", width: 12, unit: count, description: "A step on one rail points at a switch.",
-			lines: []line{{"{{rail}}", "sum by (rail) ((" + railLevel + ") > bool 0)"}},
+			lines: []line{{"{{rail}}", "count by (rail) (" + with(perPort(recorded), portKeys, "rail", fleetPorts) + ")"}},
 		},
 	}}
 }

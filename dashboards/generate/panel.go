@@ -68,6 +68,10 @@ func (f figure) builder(id uint32) cog.Builder[dashboard.Panel] {
 	return result
 }
 
+// maxPoints keeps a graph over the 72,000 bandwidth and ceiling series of 1,000
+// eight-rail nodes within Prometheus's default of 50 million samples a query.
+const maxPoints = 300
+
 // graph is lines over time. A gap in the data stays a gap.
 type graph struct {
 	title, description string
@@ -82,7 +86,7 @@ type line struct{ legend, query string }
 
 func (g graph) builder(id uint32) cog.Builder[dashboard.Panel] {
 	result := timeseries.NewPanelBuilder().Id(id).Title(g.title).Description(g.description).Span(g.width).Height(8).
-		Datasource(datasource()).Unit(g.unit).Min(0).LineWidth(1).ShowPoints(common.VisibilityModeAuto).
+		MaxDataPoints(maxPoints).Datasource(datasource()).Unit(g.unit).Min(0).LineWidth(1).ShowPoints(common.VisibilityModeAuto).
 		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassic)).
 		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).
 			DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).

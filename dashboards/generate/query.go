@@ -36,7 +36,7 @@ func withNeighbor(expression string) string {
 
 // problemLevel is 2 for each critical problem and 1 for each warning.
 func problemLevel(metric, matchers string) string {
-	return fmt.Sprintf(`(%[1]s{severity="critical", %[2]s} == 1) * 2 or %[1]s{%[2]s} == 1`, metric, matchers)
+	return fmt.Sprintf(`(%[1]s{severity="critical", %[2]s} == 1) * 2 or %[1]s{severity="warning", %[2]s} == 1`, metric, matchers)
 }
 
 // countOf is 0 when nothing matches, and absent when the data that would tell is.

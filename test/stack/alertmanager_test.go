@@ -100,10 +100,10 @@ func (a *alertmanager) expect(t *testing.T, receiver string, want ...string) {
 	}
 }
 
-// expectOnly is expect, and holds for longer than any page takes to follow its cause.
-func (a *alertmanager) expectOnly(t *testing.T, receiver string, want ...string) {
+// expectOnlyPages is expect for the pager, and holds for longer than any page takes to follow its cause.
+func (a *alertmanager) expectOnlyPages(t *testing.T, want ...string) {
 	t.Helper()
-	a.expect(t, receiver, want...)
+	a.expect(t, "pager", want...)
 	time.Sleep(scaled(6 * time.Minute))
-	a.expect(t, receiver, want...)
+	a.expect(t, "pager", want...)
 }

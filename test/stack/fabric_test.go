@@ -14,7 +14,7 @@ func TestCablePagesOnceFromTwoSweepersAndItsHost(t *testing.T) {
 	const expect = "--fabric.expect=" + node01Cable + "=56"
 	m := startMonitoring(t, jobs{"hosts": {n.address}, "fabric": {s.startSweeper(t, "admin1", expect), s.startSweeper(t, "admin2", expect)}})
 	m.await(t, `count(ib_fabric_problem{problem="link_degraded"}) == 4`)
-	m.expectOnly(t, "pager",
+	m.expectOnlyPages(t,
 		"firing IBLinkDegraded: node01 mlx4_0 port 1 runs at 20 Gb/s, expected 40 Gb/s (history); cabled to leaf-2 port 1")
 	m.checkRules(t)
 }
@@ -27,7 +27,7 @@ func TestSwitchCableAndDeadSpineAreOnePageEach(t *testing.T) {
 	s.tell(t, `Unlink "leaf-3"[4]`)
 	m.expect(t, "pager", cable)
 	s.tell(t, `Unlink "spine-b"`)
-	m.expectOnly(t, "pager", cable, "firing IBManyLinksDown: 4 links went down together; 4 cabled to spine-b")
+	m.expectOnlyPages(t, cable, "firing IBManyLinksDown: 4 links went down together; 4 cabled to spine-b")
 	m.checkRules(t)
 }
 
@@ -39,7 +39,7 @@ func TestRackSwitchedOffWithItsLeafIsNoPage(t *testing.T) {
 	n.stop()
 	s.tell(t, `Unlink "leaf-2"`)
 	m.await(t, `count(ALERTS{alertname="IBFabricLinkDown", severity="warning"}) >= 2`)
-	m.expectOnly(t, "pager")
+	m.expectOnlyPages(t)
 
 	// No exporter runs behind this leaf, so only the sweep can page for it.
 	s.tell(t, `Unlink "leaf-4"`)

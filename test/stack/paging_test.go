@@ -34,7 +34,7 @@ func TestDowngradeIsOnePageThatResolves(t *testing.T) {
 	time.Sleep(scaled(time.Minute))
 	gpu.setRate(t, "200 Gb/sec (2X NDR)")
 	gpu.start(t)
-	m.expectOnly(t, "pager", "firing "+page)
+	m.expectOnlyPages(t, "firing "+page)
 
 	gpu.setRate(t, "400 Gb/sec (4X NDR)")
 	m.expect(t, "pager", "firing "+page, "resolved "+page)
@@ -50,7 +50,7 @@ func TestDeadLinkIsOnePage(t *testing.T) {
 	n.unplug(t)
 	harness.SetPort(t, n.sysfs, n.device, "counters/link_downed", "9")
 	m.await(t, `ALERTS{alertname="IBLinkFlapping", alertstate="firing"}`)
-	m.expectOnly(t, "pager", "firing IBLinkDown: node01 mlx4_0 port 1 is down")
+	m.expectOnlyPages(t, "firing IBLinkDown: node01 mlx4_0 port 1 is down")
 }
 
 func TestDeadSwitchIsOnePage(t *testing.T) {
@@ -71,7 +71,7 @@ func TestDeadSwitchIsOnePage(t *testing.T) {
 			for _, n := range rack {
 				n.unplug(t)
 			}
-			m.expectOnly(t, "pager", page)
+			m.expectOnlyPages(t, page)
 
 			// It hides no other fault.
 			other.unplug(t)
@@ -84,7 +84,7 @@ func TestDeadSwitchIsOnePage(t *testing.T) {
 // expectNoPage ends with a real fault on a node, to show that a page would have arrived.
 func expectNoPage(t *testing.T, m *monitoring, witness *node) {
 	t.Helper()
-	m.expectOnly(t, "pager")
+	m.expectOnlyPages(t)
 	witness.setRate(t, "20 Gb/sec (4X DDR)")
 	m.expect(t, "pager", fmt.Sprintf("firing IBLinkDegraded: %s mlx4_0 port 1 runs at 20 Gb/s, expected 40 Gb/s (history)", witness.name))
 	m.checkRules(t)

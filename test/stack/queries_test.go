@@ -5,6 +5,7 @@ package stack
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func TestEveryQueryGivesDataAndNamesWhatExists(t *testing.T) {
 	t.Logf("%d rules, %d panels", len(rules), len(panels))
 
 	// Faults take different times to show, so a check is repeated until it passes once.
-	pending := append(rules, panels...)
+	pending := slices.Concat(rules, panels)
 	harness.Eventually(t, patience(30*time.Minute), func() (failures error) {
 		var failed []check
 		for _, c := range pending {
