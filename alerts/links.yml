@@ -108,7 +108,8 @@ groups:
       # minutes. Where neighbors are known they must share a switch; where only
       # some are, the hosts of the other kind count in. A link keeps the start
       # time of its outage for as long as it is down, so neither old faults nor
-      # a later one are taken for part of it.
+      # a later one are taken for part of it. It gets that time back if its host
+      # was only away, for a failed scrape or a reboot.
       - record: link:ib_outage_start:timestamp_seconds
         expr: |
           (link:ib_outage_start:timestamp_seconds and on (instance, device, port, cable) link:ib_down:info)
@@ -122,6 +123,7 @@ groups:
               and on () count(group by (instance) (link:ib_down:recent{cable="", neighbor_guid=""})) >= 4
           )
           * scalar(max(link:ib_outage_start:timestamp_seconds > time() - 180) or floor(vector(time())))
+          or (last_over_time(link:ib_outage_start:timestamp_seconds[1h]) and on (instance, device, port, cable) link:ib_down:info)
 
       # The start time as a label. When fewer than four are left, the outage is
       # over and they page by themselves.

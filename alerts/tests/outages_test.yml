@@ -99,6 +99,25 @@ tests:
         exp_samples:
           - {labels: '{outage="1200"}', value: 5}
 
+  - name: a host that misses a scrape, or is rebooted, rejoins its outage
+    interval: 1m
+    input_series:
+      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x40'}
+      - {series: 'ib_problem{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x40'}
+      - {series: 'ib_problem{instance="n3", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x40'}
+      - {series: 'ib_problem{instance="n4", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x40'}
+      - {series: 'ib_problem{instance="n5", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1 1 stale _ 1x30'}
+      - {series: 'ib_problem{instance="n6", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '0x4 1x4 stale _x14 1x20'}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count_over_time(ALERTS{alertstate="firing", outage=""}[40m])
+        exp_samples: []
+      - eval_time: 40m
+        expr: count by (alertname) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBManyLinksDown"}', value: 1}
+          - {labels: '{alertname="IBLinkDown"}', value: 6}
+
   - name: faults that pile up over time are no outage
     interval: 1m
     input_series:

@@ -86,16 +86,22 @@ func (a *alertmanager) delivered(receiver string) (texts []string) {
 	return texts
 }
 
-// expect waits until a receiver has got as many notifications as are wanted, and compares them.
-func (a *alertmanager) expect(t *testing.T, receiver string, want ...string) {
+// atLeast waits until a receiver has got a number of notifications.
+func (a *alertmanager) atLeast(t *testing.T, receiver string, count int) (got []string) {
 	t.Helper()
 	harness.Eventually(t, patience(20*time.Minute), func() error {
-		if got := a.delivered(receiver); len(got) < len(want) {
-			return fmt.Errorf("%s has got %q, want %q", receiver, got, want)
+		if got = a.delivered(receiver); len(got) < count {
+			return fmt.Errorf("%s has got %q, want %d notifications", receiver, got, count)
 		}
 		return nil
 	})
-	if diff := cmp.Diff(want, a.delivered(receiver)); diff != "" {
+	return got
+}
+
+// expect waits until a receiver has got as many notifications as are wanted, and compares them.
+func (a *alertmanager) expect(t *testing.T, receiver string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, a.atLeast(t, receiver, len(want))); diff != "" {
 		t.Fatalf("notifications to %s (-want +got):\n%s", receiver, diff)
 	}
 }

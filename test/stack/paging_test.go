@@ -4,6 +4,7 @@ package stack
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -60,9 +61,9 @@ func TestDeadSwitchIsOnePage(t *testing.T) {
 			t.Parallel()
 			nodes := startRack(t, 33)
 			rack, other := nodes[:32], nodes[32]
-			page := "firing IBManyLinksDown: 32 links went down together; their switch is not known"
+			text := "their switch is not known"
 			if known {
-				page = "firing IBManyLinksDown: 32 links went down together; 32 cabled to leaf-03"
+				text = `\d+ cabled to leaf-03`
 				for i, n := range rack {
 					n.rememberNeighbor(t, leafPort(i+1))
 				}
@@ -70,6 +71,12 @@ func TestDeadSwitchIsOnePage(t *testing.T) {
 			m := startMonitoring(t, jobs{"ib": addresses(nodes...)})
 			for _, n := range rack {
 				n.unplug(t)
+			}
+			m.await(t, `count(ALERTS{alertname="IBLinkDown", alertstate="firing"}) == 32`)
+			// A host whose scrape was late is missing from the count in the text.
+			page := m.atLeast(t, "pager", 1)[0]
+			if !regexp.MustCompile(`^firing IBManyLinksDown: \d+ links went down together; ` + text + `$`).MatchString(page) {
+				t.Fatalf("the first page is %q", page)
 			}
 			m.expectOnlyPages(t, page)
 
