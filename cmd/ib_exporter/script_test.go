@@ -105,16 +105,11 @@ func field(ts *testscript.TestScript, args []string) {
 	}
 }
 
-var changing = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]{8}Z|127\.0\.0\.1:\d+ *|ADDRESS {3,}`)
+var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]{8}Z`)
 
-// steady replaces the times and loopback ports in the output, and the padding that depends on them.
+// steady replaces the times in the output.
 func steady(ts *testscript.TestScript, _ []string) {
-	fmt.Fprint(ts.Stdout(), changing.ReplaceAllStringFunc(ts.ReadFile("stdout"), func(found string) string {
-		if strings.HasSuffix(found, "Z") {
-			return "TIME"
-		}
-		return "ADDRESS "
-	}))
+	fmt.Fprint(ts.Stdout(), timestamp.ReplaceAllString(ts.ReadFile("stdout"), "TIME"))
 }
 
 // fits [COLUMNS] checks that the output is printable lines, of that width at most.

@@ -14,6 +14,8 @@ const (
 	largeFleet = 8
 	// shownAlike is how many findings of one kind a folded report spells out.
 	shownAlike = 20
+	// shortHostList is the room that a row of the inventory leaves for its hosts.
+	shortHostList = 24
 )
 
 // fleetLayout lays out one report.
@@ -71,7 +73,7 @@ func (l fleetLayout) problems() section {
 }
 
 func byUrgency(a, b health.Level) int {
-	order := []health.Level{health.LevelWarning, health.LevelCritical}
+	order := []health.Level{health.LevelUnknown, health.LevelWarning, health.LevelCritical}
 	return cmp.Compare(slices.Index(order, b), slices.Index(order, a))
 }
 
@@ -125,7 +127,7 @@ func (l fleetLayout) summary() section {
 	if l.folded {
 		slices.SortStableFunc(rows.keys, func(a, b row) int { return byUrgency(a.level, b.level) })
 	}
-	g := newGrid("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "GOOD PATHS", "PROBLEMS")
+	g := newGrid("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "PATHS OK", "PROBLEMS")
 	for r, names := range rows.all() {
 		if r.level == health.LevelOK {
 			r.level = ""
@@ -187,7 +189,11 @@ func (l fleetLayout) inventory() section {
 	}
 	g := newGrid("HOST", "PORT", "STATE", "RATE", "TYPE", "FIRMWARE", "PCIE LINK")
 	for r, names := range rows.all() {
-		g.add(r.level, hostList(names), r.port, r.state, r.rate, r.kind, r.firmware, r.pcie)
+		hosts := hostList(names)
+		if len(names) > largeFleet && len(hosts) > shortHostList {
+			hosts = counted(len(names), "host")
+		}
+		g.add(r.level, hosts, r.port, r.state, r.rate, r.kind, r.firmware, r.pcie)
 	}
 	return section{Title: "Inventory", Tables: []*grid{g}}
 }

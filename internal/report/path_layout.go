@@ -72,7 +72,7 @@ func (o Outcome) trouble(kind probe.Kind) string {
 	case o.Grade == health.GradeGood:
 		return ""
 	default:
-		return join(": ", string(kind)+" "+o.verdict(), o.Error)
+		return join(": ", string(kind)+" "+o.verdict(false), o.Error)
 	}
 }
 
@@ -82,7 +82,7 @@ func bandwidthSection(paths []hostPath) section {
 	for _, p := range paths {
 		o := p.Bandwidth
 		g.add(o.level(), p.from(), p.to(), gigabits(o.Write.BytesPerSecond), gigabits(o.Read.BytesPerSecond),
-			gigabits(p.MinBandwidth), gigabits(p.Ceiling), o.age(), o.verdict())
+			gigabits(p.MinBandwidth), gigabits(p.Ceiling), o.age(), o.verdict(p.MinBandwidth > 0))
 	}
 	return section{Title: "Bandwidth", Caption: "In Gb/s.", Tables: []*grid{g}}
 }
@@ -93,7 +93,7 @@ func latencySection(paths []hostPath) section {
 	for _, p := range paths {
 		o := p.Latency
 		g.add(o.level(), p.from(), p.to(), microseconds(o.Write.Median), microseconds(o.Write.P99), microseconds(p.MaxWriteLatency),
-			microseconds(o.Read.Median), microseconds(o.Read.P99), microseconds(p.MaxReadLatency), o.age(), o.verdict())
+			microseconds(o.Read.Median), microseconds(o.Read.P99), microseconds(p.MaxReadLatency), o.age(), o.verdict(p.MaxWriteLatency+p.MaxReadLatency > 0))
 	}
 	return section{Title: "Latency", Caption: "In microseconds; the median is judged. A write is half a round trip, a read a whole one.", Tables: []*grid{g}}
 }
@@ -105,7 +105,7 @@ func (h *Host) recentSection() section {
 	g := newGrid("AGE", "PORT", "PEER", "PROBE", "RESULT", "DETAIL")
 	g.AlignRight("AGE")
 	for _, a := range h.Recent[:min(len(h.Recent), shownAttempts)] {
-		g.add(a.level(), a.age(), a.label(), a.Peer, fmt.Sprintf("%s, %s", a.Kind, a.Purpose), a.verdict(),
+		g.add(a.level(), a.age(), a.label(), a.Peer, fmt.Sprintf("%s, %s", a.Kind, a.Purpose), a.verdict(false),
 			cmp.Or(a.Error, join(", ", a.Write.words("write"), a.Read.words("read"))))
 	}
 	return section{Title: "Recent probes", Caption: "Latency probes that went well are left out.", Tables: []*grid{g}}
@@ -133,9 +133,12 @@ func (o Outcome) level() health.Level {
 	}
 }
 
-func (o Outcome) verdict() string {
+// verdict calls a result good only if it is shown beside a limit that it met.
+func (o Outcome) verdict(limited bool) string {
 	var grade, attempt string
 	switch {
+	case o.Grade == health.GradeGood && !limited:
+		grade = "measured"
 	case o.Grade != health.GradeUnknown:
 		grade = string(o.Grade)
 	case o.Write != Sample{}:

@@ -178,7 +178,7 @@ func TestALargeFleetFoldsWhatIsHealthy(t *testing.T) {
 		`10 more, on gpu\[321-330\]`, `gpu099:19315: no answer within 10s`,
 		`^  gpu\[001-006,008-098,100-300,331-512\] +ok +8 of 10 +1 of 1`,
 		`gpu007 mlx5_0:1 +gpu008 mlx5_0:1 +1.04 .* slow$`, `mlx5_0/1/InfiniBand +480 +384 to 392 +384 to 392 +240 +5m$`,
-		`^  gpu042 +mlx5_0:1 .* 28.36.1010`, `!gpu250`)
+		`^  gpu042 +mlx5_0:1 .* 28.36.1010`, `^  481 hosts +mlx5_1:1`, `!gpu250`)
 	if lines := strings.Count(folded, "\n"); lines > 300 || tooWide(folded) != "" {
 		t.Errorf("%d lines; too wide: %q", lines, tooWide(folded))
 	}
