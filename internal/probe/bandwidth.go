@@ -34,14 +34,14 @@ const (
 	// messages share one buffer, so a large window costs only queue entries.
 	firstWindow = 16 << 10
 	maxWindow   = bandwidthQueues * bandwidthDepth * MaxMessage
-	// messagesPerWindow keeps several messages in flight on each queue pair.
-	messagesPerWindow = 16
+	// messagesPerWindow keeps the pipe fed with the fewest completions to handle.
+	messagesPerWindow = 4
 	// horizon is how much work is kept queued: enough to ride out a
 	// descheduled thread, and well below the ACK timeout.
 	horizon = 50 * time.Millisecond
 )
 
-// stream keeps a pipe full without knowing its speed. What is in flight doubles
+// stream keeps a pipe full without knowing its speed. What is in flight triples
 // each round trip, and never exceeds what the rate seen so far will have
 // delivered by the end. So 10 Mb/s and 800 Gb/s both take the time they are given.
 type stream struct {
@@ -137,7 +137,7 @@ func (s *stream) plan(bytes int, elapsed, duration time.Duration) (window, size 
 		return firstWindow, MinMessage
 	}
 	rate := float64(delivered) / max(busy-s.roundTrip, busy/4).Seconds()
-	window = min(firstWindow+delivered, maxWindow, int(rate*max(horizon, 2*s.roundTrip).Seconds()))
+	window = min(firstWindow+2*delivered, maxWindow, int(rate*max(horizon, 2*s.roundTrip).Seconds()))
 	size = min(max(floorPowerOfTwo(window/messagesPerWindow), MinMessage), s.maxMessage)
 
 	remaining := duration - elapsed

@@ -25,11 +25,11 @@ const (
 
 // queues is the post and poll loop over one connection. It does not allocate.
 type queues struct {
-	ctx        context.Context
-	connection *verbs.Connection
-	remote     verbs.Window
-	mtu        int
-	spin       time.Duration
+	ctx           context.Context
+	connection    *verbs.Connection
+	remote        verbs.Window
+	mtu, fullSize int
+	spin          time.Duration
 	// patient leaves it to the peer to decide that the path is dead.
 	patient bool
 
@@ -42,9 +42,9 @@ type queues struct {
 	packets uint64
 }
 
-func newQueues(ctx context.Context, connection *verbs.Connection, kind Kind) *queues {
-	q := &queues{ctx: ctx, connection: connection}
-	if kind == Latency {
+func newQueues(ctx context.Context, connection *verbs.Connection, spec Spec) *queues {
+	q := &queues{ctx: ctx, connection: connection, fullSize: spec.MessageSize}
+	if spec.Kind == Latency {
 		q.spin = latencySpin
 	}
 	return q
@@ -90,14 +90,15 @@ func (q *queues) measureLatency() (result Result, err error) {
 	return result, err
 }
 
-// post uses the queue pair that has the least to do.
+// post gives a full-size message to the queue pair that has the least to do. A
+// path that is too slow for such messages gains nothing from more than one.
 func (q *queues) post(op operation, size int) (bool, error) {
 	request := verbs.Request{Opcode: verbs.Write, Size: size}
 	if op == read {
 		request.Opcode = verbs.Read
 	}
 	for i, count := range q.inFlight {
-		if count < q.inFlight[request.Queue] {
+		if size == q.fullSize && count < q.inFlight[request.Queue] {
 			request.Queue = i
 		}
 	}

@@ -199,7 +199,7 @@ func (e *Engine) withQueues(ctx context.Context, adapter *adapter, port Port, sp
 	if err != nil {
 		return allocationError(err)
 	}
-	err = body(site, newQueues(ctx, connection, spec.Kind))
+	err = body(site, newQueues(ctx, connection, spec))
 	closeErr = connection.Close()
 	return errors.Join(err, closeErr)
 }
