@@ -30,40 +30,40 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("print-config", "Print the config rules that describe this host.").BoolVar(&f.printConfig)
 	f.fleet, f.survey = addFleetFlags(clause), addSurveyFlags(clause)
 	return command{clause: clause, givesVerdict: true, run: func(ctx context.Context) (int, error) {
-		level, err := f.run(ctx, env)
+		code, err := f.run(ctx, env)
 		if err != nil && f.quiet { // Nagios shows standard output only.
 			fmt.Fprint(env.stdout, report.OneLine(health.LevelUnknown, err.Error()))
 		}
-		return level.ExitCode(), err
+		return code, err
 	}}
 }
 
-func (f *checkFlags) run(ctx context.Context, env *environment) (health.Level, error) {
+func (f *checkFlags) run(ctx context.Context, env *environment) (int, error) {
 	style := report.Style{Format: report.Format(f.format), Color: wantsColor(env.stdout), Unfolded: f.fleet.all}
 	switch {
 	case f.printConfig && (f.fleet.wanted() || f.quiet || style.Format != report.Text):
-		return "", errors.New("--print-config prints YAML for this host: leave out --hosts, --quiet and --format")
+		return 0, errors.New("--print-config prints YAML for this host: leave out --hosts, --quiet and --format")
 	case f.fleet.wanted() && f.survey.wanted:
-		return "", errors.New("--collector.neighbor is for this host: with --hosts, each exporter's own flags decide")
+		return 0, errors.New("--collector.neighbor is for this host: with --hosts, each exporter's own flags decide")
 	case f.quiet && style.Format != report.Text:
-		return "", errors.New("--quiet prints one line of text: leave out --format")
+		return 0, errors.New("--quiet prints one line of text: leave out --format")
 	case f.quiet:
 		style.Format = report.Line
 	}
 	switch {
 	case f.printConfig:
-		return health.LevelOK, f.printRules(ctx, *env)
+		return env.inWorker(ctx, func() (int, error) { return 0, f.printRules(ctx, *env) })
 	case f.fleet.wanted():
 		return f.fleet.check(ctx, env, style)
 	default:
-		return f.checkHost(ctx, env, style)
+		return env.inWorker(ctx, func() (int, error) { return f.checkHost(ctx, env, style) })
 	}
 }
 
-func (f *checkFlags) checkHost(ctx context.Context, env *environment, style report.Style) (health.Level, error) {
+func (f *checkFlags) checkHost(ctx context.Context, env *environment, style report.Style) (int, error) {
 	m, status, err := f.judge(ctx, env)
 	if err != nil {
-		return "", err
+		return 0, err
 	}
 	host := report.Describe(status)
 	switch {
@@ -72,7 +72,7 @@ func (f *checkFlags) checkHost(ctx context.Context, env *environment, style repo
 	case len(host.Ports) > 0:
 		host.Notes = append(host.Notes, "Only a running exporter has probe results: `ib_exporter check --hosts localhost` includes them.")
 	}
-	return host.Status, host.Write(env.stdout, style)
+	return host.Status.ExitCode(), host.Write(env.stdout, style)
 }
 
 func (f *checkFlags) judge(ctx context.Context, env *environment) (*machine, *monitor.Status, error) {

@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/common/config"
 
 	"github.com/ib-exporter/ib_exporter/internal/discovery"
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/httpclient"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
@@ -44,28 +43,28 @@ func addFleetFlags(clause *kingpin.CmdClause) *fleetFlags {
 
 func (f *fleetFlags) wanted() bool { return len(f.lists) > 0 }
 
-func (f *fleetFlags) check(ctx context.Context, env *environment, style report.Style) (health.Level, error) {
+func (f *fleetFlags) check(ctx context.Context, env *environment, style report.Style) (int, error) {
 	addresses, err := discovery.ParseHosts(defaultWebPort, f.lists...)
 	if err != nil {
-		return "", fmt.Errorf("--hosts: %w", err)
+		return 0, fmt.Errorf("--hosts: %w", err)
 	}
 	switch {
 	case len(addresses) == 0:
-		return "", errors.New("--hosts names no host")
+		return 0, errors.New("--hosts names no host")
 	case f.client.Timeout <= 0:
-		return "", errors.New("--hosts.timeout must be more than 0")
+		return 0, errors.New("--hosts.timeout must be more than 0")
 	case f.client.Parallel < 1 || f.client.Parallel > maxParallel:
-		return "", fmt.Errorf("--hosts.parallel must be from 1 to %d", maxParallel)
+		return 0, fmt.Errorf("--hosts.parallel must be from 1 to %d", maxParallel)
 	}
 	if err := f.configureClient(); err != nil {
-		return "", fmt.Errorf("--hosts.http-config-file: %w", err)
+		return 0, fmt.Errorf("--hosts.http-config-file: %w", err)
 	}
 	progress := env.stderr
 	if style.Format == report.Line {
 		progress = io.Discard
 	}
 	fleet := askWithProgress(ctx, &f.client, addresses, progress)
-	return fleet.Status, fleet.Write(env.stdout, style)
+	return fleet.Status.ExitCode(), fleet.Write(env.stdout, style)
 }
 
 func (f *fleetFlags) configureClient() error {

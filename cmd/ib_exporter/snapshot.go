@@ -17,17 +17,23 @@ func addSnapshotCommand(app *kingpin.Application, env *environment) command {
 	anonymize := clause.Flag("anonymize", "Replace GUIDs, addresses and the host name.").Bool()
 	path := clause.Arg("file", "Where to save it, or - for standard output.").Required().String()
 	return command{clause: clause, run: func(ctx context.Context) (int, error) {
-		data, err := takeSnapshot(ctx, env, *anonymize)
-		if err != nil {
-			return 0, err
-		}
-		if *path == "" || *path == "-" { // kingpin reads a lone "-" as empty.
-			_, err = env.stdout.Write(data)
-		} else if err = replaceFile(*path, data); err != nil {
-			err = fmt.Errorf("save %s: %w", *path, err)
-		}
-		return 0, err
+		return env.inWorker(ctx, func() (int, error) { return 0, saveSnapshot(ctx, env, *path, *anonymize) })
 	}}
+}
+
+func saveSnapshot(ctx context.Context, env *environment, path string, anonymize bool) error {
+	data, err := takeSnapshot(ctx, env, anonymize)
+	if err != nil {
+		return err
+	}
+	if path == "" || path == "-" { // kingpin reads a lone "-" as empty.
+		_, err = env.stdout.Write(data)
+		return err
+	}
+	if err := replaceFile(path, data); err != nil {
+		return fmt.Errorf("save %s: %w", path, err)
+	}
+	return nil
 }
 
 func takeSnapshot(ctx context.Context, env *environment, anonymize bool) ([]byte, error) {
