@@ -20,12 +20,19 @@ type guard struct {
 	mu      sync.Mutex
 	running bool
 	next    *flight
-	// stuck is set when a caller gave up after missed, and cleared by a whole
-	// read that takes no longer than that. Nobody waits for a stuck device.
-	stuck  bool
-	missed time.Duration
+	// stuck is set when a caller gives up, and cleared by a read that would have
+	// been in time for it.
+	stuck *miss
 	// retired is set while the device is not listed.
 	retired bool
+}
+
+// miss is a read that a caller gave up on.
+type miss struct {
+	scope  Scope
+	waited time.Duration
+	// retry is how long the same read took when it was last tried again; 0 until then.
+	retry time.Duration
 }
 
 // flight is one read and those who wait for it.
@@ -35,10 +42,13 @@ type flight struct {
 	done  chan struct{}
 	// device is valid once done is closed; nil when the device is gone.
 	device *host.Device
+	// earlier is the read that this one queued behind, once that is done and until this one is.
+	earlier *flight
 }
 
-// request queues a read, and returns nil when it is not worth waiting for.
-func (g *guard) request(scope Scope) *flight {
+// request queues a read, and returns nil when it is not worth waiting for. A
+// device that was too slow for one caller may still suit a more patient one.
+func (g *guard) request(scope Scope, patience time.Duration) *flight {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.retired = false
@@ -47,7 +57,7 @@ func (g *guard) request(scope Scope) *flight {
 		g.running = true
 		go g.run()
 	}
-	if g.stuck {
+	if g.stuck != nil && (g.stuck.retry == 0 || g.stuck.retry > patience) {
 		return nil
 	}
 	return next
@@ -78,9 +88,12 @@ func (g *guard) await(ctx context.Context, f *flight) *host.Device {
 		return f.device
 	default:
 	}
-	if !g.stuck && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		g.stuck, g.missed = true, time.Since(f.asked)
-		g.queue(Everything) // So that it recovers by itself.
+	if f.earlier != nil && f.scope&^f.earlier.scope == 0 {
+		return f.earlier.device // It answers, but there was no time for two reads.
+	}
+	if (g.stuck == nil || g.stuck.retry > 0) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		g.stuck = &miss{scope: f.scope, waited: time.Since(f.asked)}
+		g.queue(f.scope) // So that it recovers by itself.
 	}
 	return g.reader.outline.Load()
 }
@@ -89,25 +102,37 @@ func (g *guard) run() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for g.next != nil && !g.retired {
-		current, retry := g.next, g.stuck
-		g.next = nil
-		g.mu.Unlock()
-		started := time.Now()
-		if retry {
-			current.scope = Everything
-			g.reader.wake()
-		}
-		device := g.reader.read(current.scope)
-		g.mu.Lock()
-		current.device = device
-		close(current.done)
-		if retry && time.Since(started) <= g.missed {
-			g.stuck = false
-		}
+		g.fly()
 	}
 	g.running = false
 	if g.retired {
 		g.release()
+	}
+}
+
+// fly does the next read. It is called with the lock, and lets go of it meanwhile.
+func (g *guard) fly() {
+	current, missed := g.next, g.stuck
+	g.next = nil
+	if missed != nil {
+		current.scope |= missed.scope
+		if missed.retry == 0 {
+			g.reader.wake()
+		}
+	}
+	g.mu.Unlock()
+	started := time.Now()
+	device := g.reader.read(current.scope)
+	g.mu.Lock()
+	current.device, current.earlier = device, nil
+	close(current.done)
+	if g.next != nil {
+		g.next.earlier = current
+	}
+	if missed != nil && missed == g.stuck {
+		if missed.retry = time.Since(started); missed.retry <= missed.waited {
+			g.stuck = nil
+		}
 	}
 }
 
@@ -125,7 +150,7 @@ func (g *guard) retire() bool {
 
 func (g *guard) release() {
 	g.reader.close()
-	g.stuck = false
+	g.stuck = nil
 	if g.next != nil {
 		close(g.next.done)
 		g.next = nil

@@ -109,3 +109,48 @@ func TestDevicesAreReadInParallelAndConcurrentReadingsShareReads(t *testing.T) {
 		}
 	})
 }
+
+// slowDown makes each reading of mlx5_0 take so long.
+func slowDown(files *spy, each time.Duration) {
+	files.setHold(func(name string) {
+		if name == classPath+"/mlx5_0/ports/1/state" {
+			time.Sleep(each)
+		}
+	})
+}
+
+func TestSlowDeviceIsStuckOnlyForCallersInAHurry(t *testing.T) {
+	onGPUNode(t, func(t *testing.T, files *spy, reader *Reader) {
+		slowDown(files, time.Second)
+		for _, wait := range []time.Duration{300 * time.Millisecond, 0, 0} {
+			hurried, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+			started := time.Now()
+			reading, err := reader.Read(hurried, Everything)
+			cancel()
+			if err != nil || reading.Devices[0].Responsive || time.Since(started) != wait {
+				t.Errorf("a hurried caller waited %s, %v; want %s and no answer", time.Since(started), err, wait)
+			}
+			time.Sleep(time.Minute)
+			if devices, took := read(t, reader); !devices["mlx5_0"].Responsive {
+				t.Errorf("a patient caller got no answer after %s", took)
+			}
+		}
+	})
+}
+
+func TestQueueingBehindAnotherReadingDoesNotMakeADeviceStuck(t *testing.T) {
+	onGPUNode(t, func(t *testing.T, files *spy, reader *Reader) {
+		slowDown(files, Patience*3/4)
+		var scrapers sync.WaitGroup
+		for i := range 10 {
+			scrapers.Go(func() {
+				time.Sleep(time.Duration(i) * 700 * time.Millisecond)
+				if devices, took := read(t, reader); !devices["mlx5_0"].Ports[0].Active() {
+					t.Errorf("caller %d got no state after %s", i, took)
+				}
+			})
+		}
+		scrapers.Wait()
+		time.Sleep(time.Minute)
+	})
+}

@@ -146,9 +146,10 @@ func (r *Reader) listDevices() ([]*guard, error) {
 func readAll(ctx context.Context, guards []*guard, scope Scope) []host.Device {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
+	deadline, _ := ctx.Deadline()
 	flights := make([]*flight, len(guards))
 	for i, g := range guards {
-		flights[i] = g.request(scope)
+		flights[i] = g.request(scope, time.Until(deadline))
 	}
 	devices := make([]host.Device, 0, len(guards))
 	for i, g := range guards {
