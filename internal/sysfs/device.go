@@ -72,8 +72,11 @@ func (r *deviceReader) read(scope Scope) *host.Device {
 
 func (r *deviceReader) readIdentity() {
 	r.identity = host.Identity{}
-	r.readPlace()
+	function := r.findFunction()
 	r.publishOutline()
+	if function != "" {
+		r.readFunction(function)
+	}
 	attribute := func(name string) string { return r.dir.once(r.dir.path + "/" + name) }
 	r.identity.NodeGUID, _ = link.ParseGUID(attribute("node_guid"))
 	r.identity.SystemGUID, _ = link.ParseGUID(attribute("sys_image_guid"))
@@ -83,11 +86,12 @@ func (r *deviceReader) readIdentity() {
 	r.publishOutline()
 }
 
-// readPlace finds the device's PCI function and what follows from it.
-func (r *deviceReader) readPlace() {
+// findFunction returns the directory of the device's PCI function, or else of
+// its parent, if any. It only follows links, so it cannot hang.
+func (r *deviceReader) findFunction() string {
 	parent := r.dir.resolve(r.dir.path + "/device")
 	if parent == "" {
-		return
+		return ""
 	}
 	r.identity.Driver = r.dir.linkName(parent, "driver")
 	function := parent
@@ -99,15 +103,21 @@ func (r *deviceReader) readPlace() {
 	} else {
 		r.identity.PCIAddress = path.Base(function)
 	}
+	if r.dir.exists(parent + "/sfnum") {
+		r.identity.VirtualFunction, r.identity.Parent = true, r.identity.PCIAddress
+	}
+	if physical := r.dir.linkName(function, "physfn"); physical != "" || r.dir.exists(function+"/physfn") {
+		r.identity.VirtualFunction, r.identity.Parent = true, physical
+	}
+	return function
+}
+
+func (r *deviceReader) readFunction(function string) {
 	if node, err := strconv.Atoi(r.dir.once(function + "/numa_node")); err == nil && node >= 0 {
 		r.identity.NUMANode = host.Read(node)
 	}
 	r.identity.LocalCPUs = r.dir.once(function + "/local_cpulist")
-	if r.dir.exists(parent + "/sfnum") {
-		r.identity.VirtualFunction, r.identity.Parent = true, r.identity.PCIAddress
-	}
-	if physical := r.dir.linkName(function, "physfn"); physical != "" {
-		r.identity.VirtualFunction, r.identity.Parent = true, physical
+	if r.dir.linkName(function, "physfn") != "" {
 		function = r.dir.resolve(function + "/physfn")
 	}
 	r.hops = r.dir.hopsFrom(function)

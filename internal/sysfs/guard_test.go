@@ -154,3 +154,15 @@ func TestQueueingBehindAnotherReadingDoesNotMakeADeviceStuck(t *testing.T) {
 		time.Sleep(time.Minute)
 	})
 }
+
+func TestFunctionWhoseEveryFileHangsHoldsUpOnlyItsDevice(t *testing.T) {
+	onGPUNode(t, func(t *testing.T, files *spy, reader *Reader) {
+		release := make(chan struct{})
+		defer close(release)
+		files.holdUntil("0000:29:00.0", release)
+		devices, took := read(t, reader)
+		if stuck := devices["mlx5_1"]; took != Patience || stuck.Responsive || stuck.PCIAddress != "0000:29:00.0" || !devices["mlx5_0"].Responsive {
+			t.Errorf("after %s the stuck device is %+v", took, stuck)
+		}
+	})
+}

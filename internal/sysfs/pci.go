@@ -98,12 +98,15 @@ func (r *busReader) unattached(devices []host.Device) (functions []host.Function
 		r.functions = make(map[string]busFunction, len(addresses))
 	}
 	for _, address := range addresses {
+		if attached[address] { // Its files are for its device's guard to read.
+			continue
+		}
 		function, known := r.functions[address]
 		if !known {
 			function = r.classify(address)
 			r.functions[address] = function
 		}
-		if function.dir == "" || attached[address] {
+		if function.dir == "" {
 			continue
 		}
 		// The kernel removes this directory with its last device, and hides the
