@@ -110,12 +110,13 @@ func (r *busReader) unattached(devices []host.Device) (functions []host.Function
 			continue
 		}
 		// The kernel removes this directory with its last device, and hides the
-		// devices of other network namespaces.
+		// devices of other network namespaces, but not their verbs devices.
 		names, err := r.tree.List(function.dir + "/infiniband")
 		if len(names) == 0 {
 			functions = append(functions, host.Function{
 				Address: text.Printable(address), Driver: r.linkName(function.dir, "driver"),
-				InfiniBand: function.infiniBand, InOtherNamespace: err == nil,
+				InfiniBand:       function.infiniBand,
+				InOtherNamespace: err == nil && len(r.list(function.dir+"/infiniband_verbs")) > 0,
 			})
 		}
 	}

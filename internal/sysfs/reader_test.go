@@ -129,19 +129,22 @@ func TestPacketsCountVirtualFunctionsAndNetdevsAndReadNothingElse(t *testing.T) 
 }
 
 func TestDeviceInAnotherNamespaceIsHandedOver(t *testing.T) {
-	root := harness.Unpack(t, "qdr-node")
-	harness.Must(t, os.Remove(filepath.Join(root, classPath, "mlx4_0")))
-	glue := filepath.Join(root, busPath, "0000:04:00.0/infiniband")
-	_, reader := spyOn(t, root)
-	for _, step := range []struct {
-		remove     string
-		handedOver bool
-	}{{glue + "/mlx4_0", true}, {glue, false}} {
-		harness.Must(t, os.RemoveAll(step.remove))
+	for left, handedOver := range map[string]bool{
+		"infiniband infiniband_verbs/uverbs0": true, "infiniband": false, "infiniband_verbs/uverbs0": false, "": false,
+	} {
+		root := harness.Unpack(t, "qdr-node")
+		function := filepath.Join(root, busPath, "0000:04:00.0")
+		for _, name := range []string{filepath.Join(root, classPath, "mlx4_0"), function + "/infiniband", function + "/infiniband_verbs"} {
+			harness.Must(t, os.RemoveAll(name))
+		}
+		for dir := range strings.FieldsSeq(left) {
+			harness.Must(t, os.MkdirAll(function+"/"+dir, 0o755))
+		}
+		_, reader := spyOn(t, root)
 		reading, err := reader.Read(t.Context(), Links)
 		harness.Must(t, err)
-		if len(reading.Unattached) != 1 || reading.Unattached[0].HandedOver() != step.handedOver {
-			t.Errorf("without %s: %+v", step.remove, reading.Unattached)
+		if len(reading.Unattached) != 1 || reading.Unattached[0].HandedOver() != handedOver {
+			t.Errorf("with %q left: %+v", left, reading.Unattached)
 		}
 	}
 }
