@@ -21,6 +21,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/state"
+	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/web"
 )
 
@@ -98,11 +99,7 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 		return nil, err
 	}
 	e := &exporter{environment: env, machine: m, collectors: []collector.Collector{collector.Exporter{Config: m.config, Store: m.store}}}
-	for _, c := range f.hostCollectors {
-		if *f.collectorWanted[c.Name()] {
-			e.collectors = append(e.collectors, c)
-		}
-	}
+	f.addHostCollectors(e)
 	e.routes = []web.Route{{Path: f.telemetryPath, Title: "Metrics", Handler: web.Metrics(e.scrape, f.ownMetrics(), env.logger)}}
 	for _, part := range f.parts {
 		if err := part.attach(e); err != nil {
@@ -115,6 +112,18 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 	}
 	e.tasks = append(e.tasks, m.store.Run, m.monitor.Run, func(ctx context.Context) error { return web.Serve(ctx, handler, f.web, env.slog) })
 	return e, nil
+}
+
+// addHostCollectors also stops the reads that only an unwanted collector needs.
+func (f *serveFlags) addHostCollectors(e *exporter) {
+	reads := map[string]sysfs.Scope{"counters": sysfs.Counters, "hw_counters": sysfs.HardwareCounters, "netdev": sysfs.Statistics}
+	for _, c := range f.hostCollectors {
+		if *f.collectorWanted[c.Name()] {
+			e.collectors = append(e.collectors, c)
+		} else {
+			e.monitor.Skip(reads[c.Name()])
+		}
+	}
 }
 
 func (f *serveFlags) ownMetrics() prometheus.Gatherer {

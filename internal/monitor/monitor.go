@@ -52,12 +52,13 @@ type Options struct {
 	BootGrace time.Duration
 }
 
-// Monitor is safe for concurrent use once its Use methods have been called.
+// Monitor is safe for concurrent use once Skip and its Use methods have been called.
 type Monitor struct {
 	options   Options
 	reader    *sysfs.Reader
 	neighbors Neighbors
 	blame     Blame
+	unwanted  sysfs.Scope
 	latest    atomic.Pointer[Status]
 
 	// judging puts the readings of concurrent scrapes in one order.
@@ -78,6 +79,9 @@ func (m *Monitor) UseNeighbors(neighbors Neighbors) { m.neighbors = neighbors }
 
 // UseBlame adds evidence from probes.
 func (m *Monitor) UseBlame(blame Blame) { m.blame = blame }
+
+// Skip leaves a scope out of every reading.
+func (m *Monitor) Skip(scope sysfs.Scope) { m.unwanted |= scope }
 
 // Node is the host's name.
 func (m *Monitor) Node() string { return m.options.Node }
@@ -121,7 +125,7 @@ func (m *Monitor) Evidence(ctx context.Context) (*health.Evidence, error) {
 
 func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, error) {
 	started := time.Now()
-	reading, err := m.reader.Read(ctx, scope)
+	reading, err := m.reader.Read(ctx, scope&^m.unwanted)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ const cacheKey = "rx_write_requests"
 // counterSet reads a directory of counters.
 type counterSet struct {
 	dir *directory
+	// scope is the one that reads every file.
+	scope Scope
 	// describe gives a file's counter name and the value at which it sticks.
 	describe func(file string) (name string, limit uint64)
 	files    []counterFile
@@ -34,7 +36,7 @@ type counterSet struct {
 type counterFile struct {
 	file, name string
 	limit      uint64
-	// scope is the narrowest that needs this counter.
+	// scope holds each one that needs this counter.
 	scope    Scope
 	failures int
 	restEnds time.Time
@@ -53,16 +55,18 @@ func extendedCounter(file string) (string, uint64) {
 	return strings.TrimSuffix(file, "_64"), math.MaxUint64
 }
 
-func scopeOf(name string) Scope {
-	for _, flow := range []host.Flow{host.PacketsReceived, host.PacketsSent} {
-		if name == flow.File || slices.Contains(flow.Hardware, name) {
-			return traffic
-		}
-	}
-	if name == "link_downed" {
+// alsoNeededBy gives the scopes that need a counter, whichever directory holds it.
+func alsoNeededBy(name string) Scope {
+	feeds := func(flow host.Flow) bool { return name == flow.File || slices.Contains(flow.Hardware, name) }
+	switch {
+	case feeds(host.PacketsReceived), feeds(host.PacketsSent):
+		return Counters | traffic
+	case feeds(host.BytesReceived), feeds(host.BytesSent):
+		return Counters
+	case name == "link_downed":
 		return Links
 	}
-	return details
+	return 0
 }
 
 // read appends the counters in scope that can be read, and that are not among
@@ -72,7 +76,7 @@ func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) [
 		c.settled = !c.relist() && !changed
 	}
 	given := len(counters)
-	if scope&details != 0 {
+	if scope&c.scope != 0 {
 		counters = slices.Grow(counters, len(c.files))
 	}
 	for i := range c.files {
@@ -105,7 +109,7 @@ func (c *counterSet) relist() bool {
 	c.files = make([]counterFile, len(names))
 	for i, file := range names {
 		name, limit := c.describe(file)
-		c.files[i] = counterFile{file: file, name: name, limit: limit, scope: scopeOf(name)}
+		c.files[i] = counterFile{file: file, name: name, limit: limit, scope: c.scope | alsoNeededBy(name)}
 	}
 	return true
 }

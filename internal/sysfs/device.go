@@ -32,7 +32,7 @@ func newDeviceReader(files tree.Tree, name string) *deviceReader {
 	shared, dir := &source{tree: files}, classPath+"/"+name
 	reader := &deviceReader{
 		name: text.Printable(name), dir: shared.directory(dir), portsDir: shared.directory(dir + "/ports"),
-		hardware: counterSet{dir: shared.directory(dir + "/hw_counters"), describe: hardwareCounter},
+		hardware: counterSet{dir: shared.directory(dir + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter},
 	}
 	reader.publishOutline()
 	return reader

@@ -48,9 +48,9 @@ func (r *netdevReader) read(port *host.Port, scope Scope, physical bool, now tim
 	if scope&details != 0 {
 		netdev.MTU = r.dir.decimal("mtu")
 		netdev.Addresses = r.countAddresses(now)
-		if physical && port.Layer == link.Ethernet {
-			netdev.Statistics = r.ethtool(netdev.Members)
-		}
+	}
+	if scope&Statistics != 0 && physical && port.Layer == link.Ethernet {
+		netdev.Statistics = r.ethtool(netdev.Members)
 	}
 	return netdev
 }

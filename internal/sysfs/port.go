@@ -25,9 +25,9 @@ func newPortReader(device *deviceReader, number int) *portReader {
 	return &portReader{
 		dir:      device.dir.directory(path),
 		outline:  host.Port{ID: host.PortID{Device: device.name, Number: number}},
-		counters: counterSet{dir: device.dir.directory(path + "/counters"), describe: portCounter},
-		extended: counterSet{dir: device.dir.directory(path + "/counters_ext"), describe: extendedCounter},
-		hardware: counterSet{dir: device.dir.directory(path + "/hw_counters"), describe: hardwareCounter},
+		counters: counterSet{dir: device.dir.directory(path + "/counters"), scope: Counters, describe: portCounter},
+		extended: counterSet{dir: device.dir.directory(path + "/counters_ext"), scope: Counters, describe: extendedCounter},
+		hardware: counterSet{dir: device.dir.directory(path + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter},
 		netdev:   netdevReader{source: device.dir.source, devicePath: device.dir.path, portPath: path},
 	}
 }

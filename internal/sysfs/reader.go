@@ -31,8 +31,14 @@ const (
 	Links Scope = 1 << iota
 	traffic
 	details
+	// Counters is counters/, or what stands in for it among the hardware counters.
+	Counters
+	// HardwareCounters is hw_counters/.
+	HardwareCounters
+	// Statistics is what ethtool reports.
+	Statistics
 	// Everything is what a scrape serves.
-	Everything = Links | details | traffic
+	Everything = Links | details | Counters | HardwareCounters | Statistics
 )
 
 // Reader reads one tree, again and again. It is safe for concurrent use.

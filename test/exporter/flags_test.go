@@ -78,3 +78,20 @@ func TestStuckReadHoldsUpNeitherTheScrapeNorTheExit(t *testing.T) {
 		t.Errorf("exit code %d", code)
 	}
 }
+
+func TestCollectorThatIsOffReadsNothing(t *testing.T) {
+	for collector, file := range map[string]string{"counters": "port_rcv_packets", "hw_counters": "out_of_buffer"} {
+		t.Run(collector, func(t *testing.T) {
+			n := newNode(t, "gpu-node")
+			counter := n.sysfs + "/class/infiniband/mlx5_1/ports/1/" + collector + "/" + file
+			harness.Must(t, os.Remove(counter))
+			harness.Must(t, syscall.Mkfifo(counter, 0o644)) // Opening it blocks.
+			harness.Must(t, n.start("--no-collector."+collector).Scrape(t).Is(1, "ib_device_up", "device=mlx5_1"))
+		})
+	}
+}
+
+func TestTrafficFromHardwareCountersOutlivesTheirCollector(t *testing.T) {
+	efa := newNode(t, "efa").start("--no-collector.hw_counters")
+	harness.Must(t, efa.Scrape(t).Is(7000000001, "ib_port_data_transmitted_bytes_total"))
+}
