@@ -1,6 +1,7 @@
 package sysfs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"net/netip"
 	"strconv"
@@ -18,6 +19,7 @@ type portReader struct {
 	counters, extended, hardware counterSet
 	netdev                       netdevReader
 	lastState                    host.Reading[link.State]
+	lastRate                     link.Rate
 }
 
 func newPortReader(device *deviceReader, number int) *portReader {
@@ -52,10 +54,8 @@ func (r *portReader) read(scope Scope, physical bool, now time.Time) host.Port {
 }
 
 func (r *portReader) readOutline() {
-	r.outline.Layer = link.Layer(r.dir.once(r.dir.path + "/link_layer"))
-	if r.outline.Layer == "" { // Kernels without the file know no other layer.
-		r.outline.Layer = link.InfiniBand
-	}
+	// Kernels without the file know only InfiniBand. A port that is being removed loses it too.
+	r.outline.Layer = cmp.Or(link.Layer(r.dir.once(r.dir.path+"/link_layer")), r.outline.Layer, link.InfiniBand)
 	r.outline.GUID = r.readGUID()
 }
 
@@ -70,14 +70,31 @@ func (r *portReader) readGUID() link.GUID {
 	return link.GUID(binary.BigEndian.Uint64(raw[8:]))
 }
 
-func (r *portReader) readLink(port *host.Port) {
+func (r *portReader) readStates(port *host.Port) {
 	state, _ := r.dir.read("state")
 	port.State = parseEnum[link.State](state)
 	physical, _ := r.dir.read("phys_state")
 	port.PhysicalState = parseEnum[link.PhysicalState](physical)
-	if !port.Down() { // The rate of a link that is down is made up.
-		port.Rate, _ = link.ParseRate(r.dir.text("rate"))
+}
+
+// readRate leaves out the rate of a link that is down, which is made up and may
+// be above its best. A new rate may mean that the link has only just gone down.
+func (r *portReader) readRate(port *host.Port) {
+	if port.Down() {
+		return
 	}
+	rate, _ := link.ParseRate(r.dir.text("rate"))
+	if rate.Known() && r.lastRate.Known() && rate != r.lastRate {
+		if r.readStates(port); port.Down() {
+			return
+		}
+	}
+	port.Rate, r.lastRate = rate, cmp.Or(rate, r.lastRate)
+}
+
+func (r *portReader) readLink(port *host.Port) {
+	r.readStates(port)
+	r.readRate(port)
 	if port.State == r.lastState {
 		return
 	}

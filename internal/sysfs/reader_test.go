@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -146,5 +147,38 @@ func TestDeviceInAnotherNamespaceIsHandedOver(t *testing.T) {
 		if len(reading.Unattached) != 1 || reading.Unattached[0].HandedOver() != handedOver {
 			t.Errorf("with %q left: %+v", left, reading.Unattached)
 		}
+	}
+}
+
+func TestLinkThatDropsBetweenTwoReadsHasNoRate(t *testing.T) {
+	root := harness.Unpack(t, "gpu-node")
+	files, reader := spyOn(t, root)
+	read(t, reader)
+	files.setHold(func(name string) {
+		if name != classPath+"/mlx5_2/ports/1/rate" {
+			return
+		}
+		// In place, as sysfs changes. The rate is mlx5's for an Ethernet port without a link.
+		for file, value := range map[string]string{"state": "1: DOWN", "phys_state": "3: Disabled", "rate": "40 Gb/sec (4X QDR)"} {
+			if err := os.WriteFile(filepath.Join(root, filepath.Dir(name), file), []byte(value), 0o644); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	devices, _ := read(t, reader)
+	if port := devices["mlx5_2"].Ports[0]; !port.Down() || port.Rate.Known() {
+		t.Errorf("state %v at %s, want down without a rate", port.State, port.Rate)
+	}
+}
+
+func TestPortThatIsBeingRemovedKeepsItsLayer(t *testing.T) {
+	root := harness.Unpack(t, "gpu-node")
+	_, reader := spyOn(t, root)
+	read(t, reader)
+	for _, name := range []string{"link_layer", "counters"} {
+		harness.Must(t, os.RemoveAll(filepath.Join(root, classPath, "mlx5_2/ports/1", name)))
+	}
+	if devices, _ := read(t, reader); devices["mlx5_2"].Ports[0].Layer != link.Ethernet {
+		t.Errorf("its layer is %s", devices["mlx5_2"].Ports[0].Layer)
 	}
 }
