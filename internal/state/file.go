@@ -45,6 +45,9 @@ var (
 
 // Read returns an empty Memory when the file does not exist, and with any error.
 func Read(path string) (*Memory, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Lest /dev/null be set aside as corrupt.
+		return &Memory{}, fmt.Errorf("%s is not a regular file", path)
+	}
 	data, err := text.ReadFile(path, maxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Memory{}, nil

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/go-kit/log"
@@ -160,4 +161,16 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("a host without devices is ok: %+v", verdict)
 		}
 	})
+}
+
+func TestSpecialFileIsLeftAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.json")
+	harness.Must(t, syscall.Mkfifo(path, 0o644))
+	store, warnings := open(path)
+	remember(store, "mlx5_0")
+	info, err := os.Stat(path)
+	harness.Must(t, err)
+	if info.Mode().Type() != os.ModeNamedPipe || store.Persistent() || portCount(store) != 1 || strings.Count(warnings.String(), "not a regular file") != 1 {
+		t.Errorf("mode %s, %d ports, warnings %q", info.Mode(), portCount(store), warnings)
+	}
 }
