@@ -138,3 +138,13 @@ func TestReadingsThatArriveOutOfOrderCountNoLoss(t *testing.T) {
 		s.want("link_down mlx5_0")
 	}
 }
+
+func TestDevicesThatShareAGUIDAreToldApartByName(t *testing.T) {
+	s := newScene(t, card(0, "", 4, link.NDR), card(1, "", 4, link.EDR))
+	for i := range 2 {
+		s.device(i).PCIAddress, s.device(i).NodeGUID = "", 0x1000
+	}
+	s.want()
+	s.remove(0)
+	s.want("device_missing mlx5_0")
+}

@@ -35,6 +35,8 @@ func sameness(guids map[guidKey]bool) []func(record, port PortIdentity) bool {
 		func(r, p PortIdentity) bool {
 			return r.PCIAddress != "" && r.PCIAddress == p.PCIAddress && r.Number == p.Number
 		},
+		// So may one GUID: software devices take theirs from a MAC address, which VLANs share.
+		func(r, p PortIdentity) bool { return r.key().known() && r.key() == p.key() && r.PortID == p.PortID },
 		func(r, p PortIdentity) bool { return r.key().known() && r.key() == p.key() },
 		// Renumbered buses gave this record's card another's address, and so on
 		// down the line to this port, which is left over.
