@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -142,17 +143,18 @@ func (p *PortHistory) isOther(device *host.Device) bool {
 }
 
 // assignRails gives new ports their rail. A rail holds one port of a host, so
-// one whose name a renamed port had before is told apart by its place.
+// one whose name a renamed port had before is told apart by its place,
+// until that rail is free again.
 func (h *History) assignRails() (changed bool) {
 	for _, record := range h.Ports {
-		if record.Rail != "" {
+		rail := record.defaultRail()
+		if record.Rail != "" && !strings.HasPrefix(record.Rail, rail+"/") {
 			continue
 		}
-		rail := record.defaultRail()
 		if slices.ContainsFunc(h.Ports, func(other *PortHistory) bool { return other.Rail == rail }) {
-			rail += "/" + cmp.Or(record.PCIAddress, record.NodeGUID.String())
+			rail = cmp.Or(record.Rail, rail+"/"+cmp.Or(record.PCIAddress, record.NodeGUID.String()))
 		}
-		record.Rail, changed = rail, true
+		record.Rail, changed = rail, changed || rail != record.Rail
 	}
 	return changed
 }

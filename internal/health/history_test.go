@@ -148,3 +148,17 @@ func TestDevicesThatShareAGUIDAreToldApartByName(t *testing.T) {
 	s.remove(0)
 	s.want("device_missing mlx5_0")
 }
+
+func TestNewCardInAnotherSlotGetsTheRailOnceTheOldOneIsForgotten(t *testing.T) {
+	s := newScene(t, ndrCards(2)...)
+	s.want()
+	s.device(1).PCIAddress, s.device(1).NodeGUID = "0000:77:00.0", 0x9999
+	s.want("device_missing 0000:01:00.0")
+	if s.want("device_missing 0000:01:00.0"); s.changed {
+		t.Error("a second sight changed the history")
+	}
+	s.history.ForgetMissing(&s.Evidence)
+	if s.want(); s.verdict.Ports[1].Rail != "mlx5_1/1/InfiniBand" || !s.changed {
+		t.Errorf("rail %s, stored: %t", s.verdict.Ports[1].Rail, s.changed)
+	}
+}
