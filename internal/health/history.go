@@ -122,7 +122,7 @@ func (p *PortHistory) countLosses(e *Evidence, port *host.Port) int {
 
 func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
 	record.tally = LossTally{}
-	if !record.WasActive && !e.Booting {
+	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) {
 		h.Ports = slices.DeleteFunc(h.Ports, func(other *PortHistory) bool { return other == record })
 		return true
 	}
@@ -130,6 +130,17 @@ func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool
 	if slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return d.Name == record.Device && record.isOther(&d) }) {
 		record.Device = cmp.Or(record.PCIAddress, record.NodeGUID.String(), record.Device+" (missing)")
 		return true
+	}
+	return false
+}
+
+// isBonded reports whether a function lives on in a bond. The driver removes
+// the members' devices as it makes the bond's, on the first member's function.
+func isBonded(h *host.Host, address string) bool {
+	for _, port := range h.Ports() {
+		if address != "" && slices.ContainsFunc(port.Netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == address }) {
+			return true
+		}
 	}
 	return false
 }

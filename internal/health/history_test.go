@@ -162,3 +162,16 @@ func TestNewCardInAnotherSlotGetsTheRailOnceTheOldOneIsForgotten(t *testing.T) {
 		t.Errorf("rail %s, stored: %t", s.verdict.Ports[1].Rail, s.changed)
 	}
 }
+
+func TestDeviceThatJoinsABondIsNotMissing(t *testing.T) {
+	s := newScene(t, ndrCards(3)...)
+	s.want()
+	s.rename(0, "mlx5_bond_0")
+	for i, name := range []string{"ens1f0", "ens1f1"} {
+		s.port(0).Netdev.Members = append(s.port(0).Netdev.Members, host.BondMember{Name: name, Up: true, PCIAddress: s.device(i).PCIAddress})
+	}
+	s.remove(1)
+	s.want()
+	s.remove(1)
+	s.want("device_missing mlx5_2")
+}

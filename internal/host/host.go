@@ -183,4 +183,6 @@ type Netdev struct {
 type BondMember struct {
 	Name string
 	Up   bool
+	// PCIAddress is that of the interface's function, if it has one.
+	PCIAddress string
 }

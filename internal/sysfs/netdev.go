@@ -1,6 +1,7 @@
 package sysfs
 
 import (
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -116,10 +117,19 @@ func (r *netdevReader) members() (members []host.BondMember) {
 			up = host.Read(status == "up")
 		}
 		if up.OK {
-			members = append(members, host.BondMember{Name: text.Printable(name), Up: up.Value})
+			members = append(members, host.BondMember{Name: text.Printable(name), Up: up.Value, PCIAddress: r.functionOf(name)})
 		}
 	}
 	return members
+}
+
+// functionOf reads the address from the interface's link, which ends like "0000:19:00.1/net/ens1f1".
+func (r *netdevReader) functionOf(name string) string {
+	target, _ := r.tree.Readlink("class/net/" + name)
+	if function := path.Dir(path.Dir(target)); isFunction(function) {
+		return path.Base(function)
+	}
+	return ""
 }
 
 // countAddresses is cached because it dumps all of the host's addresses.

@@ -182,3 +182,12 @@ func TestPortThatIsBeingRemovedKeepsItsLayer(t *testing.T) {
 		t.Errorf("its layer is %s", devices["mlx5_2"].Ports[0].Layer)
 	}
 }
+
+func TestBondMembersNameTheirFunctions(t *testing.T) {
+	_, reader := spyOn(t, harness.Fixture(t, "roce-bond"))
+	devices, _ := read(t, reader)
+	want := []host.BondMember{{Name: "ens1f0", Up: true, PCIAddress: "0000:19:00.0"}, {Name: "ens1f1", PCIAddress: "0000:19:00.1"}}
+	if got := devices["mlx5_bond_0"].Ports[0].Netdev.Members; !slices.Equal(got, want) {
+		t.Errorf("members %+v, want %+v", got, want)
+	}
+}
