@@ -72,7 +72,11 @@ func (j *judge) absentPorts(name string, device *host.Device, records []*PortHis
 		if slices.ContainsFunc(j.Ports, func(known PortVerdict) bool { return known.ID == identity.PortID }) {
 			continue
 		}
-		rule := j.ruleFor(identity.subject())
+		known := identity.subject()
+		if device == nil { // Its rule still applies once another device has taken its name.
+			known.id.Device = record.name()
+		}
+		rule := j.ruleFor(known)
 		verdict := describe(identity, rule, record)
 		verdict.Device = device
 		j.Ports, rules = append(j.Ports, verdict), append(rules, rule)

@@ -175,3 +175,13 @@ func TestDeviceThatJoinsABondIsNotMissing(t *testing.T) {
 	s.remove(1)
 	s.want("device_missing mlx5_2")
 }
+
+func TestIgnoredDeviceStaysIgnoredWhenItsNameIsTaken(t *testing.T) {
+	s := newScene(t, ndrCards(3)...)
+	s.Rules = []Rule{{Selector: devicesNamed("mlx5_1"), IgnoreProblems: []Kind{DeviceMissing}}}
+	s.want()
+	s.remove(1)
+	s.want()
+	s.rename(1, "mlx5_1")
+	s.want()
+}
