@@ -40,8 +40,11 @@ func (e *environment) inWorker(ctx context.Context, work func() (int, error)) (i
 		return 0, fmt.Errorf("start a worker process: %w", err)
 	}
 	defer outcomes.Close()
-	exited := make(chan error, 1)
-	go func() { exited <- worker.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = worker.Wait()
+		close(exited)
+	}()
 	var outcome workerOutcome
 	if json.NewDecoder(outcomes).Decode(&outcome) != nil {
 		outcome.Error = "the worker process ended without a result"

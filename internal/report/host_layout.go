@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -163,5 +162,5 @@ func join(separator, first, second string) string {
 	if first == "" || second == "" {
 		return first + second
 	}
-	return strings.Join([]string{first, second}, separator)
+	return first + separator + second
 }

@@ -66,10 +66,10 @@ func badPathSection(paths []hostPath) section {
 }
 
 func (o Outcome) trouble(kind probe.Kind) string {
-	switch {
-	case o.Grade == health.GradeSlow:
+	switch o.Grade {
+	case health.GradeSlow:
 		return join(": ", "slow", o.Shortfall)
-	case o.Grade == health.GradeGood:
+	case health.GradeGood:
 		return ""
 	default:
 		return join(": ", string(kind)+" "+o.verdict(false), o.Error)
