@@ -90,6 +90,9 @@ func encode(memory *Memory) ([]byte, error) {
 // write replaces the file atomically. It is world-readable, so that check needs
 // no root, and so that the exporter can read what root's forget wrote.
 func write(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil { // A link to lasting storage stays a link.
+		path = target
+	}
 	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
 }
 

@@ -88,7 +88,7 @@ func (s *Store) Save() {
 	if errors.Is(err, errLocked) && s.known != nil {
 		return
 	}
-	s.persistent.Store(err == nil && !onMemoryFileSystem(filepath.Dir(s.path)))
+	s.persistent.Store(err == nil && !onMemoryFileSystem(s.path))
 	if err != nil && !s.warned {
 		_ = level.Warn(s.logger).Log("msg", "Cannot keep the state file; remembering in memory only", "file", s.path, "err", err)
 	}
@@ -173,7 +173,8 @@ func sameVersion(a, b os.FileInfo) bool {
 	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
 }
 
-func onMemoryFileSystem(dir string) bool {
+// onMemoryFileSystem asks of the directory while the file does not exist.
+func onMemoryFileSystem(path string) bool {
 	var system unix.Statfs_t
-	return unix.Statfs(dir, &system) == nil && (system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC)
+	return (unix.Statfs(path, &system) == nil || unix.Statfs(filepath.Dir(path), &system) == nil) && (system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC)
 }

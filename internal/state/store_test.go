@@ -97,6 +97,16 @@ func TestFollowsAnEditAndRestoresADeletedOrSpoiledFile(t *testing.T) {
 	}
 }
 
+func TestLinkedFileStaysALink(t *testing.T) {
+	target, path := filepath.Join(t.TempDir(), "lasting.json"), filepath.Join(t.TempDir(), "state.json")
+	harness.SetFile(t, target, `{"version": 1}`)
+	harness.Must(t, os.Symlink(target, path))
+	store, _ := open(path)
+	if remember(store, "mlx5_0"); !strings.Contains(content(t, target), "mlx5_0") {
+		t.Errorf("the link's target holds %s", content(t, target))
+	}
+}
+
 func TestCorruptFileIsSetAside(t *testing.T) {
 	for _, corrupt := range []string{"", `{"version": 1, "ports": [`, "{}", `{"version": 1, "ports": [null]}`, `{"version": 1, "ports": 7}`} {
 		path := filepath.Join(t.TempDir(), "state.json")
