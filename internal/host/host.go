@@ -132,8 +132,10 @@ type Port struct {
 	State         Reading[link.State]
 	PhysicalState Reading[link.PhysicalState]
 	// Rate is the zero Rate while the link is down or its rate is unreadable.
-	Rate           link.Rate
-	LID, SMLID     Reading[uint32]
+	Rate       link.Rate
+	LID, SMLID Reading[uint32]
+	// LMC is how many low bits of the LID also lead to this port.
+	LMC            Reading[uint32]
 	CapabilityMask Reading[uint32]
 	// Netdev is the port's network interface: IPoIB's, or RoCE's own.
 	Netdev Netdev

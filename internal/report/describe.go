@@ -44,7 +44,7 @@ func describePort(verdict *health.PortVerdict) Port {
 		return described
 	}
 	described.Rate, described.Netdev, described.Errors = port.Rate, port.Netdev.Name, errorCounters(port)
-	described.LID, described.SMLID = known(port.LID), known(port.SMLID)
+	described.LID, described.LMC, described.SMLID = known(port.LID), known(port.LMC), known(port.SMLID)
 	if port.PhysicalState.OK {
 		described.PhysicalState = port.PhysicalState.Value.String()
 	}

@@ -72,6 +72,7 @@ type Port struct {
 	Network        string     `json:"network,omitempty"`
 	GUID           link.GUID  `json:"port_guid,omitzero"`
 	LID            *uint32    `json:"lid,omitempty"`
+	LMC            *uint32    `json:"lmc,omitempty"`
 	SMLID          *uint32    `json:"sm_lid,omitempty"`
 	CapabilityMask string     `json:"capability_mask,omitempty"`
 	Netdev         string     `json:"netdev,omitempty"`

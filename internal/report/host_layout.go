@@ -79,10 +79,10 @@ func (h *Host) portSection() section {
 }
 
 func (h *Host) addressSection() section {
-	g := newGrid("PORT", "PORT GUID", "LID", "SM LID", "CAP MASK", "NEIGHBOR")
-	g.AlignRight("LID", "SM LID")
+	g := newGrid("PORT", "PORT GUID", "LID", "LMC", "SM LID", "CAP MASK", "NEIGHBOR")
+	g.AlignRight("LID", "LMC", "SM LID")
 	for _, port := range h.Ports {
-		g.add("", port.label(), port.GUID.String(), numberCell(port.LID), numberCell(port.SMLID), port.CapabilityMask, port.Neighbor.cell())
+		g.add("", port.label(), port.GUID.String(), numberCell(port.LID), numberCell(port.LMC), numberCell(port.SMLID), port.CapabilityMask, port.Neighbor.cell())
 	}
 	return section{Title: "Addresses", Tables: []*grid{g}}
 }

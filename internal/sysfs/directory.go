@@ -81,7 +81,7 @@ func (d *directory) decimal(name string) host.Reading[uint64] {
 	return parseDecimal(data)
 }
 
-// hex reads a value such as "0x32".
+// hex reads a value such as "0x32", or a plain digit.
 func (d *directory) hex(name string) host.Reading[uint32] {
 	value, err := strconv.ParseUint(d.text(name), 0, 32)
 	if err != nil {

@@ -19,6 +19,7 @@ type portReader struct {
 	counters, extended, hardware counterSet
 	netdev                       netdevReader
 	lastState                    host.Reading[link.State]
+	lastLID, lmc                 host.Reading[uint32]
 	lastRate                     link.Rate
 }
 
@@ -43,7 +44,7 @@ func (r *portReader) read(scope Scope, physical bool, now time.Time) host.Port {
 		r.readLink(&port)
 	}
 	if scope&details != 0 && port.Layer == link.InfiniBand {
-		port.LID, port.SMLID, port.CapabilityMask = r.dir.hex("lid"), r.dir.hex("sm_lid"), r.dir.hex("cap_mask")
+		r.readAddress(&port)
 	}
 	port.Counters = r.counters.read(r.extended.read(nil, scope, now), scope, now)
 	port.HasCounters = len(r.counters.files)+len(r.extended.files) > 0
@@ -68,6 +69,14 @@ func (r *portReader) readGUID() link.GUID {
 	}
 	raw := gid.As16()
 	return link.GUID(binary.BigEndian.Uint64(raw[8:]))
+}
+
+func (r *portReader) readAddress(port *host.Port) {
+	port.LID, port.SMLID, port.CapabilityMask = r.dir.hex("lid"), r.dir.hex("sm_lid"), r.dir.hex("cap_mask")
+	if port.LID != r.lastLID { // The subnet manager sets the two together.
+		r.lastLID, r.lmc = port.LID, r.dir.hex("lid_mask_count")
+	}
+	port.LMC = r.lmc
 }
 
 func (r *portReader) readStates(port *host.Port) {
