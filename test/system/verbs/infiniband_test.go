@@ -99,7 +99,8 @@ func TestLoopReachesFullMessagesWithoutAllocating(t *testing.T) {
 	if size := library.largest(); size != probe.MaxMessage {
 		t.Errorf("messages grew to %d bytes, want %d", size, probe.MaxMessage)
 	}
-	// Setting up the session allocates; the loop must add nothing to that.
+	// Setting up the session allocates; the loop must add nothing to that. (It does
+	// under the race detector, which empties purego's sync.Pool at random.)
 	messages := uint64(result.Write.BytesPerSecond * p.client.Duration.Seconds() / probe.MaxMessage)
 	if allocations := after.Mallocs - before.Mallocs; allocations > 3000 {
 		t.Errorf("%d allocations for about %d messages each way", allocations, messages)
