@@ -34,6 +34,10 @@ const (
 	// messages share one buffer, so a large window costs only queue entries.
 	firstWindow = 16 << 10
 	maxWindow   = bandwidthQueues * bandwidthDepth * MaxMessage
+	// A long path has few round trips in which to grow, so it starts with what
+	// 50 Mb/s would have in flight.
+	assumedRate    = 6.25e6
+	maxFirstWindow = 256 << 10
 	// messagesPerWindow keeps the pipe fed with the fewest completions to handle.
 	messagesPerWindow = 4
 	// horizon is how much work is kept queued: enough to ride out a
@@ -133,12 +137,13 @@ func (s *stream) run(duration time.Duration) (bytes int, elapsed time.Duration, 
 // plan returns how many bytes may be in flight, and in messages of what size.
 func (s *stream) plan(bytes int, elapsed, duration time.Duration) (window, size int) {
 	delivered, busy := s.delivered+bytes, s.busy+elapsed
+	first := min(max(firstWindow, int(assumedRate*s.roundTrip.Seconds())), maxFirstWindow)
 	if busy == 0 {
-		return firstWindow, MinMessage
+		return first, s.messageSize(first)
 	}
 	rate := float64(delivered) / max(busy-s.roundTrip, busy/4).Seconds()
-	window = min(firstWindow+2*delivered, maxWindow, int(rate*max(horizon, 2*s.roundTrip).Seconds()))
-	size = min(max(floorPowerOfTwo(window/messagesPerWindow), MinMessage), s.maxMessage)
+	window = min(first+2*delivered, maxWindow, int(rate*max(horizon, 2*s.roundTrip).Seconds()))
+	size = s.messageSize(window)
 
 	remaining := duration - elapsed
 	if elapsed > 0 && remaining <= s.roundTrip {
@@ -149,6 +154,10 @@ func (s *stream) plan(bytes int, elapsed, duration time.Duration) (window, size 
 		window = max(window, size)
 	}
 	return window, size
+}
+
+func (s *stream) messageSize(window int) int {
+	return min(max(floorPowerOfTwo(window/messagesPerWindow), MinMessage), s.maxMessage)
 }
 
 func (s *stream) fill(inFlight, window, size int) (int, error) {

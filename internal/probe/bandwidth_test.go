@@ -93,6 +93,19 @@ func TestBandwidthIsRightAndOnTimeAtAnySpeed(t *testing.T) {
 	}
 }
 
+func TestLongSlowPathIsFilledFromTheStart(t *testing.T) {
+	for _, rate := range []float64{2.5e6, 5e6} {
+		for _, roundTrip := range []time.Duration{5 * time.Millisecond, 10 * time.Millisecond, 20 * time.Millisecond} {
+			synctest.Test(t, func(t *testing.T) {
+				path := &modelPath{bytesPerSecond: rate, roundTrip: roundTrip}
+				if got, _ := bandwidth(path, write, 100*time.Millisecond, MaxMessage); math.Abs(got/rate-1) > 0.03 {
+					t.Errorf("with a round trip of %s: measured %g, want %g", roundTrip, got, rate)
+				}
+			})
+		}
+	}
+}
+
 func TestSlowFirstRoundTripDoesNotFlatterThePath(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := &modelPath{bytesPerSecond: 2.5e6, roundTrip: time.Millisecond, hiccup: 30 * time.Millisecond}
