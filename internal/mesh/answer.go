@@ -84,8 +84,9 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 		return nil, probe.Errorf(probe.RateLimited, "the port has had its share of retests")
 	}
 	a.seen, _ = sight(visit.Caller, rail, n.now())
+	failing := s.lane != nil && s.lane.track(a.kind).stalling == a.seen.instance && a.seen.instance != ""
 	var err error
-	if s.held, err = n.claim(&a.local, a.kind, visit.Transport); err != nil {
+	if s.held, err = n.claim(&a.local, a.kind, visit.Transport, failing); err != nil {
 		return nil, err
 	}
 	if rationed {
@@ -142,6 +143,11 @@ func (s *session) Outcome(outcome peer.Outcome) {
 	}
 	a.loaded = a.loaded || n.loaded(a.local.ID)
 	a.judge(n.config.Transport)
+	if t := s.lane.track(a.kind); a.grade == health.GradeUnreachable {
+		t.stalling = a.seen.instance
+	} else if t.stalling == a.seen.instance {
+		t.stalling = ""
+	}
 	if s.partner && a.grade != health.GradeUnknown {
 		s.lane.track(a.kind).heardCaller(a.seen.instance, n.now(), n.callerLifetime(a.kind))
 	}

@@ -134,7 +134,7 @@ func (n *Node) prepare(ctx context.Context, l *lane, a *attempt) (err error) {
 }
 
 func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
-	held, err := n.claim(&a.local, a.kind, n.config.Transport)
+	held, err := n.claim(&a.local, a.kind, n.config.Transport, a.path != nil && a.path.slot(a.kind).grade == health.GradeUnreachable)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// longestDrain is how long a bandwidth probe waits for the latency probes that
-// it would spoil. One that takes longer has stalled.
-const longestDrain = 1500 * time.Millisecond
+// longestDrain is how long after its start a latency probe is waited for by a
+// bandwidth probe that would spoil it. One that takes longer has stalled.
+const longestDrain = time.Second
 
 // declines is why the port takes part in no such probe now, or empty. Latency
 // probes go on under a job's load, and wait only for the port's own bandwidth probe.
@@ -75,6 +75,8 @@ type claim struct {
 	meter *meter
 	// copies is how often the port's total counts each of the session's packets.
 	copies uint64
+	// awaited is true for a latency session that bandwidth sessions wait for.
+	awaited bool
 	// These are as they were when it began.
 	began                            time.Time
 	packets, streams, latencyPackets uint64
@@ -82,7 +84,8 @@ type claim struct {
 }
 
 // claim takes the port for a session if it is available. Release it once.
-func (n *Node) claim(port *probe.Port, kind probe.Kind, transport probe.Transport) (claim, error) {
+// failing says that the last such session with this peer stalled.
+func (n *Node) claim(port *probe.Port, kind probe.Kind, transport probe.Transport, failing bool) (claim, error) {
 	if err := n.available(port, kind); err != nil {
 		return claim{}, err
 	}
@@ -94,9 +97,13 @@ func (n *Node) claim(port *probe.Port, kind probe.Kind, transport probe.Transpor
 	}
 	m.sessions++
 	m.changes++
+	if c.awaited = kind == probe.Latency && !failing; c.awaited {
+		m.awaited++
+		m.drained = n.now().Add(longestDrain)
+	}
 	if kind == probe.Bandwidth {
 		n.inSession, m.streaming = true, true
-		for giveUp := n.now().Add(longestDrain); m.sessions > 1 && n.now().Before(giveUp); {
+		for m.awaited > 0 && n.now().Before(m.drained) {
 			n.pause(longestDrain / 50)
 		}
 		m.streams++
@@ -132,6 +139,9 @@ func (n *Node) release(c *claim, packets uint64) (overlapped bool) {
 			m.resting = n.now().Add(2 * longestLatencyRetry)
 		}
 		n.inSession, m.streaming, m.latencyWaits = false, false, false
+	}
+	if c.awaited {
+		m.awaited--
 	}
 	m.sessions--
 	m.changes++

@@ -27,6 +27,8 @@ type track struct {
 	lastBad  string
 	// callers are the peers that have this port as a partner.
 	callers []contact
+	// stalling is the last caller whose probe passed no data, until one does.
+	stalling string
 
 	started, answered file
 	// unproven is true until a probe that the port starts is good, after a

@@ -30,6 +30,9 @@ type meter struct {
 	// sessions are under way, of which one measures bandwidth if streaming.
 	sessions  uint64
 	streaming bool
+	// awaited of them measure latency and should be over by the time drained.
+	awaited int
+	drained time.Time
 	// changes counts the times that a session began or ended.
 	changes uint64
 	// streams counts the bandwidth sessions that have begun.
