@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -28,11 +29,20 @@ type targetGroup struct {
 // No host list starts this way, not even "[::1]:19316" or "[1-4]node".
 var structured = regexp.MustCompile(`^(\s*#.*\n)*\s*(\[\s*[{\]#"']|[-{]|(targets|labels):\s)`)
 
+// errUnwritten is what a failed export leaves. Prometheus too refuses it in
+// JSON, where no peers are written [], and accepts it in YAML.
+var errUnwritten = errors.New("the file is empty, which is not JSON")
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // readFile reads a peer file: file_sd JSON or YAML, or lines of host lists.
 func readFile(path string, defaultPort int) ([]string, error) {
 	data, err := text.ReadFile(path, maxFileSize)
 	if err != nil {
 		return nil, err
+	}
+	if strings.EqualFold(filepath.Ext(path), ".json") && len(bytes.TrimSpace(data)) == 0 {
+		return nil, fmt.Errorf("%s: %w", path, errUnwritten)
 	}
 	addresses, err := parseFile(data, defaultPort)
 	if err != nil {
@@ -42,8 +52,8 @@ func readFile(path string, defaultPort int) ([]string, error) {
 }
 
 func parseFile(data []byte, defaultPort int) ([]string, error) {
-	if !structured.Match(data) {
-		return parseLines(string(data), defaultPort)
+	if content := lineEnds.Replace(string(data)); !structured.MatchString(content) {
+		return parseLines(content, defaultPort)
 	}
 	groups, err := decodeGroups(data)
 	if err != nil {

@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,12 +22,20 @@ var peerFiles = []string{
 func TestPeerFilesAsPeopleSaveThem(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "peers")
 	for _, clean := range peerFiles {
-		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + clean + "\n\n"} {
+		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean + "\n\n"} {
 			harness.Must(t, os.WriteFile(path, []byte(saved), 0o600))
 			if got, err := readFile(path, 9); err != nil || strings.Join(got, " ") != "gpu1:9 gpu2:9 [::1]:80" {
 				t.Errorf("%q: got %q, %v", saved, got, err)
 			}
 		}
+	}
+}
+
+func TestAnEmptyJSONFileIsNoEmptyList(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "peers.JSON")
+	harness.SetFile(t, path, "")
+	if _, err := readFile(path, 9); !errors.Is(err, errUnwritten) {
+		t.Errorf("got %v", err)
 	}
 }
 

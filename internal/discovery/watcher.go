@@ -108,7 +108,7 @@ func NewWatcher(config Config, logger log.Logger) (*Watcher, error) {
 			return readFile(path, config.DefaultPort)
 		}}
 		file.addresses, file.err = file.read(context.Background())
-		if file.err != nil && !errors.Is(file.err, fs.ErrNotExist) {
+		if file.err != nil && !errors.Is(file.err, fs.ErrNotExist) && !errors.Is(file.err, errUnwritten) {
 			return nil, file.err
 		}
 		w.sources = append(w.sources, file)
@@ -185,7 +185,7 @@ func (w *Watcher) update(s *source, addresses []string, err error) {
 		err = w.replace(s, addresses)
 	}
 	if err != nil && (s.err == nil || s.failures == 0) {
-		level.Warn(w.logger).Log("msg", "Cannot refresh peers; keeping the last list", "source", s.name, "err", err)
+		_ = level.Warn(w.logger).Log("msg", "Cannot refresh peers; keeping the last list", "source", s.name, "err", err)
 	}
 	if s.err = err; err != nil {
 		s.failures++
@@ -200,8 +200,11 @@ func (w *Watcher) replace(s *source, addresses []string) error {
 		s.addresses = last
 		return err
 	}
+	if len(addresses) == 0 {
+		_ = level.Warn(w.logger).Log("msg", "A source lists no peers any more", "source", s.name)
+	}
 	if !slices.Equal(peers, w.peers) {
-		level.Info(w.logger).Log("msg", "The peer list changed", "source", s.name, "peers", len(peers))
+		_ = level.Info(w.logger).Log("msg", "The peer list changed", "source", s.name, "peers", len(peers))
 		w.peers = peers
 		w.changed(peers)
 	}

@@ -79,12 +79,15 @@ func figuresOf(result probe.Result) health.Figures {
 	}
 }
 
-// retryTime is when to try again an end that is in another session.
-func (n *Node) retryTime(kind probe.Kind) time.Time {
-	if kind == probe.Latency {
+// soon is when to try again an end that is in another session.
+func (n *Node) soon() time.Time { return n.now().Add(n.between(shortestRetry, longestRetry)) }
+
+// retryTime is when to repeat an attempt that was contended.
+func (n *Node) retryTime(a *attempt) time.Time {
+	if a.kind == probe.Latency && a.reason() != probe.RateLimited {
 		return n.now().Add(n.between(longestLatencyRetry/2, longestLatencyRetry))
 	}
-	return n.now().Add(n.between(shortestRetry, longestRetry))
+	return n.soon()
 }
 
 // call makes an attempt from this end and records it.

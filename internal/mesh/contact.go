@@ -84,7 +84,7 @@ func (n *Node) noteContact(ctx context.Context, address string, err error) {
 			if reason == probe.PeerDown { // Routine in a large cluster, and counted.
 				logger = level.Debug(n.config.Logger)
 			}
-			logger.Log("msg", "Passing over a peer", "peer", address, "reason", reason, "err", err)
+			_ = logger.Log("msg", "Passing over a peer", "peer", address, "reason", reason, "err", err)
 		}
 	case wasDown:
 		delete(n.outages, address)

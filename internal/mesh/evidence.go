@@ -164,7 +164,7 @@ func (n *Node) weighGood(l *lane, t *track, role health.Role, a *attempt) {
 
 func (n *Node) acquit(l *lane, f *file) {
 	if f.blame != nil {
-		level.Info(n.config.Logger).Log("msg", "Probes no longer blame the port", "port", l.port.ID, "problem", f.blame.Kind)
+		_ = level.Info(n.config.Logger).Log("msg", "Probes no longer blame the port", "port", l.port.ID, "problem", f.blame.Kind)
 	}
 	*f = file{}
 }

@@ -116,7 +116,7 @@ func (n *Node) foundSelf(entry string) {
 	if id.entry == "" {
 		defer n.reviewIfMoved(n.place())
 		id.entry, id.guesses = entry, nil
-		level.Debug(n.config.Logger).Log("msg", "Found this node in the peer list", "entry", entry)
+		_ = level.Debug(n.config.Logger).Log("msg", "Found this node in the peer list", "entry", entry)
 	}
 }
 

@@ -26,7 +26,7 @@ type InhibitDir struct {
 func (d *InhibitDir) Inhibited() bool {
 	held, err := d.Holds()
 	if warned := d.unreadable.Swap(err != nil); err != nil && !warned {
-		level.Warn(d.Logger).Log("msg", "Cannot read the inhibit directory; no bandwidth probes until it can be", "err", err)
+		_ = level.Warn(d.Logger).Log("msg", "Cannot read the inhibit directory; no bandwidth probes until it can be", "err", err)
 	}
 	return held || err != nil
 }

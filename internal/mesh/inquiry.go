@@ -85,7 +85,7 @@ func (q *inquiry) run(ctx context.Context) {
 	case health.PortAtFault:
 		problem := c.Problem()
 		if f.blame == nil {
-			level.Warn(q.config.Logger).Log("msg", "Probes blame a port", "problem", problem.Kind, "detail", problem.Message)
+			_ = level.Warn(q.config.Logger).Log("msg", "Probes blame a port", "problem", problem.Kind, "detail", problem.Message)
 		}
 		f.blame = &problem
 	case health.SharedFault:

@@ -51,7 +51,7 @@ func (n *Node) note(a *attempt, now time.Time) {
 		j.recent[j.next], j.next = entry, (j.next+1)%recentAttempts
 	}
 	if a.err != nil && j.counts[key] == 1 && key.reason.Class() != probe.Yield && !exporterDown(key.reason) {
-		level.Warn(n.config.Logger).Log("msg", "A probe gave no result; more of the same are only counted",
+		_ = level.Warn(n.config.Logger).Log("msg", "A probe gave no result; more of the same are only counted",
 			"port", a.local.ID, "peer", entry.Peer, "kind", a.kind, "reason", key.reason, "err", entry.Error)
 	}
 }

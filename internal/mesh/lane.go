@@ -139,7 +139,7 @@ func (n *Node) updatePort(l *lane, port probe.Port) {
 		l.bandwidth.reset()
 		l.latency.reset()
 		l.round.best = best{}
-		l.round.due = sooner(l.round.due, n.retryTime(probe.Bandwidth))
+		l.round.due = sooner(l.round.due, n.soon())
 	}
 	l.port = port
 	if n.config.Transport == probe.RDMA {

@@ -79,10 +79,10 @@ func (n *Node) court(ctx context.Context, l *lane, address string, partners []*p
 	delete(l.unsuited, address)
 	p.latency.due = n.nextSweep()
 	if first.contended() {
-		p.latency.due = n.retryTime(probe.Latency)
+		p.latency.due = n.retryTime(first)
 	}
 	if !l.bandwidth.attempted.IsZero() { // Else it waits for the first round.
-		p.bandwidth.due = n.retryTime(probe.Bandwidth)
+		p.bandwidth.due = n.soon()
 	}
 	return p
 }

@@ -109,7 +109,7 @@ func (n *Node) retest(ctx context.Context, l *lane, wanted attempt) (a attempt, 
 		if !a.contended() || a.reason() == probe.RateLimited || try == retestTries || ctx.Err() != nil {
 			break
 		}
-		pause := n.retryTime(a.kind).Sub(n.now())
+		pause := n.retryTime(&a).Sub(n.now())
 		n.unlocked(func() { n.config.Clock.Sleep(ctx, pause) })
 		wanted.seen = sighting{}
 	}

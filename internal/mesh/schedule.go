@@ -123,7 +123,7 @@ func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) 
 		n.payForRetest(l, a)
 	}
 	if a.contended() && s.retries < maxRetries {
-		s.due = n.retryTime(kind)
+		s.due = n.retryTime(a)
 		s.retries++
 		return
 	}
