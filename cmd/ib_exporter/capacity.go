@@ -32,7 +32,7 @@ type capacityFlags struct {
 
 func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	f := &capacityFlags{}
-	clause := app.Command("capacity", "Report availability, lost capacity and utilisation over time, from what alerts/capacity.yml records.")
+	clause := app.Command("capacity", "Report availability, lost capacity and utilisation over time, from Prometheus.")
 	clause.Flag("prometheus.url", "Prometheus, or anything with its query API.").Required().PlaceHolder("URL").StringVar(&f.url)
 	clause.Flag("prometheus.http-config-file", "Credentials and TLS settings, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfigFile)
 	clause.Flag("prometheus.timeout", "Limit for each query.").Default("2m").SetValue(&f.timeout)

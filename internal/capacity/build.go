@@ -53,7 +53,15 @@ func Build(ctx context.Context, server *Server, request Request) (*Report, error
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
-	level, err := cheapestLevel(ctx, server, request)
+	rules, err := loadDefinitions()
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := hostSource(ctx, server, request, rules)
+	if err != nil {
+		return nil, err
+	}
+	switches, err := switchSource(ctx, server, request, rules)
 	if err != nil {
 		return nil, err
 	}
@@ -61,34 +69,25 @@ func Build(ctx context.Context, server *Server, request Request) (*Report, error
 		Server: server.name, Range: request.Range, Period: request.Period, StepSeconds: request.Step.Seconds(),
 		Selector: request.Selector.String(), By: append([]string{}, request.By...),
 	}
-	if level != nil {
-		if report.Hosts, err = buildSection(ctx, server, request, hostSource(level, request)); err != nil {
-			return nil, err
-		}
+	if report.Hosts, err = buildSection(ctx, server, request, hosts); err != nil {
+		return nil, err
 	}
-	if report.SwitchLinks, err = buildSwitchLinks(ctx, server, request); err != nil {
+	if report.SwitchLinks, err = buildSection(ctx, server, request, switches); err != nil {
 		return nil, err
 	}
 	if report.Hosts == nil && report.SwitchLinks == nil {
-		return nil, noData(server, request, level != nil)
+		return nil, noData(server, request, hosts.recorded != nil || hosts.derived != nil)
 	}
 	report.Warnings = server.warnings
 	return report, nil
 }
 
-func buildSwitchLinks(ctx context.Context, server *Server, request Request) (*Section, error) {
-	if labels, err := server.labelsOf(ctx, "cable:ib_cables:sum", request.Range); len(labels) == 0 {
-		return nil, err
-	}
-	return buildSection(ctx, server, request, switchSource(request.Selector))
-}
-
-func noData(server *Server, request Request, recorded bool) error {
-	if recorded && len(request.Selector) > 0 {
+func noData(server *Server, request Request, hasPorts bool) error {
+	if hasPorts && len(request.Selector) > 0 {
 		return fmt.Errorf("no data matches {%s} from %s at %s", request.Selector, request.Range, server.name)
 	}
-	return fmt.Errorf("no data from %s at %s: the report reads what the rules of alerts/capacity.yml record; "+
-		"check that they are loaded and that retention covers the range", request.Range, server.name)
+	return fmt.Errorf("no data from %s at %s: it has neither the exporter's series nor those of alerts/capacity.yml; "+
+		"check that it scrapes the exporters and that retention covers the range", request.Range, server.name)
 }
 
 // sectionBuilder gathers one section, day by day.
@@ -132,16 +131,19 @@ func (b *sectionBuilder) newHistory(labels model.Metric) *history {
 }
 
 func (b *sectionBuilder) readDay(ctx context.Context, server *Server, period int, day grid) error {
-	sums, err := server.sample(ctx, b.sums, day)
-	if err != nil || len(sums) == 0 {
+	late, err := b.recorded.run(ctx, server, day)
+	if err != nil {
 		return err
 	}
-	b.addSums(period, day, sums)
-	losses, err := server.sample(ctx, b.losses, day)
-	for _, loss := range losses {
+	early, err := b.derive(ctx, server, day)
+	if err != nil {
+		return err
+	}
+	b.addSums(period, day, append(early.sums, late.sums...))
+	for _, loss := range append(early.losses, late.losses...) {
 		b.ranking.add(b.source, day, loss)
 	}
-	return err
+	return nil
 }
 
 func (b *sectionBuilder) addSums(period int, day grid, sums []stream) {

@@ -1,9 +1,7 @@
 package capacity
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,9 +32,12 @@ const measureLabel = "ib_capacity_measure"
 // expressions holds the PromQL of each measure, before it is summed by group.
 type expressions map[measure]string
 
+// seriesOf gives PromQL for the selected part of a series of alerts/capacity.yml.
+type seriesOf func(name string) string
+
 // recorded is the expressions of a level at which the rules have done the sums.
-func recorded(level, link string, selector Selector) expressions {
-	series := func(name string) string { return selector.series(level + ":ib_" + name + ":sum") }
+func recorded(level, link string, of seriesOf) expressions {
+	series := func(name string) string { return of(level + ":ib_" + name + ":sum") }
 	return expressions{
 		links:         series(link),
 		linksDown:     series(link + "_down"),
@@ -54,23 +55,30 @@ func recorded(level, link string, selector Selector) expressions {
 }
 
 // perPort derives from single ports what the rules derive for nodes and rails.
-func perPort(selector Selector) expressions {
-	e := recorded("port", "ports", selector)
+func perPort(series seriesOf) expressions {
+	e := recorded("port", "ports", series)
 	e[links] = e[negotiated] + " >= bool 0"
 	e[linksDown] = e[negotiated] + " == bool 0"
 	e[linksDegraded] = fmt.Sprintf("(%s > bool 0) * (%[1]s < bool %s)", e[negotiated], e[expected])
 	e[linksMetered] = e[used] + " >= bool 0"
 	e[linksMeasured] = e[measured] + " >= bool 0"
 	e[lost] = fmt.Sprintf("clamp_min(%s - %s, 0)", e[expected], e[negotiated])
-	e[usable] = selector.series("port:ib_payload_bytes_per_second:sum") + " and " + e[used]
+	e[usable] = series("port:ib_payload_bytes_per_second:sum") + " and " + e[used]
 	return e
 }
 
 // query asks for every measure at once, summed by the labels of by.
 func (e expressions) query(by []string) string {
+	return e.tagged(func(expression string) string {
+		return fmt.Sprintf("sum by (%s) (%s)", strings.Join(by, ", "), expression)
+	})
+}
+
+// tagged joins the measures, each passed through wrap and then given measureLabel.
+func (e expressions) tagged(wrap func(string) string) string {
 	parts := make([]string, measureCount)
 	for m := range measureCount {
-		parts[m] = fmt.Sprintf(`label_replace(sum by (%s) (%s), %q, "%d", "", "")`, strings.Join(by, ", "), e[m], measureLabel, m)
+		parts[m] = withLabel(wrap(e[m]), measureLabel, strconv.Itoa(int(m)))
 	}
 	return strings.Join(parts, " or ")
 }
@@ -78,66 +86,4 @@ func (e expressions) query(by []string) string {
 func measureOf(s stream) (measure, bool) {
 	m, err := strconv.Atoi(string(s.labels[measureLabel]))
 	return measure(m), err == nil && m >= 0 && measure(m) < measureCount
-}
-
-// source says where the figures of one section come from.
-type source struct {
-	by []string
-	// sums gives the measures; losses gives the links that fall short.
-	sums, losses string
-	// identify tells one link of losses from another, and describe names it.
-	identify []string
-	describe func(labels map[string]string) string
-}
-
-func switchSource(selector Selector) source {
-	return source{
-		sums:     recorded("fabric", "cables", selector).query(nil),
-		losses:   lossQuery("cable", "cable, name, port, neighbor, neighbor_port", selector),
-		identify: []string{"cable"},
-		describe: func(l map[string]string) string {
-			return fmt.Sprintf("%s port %s to %s port %s", l["name"], l["port"], l["neighbor"], l["neighbor_port"])
-		},
-	}
-}
-
-func hostSource(level expressions, request Request) source {
-	return source{
-		by:       request.By,
-		sums:     level.query(request.By),
-		losses:   lossQuery("port", "instance, node, network, rail, device, port", request.Selector),
-		identify: []string{"instance", "node", "device", "port"},
-		describe: func(l map[string]string) string {
-			return fmt.Sprintf("%s %s port %s", l["node"], l["device"], l["port"])
-		},
-	}
-}
-
-func lossQuery(level, labels string, selector Selector) string {
-	return fmt.Sprintf("max by (%s, loss) (%s)", labels, selector.series(level+":ib_lost_bytes_per_second:sum"))
-}
-
-// cheapestLevel finds the level with the fewest series that has every label
-// the request names. Only the server knows which labels a level has, since
-// targets and remote storage add their own. It gives nil when nothing is recorded.
-func cheapestLevel(ctx context.Context, server *Server, request Request) (expressions, error) {
-	wanted := append(request.Selector.labels(), request.By...)
-	var unknown error
-	for _, level := range []string{"rail", "node", "port"} {
-		have, err := server.labelsOf(ctx, level+":ib_ports:sum", request.Range)
-		if err != nil {
-			return nil, err
-		}
-		missing := slices.IndexFunc(wanted, func(label string) bool { return !slices.Contains(have, label) })
-		switch {
-		case len(have) == 0:
-		case missing >= 0:
-			unknown = fmt.Errorf("no port has the label %q; they have %q", wanted[missing], have)
-		case level == "port":
-			return perPort(request.Selector), nil
-		default:
-			return recorded(level, "ports", request.Selector), nil
-		}
-	}
-	return nil, unknown
 }

@@ -90,6 +90,23 @@ func (s Selector) String() string {
 // series selects from the named metric.
 func (s Selector) series(name string) string { return name + "{" + s.String() + "}" }
 
+// filter selects from the result of an expression, which takes no matchers: it
+// marks the series whose label matches, and keeps or drops the marked ones.
+func (s Selector) filter(expression string) string {
+	for i, m := range s {
+		mark, pattern, operator := "ib_capacity_match_"+strconv.Itoa(i), m.value, "and"
+		if !strings.HasSuffix(m.operator, "~") {
+			pattern = regexp.QuoteMeta(pattern)
+		}
+		if strings.HasPrefix(m.operator, "!") {
+			operator = "unless"
+		}
+		expression = fmt.Sprintf(`(label_replace(%s, %q, "1", %q, %q) %s on (%[2]s) %[6]s)`,
+			expression, mark, m.label, pattern, operator, withLabel("vector(1)", mark, "1"))
+	}
+	return expression
+}
+
 func (s Selector) labels() []string {
 	labels := make([]string, len(s))
 	for i, m := range s {

@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/capacity"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 // TestCapacityOfAKnownHistory takes raw series through the shipped rules and
@@ -24,8 +26,9 @@ func TestCapacityOfAKnownHistory(t *testing.T) {
 	t.Parallel()
 	storage := t.TempDir()
 	backfill(t, storage, historySamples())
+	// The rules start while a port is slow. The report derives what came before.
 	for _, rules := range capacityRulesByPass(t) {
-		backfillRules(t, storage, historyStart, historyStart.Add(historyHours*time.Hour), rules)
+		backfillRules(t, storage, historyStart.Add(60*time.Hour), historyStart.Add(historyHours*time.Hour), rules)
 	}
 	cli := capacityCLI{startPrometheus(t, storage, "").URL("")}
 	report := cli.report(t)
@@ -50,6 +53,28 @@ func TestCapacityOfAKnownHistory(t *testing.T) {
 	t.Run("weeks and months", cli.checkPeriods)
 	t.Run("labels stay text", cli.checkLabels)
 	t.Run("errors", cli.checkErrors)
+}
+
+func TestCapacityWithoutTheRules(t *testing.T) {
+	t.Parallel()
+	storage := t.TempDir()
+	backfill(t, storage, historySamples())
+	cli := capacityCLI{startPrometheus(t, storage, "").URL("")}
+	report := cli.report(t)
+	checkCapacityCompute(t, report.Hosts.Groups[0])
+	checkCapacityStorage(t, report.Hosts.Groups[1])
+	checkCapacityDays(t, report.Hosts.Groups[0].Periods)
+	checkCapacitySwitchLinks(t, report.SwitchLinks)
+	for selector, want := range map[string]float64{
+		fmt.Sprintf("rack=%q", historyRack): 4, `network!="compute"`: 1, `node=~"gpu[12]",device!~".*_0"`: 2, `node!="gpu."`: 7,
+	} {
+		output := cli.output(t, "--since=1d", "--to=2025-03-04", "--selector="+selector, "--format=json")
+		harness.Must(t, json.Unmarshal([]byte(output), &report))
+		capacityNear(t, "ports of "+selector, report.Hosts.All.PeakLinks, want, 0)
+	}
+	if output, err := cli.run(t, "--by=rakc"); err == nil || !strings.Contains(output, `no port has the label "rakc"`) {
+		t.Errorf("an unknown label gives %v and %q", err, output)
+	}
 }
 
 // Prometheus ran for 720 - 25 hours, and gpu3's two ports were unseen for 24 more.
