@@ -1,6 +1,10 @@
 # Capacity over time: what `ib_exporter capacity` and the Capacity dashboard read.
 # docs/capacity.md defines each series.
 #
+# The binary embeds this file, and evaluates it for the time before it was loaded.
+# For that, a rule must name other rules without matchers or ranges, and a rule on
+# ports may use port:ib_ports:sum only as a factor.
+#
 # A rule reads the rules above it, so they share one group. Keep the interval
 # well below Prometheus's 5-minute lookback, or the series will have holes.
 groups:
@@ -10,7 +14,7 @@ groups:
       # The ports that count, with the labels that all other series inherit. A
       # missing card counts. A port of unknown condition does not: its device
       # is stuck, or its host has just booted. topk keeps a join one-to-one
-      # while an info label changes.
+      # while an info label changes. An exporter that two jobs scrape counts in one.
       - record: port:ib_ports:sum
         expr: |
           (
@@ -22,11 +26,17 @@ groups:
               unless on (job, instance, device) ib_problem{problem="device_missing"} == 1
             )
             unless (ib_state_id < 4 and on (job, instance) ib_boot_grace == 1)
+            unless on (job, instance) (ib_node_info unless on (job, instance) topk by (instance) (1, ib_node_info))
           )
           * on (job, instance, device, port) group_left (network, rail)
-            topk by (job, instance, device, port) (1, ib_port_info)
+            topk by (job, instance, device, port) (1,
+              ib_port_info or on (job, instance, device, port) ib_expected_rate_bytes_per_second > bool 0
+            )
           * on (job, instance) group_left (node)
-            topk by (job, instance) (1, ib_node_info)
+            topk by (job, instance) (1,
+              ib_node_info or on (job, instance)
+                label_replace(ib_expected_rate_bytes_per_second > bool 0, "node", "$1", "instance", "(.*)")
+            )
 
       - record: port:ib_expected_bytes_per_second:sum
         expr: |

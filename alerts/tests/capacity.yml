@@ -284,3 +284,25 @@ tests:
         eval_time: 6m
         exp_samples:
           - {labels: '{}', value: 1}
+
+  - name: an exporter that two jobs scrape counts once, and a port needs no info series
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{job="one",instance="a",node="gpu1"}', values: 1x4 stale}
+      - {series: 'ib_expected_rate_bytes_per_second{job="one",instance="a",device="d",port="1"}', values: 50e9x4 stale}
+      - {series: 'ib_node_info{job="two",instance="a",node="gpu1"}', values: 1x10}
+      - {series: 'ib_expected_rate_bytes_per_second{job="two",instance="a",device="d",port="1"}', values: 50e9x10}
+      - {series: 'ib_rate_bytes_per_second{job="one",instance="a",device="d",port="1"}', values: 50e9x4 stale}
+      - {series: 'ib_rate_bytes_per_second{job="two",instance="a",device="d",port="1"}', values: 50e9x10}
+      - {series: 'ib_expected_rate_bytes_per_second{job="one",instance="b",device="d",port="1"}', values: 25e9x10}
+      - {series: 'ib_rate_bytes_per_second{job="one",instance="b",device="d",port="1"}', values: 25e9x10}
+    promql_expr_test:
+      - expr: sum by (node) (node:ib_expected_bytes_per_second:sum)
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{node="gpu1"}', value: 50e9}
+          - {labels: '{node="b"}', value: 25e9}
+      - expr: sum(rail:ib_expected_bytes_per_second:sum)
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{}', value: 75e9}

@@ -9,7 +9,7 @@ func capacityBoard() board {
 		title: "Capacity", since: "30d",
 		description: "Expected, negotiated, measured and used bandwidth over time. It needs the recording rules of alerts/capacity.yml.",
 		variables: variables(
-			anyOf("job", "Job", "rail:ib_ports:sum").Description("If two jobs scrape the same exporters, choose one, or sums are doubled."),
+			anyOf("job", "Job", "rail:ib_ports:sum").Description("An exporter that two jobs scrape is counted in only one of them."),
 			anyOf("network", "Network", "rail:ib_ports:sum{"+inJobs+"}"),
 		),
 		rows: []row{capacitySummary(), capacityOverTime(), capacityLosses(), capacityOfSwitchLinks()},
@@ -27,8 +27,9 @@ func ratio(by, part, whole, window string) string {
 }
 
 // meanRate is the fleet's bandwidth, averaged over each step of a graph so that no outage falls between two points.
+// It adds up first, since a node may move from one job or rail to another within a step.
 func meanRate(series string) string {
-	return fmt.Sprintf("sum(avg_over_time(rail:ib_%s_bytes_per_second:sum{%s}[$__interval])) * 8", series, inNetworks)
+	return fmt.Sprintf("avg_over_time(sum(rail:ib_%s_bytes_per_second:sum{%s})[$__interval:1m]) * 8", series, inNetworks)
 }
 
 // The rules record once a minute.
