@@ -14,7 +14,10 @@ groups:
               ib_device_virtual_function and on (instance) (ib_device_up unless ib_device_virtual_function)
             )
           )
-          * on (instance) group_left (node) topk by (instance) (1, ib_node_info)
+          * on (instance) group_left (node) topk by (instance) (1,
+            ib_node_info or on (instance)
+              label_replace(group by (instance) (ib_state_id or ib_rate_bytes_per_second), "node", "$1", "instance", "(.*)")
+          )
 
       # The limit is one error in 10^12 bits: 144 an hour at 40 Gb/s, 1,440 at 400.
       - alert: IBSymbolErrors

@@ -92,12 +92,21 @@ groups:
           and on (instance) up == 0
           unless on (instance) ib_node_info
 
+      # A target that has never answered is taken for one if all of its job's
+      # other targets that answer are exporters. It has no node name.
       - alert: IBExporterDown
-        expr: instance:ib_exporter_down:info
+        expr: |
+          instance:ib_exporter_down:info
+          or on (instance) group without (job) (
+            up == 0
+            and on (job) ib_node_info
+            unless on (job) (up == 1 unless on (job, instance) ib_node_info)
+            unless on (instance) ib_node_info
+          )
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "ib_exporter on {{ $labels.node }} does not answer"
+          summary: "ib_exporter on {{ or $labels.node $labels.instance }} does not answer"
           description: The node is off, or its links are not being watched.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibexporterdown
 

@@ -1,4 +1,4 @@
-# The pages for a slow link, a dead link and a dead switch, and the recorded
+# The pages for a slow, flapping or dead link and a dead switch, and the recorded
 # series that the other files build on. A rule reads the rules above it, so they
 # share one group. docs/alerts.md explains the conventions.
 groups:
@@ -57,7 +57,8 @@ groups:
           )
           * on (instance) group_left (node)
             topk by (instance) (1,
-              ib_node_info or on (instance) label_replace(ib_problem == 1, "node", "$1", "instance", "(.*)")
+              ib_node_info or on (instance)
+                label_replace(group by (instance) (ib_problem == 1 or port:ib_problem:forgotten), "node", "$1", "instance", "(.*)")
             )
           or (
             port:ib_problem:active == 1
@@ -151,6 +152,39 @@ groups:
             {{ if lt $i 8 }}{{ if $i }},{{ else }} Down:{{ end }} {{ .Labels.node }} {{ .Labels.device }} port {{ .Labels.port }}
             {{- else if eq $i 8 }} and more{{ end }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibmanylinksdown
+
+      # Links that paged as dead within the hour, and have held since their
+      # repair. Losses in its first two minutes are part of the repair.
+      - record: port:ib_down_paged:info
+        expr: |
+          group by (instance, device, port) (
+            last_over_time(ALERTS{alertname="IBLinkDown", alertstate="firing"}[5m])
+            or port:ib_down_paged:info
+              and on (instance, device, port) last_over_time(ALERTS{alertname="IBLinkDown", alertstate="firing"}[1h])
+              unless on (instance, device, port) (
+                port:ib_problem:active{problem="link_down"} == 1
+                or increase(ib_link_downed_total[3m]) > 0
+                or increase(ib_netdev_carrier_losses_total[3m]) > 0
+              )
+          )
+
+      # A repaired link does not page for the losses that its death counted. This
+      # stands above IBLinkDown, so that it ends before the alert that inhibits it.
+      - alert: IBLinkFlapping
+        expr: |
+          port:ib_problem:active{problem="link_flapping"} == 1
+          unless on (instance, device, port) (
+            port:ib_down_paged:info unless on (instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+          )
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} lost its link three times within an hour"
+          description: Each loss can kill a job. Drain the node, then clean, reseat or swap the cable.
+          cabled_to: >-
+            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkflapping
 
       # Alertmanager holds back a link that has the `outage` label.
       - alert: IBLinkDown

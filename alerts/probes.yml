@@ -8,7 +8,9 @@ groups:
       - alert: IBPathBad
         expr: |
           group without (job) (ib_probe_path_bad == 1)
-          * on (instance) group_left (node) topk by (instance) (1, ib_node_info)
+          * on (instance) group_left (node) topk by (instance) (1,
+            ib_node_info or on (instance) label_replace(ib_probe_path_bad == 1, "node", "$1", "instance", "(.*)")
+          )
           unless on (instance, device, port) (port:ib_problem:active == 1 or ib_port_ignored)
           unless on (instance, device) port:ib_problem:active{port="", severity="critical"} == 1
           unless on (peer, peer_device, peer_port) label_join(label_join(label_join(

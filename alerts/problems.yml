@@ -4,31 +4,21 @@
 groups:
   - name: ib-problems
     rules:
-      - alert: IBLinkFlapping
-        expr: port:ib_problem:active{problem="link_flapping"} == 1
-        for: 3m
-        labels: {severity: critical}
-        annotations:
-          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} lost its link three times within an hour"
-          description: Each loss can kill a job. Drain the node, then clean, reseat or swap the cable.
-          cabled_to: &cabled_to >-
-            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
-            {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkflapping
-
       - alert: IBLinkOutlier
         expr: port:ib_problem:active{problem="link_outlier"} == 1
-        for: 5m
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is slower than the host's other ports of its kind, or down"
           description: Only its siblings say that it should be faster. Repair it, or declare what is intended in the config.
-          cabled_to: *cabled_to
+          cabled_to: &cabled_to >-
+            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkoutlier
 
       - alert: IBLinkCapped
         expr: port:ib_problem:active{problem="link_capped"} == 1
-        for: 5m
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is held below what both ends support"
@@ -48,7 +38,7 @@ groups:
 
       - alert: IBBondDegraded
         expr: port:ib_problem:active{problem="bond_degraded"} == 1
-        for: 5m
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} has lost a member of its bond"
@@ -70,7 +60,7 @@ groups:
 
       - alert: IBPCIeDegraded
         expr: port:ib_problem:active{problem="pcie_degraded", severity="warning"} == 1
-        for: 5m
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: *pcie_summary
@@ -101,7 +91,7 @@ groups:
 
       - alert: IBDriverMissing
         expr: port:ib_problem:active{problem="driver_missing"} == 1
-        for: 5m
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} has an InfiniBand card at {{ $labels.device }} with no driver"
@@ -120,7 +110,7 @@ groups:
 
       - alert: IBPortSlow
         expr: port:ib_problem:active{problem="probe_slow"} == 1
-        for: 5m
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is slow with every partner"

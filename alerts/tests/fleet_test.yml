@@ -166,7 +166,8 @@ tests:
       - {series: 'up{job="any", instance="n3"}', values: '1x60'}
       - {series: 'ib_node_info{instance="n3", node="n3", job="other"}', values: '1x4 stale'}
       - {series: 'up{job="other", instance="n3"}', values: '1x4 0x60'}
-      # Not an ib_exporter.
+      # Not an ib_exporter, in a job of mixed targets.
+      - {series: 'up{job="any", instance="scanner"}', values: '1x65'}
       - {series: 'up{job="any", instance="printer"}', values: '1x4 0x60'}
     alert_rule_test:
       - {eval_time: 14m, alertname: IBExporterDown, exp_alerts: []}
@@ -183,6 +184,23 @@ tests:
       - eval_time: 60m
         expr: count_over_time(ALERTS{alertstate="firing", instance!="n1"}[60m])
         exp_samples: []
+
+  - name: a target that never answered is down if its job holds only exporters
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1", job="any"}', values: '1x20'}
+      - {series: 'up{job="any", instance="n1"}', values: '1x20'}
+      - {series: 'up{job="any", instance="n2:19315"}', values: '0x20'}
+      - {series: 'up{job="web", instance="shop"}', values: '0x20'}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: IBExporterDown
+        exp_alerts:
+          - exp_labels: {instance: "n2:19315", severity: warning}
+            exp_annotations:
+              summary: ib_exporter on n2:19315 does not answer
+              description: The node is off, or its links are not being watched.
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibexporterdown
 
   - name: a failed reload
     interval: 1m
