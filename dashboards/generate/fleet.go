@@ -18,14 +18,19 @@ func fleetBoard() board {
 	}
 }
 
+// fleetLevels is problemLevel, with the pages that only the rules can raise for a diskless node.
+func fleetLevels() string {
+	return problemLevel("ib_problem", inJobs) + " or (port:ib_problem:forgotten{" + inJobs + "} * 0 + 2 unless on (" + portKeys + ") ib_port_ignored)"
+}
+
 func fleetSummary() row {
-	problems := func(severity string) string {
-		return countOf(fmt.Sprintf("group by (%s, problem) (ib_problem{severity=%q, %s} == 1)", portKeys, severity, inJobs), fleetNodes)
+	problems := func(level int) string {
+		return countOf(fmt.Sprintf("max by (%s, problem) (%s) == %d", portKeys, fleetLevels(), level), fleetNodes)
 	}
 	expected := perPort(fleetExpected)
 	return row{"Now", []panel{
-		figure{"Critical problems", "Problems that page, as the exporters report them.", count, worseFrom(1, "red"), problems("critical")},
-		figure{"Warnings", "Problems that can wait for working hours.", count, worseFrom(1, "orange"), problems("warning")},
+		figure{"Critical problems", "Problems of hosts that page.", count, worseFrom(1, "red"), problems(2)},
+		figure{"Warnings", "Problems that can wait for working hours.", count, worseFrom(1, "orange"), problems(1)},
 		figure{"Nodes", "Exporters that answered their last scrape.", count, plain(), "count(group by (instance) (" + fleetNodes + "))"},
 		figure{"Nodes not answering", "Targets that were exporters within the time range and fail their scrape now. Nothing else here counts them.",
 			count, worseFrom(1, "orange"), countOf(
@@ -37,7 +42,7 @@ func fleetSummary() row {
 }
 
 func fleetProblems() row {
-	levelOf := problemLevel("ib_problem", inJobs)
+	levelOf := fleetLevels()
 	problems := "topk(200, max by (" + portKeys + ", problem) (" + levelOf + "))"
 	ports := perPort(fleetPorts + " and on (" + portKeys + ") (" + fleetExpected + ")")
 	// A port has its own level, or its device's if that is worse.

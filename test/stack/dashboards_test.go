@@ -143,3 +143,17 @@ func (p *prometheus) checkTarget(t *testing.T, expression string, choices []bind
 	}
 	return found, failure
 }
+
+// panelQuery is the first query of a panel, for all jobs.
+func panelQuery(t *testing.T, name, title string) string {
+	t.Helper()
+	var board dashboard
+	harness.Must(t, json.Unmarshal([]byte(readFile(t, shipped(t, "dashboards/"+name+".json")[0])), &board))
+	for _, panel := range board.Panels {
+		if panel.Title == title {
+			return binding{"$job", ".*"}.apply(panel.Targets[0].Expr)
+		}
+	}
+	t.Fatalf("%s has no panel %q", name, title)
+	return ""
+}

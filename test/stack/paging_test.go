@@ -51,7 +51,13 @@ func TestDeadLinkIsOnePage(t *testing.T) {
 	n.unplug(t)
 	harness.SetPort(t, n.sysfs, n.device, "counters/link_downed", "9")
 	m.await(t, `ALERTS{alertname="IBLinkFlapping", alertstate="firing"}`)
-	m.expectOnlyPages(t, "firing IBLinkDown: node01 mlx4_0 port 1 is down")
+	const page = "IBLinkDown: node01 mlx4_0 port 1 is down"
+	m.expectOnlyPages(t, "firing "+page)
+
+	n.plug(t)
+	m.expect(t, "pager", "firing "+page, "resolved "+page)
+	m.await(t, `ib_problem{problem="link_flapping"} == 1`)
+	m.expectOnlyPages(t, "firing "+page, "resolved "+page)
 }
 
 func TestDeadSwitchIsOnePage(t *testing.T) {
@@ -149,6 +155,7 @@ func TestDisklessNodeThatBootsSlowerPages(t *testing.T) {
 	n.setRate(t, "20 Gb/sec (4X DDR)")
 	n.start(t)
 	m.expect(t, "pager", "firing IBLinkDegraded: node01 mlx4_0 port 1 runs at 20 Gb/s, expected 40 Gb/s (7-day best)")
+	m.await(t, panelQuery(t, "fleet", "Problems")+` and on (problem) ALERTS{alertname="IBLinkDegraded"}`)
 }
 
 // The hosts are a GPU node and its twin with three rates and spare ports, an
