@@ -10,7 +10,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
 )
 
-// BenchmarkSimulation is the table in docs/mesh.md. It takes about a minute a row.
+// BenchmarkSimulation gives the large rows of the table in docs/mesh.md, at about
+// two minutes a row.
 func BenchmarkSimulation(b *testing.B) {
 	var scenarios []Scenario
 	for _, busy := range []float64{0, 0.9, 0.98} {

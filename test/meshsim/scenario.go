@@ -34,7 +34,7 @@ type Scenario struct {
 	// SwitchHosts is the setting of that name.
 	SwitchHosts int
 	// FullRate keeps the default latency interval and polling. Otherwise they are
-	// 10 min and 30 s, which costs a tenth and only makes faults slower to find.
+	// 10 min and 30 s, which costs a tenth and gives the mesh less to go on.
 	FullRate bool
 }
 
