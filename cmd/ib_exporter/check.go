@@ -29,7 +29,7 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("quiet", "Print one line, for a scheduler or Nagios.").Short('q').BoolVar(&f.quiet)
 	clause.Flag("print-config", "Print the config rules that describe this host.").BoolVar(&f.printConfig)
 	f.fleet, f.survey = addFleetFlags(clause), addSurveyFlags(clause)
-	return command{clause: clause, givesVerdict: true, run: func(ctx context.Context) (int, error) {
+	return command{clause: clause, givesVerdict: true, validate: f.validate, run: func(ctx context.Context) (int, error) {
 		code, err := f.run(ctx, env)
 		if err != nil && f.quiet { // Nagios shows standard output only.
 			fmt.Fprint(env.stdout, report.OneLine(health.LevelUnknown, err.Error()))
@@ -38,16 +38,36 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 	}}
 }
 
-func (f *checkFlags) run(ctx context.Context, env *environment) (int, error) {
-	style := report.Style{Format: report.Format(f.format), Color: wantsColor(env.stdout), Unfolded: f.fleet.all}
+func (f *checkFlags) validate() error {
+	if err := f.conflict(); err != nil {
+		return err
+	}
+	if f.fleet.wanted() {
+		_, err := f.fleet.prepare()
+		return err
+	}
+	return f.survey.access.load()
+}
+
+func (f *checkFlags) conflict() error {
+	formatted := report.Format(f.format) != report.Text
 	switch {
-	case f.printConfig && (f.fleet.wanted() || f.quiet || style.Format != report.Text):
-		return 0, errors.New("--print-config prints YAML for this host: leave out --hosts, --quiet and --format")
+	case f.printConfig && (f.fleet.wanted() || f.quiet || formatted):
+		return errors.New("--print-config prints YAML for this host: leave out --hosts, --quiet and --format")
 	case f.fleet.wanted() && f.survey.wanted:
-		return 0, errors.New("--collector.neighbor is for this host: with --hosts, each exporter's own flags decide")
-	case f.quiet && style.Format != report.Text:
-		return 0, errors.New("--quiet prints one line of text: leave out --format")
-	case f.quiet:
+		return errors.New("--collector.neighbor is for this host: with --hosts, each exporter's own flags decide")
+	case f.quiet && formatted:
+		return errors.New("--quiet prints one line of text: leave out --format")
+	}
+	return nil
+}
+
+func (f *checkFlags) run(ctx context.Context, env *environment) (int, error) {
+	if err := f.conflict(); err != nil {
+		return 0, err
+	}
+	style := report.Style{Format: report.Format(f.format), Color: wantsColor(env.stdout), Unfolded: f.fleet.all}
+	if f.quiet {
 		style.Format = report.Line
 	}
 	switch {

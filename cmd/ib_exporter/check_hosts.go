@@ -43,21 +43,30 @@ func addFleetFlags(clause *kingpin.CmdClause) *fleetFlags {
 
 func (f *fleetFlags) wanted() bool { return len(f.lists) > 0 }
 
-func (f *fleetFlags) check(ctx context.Context, env *environment, style report.Style) (int, error) {
-	addresses, err := discovery.ParseHosts(defaultWebPort, f.lists...)
+// prepare checks the flags and sets up the client. It contacts no one.
+func (f *fleetFlags) prepare() (addresses []string, err error) {
+	addresses, err = discovery.ParseHosts(defaultWebPort, f.lists...)
 	if err != nil {
-		return 0, fmt.Errorf("--hosts: %w", err)
+		return nil, fmt.Errorf("--hosts: %w", err)
 	}
 	switch {
 	case len(addresses) == 0:
-		return 0, errors.New("--hosts names no host")
+		return nil, errors.New("--hosts names no host")
 	case f.client.Timeout <= 0:
-		return 0, errors.New("--hosts.timeout must be more than 0")
+		return nil, errors.New("--hosts.timeout must be more than 0")
 	case f.client.Parallel < 1 || f.client.Parallel > maxParallel:
-		return 0, fmt.Errorf("--hosts.parallel must be from 1 to %d", maxParallel)
+		return nil, fmt.Errorf("--hosts.parallel must be from 1 to %d", maxParallel)
 	}
 	if err := f.configureClient(); err != nil {
-		return 0, fmt.Errorf("--hosts.http-config-file: %w", err)
+		return nil, fmt.Errorf("--hosts.http-config-file: %w", err)
+	}
+	return addresses, nil
+}
+
+func (f *fleetFlags) check(ctx context.Context, env *environment, style report.Style) (int, error) {
+	addresses, err := f.prepare()
+	if err != nil {
+		return 0, err
 	}
 	progress := env.stderr
 	if style.Format == report.Line {

@@ -29,13 +29,18 @@ func addFabricCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("counters", "Read the counters of switch ports too, and show links that have counted errors.").BoolVar(&f.counters)
 	clause.Flag("format", "text, json or markdown.").Default("text").EnumVar(&f.format, "text", "json", "markdown")
 	f.scope, f.access = addScopeFlags(clause), addAccessFlags(clause)
-	return command{clause: clause, givesVerdict: true, run: func(ctx context.Context) (int, error) {
+	return command{clause: clause, givesVerdict: true, validate: f.validate, run: func(ctx context.Context) (int, error) {
 		verdict, err := f.sweep(ctx, env)
 		if err != nil {
 			return 0, err
 		}
 		return verdict.Level.ExitCode(), listing.New(verdict, listing.Subject(f.subject), f.onlyWrong).Write(env.stdout, f.format)
 	}}
+}
+
+func (f *fabricFlags) validate() error {
+	_, _, err := f.scope.parse()
+	return cmp.Or(err, f.access.load())
 }
 
 func (f *fabricFlags) sweep(ctx context.Context, env *environment) (*health.FabricVerdict, error) {

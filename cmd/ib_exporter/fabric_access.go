@@ -29,19 +29,24 @@ func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {
 	return f
 }
 
-// open checks the flags and reads the names. It does not load libibumad yet.
-func (f *accessFlags) open(m *machine) (fabric.Access, error) {
+// load checks the flags and reads the names.
+func (f *accessFlags) load() error {
 	if f.limits.Outstanding < 1 || f.limits.Outstanding > mad.MaxOutstanding {
-		return fabric.Access{}, fmt.Errorf("--fabric.max-outstanding must be from 1 to %d", mad.MaxOutstanding)
+		return fmt.Errorf("--fabric.max-outstanding must be from 1 to %d", mad.MaxOutstanding)
 	}
 	if f.limits.Timeout < time.Millisecond || f.limits.Timeout > time.Minute {
-		return fabric.Access{}, errors.New("--fabric.timeout must be from 1ms to 1m")
+		return errors.New("--fabric.timeout must be from 1ms to 1m")
 	}
+	return f.readNames()
+}
+
+// open does not load libibumad yet.
+func (f *accessFlags) open(m *machine) (fabric.Access, error) {
 	access := fabric.Access{Ports: &mad.Library{}, Limits: f.limits, Names: func() fabric.Names { return *f.names.Load() }}
 	if m.replay {
 		access.Ports = snapshotPorts{}
 	}
-	return access, f.readNames()
+	return access, f.load()
 }
 
 // readNames leaves the names in force when the file is bad.

@@ -22,6 +22,8 @@ type command struct {
 	clause *kingpin.CmdClause
 	// run returns the exit code. With an error, that code is not used.
 	run func(ctx context.Context) (int, error)
+	// validate, if set, checks the command's own flags for --config.check. It contacts no one.
+	validate func() error
 	// givesVerdict is true when the exit code is a health.Level's. An error then
 	// exits with "could not tell", lest a typing mistake read as a warning.
 	givesVerdict bool
@@ -59,7 +61,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
 	case err != nil:
 	case env.checkOnly && chosen.clause != commands[0].clause:
-		code, err = env.checkConfig()
+		code, err = chosen.checkFlags(env)
 	default:
 		code, err = chosen.run(ctx)
 	}
@@ -74,6 +76,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return health.LevelUnknown.ExitCode()
 	}
 	return 1
+}
+
+func (c command) checkFlags(env *environment) (int, error) {
+	if c.validate != nil {
+		if err := c.validate(); err != nil {
+			return 0, err
+		}
+	}
+	return env.checkConfig()
 }
 
 func parse(app *kingpin.Application, args []string, env *environment) error {
