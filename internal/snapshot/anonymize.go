@@ -27,7 +27,8 @@ const (
 
 // embedded matches what udev and Hyper-V put into names: the MAC address or
 // GUID of enx0c42a1b2c3d4 and rocex0c42a1fffeb2c3d4, and a VMBus device's UUID.
-var embedded = regexp.MustCompile(`\b([a-z]{2,4}x)([0-9a-f]{12,})|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
+// Other names are built from these, so any text may come before or after.
+var embedded = regexp.MustCompile(`([a-z]x)([0-9a-f]{12,})|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // numbering gives equal values the same number, from 1.
 type numbering[T comparable] map[T]uint64

@@ -174,6 +174,10 @@ parent = enx0c42a1b2c3d4
 rocex0c42a1fffeb2c3d4 -> ../../devices/7f1c2a9e-0c42-4d5b-9e0f-a10300b2c3d4/rocex0c42a1fffeb2c3d4
 -- class/infiniband/rocex0c42a1fffeb2c3d4/ports/1/ --
 state = 4: ACTIVE
+-- class/infiniband/rxe_enx0c42a1b2c3d4/ports/1/ --
+state = 4: ACTIVE
+-- class/infiniband/usnicx0c42a1fffeb2c3d4/ports/1/ --
+state = 4: ACTIVE
 -- class/net/enx0c42a1b2c3d4/ --
 mtu = 9000
 `), snapshot.Options{Node: "gpu001.secret.example", Anonymize: true})
