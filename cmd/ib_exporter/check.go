@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
 	"golang.org/x/term"
@@ -86,6 +87,7 @@ func (f *checkFlags) checkHost(ctx context.Context, env *environment, style repo
 		return 0, err
 	}
 	host := report.Describe(status)
+	host.Notes = slices.Insert(host.Notes, 0, m.lacking...)
 	switch {
 	case m.replay:
 		host.Notes = append(host.Notes, "This is a snapshot, judged without history.")

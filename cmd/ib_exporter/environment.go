@@ -85,6 +85,8 @@ type machine struct {
 	config  *config.File
 	store   *state.Store
 	monitor *monitor.Monitor
+	// lacking says, a sentence each, what evidence was wanted and could not be had.
+	lacking []string
 }
 
 func (e *environment) openTree() (tree.Tree, error) {
@@ -104,15 +106,18 @@ func (e *environment) openMachine() (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.newMachine(files, e.readState)
-}
-
-func (e *environment) readState() *state.Store {
-	memory, err := state.Read(e.statePath)
-	if err != nil {
-		_ = level.Warn(e.logger).Log("msg", "Judging without history", "err", err)
+	var unread error
+	m, err := e.newMachine(files, func() *state.Store {
+		var memory *state.Memory
+		memory, unread = state.Read(e.statePath)
+		return state.InMemory(memory)
+	})
+	if err == nil && unread != nil {
+		_ = level.Warn(e.logger).Log("msg", "Judging without history", "err", unread)
+		m.lacking = append(m.lacking, text.Printable(
+			fmt.Sprintf("The state file cannot be read, so a link that was lost or has slowed down may pass: %v.", unread)))
 	}
-	return state.InMemory(memory)
+	return m, err
 }
 
 func (e *environment) newMachine(files tree.Tree, openStore func() *state.Store) (*machine, error) {

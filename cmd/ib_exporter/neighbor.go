@@ -2,11 +2,17 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // surveyPatience bounds the wait for a driver that holds up a query.
@@ -26,7 +32,7 @@ func addSurveyFlags(clause *kingpin.CmdClause) *surveyFlags {
 }
 
 // survey asks every port's neighbor once, if the flags want that, and gives the
-// answers to the machine's monitor. A port that lacks one is logged, not an error.
+// answers to the machine's monitor. A port that lacks one is logged and noted, not an error.
 func (f *surveyFlags) survey(ctx context.Context, env *environment, m *machine) error {
 	access, err := f.access.open(m)
 	if err != nil || !f.wanted {
@@ -41,5 +47,21 @@ func (f *surveyFlags) survey(ctx context.Context, env *environment, m *machine) 
 	neighbors := fabric.NewNeighbors(access, env.logger)
 	neighbors.Survey(bounded, reading)
 	m.monitor.UseNeighbors(neighbors)
+	m.lacking = append(m.lacking, describeGaps(neighbors, reading)...)
 	return ctx.Err()
+}
+
+// describeGaps leaves out the ports that have nobody to ask.
+func describeGaps(neighbors *fabric.Neighbors, reading *host.Host) (sentences []string) {
+	ports := map[fabric.Gap][]string{}
+	for _, port := range reading.Ports() {
+		if gap, _ := neighbors.Gap(port.ID); gap != fabric.NoGap && gap != fabric.GapLinkDown && gap != fabric.GapVirtualFunction {
+			ports[gap] = append(ports[gap], text.Printable(fmt.Sprintf("%s:%d", port.ID.Device, port.ID.Number)))
+		}
+	}
+	for _, gap := range slices.Sorted(maps.Keys(ports)) {
+		sentences = append(sentences, fmt.Sprintf("The neighbor gave no evidence on %s (%s), so a link that could be faster may pass.",
+			strings.Join(ports[gap], ", "), gap))
+	}
+	return sentences
 }
