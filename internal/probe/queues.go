@@ -16,20 +16,33 @@ const (
 	latencyDepth    = 32
 	// expected receives stay posted, so that a notice never finds none.
 	expected = 4
-	// latencySpin is several round trips of a healthy fabric. Only a slower
-	// answer is slept for, and pays for the wake-up.
-	latencySpin = 50 * time.Microsecond
+	// smallSpin is how long the answer to a small request is polled for. It must
+	// outlast a wake-up from a deep idle state, which takes hundreds of
+	// microseconds, or the two ends of a ping-pong keep each other asleep.
+	smallSpin = time.Millisecond
 	// sleepSlice is how long a sleeping probe takes to notice that it was canceled.
 	sleepSlice = 20 * time.Millisecond
 )
 
+// connection is what the loop needs of a verbs.Connection.
+type connection interface {
+	Queues() []verbs.Queue
+	Window() verbs.Window
+	Connect(verbs.Path, []verbs.Queue) error
+	Post(verbs.Request) error
+	Expect() error
+	Poll() ([]verbs.Completion, error)
+	Wait(time.Duration) ([]verbs.Completion, error)
+}
+
 // queues is the post and poll loop over one connection. It does not allocate.
 type queues struct {
 	ctx           context.Context
-	connection    *verbs.Connection
+	connection    connection
 	remote        verbs.Window
 	mtu, fullSize int
-	spin          time.Duration
+	// spin is how long to poll before sleeping. The latest request sets it.
+	spin time.Duration
 	// patient leaves it to the peer to decide that the path is dead.
 	patient bool
 
@@ -42,12 +55,8 @@ type queues struct {
 	packets uint64
 }
 
-func newQueues(ctx context.Context, connection *verbs.Connection, spec Spec) *queues {
-	q := &queues{ctx: ctx, connection: connection, fullSize: spec.MessageSize}
-	if spec.Kind == Latency {
-		q.spin = latencySpin
-	}
-	return q
+func newQueues(ctx context.Context, connection connection, spec Spec) *queues {
+	return &queues{ctx: ctx, connection: connection, fullSize: spec.MessageSize}
 }
 
 func (q *queues) connect(path verbs.Path, remote []verbs.Queue) error {
@@ -110,7 +119,10 @@ func (q *queues) post(op operation, size int) (bool, error) {
 }
 
 func (q *queues) send(request verbs.Request) error {
-	request.Remote = q.remote
+	request.Remote, q.spin = q.remote, 0
+	if request.Size == smallMessage {
+		q.spin = smallSpin
+	}
 	q.inFlight[request.Queue]++
 	q.total++
 	// Adapters acknowledge each message, and long ones more than once.
