@@ -46,15 +46,29 @@ func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("by", "Labels to group by, with commas between: network, rail, node or any label of the targets.").Default("network").StringsVar(&f.by)
 	clause.Flag("worst", "How many of the worst links to list.").Default("10").IntVar(&f.worst)
 	clause.Flag("format", "text, json, markdown, csv or html.").Default("text").EnumVar(&f.format, "text", "json", "markdown", "csv", "html")
-	return command{clause: clause, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) }}
+	return command{clause: clause, validate: f.validate, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) }}
 }
 
-func (f *capacityFlags) run(ctx context.Context, env *environment) error {
-	request, err := f.request(time.Now())
+func (f *capacityFlags) validate() error {
+	_, request, err := f.open()
 	if err != nil {
 		return err
 	}
+	return request.Validate()
+}
+
+// open contacts no one.
+func (f *capacityFlags) open() (*capacity.Server, capacity.Request, error) {
+	request, err := f.request(time.Now())
+	if err != nil {
+		return nil, request, err
+	}
 	server, err := capacity.NewServer(f.url, f.httpConfigFile, time.Duration(f.timeout))
+	return server, request, err
+}
+
+func (f *capacityFlags) run(ctx context.Context, env *environment) error {
+	server, request, err := f.open()
 	if err != nil {
 		return err
 	}

@@ -37,3 +37,20 @@ func TestCapacityNamesAnUnreachableServer(t *testing.T) {
 		t.Errorf("exit code %d, output %q, errors %q", code, &stdout, &stderr)
 	}
 }
+
+func TestCapacityChecksItsFlagsWithoutAServer(t *testing.T) {
+	url := "--prometheus.url=http://" + harness.FreeAddress(t)
+	for flags, complaint := range map[string]string{
+		url:                     "",
+		url + " --step=1ms":     "the step must be",
+		url + " --from=Tuesday": "--from=",
+		url + " --prometheus.http-config-file=absent": "absent",
+		"--prometheus.url=9090":                       "URL must look like",
+	} {
+		var stdout, stderr strings.Builder
+		code := run(t.Context(), strings.Fields("capacity --config.check "+flags), &stdout, &stderr)
+		if (code == 0) != (complaint == "") || !strings.Contains(stderr.String(), complaint) {
+			t.Errorf("%s: exit %d with %q, want %q", flags, code, &stderr, complaint)
+		}
+	}
+}

@@ -29,9 +29,16 @@ func addProbeCommand(app *kingpin.Application, env *environment) command {
 	target := clause.Arg("host", "The peer, as HOST or HOST:PORT.").Required().String()
 	format := clause.Flag("format", "Output format: text, json or markdown.").Default("text").Enum("text", "json", "markdown")
 	flags := addPeerFlags(clause)
-	return command{clause: clause, givesVerdict: true, run: func(ctx context.Context) (int, error) {
+	validate := func() error {
+		_, err := newProbeRun(env, flags, *target)
+		return err
+	}
+	return command{clause: clause, givesVerdict: true, validate: validate, run: func(ctx context.Context) (int, error) {
 		run, err := newProbeRun(env, flags, *target)
 		if err != nil {
+			return 0, err
+		}
+		if err := run.openMachine(env); err != nil {
 			return 0, err
 		}
 		report, err := run.measure(ctx)
@@ -51,6 +58,7 @@ type probeRun struct {
 	progress io.Writer
 }
 
+// newProbeRun checks the flags and reads the files that they name. It contacts no one.
 func newProbeRun(env *environment, flags *peerFlags, target string) (*probeRun, error) {
 	addresses, err := discovery.ParseHosts(peer.DefaultPort, target)
 	if err != nil {
@@ -66,13 +74,17 @@ func newProbeRun(env *environment, flags *peerFlags, target string) (*probeRun, 
 	if run.client, err = flags.newClient(env); err != nil {
 		return nil, err
 	}
-	if run.machine, err = env.openMachine(); err != nil {
-		return nil, err
-	}
-	if run.machine.replay && run.client.Transport == probe.RDMA {
-		return nil, errors.New("the devices of a snapshot cannot be probed: use --probe.transport=tcp")
-	}
 	return run, nil
+}
+
+func (r *probeRun) openMachine(env *environment) (err error) {
+	if r.machine, err = env.openMachine(); err != nil {
+		return err
+	}
+	if r.machine.replay && r.client.Transport == probe.RDMA {
+		return errors.New("the devices of a snapshot cannot be probed: use --probe.transport=tcp")
+	}
+	return nil
 }
 
 func (r *probeRun) measure(ctx context.Context) (*probeReport, error) {

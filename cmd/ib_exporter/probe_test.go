@@ -57,6 +57,9 @@ func TestProbeCommand(t *testing.T) {
 		"a service level is a number":  {3, []string{address, "--probe.service-level=16"}},
 		"a P_Key is a number":          {3, []string{address, "--probe.pkey=ffff"}},
 		"duration must be more than 0": {3, []string{address, "--probe.pkey=0x8001", "--probe.duration=0s"}},
+		"token file: ":                 {3, []string{address, "--config.check", "--probe.token-file=" + filepath.Join(inhibit, "absent")}},
+		"runs backwards":               {3, []string{"127.0.0.[2-1]", "--config.check"}},
+		"OK: the flags are valid":      {0, []string{harness.FreeAddress(t), "--config.check", token}},
 		"from 4096 to 1048576":         {3, []string{address, "--probe.message-size=1"}},
 	} {
 		if code, output := probeFar(c.args...); code != c.code || !strings.Contains(output, want) {

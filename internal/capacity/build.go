@@ -32,7 +32,8 @@ const (
 	maxStep = 6 * time.Hour
 )
 
-func (r Request) validate() error {
+// Validate refuses a request that no server could answer.
+func (r Request) Validate() error {
 	if r.Step < minStep || r.Step > maxStep || r.Step%time.Second != 0 {
 		return fmt.Errorf("the step must be whole seconds from %s to %s", model.Duration(minStep), model.Duration(maxStep))
 	}
@@ -50,7 +51,7 @@ func (r Request) validate() error {
 // Build queries a day at a time, so that neither the server's work for one
 // query nor the memory used here grows with the length of the range.
 func Build(ctx context.Context, server *Server, request Request) (*Report, error) {
-	if err := request.validate(); err != nil {
+	if err := request.Validate(); err != nil {
 		return nil, err
 	}
 	rules, err := loadDefinitions()
