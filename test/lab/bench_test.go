@@ -13,8 +13,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-// BenchmarkProbeBesidePerftest alternates `ib_exporter probe`, with default
-// flags, and perftest between the same two guests, and reports their medians.
+// BenchmarkProbeBesidePerftest alternates `ib_exporter probe` and perftest
+// between the same two guests, and reports their medians.
 func BenchmarkProbeBesidePerftest(b *testing.B) {
 	guests := boot(b, 2)
 	near, far := guests[0], guests[1]
@@ -22,15 +22,20 @@ func BenchmarkProbeBesidePerftest(b *testing.B) {
 	far.start(b, "--probe.busy-packets=1e9")
 
 	// With its default depth, perftest would queue seconds of data on a shaped cable.
+	// Of its 4 s it times the middle two.
+	const asLong = "--probe.duration=2s"
 	for _, c := range []struct {
-		name, unit, perftest string
-		cable                cable
-		runs                 int
+		name, unit, perftest, flags string
+		cable                       cable
+		runs                        int
 	}{
-		{"unshaped", "Mb/s", "bw -D 4", cable{}, 7},
-		{"20Mbps", "Mb/s", "bw -D 4 -t 8", cable{megabits: 20}, 3},
-		{"40Mbps", "Mb/s", "bw -D 4 -t 8", cable{megabits: 40}, 3},
-		{"10ms", "ms", "lat -n 50", cable{delay: 10 * time.Millisecond}, 3},
+		{"unshaped", "Mb/s", "bw -D 4", "", cable{}, 7},
+		{"20Mbps", "Mb/s", "bw -D 4 -t 8", "", cable{megabits: 20}, 3},
+		{"40Mbps", "Mb/s", "bw -D 4 -t 8", "", cable{megabits: 40}, 3},
+		{"unshaped,2s", "Mb/s", "bw -D 4", asLong, cable{}, 5},
+		{"20Mbps,2s", "Mb/s", "bw -D 4 -t 8", asLong, cable{megabits: 20}, 2},
+		{"40Mbps,2s", "Mb/s", "bw -D 4 -t 8", asLong, cable{megabits: 40}, 2},
+		{"10ms", "ms", "lat -n 50", "", cable{delay: 10 * time.Millisecond}, 5},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			plug(b, far, c.cable)
@@ -39,7 +44,7 @@ func BenchmarkProbeBesidePerftest(b *testing.B) {
 				for range c.runs {
 					for _, op := range []string{"write", "read"} {
 						theirs[op] = append(theirs[op], perftest(b, near, far, "ib_"+op+"_"+c.perftest))
-						for op, figure := range probeOnce(b, near, far) {
+						for op, figure := range probeOnce(b, near, far, c.flags) {
 							ours[op] = append(ours[op], figure.in(c.unit))
 						}
 					}
@@ -68,12 +73,12 @@ func (f figures) in(unit string) float64 {
 	return f.Bandwidth / bytesPerMegabit
 }
 
-func probeOnce(b *testing.B, near, far *guest) map[string]figures {
+func probeOnce(b *testing.B, near, far *guest, flags string) map[string]figures {
 	var report struct {
 		Paths []struct{ Write, Read figures }
 	}
 	harness.Eventually(b, patience, func() error {
-		printed := near.run(b, "("+unprivileged(probeCommand+"--format=json "+far.address)+"); true")
+		printed := near.run(b, "("+unprivileged(probeCommand+flags+" --format=json "+far.address)+"); true")
 		if err := json.Unmarshal([]byte(printed), &report); err != nil || report.Paths[0].Read.Bandwidth == 0 {
 			return fmt.Errorf("no result in %s", printed)
 		}
