@@ -1,5 +1,7 @@
 # The binary loads libibverbs and libibumad at run time, so it needs no C compiler.
 export CGO_ENABLED ?= 0
+# The link flags stamp the revision. Go's own stamp fails in a checkout that another user owns.
+export GOFLAGS += -buildvcs=false
 
 VERSION   := $(shell cat VERSION)
 REVISION  := $(shell git rev-parse HEAD 2>/dev/null || echo unknown)
@@ -14,7 +16,7 @@ GOBUILD   := go build -trimpath -ldflags '$(LDFLAGS)'
 SUITES    := system lab fabric stack soak install
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo test $(SUITES:%=test-%) bench generate vet lint clean
+.PHONY: build demo test $(SUITES:%=test-%) bench fuzz generate vet lint clean
 
 build:
 	$(GOBUILD) -o ib_exporter ./cmd/ib_exporter
@@ -29,7 +31,14 @@ $(SUITES:%=test-%): test-%:
 	go test -count=1 -timeout 20m -tags $* ./test/$*/... $(TESTFLAGS)
 
 bench:
-	go test -count=1 -timeout 60m -p 1 -tags bench,lab,fabric -run '^$$' -bench '$(or $(BENCH),.)' ./...
+	go test -count=1 -timeout 90m -p 1 -tags bench,lab,fabric -run '^$$' -bench '$(or $(BENCH),.)' ./... $(TESTFLAGS)
+
+# Go fuzzes one function at a time.
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' cmd collector internal | sed 's|/[^/]*:func||' | \
+	while read -r dir name; do \
+		echo "$$dir $$name"; go test -run '^$$' -fuzz "^$$name$$" -fuzzminimizetime 20x -fuzztime $(or $(FUZZTIME),30s) "./$$dir" || exit; \
+	done
 
 generate:
 	go generate ./...

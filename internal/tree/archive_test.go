@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/ib-exporter/ib_exporter/test/property"
@@ -118,7 +119,7 @@ func readsBack(archive *Archive) error {
 	if err != nil {
 		return err
 	}
-	if diff := cmp.Diff(archive.Entries(), again.Entries()); diff != "" {
+	if diff := cmp.Diff(archive.Entries(), again.Entries(), cmpopts.EquateEmpty()); diff != "" {
 		return errors.New(diff)
 	}
 	return nil

@@ -37,7 +37,7 @@ func binaryPath(variant string) string {
 }
 
 func build(variant, environment string, flags ...string) ([]byte, error) {
-	args := append([]string{"build", "-trimpath", "-o", binaryPath(variant)}, flags...)
+	args := append([]string{"build", "-trimpath", "-buildvcs=false", "-o", binaryPath(variant)}, flags...)
 	command := exec.Command("go", append(args, "./cmd/ib_exporter")...)
 	command.Dir, _ = root()
 	command.Env = append(os.Environ(), environment)
