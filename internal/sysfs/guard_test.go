@@ -37,8 +37,12 @@ func TestStuckDeviceDelaysOneReadingAndRecoversByItself(t *testing.T) {
 				t.Fatalf("a later reading took %s, or is wrong about who answers", took)
 			}
 		}
-		if synctest.Wait(); runtime.NumGoroutine() > goroutines {
+		// The count includes goroutines that are just exiting. A leak would add 50.
+		if synctest.Wait(); runtime.NumGoroutine() > goroutines+20 {
 			t.Errorf("goroutines grew from %d to %d", goroutines, runtime.NumGoroutine())
+		}
+		if reads := files.readsOf("mlx5_4", "ports/1/state"); reads != 2 {
+			t.Errorf("the stuck device was read %d times, want no read after the one that stuck", reads)
 		}
 		close(release)
 		synctest.Wait()
