@@ -40,7 +40,7 @@ func (j *judge) countMatches(rule *Rule) (count int) {
 	byName := rule.Device != nil || rule.PCIAddress != nil
 	for i := range j.Ports {
 		port := &j.Ports[i]
-		shared := port.Device != nil && port.Device.VirtualFunction && j.parents[port.Device.Parent]
+		shared := port.Device != nil && j.sharesCable(port.Device)
 		if rule.matches(port.Identity.subject()) && (byName || !shared) {
 			count++
 		}

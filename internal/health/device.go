@@ -16,17 +16,24 @@ func (j *judge) deviceCheck(kind Kind, device string, rules []*Rule, found findi
 	}
 }
 
+// sharesCable reports whether a device is a virtual function whose parent the
+// host shows too. Their cable is judged and probed at the parent.
+func (j *judge) sharesCable(device *host.Device) bool {
+	return device.VirtualFunction && j.parents[device.Parent]
+}
+
 func (j *judge) device(device *host.Device, records map[*host.Port]*PortHistory) {
 	var rules []*Rule
 	var fastest link.Rate
+	pcie := JudgePCIe(j.Host, device)
 	for i := range device.Ports {
-		c := j.port(device, &device.Ports[i], records[&device.Ports[i]])
+		c := j.port(device, &device.Ports[i], records[&device.Ports[i]], pcie)
 		rules = append(rules, c.rule)
 		if rate := cmp.Or(c.Port.Rate, c.Expected.Rate); !c.Ignored && Slower(fastest, rate) {
 			fastest = rate
 		}
 	}
-	if device.VirtualFunction && j.parents[device.Parent] {
+	if j.sharesCable(device) {
 		return
 	}
 	j.deviceCheck(DeviceUnresponsive, device.Name, rules, finding{})
@@ -34,8 +41,8 @@ func (j *judge) device(device *host.Device, records map[*host.Port]*PortHistory)
 		return
 	}
 	j.deviceCheck(DeviceMissing, device.Name, rules, finding{})
-	if path := j.pcieOf(device); path.Expected > 0 && len(rules) > 0 {
-		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, path, fastest, rules[0]))
+	if pcie.Expected > 0 && len(rules) > 0 {
+		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, pcie, fastest, rules[0]))
 	}
 }
 

@@ -44,8 +44,6 @@ func JudgePCIe(h *host.Host, device *host.Device) (path PCIePath) {
 	return path
 }
 
-func (j *judge) pcieOf(device *host.Device) PCIePath { return JudgePCIe(j.Host, device) }
-
 func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Rate, rule *Rule) finding {
 	if len(path.Degraded) == 0 {
 		return finding{}

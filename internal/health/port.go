@@ -17,11 +17,11 @@ type portCase struct {
 	link   LinkEvidence
 }
 
-func (j *judge) port(device *host.Device, port *host.Port, record *PortHistory) *portCase {
+func (j *judge) port(device *host.Device, port *host.Port, record *PortHistory, pcie PCIePath) *portCase {
 	c := &portCase{node: j.Node, rule: j.ruleFor(subjectOf(device, port)), record: cmp.Or(record, &PortHistory{})}
 	c.PortVerdict = describe(identityOf(device, port), c.rule, c.record)
 	c.Device, c.Port = device, port
-	c.Ceiling = ceiling(port, j.pcieOf(device).Current)
+	c.Ceiling = ceiling(port, pcie.Current)
 	c.link = LinkEvidence{
 		Layer: port.Layer, Rate: port.Rate, Declared: link.Rate{Gbps: c.rule.RateGbps},
 		Best: c.record.Best, Cable: j.Cables[port.ID],
@@ -30,8 +30,7 @@ func (j *judge) port(device *host.Device, port *host.Port, record *PortHistory) 
 		c.link.Siblings = j.siblings[board{device.BoardID, port.Layer}]
 	}
 	c.Neighbor = cmp.Or(c.link.Cable.Neighbor, c.Neighbor)
-	// A virtual function shares its parent's cable, which is judged and probed there.
-	shared := device.VirtualFunction && j.parents[device.Parent]
+	shared := j.sharesCable(device)
 	if shared && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = ProbeOff
 	}
