@@ -6,35 +6,34 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 )
 
-// Collector adds one group of series to a scrape, from the status and from
-// caches. It never waits for a device or a peer.
-type Collector interface {
-	Name() string
-	Collect(*monitor.Status, *Samples)
-}
-
-// statusCollector is a Collector that needs nothing but the status.
-type statusCollector struct {
-	name    string
+// Collector adds one group of series to a scrape, from the status alone.
+type Collector struct {
+	Name    string
 	collect func(*monitor.Status, *Samples)
+	// on, unless nil, reports whether the collector's source is on.
+	on func(*monitor.Status) bool
+	// succeeded, unless nil, reports whether its series are all that they should be.
+	succeeded func(*monitor.Status) bool
 }
 
-func (c statusCollector) Name() string { return c.name }
-
-func (c statusCollector) Collect(status *monitor.Status, out *Samples) { c.collect(status, out) }
-
-// Host lists the collectors that work from sysfs alone. All are on by default.
+// Host lists the collectors that work from sysfs. All are on by default.
 func Host() []Collector {
+	fromSysfs := func(name string, collect func(*monitor.Status, *Samples)) Collector {
+		return Collector{Name: name, collect: collect, succeeded: devicesAnswered}
+	}
 	return []Collector{
-		statusCollector{"ports", collectPorts},
-		statusCollector{"counters", collectCounters},
-		statusCollector{"hw_counters", new(hardwareNames).collect},
-		statusCollector{"health", collectHealth},
-		statusCollector{"pcie", collectPCIe},
-		statusCollector{"netdev", collectNetdev},
-		statusCollector{"readiness", collectReadiness},
+		fromSysfs("ports", collectPorts),
+		fromSysfs("counters", collectCounters),
+		fromSysfs("hw_counters", new(hardwareNames).collect),
+		fromSysfs("health", collectHealth),
+		fromSysfs("pcie", collectPCIe),
+		fromSysfs("netdev", collectNetdev),
+		fromSysfs("readiness", collectReadiness),
 	}
 }
+
+// Sources lists the collectors of the background sources. Each serves nothing while its source is off.
+func Sources() []Collector { return []Collector{neighborCollector, fabricCollector, probeCollector} }
 
 // Tables lists every metric with a fixed name.
 func Tables() []*Table {
@@ -45,17 +44,25 @@ func Tables() []*Table {
 // What Gather returned before is no longer valid.
 func (s *Samples) Scrape(status *monitor.Status, collectors []Collector) {
 	s.reset()
-	answered := true
-	for i := range status.Host.Devices {
-		answered = answered && status.Host.Devices[i].Responsive
-	}
 	s.add(collectorDuration, status.ReadDuration.Seconds(), "sysfs")
-	s.add(collectorSuccess, oneIf(answered), "sysfs")
+	s.add(collectorSuccess, oneIf(devicesAnswered(status)), "sysfs")
 	for _, collector := range collectors {
+		if collector.on != nil && !collector.on(status) {
+			continue
+		}
 		started := time.Now()
-		collector.Collect(status, s)
-		_, needsDevices := collector.(statusCollector)
-		s.add(collectorDuration, time.Since(started).Seconds(), collector.Name())
-		s.add(collectorSuccess, oneIf(answered || !needsDevices), collector.Name())
+		collector.collect(status, s)
+		s.add(collectorDuration, time.Since(started).Seconds(), collector.Name)
+		s.add(collectorSuccess, oneIf(collector.succeeded == nil || collector.succeeded(status)), collector.Name)
 	}
+	s.add(duplicateSeries, float64(s.dropDuplicates()))
+}
+
+func devicesAnswered(status *monitor.Status) bool {
+	for i := range status.Host.Devices {
+		if !status.Host.Devices[i].Responsive {
+			return false
+		}
+	}
+	return true
 }

@@ -18,25 +18,20 @@ var (
 	reloadSucceeded   = exporterTable.gauge("ib_config_last_reload_successful", "0 when the last reload failed, so that an older config is in force.")
 	reloadTime        = exporterTable.gauge("ib_config_last_reload_success_timestamp_seconds", "When the config in force was read.")
 	collectorDuration = exporterTable.gauge("ib_scrape_collector_duration_seconds", "Time that a collector took. Reading the devices counts under sysfs.", "collector")
-	collectorSuccess  = exporterTable.gauge("ib_scrape_collector_success", "0 when a collector's series are incomplete because a device did not answer.", "collector")
+	collectorSuccess  = exporterTable.gauge("ib_scrape_collector_success",
+		"0 when a collector's series are incomplete: a device did not answer, the last sweep failed or was partial, or the probes cannot run as they should.", "collector")
+	duplicateSeries = exporterTable.gauge("ib_scrape_duplicate_series", "Series that were left out of this scrape because one with the same labels came first.")
 )
 
 // Exporter describes the exporter itself.
-type Exporter struct {
-	Config *config.File
-	Store  *state.Store
-}
-
-// Name implements Collector.
-func (Exporter) Name() string { return "exporter" }
-
-// Collect implements Collector.
-func (e Exporter) Collect(status *monitor.Status, out *Samples) {
-	reload := e.Config.Status()
-	out.add(nodeInfo, 1, status.Node)
-	out.add(buildInfo, 1, version.Version, version.Revision, version.Branch, version.GoVersion)
-	out.add(historyPersistent, oneIf(e.Store.Persistent()))
-	out.add(bootGrace, oneIf(status.Booting))
-	out.add(reloadSucceeded, oneIf(reload.Succeeded))
-	out.add(reloadTime, float64(reload.LastSuccess.Unix()))
+func Exporter(rules *config.File, store *state.Store) Collector {
+	return Collector{Name: "exporter", collect: func(status *monitor.Status, out *Samples) {
+		reload := rules.Status()
+		out.add(nodeInfo, 1, status.Node)
+		out.add(buildInfo, 1, version.Version, version.Revision, version.Branch, version.GoVersion)
+		out.add(historyPersistent, oneIf(store.Persistent()))
+		out.add(bootGrace, oneIf(status.Booting))
+		out.add(reloadSucceeded, oneIf(reload.Succeeded))
+		out.add(reloadTime, float64(reload.LastSuccess.Unix()))
+	}}
 }

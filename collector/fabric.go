@@ -2,63 +2,59 @@ package collector
 
 import (
 	"strconv"
-	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 )
 
-// Neighbors says which ports have the evidence of their neighbor. What that
-// evidence shows is part of the host's verdict.
-type Neighbors struct{ Cache *fabric.Neighbors }
+// neighborCollector says which ports have the evidence of their neighbor. What
+// that evidence shows is part of the host's verdict.
+var neighborCollector = Collector{
+	Name: "neighbor", collect: collectNeighbors,
+	on: func(status *monitor.Status) bool { return status.Gathered.Neighbors != nil },
+}
 
-// Name implements Collector.
-func (Neighbors) Name() string { return "neighbor" }
-
-// Collect implements Collector.
-func (n Neighbors) Collect(status *monitor.Status, out *Samples) {
-	for _, port := range status.Host.Ports() {
-		gap, watched := n.Cache.Gap(port.ID)
-		if !watched || port.Layer != link.InfiniBand {
-			continue
-		}
-		out.addPort(neighborSuccess, oneIf(gap == fabric.NoGap), port.ID)
-		if gap != fabric.NoGap {
-			out.addPort(neighborMissing, 1, port.ID, string(gap))
+func collectNeighbors(status *monitor.Status, out *Samples) {
+	for _, answer := range status.Gathered.Neighbors {
+		out.addPort(neighborSuccess, oneIf(answer.Gap == health.NoGap), answer.Port)
+		if answer.Gap != health.NoGap {
+			out.addPort(neighborMissing, 1, answer.Port, string(answer.Gap))
 		}
 	}
 }
 
-// Fabric serves the last sweep.
-type Fabric struct{ Sweeper *fabric.Sweeper }
+var fabricCollector = Collector{
+	Name: "fabric", collect: collectFabric,
+	on: func(status *monitor.Status) bool { return status.Gathered.Sweep != nil },
+	succeeded: func(status *monitor.Status) bool {
+		sweep := status.Gathered.Sweep
+		return sweep.Current() && sweep.Complete() && sweep.Failure == ""
+	},
+}
 
-// Name implements Collector.
-func (Fabric) Name() string { return "fabric" }
-
-// Collect implements Collector.
-func (f Fabric) Collect(_ *monitor.Status, out *Samples) {
-	status := f.Sweeper.Status()
-	out.add(sweepInterval, f.Sweeper.Interval.Seconds())
-	out.add(sweepSuccess, oneIf(status != nil && status.Current))
-	if status == nil {
+func collectFabric(status *monitor.Status, out *Samples) {
+	sweep, verdict := status.Gathered.Sweep, status.Verdict.Fabric
+	out.add(sweepInterval, sweep.Interval.Seconds())
+	out.add(sweepSuccess, oneIf(sweep.Current()))
+	if verdict == nil {
 		return
 	}
-	out.add(sweepAge, time.Since(status.Time).Seconds())
-	out.add(sweepDuration, status.Duration.Seconds())
-	complete := true
-	for _, subnet := range status.Subnets {
-		complete = complete && subnet.Complete
+	out.add(sweepAge, max(0, status.Time.Sub(sweep.Time).Seconds()))
+	out.add(sweepDuration, sweep.Duration.Seconds())
+	out.add(sweepComplete, oneIf(sweep.Complete()))
+	for _, subnet := range verdict.Subnets {
 		collectSubnet(subnet.Subnet, out)
 	}
-	out.add(sweepComplete, oneIf(complete))
-	for i := range status.Links {
-		l := &status.Links[i]
+	for i := range verdict.Links {
+		l := &verdict.Links[i]
 		for end := range l.Ends {
 			if l.Ends[end].GUID != 0 {
 				collectLinkEnd(l, end, out)
 			}
+		}
+		for _, problem := range l.Problems {
+			out.add(fabricProblemSince, timestamp(problem.Since), l.Cable().String(), string(problem.Kind))
 		}
 	}
 }
@@ -106,8 +102,11 @@ func collectLinkEnd(l *health.FabricLink, end int, out *Samples) {
 		out.add(fabricExpectedRate, l.Expected.Rate.BytesPerSecond(), guid, port)
 	}
 	for _, counter := range l.Counters(end) {
-		served := fabricCounters[counter.Name]
-		out.add(served.metric, float64(counter.Value)*served.scale, guid, port)
+		served, listed := fabricCounters[counter.Name]
+		if !listed {
+			continue
+		}
+		out.add(served.Metric, float64(counter.Value)*served.scale, guid, port)
 		if counter.Saturated {
 			out.add(fabricSaturated, 1, guid, port, counter.Name)
 		}

@@ -1,5 +1,7 @@
 package collector
 
+import "github.com/ib-exporter/ib_exporter/internal/host"
+
 // perEnd is the labels of one end of a cable, its node's GUID and its port
 // number, then more.
 func perEnd(more ...string) []string { return append([]string{"guid", "port"}, more...) }
@@ -52,37 +54,11 @@ var (
 	fabricProblem = fabricTable.gauge("ib_fabric_problem",
 		"1, present at both ends of a cable while it has this problem; for neighbor_silent, only at an end that answers.",
 		bothEnds("problem", "severity")...)
+	fabricProblemSince = fabricTable.gauge("ib_fabric_problem_since_timestamp_seconds",
+		"When a cable's problem was first seen, by the sweeper's clock. Present while the problem is.", "cable", "problem")
 	fabricSaturated = fabricTable.gauge("ib_fabric_saturated",
 		"1, present while a counter of a switch port is stuck at its maximum.", perEnd("counter")...)
 )
 
-// fabricCounter is the metric of a switch port's counter, and what one count is worth in its unit.
-type fabricCounter struct {
-	metric *Metric
-	scale  float64
-}
-
-func newFabricCounter(name, help string, scale float64) fabricCounter {
-	return fabricCounter{fabricTable.counter("ib_fabric_"+name+"_total", help, perEnd()...), scale}
-}
-
-// fabricCounters is keyed by the name that sysfs gives the same counter of a host's port.
-var fabricCounters = map[string]fabricCounter{
-	"symbol_error":                    newFabricCounter("symbol_error", "Minor errors on the lanes of a switch port.", 1),
-	"link_error_recovery":             newFabricCounter("link_error_recovery", "Times that a switch port retrained and kept its link.", 1),
-	"link_downed":                     newFabricCounter("link_downed", "Times that a switch port lost its link.", 1),
-	"port_rcv_errors":                 newFabricCounter("port_errors_received", "Damaged packets that a switch port received.", 1),
-	"port_rcv_remote_physical_errors": newFabricCounter("port_receive_remote_physical_errors", "Packets that reached a switch port already marked as bad.", 1),
-	"port_rcv_switch_relay_errors":    newFabricCounter("port_receive_switch_relay_errors", "Packets that a switch port received and could not forward.", 1),
-	"port_xmit_discards":              newFabricCounter("port_discards_transmitted", "Packets that a switch port dropped because it was down or congested.", 1),
-	"port_xmit_constraint_errors":     newFabricCounter("port_constraint_errors_transmitted", "Packets that a partition or filter kept a switch port from sending.", 1),
-	"port_rcv_constraint_errors":      newFabricCounter("port_constraint_errors_received", "Packets that a partition or filter kept a switch port from accepting.", 1),
-	"local_link_integrity_errors":     newFabricCounter("local_link_integrity_errors", "Times that a switch port's physical errors passed their threshold.", 1),
-	"excessive_buffer_overrun_errors": newFabricCounter("excessive_buffer_overrun_errors", "Times that a switch port's input buffer kept overflowing.", 1),
-	"VL15_dropped":                    newFabricCounter("vl15_dropped", "Management packets that a switch port dropped.", 1),
-	"port_xmit_wait":                  newFabricCounter("port_transmit_wait", "Ticks in which a switch port had data to send and sent none.", 1),
-	"port_xmit_data":                  newFabricCounter("port_data_transmitted_bytes", "Bytes that a switch port sent.", bytesPerWord),
-	"port_rcv_data":                   newFabricCounter("port_data_received_bytes", "Bytes that a switch port received.", bytesPerWord),
-	"port_xmit_packets":               newFabricCounter("port_packets_transmitted", "Packets that a switch port sent.", 1),
-	"port_rcv_packets":                newFabricCounter("port_packets_received", "Packets that a switch port received.", 1),
-}
+// fabricCounters are those of switch ports.
+var fabricCounters = countersIn(fabricTable, "ib_fabric_", perEnd(), func(counter host.PortCounter) bool { return counter.Bits > 0 })

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/go-kit/log"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
@@ -57,8 +60,9 @@ func TestGoldenScrapes(t *testing.T) {
 			archive, err := tree.ReadArchive(fixture)
 			harness.Must(t, err)
 			status, err := monitor.New(monitor.Options{
-				Tree: archive, Store: state.InMemory(&state.Memory{}),
+				Tree: archive, Store: state.InMemory(&health.Memory{}),
 				Allows: func(string) bool { return true }, Rules: func() []health.Rule { return nil },
+				Origin: monitor.Origin{Taken: time.Unix(1_800_000_000, 0)}, Logger: log.NewNopLogger(),
 			}).Refresh(t.Context())
 			harness.Must(t, err)
 			got, golden := scrapeText(t, samples, status), strings.TrimSuffix(fixture, "txtar")+"prom"

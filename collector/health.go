@@ -14,12 +14,15 @@ var (
 	expectedSource = healthTable.gauge("ib_expected_rate_info", "The evidence behind the expected rate: config, neighbor, history, width or siblings.", perPort("source")...)
 	problemRaised  = healthTable.gauge("ib_problem", "1 while the problem is present, 0 when it is not, absent when that cannot be told. port is empty for a device's problem.",
 		perPort("problem", "severity")...)
+	problemSince = healthTable.gauge("ib_problem_since_timestamp_seconds", "When the problem was first seen, by the node's clock. Present while the problem is.", perPort("problem")...)
+	hostStatus   = healthTable.gauge("ib_status_info", "The host's overall verdict, as check gives it: ok, warning, critical or unknown.", "status")
 	neighborInfo = healthTable.gauge("ib_neighbor_info", "The last known far end of the port's cable.", perPort("neighbor", "neighbor_guid", "neighbor_port")...)
 	portIgnored  = healthTable.gauge("ib_port_ignored", "1, present for ports that the config ignores.", perPort()...)
 )
 
 func collectHealth(status *monitor.Status, out *Samples) {
 	verdict := &status.Verdict
+	out.add(hostStatus, 1, string(verdict.Level))
 	for i := range verdict.Ports {
 		port := &verdict.Ports[i]
 		if port.Ignored {
@@ -35,6 +38,7 @@ func collectHealth(status *monitor.Status, out *Samples) {
 	}
 	for _, problem := range verdict.Problems {
 		out.addPort(problemRaised, 1, problem.Port, string(problem.Kind), string(problem.Severity))
+		out.addPort(problemSince, timestamp(problem.Since), problem.Port, string(problem.Kind))
 	}
 	for _, check := range verdict.Passed {
 		out.addPort(problemRaised, 0, check.Port, string(check.Kind), string(check.Kind.Severity()))

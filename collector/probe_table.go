@@ -52,6 +52,10 @@ var (
 		"How often each path is due.", "kind")
 	probePeers = probeTable.gauge("ib_probe_peers",
 		"Entries in the peer list, this node's included.")
+	probePeersDown = probeTable.gauge("ib_probe_peers_down",
+		"Peers that would be partners, but whose exporters do not answer.")
+	probePeersRefusing = probeTable.gauge("ib_probe_peers_refusing",
+		"Peers that would be partners, but refuse this node's token or certificate.")
 	probeSelfListed = probeTable.gauge("ib_probe_self_listed",
 		"1 once this node has found itself in the peer list.")
 	probeDiscoveryFailures = probeTable.counter("ib_probe_discovery_failures_total",

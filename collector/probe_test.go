@@ -9,10 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/ib-exporter/ib_exporter/internal/discovery"
+	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/mesh"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -34,6 +34,8 @@ ib_probe_last_success_timestamp_seconds{kind="latency"PATH} 1000.5
 ib_probe_partners{PORT} 1
 ib_probe_path_bad{PATH} 1
 ib_probe_peers 8
+ib_probe_peers_down 2
+ib_probe_peers_refusing 0
 ib_probe_port_busy{PORT} 1
 ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"PORT} 2000
 ib_probe_port_last_success_timestamp_seconds{kind="bandwidth"PORT} 1000.5
@@ -47,30 +49,29 @@ ib_probe_success{kind="latency"PATH} 0
 
 func TestProbeSeries(t *testing.T) {
 	port, earlier, later := host.PortID{Device: "mlx5_0", Number: 1}, time.UnixMilli(1000_500), time.Unix(2000, 0)
-	view := mesh.View{
-		Transport: probe.RDMA, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, Peers: 8, Entry: "gpu1:19316",
-		Ports: []mesh.PortView{{
+	view := health.Probes{
+		Transport: measure.RDMA, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, Peers: 8, Entry: "gpu1:19316",
+		Ports: []health.ProbedPort{{
 			ID: port, Partners: 1, Callers: 2, Busy: true, BestWrite: 49e9, BestRead: 47.5e9,
-			Bandwidth: mesh.Activity{Measured: earlier, Attempted: later},
+			Bandwidth: health.ProbeActivity{Measured: earlier, Attempted: later},
 		}},
-		Paths: []mesh.PathView{{
+		Paths: []health.Path{{
 			Port: port, Peer: "gpu2", PeerPort: host.PortID{Device: "mlx5_4", Number: 2}, Ceiling: 50e9, Bad: true,
-			Bandwidth: mesh.Latest{
-				Result:  probe.Result{Write: probe.Sample{BytesPerSecond: 48e9}, Read: probe.Sample{BytesPerSecond: 47e9}},
-				LastRun: earlier, LastSuccess: earlier, Reason: probe.Busy,
+			Bandwidth: health.PathResult{
+				Result:  measure.Result{Write: measure.Sample{BytesPerSecond: 48e9}, Read: measure.Sample{BytesPerSecond: 47e9}},
+				LastRun: earlier, LastSuccess: earlier, Reason: measure.Busy,
 			},
-			Latency: mesh.Latest{LastRun: later, LastSuccess: earlier, Reason: probe.Unreachable},
+			Latency: health.PathResult{LastRun: later, LastSuccess: earlier, Reason: measure.Unreachable},
 		}},
-		Counts: []mesh.Count{
-			{Port: port, Kind: probe.Bandwidth, Reason: probe.Busy, Total: 3},
-			{Port: port, Kind: probe.Latency, Total: 7},
-			{Port: port, Kind: probe.Latency, Reason: probe.Unreachable, Total: 2},
+		Counts: []health.ProbeCount{
+			{Port: port, Kind: measure.Bandwidth, Reason: measure.Busy, Total: 3},
+			{Port: port, Kind: measure.Latency, Total: 7},
+			{Port: port, Kind: measure.Latency, Reason: measure.Unreachable, Total: 2},
 		},
 	}
 	var samples Samples
-	Probes{View: func() mesh.View { return view }, Discovery: func() map[discovery.SourceType]discovery.Health {
-		return map[discovery.SourceType]discovery.Health{discovery.DNS: {Failures: 4, Failing: true}}
-	}}.Collect(nil, &samples)
+	view.PeerSources, view.Unreached.Down = []health.PeerSource{{Type: "dns", Failures: 4, Failing: true}}, 2
+	collectProbes(&monitor.Status{Verdict: health.Verdict{Probes: &view}}, &samples)
 	families, err := samples.Gather()
 	harness.Must(t, err)
 	if problems, err := promlint.NewWithMetricFamilies(families).Lint(); err != nil || len(problems) > 0 {

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
+
+	"github.com/prometheus/common/model"
 
 	dto "github.com/prometheus/client_model/go"
 
@@ -14,19 +17,26 @@ import (
 
 // Samples gathers one scrape. It builds client_golang's data model directly:
 // constant metrics and a registry's checks would cost more than reading sysfs.
-// Callers must therefore never add the same series twice.
 type Samples struct {
-	families map[string]*dto.MetricFamily
+	families map[string]*family
 	// The labels of the series added last. A port's counters all share them.
 	lastNames, lastValues []string
 	lastPairs             []*dto.LabelPair
 }
 
+// family is the series of one metric.
+type family struct {
+	dto.MetricFamily
+	// distinct is how many of the first series are known to differ in their labels.
+	distinct int
+}
+
 // add records one series. labels are the values of metric.Labels, in order.
 func (s *Samples) add(metric *Metric, value float64, labels ...string) {
-	series := s.next(metric)
+	family := s.family(metric)
+	series := family.next(metric)
 	if !hasLabels(series, metric, labels) {
-		series.Label = s.pairs(metric, labels)
+		series.Label, family.distinct = s.pairs(metric, labels), min(family.distinct, len(family.Metric)-1)
 	}
 	if series.Counter != nil {
 		*series.Counter.Value = value
@@ -35,27 +45,55 @@ func (s *Samples) add(metric *Metric, value float64, labels ...string) {
 	}
 }
 
-// next extends the metric's family by a series: the one that held this place
-// before the last reset, if any. Most scrapes then allocate nothing here.
-func (s *Samples) next(metric *Metric) *dto.Metric {
-	family := s.families[metric.Name]
-	if family == nil {
+func (s *Samples) family(metric *Metric) *family {
+	known := s.families[metric.Name]
+	if known == nil {
 		if s.families == nil {
-			s.families = map[string]*dto.MetricFamily{}
+			s.families = map[string]*family{}
 		}
-		family = &dto.MetricFamily{Name: &metric.Name, Help: &metric.Help, Type: &metric.Type}
-		s.families[metric.Name] = family
+		known = &family{MetricFamily: dto.MetricFamily{Name: &metric.Name, Help: &metric.Help, Type: &metric.Type}}
+		s.families[metric.Name] = known
 	}
-	place := len(family.Metric)
-	family.Metric = slices.Grow(family.Metric, 1)[:place+1]
+	return known
+}
+
+// next extends the family by a series: the one that held this place before the
+// last reset, if any. Most scrapes then allocate nothing here.
+func (f *family) next(metric *Metric) *dto.Metric {
+	place := len(f.Metric)
+	f.Metric = slices.Grow(f.Metric, 1)[:place+1]
 	switch {
-	case family.Metric[place] != nil:
+	case f.Metric[place] != nil:
 	case metric.Type == dto.MetricType_COUNTER:
-		family.Metric[place] = &dto.Metric{Counter: &dto.Counter{Value: new(float64)}}
+		f.Metric[place] = &dto.Metric{Counter: &dto.Counter{Value: new(float64)}}
 	default:
-		family.Metric[place] = &dto.Metric{Gauge: &dto.Gauge{Value: new(float64)}}
+		f.Metric[place] = &dto.Metric{Gauge: &dto.Gauge{Value: new(float64)}}
 	}
-	return family.Metric[place]
+	return f.Metric[place]
+}
+
+// dropDuplicates keeps the first of each series, since Prometheus may refuse a
+// whole scrape for one that comes twice. It looks only at the families whose
+// labels have changed since the last scrape.
+func (s *Samples) dropDuplicates() (dropped int) {
+	for _, f := range s.families {
+		if f.distinct >= len(f.Metric) {
+			continue
+		}
+		before, seen := len(f.Metric), make(map[string]bool, len(f.Metric))
+		var key []byte
+		f.Metric = slices.DeleteFunc(f.Metric, func(series *dto.Metric) bool {
+			key = key[:0]
+			for _, pair := range series.Label {
+				key = append(append(key, pair.GetValue()...), model.SeparatorByte)
+			}
+			again := seen[string(key)]
+			seen[string(key)] = true
+			return again
+		})
+		f.distinct, dropped = len(f.Metric), dropped+before-len(f.Metric)
+	}
+	return dropped
 }
 
 func hasLabels(series *dto.Metric, metric *Metric, labels []string) bool {
@@ -101,11 +139,16 @@ func (s *Samples) pairs(metric *Metric, labels []string) []*dto.LabelPair {
 
 // Gather implements prometheus.Gatherer.
 func (s *Samples) Gather() ([]*dto.MetricFamily, error) {
-	maps.DeleteFunc(s.families, func(_ string, family *dto.MetricFamily) bool { return len(family.Metric) == 0 })
-	return slices.SortedFunc(maps.Values(s.families), func(a, b *dto.MetricFamily) int {
-		return strings.Compare(a.GetName(), b.GetName())
-	}), nil
+	maps.DeleteFunc(s.families, func(_ string, f *family) bool { return len(f.Metric) == 0 })
+	families := make([]*dto.MetricFamily, 0, len(s.families))
+	for _, f := range s.families {
+		families = append(families, &f.MetricFamily)
+	}
+	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return strings.Compare(a.GetName(), b.GetName()) })
+	return families, nil
 }
+
+func timestamp(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
 
 // portLabel is empty where a whole device is meant.
 func portLabel(id host.PortID) string {

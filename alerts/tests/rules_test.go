@@ -56,13 +56,21 @@ func alerts(t *testing.T) (list []rule) {
 	return list
 }
 
-func TestEveryProblemHasAnAlert(t *testing.T) {
+func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {
 	all := alerts(t)
-	for _, kind := range health.Kinds() {
-		if !slices.ContainsFunc(all, func(r rule) bool {
-			return strings.Contains(r.Expr, `port:ib_problem:active{problem="`+string(kind)+`"`) && r.Labels["severity"] == string(kind.Severity())
-		}) {
-			t.Errorf("no %s alert for %s", kind.Severity(), kind)
+	for problem := range health.Definitions() {
+		for page, alert := range map[string]string{"problems.md": problem.Alert, "fabric.md": problem.FabricAlert} {
+			if alert == "" {
+				continue
+			}
+			if !slices.ContainsFunc(all, func(r rule) bool {
+				return r.Alert == alert && strings.Contains(r.Expr, `problem="`+string(problem.Kind)+`"`) && r.Labels["severity"] == string(problem.Severity)
+			}) {
+				t.Errorf("no %s alert %s reads %s", problem.Severity, alert, problem.Kind)
+			}
+			if !regexp.MustCompile("(?m)^\\|[^|]*`" + string(problem.Kind) + "`.*" + string(problem.Severity)).MatchString(read(t, "../../docs/"+page)) {
+				t.Errorf("docs/%s has no row for %s", page, problem.Kind)
+			}
 		}
 	}
 }

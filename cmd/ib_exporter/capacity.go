@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/ib-exporter/ib_exporter/internal/capacity"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 )
 
 const defaultCapacitySince = 30 * 24 * time.Hour
@@ -49,7 +49,7 @@ func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	return command{clause: clause, validate: f.validate, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) }}
 }
 
-func (f *capacityFlags) validate() error {
+func (f *capacityFlags) validate(*environment) error {
 	_, request, err := f.open()
 	if err != nil {
 		return err
@@ -76,14 +76,13 @@ func (f *capacityFlags) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	if f.format == "csv" { // It has no place for them.
-		for _, warning := range report.Warnings {
-			_ = level.Warn(env.logger).Log("msg", "Prometheus warns", "warning", warning)
-		}
+	if f.format != "csv" {
+		return render.Write(env.stdout, report, render.StyleFor(env.stdout, render.Format(f.format)))
 	}
-	return map[string]func(io.Writer) error{
-		"text": report.WriteText, "json": report.WriteJSON, "markdown": report.WriteMarkdown, "csv": report.WriteCSV, "html": report.WriteHTML,
-	}[f.format](env.stdout)
+	for _, warning := range report.Warnings { // The CSV has no place for them.
+		_ = level.Warn(env.logger).Log("msg", "Prometheus warns", "warning", warning)
+	}
+	return report.WriteCSV(env.stdout)
 }
 
 func (f *capacityFlags) request(now time.Time) (capacity.Request, error) {

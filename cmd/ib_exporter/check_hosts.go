@@ -13,6 +13,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/discovery"
 	"github.com/ib-exporter/ib_exporter/internal/httpclient"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
 
@@ -63,17 +64,23 @@ func (f *fleetFlags) prepare() (addresses []string, err error) {
 	return addresses, nil
 }
 
-func (f *fleetFlags) check(ctx context.Context, env *environment, style report.Style) (int, error) {
+func (f *fleetFlags) check(ctx context.Context, env *environment, format string) (int, error) {
 	addresses, err := f.prepare()
 	if err != nil {
 		return 0, err
 	}
-	progress := env.stderr
-	if style.Format == report.Line {
-		progress = io.Discard
+	output := env.stderr
+	if render.Format(format) == render.Line {
+		output = io.Discard
 	}
-	fleet := askWithProgress(ctx, &f.client, addresses, progress)
-	return fleet.Status.ExitCode(), fleet.Write(env.stdout, style)
+	asked := func(count int64) string { return fmt.Sprintf("Asked %d of %d hosts", count, len(addresses)) }
+	var settled atomic.Int64
+	progress := render.StartProgress(output, asked(0), true)
+	members := f.client.Ask(ctx, addresses, func() { progress.Set(asked(settled.Add(1))) })
+	progress.Stop()
+	fleet := report.NewFleet(members, time.Now())
+	fleet.Unfolded = f.all
+	return env.write(fleet.Status, fleet, format)
 }
 
 func (f *fleetFlags) configureClient() error {
@@ -90,25 +97,4 @@ func (f *fleetFlags) configureClient() error {
 	}
 	f.client.HTTP, err = httpclient.New(settings, config.WithKeepAlivesDisabled())
 	return err
-}
-
-// askWithProgress rewrites one line on a terminal, and elsewhere adds one now and then.
-func askWithProgress(ctx context.Context, client *report.Client, addresses []string, progress io.Writer) *report.Fleet {
-	const eraseLine = "\r\x1b[K"
-	interval, before, after := 2*time.Second, "", "\n"
-	if isTerminal(progress) {
-		interval, before, after = 100*time.Millisecond, eraseLine, ""
-	}
-	var settled atomic.Int64
-	finished := make(chan *report.Fleet)
-	go func() { finished <- client.Ask(ctx, addresses, func() { settled.Add(1) }) }()
-	for ticks := time.Tick(interval); ; {
-		select {
-		case <-ticks:
-			fmt.Fprintf(progress, "%sAsked %d of %d hosts%s", before, settled.Load(), len(addresses), after)
-		case fleet := <-finished:
-			fmt.Fprint(progress, before)
-			return fleet
-		}
-	}
 }

@@ -4,20 +4,17 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"regexp"
-	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
-	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/config"
-	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
-	"github.com/ib-exporter/ib_exporter/internal/state"
-	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
@@ -28,24 +25,23 @@ type environment struct {
 	// slog writes to logger, for the libraries that want log/slog.
 	slog *slog.Logger
 
-	sysfsPath, configPath, statePath, nodeName string
-	include, exclude                           patternFlag
-	bootGrace                                  time.Duration
-	logLevel, logFormat                        string
+	host                machine.Options
+	include, exclude    patternFlag
+	logLevel, logFormat string
 	// checkOnly is --config.check.
 	checkOnly bool
 }
 
 func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *environment {
 	env := &environment{stdout: stdout, stderr: stderr}
-	app.Flag("path.sysfs", "Where sysfs is mounted, or a snapshot archive.").Default("/sys").StringVar(&env.sysfsPath)
+	app.Flag("path.sysfs", "Where sysfs is mounted, or a snapshot archive.").Default("/sys").StringVar(&env.host.SysfsPath)
 	app.Flag("device.include", "Look only at devices whose whole name matches.").PlaceHolder("REGEXP").SetValue(&env.include)
 	app.Flag("device.exclude", "Never open devices whose whole name matches.").PlaceHolder("REGEXP").SetValue(&env.exclude)
-	app.Flag("config.file", "Rules that declare what ports should be.").PlaceHolder("FILE").StringVar(&env.configPath)
+	app.Flag("config.file", "Rules that declare what ports should be.").PlaceHolder("FILE").StringVar(&env.host.ConfigPath)
 	app.Flag("config.check", "Check the flags and the files that they name, contact no one, and exit.").BoolVar(&env.checkOnly)
-	app.Flag("state.file", "Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.statePath)
-	app.Flag("health.boot-grace", "For how long after boot a down or missing port is not a problem.").Default("5m").DurationVar(&env.bootGrace)
-	app.Flag("node.name", "This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.nodeName)
+	app.Flag("state.file", "Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.host.StatePath)
+	app.Flag("health.boot-grace", "For how long after boot a down or missing port is not a problem.").Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
+	app.Flag("node.name", "This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.host.NodeName)
 	app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&env.logLevel, "debug", "info", "warn", "error")
 	app.Flag("log.format", "Log format: logfmt or json.").Default("logfmt").EnumVar(&env.logFormat, "logfmt", "json")
 	return env
@@ -69,85 +65,25 @@ func (e *environment) allows(device string) bool {
 }
 
 func (e *environment) checkConfig() (int, error) {
-	rules, err := config.Load(e.configPath)
+	rules, err := config.Load(e.host.ConfigPath)
 	if err == nil {
 		fmt.Fprintf(e.stdout, "OK: the flags are valid, and so is the config (rules: %d)\n", len(rules))
 	}
 	return 0, err
 }
 
-// machine is the host that the flags describe.
-type machine struct {
-	tree tree.Tree
-	// replay is true for an archive. Nothing of the live host may be used then:
-	// not its state file, its devices or its fabric.
-	replay  bool
-	config  *config.File
-	store   *state.Store
-	monitor *monitor.Monitor
-	// lacking says, a sentence each, what evidence was wanted and could not be had.
-	lacking []string
+func (e *environment) machineOptions() machine.Options {
+	options := e.host
+	options.Allows, options.Logger = e.allows, e.logger
+	options.Tree = tree.Options{KeepStatistic: collector.ServesStatistic, VerbsObstacle: probe.Ready}
+	return options
 }
 
-func (e *environment) openTree() (tree.Tree, error) {
-	files, err := tree.Open(e.sysfsPath, tree.Options{
-		KeepStatistic: collector.ServesStatistic,
-		VerbsObstacle: probe.Ready,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("--path.sysfs: %w", err)
-	}
-	return files, nil
+// write prints a report, and returns the exit code of its level.
+func (e *environment) write(level health.Level, report render.Report, format string) (int, error) {
+	return level.ExitCode(), render.Write(e.stdout, report, render.StyleFor(e.stdout, render.Format(format)))
 }
 
-// openMachine reads the state file, and will never write to it.
-func (e *environment) openMachine() (*machine, error) {
-	files, err := e.openTree()
-	if err != nil {
-		return nil, err
-	}
-	var unread error
-	m, err := e.newMachine(files, func() *state.Store {
-		var memory *state.Memory
-		memory, unread = state.Read(e.statePath)
-		return state.InMemory(memory)
-	})
-	if err == nil && unread != nil {
-		_ = level.Warn(e.logger).Log("msg", "Judging without history", "err", unread)
-		m.lacking = append(m.lacking, text.Printable(
-			fmt.Sprintf("The state file cannot be read, so a link that was lost or has slowed down may pass: %v.", unread)))
-	}
-	return m, err
-}
-
-func (e *environment) newMachine(files tree.Tree, openStore func() *state.Store) (*machine, error) {
-	rules, err := config.Open(e.configPath)
-	if err != nil {
-		return nil, err
-	}
-	m := &machine{tree: files, config: rules, store: state.InMemory(&state.Memory{})}
-	if _, m.replay = files.(*tree.Archive); !m.replay {
-		m.store = openStore()
-	}
-	node, err := e.node(m)
-	if err != nil {
-		return nil, err
-	}
-	m.monitor = monitor.New(monitor.Options{
-		Node: text.Printable(node), Tree: files, Allows: e.allows, Rules: rules.Rules, Store: m.store, BootGrace: e.bootGrace,
-	})
-	return m, nil
-}
-
-func (e *environment) node(m *machine) (string, error) {
-	switch {
-	case e.nodeName != "":
-		return e.nodeName, nil
-	case !m.replay:
-		return os.Hostname()
-	}
-	if name, _ := tree.ReadText(m.tree, tree.NodeNameFile); name != "" {
-		return name, nil
-	}
-	return "snapshot", nil
+func addFormatFlag(clause *kingpin.CmdClause) *string {
+	return clause.Flag("format", "Output format: text, json or markdown.").Default("text").Enum("text", "json", "markdown")
 }

@@ -23,7 +23,7 @@ type command struct {
 	// run returns the exit code. With an error, that code is not used.
 	run func(ctx context.Context) (int, error)
 	// validate, if set, checks the command's own flags for --config.check. It contacts no one.
-	validate func() error
+	validate func(*environment) error
 	// givesVerdict is true when the exit code is a health.Level's. An error then
 	// exits with "could not tell", lest a typing mistake read as a warning.
 	givesVerdict bool
@@ -80,7 +80,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func (c command) checkFlags(env *environment) (int, error) {
 	if c.validate != nil {
-		if err := c.validate(); err != nil {
+		if err := c.validate(env); err != nil {
 			return 0, err
 		}
 	}

@@ -1,40 +1,35 @@
 package main
 
 import (
-	"context"
-	cryptorand "crypto/rand"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"strconv"
-	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/discovery"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probing"
 )
-
-// probeView is what the mesh shows to the status page.
-type probeView struct {
-	// probes is nil unless peers are configured.
-	probes func() mesh.View
-}
 
 // meshFlags say whom to probe and when.
 type meshFlags struct {
-	responder  *responderFlags
-	peers      discovery.Config
-	settings   mesh.Settings
-	inhibitDir string
+	*peerFlags
+	listenAddress string
+	peers         discovery.Config
+	settings      mesh.Settings
+	inhibitDir    string
 }
 
-func addMeshFlags(clause *kingpin.CmdClause) *meshFlags {
+func addMeshFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 	defaults := mesh.DefaultSettings()
-	f := &meshFlags{responder: addResponderFlags(clause), settings: defaults}
+	f := &meshFlags{peerFlags: addPeerFlags(clause), settings: defaults}
+	clause.Flag("probe.listen-address", "Where to answer peers, if a token or client certificates guard it.").
+		Default(":" + strconv.Itoa(peer.DefaultPort)).StringVar(&f.listenAddress)
 	clause.Flag("probe.peer", "Peers to probe: host, host:port, [v6]:port or a Slurm host list such as gpu[001-128]. Repeatable.").
 		PlaceHolder("HOSTS").StringsVar(&f.peers.Hosts)
 	clause.Flag("probe.peer-file", "A file of peers, watched for changes: Prometheus's file_sd JSON or YAML, or one host a line. Repeatable.").
@@ -53,7 +48,7 @@ func addMeshFlags(clause *kingpin.CmdClause) *meshFlags {
 		PlaceHolder("DIR").StringVar(&f.inhibitDir)
 	clause.Flag("probe.switch-hosts", "How many consecutive peers share a switch. If set, a port is blamed only after a retest that must be on its switch.").
 		PlaceHolder("N").IntVar(&f.settings.SwitchHosts)
-	return f
+	return f.open
 }
 
 func (f *meshFlags) checkSettings() error {
@@ -73,50 +68,48 @@ func (f *meshFlags) checkSettings() error {
 	}
 }
 
-func (f *meshFlags) attach(e *exporter) error {
+func (f *meshFlags) open(env *environment, m *machine.Machine) (_ monitor.Source, err error) {
 	if err := f.checkSettings(); err != nil {
-		return err
+		return nil, err
 	}
-	inhibit := &mesh.InhibitDir{Path: f.inhibitDir, Logger: e.logger}
-	if _, err := inhibit.Holds(); err != nil {
-		return fmt.Errorf("--probe.inhibit-dir: %w", err)
+	config := probing.Config{
+		Settings: f.settings, Inhibit: &mesh.InhibitDir{Path: f.inhibitDir, Logger: env.logger},
+		ListenAddress: f.listenAddress, Logger: env.logger, Slog: env.slog,
 	}
-	link, err := f.responder.open(e.environment)
-	if err != nil {
-		return err
+	if _, err := config.Inhibit.Holds(); err != nil {
+		return nil, fmt.Errorf("--probe.inhibit-dir: %w", err)
 	}
-	watcher, err := f.watchPeers(e.environment, link.port)
-	if err != nil {
-		return fmt.Errorf("the peer list: %w", err)
+	if config.ListenPort, err = portOf(f.listenAddress); err != nil {
+		return nil, fmt.Errorf("--probe.listen-address: %w", err)
 	}
-	if !link.client.Credentials.Guarded() {
-		if f.peers.Empty() {
-			return nil
-		}
-		return errors.New("probing peers needs --probe.token-file, or a --probe.web.config.file that requires client certificates")
-	}
-
-	f.settings.Transport = link.client.Transport
-	node := mesh.New(mesh.Config{
-		Settings: f.settings, Name: e.monitor.Node(), Instance: cryptorand.Text(),
-		Aliases: hostAliases(link.address), ListenPort: link.port,
-		Host: meshHost{e.machine, inhibit}, Network: link.client, Clock: mesh.SystemClock{},
-		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Logger: e.logger,
-	})
-	e.monitor.UseBlame(node)
-	e.tasks = append(e.tasks, e.onceReady(func(ctx context.Context) error { return link.serve(ctx, node) }))
-	for _, task := range node.Tasks() {
-		e.tasks = append(e.tasks, e.onceReady(func(ctx context.Context) error { task(ctx); return nil }))
+	if config.Client, err = f.newClient(env); err != nil {
+		return nil, err
 	}
 	if !f.peers.Empty() {
-		e.probes = node.View
-		e.collectors = append(e.collectors, collector.Probes{View: node.View, Discovery: watcher.Health})
-		e.tasks = append(e.tasks, func(ctx context.Context) error {
-			watcher.Run(ctx, func(peers []string) { node.SetPeers(mesh.NewRoster(peers)) })
-			return nil
-		})
+		if config.Peers, err = f.watchPeers(env, config.ListenPort); err != nil {
+			return nil, fmt.Errorf("the peer list: %w", err)
+		}
 	}
-	return nil
+	switch {
+	case config.Client.Credentials.Guarded():
+		return probing.NewSource(m, config), nil
+	case f.peers.Empty():
+		return nil, nil
+	default:
+		return nil, errors.New("probing peers needs --probe.token-file, or a --probe.web.config.file that requires client certificates")
+	}
+}
+
+func portOf(address string) (int, error) {
+	_, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		return 0, err
+	}
+	port, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a port number", digits)
+	}
+	return int(port), nil
 }
 
 // watchPeers gives entries without a port the one that this node listens on,
@@ -134,14 +127,4 @@ func (f *meshFlags) watchPeers(env *environment, listenPort int) (*discovery.Wat
 		}
 	}
 	return discovery.NewWatcher(f.peers, env.logger)
-}
-
-// onceReady holds a task back until the host's ports are known.
-func (e *exporter) onceReady(task func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error {
-		for !e.ready() && ctx.Err() == nil {
-			mesh.SystemClock{}.Sleep(ctx, time.Millisecond)
-		}
-		return task(ctx)
-	}
 }

@@ -1,17 +1,16 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"net"
 	"strconv"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log/level"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -40,7 +39,7 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 	clause.Flag("probe.tls.config.file", "A tls_config block for calling peers. The default is the responder's certificate and client CA.").
 		PlaceHolder("FILE").StringVar(&f.files.TLSConfig)
 	clause.Flag("probe.transport", "What to measure: rdma, or tcp for the IP path to the peer's address.").
-		Default(string(probe.RDMA)).EnumVar(&f.transport, string(probe.RDMA), string(probe.TCP))
+		Default(string(measure.RDMA)).EnumVar(&f.transport, string(measure.RDMA), string(measure.TCP))
 	clause.Flag("probe.duration", "The timed part of one bandwidth operation, up to "+probe.MaxDuration.String()+".").
 		Default("100ms").DurationVar(&f.duration)
 	clause.Flag("probe.message-size", "The size in bytes to which the messages of a bandwidth probe grow.").
@@ -95,56 +94,6 @@ func (f *peerFlags) newClient(env *environment) (*peer.Client, error) {
 	})
 	return &peer.Client{
 		Credentials: credentials, Engine: engine,
-		Transport: probe.Transport(f.transport), Duration: spec.Duration, MessageSize: spec.MessageSize,
+		Transport: measure.Transport(f.transport), Duration: spec.Duration, MessageSize: spec.MessageSize,
 	}, nil
-}
-
-// responderFlags are the peer flags of serve.
-type responderFlags struct {
-	*peerFlags
-	listenAddress string
-}
-
-func addResponderFlags(clause *kingpin.CmdClause) *responderFlags {
-	f := &responderFlags{peerFlags: addPeerFlags(clause)}
-	clause.Flag("probe.listen-address", "Where to answer peers, if a token or client certificates guard it.").
-		Default(":" + strconv.Itoa(peer.DefaultPort)).StringVar(&f.listenAddress)
-	return f
-}
-
-// peering is an exporter's two roles. Serve it only if client.Credentials.Guarded().
-type peering struct {
-	client *peer.Client
-	// port is the one in address.
-	port    int
-	address string
-	env     *environment
-}
-
-// open listens on nothing and contacts no one.
-func (f *responderFlags) open(env *environment) (*peering, error) {
-	_, portText, err := net.SplitHostPort(f.listenAddress)
-	if err != nil {
-		return nil, fmt.Errorf("--probe.listen-address: %w", err)
-	}
-	port, err := strconv.ParseUint(portText, 10, 16)
-	if err != nil {
-		return nil, fmt.Errorf("--probe.listen-address: %q is not a port number", portText)
-	}
-	client, err := f.newClient(env)
-	if err != nil {
-		return nil, err
-	}
-	return &peering{client: client, port: int(port), address: f.listenAddress, env: env}, nil
-}
-
-// serve answers peers until ctx ends.
-func (p *peering) serve(ctx context.Context, host peer.Host) error {
-	listener, err := net.Listen("tcp", p.address)
-	if err != nil {
-		return fmt.Errorf("--probe.listen-address: %w", err)
-	}
-	defer listener.Close()
-	responder := peer.NewResponder(p.client.Credentials, p.client.Engine, host, p.env.logger)
-	return responder.Serve(ctx, listener, p.env.slog.With("listener", "probe"))
 }

@@ -7,15 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -37,9 +30,9 @@ func TestProbeCommand(t *testing.T) {
 	const tcp, brief = "--probe.transport=tcp", "--probe.duration=10ms"
 
 	code, output := probeFar(address, token, tcp, brief, "--format=json")
-	var report probeReport
-	harness.Must(t, json.Unmarshal([]byte(output), &report))
-	if path := report.Paths[0]; code != 0 || report.Peer != "far" || path.Write.Bandwidth <= 0 || path.Read.Bandwidth <= 0 || path.Write.Median <= 0 {
+	var checked report.PeerCheck
+	harness.Must(t, json.Unmarshal([]byte(output), &checked))
+	if path := checked.Paths[0]; code != 0 || checked.Peer != "far" || path.Write.Bandwidth <= 0 || path.Read.Bandwidth <= 0 || path.Write.Median <= 0 {
 		t.Errorf("exit code %d with %s", code, output)
 	}
 
@@ -65,70 +58,5 @@ func TestProbeCommand(t *testing.T) {
 		if code, output := probeFar(c.args...); code != c.code || !strings.Contains(output, want) {
 			t.Errorf("got exit code %d and %q, want %d and %q", code, output, c.code, want)
 		}
-	}
-}
-
-// ndrPath is a path at 400 Gb/s whose probes gave this bandwidth, or this error.
-func ndrPath(device string, gbps float64, err error) *pathReport {
-	port := probe.Port{ID: host.PortID{Device: device, Number: 1}, Layer: link.InfiniBand}
-	path := newPathReport(port)
-	m := peer.Measurement{End: peer.End{ID: port.ID}, Ceiling: 400 * link.BytesPerGigabit}
-	m.Result = probe.Result{Write: probe.Sample{Median: 1330, P99: 1500}, Read: probe.Sample{Median: 2600, P99: 16 * time.Microsecond}}
-	path.record(m, err)
-	rate := probe.Sample{BytesPerSecond: gbps * link.BytesPerGigabit}
-	m.Result = probe.Result{Write: rate, Read: rate}
-	path.record(m, err)
-	path.judge(port, probe.RDMA)
-	return path
-}
-
-func TestProbeVerdict(t *testing.T) {
-	good, slow := ndrPath("mlx5_0", 390, nil), ndrPath("mlx5_1", 1.04, nil)
-	failed := func(reason probe.Reason) *pathReport { return ndrPath("mlx5_2", 0, probe.Errorf(reason, "why")) }
-	for name, c := range map[string]struct {
-		paths []*pathReport
-		want  health.Level
-	}{
-		"a rail that the peer lacks": {[]*pathReport{good, failed(probe.NoRail)}, health.LevelOK},
-		"no rail in common":          {[]*pathReport{failed(probe.NoRail)}, health.LevelUnknown},
-		"a slow path":                {[]*pathReport{good, slow}, health.LevelWarning},
-		"a busy peer":                {[]*pathReport{good, failed(probe.Busy)}, health.LevelUnknown},
-		"a dead path":                {[]*pathReport{failed(probe.Busy), failed(probe.Unreachable)}, health.LevelCritical},
-	} {
-		report := probeReport{Paths: c.paths}
-		if report.judge(); report.Status != c.want {
-			t.Errorf("%s: got %s, want %s", name, report.Status, c.want)
-		}
-	}
-}
-
-func TestProbeReportAsText(t *testing.T) {
-	report := probeReport{Node: "gpu1", Peer: "gpu*2*", Transport: probe.RDMA, Paths: []*pathReport{
-		ndrPath("mlx5_0", 390.4, nil), ndrPath("mlx5_1", 1.04, nil), ndrPath("mlx5_6", 0, probe.Errorf(probe.Unreachable, "no answer")),
-	}}
-	report.judge()
-	render := func(format string) string {
-		var output strings.Builder
-		harness.Must(t, report.write(&output, format))
-		return output.String()
-	}
-	const want = `CRITICAL: gpu1 to gpu*2* over RDMA
-
-PORT      PEER PORT  WRITE  READ  CEILING  WRITE LAT  P99  READ LAT  P99  RESULT
-mlx5_0:1  mlx5_0:1     390   390      400       1.33  1.5       2.6   16  ok
-mlx5_1:1  mlx5_1:1    1.04  1.04      400       1.33  1.5       2.6   16  slow
-mlx5_6:1  mlx5_6:1       -     -      400          -    -         -    -  unreachable
-
-Bandwidth is in Gb/s. Latency is in us: half a round trip for write, and a whole one for read.
-
-mlx5_1 port 1: slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected
-
-mlx5_6 port 1: no answer
-`
-	if diff := cmp.Diff(want, render("text")); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-	if markdown := render("markdown"); !strings.HasPrefix(markdown, `# CRITICAL: gpu1 to gpu\*2\* over RDMA`) || !strings.Contains(markdown, "| unreachable") {
-		t.Errorf("got:\n%s", markdown)
 	}
 }

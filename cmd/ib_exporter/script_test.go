@@ -20,7 +20,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ib-exporter/ib_exporter/internal/table"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -118,7 +118,7 @@ func fits(ts *testscript.TestScript, args []string) {
 		if !utf8.ValidString(line) || text.Printable(line) != line {
 			ts.Fatalf("not printable: %q", line)
 		}
-		if limit, err := strconv.Atoi(strings.Join(args, "")); err == nil && table.Width(line) > limit {
+		if limit, err := strconv.Atoi(strings.Join(args, "")); err == nil && render.Width(line) > limit {
 			ts.Fatalf("wider than %d columns: %s", limit, line)
 		}
 	}

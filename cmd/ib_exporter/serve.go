@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -20,7 +21,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ib-exporter/ib_exporter/collector"
-	"github.com/ib-exporter/ib_exporter/internal/state"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/web"
 )
@@ -32,23 +34,13 @@ const exitPatience = 3 * time.Second
 // saves some MiB of the jobs' memory for little time.
 const gcPercent = 50
 
-// exporter is what serve assembles. Each part adds to it.
+// exporter is what serve assembles.
 type exporter struct {
 	*environment
-	*machine
+	*machine.Machine
+	flags      *serveFlags
 	collectors []collector.Collector
-	routes     []web.Route
-	// tasks run until their context ends. One that fails stops the exporter.
-	tasks []func(context.Context) error
-	// reloads run on SIGHUP, and report their own failures.
-	reloads []func()
-	probeView
-}
-
-// part is an optional capability of serve. attach checks its flags and files,
-// but listens on nothing and contacts no one: that is for its tasks.
-type part interface {
-	attach(*exporter) error
+	handler    http.Handler
 }
 
 type serveFlags struct {
@@ -57,7 +49,7 @@ type serveFlags struct {
 	noOwnMetrics    bool
 	hostCollectors  []collector.Collector
 	collectorWanted map[string]*bool
-	parts           []part
+	sources         *sourceFlags
 }
 
 func addServeCommand(app *kingpin.Application, env *environment) command {
@@ -66,9 +58,9 @@ func addServeCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("web.telemetry-path", "Where to serve metrics.").Default("/metrics").StringVar(&flags.telemetryPath)
 	clause.Flag("web.disable-exporter-metrics", "Leave out the go_* and process_* metrics.").BoolVar(&flags.noOwnMetrics)
 	for _, c := range flags.hostCollectors {
-		flags.collectorWanted[c.Name()] = clause.Flag("collector."+c.Name(), "Serve the "+c.Name()+" metrics (on by default).").Default("true").Bool()
+		flags.collectorWanted[c.Name] = clause.Flag("collector."+c.Name, "Serve the "+c.Name+" metrics (on by default).").Default("true").Bool()
 	}
-	flags.parts = []part{addSweepFlags(clause), addMeshFlags(clause), statusPage{}}
+	flags.sources = addSourceFlags(clause)
 	return command{clause: clause, run: func(ctx context.Context) (int, error) {
 		e, err := flags.assemble(env)
 		if err != nil {
@@ -81,36 +73,30 @@ func addServeCommand(app *kingpin.Application, env *environment) command {
 	}}
 }
 
+// assemble checks the flags and the files that they name. It listens on nothing and contacts no one.
 func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 	if err := toolkit.Validate(*f.web.WebConfigFile); err != nil {
 		return nil, fmt.Errorf("--web.config.file: %w", err)
 	}
-	files, err := env.openTree()
+	use := machine.Serve
+	if env.checkOnly {
+		use = machine.Stateless
+	}
+	m, err := f.sources.open(env, use)
 	if err != nil {
 		return nil, err
 	}
-	m, err := env.newMachine(files, func() *state.Store {
-		if env.checkOnly {
-			return state.InMemory(&state.Memory{})
-		}
-		return state.Open(env.statePath, env.logger)
-	})
-	if err != nil {
-		return nil, err
-	}
-	e := &exporter{environment: env, machine: m, collectors: []collector.Collector{collector.Exporter{Config: m.config, Store: m.store}}}
+	e := &exporter{environment: env, Machine: m, flags: f, collectors: append(collector.Sources(), collector.Exporter(m.Config, m.Store))}
 	f.addHostCollectors(e)
-	e.routes = []web.Route{{Path: f.telemetryPath, Title: "Metrics", Handler: web.Metrics(e.scrape, f.ownMetrics(), env.logger)}}
-	for _, part := range f.parts {
-		if err := part.attach(e); err != nil {
-			return nil, err
-		}
-	}
-	handler, err := web.Handler(e.routes, e.ready)
+	status := report.Source(e.describe)
+	e.handler, err = web.Handler([]web.Route{
+		{Path: f.telemetryPath, Title: "Metrics", Handler: web.Metrics(e.scrape, f.ownMetrics(), env.logger)},
+		{Path: "/status", Title: "Status", Handler: status.Page()},
+		{Path: report.StatusPath, Title: "Status as JSON", Handler: status.API()},
+	}, m.Ready)
 	if err != nil {
 		return nil, fmt.Errorf("--web.telemetry-path: %w", err)
 	}
-	e.tasks = append(e.tasks, m.store.Run, m.monitor.Run, func(ctx context.Context) error { return web.Serve(ctx, handler, f.web, env.slog) })
 	return e, nil
 }
 
@@ -118,10 +104,10 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 func (f *serveFlags) addHostCollectors(e *exporter) {
 	reads := map[string]sysfs.Scope{"counters": sysfs.Counters, "hw_counters": sysfs.HardwareCounters, "netdev": sysfs.Statistics}
 	for _, c := range f.hostCollectors {
-		if *f.collectorWanted[c.Name()] {
+		if *f.collectorWanted[c.Name] {
 			e.collectors = append(e.collectors, c)
 		} else {
-			e.monitor.Skip(reads[c.Name()])
+			e.Skip(reads[c.Name])
 		}
 	}
 }
@@ -135,15 +121,20 @@ func (f *serveFlags) ownMetrics() prometheus.Gatherer {
 }
 
 func (e *exporter) scrape(ctx context.Context, samples *collector.Samples) error {
-	status, err := e.monitor.Refresh(ctx)
+	status, err := e.Refresh(ctx)
 	if err == nil {
 		samples.Scrape(status, e.collectors)
 	}
 	return err
 }
 
-// ready is true once the host has been read.
-func (e *exporter) ready() bool { return !e.monitor.Latest().Time.IsZero() }
+func (e *exporter) describe(ctx context.Context) (*report.Host, error) {
+	status, err := e.Refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return report.Describe(status), nil
+}
 
 func (e *exporter) run(ctx context.Context) error {
 	if os.Getenv("GOGC") == "" {
@@ -151,11 +142,11 @@ func (e *exporter) run(ctx context.Context) error {
 	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
-	_ = level.Info(e.logger).Log("msg", "Starting ib_exporter", "version", version.Info(), "node", e.monitor.Node())
+	_ = level.Info(e.logger).Log("msg", "Starting ib_exporter", "version", version.Info(), "node", e.Node())
 	group, ctx := errgroup.WithContext(ctx)
-	for _, task := range e.tasks {
-		group.Go(func() error { return task(ctx) })
-	}
+	group.Go(func() error { return e.Store.Run(ctx) })
+	group.Go(func() error { return e.Run(ctx) })
+	group.Go(func() error { return web.Serve(ctx, e.handler, e.flags.web, e.slog) })
 	group.Go(func() error { return e.reloadOn(ctx, hangups) })
 	_, _ = daemon.SdNotify(false, daemon.SdNotifyReady)
 	<-ctx.Done()
@@ -177,13 +168,13 @@ func (e *exporter) reloadOn(ctx context.Context, hangups <-chan os.Signal) error
 			return nil
 		case <-hangups:
 		}
-		if err := e.config.Reload(); err != nil {
+		if err := e.Config.Reload(); err != nil {
 			_ = level.Error(e.logger).Log("msg", "Keeping the previous config", "err", err)
 		} else {
-			_ = level.Info(e.logger).Log("msg", "Reloaded the config", "rules", len(e.config.Rules()))
+			_ = level.Info(e.logger).Log("msg", "Reloaded the config", "rules", len(e.Config.Rules()))
 		}
-		for _, reload := range e.reloads {
-			reload()
+		if err := e.flags.sources.access.readNames(); err != nil {
+			_ = level.Error(e.logger).Log("msg", "Keeping the previous node names", "err", err)
 		}
 	}
 }

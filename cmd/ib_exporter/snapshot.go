@@ -3,57 +3,52 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/alecthomas/kingpin/v2"
-	"github.com/google/renameio/v2"
+	"github.com/go-kit/log/level"
 
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/snapshot"
-	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/worker"
 )
 
+type snapshotFlags struct {
+	path      string
+	anonymize bool
+	sources   *sourceFlags
+}
+
 func addSnapshotCommand(app *kingpin.Application, env *environment) command {
-	clause := app.Command("snapshot", "Save what the exporter reads of this host as a text archive, which --path.sysfs replays.")
-	anonymize := clause.Flag("anonymize", "Replace GUIDs, addresses and the host name.").Bool()
-	path := clause.Arg("file", "Where to save it, or - for standard output.").Required().String()
-	return command{clause: clause, run: func(ctx context.Context) (int, error) {
-		return env.inWorker(ctx, func() (int, error) { return 0, saveSnapshot(ctx, env, *path, *anonymize) })
+	clause := app.Command("snapshot", "Save all that this host's verdict rests on as a text archive, which --path.sysfs replays.")
+	f := &snapshotFlags{}
+	clause.Flag("anonymize", "Replace GUIDs, addresses and the names of hosts and switches.").BoolVar(&f.anonymize)
+	clause.Arg("file", "Where to save it, or - for standard output.").Required().StringVar(&f.path)
+	f.sources = addSourceFlags(clause)
+	return command{clause: clause, validate: f.sources.validate, run: func(ctx context.Context) (int, error) {
+		return worker.Run(ctx, env.stdout, func() (int, error) { return 0, f.save(ctx, env) })
 	}}
 }
 
-func saveSnapshot(ctx context.Context, env *environment, path string, anonymize bool) error {
-	data, err := takeSnapshot(ctx, env, anonymize)
+func (f *snapshotFlags) save(ctx context.Context, env *environment) error {
+	if _, err := config.Load(env.host.ConfigPath); err != nil { // That may be the very bug to report.
+		_ = level.Warn(env.logger).Log("msg", "Saving no rules", "err", err)
+		env.host.ConfigPath = ""
+	}
+	m, err := f.sources.open(env, machine.Inspect)
 	if err != nil {
 		return err
 	}
-	if path == "" || path == "-" { // kingpin reads a lone "-" as empty.
+	data, err := m.Snapshot(ctx, f.anonymize)
+	if err != nil {
+		return err
+	}
+	if f.path == "" || f.path == "-" { // kingpin reads a lone "-" as empty.
 		_, err = env.stdout.Write(data)
 		return err
 	}
-	if err := replaceFile(path, data); err != nil {
-		return fmt.Errorf("save %s: %w", path, err)
+	if err := snapshot.Save(f.path, data); err != nil {
+		return fmt.Errorf("save %s: %w", f.path, err)
 	}
 	return nil
-}
-
-func takeSnapshot(ctx context.Context, env *environment, anonymize bool) ([]byte, error) {
-	files, err := env.openTree()
-	if err != nil {
-		return nil, err
-	}
-	_, replay := files.(*tree.Archive)
-	node, err := env.node(&machine{tree: files, replay: replay})
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.Take(ctx, files, snapshot.Options{Node: node, Allows: env.allows, Anonymize: anonymize})
-}
-
-// replaceFile leaves an old file whole if it fails. A pipe, a device or a link
-// such as /dev/stdout is written to, never replaced.
-func replaceFile(path string, data []byte) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o644)
-	}
-	return renameio.WriteFile(path, data, 0o644)
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/table"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 )
 
 // csvColumns follow section, row, the labels of --by, link, from and to. They
@@ -23,7 +23,7 @@ var csvColumns = []string{
 // period or total for a group, all_period or all_total for the sum of the
 // groups, and link for one of the worst links.
 func (r *Report) WriteCSV(w io.Writer) error {
-	result := table.New(slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"}, csvColumns)...)
+	result := render.NewTable(slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"}, csvColumns)...)
 	for _, v := range r.views() {
 		add := func(row string, labels map[string]string, link string, span Range, values []string) {
 			cells := []string{v.key, row}

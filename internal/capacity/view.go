@@ -6,16 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/table"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 // view is a section with the words that describe it.
 type view struct {
 	*Section
 	report *Report
-	// key is the section's name in JSON and CSV; unit is what it calls a link.
-	key, title, unit string
+	// key is the section's name in JSON and CSV; noun is what it calls a link.
+	key, title, noun string
 	// by is the labels that its groups have.
 	by []string
 }
@@ -27,20 +28,21 @@ func (r *Report) views() []view {
 	}, func(v view) bool { return v.Section == nil })
 }
 
-// sheet is a table for people to read.
-type sheet struct {
-	Title string
-	*table.Table
-	// Names counts the columns on the left that are not numbers.
-	Names int
+func newSheet(title string, names []string, numbers ...string) *render.Table {
+	sheet := render.NewTable(slices.Concat(names, numbers)...).AlignRight(numbers...).NamedBy(len(names))
+	sheet.Title = title
+	return sheet
 }
 
-func newSheet(title string, names []string, numbers ...string) sheet {
-	return sheet{title, table.New(slices.Concat(names, numbers)...).AlignRight(numbers...), len(names)}
+func trendCell(change *float64) string {
+	if change == nil {
+		return "-"
+	}
+	return unit.Points(*change)
 }
 
-func (v view) sheets() []sheet {
-	sheets := []sheet{v.bandwidthSheet(), v.periodSheet()}
+func (v view) sheets() []*render.Table {
+	sheets := []*render.Table{v.bandwidthSheet(), v.periodSheet()}
 	if len(v.Worst) > 0 {
 		sheets = append(sheets, v.worstSheet())
 	}
@@ -74,7 +76,7 @@ func (v view) probed() bool { return v.All.Total.Probes != nil }
 // gap fills the columns of a part that has no data. The last is its coverage.
 func gap(columns int) []string { return append(slices.Repeat([]string{"-"}, columns-1), "no data") }
 
-func (v view) bandwidthSheet() sheet {
+func (v view) bandwidthSheet() *render.Table {
 	columns := []string{"Links", "Expected", "Negotiated", "Lost", "Coverage", "Used", "Trend/30d", "Coverage"}
 	if v.probed() {
 		columns = append(columns, "Measured", "Ceiling", "Coverage")
@@ -83,21 +85,21 @@ func (v view) bandwidthSheet() sheet {
 	for _, group := range v.rows() {
 		state, traffic, probes := gap(4), gap(3), gap(3)
 		if s := group.Total.State; s != nil {
-			state = []string{bitRate(s.Expected), bitRate(s.Negotiated), bitRate(s.Lost), percent(s.Coverage, 1)}
+			state = []string{unit.BitRate(s.Expected), unit.BitRate(s.Negotiated), unit.BitRate(s.Lost), unit.Percent(s.Coverage, 1)}
 		}
 		if t := group.Total.Traffic; t != nil {
-			traffic = []string{bitRate(t.Used), points(group.Trend), percent(t.Coverage, 1)}
+			traffic = []string{unit.BitRate(t.Used), trendCell(group.Trend), unit.Percent(t.Coverage, 1)}
 		}
 		if p := group.Total.Probes; p != nil {
-			probes = []string{bitRate(p.Measured), bitRate(p.Ceiling), percent(p.Coverage, 1)}
+			probes = []string{unit.BitRate(p.Measured), unit.BitRate(p.Ceiling), unit.Percent(p.Coverage, 1)}
 		}
 		row := slices.Concat([]string{v.groupName(group), fmt.Sprintf("%.0f", group.PeakLinks)}, state, traffic, probes)
-		result.Add(row[:len(result.Titles())]...)
+		result.Add(row...)
 	}
 	return result
 }
 
-func (v view) periodSheet() sheet {
+func (v view) periodSheet() *render.Table {
 	columns := []string{"Available", "Down h", "Degraded h", "Lost", "Coverage", "Mean use", "p95 use", "Coverage"}
 	if v.probed() {
 		columns = append(columns, "Of ceiling", "Coverage")
@@ -106,7 +108,7 @@ func (v view) periodSheet() sheet {
 	result := newSheet("By "+string(period), []string{v.groupTitle(), "Period"}, columns...)
 	for _, group := range v.rows() {
 		add := func(name string, figures Figures) {
-			result.Add(append([]string{v.groupName(group), name}, figures.cells()...)[:len(result.Titles())]...)
+			result.Add(append([]string{v.groupName(group), name}, figures.cells()...)...)
 		}
 		for _, figures := range group.Periods {
 			add(period.describe(figures.Range), figures)
@@ -121,23 +123,23 @@ func (v view) periodSheet() sheet {
 func (f Figures) cells() []string {
 	state, traffic, probes := gap(5), gap(3), gap(2)
 	if s := f.State; s != nil {
-		state = []string{percent(s.Availability, 3), hours(s.DownHours), hours(s.DegradedHours), percent(s.LostRatio, 3), percent(s.Coverage, 1)}
+		state = []string{unit.Percent(s.Availability, 3), unit.Hours(s.DownHours), unit.Hours(s.DegradedHours), unit.Percent(s.LostRatio, 3), unit.Percent(s.Coverage, 1)}
 	}
 	if t := f.Traffic; t != nil {
-		traffic = []string{percent(t.Mean, 1), percent(t.P95, 1), percent(t.Coverage, 1)}
+		traffic = []string{unit.Percent(t.Mean, 1), unit.Percent(t.P95, 1), unit.Percent(t.Coverage, 1)}
 	}
 	if p := f.Probes; p != nil {
-		probes = []string{percent(p.Ratio, 1), percent(p.Coverage, 1)}
+		probes = []string{unit.Percent(p.Ratio, 1), unit.Percent(p.Coverage, 1)}
 	}
 	return slices.Concat(state, traffic, probes)
 }
 
-func (v view) worstSheet() sheet {
+func (v view) worstSheet() *render.Table {
 	title := fmt.Sprintf("Worst links (%d of %d that lost capacity)", len(v.Worst), v.ImpairedLinks)
 	result := newSheet(title, []string{"Link", "First loss", "Last loss"}, "Down h", "Degraded h", "Mean loss")
 	for _, link := range v.Worst {
 		result.Add(link.Name, link.Impaired.From.Format(minuteLayout), link.Impaired.To.Format(minuteLayout),
-			hours(link.DownHours), hours(link.DegradedHours), bitRate(link.Lost))
+			unit.Hours(link.DownHours), unit.Hours(link.DegradedHours), unit.BitRate(link.Lost))
 	}
 	return result
 }

@@ -77,6 +77,7 @@ func parseRules(list *yaml.Node) ([]health.Rule, error) {
 	}
 	rules := make([]health.Rule, len(list.Content))
 	for i, node := range list.Content {
+		rules[i].Number = i + 1
 		if err := parseRule(node, &rules[i]); err != nil {
 			return nil, err
 		}

@@ -231,3 +231,15 @@ func (p *fakePort) answer(attribute mad.Attribute, number int) *mad.Payload {
 	}
 	return payload
 }
+
+// Links and JudgeSoon implement Host.
+func (f *fakeFabric) Links(context.Context) (*host.Host, error) { return f.host(), nil }
+
+func (*fakeFabric) JudgeSoon() {}
+
+// reading is a Host whose links a test has changed.
+type reading struct{ *host.Host }
+
+func (r reading) Links(context.Context) (*host.Host, error) { return r.Host, nil }
+
+func (reading) JudgeSoon() {}

@@ -10,46 +10,29 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/mad"
 )
 
-// Gap says why a port's link cannot be judged by its neighbor.
-type Gap string
-
-// The gaps.
-const (
-	NoGap              Gap = ""
-	GapPending         Gap = "pending"
-	GapLinkDown        Gap = "link_down"
-	GapVirtualFunction Gap = "virtual_function"
-	GapNoLibrary       Gap = "no_library"
-	GapNoAccess        Gap = "no_access"
-	GapUnsupported     Gap = "unsupported"
-	GapSilent          Gap = "silent"
-	GapRateMismatch    Gap = "rate_mismatch"
-	GapError           Gap = "error"
-)
-
 var (
 	errNeighborSilent = errors.New("the other end of the cable does not answer (is an M_Key set?)")
 	errRateMismatch   = errors.New("sysfs and the two ends of the cable do not agree on the rate")
 )
 
-func gapOf(err error) Gap {
+func gapOf(err error) health.Gap {
 	switch {
 	case err == nil:
-		return NoGap
+		return health.NoGap
 	case errors.Is(err, mad.ErrNoLibrary):
-		return GapNoLibrary
+		return health.GapNoLibrary
 	case errors.Is(err, mad.ErrNoAccess):
-		return GapNoAccess
+		return health.GapNoAccess
 	case errors.Is(err, mad.ErrNoManagement):
-		return GapUnsupported
+		return health.GapUnsupported
 	case errors.Is(err, errLinkDown):
-		return GapLinkDown
+		return health.GapLinkDown
 	case errors.Is(err, errLocalSilent), errors.Is(err, errNeighborSilent):
-		return GapSilent
+		return health.GapSilent
 	case errors.Is(err, errRateMismatch):
-		return GapRateMismatch
+		return health.GapRateMismatch
 	default:
-		return GapError
+		return health.GapError
 	}
 }
 
@@ -57,7 +40,7 @@ func gapOf(err error) Gap {
 // An answer holds for the training in which it was asked, and no other.
 type training struct {
 	// gap is set when there is no point in asking.
-	gap    Gap
+	gap    health.Gap
 	guid   link.GUID
 	rate   link.Rate
 	losses uint64
@@ -66,9 +49,9 @@ type training struct {
 func trainingOf(device *host.Device, port *host.Port) training {
 	switch {
 	case device.VirtualFunction:
-		return training{gap: GapVirtualFunction}
+		return training{gap: health.GapVirtualFunction}
 	case !port.Up():
-		return training{gap: GapLinkDown}
+		return training{gap: health.GapLinkDown}
 	default:
 		return training{guid: port.GUID, rate: port.Rate, losses: host.Find(port.Counters, "link_downed").Value}
 	}

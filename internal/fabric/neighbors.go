@@ -22,12 +22,15 @@ const (
 	lastBackOff  = 30 * time.Minute
 	// abandonAfter is how long a port is kept that nobody asks about.
 	abandonAfter = 5 * time.Minute
+	// oncePatience bounds a command's wait for a driver that holds up a query.
+	oncePatience = 10 * time.Second
 )
 
 // Neighbors keeps the latest answer from the other end of each port's cable.
-// It learns of ports, and of changes to their links, from calls to Cable.
+// It is a monitor.Source, and learns of ports and their changes from each judgement.
 type Neighbors struct {
 	access Access
+	local  Host
 	logger log.Logger
 	wake   chan struct{}
 
@@ -40,46 +43,47 @@ type Neighbors struct {
 type watch struct {
 	training
 	cable   health.Cable
-	missing Gap
+	missing health.Gap
 	seen    time.Time
 	due     time.Time
 	backOff time.Duration
 	asking  bool
 }
 
-// NewNeighbors asks nothing until Run or Survey is called.
-func NewNeighbors(access Access, logger log.Logger) *Neighbors {
-	return &Neighbors{access: access, logger: logger, wake: make(chan struct{}, 1), watches: map[host.PortID]*watch{}}
+// NewNeighbors asks nothing until Run or Once is called.
+func NewNeighbors(access Access, local Host, logger log.Logger) *Neighbors {
+	return &Neighbors{access: access, local: local, logger: logger, wake: make(chan struct{}, 1), watches: map[host.PortID]*watch{}}
 }
 
-// Cable returns what is known of the port's link as it has trained now. It never blocks.
-func (n *Neighbors) Cable(device *host.Device, port *host.Port) (health.Cable, bool) {
-	if port.Layer != link.InfiniBand {
-		return health.Cable{}, false
-	}
+// AddTo gives what is known of each link as it has trained now.
+func (n *Neighbors) AddTo(e *health.Evidence) { e.Neighbors = n.follow(e.Host) }
+
+func (n *Neighbors) follow(h *host.Host) []health.NeighborAnswer {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	w := n.watches[port.ID]
-	if now := trainingOf(device, port); w == nil || w.training != now {
+	answers := []health.NeighborAnswer{}
+	for device, port := range h.Ports() {
+		if port.Layer == link.InfiniBand && device.Responsive {
+			n.watch(port.ID, trainingOf(device, port))
+		}
+		if w := n.watches[port.ID]; w != nil && port.Layer == link.InfiniBand {
+			answers = append(answers, health.NeighborAnswer{Port: port.ID, Cable: w.cable, Gap: w.missing})
+		}
+	}
+	return answers
+}
+
+func (n *Neighbors) watch(id host.PortID, now training) {
+	w := n.watches[id]
+	if w == nil || w.training != now {
 		w = &watch{training: now, missing: now.gap}
-		if now.gap == NoGap {
-			w.missing = GapPending
+		if now.gap == health.NoGap {
+			w.missing = health.GapPending
 			n.nudge()
 		}
-		n.watches[port.ID] = w
+		n.watches[id] = w
 	}
 	w.seen = time.Now()
-	return w.cable, w.cable.Neighbor.GUID != 0
-}
-
-// Gap says what evidence a port lacks. It reports false for a port that is not watched.
-func (n *Neighbors) Gap(id host.PortID) (Gap, bool) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	if w := n.watches[id]; w != nil {
-		return w.missing, true
-	}
-	return NoGap, false
 }
 
 func (n *Neighbors) nudge() {
@@ -89,20 +93,22 @@ func (n *Neighbors) nudge() {
 	}
 }
 
-// Survey asks about every port of a host, and waits for the answers or for ctx.
-func (n *Neighbors) Survey(ctx context.Context, h *host.Host) {
-	for device, port := range h.Ports() {
-		if device.Responsive {
-			n.Cable(device, port)
-		}
+// Once asks about every port, and waits a while for the answers.
+func (n *Neighbors) Once(ctx context.Context) error {
+	h, err := n.local.Links(ctx)
+	if err != nil {
+		return err
 	}
-	for n.askDue(ctx); n.busy(); {
+	n.follow(h)
+	bounded, cancel := context.WithTimeout(ctx, oncePatience)
+	defer cancel()
+	for n.askDue(bounded); n.busy() && bounded.Err() == nil; {
 		select {
 		case <-n.wake:
-		case <-ctx.Done():
-			return
+		case <-bounded.Done():
 		}
 	}
+	return ctx.Err()
 }
 
 func (n *Neighbors) busy() bool {
@@ -139,7 +145,7 @@ func (n *Neighbors) askDue(ctx context.Context) time.Duration {
 		case w.asking:
 		case time.Since(w.seen) > abandonAfter:
 			delete(n.watches, id)
-		case w.gap != NoGap:
+		case w.gap != health.NoGap:
 		case wait > 0:
 			next = min(next, wait)
 		default:
@@ -160,21 +166,21 @@ func (n *Neighbors) ask(ctx context.Context, id host.PortID, w *watch) {
 	defer n.nudge()
 	before := w.missing
 	w.settle(cable, gapOf(err))
-	if w.missing != before && w.missing != NoGap && w.missing != GapLinkDown && ctx.Err() == nil {
+	if w.missing != before && w.missing != health.NoGap && w.missing != health.GapLinkDown && ctx.Err() == nil {
 		_ = level.Warn(n.logger).Log("msg", "Judging this link without its neighbor", "device", id.Device, "port", id.Number, "err", err)
 	}
 }
 
-func (w *watch) settle(cable health.Cable, gap Gap) {
+func (w *watch) settle(cable health.Cable, gap health.Gap) {
 	w.asking = false
-	if gap == NoGap {
-		w.cable, w.missing, w.backOff, w.due = cable, NoGap, 0, time.Now().Add(refreshInterval)
+	if gap == health.NoGap {
+		w.cable, w.missing, w.backOff, w.due = cable, health.NoGap, 0, time.Now().Add(refreshInterval)
 		return
 	}
 	w.backOff = min(max(2*w.backOff, firstBackOff), lastBackOff)
 	w.due = time.Now().Add(w.backOff)
 	// Failing to ask again does not undo an answer from the same training. Signs of a retraining do.
-	if w.missing != NoGap || gap == GapLinkDown || gap == GapRateMismatch {
+	if w.missing != health.NoGap || gap == health.GapLinkDown || gap == health.GapRateMismatch {
 		w.cable, w.missing = cable, gap
 	}
 }

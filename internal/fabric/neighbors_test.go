@@ -31,7 +31,7 @@ func watching(t *testing.T, test func(*testing.T, *watched)) {
 		w := &watched{fakeFabric: fatTree(t, 2, 1)}
 		w.device = &w.host().Devices[0]
 		w.port = &w.device.Ports[0]
-		w.neighbors = NewNeighbors(w.access(), log.NewLogfmtLogger(&w.log))
+		w.neighbors = NewNeighbors(w.access(), w.fakeFabric, log.NewLogfmtLogger(&w.log))
 		ctx, cancel := context.WithCancel(t.Context())
 		go w.neighbors.Run(ctx) //nolint:errcheck // It is always nil.
 		test(t, w)
@@ -42,12 +42,16 @@ func watching(t *testing.T, test func(*testing.T, *watched)) {
 
 // now is what a judgement would be given at this moment.
 func (w *watched) now() string {
-	cable, ok := w.neighbors.Cable(w.device, w.port)
-	gap, _ := w.neighbors.Gap(w.port.ID)
-	if !ok {
-		return string(gap)
+	for _, answer := range w.neighbors.follow(&host.Host{Devices: []host.Device{*w.device}}) {
+		switch {
+		case answer.Port != w.port.ID:
+		case answer.Cable.Neighbor.GUID == 0:
+			return string(answer.Gap)
+		default:
+			return fmt.Sprintf("%s, %s%s", answer.Cable.Neighbor, answer.Cable.Enabled().Mode(), answer.Gap)
+		}
 	}
-	return fmt.Sprintf("%s, %s%s", cable.Neighbor, cable.Enabled().Mode(), gap)
+	return ""
 }
 
 // after judges every ten seconds, as the monitor does, for so long.
@@ -84,9 +88,7 @@ func TestAnswersDoNotOutliveTheirTraining(t *testing.T) {
 				expect(t, "at first", w.after(time.Second), "leaf-0 port 1, 4X QDR")
 				w.change(func() { connect(w.local["mlx5_0"], 1, w.named("spine-0"), 3) })
 				retrain(w)
-				if cable, ok := w.neighbors.Cable(w.device, w.port); ok {
-					t.Errorf("the retrained link is judged by %v", cable)
-				}
+				expect(t, "retrained", w.now(), "pending")
 				expect(t, "asked again", w.after(time.Second), "spine-0 port 3, 4X QDR")
 			})
 		})
@@ -140,13 +142,14 @@ func TestSurveyReadsASwitchPortByItsPortZero(t *testing.T) {
 	f := fatTree(t, 1, 1)
 	f.named("leaf-0").ports[1].edit(edits{56: 0x09, 62: 0x8f, 63: 0x0f}) // XDR is enabled, and NDR active.
 	h := f.host()
-	device, port := &h.Devices[0], &h.Devices[0].Ports[0]
-	port.Rate = link.NewRate(4, link.NDR)
+	h.Devices[0].Ports[0].Rate = link.NewRate(4, link.NDR)
 	access := f.access()
 	access.Names = func() Names { return Names{f.named("leaf-0").guid: "rack 7"} }
-	neighbors := NewNeighbors(access, log.NewNopLogger())
-	neighbors.Survey(t.Context(), h)
-	cable, _ := neighbors.Cable(device, port)
+	neighbors := NewNeighbors(access, reading{h}, log.NewNopLogger())
+	if err := neighbors.Once(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	cable := neighbors.follow(h)[0].Cable
 	want := health.Neighbor{Name: "rack 7", GUID: f.named("leaf-0").guid, Port: 1}
 	if cable.Neighbor != want || cable.Enabled().Mode() != "4X XDR" || cable.Active.Mode() != "4X NDR" {
 		t.Errorf("%v runs at %v and should at %v", cable.Neighbor, cable.Active, cable.Enabled())

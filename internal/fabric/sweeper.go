@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/go-kit/log"
@@ -16,106 +16,81 @@ import (
 )
 
 // ParseExpectation reads GUID:PORT=GBPS.
-func ParseExpectation(text string) (health.EndID, link.Rate, error) {
+func ParseExpectation(text string) (health.DeclaredRate, error) {
 	port, gbps, _ := strings.Cut(text, "=")
 	end, err := health.ParseEndID(port)
 	if err != nil {
-		return end, link.Rate{}, err
+		return health.DeclaredRate{}, err
 	}
 	rate, err := link.ParseRate(gbps + " Gb/sec")
 	if err != nil || !rate.Known() {
-		return end, link.Rate{}, fmt.Errorf("%q does not end in a rate in Gb/s, such as =100", text)
+		return health.DeclaredRate{}, fmt.Errorf("%q does not end in a rate in Gb/s, such as =100", text)
 	}
-	return end, rate, nil
+	return health.DeclaredRate{End: end, Rate: rate}, nil
 }
 
-// Sweeper sweeps, remembers the cables that it finds, and serves its last
-// result. Set its fields before the first call.
+// Sweeper sweeps and keeps its last result. It is a monitor.Source. Set its fields before the first call.
 type Sweeper struct {
 	Access
+	Host Host
 	// From are the local ports to sweep from. Empty means all.
 	From     []host.PortID
+	Counters bool
 	Interval time.Duration
-	Declared map[health.EndID]link.Rate
-	// Host gives a recent reading of this host.
-	Host func(context.Context) (*host.Host, error)
-	// Remember lends the memory to use, which reports whether it changed it.
-	Remember func(use func(*health.FabricMemory) (changed bool))
+	Declared []health.DeclaredRate
+	Logger   log.Logger
 
-	last atomic.Pointer[result]
+	mutex sync.Mutex
+	last  health.Sweep
 }
 
-type result struct {
-	subnets  []*health.Subnet
-	ended    time.Time
-	duration time.Duration
-	// superseded is true once a later sweep has failed.
-	superseded bool
+// AddTo gives the last result, which is new for one judgement.
+func (s *Sweeper) AddTo(e *health.Evidence) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	sweep := s.last
+	sweep.Interval, sweep.Declared = s.Interval, s.Declared
+	e.Sweep, s.last.New = &sweep, false
 }
 
-// Status is the last sweep that gave a result.
-type Status struct {
-	health.FabricVerdict
-	Time     time.Time
-	Duration time.Duration
-	// Current is false when a sweep has failed since.
-	Current bool
-}
-
-// Once sweeps now. When only some local ports fail, there is both a new result and an error.
+// Once sweeps now. A sweep that fails from every port leaves the last result in force.
 func (s *Sweeper) Once(ctx context.Context) error {
+	s.sweep(ctx)
+	return ctx.Err()
+}
+
+func (s *Sweeper) sweep(ctx context.Context) (failure string) {
 	start := time.Now()
-	subnets, err := s.read(ctx)
+	var subnets []*health.Subnet
+	h, err := s.Host.Links(ctx)
+	if err == nil {
+		subnets, err = s.Sweep(ctx, h, s.From, s.Counters)
+	}
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return ""
 	}
-	if len(subnets) == 0 {
-		if last := s.last.Load(); last != nil {
-			stale := *last
-			stale.superseded = true
-			s.last.Store(&stale)
-		}
-		return err
-	}
-	ended := time.Now()
-	s.Remember(func(memory *health.FabricMemory) bool {
-		s.last.Store(&result{subnets: subnets, ended: ended, duration: ended.Sub(start)})
-		return memory.Observe(subnets, ended)
-	})
-	return err
-}
-
-func (s *Sweeper) read(ctx context.Context) ([]*health.Subnet, error) {
-	h, err := s.Host(ctx)
 	if err != nil {
-		return nil, err
+		failure = strings.ReplaceAll(err.Error(), "\n", "; ")
 	}
-	return s.Sweep(ctx, h, s.From, true)
-}
-
-// Status judges the last result against the memory as it is now, so that
-// forgetting a cable does not wait for a sweep. It is nil before the first result.
-func (s *Sweeper) Status() (status *Status) {
-	s.Remember(func(memory *health.FabricMemory) bool {
-		if last := s.last.Load(); last != nil {
-			evidence := &health.FabricEvidence{Now: time.Now(), Subnets: last.subnets, Declared: s.Declared}
-			status = &Status{health.JudgeFabric(evidence, memory), last.ended, last.duration, !last.superseded}
-		}
-		return false
-	})
-	return status
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(subnets) > 0 {
+		s.last = health.Sweep{Subnets: subnets, Time: time.Now(), Duration: time.Since(start), New: true}
+	}
+	s.last.Failure, s.last.Superseded = failure, len(subnets) == 0
+	return failure
 }
 
 // Run sweeps until ctx ends, resting for Interval between sweeps. It logs a
 // failure when it differs from the one before.
-func (s *Sweeper) Run(ctx context.Context, logger log.Logger) error {
-	var logged error
-	for {
-		err := s.Once(ctx)
-		if err != nil && ctx.Err() == nil && fmt.Sprint(err) != fmt.Sprint(logged) {
-			_ = level.Warn(logger).Log("msg", "Cannot sweep the fabric", "err", err)
+func (s *Sweeper) Run(ctx context.Context) error {
+	for logged := ""; ; {
+		failure := s.sweep(ctx)
+		if failure != "" && failure != logged {
+			_ = level.Warn(s.Logger).Log("msg", "Cannot sweep the fabric", "err", failure)
 		}
-		logged = err
+		logged = failure
+		s.Host.JudgeSoon()
 		select {
 		case <-ctx.Done():
 			return nil

@@ -2,14 +2,15 @@ package fabric
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/go-kit/log"
 	"github.com/google/go-cmp/cmp"
@@ -24,7 +25,7 @@ import (
 type swept struct {
 	*fakeFabric
 	sweeper *Sweeper
-	memory  health.FabricMemory
+	memory  health.Memory
 	writes  int
 }
 
@@ -32,18 +33,7 @@ func sweeping(t *testing.T, test func(*swept)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		s := &swept{fakeFabric: fatTree(t, 3, 2)}
-		var mutex sync.Mutex
-		s.sweeper = &Sweeper{
-			Access: s.access(), Interval: time.Minute,
-			Host: func(context.Context) (*host.Host, error) { return s.host(), nil },
-			Remember: func(use func(*health.FabricMemory) bool) {
-				mutex.Lock()
-				defer mutex.Unlock()
-				if use(&s.memory) {
-					s.writes++
-				}
-			},
-		}
+		s.sweeper = &Sweeper{Access: s.access(), Host: s.fakeFabric, Counters: true, Interval: time.Minute}
 		test(s)
 	})
 }
@@ -51,7 +41,7 @@ func sweeping(t *testing.T, test func(*swept)) {
 func (s *swept) port(name string, number int) *fakePort { return &s.named(name).ports[number] }
 
 // expect sweeps, and compares the level and all that is not in order.
-func (s *swept) expect(level health.Level, want ...string) *Status {
+func (s *swept) expect(level health.Level, want ...string) *judged {
 	s.t.Helper()
 	if err := s.sweeper.Once(s.t.Context()); err != nil {
 		s.t.Fatal(err)
@@ -59,9 +49,9 @@ func (s *swept) expect(level health.Level, want ...string) *Status {
 	return s.expectUnswept(level, want...)
 }
 
-func (s *swept) expectUnswept(level health.Level, want ...string) *Status {
+func (s *swept) expectUnswept(level health.Level, want ...string) *judged {
 	s.t.Helper()
-	status := s.sweeper.Status()
+	status := s.judge()
 	var got []string
 	for _, subnet := range status.Subnets {
 		for _, problem := range subnet.Problems {
@@ -85,12 +75,12 @@ func (s *swept) expectUnswept(level health.Level, want ...string) *Status {
 // restart keeps only what the state file would.
 func (s *swept) restart() {
 	stored, err := json.Marshal(s.memory)
-	if s.memory = (health.FabricMemory{}); err != nil || json.Unmarshal(stored, &s.memory) != nil {
+	if s.memory = (health.Memory{}); err != nil || json.Unmarshal(stored, &s.memory) != nil {
 		s.t.Fatalf("cannot store %s: %v", stored, err)
 	}
 }
 
-func firstProblem(status *Status) string {
+func firstProblem(status *judged) string {
 	for _, l := range status.Links {
 		for _, problem := range l.Problems {
 			return problem.Message + ". " + problem.Advice
@@ -125,7 +115,7 @@ func TestSlowLinks(t *testing.T) {
 						t.Errorf("%q lacks %q", firstProblem(status), words)
 					}
 				}
-				s.sweeper.Declared = map[health.EndID]link.Rate{{GUID: s.named("leaf-1").guid, Port: 4}: {Gbps: status.Links[4].Rate.Gbps}}
+				s.sweeper.Declared = []health.DeclaredRate{{End: health.EndID{GUID: s.named("leaf-1").guid, Port: 4}, Rate: link.Rate{Gbps: status.Links[4].Rate.Gbps}}}
 				s.expect(health.LevelOK)
 			})
 		})
@@ -145,7 +135,7 @@ func TestHistoryOutlivesARestartUntilForgotten(t *testing.T) {
 		if want := "ib_exporter forget 0x0000000000000101:2"; !strings.Contains(firstProblem(status), want) {
 			t.Errorf("%q lacks %q", firstProblem(status), want)
 		}
-		if dropped := s.memory.Forget(s.named("leaf-1").guid, 4); dropped != 1 {
+		if dropped := s.forget(health.Named(s.named("leaf-1").guid.String() + ":4")); dropped != 1 {
 			t.Errorf("dropped %d cables", dropped)
 		}
 		s.expectUnswept(health.LevelOK)
@@ -164,7 +154,7 @@ func TestUnpluggedLinks(t *testing.T) {
 		if l := status.Links[1]; l.Rate.Known() || l.Expected.Rate.Gbps != 40 || l.Ends[1].Name != "leaf-1" {
 			t.Errorf("the link that is down is %+v", l)
 		}
-		if dropped := s.memory.ForgetMissing(); dropped != 2 {
+		if dropped := s.forgetMissing(); dropped != 2 {
 			t.Errorf("dropped %d cables", dropped)
 		}
 		s.expect(health.LevelOK)
@@ -177,8 +167,8 @@ func TestRecablingLeavesNoGhost(t *testing.T) {
 		s.port("leaf-1", 3).unplug()
 		connect(s.named("leaf-1"), 3, s.named("spine-0"), 4)
 		connect(s.named("leaf-2"), 1, s.add(host.ChannelAdapter, "replacement", 1), 1)
-		if status := s.expect(health.LevelOK); len(status.Links) != 12 || len(s.memory.Cables) != 12 {
-			t.Errorf("%d links and %d remembered, want 12", len(status.Links), len(s.memory.Cables))
+		if status := s.expect(health.LevelOK); len(status.Links) != 12 || len(s.memory.Fabric.Cables) != 12 {
+			t.Errorf("%d links and %d remembered, want 12", len(status.Links), len(s.memory.Fabric.Cables))
 		}
 	})
 }
@@ -196,7 +186,7 @@ func TestWhatLiesBehindIsUnknownNotDown(t *testing.T) {
 		s.port("leaf-2", 3).unplug()
 		s.port("leaf-2", 4).unplug()
 		s.expect(health.LevelCritical, append([]string{"spine-0 port 3: critical link_down", "spine-1 port 3: critical link_down"}, behind...)...)
-		if dropped := s.memory.Forget(s.named("leaf-2").guid, 0); dropped != 4 {
+		if dropped := s.forget(health.Named(s.named("leaf-2").guid.String())); dropped != 4 {
 			t.Errorf("dropped %d of the switch's 4 cables", dropped)
 		}
 		s.expect(health.LevelOK)
@@ -266,8 +256,8 @@ func TestAnotherSubnetIsLeftAlone(t *testing.T) {
 		connect(s.local["mlx5_0"], 2, storage, 1)
 		s.expect(health.LevelOK)
 		s.sweeper.From = []host.PortID{{Device: "mlx5_0", Number: 2}}
-		if status := s.expect(health.LevelOK); len(status.Links) != 1 || s.memory.ForgetMissing() != 0 || len(s.memory.Cables) != 13 {
-			t.Errorf("%d links and %d remembered, want 1 and 13", len(status.Links), len(s.memory.Cables))
+		if status := s.expect(health.LevelOK); len(status.Links) != 1 || s.forgetMissing() != 0 || len(s.memory.Fabric.Cables) != 13 {
+			t.Errorf("%d links and %d remembered, want 1 and 13", len(status.Links), len(s.memory.Fabric.Cables))
 		}
 	})
 }
@@ -275,36 +265,105 @@ func TestAnotherSubnetIsLeftAlone(t *testing.T) {
 func TestFailedSweepsKeepTheLastResult(t *testing.T) {
 	sweeping(t, func(s *swept) {
 		var logged bytes.Buffer
-		if s.sweeper.Status() != nil {
+		if s.judge().sweep.Current() {
 			t.Error("there is a status before any sweep")
 		}
-		go s.sweeper.Run(s.t.Context(), log.NewLogfmtLogger(&logged)) //nolint:errcheck // It is always nil.
+		s.sweeper.Logger = log.NewLogfmtLogger(&logged)
+		go s.sweeper.Run(s.t.Context()) //nolint:errcheck // It is always nil.
 		synctest.Wait()
 		first := s.expectUnswept(health.LevelOK)
 		s.change(func() { s.openErr = mad.ErrNoAccess })
 		time.Sleep(10*time.Minute + time.Second)
 		synctest.Wait()
-		if stale := s.expectUnswept(health.LevelOK); stale.Current || !stale.Time.Equal(first.Time) || strings.Count(logged.String(), "\n") != 1 {
-			t.Errorf("current %v, swept at %v and not %v, with this log:\n%s", stale.Current, stale.Time, first.Time, &logged)
+		if stale := s.expectUnswept(health.LevelUnknown); stale.sweep.Current() || !stale.sweep.Time.Equal(first.sweep.Time) || strings.Count(logged.String(), "\n") != 1 {
+			t.Errorf("current %v, swept at %v and not %v, with this log:\n%s", stale.sweep.Current(), stale.sweep.Time, first.sweep.Time, &logged)
 		}
 		s.change(func() { s.openErr = nil })
 		time.Sleep(time.Minute)
-		if fresh := s.expectUnswept(health.LevelOK); !fresh.Current || time.Since(fresh.Time) > time.Minute {
-			t.Errorf("current %v, swept at %v", fresh.Current, fresh.Time)
+		if fresh := s.expectUnswept(health.LevelOK); !fresh.sweep.Current() || time.Since(fresh.sweep.Time) > time.Minute {
+			t.Errorf("current %v, swept at %v", fresh.sweep.Current(), fresh.sweep.Time)
 		}
 	})
 }
 
 func TestParseExpectation(t *testing.T) {
 	for _, text := range []string{"0x0002c90300000100:17=2.5", "0002:C903:0000:0100:17=2.5"} {
-		end, rate, err := ParseExpectation(text)
+		declared, err := ParseExpectation(text)
+		end, rate := declared.End, declared.Rate
 		if end != (health.EndID{GUID: 0x0002c90300000100, Port: 17}) || rate != (link.Rate{Gbps: 2.5}) || err != nil {
 			t.Errorf("%s: got %v, %v, %v", text, end, rate, err)
 		}
 	}
 	for _, rest := range []string{"", "=100", ":0=100", ":256=100", ":1", ":1=0", ":1=-1", ":1=NaN", ":1=Inf", ":1=100G"} {
-		if _, _, err := ParseExpectation("0x0002c90300000100" + rest); err == nil {
+		if _, err := ParseExpectation("0x0002c90300000100" + rest); err == nil {
 			t.Errorf("a GUID followed by %q was accepted", rest)
 		}
 	}
+}
+
+// judged is a verdict with its evidence.
+type judged struct {
+	health.FabricVerdict
+	sweep *health.Sweep
+}
+
+func (s *swept) judge() *judged {
+	var evidence health.Evidence
+	s.sweeper.AddTo(&evidence)
+	verdict, changed := s.memory.Fabric.Assess(evidence.Sweep, time.Now())
+	if changed {
+		s.writes++
+	}
+	return &judged{verdict, evidence.Sweep}
+}
+
+func (s *swept) forget(choice health.Choice) int { return len(s.memory.Forget(choice).Cables) }
+
+func (s *swept) forgetMissing() int {
+	return s.forget(s.memory.Missing(&health.Evidence{Host: &host.Host{}}))
+}
+
+func TestRepairingASwitchCableIsNoFlap(t *testing.T) {
+	const dead = "spine-1 port 2: critical link_down"
+	sweeping(t, func(s *swept) {
+		s.expect(health.LevelOK)
+		s.port("leaf-1", 4).unplug()
+		began := s.expect(health.LevelCritical, dead).Links[4].Problems[0].Since
+		time.Sleep(health.RepairMargin)
+		s.restart()
+		for range health.FlapLosses + 1 {
+			if since := s.expect(health.LevelCritical, dead).Links[4].Problems[0].Since; !since.Equal(began) {
+				t.Errorf("down since %s, want %s", since, began)
+			}
+			connect(s.named("leaf-1"), 4, s.named("spine-1"), 2)
+			s.expect(health.LevelOK)
+			time.Sleep(time.Minute)
+			s.port("leaf-1", 4).unplug()
+		}
+		connect(s.named("leaf-1"), 4, s.named("spine-1"), 2)
+		time.Sleep(health.RepairMargin)
+		s.expect(health.LevelOK)
+		s.port("leaf-1", 4).downed += health.FlapLosses
+		if flapping := s.expect(health.LevelCritical, "spine-1 port 2: critical link_flapping"); !strings.Contains(firstProblem(flapping), "forget --losses 0x") {
+			t.Errorf("got %q", firstProblem(flapping))
+		}
+		s.memory.ForgetLosses(health.Everything())
+		s.expectUnswept(health.LevelOK)
+	})
+}
+
+func TestASweepSurvivesJSON(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		s.port("leaf-1", 4).edit(edits{62: 0x4f, 63: 0x0f})
+		s.named("host-2-2").silent = true
+		want := s.expect(health.LevelCritical, "spine-1 port 2: critical link_degraded", "leaf-2 port 2: warning neighbor_silent")
+		data, err := json.Marshal(want.sweep)
+		var saved health.Sweep
+		if err := errors.Join(err, json.Unmarshal(data, &saved)); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want.sweep.Subnets, saved.Subnets, cmpopts.EquateComparable(link.Modes{})); diff != "" {
+			t.Errorf("(-swept +saved):\n%s", diff)
+		}
+	})
 }

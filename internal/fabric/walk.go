@@ -18,6 +18,18 @@ type Ports interface {
 	Use(ctx context.Context, id host.PortID, work func(mad.Transport) error) error
 }
 
+// NoPorts refuses every port with this error.
+type NoPorts struct{ Err error }
+
+// Use implements Ports.
+func (p NoPorts) Use(context.Context, host.PortID, func(mad.Transport) error) error { return p.Err }
+
+// Host is the machine that the queries start from. monitor.Monitor implements it.
+type Host interface {
+	Links(context.Context) (*host.Host, error)
+	JudgeSoon()
+}
+
 // Access is what it takes to query a fabric.
 type Access struct {
 	Ports  Ports

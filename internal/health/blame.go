@@ -1,6 +1,9 @@
 package health
 
-import "github.com/ib-exporter/ib_exporter/internal/host"
+import (
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+)
 
 const (
 	// witnessesNeeded is how many sound peers a port must do badly with.
@@ -17,13 +20,13 @@ const (
 	largestSwitch = 32
 )
 
-// Role is the part that a port plays in a path.
-type Role string
+// ProbeRole is the part that a port plays in a path.
+type ProbeRole string
 
 // The roles.
 const (
-	Started  Role = "started"
-	Answered Role = "answered"
+	Started  ProbeRole = "started"
+	Answered ProbeRole = "answered"
 )
 
 // Side is how the retest has gone on one side of a node in the sorted peer list.
@@ -58,10 +61,9 @@ func (s *Side) mayShareSwitch() bool { return s.Witness != nil && s.Distance < l
 // Case is the evidence against one port in one role and one kind of probe. It
 // holds only what has happened since the port's last good result of that sort.
 type Case struct {
-	Port host.PortID
-	Role Role
-	// Probes names the kind of probe: "bandwidth" or "latency".
-	Probes string
+	Port   host.PortID
+	Role   ProbeRole
+	Probes measure.Kind
 	TCP    bool
 	// Trials has one entry per peer, list neighbors included.
 	Trials []*Trial

@@ -21,7 +21,7 @@ func trialOf(peer string, grade Grade, history string) *Trial {
 		}
 		trial.Add(Finding{
 			Peer: peer, Time: now, Grade: grade, PeerWell: well,
-			Figures: Figures{WriteBandwidth: 24e9, ReadBandwidth: 47e9}, Limits: Limits{MinBandwidth: 30e9},
+			Result: moved(24e9, 47e9), Limits: Limits{MinBandwidth: 30e9},
 		})
 	}
 	return &trial
@@ -79,23 +79,23 @@ func TestEachPartOfTheRuleCounts(t *testing.T) {
 }
 
 func TestBlameSaysWhatWasSeenAndWhy(t *testing.T) {
-	slow := provenCase(GradeSlow).Problem()
+	slow := provenCase(GradeSlow).Blame()
 	want := "mlx5_2 port 1 is slow in the bandwidth probes that it started: write 192 Gb/s where at least 240 Gb/s is expected. " +
 		"It was so twice running with gpu11, gpu13 and gpu77, which did well with other nodes meanwhile. " +
 		"That includes gpu11 and gpu13, next to it in the peer list and likely on its switch."
-	if slow.Kind != ProbeSlow || slow.Severity != Warning || slow.Message != want || !strings.Contains(slow.Advice, "cable") {
+	if slow.Kind != ProbeSlow || slow.Message() != want || !strings.Contains(slow.advice(), "cable") {
 		t.Errorf("got %+v", slow)
 	}
 
 	c := provenCase(GradeUnreachable)
 	c.Sides[1].Distance = 40
-	dead := c.Problem()
-	if dead.Kind != ProbeUnreachable || dead.Severity != Critical || !strings.Contains(dead.Message, "The 39 entries on one side of it could not, so its switch is not ruled out") {
+	dead := c.Blame()
+	if dead.Kind != ProbeUnreachable || !strings.Contains(dead.Message(), "The 39 entries on one side of it could not, so its switch is not ruled out") {
 		t.Errorf("got %+v", dead)
 	}
 
 	c.Trials[0], c.TCP, c.Port = trialOf("gpu77", GradeSlow, "bwb"), true, host.PortID{}
-	if mixed := c.Problem(); mixed.Kind != ProbeSlow || !strings.HasPrefix(mixed.Message, "The IP path of this host is slow") {
+	if mixed := c.Blame(); mixed.Kind != ProbeSlow || !strings.HasPrefix(mixed.Message(), "The IP path of this host is slow") {
 		t.Errorf("with one path that passes data, got %+v", mixed)
 	}
 }

@@ -1,15 +1,19 @@
 package health
 
-import "time"
+import (
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+)
 
 // Finding is one bad result between a port and a peer, while neither had a job.
 type Finding struct {
 	// Peer is the peer's node name.
-	Peer    string
-	Time    time.Time
-	Grade   Grade
-	Figures Figures
-	Limits  Limits
+	Peer   string
+	Time   time.Time
+	Grade  Grade
+	Result measure.Result
+	Limits Limits
 	// PeerWell is when the peer had last done well with someone else before
 	// this probe began; zero if never.
 	PeerWell time.Time
@@ -49,3 +53,26 @@ func (t *Trial) Witness() bool { return t.Vouched && t.Streak.Bad() }
 
 // Doubtful reports whether the peer seems to have a fault of its own.
 func (t *Trial) Doubtful() bool { return !t.Vouched && (t.Streak.Bad() || t.Latest.PeerTroubled) }
+
+// Trouble tells whether a port does badly with more than one peer. It counts
+// results under load too: they blame no one, but a failure may show that a
+// switch is at fault, and a success that a dead port is back.
+type Trouble struct {
+	withSeveral bool
+	lastBad     string
+}
+
+// Add takes in a probe with a peer. It reports whether that ended trouble with several.
+func (t *Trouble) Add(peer string, grade Grade, gaveResult bool) (ended bool) {
+	switch {
+	case grade.Bad():
+		*t = Trouble{t.withSeveral || t.lastBad != "" && t.lastBad != peer, peer}
+	case gaveResult:
+		ended, *t = t.withSeveral, Trouble{}
+	}
+	return ended
+}
+
+// Widespread also holds when two of the port's paths are bad: the third may be
+// good only because it stays on the switch.
+func (t Trouble) Widespread(badPaths int) bool { return t.withSeveral || badPaths >= 2 }

@@ -24,15 +24,17 @@ func (n Neighbor) String() string {
 
 // Abilities are the widths and speeds of one end of a cable.
 type Abilities struct {
-	Supported, Enabled link.Modes
+	Supported link.Modes `json:"supported"`
+	Enabled   link.Modes `json:"enabled"`
 }
 
 // Cable is what management datagrams say of a link and both of its ends.
 type Cable struct {
-	Neighbor      Neighbor
-	Local, Remote Abilities
+	Neighbor Neighbor  `json:"neighbor"`
+	Local    Abilities `json:"local,omitzero"`
+	Remote   Abilities `json:"remote,omitzero"`
 	// Active is the rate that the link had when it was asked.
-	Active link.Rate
+	Active link.Rate `json:"rate,omitzero"`
 }
 
 // Enabled is the best rate that both ends have enabled. 8X and 12X count only

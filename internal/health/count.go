@@ -16,7 +16,7 @@ func (j *judge) counts() {
 		if rule.Count == 0 || !matches(rule.Host, j.Node) || slices.Contains(rule.IgnoreProblems, DeviceMissing) {
 			continue
 		}
-		id := host.PortID{Device: fmt.Sprintf("rule %d", i+1)}
+		id := host.PortID{Device: fmt.Sprintf("rule %d", rule.Number)}
 		found := j.countMatches(rule)
 		seen := fmt.Sprintf("%s (config line %d) wants %d ports, and this host has %d that match", id, rule.Line, rule.Count, found)
 		switch {
@@ -24,7 +24,9 @@ func (j *judge) counts() {
 			j.check(DeviceMissing, id, finding{})
 		case j.Booting:
 			j.Doubts = append(j.Doubts, stillBooting(seen))
-		case !unlisted:
+		case unlisted:
+			j.hold(id)
+		default:
 			j.check(DeviceMissing, id, finding{
 				message: seen,
 				advice: "Compare lspci and `rdma link` with a good node, and read the kernel log for a card or a driver that failed. " +

@@ -43,18 +43,25 @@ func (j *judge) device(device *host.Device, records map[*host.Port]*PortHistory)
 	j.deviceCheck(DeviceMissing, device.Name, rules, finding{})
 	if pcie.Expected > 0 && len(rules) > 0 {
 		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, pcie, fastest, rules[0]))
+	} else if !j.Host.Virtual {
+		j.hold(host.PortID{Device: device.Name}, PCIeDegraded)
 	}
 }
 
 // stuckDevice speaks for a device's ports from their records, or failing those
-// from what was read of them before it stuck.
+// from what was read of them before it stuck. What was wrong with them stays so.
 func (j *judge) stuckDevice(device *host.Device, records []*PortHistory) {
 	if len(records) == 0 {
 		for i := range device.Ports {
 			records = append(records, &PortHistory{PortIdentity: identityOf(device, &device.Ports[i])})
 		}
 	}
+	first := len(j.Ports)
 	rules := j.absentPorts(device.Name, device, records)
+	for i := first; i < len(j.Ports); i++ {
+		j.hold(j.Ports[i].ID)
+	}
+	j.hold(host.PortID{Device: device.Name}, PCIeDegraded)
 	if len(rules) == 0 {
 		rules = append(rules, j.ruleFor(subjectOf(device, &host.Port{ID: host.PortID{Device: device.Name, Number: 1}})))
 	}

@@ -21,7 +21,7 @@ func TestStuckDeviceIsNeitherMissingNorDown(t *testing.T) {
 func TestCount(t *testing.T) {
 	s := newScene(t, ndrCards(3)...)
 	s.device(2).VirtualFunction, s.device(2).Parent = true, s.device(0).PCIAddress
-	s.Rules = []Rule{{Line: 4, Count: 3}}
+	s.Rules = []Rule{{Number: 1, Line: 4, Count: 3}}
 	s.want("device_missing rule 1")
 	s.says("config line 4", "wants 3 ports, and this host has 2")
 	s.Rules[0].Count = 2
@@ -67,7 +67,7 @@ func TestPCIe(t *testing.T) {
 	s.want()
 	ceiling(400)
 
-	s.Host.Virtual, s.history = false, History{}
+	s.Host.Virtual, s.history = false, Memory{}
 	s.train(0, link.HDR)
 	s.want("pcie_degraded mlx5_0")
 	s.level(LevelWarning)

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -16,11 +17,30 @@ type Evidence struct {
 	// Allows turns down the devices that are not looked at. They are not missing.
 	Allows func(device string) bool
 	Rules  []Rule
-	// Cables holds the answers that are as recent as their link's last training.
-	Cables map[host.PortID]Cable
-	// Probing is true when the probes judge ports, and Blame is what they found.
-	Probing bool
-	Blame   []Problem
+	// Bystander is true for a command or a replay. It reports what the running
+	// exporter has on record, and keeps no record of its own.
+	Bystander bool
+	Gathered
+}
+
+// Gathered is the evidence of the background sources, a field for each. A field
+// is nil while its source is off. It is shared: never modify one.
+//
+// A snapshot saves it as JSON. Anonymizing replaces every GUID in it, and every
+// plain string whose field has no anonymize tag.
+type Gathered struct {
+	Neighbors []NeighborAnswer `json:"neighbors,omitempty"`
+	Sweep     *Sweep           `json:"sweep,omitempty"`
+	Probes    *Probes          `json:"probes,omitempty"`
+}
+
+func (g *Gathered) neighborOf(port host.PortID) NeighborAnswer {
+	for i := range g.Neighbors {
+		if g.Neighbors[i].Port == port {
+			return g.Neighbors[i]
+		}
+	}
+	return NeighborAnswer{}
 }
 
 // ruleFor returns the first rule that matches, or one that declares nothing.
@@ -35,4 +55,14 @@ func (e *Evidence) ruleFor(port subject) *Rule {
 
 func subjectOf(device *host.Device, port *host.Port) subject {
 	return subject{id: port.ID, pciAddress: device.PCIAddress, boardID: device.BoardID, layer: port.Layer}
+}
+
+// Overlay replaces the evidence of each source that other has.
+func (g *Gathered) Overlay(other *Gathered) {
+	to, from := reflect.ValueOf(g).Elem(), reflect.ValueOf(other).Elem()
+	for i := range from.NumField() {
+		if !from.Field(i).IsZero() {
+			to.Field(i).Set(from.Field(i))
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 // cableCase is one link of the fabric before the judge.
@@ -65,7 +66,7 @@ func (c cableCase) down() finding {
 	case c.Type() == HostLink:
 		advice = "If the host is on, check the cable and run `ib_exporter check` there."
 	}
-	return finding{message, advice + " " + c.acceptByForgetting("If it was unplugged on purpose"), c.lossSeverity()}
+	return finding{message: message, advice: advice + " " + c.acceptByForgetting("If it was unplugged on purpose"), severity: c.lossSeverity()}
 }
 
 func (c cableCase) degraded() finding {
@@ -109,9 +110,8 @@ func (c cableCase) flapping(now time.Time) finding {
 		return finding{}
 	}
 	return finding{
-		message: fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), FlapLosses, c.losses[len(c.losses)-1].Format(time.RFC3339)),
-		advice: "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
-			c.acceptByForgetting("If it was maintenance"),
+		message:  fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), FlapLosses, unit.Time(c.losses[len(c.losses)-1])),
+		advice:   flappingAdvice(c.Cable().String()) + " where the sweep runs.",
 		severity: c.lossSeverity(),
 	}
 }
@@ -136,9 +136,8 @@ func (c cableCase) silent() finding {
 	}
 	if c.Ports[far] != nil {
 		return finding{
-			message:  fmt.Sprintf("%s is up and both ends answer by other routes, but no query crosses it", c.name()),
-			advice:   "The cable is losing packets. Look at the error counters of both ports, and replace it.",
-			severity: Warning,
+			message: fmt.Sprintf("%s is up and both ends answer by other routes, but no query crosses it", c.name()),
+			advice:  "The cable is losing packets. Look at the error counters of both ports, and replace it.",
 		}
 	}
 	node := "the node at its other end"
@@ -149,7 +148,6 @@ func (c cableCase) silent() finding {
 		message: fmt.Sprintf("%s has a link, but %s does not answer", c.Ends[near], node),
 		advice: "The node is hung, overloaded or guarded by an M_Key, though it may still pass traffic. " +
 			"What can only be reached through it is unknown. If it stays silent, restart it.",
-		severity: Warning,
 	}
 }
 

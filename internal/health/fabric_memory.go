@@ -2,7 +2,6 @@ package health
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -11,7 +10,8 @@ import (
 
 // FabricMemory is what sweeps remember of the subnets' cables. Its JSON is the state file's.
 type FabricMemory struct {
-	Cables []*CableHistory `json:"cables,omitempty"`
+	Cables   []*CableHistory `json:"cables,omitempty"`
+	Problems Timeline        `json:"problems,omitempty"`
 }
 
 // CableHistory is what is remembered of one cable, from the time that a query first crossed it.
@@ -44,10 +44,10 @@ func (e End) compare(other End) int {
 	return cmp.Or(switchFirst(e.Role, other.Role), e.Compare(other.EndID))
 }
 
-// Observe brings the memory up to date with a sweep, and reports whether what is stored changed.
-func (m *FabricMemory) Observe(subnets []*Subnet, now time.Time) (changed bool) {
+// observe brings the memory up to date with a sweep, and reports whether what is stored changed.
+func (m *FabricMemory) observe(subnets []*Subnet, now time.Time) (changed bool) {
 	links, elsewhere := m.match(subnets)
-	before := len(m.Cables)
+	before, repairs := len(m.Cables), m.Problems.repairs(now)
 	m.Cables = elsewhere
 	for i := range links {
 		l := &links[i]
@@ -57,13 +57,14 @@ func (m *FabricMemory) Observe(subnets []*Subnet, now time.Time) (changed bool) 
 		if l.history == nil {
 			l.history = &CableHistory{}
 		}
-		changed = l.history.observe(l, now) || changed
+		_, repairing := repairs.at(place{cable: l.Cable()})
+		changed = l.history.observe(l, now, repairing) || changed
 		m.Cables = append(m.Cables, l.history)
 	}
 	return changed || len(m.Cables) != before
 }
 
-func (c *CableHistory) observe(l *FabricLink, now time.Time) (changed bool) {
+func (c *CableHistory) observe(l *FabricLink, now time.Time, repairing bool) (changed bool) {
 	if c.Ends != l.Ends || c.Missing == l.Up() {
 		c.Ends, c.Missing, changed = l.Ends, !l.Up(), true
 	}
@@ -74,23 +75,8 @@ func (c *CableHistory) observe(l *FabricLink, now time.Time) (changed bool) {
 	if l.State != link.NoState {
 		losses = c.tally.Observe(l.Up(), host.Find(l.Counters(0), "link_downed"), host.Find(l.Counters(1), "link_downed"))
 	}
+	if repairing {
+		losses = 0
+	}
 	return c.Losses.Record(losses, now) || changed
-}
-
-// Forget drops the cable at this node's port, or with port 0 all of the node's,
-// and returns how many it dropped.
-func (m *FabricMemory) Forget(guid link.GUID, port int) int {
-	chosen := func(end End) bool { return end.GUID == guid && (port == 0 || end.Port == port) }
-	return m.forget(func(c *CableHistory) bool { return slices.ContainsFunc(c.Ends[:], chosen) })
-}
-
-// ForgetMissing drops the cables that are gone and returns how many.
-func (m *FabricMemory) ForgetMissing() int {
-	return m.forget(func(c *CableHistory) bool { return c.Missing })
-}
-
-func (m *FabricMemory) forget(chosen func(*CableHistory) bool) int {
-	before := len(m.Cables)
-	m.Cables = slices.DeleteFunc(m.Cables, func(c *CableHistory) bool { return c == nil || chosen(c) })
-	return before - len(m.Cables)
 }

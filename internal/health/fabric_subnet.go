@@ -48,43 +48,44 @@ func (id EndID) Compare(other EndID) int {
 
 // Subnet is what one sweep saw from one local port.
 type Subnet struct {
-	From host.PortID
+	From host.PortID `json:"from"`
 	// Nodes begin with the local one.
-	Nodes    []*FabricNode
-	Managers []SubnetManager
+	Nodes    []*FabricNode   `json:"nodes"`
+	Managers []SubnetManager `json:"managers,omitempty"`
 	// SMLID is where the local port was last told that the master is, or 0.
-	SMLID uint16
+	SMLID uint16 `json:"sm_lid"`
 	// Complete is false when a query about the topology went unanswered.
-	Complete bool
+	Complete bool `json:"complete"`
 }
 
 // FabricNode is a node that answered.
 type FabricNode struct {
-	GUID link.GUID
-	Role NodeRole
+	GUID link.GUID `json:"guid"`
+	Role NodeRole  `json:"type"`
 	// Name is empty when the node gave none.
-	Name               string
-	VendorID, DeviceID uint32
+	Name     string `json:"name"`
+	VendorID uint32 `json:"vendor_id"`
+	DeviceID uint32 `json:"device_id"`
 	// Ports are indexed by number. Port 0 is a switch's own management port.
-	Ports []FabricPort
+	Ports []FabricPort `json:"ports"`
 }
 
 // FabricPort is one port of a node.
 type FabricPort struct {
-	Node   *FabricNode
-	Number int
+	Node   *FabricNode `json:"-"`
+	Number int         `json:"-"`
 	// Far is the other end of the cable, if a query crossed it.
-	Far *FabricPort
+	Far *FabricPort `json:"-"`
 	// Read is false when the port did not answer or was not asked, like an
 	// adapter's port on another subnet. The fields below are then zero.
-	Read          bool
-	State         link.State
-	PhysicalState link.PhysicalState
-	LID           uint16
-	Rate          link.Rate
-	Abilities     Abilities
+	Read          bool               `json:"read,omitempty"`
+	State         link.State         `json:"state,omitempty"`
+	PhysicalState link.PhysicalState `json:"physical_state,omitempty"`
+	LID           uint16             `json:"lid,omitempty"`
+	Rate          link.Rate          `json:"rate,omitzero"`
+	Abilities     Abilities          `json:"abilities,omitzero"`
 	// Counters are named as in sysfs. Only switch ports with a link have them.
-	Counters []host.Counter
+	Counters []host.Counter `json:"counters,omitempty"`
 }
 
 // ID names the port.
@@ -124,9 +125,9 @@ const (
 
 // SubnetManager is a port that runs one.
 type SubnetManager struct {
-	Port     *FabricPort
-	State    ManagerState
-	Priority int
+	Port     *FabricPort  `json:"-"`
+	State    ManagerState `json:"state"`
+	Priority int          `json:"priority"`
 }
 
 // ID is the subnet's lowest switch GUID, or its lowest GUID when it has no

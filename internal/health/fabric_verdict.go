@@ -3,32 +3,54 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
-// NeighborSilent is a problem that only a sweep finds: a link is up, and
-// nothing answers across it.
-const NeighborSilent Kind = "neighbor_silent"
+// Sweep is the last sweep that gave a result. It has no subnets before the first.
+type Sweep struct {
+	Subnets []*Subnet `json:"subnets"`
+	// Time is when it ended.
+	Time     time.Time     `json:"time"`
+	Duration time.Duration `json:"duration_ns"`
+	Interval time.Duration `json:"interval_ns"`
+	// New is true the first time that it is judged.
+	New bool `json:"new,omitempty"`
+	// Failure says why the latest sweep failed, from some ports or from all.
+	Failure string `json:"failure,omitempty" anonymize:"keep"`
+	// Superseded is true when it failed from all, so that the subnets are from an earlier one.
+	Superseded bool           `json:"superseded,omitempty"`
+	Declared   []DeclaredRate `json:"declared,omitempty"`
+}
 
-// FabricEvidence is what is known of the fabric at one moment, memory aside.
-type FabricEvidence struct {
-	Now     time.Time
-	Subnets []*Subnet
-	// Declared are rates that the operator gives cables, by either end.
-	Declared map[EndID]link.Rate
+// DeclaredRate is the rate that the operator gives a cable, by either end.
+type DeclaredRate struct {
+	End  EndID     `json:"end"`
+	Rate link.Rate `json:"rate"`
+}
+
+// Current reports whether the latest sweep gave a result.
+func (s *Sweep) Current() bool { return len(s.Subnets) > 0 && !s.Superseded }
+
+// Complete reports whether every node answered.
+func (s *Sweep) Complete() bool {
+	return !slices.ContainsFunc(s.Subnets, func(subnet *Subnet) bool { return !subnet.Complete })
 }
 
 // FabricVerdict is the judgement of one sweep.
 type FabricVerdict struct {
 	Level   Level
+	Time    time.Time
 	Subnets []SubnetVerdict
 	// Links are sorted by cable.
 	Links []FabricLink
 	// Doubts say, a sentence each, what could not be told.
 	Doubts []string
+	// Changes are those since the last verdict.
+	Changes []Change
 }
 
 // SubnetVerdict is a subnet with the problems that are no single cable's.
@@ -37,54 +59,94 @@ type SubnetVerdict struct {
 	Problems []Problem
 }
 
-// JudgeFabric gives each link its expected rate and its problems, by the rules
-// for a host's links. It does not change the memory.
-func JudgeFabric(e *FabricEvidence, memory *FabricMemory) FabricVerdict {
-	v := FabricVerdict{Level: LevelOK}
-	managed := map[*FabricNode]bool{}
-	for _, subnet := range e.Subnets {
-		masters := subnet.Masters()
-		for _, node := range subnet.Nodes {
-			managed[node] = masters.Value > 0
-		}
-		verdict := SubnetVerdict{Subnet: subnet}
-		if masters.OK && masters.Value == 0 {
-			v.raise(&verdict.Problems, NoSubnetManager, noMaster(subnet))
-		}
-		if !subnet.Complete {
-			v.Doubt(fmt.Sprintf("The sweep from %s is partial: some queries had no answer.", subnet.From))
-		}
-		v.Subnets = append(v.Subnets, verdict)
+// Assess brings the memory up to date with a sweep, and gives each link its
+// expected rate and its problems, by the rules for a host's links. It reports
+// whether the memory changed.
+func (m *FabricMemory) Assess(sweep *Sweep, now time.Time) (verdict FabricVerdict, changed bool) {
+	if sweep.New {
+		changed = m.observe(sweep.Subnets, now)
 	}
-	v.Links, _ = memory.match(e.Subnets)
-	for i := range v.Links {
-		c := newCableCase(&v.Links[i], e.Declared)
-		c.Expected = c.link.Expected()
-		v.raise(&c.Problems, LinkDown, c.down())
-		v.raise(&c.Problems, LinkDegraded, c.degraded())
-		v.raise(&c.Problems, LinkFlapping, c.flapping(e.Now))
-		// With no master, every link may wait for one. That is one problem, the subnet's.
-		if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && managed[port.Node] {
-			v.raise(&c.Problems, NoSubnetManager, c.unconfigured())
-		}
-		v.raise(&c.Problems, LinkCapped, c.capped())
-		v.raise(&c.Problems, NeighborSilent, c.silent())
+	j := &fabricJudge{
+		FabricVerdict: FabricVerdict{Level: LevelOK, Time: now}, revision: m.Problems.revise(now),
+		managed: map[*FabricNode]bool{}, unjudged: map[EndID]bool{},
 	}
-	return v
+	for _, subnet := range sweep.Subnets {
+		j.subnet(subnet)
+	}
+	var elsewhere []*CableHistory
+	j.Links, elsewhere = m.match(sweep.Subnets)
+	for _, cable := range elsewhere {
+		j.unjudged[cable.Ends[0].EndID] = true
+	}
+	declared := make(map[EndID]link.Rate, len(sweep.Declared))
+	for _, cable := range sweep.Declared {
+		declared[cable.End] = cable.Rate
+	}
+	for i := range j.Links {
+		j.link(newCableCase(&j.Links[i], declared), now)
+	}
+	if sweep.Failure != "" {
+		j.doubt("Not swept: " + sweep.Failure + ".")
+	}
+	j.revision.finish(&m.Problems, func(problem *Problem) bool { return j.unjudged[problem.Cable] })
+	j.Changes = j.revision.changes
+	return j.FabricVerdict, changed || j.revision.altered
 }
 
-// Doubt records something that could not be told.
-func (v *FabricVerdict) Doubt(sentence string) {
-	v.Doubts, v.Level = append(v.Doubts, sentence), v.Level.Worse(LevelUnknown)
+// fabricJudge collects a FabricVerdict.
+type fabricJudge struct {
+	FabricVerdict
+	revision *revision
+	// managed holds the nodes whose subnet has a master.
+	managed map[*FabricNode]bool
+	// unjudged holds the cables and subnets of which the sweep could tell nothing.
+	unjudged map[EndID]bool
 }
 
-func (v *FabricVerdict) raise(problems *[]Problem, kind Kind, found finding) {
+func (j *fabricJudge) subnet(subnet *Subnet) {
+	masters, id := subnet.Masters(), EndID{GUID: subnet.ID()}
+	for _, node := range subnet.Nodes {
+		j.managed[node] = masters.Value > 0
+	}
+	verdict := SubnetVerdict{Subnet: subnet}
+	if j.unjudged[id] = !masters.OK; masters.OK && masters.Value == 0 {
+		j.raise(&verdict.Problems, NoSubnetManager, id, noMaster(subnet))
+	}
+	if !subnet.Complete {
+		j.doubt(fmt.Sprintf("The sweep from %s is partial: some queries had no answer.", subnet.From))
+	}
+	j.Subnets = append(j.Subnets, verdict)
+}
+
+func (j *fabricJudge) link(c cableCase, now time.Time) {
+	raise := func(kind Kind, found finding) { j.raise(&c.Problems, kind, c.Cable(), found) }
+	if c.Expected = c.link.Expected(); c.State == link.NoState {
+		j.unjudged[c.Cable()] = true
+	}
+	raise(LinkDown, c.down())
+	raise(LinkDegraded, c.degraded())
+	raise(LinkFlapping, c.flapping(now))
+	// With no master, every link may wait for one. That is one problem, the subnet's.
+	if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && j.managed[port.Node] {
+		raise(NoSubnetManager, c.unconfigured())
+	}
+	raise(LinkCapped, c.capped())
+	raise(NeighborSilent, c.silent())
+}
+
+func (j *fabricJudge) doubt(sentence string) {
+	j.Doubts, j.Level = append(j.Doubts, sentence), j.Level.Worse(LevelUnknown)
+}
+
+func (j *fabricJudge) raise(problems *[]Problem, kind Kind, cable EndID, found finding) {
 	if found.message == "" {
 		return
 	}
-	severity := cmp.Or(found.severity, kind.Severity())
-	*problems = append(*problems, Problem{Kind: kind, Severity: severity, Message: found.message, Advice: found.advice})
-	v.Level = v.Level.Worse(Level(severity))
+	problem := found.problem(kind)
+	problem.Cable = cable
+	record := j.revision.see(&problem, "")
+	record.Message, record.Advice = "", "" // Nothing reads them back, and a dead switch has many.
+	*problems, j.Level = append(*problems, problem), j.Level.Worse(Level(problem.Severity))
 }
 
 func noMaster(subnet *Subnet) finding {

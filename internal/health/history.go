@@ -13,15 +13,17 @@ import (
 
 // History is what a host remembers of its ports. Its JSON is the state file's.
 type History struct {
-	Node  string         `json:"node"`
-	Ports []*PortHistory `json:"ports"`
+	Node     string         `json:"node"`
+	Ports    []*PortHistory `json:"ports"`
+	Problems Timeline       `json:"problems,omitempty"`
+	Service  ServiceReport  `json:"service,omitzero"`
 }
 
 // PortHistory is what is remembered of one physical port.
 type PortHistory struct {
 	PortIdentity
 	// Rail is the default rail that the port had when it was first seen.
-	Rail      string    `json:"rail"`
+	Rail      string    `json:"rail" anonymize:"keep"`
 	WasActive bool      `json:"was_active"`
 	Best      link.Rate `json:"best_rate,omitzero"`
 	Losses    Losses    `json:"losses,omitempty"`
@@ -34,10 +36,10 @@ type PortHistory struct {
 // PortIdentity is how a port looked when it was last seen.
 type PortIdentity struct {
 	host.PortID
-	PCIAddress string     `json:"pci_address,omitempty"`
+	PCIAddress string     `json:"pci_address,omitempty" anonymize:"keep"`
 	NodeGUID   link.GUID  `json:"node_guid,omitzero"`
 	PortGUID   link.GUID  `json:"port_guid,omitzero"`
-	BoardID    string     `json:"board_id,omitempty"`
+	BoardID    string     `json:"board_id,omitempty" anonymize:"keep"`
 	Layer      link.Layer `json:"link_layer"`
 }
 
@@ -53,26 +55,28 @@ func (p PortIdentity) defaultRail() string {
 	return fmt.Sprintf("%s/%d/%s", p.Device, p.Number, p.Layer)
 }
 
-// Observe brings the history up to date, and reports whether what is stored changed.
-func (h *History) Observe(e *Evidence) (changed bool) {
+// observe brings the history up to date, and reports whether what is stored changed.
+func (h *History) observe(e *Evidence) (changed bool) {
 	found := h.match(e)
 	switch h.origin(e, found) {
 	case undecided:
 		return false
 	case otherMachine:
-		h.Ports, changed = nil, true
+		*h, changed = History{}, true
 		found = h.match(e)
 	case thisMachine:
 	}
 	if h.Node != e.Node {
 		h.Node, changed = e.Node, true
 	}
+	repairs := h.Problems.repairs(e.Now)
 	for _, present := range found.present {
 		if present.record == nil {
 			present.record = &PortHistory{}
 			h.Ports = append(h.Ports, present.record)
 		}
-		changed = present.record.observe(e, present) || changed
+		_, repairing := repairs.at(place{port: present.port.ID})
+		changed = present.record.observe(e, present, repairing) || changed
 	}
 	for _, record := range found.missing {
 		changed = h.observeMissing(e, record) || changed
@@ -80,7 +84,7 @@ func (h *History) Observe(e *Evidence) (changed bool) {
 	return h.assignRails() || changed
 }
 
-func (p *PortHistory) observe(e *Evidence, present presentPort) (changed bool) {
+func (p *PortHistory) observe(e *Evidence, present presentPort, repairing bool) (changed bool) {
 	if present.device.ReadAt.Before(p.readAt) {
 		return false // A concurrent scrape brought a newer reading first.
 	}
@@ -99,13 +103,17 @@ func (p *PortHistory) observe(e *Evidence, present presentPort) (changed bool) {
 	if port.Active() && (!p.WasActive || Slower(p.Best, port.Rate)) {
 		p.WasActive, p.Best, changed = true, port.Rate, true
 	}
-	if cable, known := e.Cables[port.ID]; known && cable.Neighbor != p.Neighbor && cable.Neighbor != (Neighbor{}) {
+	if cable := e.neighborOf(port.ID).Cable; cable.Neighbor != p.Neighbor && cable.Neighbor != (Neighbor{}) {
 		p.Neighbor, changed = cable.Neighbor, true
 	}
-	return p.Losses.Record(p.countLosses(e, port), e.Now) || changed
+	losses := p.countLosses(port)
+	if e.Booting || repairing { // Drivers and network managers bounce links as they start.
+		losses = 0
+	}
+	return p.Losses.Record(losses, e.Now) || changed
 }
 
-func (p *PortHistory) countLosses(e *Evidence, port *host.Port) int {
+func (p *PortHistory) countLosses(port *host.Port) int {
 	if !port.Up() && !port.Down() {
 		return 0
 	}
@@ -113,11 +121,7 @@ func (p *PortHistory) countLosses(e *Evidence, port *host.Port) int {
 	if port.Layer == link.Ethernet { // IPoIB also loses its carrier when the subnet manager changes.
 		carrier = port.Netdev.CarrierLosses
 	}
-	losses := p.tally.Observe(port.Up(), host.Find(port.Counters, "link_downed"), host.Find(port.HardwareCounters, "link_downed"), carrier)
-	if e.Booting { // Drivers and network managers bounce links as they start.
-		return 0
-	}
-	return losses
+	return p.tally.Observe(port.Up(), host.Find(port.Counters, "link_downed"), host.Find(port.HardwareCounters, "link_downed"), carrier)
 }
 
 func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
@@ -168,24 +172,4 @@ func (h *History) assignRails() (changed bool) {
 		record.Rail, changed = rail, changed || rail != record.Rail
 	}
 	return changed
-}
-
-// Forget drops the ports that chosen picks, and returns them.
-func (h *History) Forget(chosen func(PortIdentity) bool) (dropped []PortIdentity) {
-	h.Ports = slices.DeleteFunc(h.Ports, func(record *PortHistory) bool {
-		if !chosen(record.PortIdentity) {
-			return false
-		}
-		dropped = append(dropped, record.PortIdentity)
-		return true
-	})
-	return dropped
-}
-
-// ForgetMissing drops the ports whose device is gone, and returns them.
-func (h *History) ForgetMissing(e *Evidence) []PortIdentity {
-	missing := h.match(e).missing
-	return h.Forget(func(port PortIdentity) bool {
-		return slices.ContainsFunc(missing, func(record *PortHistory) bool { return record.PortIdentity == port })
-	})
 }

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,7 +20,7 @@ type Losses []time.Time
 // Record adds count losses at now and drops those that no longer matter. It
 // reports whether that changed anything.
 func (l *Losses) Record(count int, now time.Time) (changed bool) {
-	now = now.Round(0).UTC()
+	now = storable(now)
 	before := len(*l)
 	*l = slices.DeleteFunc(*l, func(at time.Time) bool { return now.Sub(at) >= FlapWindow })
 	changed = count > 0 || len(*l) != before
@@ -72,4 +73,10 @@ func (t *LossTally) Observe(up bool, counters ...host.Reading[uint64]) int {
 	}
 	t.up = up
 	return int(min(losses, FlapLosses))
+}
+
+// flappingAdvice takes the name by which `forget` knows the link.
+func flappingAdvice(name string) string {
+	return "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
+		fmt.Sprintf("After a repair or other maintenance, clear it at once with `ib_exporter forget --losses %s`", name)
 }

@@ -2,11 +2,12 @@ package health
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 const (
@@ -28,10 +29,13 @@ func PathCeiling(a, b float64) float64 {
 	return min(a, b)
 }
 
-// OnRDMAPath fills in the defaults for a path whose ceiling is in bytes per
+// OnPath fills in the defaults for a path whose ceiling is in bytes per
 // second. A limit that stays zero is not checked: Ethernet's latency differs
 // too much between fabrics to have a default, and TCP has no defaults at all.
-func (l Limits) OnRDMAPath(layer link.Layer, ceiling float64) Limits {
+func (l Limits) OnPath(transport measure.Transport, layer link.Layer, ceiling float64) Limits {
+	if transport == measure.TCP {
+		return l
+	}
 	if l.MinBandwidth == 0 {
 		l.MinBandwidth = defaultBandwidthShare * ceiling
 	}
@@ -44,55 +48,36 @@ func (l Limits) OnRDMAPath(layer link.Layer, ceiling float64) Limits {
 	return l
 }
 
-// Figures are what one probe measured: bandwidths in bytes per second, or
-// median latencies. A zero field was not measured.
-type Figures struct {
-	WriteBandwidth, ReadBandwidth float64
-	WriteLatency, ReadLatency     time.Duration
-}
-
 // Slow reports whether any figure misses its limit.
-func (l Limits) Slow(f Figures) bool {
-	return below(f.WriteBandwidth, l.MinBandwidth) || below(f.ReadBandwidth, l.MinBandwidth) ||
-		above(f.WriteLatency, l.MaxWriteLatency) || above(f.ReadLatency, l.MaxReadLatency)
+func (l Limits) Slow(r measure.Result) bool {
+	return below(r.Write.BytesPerSecond, l.MinBandwidth) || below(r.Read.BytesPerSecond, l.MinBandwidth) ||
+		above(r.Write.Median, l.MaxWriteLatency) || above(r.Read.Median, l.MaxReadLatency)
 }
 
 // Shortfall names the figures that miss their limits, like "write 198 Gb/s
 // where at least 240 Gb/s is expected". It is empty when none does.
-func (l Limits) Shortfall(f Figures) string {
+func (l Limits) Shortfall(r measure.Result) string {
 	var slow, misses []string
-	if below(f.WriteBandwidth, l.MinBandwidth) {
-		slow = append(slow, "write "+bitRate(f.WriteBandwidth))
+	if below(r.Write.BytesPerSecond, l.MinBandwidth) {
+		slow = append(slow, "write "+unit.BitRate(r.Write.BytesPerSecond))
 	}
-	if below(f.ReadBandwidth, l.MinBandwidth) {
-		slow = append(slow, "read "+bitRate(f.ReadBandwidth))
+	if below(r.Read.BytesPerSecond, l.MinBandwidth) {
+		slow = append(slow, "read "+unit.BitRate(r.Read.BytesPerSecond))
 	}
 	if slow != nil {
-		misses = append(misses, fmt.Sprintf("%s where at least %s is expected", strings.Join(slow, " and "), bitRate(l.MinBandwidth)))
+		misses = append(misses, fmt.Sprintf("%s where at least %s is expected", strings.Join(slow, " and "), unit.BitRate(l.MinBandwidth)))
 	}
-	if above(f.WriteLatency, l.MaxWriteLatency) {
-		misses = append(misses, fmt.Sprintf("write latency %s where at most %s is expected", f.WriteLatency, l.MaxWriteLatency))
+	if above(r.Write.Median, l.MaxWriteLatency) {
+		misses = append(misses, fmt.Sprintf("write latency %s where at most %s is expected", unit.Latency(r.Write.Median), unit.Latency(l.MaxWriteLatency)))
 	}
-	if above(f.ReadLatency, l.MaxReadLatency) {
-		misses = append(misses, fmt.Sprintf("read latency %s where at most %s is expected", f.ReadLatency, l.MaxReadLatency))
+	if above(r.Read.Median, l.MaxReadLatency) {
+		misses = append(misses, fmt.Sprintf("read latency %s where at most %s is expected", unit.Latency(r.Read.Median), unit.Latency(l.MaxReadLatency)))
 	}
 	return strings.Join(misses, ", and ")
 }
 
 func below(value, limit float64) bool       { return value > 0 && value < limit }
 func above(value, limit time.Duration) bool { return limit > 0 && value > limit }
-
-// bitRate reads like "198 Gb/s" or "19.6 Mb/s".
-func bitRate(bytesPerSecond float64) string {
-	value, unit := bytesPerSecond/link.BytesPerGigabit, " Gb/s"
-	if value < 1 {
-		value, unit = value*1000, " Mb/s"
-	}
-	if value >= 100 {
-		return strconv.FormatFloat(value, 'f', 0, 64) + unit
-	}
-	return strconv.FormatFloat(value, 'g', 3, 64) + unit
-}
 
 // Grade is the verdict on one probe.
 type Grade string
@@ -111,11 +96,15 @@ const (
 // Bad reports whether the grade counts against the path.
 func (g Grade) Bad() bool { return g == GradeSlow || g == GradeUnreachable }
 
-// Grade judges a measurement. Queueing behind a job's traffic is no fault, so
-// a result under load can only be good.
-func (l Limits) Grade(f Figures, loaded bool) Grade {
+// Grade judges a probe, whose reason is empty if it gave a result. Queueing
+// behind a job's traffic is no fault, so a result under load can only be good.
+func (l Limits) Grade(r measure.Result, reason measure.Reason, loaded bool) Grade {
 	switch {
-	case !l.Slow(f):
+	case reason == measure.Unreachable:
+		return GradeUnreachable
+	case reason != "":
+		return GradeUnknown
+	case !l.Slow(r):
 		return GradeGood
 	case loaded:
 		return GradeUnknown
@@ -123,6 +112,9 @@ func (l Limits) Grade(f Figures, loaded bool) Grade {
 		return GradeSlow
 	}
 }
+
+// Accuses reports whether a probe is evidence against its ends. None is while a job had one of them.
+func (g Grade) Accuses(loaded bool) bool { return g.Bad() && !loaded }
 
 // Streak counts a path's bad results since its last good one.
 type Streak int

@@ -6,25 +6,25 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // portCase is one port before the judge.
 type portCase struct {
 	PortVerdict
 	node   string
-	rule   *Rule
 	record *PortHistory
 	link   LinkEvidence
 }
 
 func (j *judge) port(device *host.Device, port *host.Port, record *PortHistory, pcie PCIePath) *portCase {
-	c := &portCase{node: j.Node, rule: j.ruleFor(subjectOf(device, port)), record: cmp.Or(record, &PortHistory{})}
-	c.PortVerdict = describe(identityOf(device, port), c.rule, c.record)
+	c := &portCase{node: j.Node, record: cmp.Or(record, &PortHistory{})}
+	c.PortVerdict = describe(identityOf(device, port), j.ruleFor(subjectOf(device, port)), c.record)
 	c.Device, c.Port = device, port
 	c.Ceiling = ceiling(port, pcie.Current)
 	c.link = LinkEvidence{
 		Layer: port.Layer, Rate: port.Rate, Declared: link.Rate{Gbps: c.rule.RateGbps},
-		Best: c.record.Best, Cable: j.Cables[port.ID],
+		Best: c.record.Best, Cable: j.neighborOf(port.ID).Cable,
 	}
 	if !device.VirtualFunction {
 		c.link.Siblings = j.siblings[board{device.BoardID, port.Layer}]
@@ -34,68 +34,89 @@ func (j *judge) port(device *host.Device, port *host.Port, record *PortHistory, 
 	if shared && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = ProbeOff
 	}
-	if !c.Ignored && (!shared || c.link.Declared.Known()) {
-		c.Expected, c.Verified = c.link.Expected(), c.link.Verified()
+	judged := !c.Ignored && (!shared || c.link.Declared.Known())
+	if judged {
+		c.Expected, c.Verified, c.Spare = c.link.Expected(), c.link.Verified(), port.Down() && !c.shouldBeUp()
+	}
+	if j.Ports = append(j.Ports, c.PortVerdict); judged {
 		j.checkPort(c)
 	}
-	j.Ports = append(j.Ports, c.PortVerdict)
 	return c
 }
 
 func (j *judge) checkPort(c *portCase) {
-	check := func(kind Kind, found finding) {
-		if !c.rule.ignores(kind) {
-			j.check(kind, c.ID, found)
-		}
-	}
-	if doubt := j.doubt(c); doubt != "" {
-		j.Doubts = append(j.Doubts, doubt)
+	switch {
+	case !c.Port.Up() && !c.Port.Down():
+		j.Doubts = append(j.Doubts, fmt.Sprintf("The state of %s could not be read.", c.ID))
+		j.hold(c.ID)
+		return
+	case j.Booting && c.Port.Down() && (c.shouldBeUp() || c.link.Siblings.Known()):
+		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is down", c.ID)))
 		return
 	}
-	check(LinkDown, c.down())
-	check(LinkOutlier, c.outlier())
-	check(LinkFlapping, c.flapping(j.Now))
-	if c.Port.Down() || c.link.Rate.Known() {
-		check(LinkDegraded, c.degraded())
-	}
-	if c.link.Cable.Enabled().Known() {
-		check(LinkCapped, c.capped())
-	}
+	j.portCheck(c, LinkDown, c.down(), false)
+	j.portCheck(c, LinkFlapping, c.flapping(j.Now), false)
+	j.checkRate(c)
 	if j.Booting && c.awaitsSubnetManager() {
 		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is %s", c.ID, c.Port.State.Value)))
 	} else if c.Port.Layer == link.InfiniBand {
-		check(NoSubnetManager, c.noSubnetManager())
+		j.portCheck(c, NoSubnetManager, c.noSubnetManager(), false)
 	}
 	if len(c.Port.Netdev.Members) > 0 && !j.Booting {
-		check(BondDegraded, c.bond())
+		j.portCheck(c, BondDegraded, c.bond(), false)
 	}
-	if j.Probing && c.Probes != ProbeOff {
-		check(ProbeUnreachable, j.blame(ProbeUnreachable, c.ID))
-		check(ProbeSlow, j.blame(ProbeSlow, c.ID))
+	if j.probes != nil && c.Probes != ProbeOff {
+		j.checkBlame(c)
 	}
 }
 
-// doubt says why a port cannot be judged at all, if so.
-func (j *judge) doubt(c *portCase) string {
-	switch {
-	case !c.Port.Up() && !c.Port.Down():
-		return fmt.Sprintf("The state of %s could not be read.", c.ID)
-	case j.Booting && c.Port.Down() && (c.shouldBeUp() || c.link.Siblings.Known()):
-		return stillBooting(fmt.Sprintf("%s is down", c.ID))
+// portCheck records a finding unless the port's rule ignores it. blind says that
+// some of its evidence is lacking, so that finding nothing does not clear it.
+func (j *judge) portCheck(c *portCase, kind Kind, found finding, blind bool) {
+	if c.rule.ignores(kind) || found.message == "" && blind && j.holdIfUnchanged(c.ID, kind) {
+		return
 	}
-	return ""
+	j.check(kind, c.ID, found)
+}
+
+func (j *judge) checkRate(c *portCase) {
+	if !c.Port.Down() && !c.link.Rate.Known() {
+		if !j.hold(c.ID, LinkOutlier) {
+			j.portCheck(c, LinkOutlier, finding{}, false)
+		}
+		j.hold(c.ID, LinkDegraded, LinkCapped)
+		return
+	}
+	pending := j.neighborOf(c.ID).Gap == GapPending
+	j.portCheck(c, LinkOutlier, c.outlier(), j.stalled)
+	j.portCheck(c, LinkDegraded, c.degraded(), pending)
+	if c.link.Cable.Enabled().Known() {
+		j.portCheck(c, LinkCapped, c.capped(), false)
+	} else if pending {
+		j.holdIfUnchanged(c.ID, LinkCapped)
+	}
+}
+
+// checkBlame raises one of the two kinds at most.
+func (j *judge) checkBlame(c *portCase) {
+	var blamed Kind
+	var found finding
+	probed := j.probes.port(c.ID)
+	current := probed != nil && c.runsAt(probed.Link)
+	if current {
+		blamed, found = j.probes.blame(c.ID)
+	}
+	untested := blamed == "" && (!current || probed.Untested)
+	for _, kind := range [...]Kind{ProbeUnreachable, ProbeSlow} {
+		if kind == blamed {
+			j.portCheck(c, kind, found, false)
+		} else {
+			j.portCheck(c, kind, finding{}, untested && (probed != nil || j.probes.Transport == measure.RDMA))
+		}
+	}
 }
 
 func stillBooting(seen string) string { return seen + ", but the host has only just booted." }
-
-func (j *judge) blame(kind Kind, port host.PortID) finding {
-	for _, problem := range j.Blame {
-		if problem.Kind == kind && problem.Port == port {
-			return finding{problem.Message, problem.Advice, problem.Severity}
-		}
-	}
-	return finding{}
-}
 
 func (c *portCase) shouldBeUp() bool { return c.record.WasActive || c.link.Declared.Known() }
 

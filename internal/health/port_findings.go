@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 // ipoibGroupGbps is the default rate of the IPoIB broadcast group. The subnet
@@ -103,9 +104,8 @@ func (c *portCase) flapping(now time.Time) finding {
 	}
 	return finding{
 		message: fmt.Sprintf("%s lost its link at least %d times within an hour, last at %s%s",
-			c.ID, FlapLosses, c.record.Losses[len(c.record.Losses)-1].Format(time.RFC3339), c.cabling()),
-		advice: "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
-			c.acceptByForgetting("If it was maintenance"),
+			c.ID, FlapLosses, unit.Time(c.record.Losses[len(c.record.Losses)-1]), c.cabling()),
+		advice: flappingAdvice(c.ID.Short()) + ".",
 	}
 }
 
@@ -163,7 +163,7 @@ func (c *portCase) acceptRate(source Source) string {
 }
 
 func (c *portCase) acceptByForgetting(condition string) string {
-	return fmt.Sprintf("%s, run `ib_exporter forget %s:%d`.", condition, c.ID.Device, c.ID.Number)
+	return fmt.Sprintf("%s, run `ib_exporter forget %s`.", condition, c.ID.Short())
 }
 
 func (c *portCase) acceptByRule(setting string) string {

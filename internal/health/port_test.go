@@ -106,6 +106,10 @@ func TestInitPointsAtTheSubnetManager(t *testing.T) {
 	s.want("no_subnet_manager mlx5_0")
 	s.says("INIT, LinkUp", "subnet manager")
 	s.port(0).State = host.Reading[link.State]{}
+	s.want("no_subnet_manager mlx5_0")
+	s.train(0, link.NDR)
+	s.want()
+	s.port(0).State = host.Reading[link.State]{}
 	s.want()
 	s.level(LevelUnknown)
 }
@@ -195,7 +199,7 @@ func TestFlapWindowEndsAfterTheClockIsSetBack(t *testing.T) {
 
 func TestBlameIsFilteredByRules(t *testing.T) {
 	s := newScene(t, ndrCards(2)...)
-	s.Probing, s.Rules = true, []Rule{{Selector: devicesNamed("mlx5_0"), IgnoreProblems: []Kind{ProbeSlow}}}
-	s.Blame = []Problem{{ProbeSlow, Warning, s.port(0).ID, "slow", ""}, {ProbeSlow, Warning, s.port(1).ID, "slow", ""}}
+	s.Rules = []Rule{{Selector: devicesNamed("mlx5_0"), IgnoreProblems: []Kind{ProbeSlow}}}
+	s.probing(Blame{Kind: ProbeSlow, Port: s.port(0).ID}, Blame{Kind: ProbeSlow, Port: s.port(1).ID})
 	s.want("probe_slow mlx5_1")
 }

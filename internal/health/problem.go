@@ -1,8 +1,15 @@
 // Package health makes every verdict: what a link should be, and what is wrong
-// with a port, a cable or a path. It is pure: evidence in, verdict out.
+// with a port, a cable, a path or a fleet. It is pure: evidence in, verdict out.
 package health
 
-import "github.com/ib-exporter/ib_exporter/internal/host"
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
 
 // Kind is the value of the problem label.
 type Kind string
@@ -22,14 +29,47 @@ const (
 	DriverMissing      Kind = "driver_missing"
 	ProbeUnreachable   Kind = "probe_unreachable"
 	ProbeSlow          Kind = "probe_slow"
+	NeighborSilent     Kind = "neighbor_silent"
 )
 
+// Definition is one row of the table of problems. Tests hold the alert rules and the manual to it.
+type Definition struct {
+	Kind Kind
+	// Severity is the usual one. Circumstances may change it.
+	Severity Severity
+	// Alert is raised when a host has the problem, and FabricAlert when a sweep
+	// finds it. Each is empty if that cannot happen.
+	Alert, FabricAlert string
+}
+
+var definitions = []Definition{
+	{LinkDegraded, Critical, "IBLinkDegraded", "IBFabricLinkDegraded"},
+	{LinkDown, Critical, "IBLinkDown", "IBFabricLinkDown"},
+	{LinkOutlier, Warning, "IBLinkOutlier", ""},
+	{LinkCapped, Warning, "IBLinkCapped", "IBFabricLinkCapped"},
+	{LinkFlapping, Critical, "IBLinkFlapping", "IBFabricLinkFlapping"},
+	{NoSubnetManager, Critical, "IBNoSubnetManager", "IBFabricLinkInactive"},
+	{BondDegraded, Warning, "IBBondDegraded", ""},
+	{PCIeDegraded, Warning, "IBPCIeDegraded", ""},
+	{DeviceMissing, Critical, "IBDeviceMissing", ""},
+	{DeviceUnresponsive, Critical, "IBDeviceUnresponsive", ""},
+	{DriverMissing, Warning, "IBDriverMissing", ""},
+	{ProbeUnreachable, Critical, "IBPortUnreachable", ""},
+	{ProbeSlow, Warning, "IBPortSlow", ""},
+	{NeighborSilent, Warning, "", "IBFabricNodeSilent"},
+}
+
+// Definitions yields the table.
+func Definitions() iter.Seq[Definition] { return slices.Values(definitions) }
+
 // Kinds lists every problem that a host can have.
-func Kinds() []Kind {
-	return []Kind{
-		LinkDegraded, LinkDown, LinkOutlier, LinkCapped, LinkFlapping, NoSubnetManager, BondDegraded,
-		PCIeDegraded, DeviceMissing, DeviceUnresponsive, DriverMissing, ProbeUnreachable, ProbeSlow,
+func Kinds() (kinds []Kind) {
+	for _, definition := range definitions {
+		if definition.Alert != "" {
+			kinds = append(kinds, definition.Kind)
+		}
 	}
+	return kinds
 }
 
 // Severity says whether a problem should page.
@@ -41,60 +81,56 @@ const (
 	Critical Severity = "critical"
 )
 
-// Severity is the severity that a problem of this kind has unless its
-// circumstances make it worse.
+// Severity is the usual severity of a problem of this kind.
 func (k Kind) Severity() Severity {
-	switch k {
-	case LinkOutlier, LinkCapped, BondDegraded, PCIeDegraded, DriverMissing, ProbeSlow:
-		return Warning
-	default:
-		return Critical
+	for i := range definitions {
+		if definitions[i].Kind == k {
+			return definitions[i].Severity
+		}
 	}
+	return Warning
 }
 
 // Problem is one thing that is wrong.
 type Problem struct {
-	Kind     Kind
-	Severity Severity
+	Kind     Kind     `json:"problem"`
+	Severity Severity `json:"severity"`
 	// Port has Number 0 for a device's problem.
-	Port host.PortID
+	Port host.PortID `json:"at,omitzero"`
+	// Cable takes Port's place in what a sweep finds. A subnet's problem has its GUID and port 0.
+	Cable EndID `json:"cable,omitzero"`
+	// Since is when it was first seen.
+	Since time.Time `json:"since"`
 	// Message says what was seen, what was expected and why.
-	Message string
+	Message string `json:"message,omitempty" anonymize:"words"`
 	// Advice says what to touch, or how to accept a deliberate change.
-	Advice string
+	Advice string `json:"advice,omitempty" anonymize:"words"`
+	// Peers are the other hosts that Message names.
+	Peers []string `json:"peers,omitempty"`
+	Basis Basis    `json:"-"`
 }
 
-// Level is an overall verdict.
-type Level string
+// Basis says how a problem is known.
+type Basis string
 
-// The levels.
+// The bases.
 const (
-	LevelOK       Level = "ok"
-	LevelWarning  Level = "warning"
-	LevelCritical Level = "critical"
-	LevelUnknown  Level = "unknown"
+	// Seen is a problem that the present evidence shows.
+	Seen Basis = ""
+	// Held is one that was open when its evidence could last be had.
+	Held Basis = "held"
+	// Reported is one that a command has from the running exporter.
+	Reported Basis = "reported"
 )
 
-// ExitCode follows the Nagios convention.
-func (l Level) ExitCode() int {
-	switch l {
-	case LevelOK:
-		return 0
-	case LevelWarning:
-		return 1
-	case LevelCritical:
-		return 2
-	default:
-		return 3
-	}
+// finding is the words of a problem. The zero finding means that all is well.
+type finding struct {
+	message, advice string
+	// severity is set only where it differs from the kind's.
+	severity Severity
+	peers    []string
 }
 
-// Worse combines two levels: critical outranks unknown, which outranks warning.
-func (l Level) Worse(other Level) Level {
-	for _, level := range [...]Level{LevelCritical, LevelUnknown, LevelWarning} {
-		if l == level || other == level {
-			return level
-		}
-	}
-	return LevelOK
+func (f finding) problem(kind Kind) Problem {
+	return Problem{Kind: kind, Severity: cmp.Or(f.severity, kind.Severity()), Message: f.message, Advice: f.advice, Peers: f.peers}
 }

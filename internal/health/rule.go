@@ -24,27 +24,47 @@ const (
 // zero field means the default.
 type Limits struct {
 	// MinBandwidth is in bytes per second.
-	MinBandwidth                    float64
-	MaxWriteLatency, MaxReadLatency time.Duration
+	MinBandwidth    float64       `json:"min_bytes_per_second,omitempty"`
+	MaxWriteLatency time.Duration `json:"max_write_latency_ns,omitempty"`
+	MaxReadLatency  time.Duration `json:"max_read_latency_ns,omitempty"`
 }
 
 // Selector picks ports. A nil pattern matches everything.
 type Selector struct {
-	Host, Device, Port, PCIAddress, BoardID, LinkLayer *regexp.Regexp
+	Host       *regexp.Regexp `json:"-"`
+	Device     *regexp.Regexp `json:"device,omitempty"`
+	Port       *regexp.Regexp `json:"port,omitempty"`
+	PCIAddress *regexp.Regexp `json:"pci_address,omitempty"`
+	BoardID    *regexp.Regexp `json:"board_id,omitempty"`
+	LinkLayer  *regexp.Regexp `json:"link_layer,omitempty"`
 }
 
-// Rule is what the operator declares about some ports. Zero fields declare nothing.
+// Rule is what the operator declares about some ports. Zero fields declare
+// nothing. Its JSON is a snapshot's, which holds only the rules of its own host.
 type Rule struct {
 	Selector
-	// Line is where the rule starts in the config file.
-	Line           int
-	RateGbps       float64
-	Count          int
-	Rail, Network  string
-	Probes         ProbeMode
-	Limits         Limits
-	Ignore         bool
-	IgnoreProblems []Kind
+	// Number counts the rules of the config file from 1, and Line is where this one starts.
+	Number         int       `json:"number"`
+	Line           int       `json:"line"`
+	RateGbps       float64   `json:"rate_gbps,omitempty"`
+	Count          int       `json:"count,omitempty"`
+	Rail           string    `json:"rail,omitempty" anonymize:"keep"`
+	Network        string    `json:"network,omitempty" anonymize:"keep"`
+	Probes         ProbeMode `json:"probes,omitempty"`
+	Limits         Limits    `json:"limits,omitzero"`
+	Ignore         bool      `json:"ignore,omitempty"`
+	IgnoreProblems []Kind    `json:"ignore_problems,omitempty"`
+}
+
+// RulesOf returns the rules that apply on one node, in a form that applies under any name.
+func RulesOf(node string, rules []Rule) (own []Rule) {
+	for _, rule := range rules {
+		if matches(rule.Host, node) {
+			rule.Host = nil
+			own = append(own, rule)
+		}
+	}
+	return own
 }
 
 func (r *Rule) ignores(kind Kind) bool { return r.Ignore || slices.Contains(r.IgnoreProblems, kind) }

@@ -11,13 +11,16 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // scene is a host that a test changes and has judged again.
 type scene struct {
 	t *testing.T
 	Evidence
-	history History
+	// Cables become the neighbors' answers.
+	Cables  map[host.PortID]Cable
+	history Memory
 	verdict Verdict
 	changed bool
 }
@@ -25,8 +28,8 @@ type scene struct {
 func newScene(t *testing.T, cards ...host.Device) *scene {
 	return &scene{t: t, Evidence: Evidence{
 		Node: "gpu017", Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Host: &host.Host{Devices: cards},
-		Allows: func(string) bool { return true }, Cables: map[host.PortID]Cable{},
-	}}
+		Allows: func(string) bool { return true },
+	}, Cables: map[host.PortID]Cable{}}
 }
 
 // card is mlx5_N in slot N, with one active InfiniBand port.
@@ -68,7 +71,7 @@ func (s *scene) remove(i int) { s.Host.Devices = slices.Delete(s.Host.Devices, i
 // restart keeps only what the state file does.
 func (s *scene) restart() {
 	data, _ := json.Marshal(s.history)
-	s.history = History{}
+	s.history = Memory{}
 	if err := json.Unmarshal(data, &s.history); err != nil {
 		s.t.Fatal(err)
 	}
@@ -78,8 +81,11 @@ func (s *scene) restart() {
 func (s *scene) want(problems ...string) {
 	s.t.Helper()
 	s.Now = s.Now.Add(10 * time.Second)
-	s.changed = s.history.Observe(&s.Evidence)
-	s.verdict = Judge(&s.Evidence, &s.history)
+	evidence := s.Evidence
+	for id, cable := range s.Cables {
+		evidence.Neighbors = append(evidence.Neighbors, NeighborAnswer{Port: id, Cable: cable})
+	}
+	s.verdict, s.changed = s.history.Assess(&evidence)
 	var got []string
 	seen := map[Check]bool{}
 	for _, problem := range s.verdict.Problems {
@@ -123,4 +129,28 @@ func (s *scene) level(want Level) {
 
 func devicesNamed(pattern string) Selector {
 	return Selector{Device: regexp.MustCompile("^(?:" + pattern + ")$")}
+}
+
+// keeps judges the host every ten seconds for so long, with the same result.
+func (s *scene) keeps(d time.Duration, problems ...string) {
+	s.t.Helper()
+	for range d / (10 * time.Second) {
+		s.want(problems...)
+	}
+}
+
+// probing has the probes see each port as it is now, and blame some.
+func (s *scene) probing(blames ...Blame) {
+	s.Probes = &Probes{Transport: measure.RDMA, Blames: blames}
+	for _, port := range s.Host.Ports() {
+		s.Probes.Ports = append(s.Probes.Ports, ProbedPort{ID: port.ID, Link: ProbedLink{port.Rate, ceiling(port, 0)}})
+	}
+}
+
+// command is the same host as a command sees it: by the state file, with no source and no rule.
+func (s *scene) command() *scene {
+	c := &scene{t: s.t, Evidence: s.Evidence, history: s.history}
+	c.Bystander, c.Gathered, c.Rules = true, Gathered{}, nil
+	c.restart()
+	return c
 }

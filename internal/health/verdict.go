@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -21,6 +22,14 @@ type Verdict struct {
 	Doubts []string
 	// HostLimits apply to a TCP path that no RDMA port carries.
 	HostLimits Limits
+	// Probes is what the probes say of the links as they are now; nil if there are none.
+	Probes *Probes
+	// Fabric is nil without a sweep. It has no bearing on the host's level.
+	Fabric *FabricVerdict
+	// Changes are those since the last verdict, of the host's problems and the fabric's.
+	Changes []Change
+	// StaleReport is when the exporter last confirmed problems that are too old to be believed.
+	StaleReport time.Time
 }
 
 // Check is one kind of problem on one port or device.
@@ -42,6 +51,8 @@ type PortVerdict struct {
 	Expected      Expectation
 	// Verified is false when only the port's own past vouches for its rate.
 	Verified bool
+	// Spare is true for a port that is down, was never seen active and has no declared rate.
+	Spare bool
 	// Neighbor is the last one known.
 	Neighbor Neighbor
 	// Ignored ports are exported, but never judged or probed.
@@ -50,6 +61,8 @@ type PortVerdict struct {
 	Limits  Limits
 	// Ceiling is the most that a probe can expect, in bytes per second; 0 when unknown.
 	Ceiling float64
+
+	rule *Rule
 }
 
 // judge collects a Verdict.
@@ -59,18 +72,26 @@ type judge struct {
 	siblings map[board]link.Rate
 	// parents are the PCI addresses of the physical functions that the host shows.
 	parents map[string]bool
+	// probes is the evidence, of which Verdict.Probes keeps what is current.
+	probes *Probes
+	// open are the problems on record.
+	open []*ProblemRecord
+	// stalled is true when a device did not answer.
+	stalled bool
 }
 
-// Judge turns a host and its evidence into expected rates and problems. The
+// judgeHost turns a host and its evidence into expected rates and problems. The
 // history must have observed the same evidence.
-func Judge(e *Evidence, history *History) Verdict {
-	found := history.match(e)
+func judgeHost(e *Evidence, history *History) Verdict {
 	if history.Node != e.Node { // Whose history it is cannot be told yet.
-		found = new(History).match(e)
+		history = &History{}
 	}
-	j := &judge{Evidence: e, siblings: siblingRates(e.Host), parents: map[string]bool{}}
+	found := history.match(e)
+	j := &judge{Evidence: e, siblings: siblingRates(e.Host), parents: map[string]bool{}, probes: e.Probes}
+	j.recall(history)
 	for i := range e.Host.Devices {
-		if device := &e.Host.Devices[i]; !device.VirtualFunction {
+		device := &e.Host.Devices[i]
+		if j.stalled = j.stalled || !device.Responsive; !device.VirtualFunction {
 			j.parents[device.PCIAddress] = true
 		}
 	}
@@ -90,6 +111,12 @@ func Judge(e *Evidence, history *History) Verdict {
 	j.counts()
 	j.drivers()
 	j.portlessPaths()
+	if e.Bystander {
+		j.adopt(history)
+	}
+	if j.probes != nil {
+		j.Verdict.Probes = j.probes.current(j.Ports)
+	}
 	j.conclude()
 	return j.Verdict
 }
@@ -100,14 +127,9 @@ func (j *judge) check(kind Kind, port host.PortID, found finding) {
 		j.Passed = append(j.Passed, Check{kind, port})
 		return
 	}
-	j.Problems = append(j.Problems, Problem{kind, cmp.Or(found.severity, kind.Severity()), port, found.message, found.advice})
-}
-
-// finding is the words of a problem. The zero finding means that all is well.
-type finding struct {
-	message, advice string
-	// severity is set only where it differs from the kind's.
-	severity Severity
+	problem := found.problem(kind)
+	problem.Port = port
+	j.Problems = append(j.Problems, problem)
 }
 
 // portlessPaths covers TCP probes that no RDMA port carries. Only a rule that
@@ -118,10 +140,13 @@ func (j *judge) portlessPaths() {
 		rule = &j.Rules[i]
 	}
 	j.HostLimits = rule.Limits
-	for _, problem := range j.Blame {
-		if problem.Port == (host.PortID{}) && !rule.ignores(problem.Kind) {
-			j.Problems = append(j.Problems, problem)
-		}
+	if j.probes == nil {
+		return
+	}
+	if kind, found := j.probes.blame(host.PortID{}); found.message != "" && !rule.ignores(kind) {
+		j.check(kind, host.PortID{}, found)
+	} else if port := j.probes.port(host.PortID{}); found.message == "" && port != nil && port.Untested {
+		j.hold(host.PortID{})
 	}
 }
 
@@ -133,7 +158,7 @@ func (j *judge) conclude() {
 	if len(j.Host.Devices) == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
 		j.Doubts = append(j.Doubts, "This host shows no RDMA device.")
 	}
-	j.Level = LevelOK
+	j.Level = j.Verdict.Probes.Level()
 	if len(j.Doubts) > 0 {
 		j.Level = LevelUnknown
 	}
@@ -153,6 +178,7 @@ func describe(identity PortIdentity, rule *Rule, record *PortHistory) PortVerdic
 		Ignored:  rule.Ignore,
 		Probes:   cmp.Or(rule.Probes, ProbeAll),
 		Limits:   rule.Limits,
+		rule:     rule,
 	}
 	if rule.Ignore {
 		verdict.Probes = ProbeOff

@@ -1,6 +1,10 @@
 package link
 
-import "math/bits"
+import (
+	"math/bits"
+	"strconv"
+	"strings"
+)
 
 // Modes is a set of widths and speeds that one end of a cable supports or has
 // enabled. The zero value is the empty set, which stands for unknown.
@@ -43,4 +47,36 @@ func (m Modes) Best() Rate {
 		return Rate{}
 	}
 	return NewRate(bits.Len16(m.widths)-1, Speed(bits.Len16(m.speeds)-1))
+}
+
+// maxLanes is the widest link that InfiniBand defines.
+const maxLanes = 12
+
+// MarshalText reads like "1X 4X HDR NDR".
+func (m Modes) MarshalText() ([]byte, error) {
+	var words []string
+	for width := 1; width <= maxLanes; width++ {
+		if m.widths&(1<<width) != 0 {
+			words = append(words, strconv.Itoa(width)+"X")
+		}
+	}
+	for speed := SDR; speed <= XDR; speed++ {
+		if m.speeds&(1<<speed) != 0 {
+			words = append(words, speed.String())
+		}
+	}
+	return []byte(strings.Join(words, " ")), nil
+}
+
+// UnmarshalText leaves out a width or speed that is newer than this program.
+func (m *Modes) UnmarshalText(text []byte) error {
+	*m = Modes{}
+	for word := range strings.FieldsSeq(string(text)) {
+		if width, _ := strconv.Atoi(strings.TrimSuffix(word, "X")); width >= 1 && width <= maxLanes {
+			*m = m.WithWidths(width)
+		} else if speed := speedNamed(word); speed != UnknownSpeed {
+			*m = m.WithSpeeds(speed)
+		}
+	}
+	return nil
 }

@@ -135,8 +135,11 @@ func (r Rate) Mode() string {
 	return strings.TrimSpace(fmt.Sprintf("%dX %s", r.Lanes, r.Speed))
 }
 
-// String reads like "400 Gb/s (4X NDR)".
+// String reads like "400 Gb/s (4X NDR)", and is empty for an unknown rate.
 func (r Rate) String() string {
+	if !r.Known() {
+		return ""
+	}
 	text := strconv.FormatFloat(r.Gbps, 'f', -1, 64) + " Gb/s"
 	if mode := r.Mode(); mode != "" {
 		text += " (" + mode + ")"

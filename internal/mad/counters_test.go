@@ -3,6 +3,8 @@ package mad
 import (
 	"testing"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -44,7 +46,7 @@ func TestCountersComeFromTheWidestAttribute(t *testing.T) {
 					}
 				}
 			}
-			if diff := cmp.Diff(test.want, got); diff != "" {
+			if diff := cmp.Diff(test.want, got, cmpopts.SortSlices(func(a, b host.Counter) bool { return a.Name < b.Name })); diff != "" {
 				t.Errorf("counters above zero (-want +got):\n%s", diff)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -15,7 +16,7 @@ const maxInvitations = 8
 // invitation is a list neighbor's request to be probed.
 type invitation struct {
 	address string
-	kind    probe.Kind
+	kind    measure.Kind
 }
 
 // Hello implements peer.Host.
@@ -43,7 +44,7 @@ func (n *Node) Hello(caller peer.Hello) peer.Hello {
 // heardInvitation queues a retest, if it is for a peer near this node in its
 // own list: a request never makes a node call outside that.
 func (n *Node) heardInvitation(caller *peer.Hello) {
-	if caller.Retest != probe.Bandwidth && caller.Retest != probe.Latency {
+	if caller.Retest != measure.Bandwidth && caller.Retest != measure.Latency {
 		return
 	}
 	l, wanted := n.lane(caller.Rail), invitation{caller.Entry, caller.Retest}
@@ -61,27 +62,27 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 	a := &s.attempt
 	a.kind, a.address = visit.Kind, visit.Caller.Entry
 	rail := visit.From.Rail
-	if visit.Transport == probe.TCP {
+	if visit.Transport == measure.TCP {
 		rail, a.local = tcpRail, n.config.Host.Carrier(visit.Local)
 	}
 
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if visit.Caller.Instance == n.config.Instance {
-		return nil, probe.Errorf(probe.Self, "a node does not probe itself")
+		return nil, measure.Errorf(measure.Self, "a node does not probe itself")
 	}
 	if visit.Transport == n.config.Transport {
 		s.lane = n.lane(rail)
 	}
-	if visit.Transport != probe.TCP {
+	if visit.Transport != measure.TCP {
 		if s.lane == nil {
 			return nil, n.lacksRail(rail)
 		}
 		a.local, a.ceiling = s.lane.port, health.PathCeiling(s.lane.port.Ceiling, visit.From.Ceiling)
 	}
-	rationed := visit.Caller.Extra && a.kind == probe.Bandwidth && s.lane != nil
+	rationed := visit.Caller.Extra && a.kind == measure.Bandwidth && s.lane != nil
 	if rationed && s.lane.retests.TokensAt(n.now()) < 1+retestReserve {
-		return nil, probe.Errorf(probe.RateLimited, "the port has had its share of retests")
+		return nil, measure.Errorf(measure.RateLimited, "the port has had its share of retests")
 	}
 	a.seen, _ = sight(visit.Caller, rail, n.now())
 	failing := s.lane != nil && s.lane.track(a.kind).stalling == a.seen.instance && a.seen.instance != ""
@@ -97,13 +98,13 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 }
 
 func (n *Node) lacksRail(rail string) error {
-	if n.config.Transport == probe.TCP {
-		return probe.Errorf(probe.NoRail, "%s probes over TCP only", n.config.Name)
+	if n.config.Transport == measure.TCP {
+		return measure.Errorf(measure.NoRail, "%s probes over TCP only", n.config.Name)
 	}
 	if i := slices.IndexFunc(n.lanes, func(l *lane) bool { return l.rail == rail }); i >= 0 {
 		return n.lanes[i].unusable
 	}
-	return probe.Errorf(probe.NoRail, "%s has no active port on the rail %.80q", n.config.Name, rail)
+	return measure.Errorf(measure.NoRail, "%s has no active port on the rail %.80q", n.config.Name, rail)
 }
 
 // session is a probe that this node answers.
@@ -139,7 +140,7 @@ func (s *session) Outcome(outcome peer.Outcome) {
 	case outcome.Reason == "":
 		a.result, a.err = outcome.Result, outcome.Result.Check(a.kind, n.config.Transport, 0)
 	default:
-		a.err = probe.Errorf(outcome.Reason, "the caller got no result")
+		a.err = measure.Errorf(outcome.Reason, "the caller got no result")
 	}
 	a.loaded = a.loaded || n.loaded(a.local.ID)
 	a.judge(n.config.Transport)
@@ -155,6 +156,6 @@ func (s *session) Outcome(outcome peer.Outcome) {
 }
 
 // callerLifetime is how long a peer that has stopped calling is still expected to.
-func (n *Node) callerLifetime(kind probe.Kind) time.Duration {
+func (n *Node) callerLifetime(kind measure.Kind) time.Duration {
 	return n.config.interval(kind)*5/4 + 3*longestRetry
 }

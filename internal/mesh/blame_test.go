@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/meshsim"
 )
 
@@ -180,10 +180,10 @@ func TestAnInvitationCannotAimANodeOutsideItsNeighborhood(t *testing.T) {
 		entry  string
 		probes uint64
 	}{{"elsewhere:19316", 0}, {"gpu100:19316", 0}, {"gpu2:19316", 1}} {
-		before := count(asked, probe.Bandwidth, "")
-		asked.Node.Hello(peer.Hello{Instance: "other", Entry: test.entry, Rail: "mlx5_0:1", Retest: probe.Bandwidth})
+		before := count(asked, measure.Bandwidth, "")
+		asked.Node.Hello(peer.Hello{Instance: "other", Entry: test.entry, Rail: "mlx5_0:1", Retest: measure.Bandwidth})
 		c.Run(20 * time.Second)
-		expect(t, "probes for "+test.entry, count(asked, probe.Bandwidth, "")-before, test.probes)
+		expect(t, "probes for "+test.entry, count(asked, measure.Bandwidth, "")-before, test.probes)
 	}
-	expect(t, "calls to anyone unlisted", count(asked, probe.Bandwidth, probe.PeerDown), 0)
+	expect(t, "calls to anyone unlisted", count(asked, measure.Bandwidth, measure.PeerDown), 0)
 }

@@ -6,14 +6,15 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/meshsim"
 )
 
 func TestAFailureWithdrawsValuesUntilThePathRecovers(t *testing.T) {
-	for reason, breakIt := range map[probe.Reason]func(*meshsim.Machine){
-		probe.Unreachable: func(m *meshsim.Machine) { m.Links[0].Fault = meshsim.Dead },
-		probe.PeerDown:    (*meshsim.Machine).Stop,
+	for reason, breakIt := range map[measure.Reason]func(*meshsim.Machine){
+		measure.Unreachable: func(m *meshsim.Machine) { m.Links[0].Fault = meshsim.Dead },
+		measure.PeerDown:    (*meshsim.Machine).Stop,
 	} {
 		t.Run(string(reason), func(t *testing.T) {
 			c := settled(t, 2, 1)
@@ -21,13 +22,13 @@ func TestAFailureWithdrawsValuesUntilThePathRecovers(t *testing.T) {
 			breakIt(far)
 			c.Run(interval + 2*time.Minute)
 			path := pathTo(t, near, far)
-			expect(t, "bandwidth", path.Bandwidth.Result, probe.Result{})
-			expect(t, "latency", path.Latency.Result, probe.Result{})
+			expect(t, "bandwidth", path.Bandwidth.Result, measure.Result{})
+			expect(t, "latency", path.Latency.Result, measure.Result{})
 			expect(t, "best bandwidth", near.Node.View().Ports[0].BestWrite, 0)
 			expect(t, "success", path.Bandwidth.Succeeded() || path.Latency.Succeeded(), false)
 			expect(t, "the last success is kept", path.Bandwidth.LastSuccess.IsZero(), false)
 			expect(t, "reason", path.Bandwidth.Reason, reason)
-			expect(t, "bad", path.Bad, reason == probe.Unreachable)
+			expect(t, "bad", path.Bad, reason == measure.Unreachable)
 
 			if far.Links[0].Fault = meshsim.Sound; far.Node == nil {
 				far.Start()
@@ -79,10 +80,10 @@ func TestValuesExpireWhenNothingReplacesThem(t *testing.T) {
 	node := c.Hosts[0].Node
 	c.Hosts[0].Stop()
 	c.Run(2 * interval)
-	expect(t, "bandwidth after two intervals", node.View().Paths[0].Bandwidth.Result == probe.Result{}, false)
-	expect(t, "latency", node.View().Paths[0].Latency.Result, probe.Result{})
+	expect(t, "bandwidth after two intervals", node.View().Paths[0].Bandwidth.Result == measure.Result{}, false)
+	expect(t, "latency", node.View().Paths[0].Latency.Result, measure.Result{})
 	c.Run(interval)
-	expect(t, "bandwidth after three", node.View().Paths[0].Bandwidth.Result, probe.Result{})
+	expect(t, "bandwidth after three", node.View().Paths[0].Bandwidth.Result, measure.Result{})
 	expect(t, "best", node.View().Ports[0].BestWrite, 0)
 }
 
@@ -95,10 +96,10 @@ func TestARateChangeWithdrawsValuesAtBothEnds(t *testing.T) {
 		ports[0].Ceiling = ports[0].Rate.BytesPerSecond()
 		return ports
 	})
-	expect(t, "its own, at once", pathTo(t, changed, other).Bandwidth.Result, probe.Result{})
+	expect(t, "its own, at once", pathTo(t, changed, other).Bandwidth.Result, measure.Result{})
 	expect(t, "its best", changed.Node.View().Ports[0].BestWrite, 0)
 	c.Run(time.Minute)
-	expect(t, "its caller's", pathTo(t, other, changed).Bandwidth.Result, probe.Result{})
+	expect(t, "its caller's", pathTo(t, other, changed).Bandwidth.Result, measure.Result{})
 
 	changed.Inhibit = false
 	expectList(t, "blamed for running at its new rate", everBlamed(c, 2*interval))

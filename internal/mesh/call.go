@@ -8,6 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -15,8 +16,8 @@ import (
 // attempt is one probe from one end's point of view: what was wanted, then what
 // came of it.
 type attempt struct {
-	kind    probe.Kind
-	purpose Purpose
+	kind    measure.Kind
+	purpose health.Purpose
 	// address is the peer's list entry. A caller may have none.
 	address string
 	// path is nil unless the peer is a partner that this node calls.
@@ -32,51 +33,33 @@ type attempt struct {
 	ceiling float64
 	// loaded is true if a job had either end.
 	loaded bool
-	result probe.Result
+	result measure.Result
 	err    error
 	limits health.Limits
 	grade  health.Grade
 }
 
-func (a *attempt) reason() probe.Reason { return probe.ReasonOf(a.err) }
+func (a *attempt) reason() measure.Reason { return measure.ReasonOf(a.err) }
 
 func (a *attempt) skipped() bool { return a.err != nil && a.reason().Skip() }
 
 // contended reports whether the probe is worth trying again in a moment.
 func (a *attempt) contended() bool {
 	reason := a.reason()
-	return reason == probe.InSession || reason == probe.RateLimited || reason == probe.Overlapped && a.kind == probe.Latency
+	return reason == measure.InSession || reason == measure.RateLimited || reason == measure.Overlapped && a.kind == measure.Latency
 }
 
 // awaitsOwnHost reports whether it was this host that was in another session.
 // That is its turn in the queue, not a skip.
 func (a *attempt) awaitsOwnHost() bool {
-	refusal, known := errors.AsType[*probe.Error](a.err)
-	return known && refusal.Reason == probe.InSession && !refusal.Remote
+	refusal, known := errors.AsType[*measure.Error](a.err)
+	return known && refusal.Reason == measure.InSession && !refusal.Remote
 }
 
 // judge grades the attempt by the local port's limits.
-func (a *attempt) judge(transport probe.Transport) {
-	a.limits, a.grade = limitsOf(&a.local, a.ceiling, transport), health.GradeUnknown
-	if a.err == nil {
-		a.grade = a.limits.Grade(figuresOf(a.result), a.loaded)
-	} else if a.reason().Class() == probe.Path {
-		a.grade = health.GradeUnreachable
-	}
-}
-
-func limitsOf(local *probe.Port, ceiling float64, transport probe.Transport) health.Limits {
-	if transport == probe.TCP {
-		return local.Limits
-	}
-	return local.Limits.OnRDMAPath(local.Layer, ceiling)
-}
-
-func figuresOf(result probe.Result) health.Figures {
-	return health.Figures{
-		WriteBandwidth: result.Write.BytesPerSecond, ReadBandwidth: result.Read.BytesPerSecond,
-		WriteLatency: result.Write.Median, ReadLatency: result.Read.Median,
-	}
+func (a *attempt) judge(transport measure.Transport) {
+	a.limits = a.local.Limits.OnPath(transport, a.local.Layer, a.ceiling)
+	a.grade = a.limits.Grade(a.result, a.reason(), a.loaded)
 }
 
 // soon is when to try again an end that is in another session.
@@ -84,7 +67,7 @@ func (n *Node) soon() time.Time { return n.now().Add(n.between(shortestRetry, lo
 
 // retryTime is when to repeat an attempt that was contended.
 func (n *Node) retryTime(a *attempt) time.Time {
-	if a.kind == probe.Latency && a.reason() != probe.RateLimited {
+	if a.kind == measure.Latency && a.reason() != measure.RateLimited {
 		return n.now().Add(n.between(longestLatencyRetry/2, longestLatencyRetry))
 	}
 	return n.soon()
@@ -108,7 +91,7 @@ func (n *Node) call(ctx context.Context, l *lane, a *attempt) {
 
 // localPort is the port by which a lane reaches a peer.
 func (n *Node) localPort(ctx context.Context, l *lane, address string) (port probe.Port) {
-	if n.config.Transport == probe.RDMA {
+	if n.config.Transport == measure.RDMA {
 		return l.port
 	}
 	ports := n.ports
@@ -122,7 +105,7 @@ func (n *Node) localPort(ctx context.Context, l *lane, address string) (port pro
 // prepare asks a peer whether it would take a bandwidth probe, before the host
 // is locked: a peer that is slow to answer, or busy, then keeps no one else out.
 func (n *Node) prepare(ctx context.Context, l *lane, a *attempt) (err error) {
-	if a.kind == probe.Latency {
+	if a.kind == measure.Latency {
 		return nil
 	}
 	if err := n.available(&a.local, a.kind); err != nil {
@@ -146,16 +129,16 @@ func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
 		instance = a.path.instance
 	}
 	self := n.introduce(a.address, l.rail)
-	self.Partner, self.Extra = a.path != nil, a.purpose != Scheduled
+	self.Partner, self.Extra = a.path != nil, a.purpose != health.Scheduled
 	self.Ports = []peer.Offer{n.offer(l, instance)}
 	overlapped := false
 	call := peer.Call{From: self, Port: a.local, Kind: a.kind, Conclude: func(m peer.Measurement, err error) *peer.Outcome {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		if overlapped = n.release(&held, m.Result.Packets) && err == nil; overlapped {
-			return &peer.Outcome{Reason: probe.Overlapped}
+			return &peer.Outcome{Reason: measure.Overlapped}
 		}
-		return &peer.Outcome{Result: m.Result, Reason: probe.ReasonOf(err)}
+		return &peer.Outcome{Result: m.Result, Reason: measure.ReasonOf(err)}
 	}}
 	var m peer.Measurement
 	n.unlocked(func() { m, err = n.config.Network.Measure(ctx, a.address, call) })
@@ -170,10 +153,10 @@ func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
 	a.loaded = self.Ports[0].Loaded || a.seen.Loaded || n.loaded(a.local.ID)
 	switch {
 	case overlapped:
-		return probe.Errorf(probe.Overlapped, "other traffic overlapped the probe")
-	case err == nil && n.config.Transport == probe.RDMA && !sameLink(&a.local, &l.port):
+		return measure.Errorf(measure.Overlapped, "other traffic overlapped the probe")
+	case err == nil && n.config.Transport == measure.RDMA && !sameLink(&a.local, &l.port):
 		a.began = false
-		return probe.Errorf(probe.Overlapped, "the link's rate changed during the probe")
+		return measure.Errorf(measure.Overlapped, "the link's rate changed during the probe")
 	case err == nil:
 		a.result = m.Result
 	}
@@ -191,7 +174,7 @@ func (n *Node) record(ctx context.Context, l *lane, a *attempt) {
 	if a.path != nil {
 		a.path.take(a, now)
 	}
-	if a.kind == probe.Bandwidth {
+	if a.kind == measure.Bandwidth {
 		l.round.take(a, now)
 	}
 	if a.loaded || forJob(a.reason()) {

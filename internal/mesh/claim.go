@@ -7,6 +7,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -16,33 +17,33 @@ const longestDrain = time.Second
 
 // declines is why the port takes part in no such probe now, or empty. Latency
 // probes go on under a job's load, and wait only for the port's own bandwidth probe.
-func (n *Node) declines(port *probe.Port, kind probe.Kind) probe.Reason {
+func (n *Node) declines(port *probe.Port, kind measure.Kind) measure.Reason {
 	switch {
-	case kind == probe.Latency && n.meter(port.ID).streaming:
-		return probe.InSession
-	case kind == probe.Latency:
+	case kind == measure.Latency && n.meter(port.ID).streaming:
+		return measure.InSession
+	case kind == measure.Latency:
 		return ""
 	case port.LatencyOnly:
-		return probe.Disabled
+		return measure.Disabled
 	case n.inhibited:
-		return probe.Inhibited
+		return measure.Inhibited
 	case n.busy(port.ID):
-		return probe.Busy
+		return measure.Busy
 	case n.inSession || n.now().Before(n.meter(port.ID).resting):
-		return probe.InSession
+		return measure.InSession
 	default:
 		return ""
 	}
 }
 
 // declined puts one of the reasons of declines into words.
-func declined(reason probe.Reason) error {
+func declined(reason measure.Reason) error {
 	switch reason {
-	case probe.Disabled:
+	case measure.Disabled:
 		return errors.New("the config allows only latency probes on the port")
-	case probe.Inhibited:
+	case measure.Inhibited:
 		return errors.New("the inhibit directory holds a file")
-	case probe.Busy:
+	case measure.Busy:
 		return errors.New("the port is busy with other traffic")
 	default:
 		return errors.New("another probe is under way")
@@ -50,9 +51,9 @@ func declined(reason probe.Reason) error {
 }
 
 // available looks at the host afresh and says why the port declines, or nil.
-func (n *Node) available(port *probe.Port, kind probe.Kind) error {
+func (n *Node) available(port *probe.Port, kind measure.Kind) error {
 	n.readInhibited()
-	if kind == probe.Bandwidth {
+	if kind == measure.Bandwidth {
 		n.sample(port.ID)
 		if m := n.meter(port.ID); !m.judged && !m.since.IsZero() {
 			n.pause(shortestWindow - n.now().Sub(m.since))
@@ -60,10 +61,10 @@ func (n *Node) available(port *probe.Port, kind probe.Kind) error {
 		}
 	}
 	if reason := n.declines(port, kind); reason != "" {
-		if kind == probe.Latency {
+		if kind == measure.Latency {
 			n.meter(port.ID).latencyWaits = true
 		}
-		return &probe.Error{Reason: reason, Err: declined(reason)}
+		return &measure.Error{Reason: reason, Err: declined(reason)}
 	}
 	return nil
 }
@@ -71,7 +72,7 @@ func (n *Node) available(port *probe.Port, kind probe.Kind) error {
 // claim is one session's hold on a port, in either role.
 type claim struct {
 	id    host.PortID
-	kind  probe.Kind
+	kind  measure.Kind
 	meter *meter
 	// copies is how often the port's total counts each of the session's packets.
 	copies uint64
@@ -85,23 +86,23 @@ type claim struct {
 
 // claim takes the port for a session if it is available. Release it once.
 // failing says that the last such session with this peer stalled.
-func (n *Node) claim(port *probe.Port, kind probe.Kind, transport probe.Transport, failing bool) (claim, error) {
+func (n *Node) claim(port *probe.Port, kind measure.Kind, transport measure.Transport, failing bool) (claim, error) {
 	if err := n.available(port, kind); err != nil {
 		return claim{}, err
 	}
 	m := n.meter(port.ID)
 	c := claim{id: port.ID, kind: kind, meter: m, copies: 1}
 	// The netdev counts IPoIB's packets again, and with some drivers RoCE's.
-	if transport == probe.TCP || port.Layer != link.InfiniBand {
+	if transport == measure.TCP || port.Layer != link.InfiniBand {
 		c.copies = 2
 	}
 	m.sessions++
 	m.changes++
-	if c.awaited = kind == probe.Latency && !failing; c.awaited {
+	if c.awaited = kind == measure.Latency && !failing; c.awaited {
 		m.awaited++
 		m.drained = n.now().Add(longestDrain)
 	}
-	if kind == probe.Bandwidth {
+	if kind == measure.Bandwidth {
 		n.inSession, m.streaming = true, true
 		for m.awaited > 0 && n.now().Before(m.drained) {
 			n.pause(longestDrain / 50)
@@ -117,7 +118,7 @@ func (n *Node) claim(port *probe.Port, kind probe.Kind, transport probe.Transpor
 // broke off, and reports whether other traffic overlapped it.
 func (n *Node) release(c *claim, packets uint64) (overlapped bool) {
 	m, own := c.meter, packets*c.copies+controlPackets
-	if c.kind == probe.Latency {
+	if c.kind == measure.Latency {
 		m.packets += own
 		m.latencyPackets += own
 		overlapped = packets > 0 && m.streams != c.streams

@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/meshsim"
 )
 
@@ -39,10 +40,10 @@ func peersOf(m *meshsim.Machine) (peers []string) {
 	return peers
 }
 
-func pathTo(t *testing.T, from, to *meshsim.Machine) mesh.PathView {
+func pathTo(t *testing.T, from, to *meshsim.Machine) health.Path {
 	t.Helper()
 	paths := from.Node.View().Paths
-	i := slices.IndexFunc(paths, func(path mesh.PathView) bool { return path.Peer == to.Name })
+	i := slices.IndexFunc(paths, func(path health.Path) bool { return path.Peer == to.Name })
 	if i < 0 {
 		t.Fatalf("%s has no path to %s, only to %v", from.Name, to.Name, peersOf(from))
 	}
@@ -50,7 +51,7 @@ func pathTo(t *testing.T, from, to *meshsim.Machine) mesh.PathView {
 }
 
 // count sums a machine's probes that ended one way.
-func count(m *meshsim.Machine, kind probe.Kind, reason probe.Reason) (total uint64) {
+func count(m *meshsim.Machine, kind measure.Kind, reason measure.Reason) (total uint64) {
 	for _, c := range m.Node.View().Counts {
 		if c.Kind == kind && c.Reason == reason {
 			total += c.Total
@@ -63,7 +64,7 @@ func count(m *meshsim.Machine, kind probe.Kind, reason probe.Reason) (total uint
 func blamed(c *meshsim.Cluster) (problems []string) {
 	for _, m := range c.Hosts {
 		if m.Node != nil {
-			for _, problem := range m.Node.Problems() {
+			for _, problem := range health.WorstBlames(m.Node.Blames()) {
 				problems = append(problems, fmt.Sprintf("%s %s %s", m.Name, problem.Port.Device, problem.Kind))
 			}
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-kit/log/level"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 // passList holds the peers that are passed over, by address.
@@ -17,15 +17,15 @@ type passList map[string]passing
 
 // passing is why a peer is passed over, and until when.
 type passing struct {
-	err   error
-	until time.Time
-	pause time.Duration
+	err          error
+	since, until time.Time
+	pause        time.Duration
 }
 
 // add passes a peer over for twice as long as last time, up to longest.
 func (p passList) add(address string, err error, now time.Time, longest time.Duration) {
 	pause := min(max(2*p[address].pause, time.Second), longest)
-	p[address] = passing{err, now.Add(pause), pause}
+	p[address] = passing{err, sooner(p[address].since, now), now.Add(pause), pause}
 }
 
 // holds returns why a peer is passed over, or nil if it may be tried.
@@ -46,11 +46,6 @@ func (p passList) forget(since time.Time) {
 	maps.DeleteFunc(p, func(_ string, entry passing) bool { return entry.until.Before(since) })
 }
 
-// exporterDown reports whether a reason holds for every rail of a peer.
-func exporterDown(reason probe.Reason) bool {
-	return reason == probe.PeerDown || reason == probe.Unauthorized || reason == probe.Protocol
-}
-
 // introduce is this node's hello to an entry, asking of one rail.
 func (n *Node) introduce(address, rail string) peer.Hello {
 	return peer.Hello{
@@ -64,7 +59,7 @@ func (n *Node) greet(ctx context.Context, address string, self peer.Hello) (repl
 	n.unlocked(func() { reply, err = n.config.Network.Hello(ctx, address, self) })
 	if err == nil && reply.Instance == n.config.Instance {
 		n.foundSelf(address)
-		err = probe.Errorf(probe.Self, "%s is this node", address)
+		err = measure.Errorf(measure.Self, "%s is this node", address)
 	}
 	n.noteContact(ctx, address, err)
 	return reply, err
@@ -73,15 +68,15 @@ func (n *Node) greet(ctx context.Context, address string, self peer.Hello) (repl
 // noteContact keeps the outages current after any exchange with a peer.
 func (n *Node) noteContact(ctx context.Context, address string, err error) {
 	const longestPause = 5 * time.Minute
-	reason, wasDown := probe.ReasonOf(err), n.outages.has(address)
+	reason, wasDown := measure.ReasonOf(err), n.outages.has(address)
 	switch {
 	case ctx.Err() != nil:
-	case exporterDown(reason):
+	case reason.ExporterDown():
 		n.outages.add(address, err, n.now(), min(n.config.Interval, longestPause))
 		if !wasDown {
 			n.reviewAll()
 			logger := level.Warn(n.config.Logger)
-			if reason == probe.PeerDown { // Routine in a large cluster, and counted.
+			if reason == measure.PeerDown { // Routine in a large cluster, and counted.
 				logger = level.Debug(n.config.Logger)
 			}
 			_ = logger.Log("msg", "Passing over a peer", "peer", address, "reason", reason, "err", err)
@@ -94,7 +89,7 @@ func (n *Node) noteContact(ctx context.Context, address string, err error) {
 
 // heardFrom ends the wait for a peer that was down and has now called.
 func (n *Node) heardFrom(entry string) {
-	if outage, down := n.outages[entry]; down && probe.ReasonOf(outage.err) == probe.PeerDown {
+	if outage, down := n.outages[entry]; down && measure.ReasonOf(outage.err) == measure.PeerDown {
 		outage.until = n.now()
 		n.outages[entry] = outage
 		n.reviewAll()
@@ -128,15 +123,15 @@ func sight(hello peer.Hello, rail string, asked time.Time) (seen sighting, offer
 	return seen, false
 }
 
-func (s *sighting) standing(kind probe.Kind) peer.Standing {
-	if kind == probe.Latency {
+func (s *sighting) standing(kind measure.Kind) peer.Standing {
+	if kind == measure.Latency {
 		return s.Latency
 	}
 	return s.Bandwidth
 }
 
 // well is when the peer last did well with someone else; zero if never.
-func (s *sighting) well(kind probe.Kind) time.Time {
+func (s *sighting) well(kind measure.Kind) time.Time {
 	if ago := s.standing(kind).WellAgo; ago > 0 {
 		return s.asked.Add(-ago)
 	}
@@ -149,21 +144,21 @@ func (s *sighting) refusal() error {
 		return nil
 	}
 	reason := s.Declines
-	if reason.Class() != probe.Yield && reason != probe.Disabled { // From a newer version.
-		reason = probe.Busy
+	if reason.Class() != measure.Yield && reason != measure.Disabled { // From a newer version.
+		reason = measure.Busy
 	}
-	return &probe.Error{Reason: reason, Remote: true, Err: declined(reason)}
+	return &measure.Error{Reason: reason, Remote: true, Err: declined(reason)}
 }
 
 // ask greets a peer about a lane's rail, and passes it over if it lacks that.
 // retest, unless empty, invites it to probe this node.
-func (n *Node) ask(ctx context.Context, l *lane, address string, retest probe.Kind) (sighting, error) {
+func (n *Node) ask(ctx context.Context, l *lane, address string, retest measure.Kind) (sighting, error) {
 	self, asked := n.introduce(address, l.rail), n.now()
 	self.Retest = retest
 	reply, err := n.greet(ctx, address, self)
 	seen, offered := sight(reply, l.rail, asked)
 	if err == nil && !offered {
-		err = probe.Errorf(probe.NoRail, "%s offers no port on the rail %s", address, l.rail)
+		err = measure.Errorf(measure.NoRail, "%s offers no port on the rail %s", address, l.rail)
 	}
 	n.noteUnsuited(l, address, err)
 	return seen, err
@@ -172,7 +167,7 @@ func (n *Node) ask(ctx context.Context, l *lane, address string, retest probe.Ki
 // noteUnsuited passes a peer over if the error says that it cannot be the
 // lane's partner. One that only forbids bandwidth probes still can.
 func (n *Node) noteUnsuited(l *lane, address string, err error) {
-	if reason := probe.ReasonOf(err); err != nil && reason.Class() == probe.Unsuited && reason != probe.Disabled {
+	if reason := measure.ReasonOf(err); err != nil && reason.Class() == measure.Unsuited && reason != measure.Disabled {
 		l.unsuited.add(address, err, n.now(), n.config.Interval)
 		if l.path(address) != nil {
 			l.keepPaths(func(p *path) bool { return p.address != address })

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-kit/log/level"
-
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 const (
@@ -28,7 +26,7 @@ type inquiry struct {
 	*Node
 	lane  *lane
 	track *track
-	role  health.Role
+	role  health.ProbeRole
 	// cleared is true once a result has been good.
 	cleared bool
 	// unfinished is true if it is worth coming back soon.
@@ -41,7 +39,7 @@ func (n *Node) inquire(ctx context.Context, l *lane, t *track) {
 		return
 	}
 	q := &inquiry{Node: n, lane: l, track: t, role: health.Started}
-	if n.loaded(l.port.ID) || l.port.LatencyOnly && t.kind == probe.Bandwidth {
+	if n.loaded(l.port.ID) || l.port.LatencyOnly && t.kind == measure.Bandwidth {
 		t.inquiryDue = n.now().Add(n.config.confirmDelay())
 		return
 	}
@@ -65,8 +63,8 @@ func (q *inquiry) run(ctx context.Context) {
 	f := q.track.file(q.role)
 	f.trials = slices.DeleteFunc(f.trials, func(t *trial) bool { return q.now().Sub(t.Latest.Time) > q.config.evidenceLifetime() })
 	c := health.Case{
-		Port: q.lane.port.ID, Role: q.role, Probes: string(q.track.kind),
-		TCP: q.config.Transport == probe.TCP, SwitchHosts: q.config.SwitchHosts,
+		Port: q.lane.port.ID, Role: q.role, Probes: q.track.kind,
+		TCP: q.config.Transport == measure.TCP, SwitchHosts: q.config.SwitchHosts,
 	}
 	if q.role == health.Answered {
 		c.Awaited = q.awaitedCallers()
@@ -83,11 +81,7 @@ func (q *inquiry) run(ctx context.Context) {
 	}
 	switch c.Rule() {
 	case health.PortAtFault:
-		problem := c.Problem()
-		if f.blame == nil {
-			_ = level.Warn(q.config.Logger).Log("msg", "Probes blame a port", "problem", problem.Kind, "detail", problem.Message)
-		}
-		f.blame = &problem
+		f.blame = new(c.Blame())
 	case health.SharedFault:
 		f.blame = nil
 	case health.Unproven:
@@ -124,7 +118,7 @@ func (q *inquiry) tryPartners(ctx context.Context) (awaited, hopeful int) {
 		if q.cleared {
 			break
 		}
-		heard := q.hear(ctx, p.address, Retest, false)
+		heard := q.hear(ctx, p.address, health.Retest, false)
 		if heard.possible && (heard.trial == nil || !heard.trial.Streak.Bad()) {
 			awaited++
 		}
@@ -149,7 +143,7 @@ func (q *inquiry) tryStandIns(ctx context.Context, hopeful int) {
 			continue
 		}
 		asked++
-		if heard := q.hear(ctx, address, StandIn, false); heard.hopeful() {
+		if heard := q.hear(ctx, address, health.StandIn, false); heard.hopeful() {
 			hopeful++
 		} else if heard.trial != nil || heard.idle && heard.troubled {
 			doubtful++
@@ -168,7 +162,7 @@ func (q *inquiry) trySide(ctx context.Context, direction int) (side health.Side)
 		if distance > reach {
 			break
 		}
-		heard := q.hear(ctx, address, Retest, true)
+		heard := q.hear(ctx, address, health.Retest, true)
 		switch {
 		case heard.trial != nil && heard.trial.Witness():
 			side.Witness, side.Distance = heard.trial, distance

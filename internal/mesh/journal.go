@@ -8,7 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -18,14 +18,14 @@ const recentAttempts = 50
 type journal struct {
 	counts map[countKey]uint64
 	// recent is a ring buffer whose oldest element, once it is full, is at next.
-	recent []Attempt
+	recent []health.Attempt
 	next   int
 }
 
 type countKey struct {
 	port   host.PortID
-	kind   probe.Kind
-	reason probe.Reason
+	kind   measure.Kind
+	reason measure.Reason
 }
 
 // note counts an attempt, and keeps it for display unless it is routine.
@@ -35,10 +35,10 @@ func (n *Node) note(a *attempt, now time.Time) {
 		return
 	}
 	j.counts[key]++
-	if a.kind == probe.Latency && a.grade == health.GradeGood || a.contended() {
+	if a.kind == measure.Latency && a.grade == health.GradeGood || a.contended() {
 		return
 	}
-	entry := Attempt{
+	entry := health.Attempt{
 		Time: now, Kind: a.kind, Purpose: a.purpose, Port: a.local.ID, Peer: cmp.Or(a.seen.node, a.address),
 		Result: a.result, Grade: a.grade, Reason: key.reason, Error: errorText(a.err),
 	}
@@ -50,14 +50,14 @@ func (n *Node) note(a *attempt, now time.Time) {
 	} else {
 		j.recent[j.next], j.next = entry, (j.next+1)%recentAttempts
 	}
-	if a.err != nil && j.counts[key] == 1 && key.reason.Class() != probe.Yield && !exporterDown(key.reason) {
+	if a.err != nil && j.counts[key] == 1 && key.reason.Class() != measure.Yield && !key.reason.ExporterDown() {
 		_ = level.Warn(n.config.Logger).Log("msg", "A probe gave no result; more of the same are only counted",
 			"port", a.local.ID, "peer", entry.Peer, "kind", a.kind, "reason", key.reason, "err", entry.Error)
 	}
 }
 
-func (j *journal) newestFirst() []Attempt {
-	attempts := make([]Attempt, len(j.recent))
+func (j *journal) newestFirst() []health.Attempt {
+	attempts := make([]health.Attempt, len(j.recent))
 	for i := range attempts {
 		attempts[len(attempts)-1-i] = j.recent[(j.next+i)%len(j.recent)]
 	}

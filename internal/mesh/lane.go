@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -22,10 +23,13 @@ type lane struct {
 	port probe.Port
 	// unusable is why the port cannot be probed at all, or nil.
 	unusable error
+	joined   time.Time
 
 	// paths are to the partners, then to former ones that are down. The slice
 	// is replaced, never modified.
 	paths []*path
+	// unreached are the peers that would be partners but for an outage.
+	unreached map[string]bool
 	// review is when to choose partners again.
 	review    time.Time
 	unsuited  passList
@@ -43,20 +47,20 @@ type lane struct {
 
 func (n *Node) newLane(rail string, port probe.Port) *lane {
 	l := &lane{
-		rail: rail, port: port, review: n.now(), unsuited: passList{},
+		rail: rail, port: port, joined: n.now(), review: n.now(), unsuited: passList{},
 		greetings: rate.NewLimiter(greetingsPerSecond, greetingBurst),
 		retests:   rate.NewLimiter(rate.Every(n.config.Interval/retestsPerInterval), retestBurst),
-		bandwidth: track{kind: probe.Bandwidth}, latency: track{kind: probe.Latency},
+		bandwidth: track{kind: measure.Bandwidth}, latency: track{kind: measure.Latency},
 	}
 	l.round = n.firstRound()
-	if n.config.Transport == probe.RDMA {
+	if n.config.Transport == measure.RDMA {
 		l.unusable = n.config.Host.Usable(port)
 	}
 	return l
 }
 
-func (l *lane) track(kind probe.Kind) *track {
-	if kind == probe.Latency {
+func (l *lane) track(kind measure.Kind) *track {
+	if kind == measure.Latency {
 		return &l.latency
 	}
 	return &l.bandwidth
@@ -89,15 +93,15 @@ func (n *Node) lane(rail string) *lane {
 func (n *Node) offer(l *lane, instance string) peer.Offer {
 	now := n.now()
 	return peer.Offer{
-		Rail: l.rail, ID: l.port.ID, Declines: n.declines(&l.port, probe.Bandwidth), Loaded: n.loaded(l.port.ID),
-		Bandwidth: l.standing(probe.Bandwidth, instance, now), Latency: l.standing(probe.Latency, instance, now),
+		Rail: l.rail, ID: l.port.ID, Declines: n.declines(&l.port, measure.Bandwidth), Loaded: n.loaded(l.port.ID),
+		Bandwidth: l.standing(measure.Bandwidth, instance, now), Latency: l.standing(measure.Latency, instance, now),
 	}
 }
 
 // syncPorts follows the host's ports as they come, go and change.
 func (n *Node) syncPorts() {
 	ports := n.config.Host.Ports()
-	if n.config.Transport == probe.TCP {
+	if n.config.Transport == measure.TCP {
 		n.syncTCPLane(ports)
 	} else if !slices.Equal(ports, n.ports) {
 		lanes := make([]*lane, len(ports))
@@ -142,7 +146,7 @@ func (n *Node) updatePort(l *lane, port probe.Port) {
 		l.round.due = sooner(l.round.due, n.soon())
 	}
 	l.port = port
-	if n.config.Transport == probe.RDMA {
+	if n.config.Transport == measure.RDMA {
 		for _, p := range l.paths {
 			p.moveTo(port, n.now())
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-kit/log"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -94,7 +95,7 @@ func New(config Config) *Node {
 	n.firstSweep = n.now().Add(-n.between(0, config.LatencyInterval))
 	n.identity.own = map[string]bool{}
 	n.journal.counts = map[countKey]uint64{}
-	if config.Transport == probe.TCP {
+	if config.Transport == measure.TCP {
 		n.lanes = []*lane{n.newLane(tcpRail, config.Host.Carrier(netip.Addr{}))}
 	}
 	n.syncPorts()

@@ -2,10 +2,12 @@ package mesh
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // A lane greets new peers at this rate, however many are down or lack its rail.
@@ -27,6 +29,7 @@ func (n *Node) choosePartners(ctx context.Context, l *lane) {
 	began := n.now()
 	l.review = began.Add(n.config.Interval)
 	var partners, lapsed []*path
+	unreached := map[string]bool{}
 	for address := range n.roster.after(l.rail, n.place()) {
 		if len(partners) == n.config.Partners || ctx.Err() != nil {
 			break
@@ -35,6 +38,7 @@ func (n *Node) choosePartners(ctx context.Context, l *lane) {
 		if (p == nil || !n.live(p)) && !n.identity.own[address] && n.passedOver(l, address) == nil {
 			if n.now().Sub(began) > n.config.tick() || !l.greetings.AllowN(n.now(), 1) {
 				l.review = n.now()
+				maps.Copy(unreached, l.unreached)
 				break
 			}
 			p = n.court(ctx, l, address, partners)
@@ -47,8 +51,12 @@ func (n *Node) choosePartners(ctx context.Context, l *lane) {
 		default:
 			lapsed = append(lapsed, p)
 		}
+		if n.outages.has(address) {
+			unreached[address] = true
+		}
 		l.review = sooner(l.review, later(n.outages[address].until, l.unsuited[address].until))
 	}
+	l.unreached = unreached
 	n.settlePaths(l, partners, lapsed)
 }
 
@@ -60,20 +68,20 @@ func (n *Node) court(ctx context.Context, l *lane, address string, partners []*p
 	switch {
 	case l.path(address) != nil:
 		return l.path(address)
-	case probe.ReasonOf(err) == probe.Self:
+	case measure.ReasonOf(err) == measure.Self:
 		return nil
 	case err != nil:
-		n.record(ctx, l, &attempt{kind: probe.Latency, purpose: Scheduled, address: address, local: l.port, seen: seen, err: err})
+		n.record(ctx, l, &attempt{kind: measure.Latency, purpose: health.Scheduled, address: address, local: l.port, seen: seen, err: err})
 		return nil
 	case slices.ContainsFunc(partners, func(p *path) bool { return p.instance == seen.instance }):
-		l.unsuited.add(address, probe.Errorf(probe.Self, "%s is a partner under another name", address), n.now(), n.config.Interval)
+		l.unsuited.add(address, measure.Errorf(measure.Self, "%s is a partner under another name", address), n.now(), n.config.Interval)
 		return nil
 	}
 	p := &path{address: address, node: seen.node, instance: seen.instance, local: l.port}
 	p.far.ID = seen.ID
-	first := &attempt{kind: probe.Latency, purpose: Scheduled, address: address, path: p}
+	first := &attempt{kind: measure.Latency, purpose: health.Scheduled, address: address, path: p}
 	n.call(ctx, l, first)
-	if n.passedOver(l, address) != nil || first.err != nil && first.reason().Class() == probe.Yield && l.unsuited.has(address) {
+	if n.passedOver(l, address) != nil || first.err != nil && first.reason().Class() == measure.Yield && l.unsuited.has(address) {
 		return nil
 	}
 	delete(l.unsuited, address)
@@ -99,7 +107,7 @@ func (n *Node) settlePaths(l *lane, partners, lapsed []*path) {
 	}
 	paths := partners
 	for _, p := range lapsed {
-		recent := n.now().Sub(p.answered) <= n.config.lifetime(probe.Bandwidth)
+		recent := n.now().Sub(p.answered) <= n.config.lifetime(measure.Bandwidth)
 		if !slices.Contains(paths, p) && (len(paths) < n.config.Partners || len(paths) == n.config.Partners && recent) {
 			paths = append(paths, p)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/meshsim"
 )
@@ -139,7 +140,7 @@ func TestPassingOverHasABoundedRate(t *testing.T) {
 		t.Errorf("%d greetings in 600 s, want about one a second and one search for stand-ins", c.Hellos)
 	}
 	expectList(t, "paths to peers that never answered", peersOf(c.Hosts[0]))
-	expect(t, "failures are counted", count(c.Hosts[0], probe.Latency, probe.PeerDown) > 0, true)
+	expect(t, "failures are counted", count(c.Hosts[0], measure.Latency, measure.PeerDown) > 0, true)
 }
 
 func TestARareRailFindsItsFewPeers(t *testing.T) {
@@ -201,7 +202,7 @@ func TestAPortWithoutReliableConnectionsSaysSo(t *testing.T) {
 	c.Hosts[0].ChangePorts(func(ports []probe.Port) []probe.Port { ports[0].Layer = link.UnknownLayer; return ports })
 	c.Start()
 	c.Run(2 * time.Minute)
-	expect(t, "bandwidth skips", count(c.Hosts[0], probe.Bandwidth, probe.Unsupported), 1)
-	expect(t, "its peer skips it", count(c.Hosts[1], probe.Latency, probe.NoRail) > 0, true)
+	expect(t, "bandwidth skips", count(c.Hosts[0], measure.Bandwidth, measure.Unsupported), 1)
+	expect(t, "its peer skips it", count(c.Hosts[1], measure.Latency, measure.NoRail) > 0, true)
 	expect(t, "paths", len(allPaths(c)), 0)
 }

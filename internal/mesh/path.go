@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -32,16 +33,18 @@ type slot struct {
 	// retries counts the times that this turn has found an end in session.
 	retries int
 
-	result                        probe.Result
+	result                        measure.Result
 	grade                         health.Grade
 	streak                        health.Streak
 	lastRun, lastSuccess, skipped time.Time
+	// failingSince is the first failure since the last success.
+	failingSince time.Time
 	// err is why the latest attempt gave no result.
 	err error
 }
 
-func (p *path) slot(kind probe.Kind) *slot {
-	if kind == probe.Latency {
+func (p *path) slot(kind measure.Kind) *slot {
+	if kind == measure.Latency {
 		return &p.latency
 	}
 	return &p.bandwidth
@@ -63,7 +66,7 @@ func (p *path) moveTo(local probe.Port, now time.Time) {
 func (p *path) withdraw(now time.Time) {
 	p.ceiling = 0
 	for _, s := range [...]*slot{&p.bandwidth, &p.latency} {
-		s.result, s.grade, s.streak = probe.Result{}, health.GradeUnknown, 0
+		s.result, s.grade, s.streak = measure.Result{}, health.GradeUnknown, 0
 		if !s.lastRun.IsZero() {
 			s.due = now
 		}
@@ -80,25 +83,26 @@ func (p *path) take(a *attempt, now time.Time) {
 	s.err = a.err
 	if a.skipped() {
 		s.skipped = now
-		p.owed = p.owed || a.kind == probe.Bandwidth && forJob(a.reason())
+		p.owed = p.owed || a.kind == measure.Bandwidth && forJob(a.reason())
 		return
 	}
 	s.lastRun, s.result, s.grade, s.streak = now, a.result, a.grade, s.streak.After(a.grade)
+	s.failingSince = sooner(s.failingSince, now)
 	if a.err == nil {
-		s.lastSuccess = now
+		s.lastSuccess, s.failingSince = now, time.Time{}
 		if a.grade == health.GradeUnknown { // Slow under load: not bad, and no longer failing.
 			s.streak = 0
 		}
-	} else if exporterDown(a.reason()) {
+	} else if a.reason().ExporterDown() {
 		p.bandwidth.streak, p.latency.streak = 0, 0 // Nothing is known of the path any more.
 	}
 	switch {
-	case a.kind == probe.Bandwidth:
-		p.owed = exporterDown(a.reason())
+	case a.kind == measure.Bandwidth:
+		p.owed = a.reason().ExporterDown()
 	case a.err == nil && wasUnreachable && p.bandwidth.grade == health.GradeUnreachable:
 		p.owed = true
 	}
-	if p.owed && a.kind == probe.Latency && a.err == nil && !a.loaded {
+	if p.owed && a.kind == measure.Latency && a.err == nil && !a.loaded {
 		p.owed, p.bandwidth.due = false, now
 	}
 }
@@ -121,4 +125,4 @@ func (p *path) meet(a *attempt, now time.Time) {
 }
 
 // forJob reports whether a skip was for a job's sake.
-func forJob(reason probe.Reason) bool { return reason == probe.Busy || reason == probe.Inhibited }
+func forJob(reason measure.Reason) bool { return reason == measure.Busy || reason == measure.Inhibited }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // retestTries is how often a retest tries an end that is in another session.
@@ -30,21 +30,21 @@ func (h hearing) hopeful() bool {
 
 // hear asks a peer how it does and, if a probe with it would tell anything
 // new, makes one or invites it to.
-func (q *inquiry) hear(ctx context.Context, address string, purpose Purpose, near bool) (heard hearing) {
+func (q *inquiry) hear(ctx context.Context, address string, purpose health.Purpose, near bool) (heard hearing) {
 	if ctx.Err() != nil || q.identity.own[address] || q.passedOver(q.lane, address) != nil {
 		return heard
 	}
 	seen, err := q.ask(ctx, q.lane, address, "")
 	if err != nil {
-		heard.possible = probe.ReasonOf(err) == probe.RateLimited
+		heard.possible = measure.ReasonOf(err) == measure.RateLimited
 		q.unfinished = q.unfinished || heard.possible
 		return heard
 	}
 	kind, f := q.track.kind, q.track.file(q.role)
-	heard.idle = !seen.Loaded && (kind == probe.Latency || seen.Declines != probe.Disabled)
+	heard.idle = !seen.Loaded && (kind == measure.Latency || seen.Declines != measure.Disabled)
 	heard.troubled = seen.standing(kind).Troubled || seen.Latency.Troubled
 	// One stand-in gives the round a result. More are wanted only as witnesses.
-	heard.possible = heard.idle && (purpose != StandIn || !heard.troubled || len(f.trials) == 0)
+	heard.possible = heard.idle && (purpose != health.StandIn || !heard.troubled || len(f.trials) == 0)
 	if heard.possible && q.worthProbing(f.trial(seen.instance), &seen) {
 		if q.role == health.Answered {
 			heard.possible = q.invite(ctx, address)
@@ -73,9 +73,9 @@ func (q *inquiry) worthProbing(t *trial, seen *sighting) bool {
 func (q *inquiry) probe(ctx context.Context, wanted attempt) (possible bool) {
 	a, made := q.retest(ctx, q.lane, wanted)
 	q.cleared = q.cleared || a.grade == health.GradeGood
-	postponed := !made || a.contended() || a.reason() == probe.Overlapped || q.loaded(q.lane.port.ID)
+	postponed := !made || a.contended() || a.reason() == measure.Overlapped || q.loaded(q.lane.port.ID)
 	q.unfinished = q.unfinished || postponed
-	if a.reason() == probe.RateLimited && a.purpose == StandIn { // Any other will do.
+	if a.reason() == measure.RateLimited && a.purpose == health.StandIn { // Any other will do.
 		return false
 	}
 	return postponed || a.grade != health.GradeUnknown && !a.loaded
@@ -94,7 +94,7 @@ func (n *Node) honorInvitations(ctx context.Context, l *lane) {
 	l.invitations = nil
 	for _, wanted := range invitations {
 		if !n.loaded(l.port.ID) && n.roster.contains(wanted.address) && n.passedOver(l, wanted.address) == nil {
-			n.retest(ctx, l, attempt{kind: wanted.kind, purpose: Retest, address: wanted.address, near: true})
+			n.retest(ctx, l, attempt{kind: wanted.kind, purpose: health.Retest, address: wanted.address, near: true})
 		}
 	}
 }
@@ -106,7 +106,7 @@ func (n *Node) retest(ctx context.Context, l *lane, wanted attempt) (a attempt, 
 		a.path = l.path(a.address)
 		n.call(ctx, l, &a)
 		n.payForRetest(l, &a)
-		if !a.contended() || a.reason() == probe.RateLimited || try == retestTries || ctx.Err() != nil {
+		if !a.contended() || a.reason() == measure.RateLimited || try == retestTries || ctx.Err() != nil {
 			break
 		}
 		pause := n.retryTime(&a).Sub(n.now())
@@ -118,12 +118,12 @@ func (n *Node) retest(ctx context.Context, l *lane, wanted attempt) (a attempt, 
 
 // canRetest reports whether the lane's share allows one more. Latency probes
 // keep a single small message in flight, so they are not rationed.
-func (n *Node) canRetest(l *lane, kind probe.Kind) bool {
-	return kind == probe.Latency || l.retests.TokensAt(n.now()) >= 1
+func (n *Node) canRetest(l *lane, kind measure.Kind) bool {
+	return kind == measure.Latency || l.retests.TokensAt(n.now()) >= 1
 }
 
 func (n *Node) payForRetest(l *lane, a *attempt) {
-	if a.kind == probe.Bandwidth && a.began {
+	if a.kind == measure.Bandwidth && a.began {
 		l.retests.AllowN(n.now(), 1)
 	}
 }

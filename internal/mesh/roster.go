@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // Roster is one version of the peer list, in the two orders that the mesh uses:
@@ -94,37 +96,13 @@ func ringKey(rail, entry string) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
-// compareEntries sorts as people count: gpu9 before gpu10, 10.0.0.9 before
-// 10.0.0.10, and IPv6 addresses by value.
+// compareEntries sorts as people count, and IPv6 addresses by value. Every
+// version must sort alike, or they would disagree on who is next to whom.
 func compareEntries(a, b string) int {
 	if strings.HasPrefix(a, "[") && strings.HasPrefix(b, "[") {
 		first, _ := netip.ParseAddrPort(a) // What does not parse sorts first, as text.
 		second, _ := netip.ParseAddrPort(b)
 		return cmp.Or(first.Compare(second), strings.Compare(a, b))
 	}
-	for restA, restB := a, b; restA != "" || restB != ""; {
-		var partA, partB string
-		partA, restA = cutPart(restA)
-		partB, restB = cutPart(restB)
-		order := strings.Compare(partA, partB)
-		if startsWithDigit(partA) && startsWithDigit(partB) {
-			partA, partB = strings.TrimLeft(partA, "0"), strings.TrimLeft(partB, "0")
-			order = cmp.Or(cmp.Compare(len(partA), len(partB)), strings.Compare(partA, partB))
-		}
-		if order != 0 {
-			return order
-		}
-	}
-	return strings.Compare(a, b)
+	return text.Compare(a, b)
 }
-
-// cutPart takes a number, or else one byte, off the front.
-func cutPart(text string) (part, rest string) {
-	end := min(1, len(text))
-	for startsWithDigit(text) && startsWithDigit(text[end:]) {
-		end++
-	}
-	return text[:end], text[end:]
-}
-
-func startsWithDigit(text string) bool { return text != "" && text[0] >= '0' && text[0] <= '9' }

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // earlyRoundBurst is how many rounds in quick succession short jobs may bring
@@ -40,7 +40,7 @@ type best struct {
 	at          time.Time
 }
 
-func (b *best) raise(result probe.Result, now time.Time) {
+func (b *best) raise(result measure.Result, now time.Time) {
 	*b = best{max(b.write, result.Write.BytesPerSecond), max(b.read, result.Read.BytesPerSecond), now}
 }
 
@@ -60,7 +60,7 @@ func (n *Node) beginRound(ctx context.Context, l *lane) {
 	} else {
 		r.due = later(r.due.Add(interval), now.Add(interval/2))
 	}
-	if l.port.LatencyOnly || !n.beginTurn(ctx, l, probe.Bandwidth) {
+	if l.port.LatencyOnly || !n.beginTurn(ctx, l, measure.Bandwidth) {
 		return
 	}
 	r.open, r.found, r.skipped, r.failed, r.unreachable = true, best{}, false, false, false

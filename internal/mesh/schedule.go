@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // maxRetries is how often one turn tries an end that is in another session.
@@ -18,7 +19,7 @@ func (n *Node) keepUp(ctx context.Context) time.Time {
 		n.sample(l.port.ID)
 		n.watchForIdle(l)
 	}
-	if n.config.Transport == probe.TCP { // Any port may carry a route.
+	if n.config.Transport == measure.TCP { // Any port may carry a route.
 		for _, port := range n.ports {
 			n.sample(port.ID)
 		}
@@ -39,9 +40,9 @@ func (n *Node) keepUp(ctx context.Context) time.Time {
 func (n *Node) probeLatency(ctx context.Context) (next time.Time) {
 	for _, l := range n.lanes {
 		if now := n.now(); now.Sub(l.latency.attempted) >= n.config.LatencyInterval {
-			n.beginTurn(ctx, l, probe.Latency)
+			n.beginTurn(ctx, l, measure.Latency)
 		}
-		next = sooner(next, n.takeTurns(ctx, l, probe.Latency))
+		next = sooner(next, n.takeTurns(ctx, l, measure.Latency))
 	}
 	return next
 }
@@ -59,7 +60,7 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 		if due(l.round.due, n.now()) {
 			n.beginRound(ctx, l)
 		}
-		next = sooner(sooner(next, l.round.due), n.takeTurns(ctx, l, probe.Bandwidth))
+		next = sooner(sooner(next, l.round.due), n.takeTurns(ctx, l, measure.Bandwidth))
 		n.honorInvitations(ctx, l)
 		n.inquire(ctx, l, &l.latency)
 		if !l.partnersPending() {
@@ -74,10 +75,10 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 
 // beginTurn notes that the schedule has come round to a lane, and reports
 // whether its port can be probed at all.
-func (n *Node) beginTurn(ctx context.Context, l *lane, kind probe.Kind) bool {
+func (n *Node) beginTurn(ctx context.Context, l *lane, kind measure.Kind) bool {
 	l.track(kind).attempted = n.now()
 	if l.unusable != nil && len(n.roster.entries) > 0 {
-		n.record(ctx, l, &attempt{kind: kind, purpose: Scheduled, local: l.port, err: l.unusable})
+		n.record(ctx, l, &attempt{kind: kind, purpose: health.Scheduled, local: l.port, err: l.unusable})
 	}
 	return l.unusable == nil
 }
@@ -92,7 +93,7 @@ func (l *lane) partnersPending() bool {
 }
 
 // takeTurns probes the lane's paths that are due, and returns when the next is.
-func (n *Node) takeTurns(ctx context.Context, l *lane, kind probe.Kind) (next time.Time) {
+func (n *Node) takeTurns(ctx context.Context, l *lane, kind measure.Kind) (next time.Time) {
 	paths, now := l.paths, n.now()
 	// Starting anywhere keeps one path from always using up what gap there is.
 	first := n.config.Random.IntN(max(len(paths), 1))
@@ -108,13 +109,13 @@ func (n *Node) takeTurns(ctx context.Context, l *lane, kind probe.Kind) (next ti
 	return next
 }
 
-func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) {
+func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind measure.Kind) {
 	s := p.slot(kind)
-	a := &attempt{kind: kind, purpose: Scheduled, address: p.address, path: p}
+	a := &attempt{kind: kind, purpose: health.Scheduled, address: p.address, path: p}
 	if s.confirming {
-		a.purpose = Retest
+		a.purpose = health.Retest
 	}
-	if kind == probe.Bandwidth && p.local.LatencyOnly || s.confirming && (s.streak != 1 || !n.canRetest(l, kind)) {
+	if kind == measure.Bandwidth && p.local.LatencyOnly || s.confirming && (s.streak != 1 || !n.canRetest(l, kind)) {
 		s.due, s.confirming = time.Time{}, false
 		return
 	}
@@ -128,7 +129,7 @@ func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind probe.Kind) 
 		return
 	}
 	s.due, s.retries, s.confirming = time.Time{}, 0, false
-	if kind == probe.Latency {
+	if kind == measure.Latency {
 		s.due = n.nextSweep()
 	} else if a.grade.Bad() && s.streak == 1 {
 		s.due, s.confirming = n.now().Add(n.config.confirmDelay()), true

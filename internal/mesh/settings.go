@@ -3,12 +3,12 @@ package mesh
 import (
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // Settings say whom a node probes and when.
 type Settings struct {
-	Transport probe.Transport
+	Transport measure.Transport
 	// Partners is how many paths each port starts.
 	Partners int
 	// Interval and LatencyInterval are how often each path is due.
@@ -31,7 +31,7 @@ const (
 // DefaultSettings are the defaults of the flags.
 func DefaultSettings() Settings {
 	return Settings{
-		Transport: probe.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second,
+		Transport: measure.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second,
 		BusyPackets: 10_000, Poll: 5 * time.Second,
 	}
 }
@@ -53,8 +53,8 @@ const (
 	longestKept = 7 * 24 * time.Hour
 )
 
-func (s *Settings) interval(kind probe.Kind) time.Duration {
-	if kind == probe.Latency {
+func (s *Settings) interval(kind measure.Kind) time.Duration {
+	if kind == measure.Latency {
 		return s.LatencyInterval
 	}
 	return s.Interval
@@ -77,7 +77,7 @@ func (s *Settings) holdDown() time.Duration { return min(s.Interval/4, 30*time.S
 
 // lifetime is how long a result lasts: three intervals, and at least as long as
 // a few stalled probes may hold up the next one.
-func (s *Settings) lifetime(kind probe.Kind) time.Duration {
+func (s *Settings) lifetime(kind measure.Kind) time.Duration {
 	return max(3*s.interval(kind), 30*time.Second)
 }
 

@@ -1,130 +1,123 @@
 package mesh
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// View is a copy of all that a node knows of its probes. Text that came from
-// peers is printable already. A zero time means never.
-type View struct {
-	Time      time.Time
-	Transport probe.Transport
-	// Interval and LatencyInterval are how often each path is due.
-	Interval, LatencyInterval time.Duration
-	// Peers is the number of entries in the peer list, this node's included.
-	Peers int
-	// Entry is this node's own entry in the list, or empty until it is found.
-	Entry string
-	// Inhibited is true while the inhibit directory holds a file.
-	Inhibited bool
-	// Ports are the local ports that take part, sorted.
-	Ports []PortView
-	// Paths are sorted by local port, then by peer. No two have the same ends.
-	Paths []PathView
-	// Counts are sorted by port. They outlive their ports.
-	Counts []Count
-	// Recent are the latest probes that this node started, newest first. Of
-	// latency probes, it holds only those that were not good.
-	Recent []Attempt
+// View copies the node's state. It starts no probe and waits for no peer.
+func (n *Node) View() health.Probes {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.syncPorts()
+	view := health.Probes{
+		Time: n.now(), Transport: n.config.Transport, Interval: n.config.Interval, LatencyInterval: n.config.LatencyInterval,
+		Peers: len(n.roster.entries), Entry: n.identity.entry, Inhibited: n.inhibited, Recent: n.journal.newestFirst(),
+		Unreached: n.viewUnreached(), Blames: n.blames(),
+	}
+	for _, l := range n.lanes {
+		view.Ports = append(view.Ports, n.viewPort(l))
+		view.Paths = append(view.Paths, n.viewPaths(l)...)
+	}
+	for key, total := range n.journal.counts {
+		view.Counts = append(view.Counts, health.ProbeCount{Port: key.port, Kind: key.kind, Reason: key.reason, Total: total})
+	}
+	slices.SortFunc(view.Paths, func(a, b health.Path) int { return cmp.Or(a.Port.Compare(b.Port), compareEntries(a.Peer, b.Peer)) })
+	slices.SortFunc(view.Counts, func(a, b health.ProbeCount) int {
+		return cmp.Or(a.Port.Compare(b.Port), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason))
+	})
+	return view
 }
 
-// PortView is one local port. On TCP its ID is that of the RDMA port that
-// carries the route, else zero.
-type PortView struct {
-	ID   host.PortID
-	Rail string
-	// Partners is the number of live peers that it starts paths to, and Callers
-	// the number that have lately started paths to it.
-	Partners, Callers int
-	// Busy is true while other traffic keeps bandwidth probes off the port.
-	Busy bool
-	// BestWrite and BestRead are the best of the last round with anyone, in
-	// bytes per second; 0 when there is none.
-	BestWrite, BestRead float64
-	Bandwidth, Latency  Activity
+func (n *Node) viewPort(l *lane) health.ProbedPort {
+	now := n.now()
+	view := health.ProbedPort{
+		ID: l.port.ID, Rail: l.rail, Busy: n.busy(l.port.ID), Link: probedLink(&l.port), Unusable: measure.ReasonOf(l.unusable),
+		Untested:  now.Sub(l.joined) < n.config.evidenceLifetime() && (!l.latency.passed() || !l.port.LatencyOnly && !l.bandwidth.passed()),
+		Bandwidth: l.bandwidth.activity(), Latency: l.latency.activity(),
+	}
+	if l.port.LatencyOnly {
+		view.Bandwidth = health.ProbeActivity{}
+	}
+	skipped := l.yielded
+	for _, p := range l.paths {
+		skipped = later(skipped, p.bandwidth.skipped)
+		if n.live(p) {
+			view.Partners++
+		}
+	}
+	for _, caller := range l.latency.callers {
+		if now.Sub(caller.at) <= n.callerLifetime(measure.Latency) {
+			view.Callers++
+		}
+	}
+	if best := l.round.best; lasts(best.at, skipped, now, n.config.lifetime(measure.Bandwidth)) {
+		view.BestWrite, view.BestRead = best.write, best.read
+	}
+	return view
 }
 
-// Activity is when a port last took part in one kind of probe.
-type Activity struct {
-	// Measured is its last successful probe, started or answered, with anyone.
-	Measured time.Time
-	// Attempted is its last turn, whether it was run, failed or skipped.
-	Attempted time.Time
+// viewPaths names a peer by its list entry when another has the same node name.
+func (n *Node) viewPaths(l *lane) []health.Path {
+	views := make([]health.Path, 0, len(l.paths))
+	for _, p := range l.paths {
+		view := health.Path{
+			Port: p.local.ID, Rail: l.rail, Peer: p.node, Address: p.address, PeerPort: p.far.ID,
+			Link: probedLink(&p.local), Limits: p.local.Limits.OnPath(n.config.Transport, p.local.Layer, p.ceiling),
+			Bad: p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+		}
+		if n.live(p) {
+			view.Ceiling = p.ceiling
+		}
+		view.Bandwidth = p.bandwidth.view(n.now(), n.config.lifetime(measure.Bandwidth))
+		view.Latency = p.latency.view(n.now(), n.config.lifetime(measure.Latency))
+		taken := func(other health.Path) bool { return other.Peer == view.Peer }
+		if view.Peer == "" || slices.ContainsFunc(views, taken) {
+			view.Peer = p.address
+		}
+		if !slices.ContainsFunc(views, taken) {
+			views = append(views, view)
+		}
+	}
+	return views
 }
 
-// PathView is one local port's path to one partner's port.
-type PathView struct {
-	Port host.PortID
-	Rail string
-	// Peer is the partner's node name, and Address its entry in the peer list.
-	Peer, Address string
-	PeerPort      host.PortID
-	// Ceiling is in bytes per second; 0 when unknown, and on TCP.
-	Ceiling float64
-	// Limits are the thresholds in force. A zero field is not checked.
-	Limits health.Limits
-	// Bad is true when either kind was slow or failing twice running.
-	Bad                bool
-	Bandwidth, Latency Latest
+func (s *slot) view(now time.Time, lifetime time.Duration) health.PathResult {
+	latest := health.PathResult{
+		Grade: cmp.Or(s.grade, health.GradeUnknown), LastRun: s.lastRun, LastSuccess: s.lastSuccess, FailingSince: s.failingSince,
+		Reason: measure.ReasonOf(s.err), Error: errorText(s.err),
+	}
+	if lasts(s.lastRun, s.skipped, now, lifetime) {
+		latest.Result = s.result
+	} else {
+		latest.Grade = health.GradeUnknown
+	}
+	return latest
 }
 
-// Latest is the state of one kind of probe on a path.
-type Latest struct {
-	// Result is zero when there is none, or it was withdrawn or has expired.
-	Result probe.Result
-	// Grade is the verdict on the last probe that was not skipped.
-	Grade health.Grade
-	// Shortfall says which of Result's figures miss their limits, if any.
-	Shortfall string
-	// LastRun is the last probe that was not skipped; it was a success if it
-	// equals LastSuccess, which is also the time of Result.
-	LastRun, LastSuccess time.Time
-	// Reason and Error say why the latest attempt, skips included, gave no
-	// result. They are empty if it gave one.
-	Reason probe.Reason
-	Error  string
+func probedLink(port *probe.Port) health.ProbedLink {
+	return health.ProbedLink{Rate: port.Rate, Ceiling: port.Ceiling}
 }
 
-// Succeeded reports whether the last probe that was not skipped gave a result.
-func (l Latest) Succeeded() bool { return !l.LastRun.IsZero() && l.LastRun.Equal(l.LastSuccess) }
-
-// Count is how often the probes of one kind that a port started ended one way.
-type Count struct {
-	Port host.PortID
-	Kind probe.Kind
-	// Reason is empty for successes.
-	Reason probe.Reason
-	Total  uint64
+func (t *track) activity() health.ProbeActivity {
+	return health.ProbeActivity{Measured: t.measured, Attempted: t.attempted}
 }
 
-// Purpose is why a probe was started.
-type Purpose string
+// passed reports whether the port has had a good result on its present link.
+func (t *track) passed() bool { return t.well[0].instance != "" }
 
-// The purposes.
-const (
-	// Scheduled is a partner's regular turn.
-	Scheduled Purpose = "scheduled"
-	// StandIn is a probe with an idle peer in place of busy or bad partners.
-	StandIn Purpose = "stand-in"
-	// Retest confirms or clears a bad result.
-	Retest Purpose = "retest"
-)
-
-// Attempt is one probe that this node started or skipped.
-type Attempt struct {
-	Time    time.Time
-	Kind    probe.Kind
-	Purpose Purpose
-	Port    host.PortID
-	// Peer is the node name, or the list entry of a peer that has not answered.
-	Peer   string
-	Result probe.Result
-	Grade  health.Grade
-	// Reason and Error are empty when Result holds a measurement.
-	Reason probe.Reason
-	Error  string
+func (n *Node) viewUnreached() health.UnreachedPeers {
+	var peers []health.UnreachedPeer
+	for address, outage := range n.outages {
+		wanted := slices.ContainsFunc(n.lanes, func(l *lane) bool { return l.unreached[address] })
+		if wanted && n.roster.contains(address) {
+			peers = append(peers, health.UnreachedPeer{Address: address, Since: outage.since, Reason: measure.ReasonOf(outage.err), Error: errorText(outage.err)})
+		}
+	}
+	return health.Unreached(peers)
 }

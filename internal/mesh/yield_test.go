@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/meshsim"
 )
@@ -33,9 +33,9 @@ func TestScheduledProbesTakeAFifthOfAPercentAtMost(t *testing.T) {
 }
 
 func TestEitherEndYieldsToAJob(t *testing.T) {
-	for reason, job := range map[probe.Reason]func(m *meshsim.Machine, on bool){
-		probe.Inhibited: func(m *meshsim.Machine, on bool) { m.Inhibit = on },
-		probe.Busy: func(m *meshsim.Machine, on bool) {
+	for reason, job := range map[measure.Reason]func(m *meshsim.Machine, on bool){
+		measure.Inhibited: func(m *meshsim.Machine, on bool) { m.Inhibit = on },
+		measure.Busy: func(m *meshsim.Machine, on bool) {
 			if m.SetTraffic(0); on {
 				beginJob(m)
 			}
@@ -50,7 +50,7 @@ func TestEitherEndYieldsToAJob(t *testing.T) {
 			expect(t, "time in bandwidth probes", working.Links[0].Streamed, 0)
 			for _, path := range []struct{ from, to *meshsim.Machine }{{working, idle}, {idle, working}} {
 				view := pathTo(t, path.from, path.to)
-				expect(t, "skipped for the job", count(path.from, probe.Bandwidth, reason) >= 3, true)
+				expect(t, "skipped for the job", count(path.from, measure.Bandwidth, reason) >= 3, true)
 				expect(t, "a skip counts as a run", view.Bandwidth.LastRun.IsZero(), true)
 				expect(t, "latency goes on", view.Latency.Succeeded(), true)
 				expect(t, "the path is bad", view.Bad, false)
@@ -70,7 +70,7 @@ func TestLightTrafficAndOwnProbesAreNotBusy(t *testing.T) {
 	c := settled(t, 4, 1)
 	c.Hosts[0].SetTraffic(9000)
 	c.Run(3 * interval)
-	expect(t, "skips", count(c.Hosts[0], probe.Bandwidth, probe.Busy)+count(c.Hosts[0], probe.Bandwidth, probe.Overlapped), 0)
+	expect(t, "skips", count(c.Hosts[0], measure.Bandwidth, measure.Busy)+count(c.Hosts[0], measure.Bandwidth, measure.Overlapped), 0)
 	c.Hosts[0].SetTraffic(20_000)
 	c.Run(time.Minute)
 	expect(t, "busy at twice the limit", c.Hosts[0].Node.View().Ports[0].Busy, true)
@@ -100,7 +100,7 @@ func TestAResultThatAJobOverlapsIsDiscarded(t *testing.T) {
 		}
 		beginJob(c.Hosts[end])
 		c.Run(time.Minute)
-		expect(t, "overlapped", count(c.Hosts[0], probe.Bandwidth, probe.Overlapped)+count(c.Hosts[1], probe.Bandwidth, probe.Overlapped), 1)
+		expect(t, "overlapped", count(c.Hosts[0], measure.Bandwidth, measure.Overlapped)+count(c.Hosts[1], measure.Bandwidth, measure.Overlapped), 1)
 		for i, m := range c.Hosts {
 			expect(t, "a result was kept", pathTo(t, m, c.Hosts[1-i]).Bandwidth.LastRun.IsZero(), true)
 		}
@@ -115,7 +115,7 @@ func TestShortJobsDoNotMultiplyRounds(t *testing.T) {
 		c.Hosts[0].Inhibit = false
 		c.Run(15 * time.Second)
 	}
-	if runs := count(c.Hosts[0], probe.Bandwidth, ""); runs < 4 || runs > 16 {
+	if runs := count(c.Hosts[0], measure.Bandwidth, ""); runs < 4 || runs > 16 {
 		t.Errorf("%d bandwidth probes in an hour of 120 jobs", runs)
 	}
 }
@@ -147,7 +147,7 @@ func TestALatencyOnlyPortTakesNoBandwidthProbe(t *testing.T) {
 	expect(t, "time in bandwidth probes", c.Hosts[0].Links[0].Streamed, 0)
 	expect(t, "its latency", pathTo(t, c.Hosts[0], c.Hosts[1]).Latency.Grade, health.GradeGood)
 	expect(t, "its caller's latency", pathTo(t, c.Hosts[1], c.Hosts[0]).Latency.Grade, health.GradeGood)
-	expect(t, "its caller's reason", pathTo(t, c.Hosts[1], c.Hosts[0]).Bandwidth.Reason, probe.Disabled)
+	expect(t, "its caller's reason", pathTo(t, c.Hosts[1], c.Hosts[0]).Bandwidth.Reason, measure.Disabled)
 }
 
 // Each of these paces asks for more probes than there is time for.
@@ -165,7 +165,7 @@ func TestNeitherKindStarvesTheOther(t *testing.T) {
 		for range 300 {
 			c.Run(time.Second)
 			for _, path := range c.Hosts[0].Node.View().Paths {
-				for kind, latest := range map[probe.Kind]mesh.Latest{probe.Bandwidth: path.Bandwidth, probe.Latency: path.Latency} {
+				for kind, latest := range map[measure.Kind]health.PathResult{measure.Bandwidth: path.Bandwidth, measure.Latency: path.Latency} {
 					name := fmt.Sprint(kind, " to ", path.Peer)
 					if measured[name] == nil {
 						measured[name] = map[time.Time]bool{}

@@ -3,46 +3,28 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-kit/log"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/state"
 	"github.com/ib-exporter/ib_exporter/internal/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
 // upkeepInterval is the longest that links go unread when nobody scrapes.
 const upkeepInterval = 8 * time.Second
 
-// Status is a host and its verdict at one moment. It is shared: never modify one.
-type Status struct {
-	Node    string
-	Time    time.Time
-	Host    *host.Host
-	Verdict health.Verdict
-	// Booting is true within the boot grace.
-	Booting bool
-	// ReadDuration is how long sysfs took.
-	ReadDuration time.Duration
-}
-
-// Neighbors knows the far ends of cables. It is asked about every port at each
-// judgement, and must not block.
-type Neighbors interface {
-	Cable(*host.Device, *host.Port) (health.Cable, bool)
-}
-
-// Blame knows which ports the probes hold at fault. It must not block.
-type Blame interface {
-	Problems() []health.Problem
-}
-
-// Options are a Monitor's sources.
+// Options say what a Monitor judges.
 type Options struct {
 	Node      string
 	Tree      tree.Tree
@@ -50,35 +32,35 @@ type Options struct {
 	Rules     func() []health.Rule
 	Store     *state.Store
 	BootGrace time.Duration
+	Origin
+	// Saved is a snapshot's evidence, which outranks that of the sources. It may be nil.
+	Saved *health.Gathered
+	// Logger is told when problems open, change and clear.
+	Logger log.Logger
 }
 
-// Monitor is safe for concurrent use once Skip and its Use methods have been called.
+// Monitor is safe for concurrent use once Skip and Add have been called.
 type Monitor struct {
-	options   Options
-	reader    *sysfs.Reader
-	neighbors Neighbors
-	blame     Blame
-	unwanted  sysfs.Scope
-	latest    atomic.Pointer[Status]
+	options  Options
+	reader   *sysfs.Reader
+	sources  []Source
+	news     chan struct{}
+	unwanted sysfs.Scope
+	latest   atomic.Pointer[Status]
 
 	// judging puts the readings of concurrent scrapes in one order.
 	judging sync.Mutex
 	// scraped are the devices of the last whole reading that was judged.
 	scraped []host.Device
+	judged  time.Time
 }
 
 // New reads nothing of the devices yet.
 func New(options Options) *Monitor {
-	m := &Monitor{options: options, reader: sysfs.NewReader(options.Tree, options.Allows)}
+	m := &Monitor{options: options, reader: sysfs.NewReader(options.Tree, options.Allows), news: make(chan struct{}, 1)}
 	m.latest.Store(&Status{Node: options.Node, Host: &host.Host{}, Verdict: health.Verdict{Level: health.LevelUnknown}})
 	return m
 }
-
-// UseNeighbors adds evidence from management datagrams.
-func (m *Monitor) UseNeighbors(neighbors Neighbors) { m.neighbors = neighbors }
-
-// UseBlame adds evidence from probes.
-func (m *Monitor) UseBlame(blame Blame) { m.blame = blame }
 
 // Skip leaves a scope out of every reading.
 func (m *Monitor) Skip(scope sysfs.Scope) { m.unwanted |= scope }
@@ -97,30 +79,45 @@ func (m *Monitor) Refresh(ctx context.Context) (*Status, error) {
 // first reading it has a zero Time and no devices.
 func (m *Monitor) Latest() *Status { return m.latest.Load() }
 
-// Run keeps the history current while nobody scrapes, until ctx ends.
+// Ready is true once the host has been read.
+func (m *Monitor) Ready() bool { return !m.Latest().Time.IsZero() }
+
+// Run runs the sources, and keeps the history current while nobody scrapes, until ctx ends.
 func (m *Monitor) Run(ctx context.Context) error {
 	defer m.reader.Close()
-	for {
-		wait := upkeepInterval - time.Since(m.Latest().Time)
-		if m.Latest().Time.IsZero() || wait <= 0 {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, source := range m.sources {
+		group.Go(func() error { return source.Run(ctx) })
+	}
+	for news := true; ctx.Err() == nil; {
+		wait := upkeepInterval - m.sinceJudged()
+		if news || wait <= 0 {
 			_, _ = m.refresh(ctx, sysfs.Links) // A scrape would report the same error.
-			wait = upkeepInterval
+			news, wait = false, upkeepInterval
 		}
 		select {
 		case <-time.After(wait):
+		case <-m.news:
+			news = true
 		case <-ctx.Done():
-			return nil
 		}
 	}
+	return group.Wait()
+}
+
+func (m *Monitor) sinceJudged() time.Duration {
+	m.judging.Lock()
+	defer m.judging.Unlock()
+	return time.Since(m.judged)
 }
 
 // Evidence reads the links and returns them unjudged, without touching the history.
 func (m *Monitor) Evidence(ctx context.Context) (*health.Evidence, error) {
-	reading, err := m.reader.Read(ctx, sysfs.Links)
+	reading, err := m.Links(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return m.gather(reading), nil
+	return m.EvidenceOn(reading), nil
 }
 
 func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, error) {
@@ -135,13 +132,17 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	if m.catchUp(reading); scope == sysfs.Everything {
 		m.scraped = reading.Devices
 	}
-	evidence := m.gather(reading)
+	evidence := m.EvidenceOn(reading)
 	status := &Status{Node: evidence.Node, Time: evidence.Now, Host: reading, Booting: evidence.Booting, ReadDuration: took}
-	m.options.Store.Update(func(memory *state.Memory) bool {
-		changed := memory.Observe(evidence)
-		status.Verdict = health.Judge(evidence, &memory.History)
+	status.Gathered, status.Origin = evidence.Gathered, m.options.Origin
+	m.options.Store.Update(func(memory *health.Memory) (changed bool) {
+		status.Verdict, changed = memory.Assess(evidence)
 		return changed
 	})
+	for _, change := range status.Verdict.Changes {
+		logChange(m.options.Logger, change, status.Time)
+	}
+	m.judged = time.Now()
 	m.latest.Store(status)
 	return status, nil
 }
@@ -151,33 +152,25 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 func (m *Monitor) catchUp(reading *host.Host) {
 	for i := range reading.Devices {
 		device := &reading.Devices[i]
-		at, found := slices.BinarySearchFunc(m.scraped, device.Name, func(d host.Device, name string) int { return host.CompareNames(d.Name, name) })
+		at, found := slices.BinarySearchFunc(m.scraped, device.Name, func(d host.Device, name string) int { return text.Compare(d.Name, name) })
 		if found && m.scraped[at].ReadAt.After(device.ReadAt) && device.Responsive {
 			*device = m.scraped[at]
 		}
 	}
 }
 
-func (m *Monitor) gather(reading *host.Host) *health.Evidence {
+// EvidenceOn adds all else that is known to a reading.
+func (m *Monitor) EvidenceOn(reading *host.Host) *health.Evidence {
 	evidence := &health.Evidence{
-		Node: m.options.Node, Now: time.Now(), Host: reading,
+		Node: m.options.Node, Now: cmp.Or(m.options.Taken, time.Now()), Host: reading,
 		Booting: reading.Uptime.OK && reading.Uptime.Value < m.options.BootGrace,
-		Allows:  m.options.Allows, Rules: m.options.Rules(), Probing: m.blame != nil,
+		Allows:  m.options.Allows, Rules: m.options.Rules(), Bystander: m.options.Bystander,
 	}
-	if m.blame != nil {
-		evidence.Blame = m.blame.Problems()
+	for _, source := range m.sources {
+		source.AddTo(evidence)
 	}
-	if m.neighbors == nil {
-		return evidence
-	}
-	evidence.Cables = map[host.PortID]health.Cable{}
-	for device, port := range reading.Ports() {
-		if !device.Responsive {
-			continue
-		}
-		if cable, known := m.neighbors.Cable(device, port); known {
-			evidence.Cables[port.ID] = cable
-		}
+	if m.options.Saved != nil {
+		evidence.Overlay(m.options.Saved)
 	}
 	return evidence
 }

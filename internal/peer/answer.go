@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-kit/log/level"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -24,7 +25,7 @@ func (r *Responder) answer(ctx context.Context, w http.ResponseWriter, request *
 	}
 	self := r.host.Hello(asked.Hello)
 	if !r.limits.sessions.TryAcquire(1) {
-		refuse(w, &self, probe.Errorf(probe.RateLimited, "in %d sessions already", maxSessions))
+		refuse(w, &self, measure.Errorf(measure.RateLimited, "in %d sessions already", maxSessions))
 		return
 	}
 	defer r.limits.sessions.Release(1)
@@ -43,7 +44,7 @@ func (r *Responder) answer(ctx context.Context, w http.ResponseWriter, request *
 
 	l := &lease{Responder: r, channel: &channel{Conn: conn, reader: buffered.Reader}, asked: &asked, admitted: admitted}
 	if err := l.run(ctx, &self); err != nil {
-		_ = level.Debug(r.logger).Log("msg", "A session broke off", "peer", asked.Hello.Node, "reason", probe.ReasonOf(err), "err", err)
+		_ = level.Debug(r.logger).Log("msg", "A session broke off", "peer", asked.Hello.Node, "reason", measure.ReasonOf(err), "err", err)
 	}
 }
 
@@ -52,14 +53,14 @@ func (r *Responder) admit(asked *proposal, request *http.Request) (Session, erro
 		return nil, err
 	}
 	if !r.limits.duty[asked.Spec.Kind].available() {
-		return nil, probe.Errorf(probe.RateLimited, "answering %s probes has taken its quarter of the time", asked.Spec.Kind)
+		return nil, measure.Errorf(measure.RateLimited, "answering %s probes has taken its quarter of the time", asked.Spec.Kind)
 	}
 	visit := Visit{Caller: asked.Hello, From: asked.From, Kind: asked.Spec.Kind, Transport: asked.Transport}
 	if local, ok := request.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
 		visit.Local = local.AddrPort().Addr().Unmap()
 	}
 	admitted, err := r.host.Admit(visit)
-	if err != nil || asked.Transport == probe.TCP {
+	if err != nil || asked.Transport == measure.TCP {
 		return admitted, err
 	}
 	if err := probe.Usable(admitted.Port()); err != nil {
@@ -106,7 +107,7 @@ func (l *lease) run(ctx context.Context, self *Hello) error {
 func (l *lease) settle(next func() (frame, error)) error {
 	last, err := next()
 	if err == nil && last.Done == nil {
-		err = probe.Errorf(probe.Protocol, "the caller did not end the session")
+		err = measure.Errorf(measure.Protocol, "the caller did not end the session")
 	}
 	if err != nil {
 		l.admitted.End(0)
@@ -114,7 +115,7 @@ func (l *lease) settle(next func() (frame, error)) error {
 	}
 	var objection error
 	if l.admitted.End(last.Done.Packets) {
-		objection = probe.Errorf(probe.Overlapped, "other traffic used the port during the probe")
+		objection = measure.Errorf(measure.Overlapped, "other traffic used the port during the probe")
 	}
 	return l.channel.send(frame{Ended: endingOf(objection)})
 }
@@ -138,7 +139,7 @@ func (l *lease) serve(ctx context.Context, self *Hello) (next func() (frame, err
 			l.limits.duty[spec.Kind].charge(time.Since(*start))
 		}
 	}()
-	if l.asked.Transport == probe.TCP {
+	if l.asked.Transport == measure.TCP {
 		granted()
 		if err := probe.ServeTCP(l.channel, spec); err != nil {
 			return nil, err

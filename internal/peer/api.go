@@ -15,6 +15,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -53,10 +54,10 @@ func endOf(port probe.Port) End {
 
 // proposal asks for a session.
 type proposal struct {
-	Hello     Hello           `json:"hello"`
-	From      End             `json:"from"`
-	Transport probe.Transport `json:"transport"`
-	Spec      probe.Spec      `json:"spec"`
+	Hello     Hello             `json:"hello"`
+	From      End               `json:"from"`
+	Transport measure.Transport `json:"transport"`
+	Spec      probe.Spec        `json:"spec"`
 }
 
 // frame is one message of a session. In order:
@@ -89,22 +90,22 @@ type completion struct {
 
 // ending has no reason when the responder has no objection to the result.
 type ending struct {
-	Reason  probe.Reason `json:"reason,omitempty"`
-	Message string       `json:"message,omitempty"`
+	Reason  measure.Reason `json:"reason,omitempty"`
+	Message string         `json:"message,omitempty"`
 }
 
 func endingOf(err error) *ending {
 	if err == nil {
 		return &ending{}
 	}
-	return &ending{Reason: probe.ReasonOf(err), Message: err.Error()}
+	return &ending{Reason: measure.ReasonOf(err), Message: err.Error()}
 }
 
 func (e *ending) err() error {
 	if e.Reason == "" {
 		return nil
 	}
-	return &probe.Error{Reason: e.Reason, Remote: true, Err: errors.New(e.Message)}
+	return &measure.Error{Reason: e.Reason, Remote: true, Err: errors.New(e.Message)}
 }
 
 // message is what a peer can send. clean makes it safe for labels and terminals.
@@ -114,17 +115,17 @@ type message interface{ clean() }
 func readMessage(from io.Reader, into message) error {
 	data, err := io.ReadAll(io.LimitReader(from, maxMessage+1))
 	if err != nil {
-		return probe.Errorf(probe.PeerDown, "reading a message: %w", err)
+		return measure.Errorf(measure.PeerDown, "reading a message: %w", err)
 	}
 	return decode(data, into)
 }
 
 func decode(data []byte, into message) error {
 	if len(data) > maxMessage {
-		return probe.Errorf(probe.Protocol, "a message exceeds the limit of %d bytes", maxMessage)
+		return measure.Errorf(measure.Protocol, "a message exceeds the limit of %d bytes", maxMessage)
 	}
 	if err := json.Unmarshal(data, into); err != nil {
-		return probe.Errorf(probe.Protocol, "malformed message: %s", cleanText(err.Error(), maxText))
+		return measure.Errorf(measure.Protocol, "malformed message: %s", cleanText(err.Error(), maxText))
 	}
 	into.clean()
 	return nil
@@ -137,11 +138,11 @@ func (p *proposal) clean() {
 }
 
 func (p *proposal) check() error {
-	if p.Transport != probe.RDMA && p.Transport != probe.TCP {
-		return probe.Errorf(probe.Unsupported, "unknown transport %.40q", p.Transport)
+	if p.Transport != measure.RDMA && p.Transport != measure.TCP {
+		return measure.Errorf(measure.Unsupported, "unknown transport %.40q", p.Transport)
 	}
-	if p.Spec.Kind != probe.Bandwidth && p.Spec.Kind != probe.Latency {
-		return probe.Errorf(probe.Unsupported, "unknown kind of probe %.40q", p.Spec.Kind)
+	if p.Spec.Kind != measure.Bandwidth && p.Spec.Kind != measure.Latency {
+		return measure.Errorf(measure.Unsupported, "unknown kind of probe %.40q", p.Spec.Kind)
 	}
 	return nil
 }
@@ -185,9 +186,9 @@ func cleanText(foreign string, limit int) string {
 }
 
 // cleanReason keeps the set closed. A newer peer's reason blames nobody.
-func cleanReason(reason probe.Reason) probe.Reason {
-	if reason == "" || slices.Contains(probe.Reasons(), reason) {
+func cleanReason(reason measure.Reason) measure.Reason {
+	if reason == "" || slices.Contains(measure.Reasons(), reason) {
 		return reason
 	}
-	return probe.Unsupported
+	return measure.Unsupported
 }

@@ -11,8 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 	"github.com/ib-exporter/ib_exporter/test/property"
 )
 
@@ -83,7 +85,7 @@ func checkNames(t rapid.TB, value reflect.Value, limit int) {
 		if name != text.Printable(name) || len([]rune(name)) > limit {
 			t.Fatalf("%q is not clean", name)
 		}
-		if reason, isReason := value.Interface().(probe.Reason); isReason && reason != "" && !slices.Contains(probe.Reasons(), reason) {
+		if reason, isReason := value.Interface().(measure.Reason); isReason && reason != "" && !slices.Contains(measure.Reasons(), reason) {
 			t.Fatalf("%q is not a reason", name)
 		}
 	}
@@ -115,4 +117,9 @@ func FuzzParseTokens(f *testing.F) {
 			t.Fatalf("%q gave %q", content, tokens)
 		}
 	})
+}
+
+// Never edit the file: it lists what released exporters send and read.
+func TestVersion1KeepsItsFields(t *testing.T) {
+	harness.StillOffered(t, "testdata/v1.txt", append(harness.JSONFields[proposal]("proposal"), harness.JSONFields[frame]("frame")...))
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -12,7 +13,7 @@ import (
 type Call struct {
 	From Hello
 	Port probe.Port
-	Kind probe.Kind
+	Kind measure.Kind
 	// Conclude, unless nil, is called exactly once with what Measure is about to
 	// return. What it returns, unless nil, is told to the peer if it still listens.
 	Conclude func(Measurement, error) *Outcome
@@ -23,7 +24,7 @@ type Call struct {
 type Measurement struct {
 	Peer   Hello
 	End    End
-	Result probe.Result
+	Result measure.Result
 	// Ceiling is the lesser of both ends', in bytes per second. It is 0 when
 	// neither is known, and on TCP.
 	Ceiling float64
@@ -33,7 +34,7 @@ type Measurement struct {
 // has a probe.Reason.
 func (c *Client) Measure(ctx context.Context, address string, call Call) (m Measurement, err error) {
 	concluded := call.Conclude == nil
-	if c.Transport == probe.RDMA {
+	if c.Transport == measure.RDMA {
 		err = probe.Usable(call.Port)
 	}
 	if err == nil {
@@ -69,10 +70,10 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 		return false, err
 	}
 	if first.Hello == nil || first.Accept == nil || first.Accept.Spec.Kind != call.Kind {
-		return false, probe.Errorf(probe.Protocol, "the peer did not accept the session that was asked for")
+		return false, measure.Errorf(measure.Protocol, "the peer did not accept the session that was asked for")
 	}
 	m.Peer, m.End = *first.Hello, first.Accept.End
-	if c.Transport == probe.RDMA {
+	if c.Transport == measure.RDMA {
 		m.Ceiling = health.PathCeiling(call.Port.Ceiling, m.End.Ceiling)
 	}
 
@@ -97,10 +98,10 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 }
 
 // measure also returns the way to the peer's next frame, or nil when there is none.
-func (c *Client) measure(ctx context.Context, session *channel, port probe.Port, spec probe.Spec) (probe.Result, func() (frame, error), error) {
-	lease, cancel := context.WithTimeoutCause(ctx, spec.Lease(), probe.Errorf(probe.Unreachable, "the path is too slow to finish a probe in %s", spec.Lease()))
+func (c *Client) measure(ctx context.Context, session *channel, port probe.Port, spec probe.Spec) (measure.Result, func() (frame, error), error) {
+	lease, cancel := context.WithTimeoutCause(ctx, spec.Lease(), measure.Errorf(measure.Unreachable, "the path is too slow to finish a probe in %s", spec.Lease()))
 	defer cancel()
-	if c.Transport == probe.TCP {
+	if c.Transport == measure.TCP {
 		result, err := probe.MeasureTCP(lease, session, spec)
 		if err != nil {
 			return result, nil, err
@@ -124,7 +125,7 @@ func finish(session *channel, next func() (frame, error), packets uint64) (objec
 		return nil, err
 	}
 	if last.Ended == nil {
-		return nil, probe.Errorf(probe.Protocol, "the peer did not end the session")
+		return nil, measure.Errorf(measure.Protocol, "the peer did not end the session")
 	}
 	return last.Ended.err(), nil
 }
@@ -132,12 +133,12 @@ func finish(session *channel, next func() (frame, error), packets uint64) (objec
 // outranks reports whether the caller's own error explains more than the
 // responder's. A failure at the other end makes the path look dead from here.
 func outranks(own, objection error) bool {
-	switch probe.ReasonOf(own) {
-	case "", probe.Canceled:
+	switch measure.ReasonOf(own) {
+	case "", measure.Canceled:
 		return false
-	case probe.Unreachable:
-		return probe.ReasonOf(objection) == probe.Overlapped
+	case measure.Unreachable:
+		return measure.ReasonOf(objection) == measure.Overlapped
 	default:
-		return probe.ReasonOf(objection).Class() != probe.Exporter
+		return measure.ReasonOf(objection).Class() != measure.Exporter
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -48,7 +49,7 @@ func (c *channel) receive() (f frame, err error) {
 }
 
 func lost(err error) error {
-	return probe.Errorf(probe.PeerDown, "lost the peer's exporter in mid-session: %w", err)
+	return measure.Errorf(measure.PeerDown, "lost the peer's exporter in mid-session: %w", err)
 }
 
 // control reads a channel while an RDMA probe runs, so that the probe stops as
@@ -73,7 +74,7 @@ func (c *channel) watch(ctx context.Context) *control {
 	w := &control{channel: c, ctx: ctx, handshakes: make(chan probe.Handshake, mostHandshakes), stopped: make(chan struct{})}
 	go func() {
 		defer close(w.stopped)
-		defer cancel(&probe.Error{Reason: probe.Canceled, Err: errPeerStopped})
+		defer cancel(&measure.Error{Reason: measure.Canceled, Err: errPeerStopped})
 		for count := 0; ; count++ {
 			if w.last, w.err = c.receive(); w.err != nil || w.last.Handshake == nil || count == mostHandshakes {
 				return
@@ -94,7 +95,7 @@ func (w *control) Receive() (probe.Handshake, error) {
 		return handshake, nil
 	case <-w.ctx.Done():
 		if errors.Is(w.ctx.Err(), context.DeadlineExceeded) {
-			return probe.Handshake{}, probe.Errorf(probe.PeerDown, "the peer's exporter did not finish setting up the probe")
+			return probe.Handshake{}, measure.Errorf(measure.PeerDown, "the peer's exporter did not finish setting up the probe")
 		}
 		return probe.Handshake{}, context.Cause(w.ctx)
 	}

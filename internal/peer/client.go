@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -21,7 +22,7 @@ import (
 type Client struct {
 	Credentials *Credentials
 	Engine      *probe.Engine
-	Transport   probe.Transport
+	Transport   measure.Transport
 	// Duration and MessageSize are those of probe.Spec.
 	Duration    time.Duration
 	MessageSize int
@@ -58,7 +59,7 @@ func (c *Client) Route(ctx context.Context, address string, ports []probe.Port) 
 func (c *Client) exchange(ctx context.Context, address, path string, body message, use func(*http.Response, *channel) error) error {
 	request, err := c.newRequest(address, path, body)
 	if err != nil {
-		return probe.Errorf(probe.Protocol, "%w", err)
+		return measure.Errorf(measure.Protocol, "%w", err)
 	}
 	deadline := time.Now().Add(exchangeTimeout)
 	raw, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, "tcp", address)
@@ -111,7 +112,7 @@ func (c *Client) newRequest(address, path string, body message) (*http.Request, 
 
 func orCanceled(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
-		return &probe.Error{Reason: probe.Canceled, Err: ctx.Err()}
+		return &measure.Error{Reason: measure.Canceled, Err: ctx.Err()}
 	}
 	return err
 }
@@ -123,13 +124,13 @@ func connectionError(err error) error {
 	operation, isOperation := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return probe.Errorf(probe.Unauthorized, "the peer's certificate is not trusted: %s", cause)
+		return measure.Errorf(measure.Unauthorized, "the peer's certificate is not trusted: %s", cause)
 	case isOperation && operation.Op == remoteAlert:
-		return probe.Errorf(probe.Unauthorized, "the peer refused the TLS handshake: %s", cause)
+		return measure.Errorf(measure.Unauthorized, "the peer refused the TLS handshake: %s", cause)
 	case errors.As(err, new(tls.RecordHeaderError)):
-		return probe.Errorf(probe.Protocol, "the peer does not use TLS: %s", cause)
+		return measure.Errorf(measure.Protocol, "the peer does not use TLS: %s", cause)
 	default:
-		return probe.Errorf(probe.PeerDown, "no exporter answers: %s", cause)
+		return measure.Errorf(measure.PeerDown, "no exporter answers: %s", cause)
 	}
 }
 
@@ -149,12 +150,12 @@ func refusal(response *http.Response) (Hello, error) {
 func foreignStatus(status int) error {
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return probe.Errorf(probe.Unauthorized, "HTTP status %d", status)
+		return measure.Errorf(measure.Unauthorized, "HTTP status %d", status)
 	case http.StatusTooManyRequests:
-		return probe.Errorf(probe.RateLimited, "HTTP status %d", status)
+		return measure.Errorf(measure.RateLimited, "HTTP status %d", status)
 	case http.StatusBadRequest:
-		return probe.Errorf(probe.Protocol, "HTTP status %d: does the peer expect TLS?", status)
+		return measure.Errorf(measure.Protocol, "HTTP status %d: does the peer expect TLS?", status)
 	default:
-		return probe.Errorf(probe.Protocol, "HTTP status %d: is this the peer's --probe.listen-address?", status)
+		return measure.Errorf(measure.Protocol, "HTTP status %d: is this the peer's --probe.listen-address?", status)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -80,14 +80,14 @@ func (c *Credentials) clientTLS(host string) *tls.Config {
 // web configuration has since been weakened.
 func (c *Credentials) authenticate(request *http.Request) error {
 	if c.verifiesClients && (request.TLS == nil || len(request.TLS.VerifiedChains) == 0) {
-		return probe.Errorf(probe.Unauthorized, "no verified client certificate")
+		return measure.Errorf(measure.Unauthorized, "no verified client certificate")
 	}
 	if c.verifiesClients && c.files.Token == "" {
 		return nil
 	}
 	scheme, offered, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return probe.Errorf(probe.Unauthorized, "the token is missing: set --probe.token-file")
+		return measure.Errorf(measure.Unauthorized, "the token is missing: set --probe.token-file")
 	}
 	// Digests have one length, so the comparison does not give away the token's.
 	digest, matches := sha256.Sum256([]byte(offered)), 0
@@ -96,7 +96,7 @@ func (c *Credentials) authenticate(request *http.Request) error {
 		matches |= subtle.ConstantTimeCompare(digest[:], want[:])
 	}
 	if matches == 0 {
-		return probe.Errorf(probe.Unauthorized, "the token is wrong")
+		return measure.Errorf(measure.Unauthorized, "the token is wrong")
 	}
 	return nil
 }

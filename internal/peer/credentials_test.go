@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-kit/log"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 func TestWrongTokenReachesNothing(t *testing.T) {
@@ -21,9 +21,9 @@ func TestWrongTokenReachesNothing(t *testing.T) {
 	_, address := start(t, far)
 	for _, files := range []Files{{}, withToken(t, "secre"), withToken(t, "SECRET"), withToken(t, "wrong\nsecret")} {
 		client := newClient(t, files)
-		wantReason(t, greet(t, client, address), probe.Unauthorized)
-		_, err := client.Measure(t.Context(), address, Call{Kind: probe.Bandwidth})
-		wantReason(t, err, probe.Unauthorized)
+		wantReason(t, greet(t, client, address), measure.Unauthorized)
+		_, err := client.Measure(t.Context(), address, Call{Kind: measure.Bandwidth})
+		wantReason(t, err, measure.Unauthorized)
 	}
 	far.Hello(Hello{})
 	if far.hellos != 1 || len(far.ended) != 0 {
@@ -45,13 +45,13 @@ func TestTokenRotation(t *testing.T) {
 	before, after := newClient(t, withToken(t, "old")), newClient(t, withToken(t, "new"))
 	for _, step := range []struct {
 		content       string
-		before, after probe.Reason
+		before, after measure.Reason
 	}{
-		{"old\n", "", probe.Unauthorized},
+		{"old\n", "", measure.Unauthorized},
 		{"\ufeff\r\n old \r\nnew\r\n", "", ""},
-		{"new", probe.Unauthorized, ""},
-		{"", probe.Unauthorized, ""},
-		{"# was\nold", probe.Unauthorized, ""},
+		{"new", measure.Unauthorized, ""},
+		{"", measure.Unauthorized, ""},
+		{"# was\nold", measure.Unauthorized, ""},
 	} {
 		writeFile(t, dir, "token", step.content)
 		wantReason(t, greet(t, before, address), step.before)
@@ -95,30 +95,30 @@ func TestMutualTLS(t *testing.T) {
 	}
 	derived := newClient(t, Files{WebConfig: writeFile(t, caller, "web.yml", mutual)})
 	anonymous := withBlock(caller, "ca_file: ca.pem")
-	for want, clients := range map[probe.Reason][]*Client{
-		"":             {derived, withBlock(caller, "ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem")},
-		probe.Protocol: {newClient(t, Files{})},
-		probe.Unauthorized: {
+	for want, clients := range map[measure.Reason][]*Client{
+		"":               {derived, withBlock(caller, "ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem")},
+		measure.Protocol: {newClient(t, Files{})},
+		measure.Unauthorized: {
 			anonymous,
 			withBlock(caller, "ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem, server_name: other"),
 			withBlock(stranger, "insecure_skip_verify: true, cert_file: cert.pem, key_file: key.pem"),
 		},
 	} {
 		for _, client := range clients {
-			_, err := client.Measure(t.Context(), address, Call{Kind: probe.Bandwidth})
+			_, err := client.Measure(t.Context(), address, Call{Kind: measure.Bandwidth})
 			wantReason(t, err, want)
 		}
 	}
 
 	t.Log("rotate the CA and the certificates")
 	issue(t, server)
-	wantReason(t, greet(t, derived, address), probe.Unauthorized)
+	wantReason(t, greet(t, derived, address), measure.Unauthorized)
 	issue(t, server, caller)
 	must(t, greet(t, derived, address))
 
 	t.Log("weaken the responder's config")
 	writeFile(t, server, "web.yml", serverOnly)
-	wantReason(t, greet(t, anonymous, address), probe.Unauthorized)
+	wantReason(t, greet(t, anonymous, address), measure.Unauthorized)
 	writeFile(t, server, "web.yml", mutual)
 
 	t.Log("lose the caller's key")

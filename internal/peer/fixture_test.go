@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -25,9 +26,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func wantReason(t testing.TB, err error, want probe.Reason) {
+func wantReason(t testing.TB, err error, want measure.Reason) {
 	t.Helper()
-	if got := probe.ReasonOf(err); got != want {
+	if got := measure.ReasonOf(err); got != want {
 		t.Errorf("got the reason %q (%v), want %q", got, err, want)
 	}
 }
@@ -94,7 +95,7 @@ func newClient(t testing.TB, files Files) *Client {
 	t.Helper()
 	credentials, err := LoadCredentials(files, log.NewNopLogger())
 	must(t, err)
-	return &Client{Credentials: credentials, Transport: probe.TCP, Duration: 10 * time.Millisecond}
+	return &Client{Credentials: credentials, Transport: measure.TCP, Duration: 10 * time.Millisecond}
 }
 
 // start returns a client, and the address of a responder that shares its token.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // Hello is how either end introduces itself, on its own or at the start of a
@@ -33,7 +33,7 @@ type Hello struct {
 	Extra bool `json:"extra,omitempty"`
 	// Retest asks to be probed on Rail. The responder obliges only if Entry is
 	// near it in its own peer list.
-	Retest probe.Kind `json:"retest,omitempty"`
+	Retest measure.Kind `json:"retest,omitempty"`
 }
 
 // Offer is a port that takes part in probes.
@@ -41,7 +41,7 @@ type Offer struct {
 	Rail string      `json:"rail"`
 	ID   host.PortID `json:"id"`
 	// Declines is why a bandwidth probe would be declined now, or empty.
-	Declines probe.Reason `json:"declines,omitempty"`
+	Declines measure.Reason `json:"declines,omitempty"`
 	// Loaded is true while a job runs on the host or traffic fills the port.
 	Loaded    bool     `json:"loaded,omitempty"`
 	Bandwidth Standing `json:"bandwidth,omitzero"`
@@ -60,7 +60,7 @@ type Standing struct {
 // Outcome is what the caller tells the responder of a finished session. The
 // responder judges it by its own limits.
 type Outcome struct {
-	Result probe.Result `json:"result"`
+	Result measure.Result `json:"result"`
 	// Reason is empty when Result holds a measurement.
-	Reason probe.Reason `json:"reason,omitempty"`
+	Reason measure.Reason `json:"reason,omitempty"`
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 const (
@@ -33,7 +33,7 @@ type limits struct {
 	warnings         rate.Sometimes
 	sessions         *semaphore.Weighted
 	// duty is kept by kind, so that neither can starve the other.
-	duty map[probe.Kind]*dutyCycle
+	duty map[measure.Kind]*dutyCycle
 }
 
 func newLimits() *limits {
@@ -42,7 +42,7 @@ func newLimits() *limits {
 		strangers: rate.NewLimiter(strangerRate, 2*strangerRate),
 		warnings:  rate.Sometimes{Interval: time.Minute},
 		sessions:  semaphore.NewWeighted(maxSessions),
-		duty:      map[probe.Kind]*dutyCycle{probe.Bandwidth: {}, probe.Latency: {}},
+		duty:      map[measure.Kind]*dutyCycle{measure.Bandwidth: {}, measure.Latency: {}},
 	}
 }
 

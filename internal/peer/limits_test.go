@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 func TestDutyCycleIsAQuarterAfterItsBurst(t *testing.T) {
@@ -35,17 +35,17 @@ func TestSessionsAreChargedByKind(t *testing.T) {
 	files := withToken(t, "secret")
 	responder := newResponder(t, files, &recordingHost{})
 	client, address := newClient(t, files), serve(t, responder)
-	duty := responder.limits.duty[probe.Bandwidth]
-	_, err := client.Measure(t.Context(), address, Call{Kind: probe.Bandwidth})
+	duty := responder.limits.duty[measure.Bandwidth]
+	_, err := client.Measure(t.Context(), address, Call{Kind: measure.Bandwidth})
 	must(t, err)
 	duty.available() // takes the lock
 	if duty.paidUp.IsZero() {
 		t.Error("the session was free")
 	}
 	duty.charge(time.Hour)
-	_, err = client.Measure(t.Context(), address, Call{Kind: probe.Bandwidth})
-	wantReason(t, err, probe.RateLimited)
-	_, err = client.Measure(t.Context(), address, Call{Kind: probe.Latency})
+	_, err = client.Measure(t.Context(), address, Call{Kind: measure.Bandwidth})
+	wantReason(t, err, measure.RateLimited)
+	_, err = client.Measure(t.Context(), address, Call{Kind: measure.Latency})
 	must(t, err)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/go-kit/log/level"
 	"github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -30,8 +31,8 @@ type Host interface {
 type Visit struct {
 	Caller    Hello
 	From      End
-	Kind      probe.Kind
-	Transport probe.Transport
+	Kind      measure.Kind
+	Transport measure.Transport
 	// Local is the address at which the connection arrived.
 	Local netip.Addr
 }
@@ -104,7 +105,7 @@ func (r *Responder) route(ctx context.Context, w http.ResponseWriter, request *h
 	case request.Method == http.MethodPost && request.URL.Path == sessionPath && request.Header.Get("Upgrade") == upgradeName:
 		r.answer(ctx, w, request)
 	default:
-		respond(w, http.StatusNotFound, &frame{Ended: endingOf(probe.Errorf(probe.Protocol, "this exporter speaks version 1 of the peer API"))})
+		respond(w, http.StatusNotFound, &frame{Ended: endingOf(measure.Errorf(measure.Protocol, "this exporter speaks version 1 of the peer API"))})
 	}
 }
 
@@ -121,7 +122,7 @@ func (r *Responder) authorize(request *http.Request) error {
 		})
 		return err
 	default:
-		return probe.Errorf(probe.RateLimited, "too many requests")
+		return measure.Errorf(measure.RateLimited, "too many requests")
 	}
 }
 
@@ -137,13 +138,13 @@ func (r *Responder) greet(w http.ResponseWriter, request *http.Request) {
 
 func refuse(w http.ResponseWriter, self *Hello, err error) {
 	status := http.StatusConflict
-	switch probe.ReasonOf(err) {
-	case probe.Unauthorized:
+	switch measure.ReasonOf(err) {
+	case measure.Unauthorized:
 		status = http.StatusUnauthorized
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case probe.RateLimited:
+	case measure.RateLimited:
 		status = http.StatusTooManyRequests
-	case probe.Protocol, probe.PeerDown:
+	case measure.Protocol, measure.PeerDown:
 		status = http.StatusBadRequest
 	}
 	respond(w, status, &frame{Hello: self, Ended: endingOf(err)})

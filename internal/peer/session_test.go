@@ -12,19 +12,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 func TestSessionOverTCP(t *testing.T) {
 	far := &recordingHost{node: "far"}
 	client, address := start(t, far)
-	for _, kind := range []probe.Kind{probe.Bandwidth, probe.Latency} {
+	for _, kind := range []measure.Kind{measure.Bandwidth, measure.Latency} {
 		m, err := client.Measure(t.Context(), address, Call{Kind: kind, Conclude: func(m Measurement, _ error) *Outcome {
 			return &Outcome{Result: m.Result}
 		}})
 		must(t, err)
 		write, read := m.Result.Write, m.Result.Read
-		if (kind == probe.Bandwidth) != (write.BytesPerSecond > 0 && read.BytesPerSecond > 0) || (kind == probe.Latency) != (write.Median > 0) || read.Median != 0 {
+		if (kind == measure.Bandwidth) != (write.BytesPerSecond > 0 && read.BytesPerSecond > 0) || (kind == measure.Latency) != (write.Median > 0) || read.Median != 0 {
 			t.Errorf("%s gave %+v", kind, m.Result)
 		}
 		if m.Peer.Node != "far" || m.End.ID.Device != "mlx5_4" {
@@ -37,28 +38,28 @@ func TestSessionOverTCP(t *testing.T) {
 }
 
 func TestResponderObjects(t *testing.T) {
-	for want, far := range map[probe.Reason]*recordingHost{
-		probe.Busy:        {node: "far", refusal: probe.Errorf(probe.Busy, "a job runs")},
-		probe.Overlapped:  {node: "far", disturbed: true},
-		probe.Unsupported: {node: "far", refusal: probe.Errorf("invented_next_year", "who knows")},
+	for want, far := range map[measure.Reason]*recordingHost{
+		measure.Busy:        {node: "far", refusal: measure.Errorf(measure.Busy, "a job runs")},
+		measure.Overlapped:  {node: "far", disturbed: true},
+		measure.Unsupported: {node: "far", refusal: measure.Errorf("invented_next_year", "who knows")},
 	} {
 		client, address := start(t, far)
 		conclusions := 0
-		m, err := client.Measure(t.Context(), address, Call{Kind: probe.Bandwidth, Conclude: func(_ Measurement, err error) *Outcome {
+		m, err := client.Measure(t.Context(), address, Call{Kind: measure.Bandwidth, Conclude: func(_ Measurement, err error) *Outcome {
 			conclusions++
 			wantReason(t, err, want)
 			return nil
 		}})
 		wantReason(t, err, want)
-		if known, _ := errors.AsType[*probe.Error](err); !known.Remote || m.Peer.Node != "far" || m.Result != (probe.Result{}) || conclusions != 1 {
+		if known, _ := errors.AsType[*measure.Error](err); !known.Remote || m.Peer.Node != "far" || m.Result != (measure.Result{}) || conclusions != 1 {
 			t.Errorf("%s: got %+v and %+v after %d conclusions", want, m, known, conclusions)
 		}
 	}
 }
 
 func TestPeerTextIsCleaned(t *testing.T) {
-	client, address := start(t, &recordingHost{node: "\x1b[2J" + strings.Repeat("n", 1000), refusal: probe.Errorf(probe.Busy, "\x1b]0;title\a")})
-	m, err := client.Measure(t.Context(), address, Call{Kind: probe.Latency})
+	client, address := start(t, &recordingHost{node: "\x1b[2J" + strings.Repeat("n", 1000), refusal: measure.Errorf(measure.Busy, "\x1b]0;title\a")})
+	m, err := client.Measure(t.Context(), address, Call{Kind: measure.Latency})
 	if strings.ContainsAny(m.Peer.Node+err.Error(), "\x1b\a") || len([]rune(m.Peer.Node)) != maxName {
 		t.Errorf("got the name %q and the error %q", m.Peer.Node, err)
 	}
@@ -67,7 +68,7 @@ func TestPeerTextIsCleaned(t *testing.T) {
 // openSession proposes a session, and hands over its connection once it is accepted.
 func openSession(t *testing.T, client *Client, address string, spec probe.Spec, use func(*channel, acceptance)) {
 	t.Helper()
-	must(t, client.exchange(t.Context(), address, sessionPath, &proposal{Transport: probe.TCP, Spec: spec}, func(_ *http.Response, session *channel) error {
+	must(t, client.exchange(t.Context(), address, sessionPath, &proposal{Transport: measure.TCP, Spec: spec}, func(_ *http.Response, session *channel) error {
 		first, err := session.receive()
 		if err == nil {
 			use(session, *first.Accept)
@@ -79,7 +80,7 @@ func openSession(t *testing.T, client *Client, address string, spec probe.Spec, 
 func TestResponderCapsWhatIsAsked(t *testing.T) {
 	far := &recordingHost{}
 	client, address := start(t, far)
-	openSession(t, client, address, probe.Spec{Kind: probe.Bandwidth, Duration: time.Hour, MessageSize: 1 << 40}, func(session *channel, _ acceptance) {
+	openSession(t, client, address, probe.Spec{Kind: measure.Bandwidth, Duration: time.Hour, MessageSize: 1 << 40}, func(session *channel, _ acceptance) {
 		_, err := session.Write([]byte{'R', 0x7f, 0xff, 0xff, 0xff})
 		must(t, err)
 		if sent, _ := io.Copy(io.Discard, session); sent != 0 {
@@ -94,7 +95,7 @@ func TestResponderCapsWhatIsAsked(t *testing.T) {
 func TestCallerThatVanishesEndsItsLease(t *testing.T) {
 	far := &recordingHost{}
 	client, address := start(t, far)
-	spec := probe.Spec{Kind: probe.Bandwidth, Duration: probe.MaxDuration}
+	spec := probe.Spec{Kind: measure.Bandwidth, Duration: probe.MaxDuration}
 	openSession(t, client, address, spec, func(*channel, acceptance) {})
 	select {
 	case <-far.ended:
@@ -108,8 +109,8 @@ func TestCancelEndsASession(t *testing.T) {
 	client.Duration = probe.MaxDuration
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	_, err := client.Measure(ctx, address, Call{Kind: probe.Bandwidth})
-	wantReason(t, err, probe.Canceled)
+	_, err := client.Measure(ctx, address, Call{Kind: measure.Bandwidth})
+	wantReason(t, err, measure.Canceled)
 }
 
 func TestOtherServers(t *testing.T) {
@@ -117,25 +118,25 @@ func TestOtherServers(t *testing.T) {
 	defer elsewhere.Close()
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
-		want    probe.Reason
+		want    measure.Reason
 	}{
-		"a redirect":     {http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, probe.Protocol},
-		"the wrong port": {http.NotFound, probe.Protocol},
+		"a redirect":     {http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, measure.Protocol},
+		"the wrong port": {http.NotFound, measure.Protocol},
 		"an endless body": {func(w http.ResponseWriter, _ *http.Request) {
 			for err := error(nil); err == nil; {
 				_, err = w.Write(make([]byte, 4096))
 			}
-		}, probe.Protocol},
+		}, measure.Protocol},
 		"death in mid-probe": {func(w http.ResponseWriter, _ *http.Request) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprint(conn, switchingProtocols, `{"hello":{},"accept":{"spec":{"kind":"latency"}},"new_field":1}`, "\n")
 			conn.Close()
-		}, probe.PeerDown},
+		}, measure.PeerDown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(c.handler)
 			defer server.Close()
-			_, err := newClient(t, withToken(t, "secret")).Measure(t.Context(), server.Listener.Addr().String(), Call{Kind: probe.Latency})
+			_, err := newClient(t, withToken(t, "secret")).Measure(t.Context(), server.Listener.Addr().String(), Call{Kind: measure.Latency})
 			wantReason(t, err, c.want)
 		})
 	}
@@ -152,12 +153,12 @@ func TestIdleConnectionsKeepNobodyOut(t *testing.T) {
 }
 
 func TestOwnErrorOrThePeers(t *testing.T) {
-	for _, c := range []struct{ own, objection, want probe.Reason }{
-		{"", probe.Overlapped, probe.Overlapped},
-		{probe.Canceled, probe.Memlock, probe.Memlock},
-		{probe.Unreachable, probe.Resources, probe.Resources},
-		{probe.Unreachable, probe.Overlapped, probe.Unreachable},
-		{probe.Memlock, probe.Overlapped, probe.Memlock},
+	for _, c := range []struct{ own, objection, want measure.Reason }{
+		{"", measure.Overlapped, measure.Overlapped},
+		{measure.Canceled, measure.Memlock, measure.Memlock},
+		{measure.Unreachable, measure.Resources, measure.Resources},
+		{measure.Unreachable, measure.Overlapped, measure.Unreachable},
+		{measure.Memlock, measure.Overlapped, measure.Memlock},
 	} {
 		got := c.objection
 		if outranks((&ending{Reason: c.own}).err(), (&ending{Reason: c.objection}).err()) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // modelPath is a bottleneck and a delay, in the virtual time of synctest.
@@ -139,13 +140,13 @@ func TestLatency(t *testing.T) {
 		name       string
 		op         operation
 		roundTrip  func(iteration int) time.Duration
-		want       Sample
+		want       measure.Sample
 		iterations int
 	}{
-		{"write is half a round trip", write, func(int) time.Duration { return 4 * us }, Sample{Median: 2 * us, P99: 2 * us}, 1000},
-		{"percentiles", read, func(i int) time.Duration { return time.Duration(1001 - i) }, Sample{Median: 500, P99: 990}, 1000},
-		{"stops after 10 ms", read, func(int) time.Duration { return 100 * us }, Sample{Median: 100 * us, P99: 100 * us}, 100},
-		{"but not before 10", read, func(int) time.Duration { return time.Second }, Sample{Median: time.Second, P99: time.Second}, 10},
+		{"write is half a round trip", write, func(int) time.Duration { return 4 * us }, measure.Sample{Median: 2 * us, P99: 2 * us}, 1000},
+		{"percentiles", read, func(i int) time.Duration { return time.Duration(1001 - i) }, measure.Sample{Median: 500, P99: 990}, 1000},
+		{"stops after 10 ms", read, func(int) time.Duration { return 100 * us }, measure.Sample{Median: 100 * us, P99: 100 * us}, 100},
+		{"but not before 10", read, func(int) time.Duration { return time.Second }, measure.Sample{Median: time.Second, P99: time.Second}, 10},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -166,14 +167,14 @@ func TestLatency(t *testing.T) {
 }
 
 func TestImpossibleResultsAreFailures(t *testing.T) {
-	for rate, want := range map[float64]Reason{99: "", 101: Implausible, 0: Implausible, -1: Implausible, math.Inf(1): Implausible, math.NaN(): Implausible} {
-		result := Result{Write: Sample{BytesPerSecond: 50}, Read: Sample{BytesPerSecond: rate}}
-		if got := ReasonOf(result.Check(Bandwidth, RDMA, 100)); got != want {
+	for rate, want := range map[float64]measure.Reason{99: "", 101: measure.Implausible, 0: measure.Implausible, -1: measure.Implausible, math.Inf(1): measure.Implausible, math.NaN(): measure.Implausible} {
+		result := measure.Result{Write: measure.Sample{BytesPerSecond: 50}, Read: measure.Sample{BytesPerSecond: rate}}
+		if got := measure.ReasonOf(result.Check(measure.Bandwidth, measure.RDMA, 100)); got != want {
 			t.Errorf("%g on a wire of 100: got %q, want %q", rate, got, want)
 		}
 	}
-	writeOnly := Result{Write: Sample{Median: 1}}
-	if writeOnly.Check(Latency, TCP, 0) != nil || writeOnly.Check(Latency, RDMA, 0) == nil {
+	writeOnly := measure.Result{Write: measure.Sample{Median: 1}}
+	if writeOnly.Check(measure.Latency, measure.TCP, 0) != nil || writeOnly.Check(measure.Latency, measure.RDMA, 0) == nil {
 		t.Error("RDMA needs a read latency, and TCP does not")
 	}
 }

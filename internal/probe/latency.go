@@ -3,6 +3,8 @@ package probe
 import (
 	"slices"
 	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // A latency operation stops at maxIterations, or after latencyBudget once it
@@ -15,22 +17,22 @@ const (
 
 // latency times round trips one after another. As in perftest, a write's
 // latency is half of a ping-pong and a read's is the whole round trip.
-func latency(op operation, roundTrip func() error) (Sample, error) {
+func latency(op operation, roundTrip func() error) (measure.Sample, error) {
 	// The first one fills caches on both adapters, and is not timed.
 	if err := roundTrip(); err != nil {
-		return Sample{}, err
+		return measure.Sample{}, err
 	}
 	samples := make([]time.Duration, 0, maxIterations)
 	start := time.Now()
 	for last := time.Duration(0); len(samples) < maxIterations && (len(samples) < minIterations || last < latencyBudget); {
 		if err := roundTrip(); err != nil {
-			return Sample{}, err
+			return measure.Sample{}, err
 		}
 		now := time.Since(start)
 		samples, last = append(samples, now-last), now
 	}
 	slices.Sort(samples)
-	sample := Sample{Median: percentile(samples, 50), P99: percentile(samples, 99)}
+	sample := measure.Sample{Median: percentile(samples, 50), P99: percentile(samples, 99)}
 	if op == write {
 		sample.Median /= 2
 		sample.P99 /= 2

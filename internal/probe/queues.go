@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 )
 
@@ -62,7 +63,7 @@ func newQueues(ctx context.Context, connection connection, spec Spec) *queues {
 func (q *queues) connect(path verbs.Path, remote []verbs.Queue) error {
 	remote = remote[:min(len(remote), len(q.connection.Queues()))]
 	if len(remote) == 0 {
-		return Errorf(Protocol, "the peer named no queue pair")
+		return measure.Errorf(measure.Protocol, "the peer named no queue pair")
 	}
 	q.mtu, q.inFlight = path.MTU, make([]int, len(remote))
 	for range expected {
@@ -73,13 +74,13 @@ func (q *queues) connect(path verbs.Path, remote []verbs.Queue) error {
 	err := q.connection.Connect(path, remote)
 	// On RoCE the kernel looks up the route and the neighbor while it connects.
 	if errors.Is(err, unix.ETIMEDOUT) || errors.Is(err, unix.ENETUNREACH) || errors.Is(err, unix.EHOSTUNREACH) {
-		return Errorf(Unreachable, "cannot resolve %s: %w", path.GID.Unmap(), err)
+		return measure.Errorf(measure.Unreachable, "cannot resolve %s: %w", path.GID.Unmap(), err)
 	}
 	return err
 }
 
-func (q *queues) measure(spec Spec) (result Result, err error) {
-	if spec.Kind == Bandwidth {
+func (q *queues) measure(spec Spec) (result measure.Result, err error) {
+	if spec.Kind == measure.Bandwidth {
 		result, err = measureBandwidth(q, spec)
 	} else {
 		result, err = q.measureLatency()
@@ -88,12 +89,12 @@ func (q *queues) measure(spec Spec) (result Result, err error) {
 	return result, err
 }
 
-func (q *queues) measureLatency() (result Result, err error) {
+func (q *queues) measureLatency() (result measure.Result, err error) {
 	if result.Write, err = latency(write, q.pingPong); err != nil {
-		return Result{}, err
+		return measure.Result{}, err
 	}
 	if err := q.notifyAndDrain(verbs.Request{Last: true}); err != nil {
-		return Result{}, err
+		return measure.Result{}, err
 	}
 	result.Read, err = latency(read, func() error { return once(q, read) })
 	return result, err
@@ -157,7 +158,7 @@ func (q *queues) diagnose(completions []verbs.Completion) error {
 		for i := range completions {
 			switch err := completions[i].Err(); {
 			case errors.Is(err, verbs.ErrNoAnswer):
-				return &Error{Reason: Unreachable, Err: err}
+				return &measure.Error{Reason: measure.Unreachable, Err: err}
 			case err != nil && !errors.Is(err, verbs.ErrFlushed):
 				return err
 			}
@@ -187,7 +188,7 @@ func (q *queues) await() ([]verbs.Completion, error) {
 			// The queue is looked at once more, in case it was this process that stood still.
 			completions, err = q.connection.Wait(sleepSlice)
 			if len(completions) == 0 && err == nil && waited > StallTimeout && !q.patient {
-				err = Errorf(Unreachable, "no answer over RDMA for %s", StallTimeout)
+				err = measure.Errorf(measure.Unreachable, "no answer over RDMA for %s", StallTimeout)
 			}
 		}
 	}
@@ -252,5 +253,5 @@ func (q *queues) echo() error {
 			return err
 		}
 	}
-	return Errorf(Protocol, "the caller went on past %d iterations", maxIterations)
+	return measure.Errorf(measure.Protocol, "the caller went on past %d iterations", maxIterations)
 }

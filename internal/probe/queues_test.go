@@ -5,6 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 )
 
@@ -37,7 +38,7 @@ func (h *drowsyHost) Wait(time.Duration) ([]verbs.Completion, error) {
 	return h.Poll()
 }
 
-func (h *drowsyHost) queues(t *testing.T, kind Kind) *queues {
+func (h *drowsyHost) queues(t *testing.T, kind measure.Kind) *queues {
 	t.Helper()
 	q := newQueues(t.Context(), h, Spec{Kind: kind}.Capped())
 	q.mtu, q.inFlight = 4096, make([]int, 1)
@@ -51,7 +52,7 @@ func TestAnAnswerFromAPeerThatSleptIsNotSleptFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host := &drowsyHost{takes: deepWakeUp + 3*time.Microsecond, wakeUp: deepWakeUp}
 		start := time.Now()
-		if err := once(host.queues(t, Latency), write); err != nil || time.Since(start) != host.takes {
+		if err := once(host.queues(t, measure.Latency), write); err != nil || time.Since(start) != host.takes {
 			t.Errorf("took %s with error %v, want %s", time.Since(start), err, host.takes)
 		}
 	})
@@ -61,7 +62,7 @@ func TestAnAnswerFromAPeerThatSleptIsNotSleptFor(t *testing.T) {
 func TestABandwidthProbePollsOnlyForItsRoundTrip(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host := &drowsyHost{takes: 3 * time.Microsecond, wakeUp: deepWakeUp}
-		s := stream{pipe: host.queues(t, Bandwidth), op: write}
+		s := stream{pipe: host.queues(t, measure.Bandwidth), op: write}
 		if err := s.ping(); err != nil || s.roundTrip != host.takes {
 			t.Errorf("got a round trip of %s with error %v, want %s", s.roundTrip, err, host.takes)
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 )
 
@@ -49,14 +50,14 @@ func NewEngine(addressing Addressing) *Engine {
 }
 
 // Call measures the path to a peer that is in Answer.
-func (e *Engine) Call(ctx context.Context, port Port, spec Spec, control Control) (Result, error) {
+func (e *Engine) Call(ctx context.Context, port Port, spec Spec, control Control) (measure.Result, error) {
 	var access verbs.Access
-	if spec.Kind == Latency {
+	if spec.Kind == measure.Latency {
 		access = verbs.RemoteWrite
 	}
-	return e.run(ctx, port, spec, access, func(site Site, q *queues) (Result, error) {
+	return e.run(ctx, port, spec, access, func(site Site, q *queues) (measure.Result, error) {
 		if err := dial(site, q, spec, control); err != nil {
-			return Result{}, err
+			return measure.Result{}, err
 		}
 		return q.measure(spec)
 	})
@@ -64,7 +65,7 @@ func (e *Engine) Call(ctx context.Context, port Port, spec Spec, control Control
 
 func dial(site Site, q *queues, spec Spec, control Control) error {
 	offer := Handshake{Site: site, Queues: q.connection.Queues()}
-	if spec.Kind == Latency {
+	if spec.Kind == measure.Latency {
 		offer.Window = q.connection.Window()
 	}
 	if err := control.Send(offer); err != nil {
@@ -92,16 +93,16 @@ func dial(site Site, q *queues, spec Spec, control Control) error {
 // Answer serves one Call until ctx ends, and then revokes the caller's access.
 // It calls granted just before the caller gains that access.
 func (e *Engine) Answer(ctx context.Context, port Port, spec Spec, control Control, granted func()) error {
-	_, err := e.run(ctx, port, spec, verbs.RemoteWrite|verbs.RemoteRead, func(site Site, q *queues) (Result, error) {
+	_, err := e.run(ctx, port, spec, verbs.RemoteWrite|verbs.RemoteRead, func(site Site, q *queues) (measure.Result, error) {
 		err := accept(site, q, control, granted)
-		if err == nil && spec.Kind == Latency {
+		if err == nil && spec.Kind == measure.Latency {
 			err = q.echo()
 		}
 		if err != nil && ctx.Err() == nil {
-			return Result{}, err
+			return measure.Result{}, err
 		}
 		<-ctx.Done()
-		return Result{}, nil
+		return measure.Result{}, nil
 	})
 	return err
 }
@@ -132,14 +133,14 @@ func accept(site Site, q *queues, control Control, granted func()) error {
 // run gives body fresh queue pairs, on a thread near the adapter. A verbs call
 // cannot be interrupted, so when one hangs, run returns without it and the
 // thread cleans up whenever the call does return.
-func (e *Engine) run(ctx context.Context, port Port, spec Spec, access verbs.Access, body func(Site, *queues) (Result, error)) (Result, error) {
+func (e *Engine) run(ctx context.Context, port Port, spec Spec, access verbs.Access, body func(Site, *queues) (measure.Result, error)) (measure.Result, error) {
 	adapter := e.adapter(port.ID.Device)
 	select {
 	case adapter.users <- struct{}{}:
 	default:
-		return Result{}, Errorf(InSession, "%s is in %d probes already", port.ID.Device, maxUsers)
+		return measure.Result{}, measure.Errorf(measure.InSession, "%s is in %d probes already", port.ID.Device, maxUsers)
 	}
-	var result Result
+	var result measure.Result
 	finished := make(chan error, 1)
 	go func() {
 		unpin := pin(port.Device.LocalCPUs)
@@ -160,7 +161,7 @@ func (e *Engine) run(ctx context.Context, port Port, spec Spec, access verbs.Acc
 	case err := <-finished:
 		return result, err
 	case <-time.After(hungAfter):
-		return Result{}, Errorf(Resources, "a verbs call on %s does not return", port.ID.Device)
+		return measure.Result{}, measure.Errorf(measure.Resources, "a verbs call on %s does not return", port.ID.Device)
 	}
 }
 
@@ -183,12 +184,12 @@ func (e *Engine) withQueues(ctx context.Context, adapter *adapter, port Port, sp
 		return err
 	}
 	config := verbs.Config{Port: port.ID.Number, Buffer: buffer[:os.Getpagesize()], Access: access, Queues: 1, Sends: latencyDepth, Receives: 2 * expected}
-	if spec.Kind == Bandwidth {
+	if spec.Kind == measure.Bandwidth {
 		config.Buffer, config.Access = buffer[:spec.MessageSize], access|verbs.RelaxedOrdering
 		config.Queues, config.Sends = bandwidthQueues, bandwidthDepth
 	}
 	var closeErr error
-	defer func() { adapter.release(config.Buffer, closeErr == nil, ReasonOf(err) == Resources) }()
+	defer func() { adapter.release(config.Buffer, closeErr == nil, measure.ReasonOf(err) == measure.Resources) }()
 
 	site, err := locate(device, port.ID.Number, e.addressing)
 	if err != nil {

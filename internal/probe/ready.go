@@ -8,6 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 )
 
@@ -27,10 +28,10 @@ func Ready(name string) error {
 		return openError(name, err)
 	}
 	if err := unix.Access(node, unix.R_OK|unix.W_OK); err != nil {
-		return Errorf(NoVerbs, "cannot use the device node %s: %w", node, err)
+		return measure.Errorf(measure.NoVerbs, "cannot use the device node %s: %w", node, err)
 	}
 	if limit, limited := memlockLimit(); limited && limit < neededMemlock {
-		return Errorf(Memlock, "%s", memlockAdvice(limit))
+		return measure.Errorf(measure.Memlock, "%s", memlockAdvice(limit))
 	}
 	return nil
 }
@@ -39,9 +40,9 @@ func Ready(name string) error {
 func Usable(port Port) error {
 	switch kind := port.Device.NodeType; {
 	case kind == host.RNIC:
-		return Errorf(Unsupported, "%s is an iWARP device, which connects only through rdma_cm", port.ID.Device)
+		return measure.Errorf(measure.Unsupported, "%s is an iWARP device, which connects only through rdma_cm", port.ID.Device)
 	case kind != host.ChannelAdapter && kind != host.UnknownNode, port.Layer == link.UnknownLayer:
-		return Errorf(Unsupported, "%s has no reliable connections", port.ID.Device)
+		return measure.Errorf(measure.Unsupported, "%s has no reliable connections", port.ID.Device)
 	}
 	_, err := loadLibrary()
 	return err
@@ -50,25 +51,25 @@ func Usable(port Port) error {
 func loadLibrary() (*verbs.Library, error) {
 	library, err := verbs.Load()
 	if err != nil {
-		return nil, Errorf(NoVerbs, "cannot load the verbs library (install libibverbs1 or libibverbs): %w", err)
+		return nil, measure.Errorf(measure.NoVerbs, "cannot load the verbs library (install libibverbs1 or libibverbs): %w", err)
 	}
 	return library, nil
 }
 
 func openError(name string, err error) error {
 	if errors.Is(err, verbs.ErrNoProvider) {
-		return Errorf(NoVerbs, "%s: %w: install its provider library (ibverbs-providers), and check that its device node is in /dev/infiniband", name, err)
+		return measure.Errorf(measure.NoVerbs, "%s: %w: install its provider library (ibverbs-providers), and check that its device node is in /dev/infiniband", name, err)
 	}
-	return Errorf(NoVerbs, "%s: %w", name, err)
+	return measure.Errorf(measure.NoVerbs, "%s: %w", name, err)
 }
 
 // allocationError names the locked-memory limit when it is the likely cause.
 // The kernel says ENOMEM past the limit, and EPERM when the limit is 0.
 func allocationError(err error) error {
 	if limit, limited := memlockLimit(); limited && (errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EPERM)) {
-		return Errorf(Memlock, "%w: %s", err, memlockAdvice(limit))
+		return measure.Errorf(measure.Memlock, "%w: %s", err, memlockAdvice(limit))
 	}
-	return &Error{Reason: Resources, Err: err}
+	return &measure.Error{Reason: measure.Resources, Err: err}
 }
 
 func memlockAdvice(limit uint64) string {

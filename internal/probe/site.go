@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 )
 
@@ -62,7 +63,7 @@ func locate(device tables, number int, want Addressing) (Site, error) {
 		return Site{}, err
 	}
 	if !port.Active {
-		return Site{}, Errorf(NoRail, "the port is not active")
+		return Site{}, measure.Errorf(measure.NoRail, "the port is not active")
 	}
 	site := Site{
 		Ethernet: port.Ethernet, LID: port.LID, MTU: port.MTU, Reads: min(device.MaxReads(), maxReads),
@@ -103,7 +104,7 @@ func findPartition(device tables, port verbs.Port, want uint16) (index int, pkey
 		}
 	}
 	if pkey == 0 {
-		return 0, 0, Errorf(NoPartition, "the port is not in partition %#04x", partition)
+		return 0, 0, measure.Errorf(measure.NoPartition, "the port is not in partition %#04x", partition)
 	}
 	return index, pkey, nil
 }
@@ -129,9 +130,9 @@ func findGIDs(device tables, port verbs.Port, index int) (gids []verbs.GID, err 
 	case len(gids) > 0:
 		return gids[:min(len(gids), maxGIDs)], nil
 	case index == AutomaticGID:
-		return nil, Errorf(NoAddress, "the port has no GID: give its network interface an address")
+		return nil, measure.Errorf(measure.NoAddress, "the port has no GID: give its network interface an address")
 	default:
-		return nil, Errorf(NoAddress, "the port has no GID at index %d", index)
+		return nil, measure.Errorf(measure.NoAddress, "the port has no GID at index %d", index)
 	}
 }
 
@@ -143,10 +144,10 @@ func paths(caller, responder Site) (out, back verbs.Path, err error) {
 	}
 	from, to, found := closestGIDs(caller, responder)
 	if !found {
-		return out, back, Errorf(NoAddress, "no GIDs of one family and scope: %v here, %v there", caller.GIDs, responder.GIDs)
+		return out, back, measure.Errorf(measure.NoAddress, "no GIDs of one family and scope: %v here, %v there", caller.GIDs, responder.GIDs)
 	}
 	if caller.GIDs[from] == responder.GIDs[to] {
-		return out, back, Errorf(Self, "both ends have the address %s, so the probe would cross no cable", caller.GIDs[from])
+		return out, back, measure.Errorf(measure.Self, "both ends have the address %s, so the probe would cross no cable", caller.GIDs[from])
 	}
 	const subnetBits = 64
 	global := caller.Ethernet || caller.Global || responder.Global || commonBits(caller.GIDs[from], responder.GIDs[to]) < subnetBits
@@ -169,15 +170,15 @@ func paths(caller, responder Site) (out, back verbs.Path, err error) {
 func compatible(a, b Site) error {
 	switch {
 	case !a.valid() || !b.valid():
-		return Errorf(Protocol, "the description of the port is out of range")
+		return measure.Errorf(measure.Protocol, "the description of the port is out of range")
 	case a.Ethernet != b.Ethernet:
-		return Errorf(NoRail, "one end is InfiniBand and the other Ethernet")
+		return measure.Errorf(measure.NoRail, "one end is InfiniBand and the other Ethernet")
 	case a.RoCEv2 != b.RoCEv2:
-		return Errorf(NoAddress, "one end uses RoCE v1 and the other v2: set --probe.gid-index")
+		return measure.Errorf(measure.NoAddress, "one end uses RoCE v1 and the other v2: set --probe.gid-index")
 	case a.PKey&^fullMember != b.PKey&^fullMember:
-		return Errorf(NoPartition, "the ends are in different partitions, %#04x and %#04x", a.PKey, b.PKey)
+		return measure.Errorf(measure.NoPartition, "the ends are in different partitions, %#04x and %#04x", a.PKey, b.PKey)
 	case (a.PKey|b.PKey)&fullMember == 0:
-		return Errorf(NoPartition, "both ends are limited members of partition %#04x: set --probe.pkey to the jobs' partition", a.PKey)
+		return measure.Errorf(measure.NoPartition, "both ends are limited members of partition %#04x: set --probe.pkey to the jobs' partition", a.PKey)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 )
 
@@ -49,7 +50,7 @@ func TestPaths(t *testing.T) {
 		caller, responder fakeTables
 		addressing        Addressing
 		want              verbs.Path
-		reason            Reason
+		reason            measure.Reason
 	}{
 		"RoCE takes v2 over IPv4 and the lower MTU": {
 			caller: roce(4096, "fe80::1", "2001:db8::1", "192.0.2.1"), responder: roce(1024, "fe80::2", "2001:db8::2", "192.0.2.2"),
@@ -84,18 +85,18 @@ func TestPaths(t *testing.T) {
 			caller: infiniband(3, "fe80::1", 0x800b, 0x7fff), responder: infiniband(7, "fe80::2", 0x800b, 0x7fff), addressing: automatic,
 			want: verbs.Path{MTU: 4096, LID: 7, Reads: 16},
 		},
-		"two limited members": {caller: infiniband(3, "fe80::1", 0x7fff), responder: infiniband(7, "fe80::2", 0x7fff), addressing: automatic, reason: NoPartition},
-		"not a member":        {caller: infiniband(3, "fe80::1", 0xffff, 0x8000), addressing: Addressing{PKey: 0x8001}, reason: NoPartition},
-		"no shared family":    {caller: roce(4096, "192.0.2.1"), responder: roce(4096, "2001:db8::2"), addressing: automatic, reason: NoAddress},
-		"an empty slot":       {caller: roce(4096, "192.0.2.1"), addressing: Addressing{GIDIndex: 9}, reason: NoAddress},
-		"mixed link layers":   {caller: roce(4096, "192.0.2.1"), responder: infiniband(7, "fe80::2", 0xffff), addressing: automatic, reason: NoRail},
-		"the same port":       {caller: roce(4096, "192.0.2.1"), responder: roce(4096, "192.0.2.1"), addressing: automatic, reason: Self},
-		"a multicast target":  {caller: roce(4096, "192.0.2.1"), responder: roce(4096, "224.0.0.1"), addressing: automatic, reason: Protocol},
-		"an impossible MTU":   {caller: roce(4096, "192.0.2.1"), responder: roce(0, "192.0.2.2"), addressing: automatic, reason: Protocol},
+		"two limited members": {caller: infiniband(3, "fe80::1", 0x7fff), responder: infiniband(7, "fe80::2", 0x7fff), addressing: automatic, reason: measure.NoPartition},
+		"not a member":        {caller: infiniband(3, "fe80::1", 0xffff, 0x8000), addressing: Addressing{PKey: 0x8001}, reason: measure.NoPartition},
+		"no shared family":    {caller: roce(4096, "192.0.2.1"), responder: roce(4096, "2001:db8::2"), addressing: automatic, reason: measure.NoAddress},
+		"an empty slot":       {caller: roce(4096, "192.0.2.1"), addressing: Addressing{GIDIndex: 9}, reason: measure.NoAddress},
+		"mixed link layers":   {caller: roce(4096, "192.0.2.1"), responder: infiniband(7, "fe80::2", 0xffff), addressing: automatic, reason: measure.NoRail},
+		"the same port":       {caller: roce(4096, "192.0.2.1"), responder: roce(4096, "192.0.2.1"), addressing: automatic, reason: measure.Self},
+		"a multicast target":  {caller: roce(4096, "192.0.2.1"), responder: roce(4096, "224.0.0.1"), addressing: automatic, reason: measure.Protocol},
+		"an impossible MTU":   {caller: roce(4096, "192.0.2.1"), responder: roce(0, "192.0.2.2"), addressing: automatic, reason: measure.Protocol},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := pathBetween(c.caller, c.responder, c.addressing)
-			if got != c.want || ReasonOf(err) != c.reason {
+			if got != c.want || measure.ReasonOf(err) != c.reason {
 				t.Errorf("got %+v, %v; want %+v, %q", got, err, c.want, c.reason)
 			}
 		})
@@ -120,8 +121,8 @@ func TestDevicesWithoutReliableConnections(t *testing.T) {
 		"iWARP": {Layer: link.Ethernet, Device: host.Identity{NodeType: host.RNIC}},
 		"EFA":   {Layer: link.UnknownLayer, Device: host.Identity{NodeType: host.Unspecified}},
 	} {
-		if got := ReasonOf(Usable(port)); got != Unsupported {
-			t.Errorf("%s: got %q, want %q", name, got, Unsupported)
+		if got := measure.ReasonOf(Usable(port)); got != measure.Unsupported {
+			t.Errorf("%s: got %q, want %q", name, got, measure.Unsupported)
 		}
 	}
 }

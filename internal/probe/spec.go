@@ -1,8 +1,9 @@
 package probe
 
 import (
-	"math"
 	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 
 // Spec says what to measure.
 type Spec struct {
-	Kind Kind `json:"kind"`
+	Kind measure.Kind `json:"kind"`
 	// Duration is the timed part of one bandwidth operation.
 	Duration time.Duration `json:"duration_ns"`
 	// MessageSize is the size in bytes to which messages grow.
@@ -35,39 +36,19 @@ func (s Spec) Capped() Spec {
 // Lease is the longest that the measurement may take: both operations with
 // their warm-up, and time to find out that the path has stalled.
 func (s Spec) Lease() time.Duration {
-	if s.Kind == Latency {
+	if s.Kind == measure.Latency {
 		return 3 * StallTimeout
 	}
 	return s.Duration*5/2 + 3*StallTimeout
 }
 
 // measureBandwidth measures write, then read.
-func measureBandwidth(p pipe, spec Spec) (result Result, err error) {
+func measureBandwidth(p pipe, spec Spec) (result measure.Result, err error) {
 	if result.Write.BytesPerSecond, err = bandwidth(p, write, spec.Duration, spec.MessageSize); err != nil {
-		return Result{}, err
+		return measure.Result{}, err
 	}
 	if result.Read.BytesPerSecond, err = bandwidth(p, read, spec.Duration, spec.MessageSize); err != nil {
-		return Result{}, err
+		return measure.Result{}, err
 	}
 	return result, nil
-}
-
-// Check refuses a result that cannot be true. wire is the rate of the slower
-// end in bytes per second, or 0 when it is unknown.
-func (r Result) Check(kind Kind, transport Transport, wire float64) error {
-	if kind == Latency {
-		if r.Write.Median <= 0 || transport == RDMA && r.Read.Median <= 0 {
-			return Errorf(Implausible, "measured a latency of zero")
-		}
-		return nil
-	}
-	for _, rate := range [...]float64{r.Write.BytesPerSecond, r.Read.BytesPerSecond} {
-		if !(rate > 0) || math.IsInf(rate, 0) {
-			return Errorf(Implausible, "measured %g bytes per second", rate)
-		}
-		if wire > 0 && rate > wire {
-			return Errorf(Implausible, "measured %.4g bytes per second on a wire that carries %.4g", rate, wire)
-		}
-	}
-	return nil
 }

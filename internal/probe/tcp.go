@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // Over TCP a request is its operation's code and a big-endian 32-bit size. A
@@ -45,10 +47,10 @@ type tcpPipe struct {
 
 // MeasureTCP measures a connection whose other end is in ServeTCP. Write is
 // sending and read is receiving; latency has write only.
-func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result Result, err error) {
+func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result measure.Result, err error) {
 	spec.MessageSize = min(spec.MessageSize, tcpMaxMessage)
 	p := &tcpPipe{ctx: ctx, conn: conn, buffer: tcpBuffer(spec)}
-	if spec.Kind == Latency {
+	if spec.Kind == measure.Latency {
 		result.Write, err = latency(write, func() error { return once(p, write) })
 	} else {
 		result, err = measureBandwidth(p, spec)
@@ -61,7 +63,7 @@ func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result Result, err e
 }
 
 func tcpBuffer(spec Spec) []byte {
-	if spec.Kind == Latency {
+	if spec.Kind == measure.Latency {
 		return make([]byte, tcpHeader+smallMessage)
 	}
 	return make([]byte, tcpHeader+min(spec.MessageSize, tcpMaxMessage))
@@ -110,9 +112,9 @@ func (p *tcpPipe) reap() (bytes int, err error) {
 
 func tcpError(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return Errorf(Unreachable, "the connection carried nothing for %s", StallTimeout)
+		return measure.Errorf(measure.Unreachable, "the connection carried nothing for %s", StallTimeout)
 	}
-	return Errorf(PeerDown, "the connection broke: %w", err)
+	return measure.Errorf(measure.PeerDown, "the connection broke: %w", err)
 }
 
 // ServeTCP answers MeasureTCP until it has finished.
@@ -125,7 +127,7 @@ func ServeTCP(conn io.ReadWriter, spec Spec) error {
 		}
 		size := binary.BigEndian.Uint32(header[1:])
 		if size > uint32(len(scratch)) {
-			return Errorf(Protocol, "a message of %d bytes exceeds the agreed %d", size, len(scratch))
+			return measure.Errorf(measure.Protocol, "a message of %d bytes exceeds the agreed %d", size, len(scratch))
 		}
 		var err error
 		switch operation(header[0]) {
@@ -138,7 +140,7 @@ func ServeTCP(conn io.ReadWriter, spec Spec) error {
 				_, err = conn.Write(header[:1])
 			}
 		default:
-			return Errorf(Protocol, "unknown operation %q", header[0])
+			return measure.Errorf(measure.Protocol, "unknown operation %q", header[0])
 		}
 		if err != nil {
 			return tcpError(err)

@@ -32,7 +32,7 @@ type Client struct {
 
 // Ask returns a member for every address, in order, even when ctx ends early.
 // It calls done, from any goroutine, as each host is settled.
-func (c *Client) Ask(ctx context.Context, addresses []string, done func()) *Fleet {
+func (c *Client) Ask(ctx context.Context, addresses []string, done func()) []Member {
 	members := make([]Member, len(addresses))
 	var group errgroup.Group
 	group.SetLimit(c.Parallel)
@@ -49,7 +49,7 @@ func (c *Client) Ask(ctx context.Context, addresses []string, done func()) *Flee
 		})
 	}
 	_ = group.Wait()
-	return NewFleet(members, time.Now())
+	return members
 }
 
 func (c *Client) fetch(ctx context.Context, address string) (*Host, error) {

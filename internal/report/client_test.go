@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
 
@@ -25,7 +26,7 @@ func ask(t *testing.T, handler http.Handler) report.Member {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	client := report.Client{HTTP: server.Client(), Scheme: "http", Timeout: time.Minute, Parallel: 1}
-	return client.Ask(t.Context(), []string{server.Listener.Addr().String()}, func() {}).Hosts[0]
+	return client.Ask(t.Context(), []string{server.Listener.Addr().String()}, func() {})[0]
 }
 
 func answering(body string) http.HandlerFunc {
@@ -99,7 +100,7 @@ func TestSilentHostsAreAskedInParallelUpToTheBound(t *testing.T) {
 			}
 			interrupt()
 		})
-		wantAll(t, render(t, client.Ask(ctx, addresses, func() { settled.Add(1) }), report.Style{}),
+		wantAll(t, written(t, report.NewFleet(client.Ask(ctx, addresses, func() { settled.Add(1) }), now), render.Style{}),
 			`\AUNKNOWN: 12 hosts: 12 not answering`, `127.0.0.1:4: no answer within 10s$`, `(?s)127.0.0.1:5, .*127.0.0.1:12:\s+interrupted`)
 	})
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// Describe makes the report on a host, without probes.
+// Describe makes the report on a host.
 func Describe(status *monitor.Status) *Host {
 	verdict := &status.Verdict
 	report := &Host{
@@ -22,7 +21,9 @@ func Describe(status *monitor.Status) *Host {
 		Doubts: verdict.Doubts, Notes: notes(status),
 	}
 	for _, problem := range verdict.Problems {
-		report.Problems = append(report.Problems, Problem{problem.Kind, problem.Severity, Place(problem.Port), problem.Message, problem.Advice})
+		report.Problems = append(report.Problems, Problem{
+			problem.Kind, problem.Severity, Place(problem.Port), problem.Message, problem.Advice, problem.Since.Truncate(time.Second), problem.Basis,
+		})
 	}
 	for i := range verdict.Ports {
 		report.Ports = append(report.Ports, describePort(&verdict.Ports[i]))
@@ -30,13 +31,16 @@ func Describe(status *monitor.Status) *Host {
 	for i := range status.Host.Devices {
 		report.Devices = append(report.Devices, describeDevice(&status.Host.Devices[i]))
 	}
+	if probes := verdict.Probes; probes != nil && !probes.AnswersOnly {
+		report.describeProbes(probes, status.Time)
+	}
 	return report
 }
 
 func describePort(verdict *health.PortVerdict) Port {
 	described := Port{
 		Place: Place(verdict.ID), State: stateName(verdict), Layer: verdict.Identity.Layer, GUID: verdict.Identity.PortGUID,
-		ExpectedRate: verdict.Expected.Rate, ExpectedSource: string(verdict.Expected.Source), Ignored: verdict.Ignored,
+		ExpectedRate: verdict.Expected.Rate, ExpectedSource: string(verdict.Expected.Source), Ignored: verdict.Ignored, Spare: verdict.Spare,
 		Rail: verdict.Rail, Network: verdict.Network, Neighbor: Neighbor(verdict.Neighbor),
 	}
 	port := verdict.Port
@@ -87,13 +91,9 @@ func known[T any](reading host.Reading[T]) *T {
 	return &reading.Value
 }
 
-// errorWords picks error counters by name, since each driver has its own.
-var errorWords = regexp.MustCompile(`(?i)err|discard|drop|downed|retrans|retry|retries|timeout|crc|` +
-	`out_of_|duplicate|dup_req|nak|unresponsive|impaired|storm|^module_`)
-
 func errorCounters(port *host.Port) (counters List[Counter]) {
 	for _, counter := range slices.Concat(port.Counters, port.HardwareCounters, port.Netdev.Statistics) {
-		if counter.Value > 0 && errorWords.MatchString(counter.Name) {
+		if counter.Value > 0 && host.CountsErrors(counter.Name) {
 			counters = append(counters, Counter{text.Printable(counter.Name), counter.Value, counter.Saturated})
 		}
 	}

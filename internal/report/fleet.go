@@ -2,11 +2,12 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // Fleet is the report on several running exporters.
@@ -14,6 +15,10 @@ type Fleet struct {
 	Status health.Level `json:"status"`
 	Time   time.Time    `json:"time"`
 	Hosts  List[Member] `json:"hosts"`
+	// Unfolded lists every host and path of a large fleet.
+	Unfolded bool `json:"-"`
+
+	verdict health.FleetVerdict
 }
 
 // Member is one exporter's answer.
@@ -27,11 +32,10 @@ type Member struct {
 	name string
 }
 
-// NewFleet takes the worst of its members' levels. A bad path is a warning
-// about the fleet even when it is no host's problem.
+// NewFleet has health judge the members together.
 func NewFleet(members []Member, now time.Time) *Fleet {
-	fleet := &Fleet{Status: health.LevelOK, Time: now.UTC().Truncate(time.Second), Hosts: members}
-	uses := map[string]int{}
+	fleet := &Fleet{Time: now.UTC().Truncate(time.Second), Hosts: members}
+	uses, judged := map[string]int{}, make([]health.Member, len(members))
 	for i := range members {
 		uses[members[i].Node]++
 	}
@@ -40,16 +44,12 @@ func NewFleet(members []Member, now time.Time) *Fleet {
 		if member.name = member.Node; member.Node == "" || uses[member.Node] > 1 {
 			member.name = member.Address
 		}
-		fleet.Status = fleet.Status.Worse(member.Status)
+		judged[i] = member.member()
 	}
-	if len(fleet.unblamedPaths()) > 0 {
-		fleet.Status = fleet.Status.Worse(health.LevelWarning)
-	}
+	fleet.verdict = health.JudgeFleet(judged)
+	fleet.Status = fleet.verdict.Level
 	return fleet
 }
-
-// Write prints the report.
-func (f *Fleet) Write(w io.Writer, style Style) error { return write(w, f, style) }
 
 func (f *Fleet) paths() (paths []hostPath) {
 	for i := range f.Hosts {
@@ -58,12 +58,12 @@ func (f *Fleet) paths() (paths []hostPath) {
 	return paths
 }
 
-func (f *Fleet) unblamedPaths() []hostPath {
-	byNode := make(map[string]*Host, len(f.Hosts))
-	for i := range f.Hosts {
-		byNode[f.Hosts[i].Node] = &f.Hosts[i].Host
+func (f *Fleet) unblamedPaths() (paths []hostPath) {
+	for _, path := range f.verdict.Unblamed {
+		m := &f.Hosts[path.Member]
+		paths = append(paths, hostPath{&m.Paths[path.Index], &m.Host, m.name})
 	}
-	return unblamedPaths(f.paths(), func(node string) *Host { return byNode[node] })
+	return paths
 }
 
 const noAnswer = "not answering"
@@ -91,11 +91,49 @@ func (f *Fleet) tally(withNames bool) string {
 			parts = append(parts, fmt.Sprintf("%d %s", len(names), standing))
 		}
 	}
-	tally := counted(len(f.Hosts), "host") + ": " + strings.Join(parts, ", ")
-	if bad := len(f.unblamedPaths()); bad > 0 {
-		tally += "; " + counted(bad, "bad path") + ", no port blamed"
+	tally := text.Counted(len(f.Hosts), "host") + ": " + strings.Join(parts, ", ")
+	if refused := f.count(func(h *Host) bool { return h.Peers != nil && h.Peers.Refusing > 0 }); refused > 0 {
+		tally += "; peers refuse the token of " + text.Counted(refused, "host")
+	}
+	if pending := f.count((*Host).pending); pending > 0 {
+		tally += "; paths pending on " + text.Counted(pending, "host")
+	}
+	if bad := len(f.verdict.Unblamed); bad > 0 {
+		tally += "; " + text.Counted(bad, "bad path") + ", no port blamed"
 	}
 	return tally
 }
 
-func (f *Fleet) line() string { return OneLine(f.Status, f.tally(true)) }
+func (f *Fleet) count(chosen func(*Host) bool) (hosts int) {
+	for i := range f.Hosts {
+		if chosen(&f.Hosts[i].Host) {
+			hosts++
+		}
+	}
+	return hosts
+}
+
+// Line implements render.Liner.
+func (f *Fleet) Line() string {
+	return render.OneLine(f.Status, text.Join("; ", f.tally(true), f.worst()))
+}
+
+// worst is the most severe problem, or else the first thing that could not be told.
+func (f *Fleet) worst() string {
+	if worst := f.verdict.Worst; worst != nil {
+		all := 0
+		for i := range f.Hosts {
+			all += len(f.Hosts[i].Problems)
+		}
+		m := &f.Hosts[worst.Member]
+		return m.Problems[worst.Index].words(m.name) + andMore(all-1)
+	}
+	for i := range f.Hosts {
+		if m := &f.Hosts[i]; m.Error != "" {
+			return m.name + ": " + m.Error
+		} else if len(m.Doubts) > 0 {
+			return m.name + ": " + m.Doubts[0]
+		}
+	}
+	return ""
+}

@@ -1,12 +1,14 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 const (
@@ -24,16 +26,17 @@ type fleetLayout struct {
 	folded bool
 }
 
-func (f *Fleet) document(unfolded bool) *document {
-	l := fleetLayout{f, !unfolded && len(f.Hosts) > largeFleet}
-	d := &document{Level: f.Status, Headline: f.tally(false)}
+// Document implements render.Report.
+func (f *Fleet) Document() *render.Document {
+	l := fleetLayout{f, !f.Unfolded && len(f.Hosts) > largeFleet}
+	d := &render.Document{Level: f.Status, Headline: f.tally(false)}
 	bad := badPathSection(f.unblamedPaths())
 	if hidden := len(bad.Items) - shownAlike; l.folded && hidden > 0 {
-		bad.Items = append(bad.Items[:shownAlike], item{Text: fmt.Sprintf("And %d more, which `--all` lists.", hidden)})
+		bad.Items = append(bad.Items[:shownAlike], render.Item{Text: fmt.Sprintf("And %d more, which `--all` lists.", hidden)})
 	}
-	d.add(l.problems(), l.silent(), l.shared("Could not tell", func(h *Host) []string { return h.Doubts }), bad, l.summary())
-	d.add(l.measurements()...)
-	d.add(l.inventory(), l.shared("Notes", func(h *Host) []string { return h.Notes }))
+	d.Add(l.problems(), l.silent(), l.shared("Could not tell", func(h *Host) []string { return h.Doubts }), bad, l.unreached(), l.summary())
+	d.Add(l.measurements()...)
+	d.Add(l.inventory(), l.shared("Notes", func(h *Host) []string { return h.Notes }))
 	return d
 }
 
@@ -44,12 +47,12 @@ func (l fleetLayout) names(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func (l fleetLayout) problems() section {
+func (l fleetLayout) problems() render.Section {
 	type kind struct {
 		health.Kind
 		health.Severity
 	}
-	var items []item
+	var items []render.Item
 	var hidden groups[kind]
 	shown := map[kind]int{}
 	for i := range l.Hosts {
@@ -58,56 +61,64 @@ func (l fleetLayout) problems() section {
 				hidden.add(key, l.Hosts[i].name)
 			} else {
 				shown[key]++
-				items = append(items, problem.item(l.Hosts[i].name))
+				items = append(items, problem.item(l.Hosts[i].name, l.Hosts[i].Time))
 			}
 		}
 	}
 	for key, names := range hidden.all() {
-		items = append(items, item{
+		items = append(items, render.Item{
 			Level: health.Level(key.Severity), Label: string(key.Kind),
 			Text: fmt.Sprintf("%d more, on %s", len(names), hostList(names)), Advice: "List them with `--all`.",
 		})
 	}
-	slices.SortStableFunc(items, func(a, b item) int { return byUrgency(a.Level, b.Level) })
-	return section{Title: "Problems", Items: items}
+	slices.SortStableFunc(items, func(a, b render.Item) int { return health.CompareUrgency(a.Level, b.Level) })
+	return render.Section{Title: "Problems", Items: items}
 }
 
-func byUrgency(a, b health.Level) int {
-	order := []health.Level{health.LevelUnknown, health.LevelWarning, health.LevelCritical}
-	return cmp.Compare(slices.Index(order, b), slices.Index(order, a))
-}
-
-func (l fleetLayout) silent() section {
+func (l fleetLayout) silent() render.Section {
 	var causes groups[string]
 	for i := range l.Hosts {
 		if member := &l.Hosts[i]; member.Error != "" {
 			causes.add(member.Error, member.Address)
 		}
 	}
-	s := section{Title: "No answer"}
+	s := render.Section{Title: "No answer"}
 	for cause, addresses := range causes.all() {
-		s.Items = append(s.Items, item{Text: l.names(addresses) + ": " + cause})
+		s.Items = append(s.Items, render.Item{Text: l.names(addresses) + ": " + cause})
 	}
 	return s
 }
 
+func (l fleetLayout) unreached() render.Section {
+	var peers []hostPeer
+	hidden := 0
+	for i := range l.Hosts {
+		peers, hidden = append(peers, l.Hosts[i].unreached(l.Hosts[i].name)...), hidden+l.Hosts[i].Peers.hidden()
+	}
+	if l.folded && len(peers) > shownAlike {
+		slices.SortStableFunc(peers, func(a, b hostPeer) int { return health.CompareUrgency(a.Level, b.Level) })
+		peers, hidden = peers[:shownAlike], hidden+len(peers)-shownAlike
+	}
+	return unreachedSection(peers, hidden)
+}
+
 // shared prints each sentence once, with the hosts that say it.
-func (l fleetLayout) shared(title string, sentencesOf func(*Host) []string) section {
+func (l fleetLayout) shared(title string, sentencesOf func(*Host) []string) render.Section {
 	var sentences groups[string]
 	for i := range l.Hosts {
 		for _, sentence := range sentencesOf(&l.Hosts[i].Host) {
 			sentences.add(sentence, l.Hosts[i].name)
 		}
 	}
-	s := section{Title: title}
+	s := render.Section{Title: title}
 	for sentence, names := range sentences.all() {
-		s.Items = append(s.Items, item{Text: l.names(names) + ": " + sentence})
+		s.Items = append(s.Items, render.Item{Text: l.names(names) + ": " + sentence})
 	}
 	return s
 }
 
 // summary has a row per host, or when folded, per group of hosts that read the same.
-func (l fleetLayout) summary() section {
+func (l fleetLayout) summary() render.Section {
 	type row struct {
 		level                                     health.Level
 		address, standing, ports, paths, problems string
@@ -125,33 +136,17 @@ func (l fleetLayout) summary() section {
 		rows.add(r, m.name)
 	}
 	if l.folded {
-		slices.SortStableFunc(rows.keys, func(a, b row) int { return byUrgency(a.level, b.level) })
+		slices.SortStableFunc(rows.keys, func(a, b row) int { return health.CompareUrgency(a.level, b.level) })
 	}
-	g := newGrid("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "PATHS OK", "PROBLEMS")
+	g := render.NewTable("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "PATHS", "PROBLEMS")
 	for r, names := range rows.all() {
 		if r.level == health.LevelOK {
 			r.level = ""
 		}
-		g.add(r.level, hostList(names), r.address, r.standing, r.ports, r.paths, r.problems)
+		g.AddAt(r.level, hostList(names), r.address, r.standing, r.ports, r.paths, r.problems)
 	}
-	return section{Title: "Summary", Tables: []*grid{g}}
+	return render.Section{Title: "Summary", Tables: []*render.Table{g}}
 }
-
-func (h *Host) pathTally() string {
-	if len(h.Paths) == 0 {
-		return ""
-	}
-	good := 0
-	for i := range h.Paths {
-		path := &h.Paths[i]
-		if measured := path.Bandwidth.Grade == health.GradeGood || path.Latency.Grade == health.GradeGood; measured && !path.troubled() {
-			good++
-		}
-	}
-	return fmt.Sprintf("%d of %d", good, len(h.Paths))
-}
-
-func (p *Path) troubled() bool { return p.Bad || p.Bandwidth.level() != "" || p.Latency.level() != "" }
 
 func (h *Host) problemKinds() string {
 	var kinds []string
@@ -163,7 +158,7 @@ func (h *Host) problemKinds() string {
 }
 
 // inventory, when folded, has a row per kind of port, so that the odd one stands out.
-func (l fleetLayout) inventory() section {
+func (l fleetLayout) inventory() render.Section {
 	type row struct {
 		level                                         health.Level
 		host, port, state, rate, kind, firmware, pcie string
@@ -171,13 +166,14 @@ func (l fleetLayout) inventory() section {
 	var rows groups[row]
 	for i := range l.Hosts {
 		m := &l.Hosts[i]
+		problems := m.problems()
 		devices := make(map[string]Device, len(m.Devices))
 		for _, device := range m.Devices {
 			devices[device.Name] = device
 		}
 		for _, port := range m.Ports {
 			d := devices[port.Device]
-			r := row{m.levelAt(port.Place), m.name, port.label(), port.State, rateCell(port.Rate), d.Type, d.Firmware, pcieCell(d.PCIe)}
+			r := row{health.LevelAt(problems, host.PortID(port.Place)), m.name, port.label(), port.stateCell(), port.Rate.String(), d.Type, d.Firmware, pcieCell(d.PCIe)}
 			if l.folded {
 				r.host = ""
 			}
@@ -185,15 +181,22 @@ func (l fleetLayout) inventory() section {
 		}
 	}
 	if l.folded {
-		slices.SortStableFunc(rows.keys, func(a, b row) int { return cmp.Compare(a.port, b.port) })
+		slices.SortStableFunc(rows.keys, func(a, b row) int { return text.Compare(a.port, b.port) })
 	}
-	g := newGrid("HOST", "PORT", "STATE", "RATE", "TYPE", "FIRMWARE", "PCIE LINK")
+	g := render.NewTable("HOST", "PORT", "STATE", "RATE", "TYPE", "FIRMWARE", "PCIE LINK").NamedBy(2)
 	for r, names := range rows.all() {
 		hosts := hostList(names)
 		if len(names) > largeFleet && len(hosts) > shortHostList {
-			hosts = counted(len(names), "host")
+			hosts = text.Counted(len(names), "host")
 		}
-		g.add(r.level, hosts, r.port, r.state, r.rate, r.kind, r.firmware, r.pcie)
+		g.AddAt(r.level, hosts, r.port, r.state, r.rate, r.kind, r.firmware, r.pcie)
 	}
-	return section{Title: "Inventory", Tables: []*grid{g}}
+	return render.Section{Title: "Inventory", Tables: []*render.Table{g}}
+}
+
+func (p Port) stateCell() string {
+	if p.Spare && !p.ExpectedRate.Known() {
+		return p.State + " (spare)"
+	}
+	return p.State
 }

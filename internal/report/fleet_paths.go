@@ -7,26 +7,31 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 // measurements, when folded, list only the paths in trouble, and sum up the rest by rail.
-func (l fleetLayout) measurements() []section {
+func (l fleetLayout) measurements() []render.Section {
 	paths := l.paths()
 	if !l.folded {
-		return []section{bandwidthSection(paths), latencySection(paths)}
+		return []render.Section{bandwidthSection(paths), latencySection(paths)}
 	}
-	return []section{
+	return []render.Section{
 		foldPaths(paths, bandwidthSection, func(p *Path) Outcome { return p.Bandwidth }, bandwidthByRail),
 		foldPaths(paths, latencySection, func(p *Path) Outcome { return p.Latency }, latencyByRail),
 	}
 }
 
-func foldPaths(paths []hostPath, list func([]hostPath) section, outcomeOf func(*Path) Outcome, sumUp func([]rail) *grid) section {
+func foldPaths(paths []hostPath, list func([]hostPath) render.Section, outcomeOf func(*Path) Outcome, sumUp func([]rail) *render.Table) render.Section {
 	var troubled []hostPath
 	rails := map[string]rail{}
 	for _, path := range paths {
 		switch outcome := outcomeOf(path.Path); {
-		case outcome.level() != "":
+		case outcome.Level != "":
 			troubled = append(troubled, path)
 		case outcome.Write != Sample{}:
 			name := cmp.Or(path.Rail, string(path.Transport))
@@ -34,10 +39,10 @@ func foldPaths(paths []hostPath, list func([]hostPath) section, outcomeOf func(*
 		}
 	}
 	slices.SortStableFunc(troubled, func(a, b hostPath) int {
-		return byUrgency(outcomeOf(a.Path).level(), outcomeOf(b.Path).level())
+		return health.CompareUrgency(outcomeOf(a.Path).Level, outcomeOf(b.Path).Level)
 	})
 	s := list(troubled[:min(len(troubled), shownAlike)])
-	s.Tables = append(s.Tables, sumUp(slices.SortedFunc(maps.Values(rails), func(a, b rail) int { return cmp.Compare(a.name, b.name) })))
+	s.Tables = append(s.Tables, sumUp(slices.SortedFunc(maps.Values(rails), func(a, b rail) int { return text.Compare(a.name, b.name) })))
 	if len(troubled) > shownAlike {
 		s.Caption += fmt.Sprintf(" Of %d paths in trouble, %d are listed.", len(troubled), shownAlike)
 	}
@@ -72,29 +77,29 @@ func (r rail) oldest(outcomeOf func(*Path) Outcome) string {
 			oldest = max(oldest, *age)
 		}
 	}
-	return Outcome{Age: &oldest}.age()
+	return unit.Age(oldest)
 }
 
-func bandwidthByRail(rails []rail) *grid {
-	g := newGrid("RAIL", "PATHS", "WRITE", "READ", "MINIMUM", "OLDEST")
+func bandwidthByRail(rails []rail) *render.Table {
+	g := render.NewTable("RAIL", "PATHS", "WRITE", "READ", "LIMIT", "OLDEST")
 	for _, r := range rails {
-		g.add("", r.name, strconv.Itoa(len(r.paths)),
-			r.spread(gigabits, func(p *Path) float64 { return p.Bandwidth.Write.BytesPerSecond }),
-			r.spread(gigabits, func(p *Path) float64 { return p.Bandwidth.Read.BytesPerSecond }),
-			r.spread(gigabits, func(p *Path) float64 { return p.MinBandwidth }),
+		g.Add(r.name, strconv.Itoa(len(r.paths)),
+			r.spread(unit.Gigabits, func(p *Path) float64 { return p.Bandwidth.Write.BytesPerSecond }),
+			r.spread(unit.Gigabits, func(p *Path) float64 { return p.Bandwidth.Read.BytesPerSecond }),
+			r.spread(unit.Gigabits, func(p *Path) float64 { return p.MinBandwidth }),
 			r.oldest(func(p *Path) Outcome { return p.Bandwidth }))
 	}
 	return g
 }
 
-func latencyByRail(rails []rail) *grid {
-	g := newGrid("RAIL", "PATHS", "WRITE", "MAXIMUM", "READ", "MAXIMUM", "OLDEST")
+func latencyByRail(rails []rail) *render.Table {
+	g := render.NewTable("RAIL", "PATHS", "WRITE", "WRITE LIMIT", "READ", "READ LIMIT", "OLDEST")
 	for _, r := range rails {
-		g.add("", r.name, strconv.Itoa(len(r.paths)),
-			r.spread(microseconds, func(p *Path) float64 { return p.Latency.Write.Median }),
-			r.spread(microseconds, func(p *Path) float64 { return p.MaxWriteLatency }),
-			r.spread(microseconds, func(p *Path) float64 { return p.Latency.Read.Median }),
-			r.spread(microseconds, func(p *Path) float64 { return p.MaxReadLatency }),
+		g.Add(r.name, strconv.Itoa(len(r.paths)),
+			r.spread(unit.Microseconds, func(p *Path) float64 { return p.Latency.Write.Median }),
+			r.spread(unit.Microseconds, func(p *Path) float64 { return p.MaxWriteLatency }),
+			r.spread(unit.Microseconds, func(p *Path) float64 { return p.Latency.Read.Median }),
+			r.spread(unit.Microseconds, func(p *Path) float64 { return p.MaxReadLatency }),
 			r.oldest(func(p *Path) Outcome { return p.Latency }))
 	}
 	return g

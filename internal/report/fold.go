@@ -84,11 +84,3 @@ func ranges(digits []string) string {
 	}
 	return strings.Join(spans, ",")
 }
-
-// counted reads like "1 host" or "3 hosts".
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
-}

@@ -1,12 +1,12 @@
 // Package report shows verdicts to people and scripts: for one host or a fleet,
-// as text, Markdown, JSON or a page. It judges nothing itself.
+// as a document or as JSON. It judges nothing itself.
 package report
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
@@ -23,6 +23,8 @@ type Host struct {
 	Ports   List[Port]   `json:"ports"`
 	Devices List[Device] `json:"devices"`
 	Paths   List[Path]   `json:"paths"`
+	// Peers is nil for an exporter that starts no probes.
+	Peers *Peers `json:"peers,omitempty"`
 	// Recent are the latest probes, newest first.
 	Recent List[Attempt] `json:"recent_probes"`
 	Notes  List[string]  `json:"notes"`
@@ -34,21 +36,17 @@ type Place struct {
 	Number int    `json:"port"`
 }
 
-// label reads like "mlx5_0:1", as `forget` takes it.
-func (p Place) label() string {
-	if p.Number == 0 {
-		return p.Device
-	}
-	return p.Device + ":" + strconv.Itoa(p.Number)
-}
+func (p Place) label() string { return host.PortID(p).Short() }
 
 // Problem is a health.Problem.
 type Problem struct {
 	Kind     health.Kind     `json:"problem"`
 	Severity health.Severity `json:"severity"`
 	Place
-	Message string `json:"message"`
-	Advice  string `json:"advice"`
+	Message string       `json:"message"`
+	Advice  string       `json:"advice"`
+	Since   time.Time    `json:"since,omitzero"`
+	Basis   health.Basis `json:"basis,omitempty"`
 }
 
 // The states of a port that cannot be read, beside those of link.State.
@@ -68,6 +66,7 @@ type Port struct {
 	ExpectedRate   link.Rate  `json:"expected_rate,omitzero"`
 	ExpectedSource string     `json:"expected_rate_source,omitempty"`
 	Ignored        bool       `json:"ignored,omitempty"`
+	Spare          bool       `json:"spare,omitempty"`
 	Rail           string     `json:"rail,omitempty"`
 	Network        string     `json:"network,omitempty"`
 	GUID           link.GUID  `json:"port_guid,omitzero"`
@@ -117,16 +116,6 @@ type Device struct {
 	NUMANode *int      `json:"numa_node,omitempty"`
 }
 
-// levelAt is the worst of the problems of a port and of its device, or empty if there is none.
-func (h *Host) levelAt(place Place) (level health.Level) {
-	for _, problem := range h.Problems {
-		if problem.Device == place.Device && (problem.Number == 0 || problem.Number == place.Number) {
-			level = level.Worse(health.Level(problem.Severity))
-		}
-	}
-	return level
-}
-
 func (h *Host) activePorts() (count int) {
 	for _, port := range h.Ports {
 		if port.active() {
@@ -134,4 +123,21 @@ func (h *Host) activePorts() (count int) {
 		}
 	}
 	return count
+}
+
+// member is the host as health judges a fleet's.
+func (h *Host) member() health.Member {
+	member := health.Member{Node: h.Node, Level: h.Status, Problems: h.problems()}
+	for i := range h.Paths {
+		member.Paths = append(member.Paths, h.Paths[i].evidence(h.Time))
+	}
+	return member
+}
+
+func (h *Host) problems() []health.Problem {
+	problems := make([]health.Problem, len(h.Problems))
+	for i, p := range h.Problems {
+		problems[i] = health.Problem{Kind: p.Kind, Severity: p.Severity, Port: host.PortID(p.Place)}
+	}
+	return problems
 }

@@ -1,58 +1,68 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"io"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// Write prints the report.
-func (h *Host) Write(w io.Writer, style Style) error { return write(w, h, style) }
-
-func (h *Host) document(bool) *document {
-	paths := h.ownPaths("")
-	unblamed := unblamedPaths(paths, func(string) *Host { return nil })
-	d := &document{Level: h.Status, Headline: h.headline()}
-	if len(unblamed) > 0 {
-		d.Headline += "; " + counted(len(unblamed), "bad path")
-	}
-	problems := section{Title: "Problems"}
+// Document implements render.Report.
+func (h *Host) Document() *render.Document {
+	paths, unblamed := h.ownPaths(""), h.unblamedPaths()
+	d := &render.Document{Level: h.Status, Headline: h.headline(), Subject: h.Node}
+	problems := render.Section{Title: "Problems"}
 	for _, problem := range h.Problems {
-		problems.Items = append(problems.Items, problem.item(""))
+		problems.Items = append(problems.Items, problem.item("", h.Time))
 	}
-	d.add(problems, section{Title: "Could not tell", Items: plainItems(h.Doubts)}, badPathSection(unblamed), h.portSection())
-	d.add(bandwidthSection(paths), latencySection(paths), h.recentSection())
-	d.add(h.addressSection(), h.deviceSection(), h.errorSection(), section{Title: "Notes", Items: plainItems(h.Notes)})
+	d.Add(problems, render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
+	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection())
+	d.Add(bandwidthSection(paths), latencySection(paths), h.recentSection())
+	d.Add(h.addressSection(), h.deviceSection(), h.errorSection(), render.Section{Title: "Notes", Items: render.Notes(h.Notes...)})
 	return d
 }
 
 func (h *Host) headline() string {
-	finding := "has no problems"
+	var finding, ports, bad string
 	switch {
 	case len(h.Problems) > 0:
-		finding = "has " + counted(len(h.Problems), "problem")
-	case h.Status != health.LevelOK:
+		finding = "has " + text.Counted(len(h.Problems), "problem")
+	case h.Status == health.LevelOK:
+		finding = "has no problems"
+	case h.Status == health.LevelWarning:
+		finding = "has trouble with its peers"
+	default:
 		finding = "could not be judged"
 	}
-	if len(h.Ports) == 0 {
-		return h.Node + " " + finding
+	if len(h.Ports) > 0 {
+		ports = fmt.Sprintf("%d of %s active", h.activePorts(), text.Counted(len(h.Ports), "port"))
 	}
-	return fmt.Sprintf("%s %s; %d of %s active", h.Node, finding, h.activePorts(), counted(len(h.Ports), "port"))
+	if count := len(h.unblamedPaths()); count > 0 {
+		bad = text.Counted(count, "bad path")
+	} else if h.pending() {
+		bad = "paths pending"
+	}
+	return text.Join("; ", h.Node+" "+finding, ports, bad, h.Peers.words())
 }
 
-func (h *Host) line() string {
+// Line implements render.Liner.
+func (h *Host) Line() string {
 	switch {
 	case len(h.Problems) > 0:
-		first := h.Problems[0]
-		return OneLine(h.Status, fmt.Sprintf("%s: %s: %s%s", h.Node, first.Kind, first.Message, andMore(len(h.Problems)+len(h.Doubts)-1)))
+		return render.OneLine(h.Status, h.Problems[0].words(h.Node)+andMore(len(h.Problems)+len(h.Doubts)-1))
 	case len(h.Doubts) > 0:
-		return OneLine(h.Status, h.Node+": "+h.Doubts[0]+andMore(len(h.Doubts)-1))
+		return render.OneLine(h.Status, h.Node+": "+h.Doubts[0]+andMore(len(h.Doubts)-1))
 	default:
-		return OneLine(h.Status, h.headline())
+		return render.OneLine(h.Status, h.headline())
 	}
 }
+
+func (p Problem) words(host string) string { return fmt.Sprintf("%s: %s: %s", host, p.Kind, p.Message) }
 
 func andMore(count int) string {
 	if count == 0 {
@@ -62,47 +72,52 @@ func andMore(count int) string {
 }
 
 // item names the host too, unless it is empty.
-func (p Problem) item(host string) item {
-	label := string(p.Kind)
-	if place := join(" ", host, p.label()); place != "" {
-		label += " on " + place
+func (p Problem) item(host string, now time.Time) render.Item {
+	bases := map[health.Basis]string{
+		health.Held:     "It cannot be checked right now, so it stands as it was last seen.",
+		health.Reported: "The running exporter reports it.",
 	}
-	return item{Level: health.Level(p.Severity), Label: label, Text: p.Message, Advice: p.Advice}
+	return render.Item{
+		Level: health.Level(p.Severity), Label: text.Join(" on ", string(p.Kind), text.Join(" ", host, p.label())),
+		Text: p.Message, Since: text.Join(" ", render.FirstSeen(p.Since, now), bases[p.Basis]), Advice: p.Advice,
+	}
 }
 
-func (h *Host) portSection() section {
-	g := newGrid("PORT", "STATE", "RATE", "EXPECTED", "LINK LAYER", "NETDEV")
+func (h *Host) portSection() render.Section {
+	g, problems := render.NewTable("PORT", "STATE", "RATE", "EXPECTED", "WHY", "LINK LAYER", "NETDEV"), h.problems()
 	for _, port := range h.Ports {
-		g.add(h.levelAt(port.Place), port.label(), port.states(), rateCell(port.Rate), port.expectation(), string(port.Layer), port.Netdev)
+		expected, why := port.expectation()
+		g.AddAt(health.LevelAt(problems, host.PortID(port.Place)), port.label(), port.states(), port.Rate.String(), expected, why, string(port.Layer), port.Netdev)
 	}
-	return section{Title: "Ports", Tables: []*grid{g}}
+	return render.Section{Title: "Ports", Tables: []*render.Table{g}}
 }
 
-func (h *Host) addressSection() section {
-	g := newGrid("PORT", "PORT GUID", "LID", "LMC", "SM LID", "CAP MASK", "NEIGHBOR")
+func (h *Host) addressSection() render.Section {
+	g := render.NewTable("PORT", "PORT GUID", "LID", "LMC", "SM LID", "CAP MASK", "NEIGHBOR")
 	g.AlignRight("LID", "LMC", "SM LID")
 	for _, port := range h.Ports {
-		g.add("", port.label(), port.GUID.String(), numberCell(port.LID), numberCell(port.LMC), numberCell(port.SMLID), port.CapabilityMask, port.Neighbor.cell())
+		g.Add(port.label(), port.GUID.String(), numberCell(port.LID), numberCell(port.LMC), numberCell(port.SMLID), port.CapabilityMask, port.Neighbor.cell())
 	}
-	return section{Title: "Addresses", Tables: []*grid{g}}
+	return render.Section{Title: "Addresses", Tables: []*render.Table{g}}
 }
 
-func (h *Host) deviceSection() section {
-	cards := newGrid("DEVICE", "TYPE", "BOARD", "FIRMWARE", "DRIVER", "PCI ADDRESS", "PCIE LINK", "NUMA")
-	names := newGrid("DEVICE", "NODE GUID", "SYSTEM GUID", "DESCRIPTION")
+func (h *Host) deviceSection() render.Section {
+	cards := render.NewTable("DEVICE", "TYPE", "BOARD", "FIRMWARE", "DRIVER", "PCI ADDRESS", "PCIE LINK", "NUMA")
+	names := render.NewTable("DEVICE", "NODE GUID", "SYSTEM GUID", "DESCRIPTION")
+	problems := h.problems()
 	for _, d := range h.Devices {
 		kind := d.Type
 		if d.VirtualFunction {
-			kind = join(" ", kind, "VF")
+			kind = text.Join(" ", kind, "VF")
 		}
-		cards.add(h.levelAt(Place{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware, d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
-		names.add("", d.Name, d.NodeGUID.String(), d.SystemGUID.String(), d.Description)
+		cards.AddAt(health.LevelAt(problems, host.PortID{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware, d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
+		names.Add(d.Name, d.NodeGUID.String(), d.SystemGUID.String(), d.Description)
 	}
-	return section{Title: "Devices", Tables: []*grid{cards, names}}
+	return render.Section{Title: "Devices", Tables: []*render.Table{cards, names}}
 }
 
-func (h *Host) errorSection() section {
-	g := newGrid("PORT", "COUNTER", "TOTAL", "NOTE")
+func (h *Host) errorSection() render.Section {
+	g := render.NewTable("PORT", "COUNTER", "TOTAL", "NOTE")
 	g.AlignRight("TOTAL")
 	for _, port := range h.Ports {
 		for _, counter := range port.Errors {
@@ -110,37 +125,19 @@ func (h *Host) errorSection() section {
 			if counter.Saturated {
 				note = "saturated: it counts no more until it is reset"
 			}
-			g.add("", port.label(), counter.Name, fmt.Sprint(counter.Value), note)
+			g.Add(port.label(), counter.Name, fmt.Sprint(counter.Value), note)
 		}
 	}
-	return section{Title: "Error counters", Caption: "Totals since their last reset. Only one that still rises is a fault.", Tables: []*grid{g}}
+	return render.Section{Title: "Error counters", Caption: "Totals since their last reset. Only one that still rises is a fault.", Tables: []*render.Table{g}}
 }
 
-func (p Port) states() string { return join(", ", p.State, p.PhysicalState) }
-
-func (p Port) expectation() string {
-	switch {
-	case p.Ignored:
-		return "ignored"
-	case p.ExpectedRate.Known():
-		return fmt.Sprintf("%s (%s)", link.Rate{Gbps: p.ExpectedRate.Gbps}, p.ExpectedSource)
-	default:
-		return ""
-	}
-}
+func (p Port) states() string { return text.Join(", ", p.State, p.PhysicalState) }
 
 func (n Neighbor) cell() string {
 	if n == (Neighbor{}) {
 		return ""
 	}
 	return health.Neighbor(n).String()
-}
-
-func rateCell(rate link.Rate) string {
-	if !rate.Known() {
-		return ""
-	}
-	return rate.String()
 }
 
 func pcieCell(pcie link.PCIe) string {
@@ -157,10 +154,24 @@ func numberCell[T int | uint32](number *T) string {
 	return fmt.Sprint(*number)
 }
 
-// join leaves out a part that is empty.
-func join(separator, first, second string) string {
-	if first == "" || second == "" {
-		return first + second
+var sourceWords = map[health.Source]string{
+	health.FromConfig:   "the config says so",
+	health.FromNeighbor: "both ends enable it",
+	health.FromHistory:  "its best so far",
+	health.FromWidth:    "it has four lanes",
+	health.FromSiblings: "its siblings have it",
+}
+
+// expectation is the expected rate and the reason for it, or for there being none.
+func (p Port) expectation() (rate, why string) {
+	switch {
+	case p.Ignored:
+		return "", "ignored by the config"
+	case p.ExpectedRate.Known():
+		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[health.Source(p.ExpectedSource)], p.ExpectedSource)
+	case p.Spare:
+		return "", "spare: never active"
+	default:
+		return "", ""
 	}
-	return first + separator + second
 }

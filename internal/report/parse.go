@@ -33,6 +33,7 @@ func ParseHost(answer []byte) (*Host, error) {
 	if host.Status.ExitCode() == health.LevelUnknown.ExitCode() {
 		host.Status = health.LevelUnknown
 	}
+	host.rejudgeOlder()
 	return host, nil
 }
 
@@ -41,6 +42,10 @@ func disarm(value reflect.Value) {
 	switch value.Kind() {
 	case reflect.String:
 		value.SetString(harmless(value.String()))
+	case reflect.Pointer:
+		if !value.IsNil() {
+			disarm(value.Elem())
+		}
 	case reflect.Slice:
 		for i := range value.Len() {
 			disarm(value.Index(i))

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/test/property"
@@ -21,12 +22,13 @@ import (
 func answerWith(foreign string) []byte {
 	quoted, _ := json.Marshal(foreign)
 	return []byte(strings.ReplaceAll(`{"node": @, "status": @, "version": @, "doubts": [@], "notes": [@],
-		"problems": [{"problem": @, "severity": @, "device": @, "message": @, "advice": @}],
+		"problems": [{"problem": @, "severity": @, "device": @, "message": @, "advice": @, "basis": @, "since": "2026-03-01T03:00:00Z"}],
 		"ports": [{"device": @, "state": @, "physical_state": @, "link_layer": @, "netdev": @, "capability_mask": @,
 			"expected_rate": {"gbps": 1e300}, "expected_rate_source": @, "neighbor": {"name": @}, "error_counters": [{"name": @}]}],
 		"devices": [{"device": @, "hca_type": @, "board_id": @, "firmware_version": @, "driver": @, "description": @, "pci_address": @}],
 		"paths": [{"device": @, "rail": @, "peer": @, "peer_device": @, "bad": true,
 			"bandwidth": {"grade": "slow", "shortfall": @, "age_seconds": -1e300}, "latency": {"grade": @, "reason": @, "error": @}}],
+		"peers": {"refusing": 1, "unreached": [{"address": @, "level": @, "reason": @, "error": @}]},
 		"recent_probes": [{"device": @, "peer": @, "kind": @, "purpose": @, "error": @}]}`, "@", string(quoted)))
 }
 
@@ -41,15 +43,15 @@ func harm(t testing.TB, host *report.Host) error {
 	for i := range members {
 		members[i] = report.Member{Address: fmt.Sprint("host", i), Host: *host}
 	}
-	for _, subject := range []writer{host, report.NewFleet(members[:1], now), report.NewFleet(members, now)} {
-		for _, format := range []report.Format{report.Text, report.Markdown, report.JSON, report.Line} {
-			output := render(t, subject, report.Style{Format: format})
+	for _, subject := range []render.Report{host, report.NewFleet(members[:1], now), report.NewFleet(members, now)} {
+		for _, format := range []render.Format{render.Text, render.Markdown, render.JSON, render.Line} {
+			output := written(t, subject, render.Style{Format: format})
 			switch joined := strings.ReplaceAll(output, "\n", ""); {
 			case text.Printable(joined) != joined,
-				format == report.Text && tooWide(output) != "",
-				format == report.Markdown && (strings.Contains(output, "<") || activeLink.MatchString(codeSpan.ReplaceAllString(output, ""))),
-				format == report.JSON && (!json.Valid([]byte(output)) || strings.Contains(output, `\u001b`) && !strings.Contains(output, `\\u001b`)),
-				format == report.Line && (len(joined) != len(output)-1 || strings.Contains(output, "|")):
+				format == render.Text && tooWide(output) != "",
+				format == render.Markdown && (strings.Contains(output, "<") || activeLink.MatchString(codeSpan.ReplaceAllString(output, ""))),
+				format == render.JSON && (!json.Valid([]byte(output)) || strings.Contains(output, `\u001b`) && !strings.Contains(output, `\\u001b`)),
+				format == render.Line && (len(joined) != len(output)-1 || strings.Contains(output, "|")):
 				return fmt.Errorf("%s:\n%s", format, output)
 			}
 		}

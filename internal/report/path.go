@@ -2,22 +2,21 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/mesh"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // Path is one local port's path to a partner. Rates are in bytes per second.
 type Path struct {
 	Place
-	Rail       string          `json:"rail,omitempty"`
-	Transport  probe.Transport `json:"transport"`
-	Peer       string          `json:"peer"`
-	PeerDevice string          `json:"peer_device"`
-	PeerPort   int             `json:"peer_port"`
+	Rail       string            `json:"rail,omitempty"`
+	Transport  measure.Transport `json:"transport"`
+	Peer       string            `json:"peer"`
+	PeerDevice string            `json:"peer_device"`
+	PeerPort   int               `json:"peer_port"`
+	Status     health.PathStatus `json:"status"`
 	// Bad is true when it was slow or failing twice running, whoever is to blame.
 	Bad             bool    `json:"bad"`
 	Ceiling         float64 `json:"ceiling_bytes_per_second,omitempty"`
@@ -33,14 +32,20 @@ func (p *Path) peerPlace() Place { return Place{p.PeerDevice, p.PeerPort} }
 // Outcome is how one kind of probe went.
 type Outcome struct {
 	Grade health.Grade `json:"grade"`
+	// Level is empty unless the outcome stands out.
+	Level health.Level `json:"level,omitempty"`
 	Write Sample       `json:"write,omitzero"`
 	Read  Sample       `json:"read,omitzero"`
 	// Age is in seconds, by the clock of the host that measured.
-	Age       *float64 `json:"age_seconds,omitempty"`
-	Shortfall string   `json:"shortfall,omitempty"`
+	Age *float64 `json:"age_seconds,omitempty"`
+	// Failing is for how many seconds no probe has given a result.
+	Failing *float64 `json:"failing_seconds,omitempty"`
+	// Outdated is true when the other kind of probe has failed since.
+	Outdated  bool   `json:"outdated,omitempty"`
+	Shortfall string `json:"shortfall,omitempty"`
 	// Reason and Error say why the latest attempt gave no result.
-	Reason probe.Reason `json:"reason,omitempty"`
-	Error  string       `json:"error,omitempty"`
+	Reason measure.Reason `json:"reason,omitempty"`
+	Error  string         `json:"error,omitempty"`
 }
 
 // Sample is what one operation measured.
@@ -53,49 +58,77 @@ type Sample struct {
 // Attempt is one probe that the host started or skipped.
 type Attempt struct {
 	Place
-	Peer    string       `json:"peer"`
-	Kind    probe.Kind   `json:"kind"`
-	Purpose mesh.Purpose `json:"purpose"`
+	Peer    string         `json:"peer"`
+	Kind    measure.Kind   `json:"kind"`
+	Purpose health.Purpose `json:"purpose"`
 	Outcome
 }
 
-// AddProbes adds what a running exporter has measured.
-func (h *Host) AddProbes(view mesh.View) {
-	for _, path := range view.Paths {
+// Peers sums up the peer list.
+type Peers struct {
+	// Listed counts its entries, this host's included.
+	Listed int `json:"listed,omitempty"`
+	// Refusing and Down count the peers that would be partners if their exporters
+	// let them. Unreached are the first few of those.
+	Refusing  int                 `json:"refusing"`
+	Down      int                 `json:"down"`
+	Unreached List[UnreachedPeer] `json:"unreached"`
+	// Excerpt is true when the paths that are in order are left out.
+	Excerpt bool `json:"excerpt,omitempty"`
+}
+
+// UnreachedPeer is one entry of the peer list.
+type UnreachedPeer struct {
+	Address string         `json:"address"`
+	Level   health.Level   `json:"level"`
+	Reason  measure.Reason `json:"reason"`
+	Error   string         `json:"error,omitempty"`
+	// Failing is for how many seconds it has been so.
+	Failing *float64 `json:"failing_seconds,omitempty"`
+}
+
+func (h *Host) describeProbes(probes *health.Probes, now time.Time) {
+	for i := range probes.Paths {
+		path := &probes.Paths[i]
 		h.Paths = append(h.Paths, Path{
-			Place: Place(path.Port), Rail: path.Rail, Transport: view.Transport, Bad: path.Bad,
+			Place: Place(path.Port), Rail: path.Rail, Transport: probes.Transport, Status: path.Status(), Bad: path.Bad,
 			Peer: path.Peer, PeerDevice: path.PeerPort.Device, PeerPort: path.PeerPort.Number,
 			Ceiling: path.Ceiling, MinBandwidth: path.Limits.MinBandwidth,
 			MaxWriteLatency: path.Limits.MaxWriteLatency.Seconds(), MaxReadLatency: path.Limits.MaxReadLatency.Seconds(),
-			Bandwidth: latestOutcome(path.Bandwidth, view.Time), Latency: latestOutcome(path.Latency, view.Time),
+			Bandwidth: outcomeOf(path.Bandwidth, path.Latency, path.Limits, now), Latency: outcomeOf(path.Latency, path.Bandwidth, path.Limits, now),
 		})
 	}
-	for _, attempt := range view.Recent {
+	for _, attempt := range probes.Recent {
 		h.Recent = append(h.Recent, Attempt{Place(attempt.Port), attempt.Peer, attempt.Kind, attempt.Purpose, Outcome{
-			Grade: cmp.Or(attempt.Grade, health.GradeUnknown), Write: sampleOf(attempt.Result.Write), Read: sampleOf(attempt.Result.Read),
-			Age: age(attempt.Time, view.Time), Reason: attempt.Reason, Error: attempt.Error,
+			Grade: cmp.Or(attempt.Grade, health.GradeUnknown), Level: health.ProbeLevel(attempt.Grade, attempt.Reason),
+			Write: sampleOf(attempt.Result.Write), Read: sampleOf(attempt.Result.Read),
+			Age: age(attempt.Time, now), Reason: attempt.Reason, Error: attempt.Error,
 		}})
 	}
-	if len(view.Paths) == 0 {
-		h.Notes = append(h.Notes, fmt.Sprintf("No path has been measured yet. The peer list has %s.", counted(view.Peers, "host")))
-	}
-	if view.Inhibited {
-		h.Notes = append(h.Notes, "Bandwidth probes are held back while the inhibit directory holds a file.")
-	}
+	h.Peers = peersOf(probes, now)
 }
 
-func latestOutcome(latest mesh.Latest, now time.Time) Outcome {
+func peersOf(probes *health.Probes, now time.Time) *Peers {
+	peers := &Peers{Listed: probes.Peers, Refusing: probes.Unreached.Refusing, Down: probes.Unreached.Down, Excerpt: probes.Excerpt}
+	for _, peer := range probes.Unreached.Listed {
+		peers.Unreached = append(peers.Unreached, UnreachedPeer{peer.Address, peer.Level(), peer.Reason, peer.Error, age(peer.Since, now)})
+	}
+	return peers
+}
+
+func outcomeOf(latest, other health.PathResult, limits health.Limits, now time.Time) Outcome {
 	at := latest.LastRun
-	if latest.Result != (probe.Result{}) {
+	if latest.Result != (measure.Result{}) {
 		at = latest.LastSuccess
 	}
 	return Outcome{
-		Grade: cmp.Or(latest.Grade, health.GradeUnknown), Write: sampleOf(latest.Result.Write), Read: sampleOf(latest.Result.Read),
-		Age: age(at, now), Shortfall: latest.Shortfall, Reason: latest.Reason, Error: latest.Error,
+		Grade: cmp.Or(latest.Grade, health.GradeUnknown), Level: latest.Level(), Write: sampleOf(latest.Result.Write), Read: sampleOf(latest.Result.Read),
+		Age: age(at, now), Failing: age(latest.FailingSince, now), Outdated: latest.OutdatedBy(other),
+		Shortfall: limits.Shortfall(latest.Result), Reason: latest.Reason, Error: latest.Error,
 	}
 }
 
-func sampleOf(sample probe.Sample) Sample {
+func sampleOf(sample measure.Sample) Sample {
 	return Sample{sample.BytesPerSecond, sample.Median.Seconds(), sample.P99.Seconds()}
 }
 
@@ -104,14 +137,4 @@ func age(at, now time.Time) *float64 {
 		return nil
 	}
 	return new(max(0, now.Sub(at).Round(time.Second).Seconds()))
-}
-
-// blames reports whether the probes hold one of the host's ports at fault.
-func (h *Host) blames(place Place) bool {
-	for _, problem := range h.Problems {
-		if problem.Place == place && (problem.Kind == health.ProbeSlow || problem.Kind == health.ProbeUnreachable) {
-			return true
-		}
-	}
-	return false
 }

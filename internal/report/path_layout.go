@@ -3,12 +3,14 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"strconv"
+	"slices"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 // hostPath is a path with the host that starts it.
@@ -26,108 +28,107 @@ func (h *Host) ownPaths(name string) (paths []hostPath) {
 	return paths
 }
 
-func (p hostPath) from() string { return cmp.Or(join(" ", p.name, p.label()), p.host.Node) }
+func (p hostPath) from() string { return cmp.Or(text.Join(" ", p.name, p.label()), p.host.Node) }
 
 func (p hostPath) to() string {
-	to := join(" ", p.Peer, p.peerPlace().label())
-	if p.Transport == probe.TCP {
+	to := text.Join(" ", p.Peer, p.peerPlace().label())
+	if p.Transport == measure.TCP {
 		to += " (TCP)"
 	}
 	return to
 }
 
-// unblamedPaths are the bad paths that no problem accounts for. find returns a
-// peer's report, if there is one.
-func unblamedPaths(paths []hostPath, find func(node string) *Host) (unblamed []hostPath) {
-	for _, path := range paths {
-		if !path.Bad || path.host.blames(path.Place) {
-			continue
-		}
-		if peer := find(path.Peer); peer == nil || !peer.blames(path.peerPlace()) {
-			unblamed = append(unblamed, path)
-		}
+func (h *Host) unblamedPaths() (paths []hostPath) {
+	for _, path := range health.JudgeFleet([]health.Member{h.member()}).Unblamed {
+		paths = append(paths, hostPath{&h.Paths[path.Index], h, ""})
 	}
-	return unblamed
+	return paths
 }
 
-func badPathSection(paths []hostPath) section {
-	s := section{
+func badPathSection(paths []hostPath) render.Section {
+	s := render.Section{
 		Title: "Bad paths",
 		Caption: "Slow or failing twice running, with no port in this report blamed. The fault may be at either end or " +
 			"on a switch between them: run `ib_exporter probe` from each end to a third host.",
 	}
 	for _, path := range paths {
-		s.Items = append(s.Items, item{
+		s.Items = append(s.Items, render.Item{
 			Level: health.LevelWarning, Label: path.from() + " to " + path.to(),
-			Text: join("; ", path.Bandwidth.trouble(probe.Bandwidth), path.Latency.trouble(probe.Latency)),
+			Text: text.Join("; ", path.Bandwidth.trouble(measure.Bandwidth), path.Latency.trouble(measure.Latency)),
 		})
 	}
 	return s
 }
 
-func (o Outcome) trouble(kind probe.Kind) string {
+func (o Outcome) trouble(kind measure.Kind) string {
 	switch o.Grade {
 	case health.GradeSlow:
-		return join(": ", "slow", o.Shortfall)
+		return text.Join(": ", "slow", o.Shortfall)
 	case health.GradeGood:
 		return ""
 	default:
-		return join(": ", string(kind)+" "+o.verdict(false), o.Error)
+		return text.Join(": ", string(kind)+" "+o.verdict(true), o.Error)
 	}
 }
 
-func bandwidthSection(paths []hostPath) section {
-	g := newGrid("FROM", "TO", "WRITE", "READ", "MINIMUM", "CEILING", "AGE", "RESULT")
-	g.AlignRight("WRITE", "READ", "MINIMUM", "CEILING", "AGE")
+const (
+	bandwidthCaption = "In Gb/s. A path is slow below its limit. The ceiling is the most that its ends can carry."
+	latencyCaption   = "In microseconds. A path is slow when its median is above its limit. A write is half a round trip, a read a whole one."
+)
+
+func bandwidthSection(paths []hostPath) render.Section {
+	g := render.NewTable("FROM", "TO", "WRITE", "READ", "LIMIT", "CEILING", "AGE", "RESULT").NamedBy(2)
+	g.AlignRight("WRITE", "READ", "LIMIT", "CEILING", "AGE")
 	for _, p := range paths {
 		o := p.Bandwidth
-		g.add(o.level(), p.from(), p.to(), gigabits(o.Write.BytesPerSecond), gigabits(o.Read.BytesPerSecond),
-			gigabits(p.MinBandwidth), gigabits(p.Ceiling), o.age(), o.verdict(p.MinBandwidth > 0))
+		g.AddAt(o.Level, p.from(), p.to(), unit.Gigabits(o.Write.BytesPerSecond), unit.Gigabits(o.Read.BytesPerSecond),
+			unit.Gigabits(p.MinBandwidth), unit.Gigabits(p.Ceiling), ageCell(o.Age), o.verdict(p.limited(measure.Bandwidth)))
 	}
-	return section{Title: "Bandwidth", Caption: "In Gb/s.", Tables: []*grid{g}}
+	return render.Section{Title: "Bandwidth", Caption: bandwidthCaption, Tables: []*render.Table{g}}
 }
 
-func latencySection(paths []hostPath) section {
-	g := newGrid("FROM", "TO", "WRITE", "P99", "MAXIMUM", "READ", "P99", "MAXIMUM", "AGE", "RESULT")
-	g.AlignRight("WRITE", "READ", "P99", "MAXIMUM", "AGE")
+func latencySection(paths []hostPath) render.Section {
+	g := render.NewTable("FROM", "TO", "WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE", "RESULT").NamedBy(2)
+	g.AlignRight("WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE")
 	for _, p := range paths {
 		o := p.Latency
-		g.add(o.level(), p.from(), p.to(), microseconds(o.Write.Median), microseconds(o.Write.P99), microseconds(p.MaxWriteLatency),
-			microseconds(o.Read.Median), microseconds(o.Read.P99), microseconds(p.MaxReadLatency), o.age(), o.verdict(p.MaxWriteLatency+p.MaxReadLatency > 0))
+		g.AddAt(o.Level, p.from(), p.to(), unit.Microseconds(o.Write.Median), unit.Microseconds(o.Write.P99), unit.Microseconds(p.MaxWriteLatency),
+			unit.Microseconds(o.Read.Median), unit.Microseconds(o.Read.P99), unit.Microseconds(p.MaxReadLatency), ageCell(o.Age), o.verdict(p.limited(measure.Latency)))
 	}
-	return section{Title: "Latency", Caption: "In microseconds; the median is judged. A write is half a round trip, a read a whole one.", Tables: []*grid{g}}
+	return render.Section{Title: "Latency", Caption: latencyCaption, Tables: []*render.Table{g}}
 }
 
 // shownAttempts keeps the inventory within reach. The JSON has them all.
 const shownAttempts = 20
 
-func (h *Host) recentSection() section {
-	g := newGrid("AGE", "PORT", "PEER", "PROBE", "RESULT", "DETAIL")
+func (h *Host) recentSection() render.Section {
+	g := render.NewTable("PORT", "PEER", "AGE", "PROBE", "RESULT", "DETAIL").NamedBy(2)
 	g.AlignRight("AGE")
 	for _, a := range h.Recent[:min(len(h.Recent), shownAttempts)] {
-		g.add(a.level(), a.age(), a.label(), a.Peer, fmt.Sprintf("%s, %s", a.Kind, a.Purpose), a.verdict(false),
-			cmp.Or(a.Error, join(", ", a.Write.words("write"), a.Read.words("read"))))
+		g.AddAt(a.Level, a.label(), a.Peer, ageCell(a.Age), fmt.Sprintf("%s, %s", a.Kind, a.Purpose), a.verdict(h.limits(a)),
+			cmp.Or(a.Error, text.Join(", ", a.Write.words("write"), a.Read.words("read"))))
 	}
-	return section{Title: "Recent probes", Caption: "Latency probes that went well are left out.", Tables: []*grid{g}}
+	return render.Section{Title: "Recent probes", Caption: "Latency probes that went well are left out.", Tables: []*render.Table{g}}
+}
+
+// limits reports whether the paths of an attempt's port have a limit for its kind of probe.
+func (h *Host) limits(a Attempt) bool {
+	return slices.ContainsFunc(h.Paths, func(p Path) bool { return p.Place == a.Place && p.limited(a.Kind) })
+}
+
+func (p *Path) limited(kind measure.Kind) bool {
+	if kind == measure.Bandwidth {
+		return p.MinBandwidth > 0
+	}
+	return p.MaxWriteLatency+p.MaxReadLatency > 0
 }
 
 func (s Sample) words(operation string) string {
 	switch {
 	case s.BytesPerSecond > 0:
-		return fmt.Sprintf("%s %s Gb/s", operation, gigabits(s.BytesPerSecond))
+		return operation + " " + unit.BitRate(s.BytesPerSecond)
 	case s.Median > 0:
-		return fmt.Sprintf("%s %s µs", operation, microseconds(s.Median))
-	default:
-		return ""
-	}
-}
-
-func (o Outcome) level() health.Level {
-	switch {
-	case o.Grade.Bad():
-		return health.LevelWarning
-	case o.Reason != "" && !o.Reason.Skip():
-		return health.LevelUnknown
+		return operation + " " + unit.Latency(time.Duration(s.Median*1e9))
 	default:
 		return ""
 	}
@@ -138,50 +139,32 @@ func (o Outcome) verdict(limited bool) string {
 	var grade, attempt string
 	switch {
 	case o.Grade == health.GradeGood && !limited:
-		grade = "measured"
-	case o.Grade != health.GradeUnknown:
+		grade = "measured, no limit applies"
+	case o.Grade == health.GradeGood || o.Grade == health.GradeSlow:
 		grade = string(o.Grade)
 	case o.Write != Sample{}:
-		grade = "not judged"
+		grade = "not judged, as a job was running"
+	}
+	if o.Outdated {
+		grade = "old: " + grade + ", but the path has failed since"
 	}
 	switch {
-	case o.Reason == "" || string(o.Reason) == grade:
+	case o.Reason == "":
+	case o.Reason.Skip() && o.Failing != nil:
+		attempt = fmt.Sprintf("failing for %s, and now skipped: %s", ageCell(o.Failing), o.Reason.Words())
 	case o.Reason.Skip():
-		attempt = "skipped: " + string(o.Reason)
+		attempt = "skipped: " + o.Reason.Words()
+	case o.Failing != nil:
+		attempt = fmt.Sprintf("failing for %s: %s", ageCell(o.Failing), o.Reason.Words())
 	default:
-		attempt = "failed: " + string(o.Reason)
+		attempt = "failed: " + o.Reason.Words()
 	}
-	return cmp.Or(join(", then ", grade, attempt), "pending")
+	return cmp.Or(text.Join("; then ", grade, attempt), "pending")
 }
 
-func (o Outcome) age() string {
-	const minute, hour, day = 60, 3600, 86400
-	if o.Age == nil {
+func ageCell(seconds *float64) string {
+	if seconds == nil {
 		return ""
 	}
-	switch seconds := *o.Age; {
-	case seconds < 2*minute:
-		return fmt.Sprintf("%.0fs", seconds)
-	case seconds < 2*hour:
-		return fmt.Sprintf("%.0fm", math.Floor(seconds/minute))
-	case seconds < 2*day:
-		return fmt.Sprintf("%.0fh", math.Floor(seconds/hour))
-	default:
-		return fmt.Sprintf("%.0fd", math.Floor(seconds/day))
-	}
-}
-
-func gigabits(bytesPerSecond float64) string { return figure(bytesPerSecond / link.BytesPerGigabit) }
-
-func microseconds(seconds float64) string { return figure(seconds * 1e6) }
-
-// figure has three significant digits or more, and is empty for what was not measured.
-func figure(value float64) string {
-	if value <= 0 {
-		return ""
-	}
-	if value >= 100 {
-		return strconv.FormatFloat(value, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(value, 'g', 3, 64)
+	return unit.Age(*seconds)
 }

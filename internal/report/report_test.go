@@ -2,22 +2,22 @@ package report_test
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-kit/log"
+
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/internal/state"
-	"github.com/ib-exporter/ib_exporter/internal/table"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -30,7 +30,7 @@ func judge(t testing.TB, fixture, node string, rules ...health.Rule) *monitor.St
 	harness.Must(t, err)
 	status, err := monitor.New(monitor.Options{
 		Node: node, Tree: archive, Allows: func(string) bool { return true },
-		Rules: func() []health.Rule { return rules }, Store: state.InMemory(&state.Memory{}),
+		Rules: func() []health.Rule { return rules }, Store: state.InMemory(&health.Memory{}), Logger: log.NewNopLogger(),
 	}).Refresh(t.Context())
 	harness.Must(t, err)
 	return status
@@ -49,38 +49,33 @@ func fixtures(t *testing.T) (names []string) {
 }
 
 // measured is a 400 Gb/s path from mlx5_0 that moved so many GB/s five minutes ago.
-func measured(peer string, gigabytes float64) mesh.View {
+func measured(peer string, gigabytes float64) health.Probes {
 	const ceiling = 50e9
 	port := host.PortID{Device: "mlx5_0", Number: 1}
-	limits := health.Limits{}.OnRDMAPath(link.InfiniBand, ceiling)
-	figures, moved := health.Figures{WriteBandwidth: gigabytes * 1e9, ReadBandwidth: gigabytes * 1e9}, probe.Sample{BytesPerSecond: gigabytes * 1e9}
-	return mesh.View{Time: now, Transport: probe.RDMA, Paths: []mesh.PathView{{
+	limits := health.Limits{}.OnPath(measure.RDMA, link.InfiniBand, ceiling)
+	moved := measure.Sample{BytesPerSecond: gigabytes * 1e9}
+	figures := measure.Result{Write: moved, Read: moved}
+	return health.Probes{Time: now, Transport: measure.RDMA, Paths: []health.Path{{
 		Port: port, Rail: "mlx5_0/1/InfiniBand", Peer: peer, PeerPort: port, Ceiling: ceiling, Limits: limits, Bad: limits.Slow(figures),
-		Bandwidth: mesh.Latest{
-			Result: probe.Result{Write: moved, Read: moved}, Grade: limits.Grade(figures, false),
-			Shortfall: limits.Shortfall(figures), LastSuccess: now.Add(-5 * time.Minute),
+		Bandwidth: health.PathResult{
+			Result: figures, Grade: limits.Grade(figures, "", false), LastSuccess: now.Add(-5 * time.Minute),
 		},
-		Latency: mesh.Latest{Grade: health.GradeGood, LastSuccess: now.Add(-12 * time.Second), Result: probe.Result{
-			Write: probe.Sample{Median: 4500, P99: 5200}, Read: probe.Sample{Median: 16000, P99: 17100},
+		Latency: health.PathResult{Grade: health.GradeGood, LastSuccess: now.Add(-12 * time.Second), Result: measure.Result{
+			Write: measure.Sample{Median: 4500, P99: 5200}, Read: measure.Sample{Median: 16000, P99: 17100},
 		}},
 	}}}
 }
 
-func member(status *monitor.Status, node string, view mesh.View) report.Member {
-	described := report.Describe(status)
-	described.Node = node
-	described.AddProbes(view)
-	return report.Member{Address: node + ":19315", Host: *described}
+func member(status *monitor.Status, node string, view health.Probes) report.Member {
+	probing := *status
+	probing.Node, probing.Time, probing.Verdict.Probes, probing.Verdict.Level = node, now, &view, status.Verdict.Level.Worse(view.Level())
+	return report.Member{Address: node + ":19315", Host: *report.Describe(&probing)}
 }
 
-type writer interface {
-	Write(io.Writer, report.Style) error
-}
-
-func render(t testing.TB, subject writer, style report.Style) string {
+func written(t testing.TB, subject render.Report, style render.Style) string {
 	t.Helper()
 	var out strings.Builder
-	harness.Must(t, subject.Write(&out, style))
+	harness.Must(t, render.Write(&out, subject, style))
 	return out.String()
 }
 
@@ -97,7 +92,7 @@ func wantAll(t *testing.T, output string, patterns ...string) {
 
 func tooWide(output string) string {
 	for line := range strings.SplitSeq(output, "\n") {
-		if table.Width(line) > 100 {
+		if render.Width(line) > 100 {
 			return line
 		}
 	}
@@ -106,7 +101,7 @@ func tooWide(output string) string {
 
 func TestEveryFixtureFitsATerminal(t *testing.T) {
 	for _, fixture := range fixtures(t) {
-		if line := tooWide(render(t, report.Describe(judge(t, fixture, "node")), report.Style{})); line != "" {
+		if line := tooWide(written(t, report.Describe(judge(t, fixture, "node")), render.Style{})); line != "" {
 			t.Errorf("%s: too wide: %s", fixture, line)
 		}
 	}
@@ -117,37 +112,38 @@ func TestErrorCountersAreThoseThatCountedAnError(t *testing.T) {
 	port := status.Verdict.Ports[0].Port
 	port.Counters = []host.Counter{{Name: "port_rcv_data", Value: 9}, {Name: "symbol_error"}, {Name: "link_downed", Value: 255, Saturated: true}}
 	port.HardwareCounters = []host.Counter{{Name: "rx_write_requests", Value: 9}, {Name: "ip4InDiscards", Value: 7}}
-	wantAll(t, render(t, report.Describe(status), report.Style{}),
+	wantAll(t, written(t, report.Describe(status), render.Style{}),
 		`link_downed +255 +saturated`, `ip4InDiscards +7`, `!port_rcv_data|symbol_error|rx_write_requests`)
 }
 
 func TestASlowPathBetweenTwoHostsBlamesNeither(t *testing.T) {
 	status := judge(t, "gpu-node", "gpu")
 	fleet := report.NewFleet([]report.Member{member(status, "gpu001", measured("gpu002", 0.13)), member(status, "gpu002", measured("gpu001", 48.5))}, now)
-	if fleet.Status != health.LevelWarning || fleet.Hosts[0].Status != health.LevelOK {
-		t.Errorf("the fleet is %s and its first host %s, want warning and ok", fleet.Status, fleet.Hosts[0].Status)
+	if fleet.Status != health.LevelWarning || fleet.Hosts[0].Status != health.LevelWarning {
+		t.Errorf("the fleet is %s and its first host %s, want warnings", fleet.Status, fleet.Hosts[0].Status)
 	}
-	wantAll(t, render(t, fleet, report.Style{}),
-		`\AWARNING: 2 hosts: 2 ok; 1 bad path, no port blamed$`, `!^Problems`,
+	wantAll(t, written(t, fleet, render.Style{}),
+		`\AWARNING: 2 hosts: 1 warning, 1 ok; 1 bad path, no port blamed$`, `!^Problems`,
 		`slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected`,
 		`gpu001 mlx5_0:1 +gpu002 mlx5_0:1 +1.04 +1.04 +240 +400 +5m +slow$`,
 		`gpu002 mlx5_0:1 +gpu001 mlx5_0:1 +388 +388 +240 +400 +5m +good$`,
 		`gpu001 mlx5_0:1 +gpu002 mlx5_0:1 +4.5 +5.2 +10 +16 +17.1 +20 +12s +good$`)
-	wantAll(t, render(t, &fleet.Hosts[0].Host, report.Style{}), `\AOK: gpu001 .*; 1 bad path$`)
+	wantAll(t, written(t, &fleet.Hosts[0].Host, render.Style{}), `\AWARNING: gpu001 .*; 1 bad path$`)
 
 	fleet.Hosts[1].Problems = []report.Problem{{Kind: health.ProbeSlow, Severity: health.Warning, Place: report.Place{Device: "mlx5_0", Number: 1}}}
-	wantAll(t, render(t, fleet, report.Style{}), `probe_slow on gpu002 mlx5_0:1`, `!(?i)bad path`)
+	wantAll(t, written(t, report.NewFleet(fleet.Hosts, now), render.Style{}), `probe_slow on gpu002 mlx5_0:1`, `!(?i)bad path`)
 }
 
 func TestProbesThatGaveNoResult(t *testing.T) {
 	view := measured("gpu002", 48.5)
-	view.Paths[0].Bandwidth.Reason = probe.Busy
-	view.Paths[0].Latency = mesh.Latest{Grade: health.GradeUnknown, Reason: probe.PeerDown, LastRun: now.Add(-3 * time.Hour)}
-	view.Recent = []mesh.Attempt{{Time: now, Kind: probe.Latency, Purpose: mesh.Retest, Peer: "gpu002", Reason: probe.PeerDown, Error: "connection refused"}}
+	view.Paths[0].Bandwidth.Reason = measure.Busy
+	view.Paths[0].Latency = health.PathResult{Grade: health.GradeUnknown, Reason: measure.PeerDown, LastRun: now.Add(-time.Minute), FailingSince: now.Add(-3 * time.Hour)}
+	view.Recent = []health.Attempt{{Time: now, Kind: measure.Latency, Purpose: health.Retest, Peer: "gpu002", Reason: measure.PeerDown, Error: "connection refused"}}
 	fleet := report.NewFleet([]report.Member{member(judge(t, "gpu-node", "gpu"), "gpu001", view)}, now)
-	wantAll(t, render(t, &fleet.Hosts[0].Host, report.Style{}),
-		`388 +240 +400 +5m +good, then skipped: busy$`, ` 3h +failed: peer_down$`, `latency, retest +failed: peer_down +connection refused$`)
-	wantAll(t, render(t, fleet, report.Style{Format: report.Line}), `\AOK: `)
+	wantAll(t, written(t, &fleet.Hosts[0].Host, render.Style{Format: render.Markdown}),
+		`388 \| 240 \| 400 \| 5m \| old: good, but the path has failed since; then skipped: a job was using the port \|$`,
+		`60s \| failing for 3h: the peer's exporter does not answer \|$`, `latency, retest \| failed: the peer's .* connection refused \|$`, `!peer_down`)
+	wantAll(t, written(t, fleet, render.Style{Format: render.Line}), `\AOK: `)
 }
 
 func largeFleet(t testing.TB, size int) *report.Fleet {
@@ -161,7 +157,7 @@ func largeFleet(t testing.TB, size int) *report.Fleet {
 		case number == 99:
 			members = append(members, report.Member{Address: name + ":19315", Error: "no answer within 10s", Host: report.Host{Status: health.LevelUnknown}})
 		case number > 300 && number <= 330:
-			members = append(members, member(faulty, name, mesh.View{}))
+			members = append(members, member(faulty, name, health.Probes{AnswersOnly: true}))
 		default:
 			members = append(members, member(good, name, measured("gpu001", 48+float64(number%2))))
 		}
@@ -172,24 +168,26 @@ func largeFleet(t testing.TB, size int) *report.Fleet {
 
 func TestALargeFleetFoldsWhatIsHealthy(t *testing.T) {
 	fleet := largeFleet(t, 512)
-	folded := render(t, fleet, report.Style{})
+	folded := written(t, fleet, render.Style{})
 	wantAll(t, folded,
-		`\ACRITICAL: 512 hosts: 30 critical, 1 not answering, 481 ok; 1 bad path, no port blamed\n\nProblems\n  CRITICAL link_degraded on gpu301 `,
+		`\ACRITICAL: 512 hosts: 30 critical, 1 warning, 1 not answering, 480 ok; 1 bad path, no port blamed\n\nProblems\n  CRITICAL link_degraded on gpu301 `,
 		`10 more, on gpu\[321-330\]`, `gpu099:19315: no answer within 10s`,
-		`^  gpu\[001-006,008-098,100-300,331-512\] +ok +8 of 10 +1 of 1`,
+		`^  gpu\[001-006,008-098,100-300,331-512\] +ok +8 of 10 +1 ok`,
 		`gpu007 mlx5_0:1 +gpu008 mlx5_0:1 +1.04 .* slow$`, `mlx5_0/1/InfiniBand +480 +384 to 392 +384 to 392 +240 +5m$`,
 		`^  gpu042 +mlx5_0:1 .* 28.36.1010`, `^  481 hosts +mlx5_1:1`, `!gpu250`)
 	if lines := strings.Count(folded, "\n"); lines > 300 || tooWide(folded) != "" {
 		t.Errorf("%d lines; too wide: %q", lines, tooWide(folded))
 	}
-	wantAll(t, render(t, fleet, report.Style{Unfolded: true}), `link_degraded on gpu330`, `gpu250 mlx5_0:1 +gpu001`, `gpu250 +mlx5_9:1`)
-	wantAll(t, render(t, fleet, report.Style{Format: report.Line}), `\ACRITICAL: 512 hosts: 30 critical \(gpu\[301-330\]\), 1 not answering \(gpu099:19315\), 481 ok.*\n\z`)
+	fleet.Unfolded = true
+	wantAll(t, written(t, fleet, render.Style{}), `link_degraded on gpu330`, `gpu250 mlx5_0:1 +gpu001`, `gpu250 +mlx5_9:1`)
+	wantAll(t, written(t, fleet, render.Style{Format: render.Line}), `\ACRITICAL: 512 hosts: 30 critical \(gpu\[301-330\]\), 1 warning \(gpu007\), 1 not answering \(gpu099:19315\), 480 ok.*`+
+		`; gpu301: link_degraded: mlx4_0 port 1 runs at .* \(and 29 more\)\n\z`)
 }
 
 func TestHostsOfOneNameAreToldApartByAddress(t *testing.T) {
 	twins := []report.Member{{Address: "a:1"}, {Address: "b:1"}}
 	twins[0].Host, twins[1].Host = *report.Describe(judge(t, "qdr-node", "localhost")), *report.Describe(judge(t, "trained-1x", "localhost"))
-	wantAll(t, render(t, report.NewFleet(twins, now), report.Style{}), `link_degraded on b:1 mlx4_0:1`)
+	wantAll(t, written(t, report.NewFleet(twins, now), render.Style{}), `link_degraded on b:1 mlx4_0:1`)
 }
 
 func BenchmarkFleetText(b *testing.B) {
@@ -197,8 +195,59 @@ func BenchmarkFleetText(b *testing.B) {
 		fleet := largeFleet(b, size)
 		b.Run(fmt.Sprint(size, "-hosts"), func(b *testing.B) {
 			for b.Loop() {
-				render(b, fleet, report.Style{})
+				written(b, fleet, render.Style{})
 			}
 		})
 	}
+}
+
+func TestPeersThatCannotBeProbedAreNamedAndCounted(t *testing.T) {
+	status := judge(t, "gpu-node", "gpu")
+	waiting := member(status, "gpu001", health.Probes{Peers: 4})
+	refused := member(status, "gpu002", health.Probes{Peers: 4, Unreached: health.Unreached([]health.UnreachedPeer{
+		{Address: "gpu003:19316", Reason: measure.PeerDown, Since: now.Add(-time.Hour)},
+		{Address: "gpu004:19316", Reason: measure.Unauthorized, Since: now.Add(-time.Minute)},
+	})})
+	wantAll(t, written(t, &waiting.Host, render.Style{}), `\AOK: gpu001 .*; paths pending$`)
+	wantAll(t, written(t, &refused.Host, render.Style{Format: render.Line}), `\AWARNING: gpu002 .*; 1 peer refuses the token; 1 peer is down$`)
+	wantAll(t, written(t, &refused.Host, render.Style{}),
+		`gpu004:19316 +60s +the peer refuses the token or certificate\n +gpu003:19316 +60m +the peer's exporter does not answer$`)
+	wantAll(t, written(t, report.NewFleet([]report.Member{waiting, refused}, now), render.Style{}),
+		`\AWARNING: 2 hosts: 1 warning, 1 ok; peers refuse the token of 1 host; paths pending on 2 hosts$`,
+		`gpu001 +gpu001:19315 +ok +8 of 10 +pending$`, `gpu002 +gpu004:19316 +60s`, `!PATHS OK`)
+}
+
+func TestPortsSayWhyTheyHaveTheirExpectedRateOrNone(t *testing.T) {
+	wantAll(t, written(t, report.Describe(judge(t, "gpu-node", "gpu")), render.Style{}), `mlx5_3:1 +DOWN, Disabled +- +- +spare: never active`)
+	wantAll(t, written(t, report.Describe(judge(t, "trained-1x", "gpu")), render.Style{}), `10 Gb/s +it has four lanes`)
+}
+
+func TestALongDeviceNameIsNeverCut(t *testing.T) {
+	name := strings.Repeat("long_", 12) + "0" // The kernel allows 63 characters.
+	host := report.Describe(judge(t, "gpu-node", "gpu"))
+	host.Ports[0].Device, host.Devices[0].Name = name, name
+	output := written(t, host, render.Style{})
+	wantAll(t, output, `^  `+name+`:1\n +ACTIVE, LinkUp +400 Gb/s \(4X NDR\) `, `^  mlx5_1:1 +ACTIVE, LinkUp +400 Gb/s \(4X NDR\) `, `!^ +long_\w{0,50}\s`)
+	if line := tooWide(output); line != "" {
+		t.Errorf("too wide: %s", line)
+	}
+}
+
+func TestTheReportOnOnePeer(t *testing.T) {
+	path := func(device string, gbps float64) health.PathCheck {
+		port := host.PortID{Device: device, Number: 1}
+		return health.PathCheck{Port: port, PeerPort: port, Ceiling: 50e9, Limits: health.Limits{MinBandwidth: 30e9}, Result: measure.Result{
+			Write: measure.Sample{BytesPerSecond: gbps * link.BytesPerGigabit, Median: 1330, P99: 1500},
+			Read:  measure.Sample{BytesPerSecond: gbps * link.BytesPerGigabit, Median: 2600, P99: 16000},
+		}}
+	}
+	dead := path("mlx5_6", 0)
+	dead.Result, dead.Reason, dead.Error = measure.Result{}, measure.Unreachable, "no answer"
+	checked := report.DescribePeerCheck(&health.PeerCheck{
+		Node: "gpu1", Peer: "gpu*2*", Transport: measure.RDMA, Paths: []health.PathCheck{path("mlx5_0", 390.4), path("mlx5_1", 1.04), dead},
+	})
+	wantAll(t, written(t, checked, render.Style{}), `\ACRITICAL: gpu1 to gpu\*2\* over RDMA$`,
+		`mlx5_0:1 +mlx5_0:1 +390 +390 +400 +1.33 +1.5 +2.6 +16 +ok$`, `mlx5_1:1 .* slow$`, `mlx5_6:1 +- +- +400 .* unreachable$`,
+		`mlx5_1 port 1: slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected$`, `mlx5_6 port 1: no answer$`)
+	wantAll(t, written(t, checked, render.Style{Format: render.Markdown}), `\A# CRITICAL: gpu1 to gpu\\\*2\\\* over RDMA$`)
 }

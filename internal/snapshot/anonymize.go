@@ -45,8 +45,9 @@ type anonymizer struct {
 	names                      numbering[string]
 }
 
-// anonymize replaces what identifies a host or its network, in place.
-func anonymize(entries []tree.Entry) {
+// anonymize replaces what identifies a host or its network: in the entries
+// themselves, and in a copy of the context.
+func anonymize(entries []tree.Entry, saved *Context, node string) (*Context, error) {
 	a := anonymizer{numbering[uint64]{}, numbering[uint64]{}, numbering[uint64]{}, numbering[string]{}}
 	for i := range entries {
 		entry := &entries[i]
@@ -57,6 +58,7 @@ func anonymize(entries []tree.Entry) {
 			}
 		}
 	}
+	return a.context(saved, node)
 }
 
 func (a anonymizer) value(name, value string) (standIn string, identifies bool) {

@@ -5,14 +5,19 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/prometheus/common/version"
 
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
 )
 
 // Options say what to save.
@@ -21,6 +26,8 @@ type Options struct {
 	// Allows turns down the devices that must not be opened.
 	Allows    func(device string) bool
 	Anonymize bool
+	// Context, unless nil, gives what else is known at the time of the reading.
+	Context func(*host.Host) *Context
 }
 
 // Take reads the host as a scrape does, and returns the archive's text. A
@@ -42,12 +49,22 @@ func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error)
 	recorded := recorder.finish(stuck)
 	recorded[tree.NodeNameFile] = tree.Entry{Path: tree.NodeNameFile, Kind: tree.Value, Text: options.Node + "\n"}
 	entries := slices.SortedFunc(maps.Values(recorded), func(a, b tree.Entry) int { return strings.Compare(a.Path, b.Path) })
-	comment := fmt.Sprintf("Taken at %s by %s.\n", time.Now().UTC().Format(time.RFC3339), strings.TrimSpace("ib_exporter "+version.Version))
-	if options.Anonymize {
-		anonymize(entries)
-		comment += "GUIDs, addresses and the host name are replaced.\n"
+	saved := &Context{Time: time.Now()}
+	if options.Context != nil {
+		saved = options.Context(reading)
 	}
-	return format(entries, comment+"\n")
+	comment := fmt.Sprintf("Taken at %s by %s.\n", unit.Time(saved.Time), strings.TrimSpace("ib_exporter "+version.Version))
+	if options.Anonymize {
+		if saved, err = anonymize(entries, saved, options.Node); err != nil {
+			return nil, err
+		}
+		comment += "GUIDs, addresses and the names of hosts and switches are replaced.\n"
+	}
+	data, err := saved.encode()
+	if err != nil {
+		return nil, err
+	}
+	return format(append(entries, tree.Entry{Path: tree.ContextFile, Kind: tree.Value, Text: string(data)}), comment+"\n")
 }
 
 // format refuses to make an archive that could not be replayed.
@@ -60,8 +77,17 @@ func format(entries []tree.Entry, comment string) ([]byte, error) {
 	}
 	data := archive.Format(comment)
 	if len(data) > tree.MaxArchiveBytes {
-		return nil, fmt.Errorf("the archive would be larger than the limit of %d bytes: leave devices out with --device.exclude", tree.MaxArchiveBytes)
+		return nil, fmt.Errorf("the archive would be larger than the limit of %d bytes: leave out --collector.fabric, or some devices with --device.exclude", tree.MaxArchiveBytes)
 	}
 	_, err := tree.ParseArchive(data)
 	return data, err
+}
+
+// Save leaves an old file whole if it fails. A pipe, a device or a link such as
+// /dev/stdout is written to, never replaced.
+func Save(path string, data []byte) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o644)
+	}
+	return renameio.WriteFile(path, data, 0o644)
 }

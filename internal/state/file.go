@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,15 +25,9 @@ const (
 	lockPatience = 2 * time.Second
 )
 
-// Memory is everything that is remembered.
-type Memory struct {
-	health.History
-	Fabric health.FabricMemory `json:"fabric,omitzero"`
-}
-
 type document struct {
 	Version int `json:"version"`
-	*Memory
+	*health.Memory
 }
 
 var (
@@ -44,24 +37,24 @@ var (
 )
 
 // Read returns an empty Memory when the file does not exist, and with any error.
-func Read(path string) (*Memory, error) {
+func Read(path string) (*health.Memory, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Lest /dev/null be set aside as corrupt.
-		return &Memory{}, fmt.Errorf("%s is not a regular file", path)
+		return &health.Memory{}, fmt.Errorf("%s is not a regular file", path)
 	}
 	data, err := text.ReadFile(path, maxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &Memory{}, nil
+		return &health.Memory{}, nil
 	} else if err != nil {
-		return &Memory{}, err
+		return &health.Memory{}, err
 	}
 	memory, err := decode(data)
 	if err != nil {
-		return &Memory{}, fmt.Errorf("%s: %w", path, err)
+		return &health.Memory{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return memory, nil
 }
 
-func decode(data []byte) (*Memory, error) {
+func decode(data []byte) (*health.Memory, error) {
 	var header struct {
 		Version int `json:"version"`
 	}
@@ -71,18 +64,20 @@ func decode(data []byte) (*Memory, error) {
 	if header.Version > formatVersion {
 		return nil, fmt.Errorf("%w: version %d, and this one knows %d", errNewer, header.Version, formatVersion)
 	}
-	memory := &Memory{}
+	memory := &health.Memory{}
 	if err := json.Unmarshal(data, &document{Memory: memory}); err != nil {
 		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
 	}
-	nameless := func(port *health.PortHistory) bool { return port == nil || port.Device == "" || port.Number < 1 }
-	if header.Version < 1 || slices.ContainsFunc(memory.Ports, nameless) {
-		return nil, fmt.Errorf("%w: it lacks a version, or a port lacks its name", errCorrupt)
+	if header.Version < 1 {
+		return nil, fmt.Errorf("%w: it lacks a version", errCorrupt)
+	}
+	if err := memory.Validate(); err != nil {
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
 	}
 	return memory, nil
 }
 
-func encode(memory *Memory) ([]byte, error) {
+func encode(memory *health.Memory) ([]byte, error) {
 	data, err := json.MarshalIndent(document{formatVersion, memory}, "", " ")
 	return append(data, '\n'), err
 }
@@ -127,7 +122,7 @@ func lock(path string) (*os.File, error) {
 }
 
 // Edit changes the file on behalf of a command. A running exporter follows.
-func Edit(path string, change func(*Memory) (changed bool)) error {
+func Edit(path string, change func(*health.Memory) (changed bool)) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}

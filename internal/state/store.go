@@ -12,6 +12,8 @@ import (
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	"golang.org/x/sys/unix"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
 )
 
 // watchInterval is how often to look for edits, and to retry a failed write.
@@ -26,7 +28,7 @@ type Store struct {
 	persistent atomic.Bool
 
 	mu     sync.Mutex
-	memory *Memory
+	memory *health.Memory
 	dirty  bool
 
 	// Only Save uses the rest.
@@ -38,17 +40,17 @@ type Store struct {
 }
 
 // InMemory returns a Store that has no file.
-func InMemory(memory *Memory) *Store { return &Store{memory: memory} }
+func InMemory(memory *health.Memory) *Store { return &Store{memory: memory} }
 
 // Open loads the file. Whatever is wrong with it costs a warning, never the exporter.
 func Open(path string, logger log.Logger) *Store {
-	store := &Store{path: path, logger: logger, memory: &Memory{}, changed: make(chan struct{}, 1)}
+	store := &Store{path: path, logger: logger, memory: &health.Memory{}, changed: make(chan struct{}, 1)}
 	store.Save()
 	return store
 }
 
 // Update calls change under the store's lock. change reports whether it changed anything.
-func (s *Store) Update(change func(*Memory) (changed bool)) {
+func (s *Store) Update(change func(*health.Memory) (changed bool)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if change(s.memory) {

@@ -24,7 +24,7 @@ func open(path string) (*Store, *bytes.Buffer) {
 }
 
 func remember(store *Store, device string) {
-	store.Update(func(memory *Memory) bool {
+	store.Update(func(memory *health.Memory) bool {
 		memory.Ports = append(memory.Ports, &health.PortHistory{PortIdentity: health.PortIdentity{PortID: host.PortID{Device: device, Number: 1}}})
 		return true
 	})
@@ -32,7 +32,7 @@ func remember(store *Store, device string) {
 }
 
 func portCount(store *Store) (count int) {
-	store.Update(func(memory *Memory) bool {
+	store.Update(func(memory *health.Memory) bool {
 		count = len(memory.Ports)
 		return false
 	})
@@ -79,7 +79,7 @@ func TestFollowsAnEditAndRestoresADeletedOrSpoiledFile(t *testing.T) {
 	store, _ := open(path)
 	remember(store, "mlx5_0")
 	remember(store, "mlx5_1")
-	harness.Must(t, Edit(path, func(memory *Memory) bool {
+	harness.Must(t, Edit(path, func(memory *health.Memory) bool {
 		memory.Ports = memory.Ports[1:]
 		return true
 	}))
@@ -131,7 +131,7 @@ func TestNewerOrUnwritableFileWarnsOnceAndRemembersInMemory(t *testing.T) {
 		if portCount(store) != 2 || store.Persistent() || strings.Count(warnings.String(), "\n") != 1 {
 			t.Errorf("%s: %d ports, persistent %t, warnings %q", path, portCount(store), store.Persistent(), warnings)
 		}
-		if err := Edit(path, func(*Memory) bool { return true }); err == nil || content(t, dir+"/newer.json") != newer+"\n" {
+		if err := Edit(path, func(*health.Memory) bool { return true }); err == nil || content(t, dir+"/newer.json") != newer+"\n" {
 			t.Errorf("%s: an edit gave %v, or the newer file changed", path, err)
 		}
 	}
@@ -166,8 +166,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		evidence := &health.Evidence{Node: memory.Node, Host: &host.Host{}, Allows: func(string) bool { return true }}
-		memory.Observe(evidence)
-		if verdict := health.Judge(evidence, &memory.History); verdict.Level == health.LevelOK {
+		if verdict, _ := memory.Assess(evidence); verdict.Level == health.LevelOK {
 			t.Errorf("a host without devices is ok: %+v", verdict)
 		}
 	})

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
@@ -138,7 +139,7 @@ func (r *Reader) listDevices() ([]*guard, error) {
 		_, listed := slices.BinarySearch(names, name)
 		return !listed && g.retire()
 	})
-	slices.SortFunc(names, host.CompareNames)
+	slices.SortFunc(names, text.Compare)
 	guards := make([]*guard, len(names))
 	for i, name := range names {
 		if r.guards[name] == nil {

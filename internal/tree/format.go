@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"unicode"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/tools/txtar"
@@ -162,16 +163,26 @@ func (a *Archive) Format(comment string) []byte {
 			continue
 		}
 		var lines []byte
+		var files []txtar.File
 		for _, name := range slices.Sorted(slices.Values(a.children[dir.Path])) {
-			if entry := a.entries[path.Join(dir.Path, name)]; entry.Kind != Directory {
+			if entry := a.entries[path.Join(dir.Path, name)]; entry.fitsSection() {
+				files = append(files, txtar.File{Name: entry.Path, Data: []byte(entry.Text)})
+			} else if entry.Kind != Directory {
 				lines = fmt.Appendln(lines, quoteWord(name), entry.operation())
 			}
 		}
 		if empty := len(a.children[dir.Path]) == 0; len(lines) > 0 || empty && dir.Path != "." {
 			sections.Files = append(sections.Files, txtar.File{Name: quoteWord(dir.Path + "/"), Data: lines})
 		}
+		sections.Files = append(sections.Files, files...)
 	}
 	return txtar.Format(sections)
+}
+
+// fitsSection holds for a file of several lines that a section of its own keeps exactly.
+func (e Entry) fitsSection() bool {
+	return e.Kind == Value && e.Path == quoteWord(e.Path) && strings.Count(e.Text, "\n") > 1 && strings.HasSuffix(e.Text, "\n") &&
+		!strings.Contains("\n"+e.Text, "\n-- ") && !strings.ContainsFunc(e.Text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
 }
 
 func (e Entry) operation() string {

@@ -42,6 +42,8 @@ const PageSize = 4096
 const (
 	// NodeNameFile exists in archives only.
 	NodeNameFile = "host/name"
+	// ContextFile exists in snapshots only. It holds, as JSON, what else a verdict rests on.
+	ContextFile = "host/context.json"
 	// UptimeFile holds whole seconds since boot.
 	UptimeFile = "host/uptime"
 	// EthtoolDir has a file per interface, with a "name value" line per statistic.

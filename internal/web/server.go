@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +27,9 @@ const (
 	drainTimeout = time.Second
 )
 
+// linkPrefix keeps links relative, so that they work behind a proxy that adds a path.
+const linkPrefix = "./"
+
 // Route is one path of the server.
 type Route struct {
 	Path string
@@ -41,6 +46,7 @@ func Handler(routes []Route, ready func() bool) (http.Handler, error) {
 	page := toolkit.LandingConfig{
 		Name: "ib_exporter", Description: "Prometheus exporter for InfiniBand and RoCE",
 		Version: version.Info(), Profiling: "false",
+		RoutePrefix: linkPrefix,
 	}
 	handlers := map[string]http.Handler{}
 	for _, route := range routes {
@@ -57,10 +63,16 @@ func Handler(routes []Route, ready func() bool) (http.Handler, error) {
 		return nil, err
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if handler := handlers[r.URL.Path]; handler != nil {
-			handler.ServeHTTP(w, r)
-		} else {
-			landing.ServeHTTP(w, r) // It answers 404 for any path but "/".
+		switch bare := strings.TrimSuffix(r.URL.Path, "/"); {
+		case handlers[r.URL.Path] != nil:
+			handlers[r.URL.Path].ServeHTTP(w, r)
+		case r.URL.Path == "/":
+			landing.ServeHTTP(w, &http.Request{URL: &url.URL{Path: linkPrefix}}) // It answers only for its prefix.
+		case handlers[bare] != nil: // http.Redirect would make the address absolute.
+			w.Header().Set("Location", (&url.URL{Path: "../" + path.Base(bare), RawQuery: r.URL.RawQuery}).String())
+			w.WriteHeader(http.StatusFound)
+		default:
+			http.NotFound(w, r)
 		}
 	}), nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/ib-exporter/ib_exporter/test/harness"
@@ -61,8 +62,12 @@ func TestFixturesGiveTheirRightAnswers(t *testing.T) {
 	} {
 		exporter := harness.Start(t, "--path.sysfs="+harness.Fixture(t, fixture), "--log.level=warn")
 		metrics := exporter.Scrape(t)
-		if got := problems(metrics); got != want.problems || exporter.Output() != "" {
-			t.Errorf("%s raises %q, want %q; it logged %q", fixture, got, want.problems, exporter.Output())
+		if got := problems(metrics); got != want.problems {
+			t.Errorf("%s raises %q, want %q", fixture, got, want.problems)
+		}
+		exporter.Stop(syscall.SIGTERM)
+		if log, raised := exporter.Output(), len(metrics.Raised("ib_problem")); strings.Count(log, "\n") != raised || strings.Count(log, "Problem opened") != raised {
+			t.Errorf("%s logged more or less than a line for each problem:\n%s", fixture, log)
 		}
 		for series, value := range want.values {
 			words := strings.Fields(series)

@@ -1,8 +1,14 @@
 package exporter
 
 import (
+	"errors"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -94,4 +100,41 @@ func TestCollectorThatIsOffReadsNothing(t *testing.T) {
 func TestTrafficFromHardwareCountersOutlivesTheirCollector(t *testing.T) {
 	efa := newNode(t, "efa").start("--no-collector.hw_counters")
 	harness.Must(t, efa.Scrape(t).Is(7000000001, "ib_port_data_transmitted_bytes_total"))
+}
+
+func TestLinksWorkBehindAProxyWithAPathPrefix(t *testing.T) {
+	exporter := newNode(t, "qdr-node").start()
+	front := httptest.NewServer(http.StripPrefix("/nodes/gpu001", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: exporter.Address})))
+	defer front.Close()
+	for _, page := range []string{"/", "/status", "/status/"} {
+		response, err := http.Get(front.URL + "/nodes/gpu001" + page)
+		harness.Must(t, err)
+		body, err := io.ReadAll(response.Body)
+		harness.Must(t, errors.Join(err, response.Body.Close()))
+		links := regexp.MustCompile(`<a href="([^"]*)"`).FindAllStringSubmatch(string(body), -1)
+		if response.StatusCode != http.StatusOK || len(links) < 2 {
+			t.Errorf("%s: %s, with the links %q", page, response.Status, links)
+		}
+		for _, link := range links {
+			target, err := response.Request.URL.Parse(link[1])
+			harness.Must(t, err)
+			if _, err := harness.Get(target.String()); err != nil {
+				t.Errorf("%s links to %v", page, err)
+			}
+		}
+	}
+}
+
+func TestOneSlowScrapeClearsNoProblem(t *testing.T) {
+	n := newNode(t, "trained-1x")
+	exporter := n.start()
+	began, err := exporter.Scrape(t).Value("ib_problem_since_timestamp_seconds")
+	counter := n.sysfs + "/class/infiniband/mlx4_0/ports/1/counters/symbol_error"
+	harness.Must(t, errors.Join(err, os.Remove(counter), syscall.Mkfifo(counter, 0o644))) // Opening it blocks.
+	n.raisesNow(exporter, "device_unresponsive mlx4_0, link_degraded mlx4_0")
+	release, err := os.OpenFile(counter, os.O_RDWR, 0)
+	harness.Must(t, err)
+	defer release.Close()
+	n.raisesSoon(exporter, "link_degraded mlx4_0")
+	harness.Must(t, exporter.Scrape(t).Is(began, "ib_problem_since_timestamp_seconds"))
 }

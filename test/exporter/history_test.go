@@ -1,17 +1,20 @@
 package exporter
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -126,4 +129,89 @@ func TestKillNeverLeavesAnUnreadableStateFile(t *testing.T) {
 	if aside, _ := filepath.Glob(n.state + ".*"); saved < 100 || len(aside) > 0 {
 		t.Errorf("saved %g Gb/s, and set aside %v", saved, aside)
 	}
+}
+
+func (n *node) storesSoon(exporter *harness.Process, words string) {
+	n.t.Helper()
+	harness.Eventually(n.t, 2*time.Minute, func() error {
+		exporter.Scrape(n.t)
+		if stored, _ := os.ReadFile(n.state); !strings.Contains(string(stored), words) {
+			return fmt.Errorf("no %s in the state file:\n%s", words, stored)
+		}
+		return nil
+	})
+}
+
+func (n *node) says(want string, args ...string) {
+	n.t.Helper()
+	if output, _ := n.run(args...); !regexp.MustCompile(want).MatchString(output) {
+		n.t.Errorf("%v: %s does not match:\n%s", args, want, output)
+	}
+}
+
+func TestAProblemHasOneStartAndOneLineForEachChange(t *testing.T) {
+	const since = "ib_problem_since_timestamp_seconds"
+	n := newNode(t, "qdr-node")
+	first := n.start()
+	harness.SetPort(t, n.sysfs, "mlx4_0", "rate", "20 Gb/sec (4X DDR)")
+	began, err := first.Scrape(t).Value(since, "problem=link_degraded")
+	harness.Must(t, err)
+	n.storesSoon(first, "link_degraded")
+	written, _ := os.Stat(n.state)
+	for range 20 {
+		harness.Must(t, first.Scrape(t).Is(began, since))
+	}
+	first.Stop(syscall.SIGTERM)
+	if now, _ := os.Stat(n.state); !now.ModTime().Equal(written.ModTime()) && now.ModTime().Sub(written.ModTime()) < 59*time.Second {
+		t.Error("scrapes wrote the state file")
+	}
+
+	second := n.start()
+	harness.Must(t, second.Scrape(t).Is(began, since))
+	n.says(`"since": "`+time.Unix(int64(began), 0).UTC().Format(time.RFC3339), "check", "--format=json")
+	harness.SetPort(t, n.sysfs, "mlx4_0", "rate", "40 Gb/sec (4X QDR)")
+	if starts := second.Scrape(t).Select(since); len(starts) > 0 {
+		t.Errorf("a repaired link has %v", starts)
+	}
+	second.Stop(syscall.SIGTERM)
+	logged := regexp.MustCompile(`msg="Problem [a-z ]+"`).FindAllString(first.Output()+second.Output(), -1)
+	if !slices.Equal(logged, []string{`msg="Problem opened"`, `msg="Problem cleared"`}) {
+		t.Errorf("the log has %q", logged)
+	}
+}
+
+func TestCheckLeavesOutWhatTheExporterHasNotConfirmedLately(t *testing.T) {
+	n := newNode(t, "qdr-node")
+	harness.SetFile(t, n.config, "ports: [{rate_gbps: 100}]")
+	n.start().Stop(syscall.SIGTERM)
+	harness.SetFile(t, n.config, "")
+	n.says(`(?s)\ACRITICAL.*as the config declares.*The running exporter reports it`, "check")
+	harness.Must(t, state.Edit(n.state, func(memory *health.Memory) bool {
+		memory.Service.Time = memory.Service.Time.Add(-health.ReportLifetime)
+		return true
+	}))
+	if output, err := n.run("check"); err != nil || !strings.Contains(output, "open problems are left out") {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
+func TestForgetListsWhatItDropsAndADryRunDropsNothing(t *testing.T) {
+	n := newNode(t, "gpu-node")
+	exporter := n.start()
+	harness.SetPort(t, n.sysfs, "mlx5_0", "counters/link_downed", "100")
+	harness.Must(t, os.Remove(n.sysfs+"/class/infiniband/mlx5_4"))
+	n.storesSoon(exporter, "link_flapping")
+	n.storesSoon(exporter, "device_missing")
+	before, _ := os.ReadFile(n.state)
+	n.says(`\AWould forget mlx5_4 port 1: PCI 0000:5c:00.0, best rate 100 Gb/s \(2X HDR\).\n\z`, "forget", "--missing", "--dry-run")
+	n.says(`\AWould forget 3 losses of mlx5_0 port 1.\n\z`, "forget", "--losses", "--dry-run")
+	n.says(`nothing is remembered of "mlx9"`, "forget", "mlx5_0", "mlx9")
+	if after, _ := os.ReadFile(n.state); !bytes.Equal(before, after) {
+		t.Errorf("the state file changed to:\n%s", after)
+	}
+	n.says(`\AForgot 3 losses of mlx5_0 port 1.\n\z`, "forget", "--losses", "mlx5_0:1", "mlx5_1")
+	n.says(`\AForgot mlx5_4 port 1: `, "forget", "--missing")
+	n.says(`\AOK`, "check", "--health.boot-grace=0")
+	n.raisesSoon(exporter, "")
+	n.says(`\ANo losses are remembered`, "forget", "--losses")
 }

@@ -3,8 +3,13 @@
 package fabric
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -179,4 +184,29 @@ func TestNodeNameMap(t *testing.T) {
 		return nil
 	})
 	harness.Must(t, renamed(s.nextSweep(exporter)))
+}
+
+func TestASnapshotReplaysNeighborsAndTheSweep(t *testing.T) {
+	t.Parallel()
+	s := managed(t, fatTree(2, 2, 2).String())
+	s.run(0, "fabric", "links")
+	s.do(`Unlink "spine-1"[2]`)
+	want := s.list(2, "links")
+	plain, anonymous := filepath.Join(s.dir, "plain.txtar"), filepath.Join(s.dir, "anonymous.txtar")
+	s.run(0, "snapshot", plain, "--collector.neighbor", "--collector.fabric")
+	s.run(0, "snapshot", anonymous, "--collector.neighbor", "--collector.fabric", "--anonymize")
+
+	replay := func(archive string, args ...string) []byte {
+		output, _ := exec.Command(harness.Binary(t), append(args, "--path.sysfs="+archive)...).Output()
+		return output
+	}
+	var got, disguised listing
+	harness.Must(t, errors.Join(json.Unmarshal(replay(plain, "fabric", "--format=json"), &got), json.Unmarshal(replay(anonymous, "fabric", "--format=json"), &disguised)))
+	equal(t, "the replay", want, got)
+	equal(t, "anonymous links", len(want.Links), len(disguised.Links))
+	equal(t, "the anonymous problem", "link_down", disguised.Problems[0].Problem)
+	contains(t, string(replay(plain, "check")), "both ends enable it", "leaf-0 port 1")
+	if saved, _ := os.ReadFile(anonymous); regexp.MustCompile(`leaf-|spine-|host-|0002:?c903`).Match(saved) {
+		t.Errorf("a name or a GUID is left in:\n%s", saved)
+	}
 }

@@ -3,7 +3,7 @@ package meshsim
 import (
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
 // Fault is what is wrong with a port or a switch.
@@ -76,15 +76,15 @@ const (
 )
 
 // measure gives a result that is up to 3% off either way.
-func (c *Cluster) measure(kind probe.Kind, path condition, ceiling float64) (result probe.Result) {
+func (c *Cluster) measure(kind measure.Kind, path condition, ceiling float64) (result measure.Result) {
 	spread := func() float64 { return 0.97 + 0.06*c.Random.Float64() }
-	if kind == probe.Latency {
+	if kind == measure.Latency {
 		factor := spread()
 		if path.laggy {
 			factor *= 10
 		}
 		write, read := time.Duration(factor*float64(writeLatency)), time.Duration(factor*float64(readLatency))
-		return probe.Result{Write: probe.Sample{Median: write, P99: 2 * write}, Read: probe.Sample{Median: read, P99: 2 * read}, Packets: 6 * iterations}
+		return measure.Result{Write: measure.Sample{Median: write, P99: 2 * write}, Read: measure.Sample{Median: read, P99: 2 * read}, Packets: 6 * iterations}
 	}
 	speed := ceiling * healthyShare
 	if path.half {

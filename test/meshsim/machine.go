@@ -12,6 +12,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
@@ -131,7 +132,7 @@ func (m *Machine) Ports() []probe.Port { return m.ports }
 // Usable implements mesh.Host.
 func (m *Machine) Usable(port probe.Port) error {
 	if port.Layer == link.UnknownLayer {
-		return probe.Errorf(probe.Unsupported, "%s has no reliable connections", port.ID.Device)
+		return measure.Errorf(measure.Unsupported, "%s has no reliable connections", port.ID.Device)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
@@ -28,7 +29,7 @@ func (m *Machine) dial(ctx context.Context, address string) (*Machine, error) {
 	if to != nil && to.Silent {
 		m.cluster.sleep(ctx, dialTimeout)
 	}
-	return nil, probe.Errorf(probe.PeerDown, "no exporter answers")
+	return nil, measure.Errorf(measure.PeerDown, "no exporter answers")
 }
 
 // Hello implements mesh.Network.
@@ -63,9 +64,9 @@ func (m *Machine) converse(ctx context.Context, address string, call *peer.Call,
 	}
 	responder := to.Node
 	into.Peer = responder.Hello(call.From)
-	session, err := responder.Admit(peer.Visit{Caller: call.From, From: endOf(call.Port), Kind: call.Kind, Transport: probe.RDMA})
+	session, err := responder.Admit(peer.Visit{Caller: call.From, From: endOf(call.Port), Kind: call.Kind, Transport: measure.RDMA})
 	if err != nil {
-		return nil, &probe.Error{Reason: probe.ReasonOf(err), Remote: true, Err: err}
+		return nil, &measure.Error{Reason: measure.ReasonOf(err), Remote: true, Err: err}
 	}
 	into.End = endOf(session.Port())
 	into.Ceiling = health.PathCeiling(call.Port.Ceiling, into.End.Ceiling)
@@ -75,7 +76,7 @@ func (m *Machine) converse(ctx context.Context, address string, call *peer.Call,
 		return nil, gone
 	}
 	if session.End(result.Packets) {
-		return session, probe.Errorf(probe.Overlapped, "other traffic used the port during the probe")
+		return session, measure.Errorf(measure.Overlapped, "other traffic used the port during the probe")
 	}
 	into.Result = result
 	return session, err
@@ -83,20 +84,20 @@ func (m *Machine) converse(ctx context.Context, address string, call *peer.Call,
 
 func exited(ctx context.Context, to *Machine, responder *mesh.Node) error {
 	if ctx.Err() != nil || to.Node != responder {
-		return probe.Errorf(probe.PeerDown, "the connection was reset")
+		return measure.Errorf(measure.PeerDown, "the connection was reset")
 	}
 	return nil
 }
 
 // transfer moves the probe's data, or fails to.
-func (m *Machine) transfer(ctx context.Context, to *Machine, rail int, kind probe.Kind, ceiling float64) (probe.Result, error) {
+func (m *Machine) transfer(ctx context.Context, to *Machine, rail int, kind measure.Kind, ceiling float64) (measure.Result, error) {
 	c, ends := m.cluster, [...]*Machine{m, to}
 	if m.Links[rail].Partition != to.Links[rail].Partition {
-		return probe.Result{}, probe.Errorf(probe.NoPartition, "the ports share no partition")
+		return measure.Result{}, measure.Errorf(measure.NoPartition, "the ports share no partition")
 	}
 	path := c.conditionOf(m, to, rail)
 	switch {
-	case kind == probe.Bandwidth:
+	case kind == measure.Bandwidth:
 		m.stream(ctx, ends, rail, path.dead)
 	case path.dead:
 		c.sleep(ctx, probe.StallTimeout)
@@ -104,7 +105,7 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, rail int, kind prob
 		c.sleep(ctx, c.LatencyTakes)
 	}
 	if path.dead {
-		return probe.Result{}, probe.Errorf(probe.Unreachable, "nothing arrived")
+		return measure.Result{}, measure.Errorf(measure.Unreachable, "nothing arrived")
 	}
 	if m.congested() || to.congested() {
 		path.half, path.laggy = true, true
@@ -112,7 +113,7 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, rail int, kind prob
 	result := c.measure(kind, path, ceiling)
 	for _, end := range ends {
 		end.Links[rail].packets += result.Packets
-		if kind == probe.Latency {
+		if kind == measure.Latency {
 			end.Links[rail].Pinged += latencySession
 		}
 	}

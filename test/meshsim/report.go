@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/discovery"
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
 )
 
 // lookInterval is how often every exporter's problems are read.
@@ -83,7 +86,7 @@ func (w *watch) run(d time.Duration) {
 		for _, m := range w.cluster.Hosts {
 			w.worked[m.Index] = w.worked[m.Index] || m.InJob()
 			if m.Node != nil {
-				for _, problem := range m.Node.Problems() {
+				for _, problem := range health.WorstBlames(m.Node.Blames()) {
 					w.see(m, problem)
 				}
 			}
@@ -91,14 +94,14 @@ func (w *watch) run(d time.Duration) {
 	}
 }
 
-func (w *watch) see(m *Machine, problem health.Problem) {
+func (w *watch) see(m *Machine, problem health.Blame) {
 	rail := RailOf(problem.Port)
 	fault := m.Links[rail].Fault
 	if _, seen := w.blamed[port{m.Index, rail}]; seen || fault != Sound && (fault == Dead) != (problem.Kind == health.ProbeUnreachable) {
 		return
 	}
 	w.blamed[port{m.Index, rail}] = w.cluster.Elapsed() - w.onset
-	description := fmt.Sprintf("%s at %s: %s", m.Name, w.cluster.Elapsed(), problem.Message)
+	description := fmt.Sprintf("%s at %s: %s", m.Name, w.cluster.Elapsed(), problem.Message())
 	switch {
 	case fault != Sound:
 	case w.alone(m, rail):
@@ -176,16 +179,18 @@ func describeMiss(m *Machine, rail int) string {
 	return description
 }
 
-// Series counts what the real collector serves for a node that has both types of
-// discovery source.
+// Series counts the probe series that the real collector serves for a node that
+// has both types of discovery source.
 func Series(node *mesh.Node) (series int) {
 	var samples collector.Samples
-	collector.Probes{View: node.View, Discovery: func() map[discovery.SourceType]discovery.Health {
-		return map[discovery.SourceType]discovery.Health{discovery.File: {}, discovery.DNS: {}}
-	}}.Collect(nil, &samples)
+	probes := node.View()
+	probes.PeerSources = []health.PeerSource{{Type: string(discovery.File)}, {Type: string(discovery.DNS)}}
+	samples.Scrape(&monitor.Status{Host: &host.Host{}, Verdict: health.Verdict{Probes: &probes}}, collector.Sources())
 	families, _ := samples.Gather() // It never fails.
 	for _, family := range families {
-		series += len(family.Metric)
+		if strings.HasPrefix(family.GetName(), "ib_probe_") {
+			series += len(family.Metric)
+		}
 	}
 	return series
 }

@@ -68,7 +68,7 @@ func (n *node) rememberNeighbor(t *testing.T, neighbor health.Neighbor) {
 	t.Helper()
 	n.process.Scrape(t)
 	n.stop()
-	harness.Must(t, state.Edit(n.stateFile, func(memory *state.Memory) bool {
+	harness.Must(t, state.Edit(n.stateFile, func(memory *health.Memory) bool {
 		for _, port := range memory.Ports {
 			if port.Device == n.device && port.Number == 1 {
 				port.Neighbor = neighbor

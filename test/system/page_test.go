@@ -101,7 +101,7 @@ func TestTheStatusPageInABrowser(t *testing.T) {
 		"title": {"CRITICAL node007 - ib_exporter"},
 		"h2":    {"Problems", "Ports", "Bandwidth", "Latency", "Recent probes", "Devices", "Notes"},
 		"b":     {"link_degraded on mlx4_0:1"},
-		"td":    {"2.5 Gb/s (1X SDR)", "node050 (TCP)", "failed: peer_down", markup + "\ufffd[2J\ufffd"},
+		"td":    {"2.5 Gb/s (1X SDR)", "node050 (TCP)", "the peer's exporter does not answer", markup + "\ufffd[2J\ufffd"},
 	} {
 		for _, want := range wanted {
 			if !slices.Contains(texts[tag], want) {

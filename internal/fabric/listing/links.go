@@ -10,7 +10,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/table"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 type cable struct {
@@ -51,7 +52,7 @@ func cablesOf(links []health.FabricLink) []cable {
 		cables[i] = c
 	}
 	slices.SortFunc(cables, func(a, b cable) int {
-		return cmp.Or(host.CompareNames(a.Ends[0].Name, b.Ends[0].Name), a.Ends[0].Compare(b.Ends[0].EndID))
+		return cmp.Or(text.Compare(a.Ends[0].Name, b.Ends[0].Name), a.Ends[0].Compare(b.Ends[0].EndID))
 	})
 	return cables
 }
@@ -74,39 +75,28 @@ func endOf(e health.End, port *health.FabricPort) end {
 // errors reads like "symbol_error 12": the counters of both ends that point to the cable.
 func (c cable) errors() string {
 	var counted []string
-	for _, name := range [...]string{"symbol_error", "link_error_recovery", "port_rcv_errors", "local_link_integrity_errors"} {
+	for counter := range host.PortCounters() {
 		var total uint64
 		for _, e := range c.Ends {
-			total += e.Counters[name]
+			total += e.Counters[counter.File]
 		}
-		if total > 0 {
-			counted = append(counted, fmt.Sprint(name, " ", total))
+		if total > 0 && counter.Class == host.CableError {
+			counted = append(counted, fmt.Sprint(counter.File, " ", total))
 		}
 	}
 	return strings.Join(counted, ", ")
 }
 
-func linkTable(cables []cable) *table.Table {
-	titles := []string{"CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS"}
-	if slices.ContainsFunc(cables, func(c cable) bool { return c.errors() != "" }) {
-		titles = append(titles, "ERRORS")
-	}
-	t := table.New(titles...).AlignRight("PORT")
+func linkTable(cables []cable) *render.Table {
+	t := render.NewTable("CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS", "ERRORS").AlignRight("PORT")
 	for _, c := range cables {
 		ends := make([]string, 4)
 		for i, e := range c.Ends {
 			ends[2*i], ends[2*i+1] = cmp.Or(e.Name, e.GUID.String()), strconv.Itoa(e.Port)
 		}
 		row := slices.Concat([]string{c.Cable}, ends,
-			[]string{c.State, rateCell(c.Rate), rateCell(c.ExpectedRate), strings.Join(kinds(c.Problems), ", "), c.errors()})
-		t.Add(row[:len(titles)]...)
+			[]string{c.State, c.Rate.String(), c.ExpectedRate.String(), strings.Join(kinds(c.Problems), ", "), c.errors()})
+		t.AddAt(levelOf(c.Problems), row...)
 	}
 	return t
-}
-
-func rateCell(rate link.Rate) string {
-	if !rate.Known() {
-		return ""
-	}
-	return rate.String()
 }

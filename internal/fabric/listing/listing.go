@@ -5,6 +5,7 @@ package listing
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -33,6 +34,7 @@ type Listing struct {
 	Doubts   []string     `json:"doubts,omitempty"`
 
 	linkCount int
+	time      time.Time
 }
 
 type subnet struct {
@@ -54,14 +56,15 @@ type problem struct {
 	Kind     health.Kind     `json:"problem"`
 	Severity health.Severity `json:"severity"`
 	// Cable is empty for a subnet's problem.
-	Cable   string `json:"cable"`
-	Message string `json:"message"`
-	Advice  string `json:"advice"`
+	Cable   string    `json:"cable"`
+	Message string    `json:"message"`
+	Advice  string    `json:"advice"`
+	Since   time.Time `json:"since"`
 }
 
 // New lists a subject, or with onlyWrong just those of it that have a problem.
 func New(verdict *health.FabricVerdict, subject Subject, onlyWrong bool) *Listing {
-	l := &Listing{Status: verdict.Level, Problems: []problem{}, Doubts: verdict.Doubts, linkCount: len(verdict.Links)}
+	l := &Listing{Status: verdict.Level, Problems: []problem{}, Doubts: verdict.Doubts, linkCount: len(verdict.Links), time: verdict.Time.Truncate(time.Second)}
 	for _, s := range verdict.Subnets {
 		l.Subnets = append(l.Subnets, subnetOf(s.Subnet))
 		l.Problems = append(l.Problems, problemsOf(s.Problems, "")...)
@@ -101,9 +104,17 @@ func subnetOf(s *health.Subnet) subnet {
 func problemsOf(problems []health.Problem, cable string) []problem {
 	listed := make([]problem, len(problems))
 	for i, p := range problems {
-		listed[i] = problem{p.Kind, p.Severity, cable, p.Message, p.Advice}
+		listed[i] = problem{p.Kind, p.Severity, cable, p.Message, p.Advice, p.Since.Truncate(time.Second)}
 	}
 	return listed
+}
+
+// levelOf is empty for no problems.
+func levelOf(problems []problem) (level health.Level) {
+	for _, p := range problems {
+		level = level.Worse(health.Level(p.Severity))
+	}
+	return level
 }
 
 // kinds lists each kind of problem once.

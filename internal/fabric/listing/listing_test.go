@@ -13,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -56,11 +57,11 @@ func troubled() *health.FabricVerdict {
 	subnet.Managers = []health.SubnetManager{{Port: &spine.Ports[0], State: health.ManagerSilent}, {Port: &local.Ports[1], State: health.ManagerMaster}}
 
 	var memory health.FabricMemory
-	evidence := &health.FabricEvidence{Now: time.Unix(0, 0), Subnets: []*health.Subnet{subnet}}
-	memory.Observe(evidence.Subnets, evidence.Now)
+	sweep := &health.Sweep{Subnets: []*health.Subnet{subnet}, New: true}
+	memory.Assess(sweep, time.Unix(0, 0))
 	leaf.Ports[3], subnet.Nodes = leaf.Ports[4], subnet.Nodes[:4]
 	leaf.Ports[3].Number = 3
-	verdict := health.JudgeFabric(evidence, &memory)
+	verdict, _ := memory.Assess(sweep, time.Unix(600, 0))
 	return &verdict
 }
 
@@ -75,7 +76,7 @@ func TestListings(t *testing.T) {
 	} {
 		var got strings.Builder
 		path := filepath.Join("testdata", file)
-		err := listing.Write(&got, filepath.Ext(file)[1:])
+		err := render.Write(&got, listing, render.Style{Format: render.Format(filepath.Ext(file)[1:])})
 		if *update && err == nil {
 			err = os.WriteFile(path, []byte(got.String()), 0o644)
 		}
@@ -89,7 +90,7 @@ func TestListings(t *testing.T) {
 func TestAnEmptyListIsStillAList(t *testing.T) {
 	for _, subject := range []Subject{Links, Hosts, Switches} {
 		var got strings.Builder
-		err := New(&health.FabricVerdict{Level: health.LevelOK}, subject, true).Write(&got, "json")
+		err := render.Write(&got, New(&health.FabricVerdict{Level: health.LevelOK}, subject, true), render.Style{Format: render.JSON})
 		if err != nil || !strings.Contains(got.String(), `"`+string(subject)+`": []`) || !strings.Contains(got.String(), `"problems": []`) {
 			t.Errorf("error %v, and:\n%s", err, &got)
 		}

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/table"
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 type node struct {
@@ -56,7 +56,7 @@ func nodesOf(verdict *health.FabricVerdict, cables []cable, role health.NodeRole
 		return onlyWrong && len(n.Problems) == 0 || !onlyWrong && !n.Answered
 	})
 	listed := slices.AppendSeq([]*node{}, maps.Values(nodes))
-	slices.SortFunc(listed, func(a, b *node) int { return cmp.Or(host.CompareNames(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID)) })
+	slices.SortFunc(listed, func(a, b *node) int { return cmp.Or(text.Compare(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID)) })
 	return listed
 }
 
@@ -71,12 +71,8 @@ func (n *node) attach(c cable, side int) {
 	}
 }
 
-func nodeTable(nodes []*node, withNeighbors bool) *table.Table {
-	titles := []string{"GUID", "NAME", "DEVICE", "LID", "PORTS", "UP", "PROBLEMS"}
-	if withNeighbors {
-		titles = append(titles, "CABLED TO")
-	}
-	t := table.New(titles...).AlignRight("LID", "PORTS", "UP")
+func nodeTable(nodes []*node) *render.Table {
+	t := render.NewTable("GUID", "NAME", "DEVICE", "LID", "PORTS", "UP", "PROBLEMS", "CABLED TO").AlignRight("LID", "PORTS", "UP")
 	for _, n := range nodes {
 		var neighbors []string
 		for _, neighbor := range n.Neighbors {
@@ -86,7 +82,7 @@ func nodeTable(nodes []*node, withNeighbors bool) *table.Table {
 			n.GUID.String(), n.Name, n.DeviceID, numberCell(int(n.LID)), numberCell(n.Ports), strconv.Itoa(n.LinksUp),
 			strings.Join(kinds(n.Problems), ", "), strings.Join(neighbors, ", "),
 		}
-		t.Add(row[:len(titles)]...)
+		t.AddAt(levelOf(n.Problems), row...)
 	}
 	return t
 }

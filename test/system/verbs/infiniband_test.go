@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
 	"github.com/ib-exporter/ib_exporter/test/harness"
@@ -22,7 +23,7 @@ func TestInfiniBandConnection(t *testing.T) {
 	library := loadStandIn(t)
 	near, far := defaults(), defaults()
 	near.PKey, near.ServiceLevel, far.PKey = 0x8005, 3, 0x0005
-	_, err := newPair(t, near, far).measure(t.Context(), probe.Bandwidth)
+	_, err := newPair(t, near, far).measure(t.Context(), measure.Bandwidth)
 	harness.Must(t, err)
 
 	got := map[string]int{}
@@ -49,8 +50,8 @@ func TestPartitionThatThePeerLacks(t *testing.T) {
 	library := loadStandIn(t)
 	near := defaults()
 	near.PKey = 0x8005
-	if _, err := newPair(t, near, defaults()).measure(t.Context(), probe.Latency); probe.ReasonOf(err) != probe.NoPartition {
-		t.Errorf("got %v, want the reason %s", err, probe.NoPartition)
+	if _, err := newPair(t, near, defaults()).measure(t.Context(), measure.Latency); measure.ReasonOf(err) != measure.NoPartition {
+		t.Errorf("got %v, want the reason %s", err, measure.NoPartition)
 	}
 	library.awaitNothingHeld(t)
 }
@@ -59,8 +60,8 @@ func TestAdapterThatGivesUp(t *testing.T) {
 	library := loadStandIn(t)
 	library.cut(1)
 	defer library.cut(0)
-	if _, err := newPair(t, defaults(), defaults()).measure(t.Context(), probe.Latency); !errors.Is(err, verbs.ErrNoAnswer) || probe.ReasonOf(err) != probe.Unreachable {
-		t.Errorf("got %v, want the reason %s", err, probe.Unreachable)
+	if _, err := newPair(t, defaults(), defaults()).measure(t.Context(), measure.Latency); !errors.Is(err, verbs.ErrNoAnswer) || measure.ReasonOf(err) != measure.Unreachable {
+		t.Errorf("got %v, want the reason %s", err, measure.Unreachable)
 	}
 	library.awaitNothingHeld(t)
 }
@@ -70,15 +71,15 @@ func TestFasterThanTheWire(t *testing.T) {
 	p := newPair(t, defaults(), defaults())
 	p.port.Rate = link.NewRate(1, link.SDR)
 	p.client.Duration = 200 * time.Millisecond
-	if result, err := p.measure(t.Context(), probe.Bandwidth); probe.ReasonOf(err) != probe.Implausible || result != (probe.Result{}) {
-		t.Errorf("got %v, %v; want no result and the reason %s", result, err, probe.Implausible)
+	if result, err := p.measure(t.Context(), measure.Bandwidth); measure.ReasonOf(err) != measure.Implausible || result != (measure.Result{}) {
+		t.Errorf("got %v, %v; want no result and the reason %s", result, err, measure.Implausible)
 	}
 }
 
 func TestDevicesAreOpenedOnce(t *testing.T) {
 	library := loadStandIn(t)
 	p := newPair(t, defaults(), defaults())
-	for _, kind := range []probe.Kind{probe.Latency, probe.Bandwidth, probe.Latency} {
+	for _, kind := range []measure.Kind{measure.Latency, measure.Bandwidth, measure.Latency} {
 		_, err := p.measure(t.Context(), kind)
 		harness.Must(t, err)
 	}
@@ -93,7 +94,7 @@ func TestLoopReachesFullMessagesWithoutAllocating(t *testing.T) {
 	p.client.Duration = 300 * time.Millisecond
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	result, err := p.measure(t.Context(), probe.Bandwidth)
+	result, err := p.measure(t.Context(), measure.Bandwidth)
 	runtime.ReadMemStats(&after)
 	harness.Must(t, err)
 	if size := library.largest(); size != probe.MaxMessage {
@@ -113,11 +114,11 @@ func TestEveryFailureGivesBackWhatItTook(t *testing.T) {
 	const steps = 2 * (4 + 4*4) // at each end: four objects, and four queue pairs of four steps
 	for step := int32(1); step <= steps+1; step++ {
 		library.reset(step)
-		want := probe.Resources
+		want := measure.Resources
 		if step > steps {
 			want = ""
 		}
-		if _, err := p.measure(t.Context(), probe.Bandwidth); probe.ReasonOf(err) != want {
+		if _, err := p.measure(t.Context(), measure.Bandwidth); measure.ReasonOf(err) != want {
 			t.Errorf("with step %d failing: got %v, want the reason %q", step, err, want)
 		}
 		library.awaitNothingHeld(t)
@@ -130,12 +131,12 @@ func TestHungVerbsCall(t *testing.T) {
 	library.hang(1)
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	_, err := p.measure(ctx, probe.Latency)
+	_, err := p.measure(ctx, measure.Latency)
 	library.hang(0)
-	if probe.ReasonOf(err) != probe.Canceled {
-		t.Errorf("got %v, want the reason %s", err, probe.Canceled)
+	if measure.ReasonOf(err) != measure.Canceled {
+		t.Errorf("got %v, want the reason %s", err, measure.Canceled)
 	}
-	_, err = p.measure(t.Context(), probe.Latency)
+	_, err = p.measure(t.Context(), measure.Latency)
 	harness.Must(t, err)
 	library.awaitNothingHeld(t)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/verbs"
@@ -110,13 +111,13 @@ func newPair(t testing.TB, near, far probe.Addressing) *pair {
 	}()
 	t.Cleanup(func() { harness.Must(t, <-served) })
 	return &pair{
-		client:  peer.Client{Credentials: credentials, Engine: probe.NewEngine(near), Transport: probe.RDMA, Duration: 20 * time.Millisecond},
+		client:  peer.Client{Credentials: credentials, Engine: probe.NewEngine(near), Transport: measure.RDMA, Duration: 20 * time.Millisecond},
 		port:    probe.Port{ID: host.PortID{Device: "near", Number: 1}, Layer: link.InfiniBand},
 		address: listener.Addr().String(),
 	}
 }
 
-func (p *pair) measure(ctx context.Context, kind probe.Kind) (probe.Result, error) {
+func (p *pair) measure(ctx context.Context, kind measure.Kind) (measure.Result, error) {
 	measurement, err := p.client.Measure(ctx, p.address, peer.Call{Port: p.port, Kind: kind})
 	return measurement.Result, err
 }
@@ -131,7 +132,7 @@ func BenchmarkPostAndPoll(b *testing.B) {
 	p.client.Duration = 500 * time.Millisecond
 	var total float64
 	for b.Loop() {
-		result, err := p.measure(b.Context(), probe.Bandwidth)
+		result, err := p.measure(b.Context(), measure.Bandwidth)
 		harness.Must(b, err)
 		total += min(result.Write.BytesPerSecond, result.Read.BytesPerSecond)
 	}
@@ -154,7 +155,7 @@ func BenchmarkLatencyProbeCPU(b *testing.B) {
 	start := cpu()
 	for b.Loop() {
 		library.reset(0)
-		_, err := p.measure(b.Context(), probe.Latency)
+		_, err := p.measure(b.Context(), measure.Latency)
 		harness.Must(b, err)
 		time.Sleep(10 * time.Millisecond) // keeps within the responder's rate limit
 	}

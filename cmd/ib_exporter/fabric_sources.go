@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/mad"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+)
+
+// accessFlags say how to send management datagrams. The sources that do share the local ports and the names.
+type accessFlags struct {
+	fabric.Access
+	namesPath string
+	names     atomic.Pointer[fabric.Names]
+}
+
+func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {
+	f := &accessFlags{}
+	clause.Flag("fabric.node-name-map", "Names for nodes by GUID, in the format of infiniband-diags.").PlaceHolder("FILE").StringVar(&f.namesPath)
+	clause.Flag("fabric.max-outstanding", "How many management queries may await a reply at once.").Default("4").IntVar(&f.Limits.Outstanding)
+	clause.Flag("fabric.timeout", "How long to await a reply. A query is sent up to four times.").Default("250ms").DurationVar(&f.Limits.Timeout)
+	return f
+}
+
+// load checks the flags and reads the names. It does not load libibumad yet.
+func (f *accessFlags) load(m *machine.Machine) error {
+	if f.Limits.Outstanding < 1 || f.Limits.Outstanding > mad.MaxOutstanding {
+		return fmt.Errorf("--fabric.max-outstanding must be from 1 to %d", mad.MaxOutstanding)
+	}
+	if f.Limits.Timeout < time.Millisecond || f.Limits.Timeout > time.Minute {
+		return errors.New("--fabric.timeout must be from 1ms to 1m")
+	}
+	f.Ports, f.Names = &mad.Library{}, func() fabric.Names { return *f.names.Load() }
+	if m.Replay {
+		f.Ports = fabric.NoPorts{Err: errors.New("--path.sysfs is a snapshot, which has no fabric to query")}
+	}
+	return f.readNames()
+}
+
+// readNames leaves the names in force when the file is bad.
+func (f *accessFlags) readNames() error {
+	names, err := fabric.ReadNames(f.namesPath)
+	if err == nil {
+		f.names.Store(&names)
+	}
+	return err
+}
+
+func addNeighborFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
+	wanted := clause.Flag("collector.neighbor", "Judge each link by what both of its ends support, and name the other end. Needs umad access.").Bool()
+	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
+		if !*wanted {
+			return nil, nil
+		}
+		return fabric.NewNeighbors(access.Access, m, env.logger), nil
+	}
+}
+
+func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
+	sweeper, wanted := &fabric.Sweeper{Counters: true, Interval: time.Minute}, true
+	if clause.FullCommand() == "fabric" {
+		clause.Flag("counters", "Read the counters of switch ports too, and show links that have counted errors.").Default("false").BoolVar(&sweeper.Counters)
+	} else {
+		clause.Flag("collector.fabric", "Sweep the whole subnet; for one or two management nodes. Needs umad access.").Default("false").BoolVar(&wanted)
+	}
+	if clause.FullCommand() == "serve" {
+		clause.Flag("fabric.interval", "Time between sweeps.").Default("1m").DurationVar(&sweeper.Interval)
+	}
+	ports := clause.Flag("fabric.port", "A local port to sweep from; repeatable. Each subnet is swept from the first that works. The default is all.").
+		PlaceHolder("DEVICE[:PORT]").Strings()
+	declared := clause.Flag("fabric.expect", "The rate in Gb/s that the cable at this port is meant to have; repeatable.").
+		PlaceHolder("GUID:PORT=GBPS").Strings()
+	return func(env *environment, m *machine.Machine) (_ monitor.Source, err error) {
+		if sweeper.Interval <= 0 {
+			return nil, errors.New("--fabric.interval must be above zero")
+		}
+		if sweeper.From, err = parseEach("--fabric.port", *ports, fabric.ParsePort); err != nil {
+			return nil, err
+		}
+		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, fabric.ParseExpectation); err != nil || !wanted {
+			return nil, err
+		}
+		sweeper.Access, sweeper.Host, sweeper.Logger = access.Access, m, env.logger
+		return sweeper, nil
+	}
+}
+
+func parseEach[T any](flag string, texts []string, parse func(string) (T, error)) (values []T, err error) {
+	for _, text := range texts {
+		value, err := parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

@@ -1,0 +1,39 @@
+package capacity
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// notes explain the columns to a reader who has only the report.
+var notes = []string{
+	"Available: share of link-hours up, at any rate. Down h and Degraded h are link-hours; a missing card is down.",
+	"Lost: expected rate minus negotiated rate. Use: each link's busier direction, against its payload rate.",
+	"Trend: change of mean use in percentage points. Of ceiling: best RDMA write, against what its path allows.",
+	"Coverage: share of link-hours behind the figures to its left. Time without data is neither up nor down, and grey in a chart.",
+}
+
+// scope says what the report covers.
+func (r *Report) scope() string {
+	scope := fmt.Sprintf("%s, sampled every %s, from %s", r.Range, model.Duration(time.Duration(r.StepSeconds)*time.Second), r.Server)
+	if r.Selector != "" {
+		scope += ", for {" + r.Selector + "}"
+	}
+	return text.Printable(scope)
+}
+
+// Document implements render.Report.
+func (r *Report) Document() *render.Document {
+	d := &render.Document{Headline: "RDMA capacity", Subject: fmt.Sprint("RDMA capacity, ", r.Range), Byline: r.scope(), Long: true}
+	d.Add(render.Section{Title: "Prometheus warns", Items: render.Notes(r.Warnings...)})
+	for _, v := range r.views() {
+		d.Add(render.Section{Title: v.title, Cards: v.cards(), Charts: v.charts(), Tables: v.sheets()})
+	}
+	d.Add(render.Section{Title: "How to read this", Items: render.Notes(notes...)})
+	return d
+}

@@ -1,0 +1,116 @@
+package health
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// Choice picks remembered ports and cables.
+type Choice struct {
+	port  func(*PortHistory) bool
+	cable func(*CableHistory) bool
+}
+
+// Everything picks all that is remembered.
+func Everything() Choice {
+	return Choice{func(*PortHistory) bool { return true }, func(*CableHistory) bool { return true }}
+}
+
+// Named picks by DEVICE, PCI address or GUID, each with an optional :PORT.
+func Named(what string) Choice {
+	name, number := what, 0
+	if colon := strings.LastIndex(what, ":"); colon >= 0 {
+		if port, err := strconv.ParseUint(what[colon+1:], 10, 8); err == nil && port > 0 {
+			name, number = what[:colon], int(port)
+		}
+	}
+	guid, _ := link.ParseGUID(name)
+	return Choice{
+		port: func(port *PortHistory) bool {
+			atAddress := port.PCIAddress != "" && (strings.EqualFold(port.PCIAddress, name) || strings.EqualFold(port.PCIAddress, "0000:"+name))
+			withGUID := guid != 0 && (port.NodeGUID == guid || port.PortGUID == guid)
+			return (port.Device == name || atAddress || withGUID) && (number == 0 || number == port.Number)
+		},
+		cable: func(cable *CableHistory) bool {
+			return guid != 0 && slices.ContainsFunc(cable.Ends[:], func(end End) bool { return end.GUID == guid && (number == 0 || end.Port == number) })
+		},
+	}
+}
+
+// Excluded picks the ports of the devices that are not looked at.
+func Excluded(allows func(device string) bool) Choice {
+	return Choice{func(port *PortHistory) bool { return !allows(port.name()) }, func(*CableHistory) bool { return false }}
+}
+
+// Missing picks the ports whose device is gone, and the cables that the last sweep did not find up.
+func (m *Memory) Missing(e *Evidence) Choice {
+	missing := m.match(e).missing
+	return Choice{func(port *PortHistory) bool { return slices.Contains(missing, port) }, func(cable *CableHistory) bool { return cable.Missing }}
+}
+
+// Forgotten is what was remembered of the ports and cables that a Choice picked.
+type Forgotten struct {
+	Ports  []PortHistory
+	Cables []CableHistory
+}
+
+// Empty reports whether nothing was picked.
+func (f Forgotten) Empty() bool { return len(f.Ports)+len(f.Cables) == 0 }
+
+// Find changes nothing.
+func (m *Memory) Find(choices ...Choice) (found Forgotten) {
+	for _, port := range m.Ports {
+		if picksPort(choices, port) {
+			found.Ports = append(found.Ports, *port)
+		}
+	}
+	for _, cable := range m.Fabric.Cables {
+		if picksCable(choices, cable) {
+			found.Cables = append(found.Cables, *cable)
+		}
+	}
+	return found
+}
+
+// Forget drops the ports and cables that are picked. They are learnt anew if they are still there.
+func (m *Memory) Forget(choices ...Choice) Forgotten {
+	found := m.Find(choices...)
+	m.Ports = slices.DeleteFunc(m.Ports, func(port *PortHistory) bool { return picksPort(choices, port) })
+	m.Fabric.Cables = slices.DeleteFunc(m.Fabric.Cables, func(cable *CableHistory) bool { return picksCable(choices, cable) })
+	m.Problems.suspend(found.covers)
+	return found
+}
+
+// ForgetLosses keeps all else of what is picked. It returns those that had losses.
+func (m *Memory) ForgetLosses(choices ...Choice) (found Forgotten) {
+	for _, port := range m.Ports {
+		if len(port.Losses) > 0 && picksPort(choices, port) {
+			found.Ports, port.Losses = append(found.Ports, *port), nil
+		}
+	}
+	for _, cable := range m.Fabric.Cables {
+		if picksCable(choices, cable) && len(cable.Losses) > 0 {
+			found.Cables, cable.Losses = append(found.Cables, *cable), nil
+		}
+	}
+	m.Problems.suspend(func(problem *Problem) bool { return problem.Kind == LinkFlapping && found.covers(problem) })
+	return found
+}
+
+func (f Forgotten) covers(problem *Problem) bool {
+	return slices.ContainsFunc(f.Ports, func(port PortHistory) bool {
+		return problem.Port == port.PortID || problem.Port == host.PortID{Device: port.Device}
+	})
+}
+
+func picksPort(choices []Choice, port *PortHistory) bool {
+	return slices.ContainsFunc(choices, func(c Choice) bool { return c.port(port) })
+}
+
+func picksCable(choices []Choice, cable *CableHistory) bool {
+	return cable != nil && slices.ContainsFunc(choices, func(c Choice) bool { return c.cable(cable) })
+}

@@ -1,0 +1,54 @@
+package health
+
+import (
+	"cmp"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+)
+
+// PeerCheck is what the probe command measured to one peer.
+type PeerCheck struct {
+	Node, Peer, Address string
+	Transport           measure.Transport
+	Paths               []PathCheck
+}
+
+// PathCheck is a latency probe of one path, then a bandwidth probe.
+type PathCheck struct {
+	Port, PeerPort host.PortID
+	// Ceiling is in bytes per second; 0 when unknown.
+	Ceiling float64
+	Limits  Limits
+	// Result holds the figures of both.
+	Result measure.Result
+	// Reason and Error say why one gave none.
+	Reason measure.Reason
+	Error  string
+}
+
+// Level is critical for a path that passes no data, and a warning for a slow one.
+func (p *PathCheck) Level() Level {
+	switch {
+	case p.Reason == measure.Unreachable:
+		return LevelCritical
+	case p.Limits.Slow(p.Result):
+		return LevelWarning
+	case p.Reason == "" || p.Reason == measure.Disabled && p.Result.Write.Median > 0:
+		return LevelOK
+	default:
+		return LevelUnknown
+	}
+}
+
+// Level leaves out the paths that do not exist, as on a rail that only this
+// host has. It is unknown if that leaves none.
+func (c *PeerCheck) Level() (level Level) {
+	for i := range c.Paths {
+		path := &c.Paths[i]
+		if path.Level() != LevelUnknown || path.Reason != measure.NoRail && path.Reason != measure.Unsupported {
+			level = level.Worse(path.Level())
+		}
+	}
+	return cmp.Or(level, LevelUnknown)
+}

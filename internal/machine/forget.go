@@ -1,0 +1,76 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/state"
+)
+
+// Forgetting says what to drop from the state file.
+type Forgetting struct {
+	// Names are as health.Named takes them. Each must be known.
+	Names []string
+	// Missing adds all that is gone.
+	Missing bool
+	// Losses drops only the losses: those of everything, unless something is named.
+	Losses bool
+	DryRun bool
+}
+
+// Forget edits the state file, which a running exporter follows. With an error, nothing is dropped.
+func Forget(ctx context.Context, options Options, request Forgetting) (forgotten health.Forgotten, err error) {
+	var evidence *health.Evidence
+	if request.Missing {
+		if evidence, err = liveEvidence(ctx, options); err != nil {
+			return forgotten, err
+		}
+	}
+	var unknown error
+	drop := func(memory *health.Memory) bool {
+		var choices []health.Choice
+		if choices, unknown = request.choose(memory, evidence, options.StatePath); unknown != nil {
+			return false
+		}
+		if request.Losses {
+			forgotten = memory.ForgetLosses(choices...)
+		} else {
+			forgotten = memory.Forget(choices...)
+		}
+		return !forgotten.Empty() && !request.DryRun
+	}
+	if err = state.Edit(options.StatePath, drop); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; give the exporter's --state.file, or restart it if it has none", err)
+	}
+	return forgotten, cmp.Or(err, unknown)
+}
+
+func (f Forgetting) choose(memory *health.Memory, evidence *health.Evidence, statePath string) (choices []health.Choice, err error) {
+	for _, name := range f.Names {
+		if choices = append(choices, health.Named(name)); memory.Find(health.Named(name)).Empty() {
+			return nil, fmt.Errorf("nothing is remembered of %q in %s", name, statePath)
+		}
+	}
+	switch {
+	case f.Missing:
+		choices = append(choices, memory.Missing(evidence))
+	case choices == nil:
+		choices = append(choices, health.Everything())
+	}
+	return choices, nil
+}
+
+func liveEvidence(ctx context.Context, options Options) (*health.Evidence, error) {
+	m, err := Open(options, Stateless)
+	if err != nil {
+		return nil, err
+	}
+	if m.Replay {
+		return nil, errors.New("--missing needs the host itself, not a snapshot")
+	}
+	return m.Evidence(ctx)
+}

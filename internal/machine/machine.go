@@ -1,0 +1,140 @@
+// Package machine opens the host that the flags describe, live or from a
+// snapshot, with its config and its history.
+package machine
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/snapshot"
+	"github.com/ib-exporter/ib_exporter/internal/state"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/tree"
+)
+
+// Options are the flags that every command takes.
+type Options struct {
+	SysfsPath, ConfigPath, StatePath string
+	// NodeName is empty for the host's own.
+	NodeName  string
+	Allows    func(device string) bool
+	BootGrace time.Duration
+	// BootGraceGiven is true if BootGrace outranks a snapshot's.
+	BootGraceGiven bool
+	Tree           tree.Options
+	Logger         log.Logger
+}
+
+// Use says what a Machine is opened for, which decides what becomes of the state file.
+type Use int
+
+// The uses.
+const (
+	// Serve keeps the state file current.
+	Serve Use = iota
+	// Inspect reads the state file, and never writes to it.
+	Inspect
+	// Describe is Inspect with no rules and no boot grace, and without the running exporter's word.
+	Describe
+	// Stateless leaves the state file alone.
+	Stateless
+)
+
+// Machine is one host. While Replay is true nothing of the live host may be
+// used: not its state file, its devices or its fabric.
+type Machine struct {
+	*monitor.Monitor
+	Config *config.File
+	Store  *state.Store
+	Replay bool
+
+	options Options
+	judged  monitor.Options
+}
+
+// Open reads no device yet. A snapshot's rules, boot grace and name apply unless the options give others.
+func Open(options Options, use Use) (*Machine, error) {
+	files, err := tree.Open(options.SysfsPath, options.Tree)
+	if err != nil {
+		return nil, fmt.Errorf("--path.sysfs: %w", err)
+	}
+	if use == Describe {
+		options.ConfigPath = ""
+	}
+	m := &Machine{options: options, Store: state.InMemory(&health.Memory{})}
+	if m.Config, err = config.Open(options.ConfigPath); err != nil {
+		return nil, err
+	}
+	m.judged = monitor.Options{
+		Node: options.NodeName, Tree: files, Allows: options.Allows, Rules: m.Config.Rules, BootGrace: options.BootGrace,
+		Origin: monitor.Origin{Bystander: use != Serve}, Logger: options.Logger,
+	}
+	if archive, replay := files.(*tree.Archive); replay {
+		err = m.openSnapshot(archive)
+	} else {
+		err = m.openLive(use)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if use == Describe {
+		m.judged.Rules, m.judged.BootGrace = m.Config.Rules, 0
+		m.Store.Update(func(memory *health.Memory) bool {
+			memory.Problems, memory.Service = nil, health.ServiceReport{}
+			return false
+		})
+	}
+	m.judged.Node, m.judged.Store = text.Printable(m.judged.Node), m.Store
+	m.Monitor = monitor.New(m.judged)
+	return m, nil
+}
+
+func (m *Machine) openLive(use Use) (err error) {
+	switch use {
+	case Serve:
+		m.Store = state.Open(m.options.StatePath, m.options.Logger)
+	case Inspect, Describe:
+		memory, unread := state.Read(m.options.StatePath)
+		if m.Store = state.InMemory(memory); unread != nil {
+			_ = level.Warn(m.options.Logger).Log("msg", "Judging without history", "err", unread)
+			m.judged.StateError = text.Printable(unread.Error())
+		}
+	case Stateless:
+	}
+	if m.judged.Node == "" {
+		m.judged.Node, err = os.Hostname()
+	}
+	return err
+}
+
+func (m *Machine) openSnapshot(archive *tree.Archive) error {
+	name, _ := tree.ReadText(archive, tree.NodeNameFile)
+	m.Replay, m.judged.Replay, m.judged.Node = true, true, cmp.Or(m.judged.Node, name, "snapshot")
+	saved, err := snapshot.ReadContext(archive)
+	if err != nil {
+		return fmt.Errorf("--path.sysfs: %s: %w", m.options.SysfsPath, err)
+	}
+	if saved == nil {
+		return nil
+	}
+	if saved.History.Node == name {
+		saved.History.Node = text.Printable(m.judged.Node)
+	}
+	m.Store = state.InMemory(&saved.History)
+	m.judged.Bystander, m.judged.Taken, m.judged.StateError, m.judged.Saved = true, saved.Time, saved.StateError, &saved.Sources
+	if m.options.ConfigPath == "" {
+		m.judged.Rules = func() []health.Rule { return saved.Rules }
+	}
+	if !m.options.BootGraceGiven {
+		m.judged.BootGrace = saved.BootGrace
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package monitor
+
+import (
+	"context"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/sysfs"
+)
+
+// Source gathers evidence that sysfs lacks, into its own field of health.Gathered.
+type Source interface {
+	// Run keeps the evidence current until ctx ends. The exporter calls it, and stops if it fails.
+	Run(ctx context.Context) error
+	// Once gathers the evidence one time, for a command. Evidence that cannot be
+	// had is no error: the evidence says so.
+	Once(ctx context.Context) error
+	// AddTo is called for every judgement, once the host has been read. It must not block.
+	AddTo(*health.Evidence)
+}
+
+// Add makes a source part of every judgement.
+func (m *Monitor) Add(source Source) { m.sources = append(m.sources, source) }
+
+// Gather runs every source once.
+func (m *Monitor) Gather(ctx context.Context) error {
+	for _, source := range m.sources {
+		if err := source.Once(ctx); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// Links reads what verdicts need of the host, for a source to work from.
+func (m *Monitor) Links(ctx context.Context) (*host.Host, error) {
+	return m.reader.Read(ctx, sysfs.Links)
+}
+
+// Packets reads how many packets have crossed a port's cable: its own, its
+// virtual functions' and their netdevs'. It waits once for a device that
+// sticks, for sysfs.Patience, and not again.
+func (m *Monitor) Packets(id host.PortID) (uint64, bool) {
+	total := m.reader.Packets(context.Background(), id)
+	return total.Value, total.OK
+}
+
+// JudgeSoon tells a running Monitor that a source has news. It never blocks.
+func (m *Monitor) JudgeSoon() {
+	select {
+	case m.news <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,73 @@
+package probing
+
+import (
+	"net"
+	"net/netip"
+	"os"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// localHost implements mesh.Host.
+type localHost struct {
+	*machine.Machine
+	*mesh.InhibitDir
+}
+
+// Ports lists those that may be probed, as of the latest verdict.
+func (h localHost) Ports() (ports []probe.Port) {
+	verdicts := h.Latest().Verdict.Ports
+	for i := range verdicts {
+		if verdict := &verdicts[i]; verdict.Probed() {
+			ports = append(ports, probe.Port{
+				ID: verdict.ID, Rail: verdict.Rail, Network: verdict.Network,
+				Layer: verdict.Port.Layer, Rate: verdict.Port.Rate, Ceiling: verdict.Ceiling,
+				Netdev: verdict.Port.Netdev.Name, Device: verdict.Device.Identity,
+				BondMembers: len(verdict.Port.Netdev.Members),
+				LatencyOnly: verdict.Probes == health.ProbeLatency, Limits: verdict.Limits,
+			})
+		}
+	}
+	return ports
+}
+
+func (h localHost) Usable(port probe.Port) error {
+	if h.Replay {
+		return measure.Errorf(measure.NoVerbs, "%s is a device of a snapshot, not of this host", port.ID.Device)
+	}
+	return probe.Usable(port)
+}
+
+func (h localHost) Carrier(local netip.Addr) probe.Port {
+	if local.IsValid() {
+		if port := probe.Carrier(h.Ports(), local); port.ID != (host.PortID{}) {
+			return port
+		}
+	}
+	return probe.Port{Limits: h.Latest().Verdict.HostLimits}
+}
+
+// hostAliases are the names and addresses that a peer list may have for this
+// host. They are only hints, so one that cannot be read is left out.
+func hostAliases(listenAddress string) []string {
+	aliases := []string{"localhost"}
+	if name, err := os.Hostname(); err == nil {
+		aliases = append(aliases, name)
+	}
+	bound, _, _ := net.SplitHostPort(listenAddress)
+	if ip, err := netip.ParseAddr(bound); bound != "" && (err != nil || !ip.IsUnspecified()) {
+		return append(aliases, bound)
+	}
+	networks, _ := net.InterfaceAddrs()
+	for _, network := range networks {
+		if prefix, err := netip.ParsePrefix(network.String()); err == nil {
+			aliases = append(aliases, prefix.Addr().String())
+		}
+	}
+	return aliases
+}

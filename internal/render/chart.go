@@ -1,0 +1,138 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// The plot's place in a chart's 560 by 220 view box.
+const (
+	plotLeft, plotRight = 68.0, 550.0
+	plotTop, plotBottom = 10.0, 194.0
+)
+
+// Chart is curves over a row of periods.
+type Chart struct {
+	Title, Note string
+	Periods     []Period
+	Curves      []Curve
+	// The axis spans at least from Low to High, so that noise does not fill it.
+	Low, High float64
+	// Label writes a value with its unit.
+	Label func(float64) string
+}
+
+// Period is a part of the horizontal axis, which runs from 0 to 1.
+type Period struct {
+	Name     string
+	From, To float64
+}
+
+// Curve has a value for each period. NaN is a gap.
+type Curve struct {
+	Name   string
+	Values []float64
+}
+
+// drawing is geometry, ready for the template.
+type drawing struct {
+	Title, Note    string
+	Lines          []line
+	Gaps           []band
+	XTicks, YTicks []tick
+}
+
+type line struct {
+	Name, Path string
+	Dots       []dot
+}
+
+type dot struct {
+	X, Y float64
+	Tip  string
+}
+
+type band struct{ X, Width float64 }
+
+type tick struct {
+	At    float64
+	Label string
+}
+
+// axis is a vertical scale in round steps.
+type axis struct {
+	low, step float64
+	steps     int
+}
+
+// newAxis covers the values from low to high in at most five steps.
+func newAxis(low, high float64) axis {
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/4)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > 4 {
+			step *= factor
+		}
+	}
+	const noise = 1e-9
+	first := math.Floor(low/step + noise)
+	return axis{first * step, step, int(math.Ceil(high/step-noise) - first)}
+}
+
+func (a axis) y(value float64) float64 {
+	return tenths(plotBottom - (value-a.low)/(a.step*float64(a.steps))*(plotBottom-plotTop))
+}
+
+func tenths(coordinate float64) float64 { return math.Round(coordinate*10) / 10 }
+
+func (c Chart) draw() drawing {
+	low, high, covered := c.Low, c.High, make([]bool, len(c.Periods))
+	for _, curve := range c.Curves {
+		for i, value := range curve.Values {
+			if !math.IsNaN(value) {
+				low, high, covered[i] = min(low, value), max(high, value), true
+			}
+		}
+	}
+	result, vertical := drawing{Title: c.Title, Note: c.Note}, newAxis(low, high)
+	for i := range vertical.steps + 1 {
+		value := vertical.low + float64(i)*vertical.step
+		result.YTicks = append(result.YTicks, tick{vertical.y(value), c.Label(value)})
+	}
+	const maxXTicks = 5
+	every := (len(c.Periods) + maxXTicks - 1) / maxXTicks
+	for i, period := range c.Periods {
+		if i%every == every/2 {
+			result.XTicks = append(result.XTicks, tick{period.middle(), period.Name})
+		}
+		if !covered[i] {
+			result.Gaps = append(result.Gaps, band{x(period.From), tenths(x(period.To) - x(period.From))})
+		}
+	}
+	for _, curve := range c.Curves {
+		result.Lines = append(result.Lines, c.trace(curve, vertical))
+	}
+	return result
+}
+
+// trace lifts the pen at each gap.
+func (c Chart) trace(curve Curve, vertical axis) line {
+	var path strings.Builder
+	result, pen := line{Name: curve.Name}, 'M'
+	for i, value := range curve.Values {
+		if math.IsNaN(value) {
+			pen = 'M'
+			continue
+		}
+		tip := fmt.Sprintf("%s, %s: %s", curve.Name, c.Periods[i].Name, c.Label(math.Round(value*1000)/1000))
+		at := dot{c.Periods[i].middle(), vertical.y(value), tip}
+		fmt.Fprintf(&path, "%c%g %g", pen, at.X, at.Y)
+		result.Dots, pen = append(result.Dots, at), 'L'
+	}
+	result.Path = path.String()
+	return result
+}
+
+func x(share float64) float64 { return tenths(plotLeft + share*(plotRight-plotLeft)) }
+
+func (p Period) middle() float64 { return x((p.From + p.To) / 2) }

@@ -1,0 +1,116 @@
+// Package render writes a document as text, Markdown or HTML, and a table as
+// CSV. Every string may be foreign text: each format keeps it from being anything else.
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
+)
+
+// Document is a report laid out for people. In its sentences, backticks mark a command.
+type Document struct {
+	// Level is empty for a report that gives no verdict.
+	Level    health.Level
+	Headline string
+	// Subject names what the report is about in a browser's tab.
+	Subject string
+	// Byline says when and from what it was made.
+	Byline string
+	// Links follow the byline, in HTML only.
+	Links []Link
+	// Long is true when the text may well scroll its headline away. Its tables
+	// then have a line per row however wide, and a verdict is repeated at the end.
+	Long     bool
+	Sections []Section
+}
+
+// Link is relative to the page.
+type Link struct{ Text, Address string }
+
+// Section shows its parts in the order of its fields. Cards and charts are for HTML only.
+type Section struct {
+	Title, Caption string
+	Cards          []Card
+	Charts         []Chart
+	Items          []Item
+	Tables         []*Table
+}
+
+// Card is a headline figure.
+type Card struct{ Title, Value, Detail string }
+
+// Item is a finding, with a level and a label, or else a plain note.
+type Item struct {
+	Level       health.Level
+	Label       string
+	Text, Since string
+	Advice      string
+}
+
+// Notes makes a plain item of each sentence.
+func Notes(sentences ...string) (items []Item) {
+	for _, sentence := range sentences {
+		items = append(items, Item{Text: sentence})
+	}
+	return items
+}
+
+// Add leaves out the columns that are empty, then the tables that have only
+// names left, then the sections that have nothing left.
+func (d *Document) Add(sections ...Section) {
+	for _, s := range sections {
+		for _, t := range s.Tables {
+			t.DropEmpty()
+		}
+		s.Tables = slices.DeleteFunc(s.Tables, func(t *Table) bool { return len(t.titles) < 2 })
+		if len(s.Items)+len(s.Tables) > 0 {
+			d.Sections = append(d.Sections, s)
+		}
+	}
+}
+
+func (d *Document) title() string { return text.Join(": ", levelWord(d.Level), d.Headline) }
+
+// span is a piece of a sentence.
+type span struct {
+	Text string
+	Code bool
+}
+
+func spans(sentence string) (spans []span) {
+	pieces := strings.Split(text.Printable(sentence), "`")
+	if len(pieces)%2 == 0 {
+		return []span{{Text: text.Printable(sentence)}}
+	}
+	for i, piece := range pieces {
+		if piece != "" {
+			spans = append(spans, span{piece, i%2 == 1})
+		}
+	}
+	return spans
+}
+
+func levelWord(level health.Level) string { return strings.ToUpper(string(level)) }
+
+// OneLine is a verdict for Nagios, which reads what follows a "|" as performance data.
+func OneLine(level health.Level, summary string) string {
+	return levelWord(level) + ": " + strings.ReplaceAll(text.Printable(summary), "|", "/") + "\n"
+}
+
+// FirstSeen is the sentence for an Item's Since. It is empty for the zero time.
+func FirstSeen(since, now time.Time) string {
+	switch age := now.Sub(since); {
+	case since.IsZero():
+		return ""
+	case age < time.Second:
+		return "First seen just now."
+	default:
+		return fmt.Sprintf("First seen %s ago, at %s.", unit.Age(age.Seconds()), unit.Time(since))
+	}
+}

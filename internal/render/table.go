@@ -1,0 +1,73 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// Table is a header and its rows.
+type Table struct {
+	// Title is needed only to tell several tables of one section apart.
+	Title string
+
+	titles []string
+	right  []bool
+	rows   [][]string
+	// levels color the rows.
+	levels []health.Level
+	// names counts the columns on the left that say what a row is about.
+	names int
+}
+
+// NewTable returns a table with these column titles and no rows.
+func NewTable(titles ...string) *Table {
+	return &Table{titles: printable(titles, len(titles)), right: make([]bool, len(titles)), names: 1}
+}
+
+// AlignRight aligns the columns with these titles to the right.
+func (t *Table) AlignRight(titles ...string) *Table {
+	for column, title := range t.titles {
+		t.right[column] = t.right[column] || slices.Contains(titles, title)
+	}
+	return t
+}
+
+// NamedBy says that so many columns, and not just the first, name a row.
+func (t *Table) NamedBy(columns int) *Table {
+	t.names = columns
+	return t
+}
+
+// Add appends a row. Missing cells are empty, and those past the last column are dropped.
+func (t *Table) Add(cells ...string) { t.AddAt("", cells...) }
+
+// AddAt appends a row that stands out as its level does.
+func (t *Table) AddAt(level health.Level, cells ...string) {
+	t.rows, t.levels = append(t.rows, printable(cells, len(t.titles))), append(t.levels, level)
+}
+
+func printable(cells []string, columns int) []string {
+	row := make([]string, columns)
+	for column, cell := range cells[:min(len(cells), columns)] {
+		row[column] = text.Printable(cell)
+	}
+	return row
+}
+
+// DropEmpty removes the columns in which no row has anything.
+func (t *Table) DropEmpty() {
+	for column := len(t.titles) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(t.rows, func(cells []string) bool { return cells[column] != "" }) {
+			continue
+		}
+		t.titles, t.right = slices.Delete(t.titles, column, column+1), slices.Delete(t.right, column, column+1)
+		if column < t.names {
+			t.names--
+		}
+		for row := range t.rows {
+			t.rows[row] = slices.Delete(t.rows[row], column, column+1)
+		}
+	}
+}

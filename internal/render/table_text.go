@@ -1,0 +1,126 @@
+package render
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+const gutter = "  "
+
+// fit aligns the columns within so many characters, with "-" in each empty
+// cell. It returns the lines of the header, then those of each row.
+//
+// Cells wrap at spaces. A word that is still too long for its column, such as a
+// long name, is never cut: it gets a line to itself, and the row goes on below.
+func (t *Table) fit(columns int) [][]string {
+	rows := slices.Concat([][]string{t.titles}, t.rows)
+	widths := t.widths(rows, columns-len(gutter)*(len(t.titles)-1))
+	lines := make([][]string, len(rows))
+	for row, cells := range rows {
+		first, offset := 0, 0
+		for column, cell := range cells {
+			if longestWord(cell) > widths[column] {
+				lines[row] = append(lines[row], t.align(cells, first, column, widths)...)
+				margin := strings.Repeat(" ", max(0, min(offset, columns-Width(cell))))
+				for _, line := range Wrap(cell, columns) {
+					lines[row] = append(lines[row], margin+line)
+				}
+				first = column + 1
+			}
+			offset += widths[column] + len(gutter)
+		}
+		lines[row] = append(lines[row], t.align(cells, first, len(cells), widths)...)
+	}
+	return lines
+}
+
+// widths first wraps the titles, then the widest columns, at spaces. If that is
+// not enough, it gives up on the longest words, which leaves room for the others again.
+func (t *Table) widths(rows [][]string, room int) []int {
+	whole, body, words := make([]int, len(t.titles)), make([]int, len(t.titles)), make([]int, len(t.titles))
+	for longest := math.MaxInt; ; longest = slices.Max(words) - 1 {
+		clear(whole)
+		clear(body)
+		clear(words)
+		for row, cells := range rows {
+			for column, cell := range cells {
+				if word := longestWord(cell); word <= longest {
+					whole[column], words[column] = max(whole[column], Width(cell)), max(words[column], word)
+					if row > 0 {
+						body[column] = max(body[column], Width(cell))
+					}
+				}
+				whole[column], words[column] = max(whole[column], 1), max(words[column], 1)
+				body[column] = max(body[column], words[column])
+			}
+		}
+		if sum(words) <= room || slices.Max(words) == 1 {
+			return narrow(narrow(whole, body, room), words, room)
+		}
+	}
+}
+
+// narrow takes from the widest column that can give, until all fit.
+func narrow(widths, least []int, room int) []int {
+	for column := range widths {
+		widths[column] = min(widths[column], max(room, least[column]))
+	}
+	for excess := sum(widths) - room; excess > 0; excess-- {
+		widest := -1
+		for column, width := range widths {
+			if width > least[column] && (widest < 0 || width > widths[widest]) {
+				widest = column
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}
+
+func sum(numbers []int) (total int) {
+	for _, number := range numbers {
+		total += number
+	}
+	return total
+}
+
+func longestWord(cell string) (longest int) {
+	for word := range strings.SplitSeq(cell, " ") {
+		longest = max(longest, Width(word))
+	}
+	return longest
+}
+
+// align writes the cells of the columns from first up to end, each in its place.
+func (t *Table) align(cells []string, first, end int, widths []int) (lines []string) {
+	var grid [][]string
+	for column := first; column < end; column++ {
+		parts := []string{cmp.Or(cells[column], "-")}
+		if Width(cells[column]) > widths[column] {
+			parts = Wrap(cells[column], widths[column])
+		}
+		for i, part := range parts {
+			if i == len(grid) {
+				grid = append(grid, make([]string, end))
+			}
+			grid[i][column] = part
+		}
+	}
+	for _, parts := range grid {
+		for column, part := range parts {
+			padding := strings.Repeat(" ", max(0, widths[column]-Width(part)))
+			if t.right[column] {
+				parts[column] = padding + part
+			} else {
+				parts[column] = part + padding
+			}
+		}
+		lines = append(lines, strings.TrimRight(strings.Join(parts, gutter), " "))
+	}
+	return lines
+}

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// StyleFor adds color where the output is a terminal that wants it.
+func StyleFor(w io.Writer, format Format) Style {
+	return Style{Format: format, Color: isTerminal(w) && os.Getenv("NO_COLOR") == ""}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Progress says how far a command has got, on one line of a terminal. It is safe for concurrent use.
+type Progress struct {
+	latest     atomic.Pointer[string]
+	stop, done chan struct{}
+}
+
+// StartProgress shows nothing of a command that is quick. Where w is no terminal
+// it adds a line now and then if logged is true. Call Stop before printing anything else.
+func StartProgress(w io.Writer, first string, logged bool) *Progress {
+	if !logged && !isTerminal(w) {
+		w = io.Discard
+	}
+	p := &Progress{stop: make(chan struct{}), done: make(chan struct{})}
+	p.Set(first)
+	go p.show(w)
+	return p
+}
+
+// Set replaces what is shown.
+func (p *Progress) Set(line string) { p.latest.Store(&line) }
+
+// Stop clears a terminal's line.
+func (p *Progress) Stop() {
+	close(p.stop)
+	<-p.done
+}
+
+func (p *Progress) show(w io.Writer) {
+	const eraseLine = "\r\x1b[K"
+	defer close(p.done)
+	interval, before, after := 2*time.Second, "", "\n"
+	if isTerminal(w) {
+		interval, before, after = 100*time.Millisecond, eraseLine, ""
+	}
+	for ticks := time.Tick(interval); ; {
+		select {
+		case <-ticks:
+			fmt.Fprint(w, before+text.Printable(*p.latest.Load())+after)
+		case <-p.stop:
+			fmt.Fprint(w, before)
+			return
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package render
+
+import (
+	"encoding/json"
+	"io"
+)
+
+// Format is a way to write a report.
+type Format string
+
+// The formats. Line is the one line that schedulers and Nagios keep.
+const (
+	Text     Format = "text"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+	JSON     Format = "json"
+	Line     Format = "line"
+)
+
+// Style says how to write a report. The zero Style is plain text.
+type Style struct {
+	Format Format
+	// Color adds terminal escapes to Text.
+	Color bool
+}
+
+// Report is a value whose JSON is public, and which can lay itself out.
+type Report interface {
+	Document() *Document
+}
+
+// Liner is a Report that has more to say in one line than its headline.
+type Liner interface {
+	Line() string
+}
+
+// Write writes a report.
+func Write(w io.Writer, report Report, style Style) (err error) {
+	switch style.Format {
+	case JSON:
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
+	case HTML:
+		return report.Document().writeHTML(w)
+	case Markdown:
+		_, err = io.WriteString(w, report.Document().markdown())
+	case Line:
+		_, err = io.WriteString(w, lineOf(report))
+	default:
+		_, err = io.WriteString(w, report.Document().text(style.Color))
+	}
+	return err
+}
+
+func lineOf(report Report) string {
+	if liner, has := report.(Liner); has {
+		return liner.Line()
+	}
+	d := report.Document()
+	return OneLine(d.Level, d.Headline)
+}

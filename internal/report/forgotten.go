@@ -1,0 +1,46 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// Forgotten says, a line each, what forget has dropped, or would in a dry run.
+func Forgotten(forgotten health.Forgotten, lossesOnly, dryRun bool) string {
+	var out strings.Builder
+	line := func(what string, losses health.Losses, details ...string) {
+		verb := "Forgot"
+		if dryRun {
+			verb = "Would forget"
+		}
+		if lossesOnly {
+			what, details = text.Counted(len(losses), "loss")+" of "+what, nil
+		}
+		fmt.Fprintf(&out, "%s %s.\n", verb, text.Printable(text.Join(": ", what, text.Join(", ", details...))))
+	}
+	labelled := func(label, value string) string {
+		if value == "" {
+			return ""
+		}
+		return label + " " + value
+	}
+	for _, port := range forgotten.Ports {
+		line(port.PortID.String(), port.Losses,
+			labelled("PCI", port.PCIAddress), labelled("best rate", port.Best.String()), labelled("cabled to", Neighbor(port.Neighbor).cell()))
+	}
+	for _, cable := range forgotten.Cables {
+		line(fmt.Sprintf("the link from %s to %s", cable.Ends[0], cable.Ends[1]), cable.Losses,
+			labelled("cable", cable.Ends[0].EndID.String()), labelled("best rate", cable.Best.String()))
+	}
+	switch {
+	case !forgotten.Empty():
+		return out.String()
+	case lossesOnly:
+		return "No losses are remembered.\n"
+	default:
+		return "Nothing is missing.\n"
+	}
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+)
+
+// evidence turns a path back into what health judges, as far as the JSON tells.
+func (p *Path) evidence(now time.Time) health.Path {
+	return health.Path{
+		Port: host.PortID(p.Place), Peer: p.Peer, PeerPort: host.PortID(p.peerPlace()), Bad: p.Bad,
+		Bandwidth: p.Bandwidth.evidence(now), Latency: p.Latency.evidence(now),
+	}
+}
+
+func (o Outcome) evidence(now time.Time) health.PathResult {
+	result := health.PathResult{Grade: o.Grade, Reason: o.Reason}
+	if o.Age != nil {
+		result.LastRun = now.Add(-time.Duration(*o.Age) * time.Second)
+	}
+	if o.Write != (Sample{}) {
+		result.Result.Write = measure.Sample{BytesPerSecond: o.Write.BytesPerSecond, Median: time.Duration(o.Write.Median * 1e9)}
+		result.LastSuccess = result.LastRun
+	} else if o.Reason != "" && !o.Reason.Skip() {
+		result.FailingSince = result.LastRun
+	}
+	return result
+}
+
+// pendingNote begins what every version says while it has no path.
+const pendingNote = "No path has been measured yet."
+
+// rejudgeOlder has health judge the probes in the answer of an exporter that
+// left that to its reader. Such an answer has no peers field.
+func (h *Host) rejudgeOlder() {
+	pending := slices.ContainsFunc(h.Notes, func(note string) bool { return strings.HasPrefix(note, pendingNote) })
+	if h.Peers != nil || len(h.Paths)+len(h.Recent) == 0 && !pending {
+		return
+	}
+	probes := &health.Probes{Unreached: health.Unreached(h.lastRefusals())}
+	for i := range h.Paths {
+		path, judged := &h.Paths[i], h.Paths[i].evidence(h.Time)
+		path.Status, probes.Paths = judged.Status(), append(probes.Paths, judged)
+		path.Bandwidth.Level, path.Bandwidth.Outdated = judged.Bandwidth.Level(), judged.Bandwidth.OutdatedBy(judged.Latency)
+		path.Latency.Level, path.Latency.Outdated = judged.Latency.Level(), judged.Latency.OutdatedBy(judged.Bandwidth)
+	}
+	h.Peers, h.Status = peersOf(probes, h.Time), h.Status.Worse(probes.Level())
+}
+
+// lastRefusals are the peers whose latest attempt was turned away, if no path
+// has been measured since. Good latency probes are not among the attempts.
+func (h *Host) lastRefusals() (peers []health.UnreachedPeer) {
+	newestResult := math.Inf(1)
+	for i := range h.Paths {
+		if latency := h.Paths[i].Latency; latency.Write != (Sample{}) && latency.Age != nil {
+			newestResult = min(newestResult, *latency.Age)
+		}
+	}
+	seen := map[string]bool{}
+	for _, attempt := range h.Recent {
+		if !seen[attempt.Peer] && attempt.Reason.ExporterDown() && attempt.Age != nil && *attempt.Age <= newestResult {
+			peers = append(peers, health.UnreachedPeer{Address: attempt.Peer, Reason: attempt.Reason, Error: attempt.Error})
+		}
+		seen[attempt.Peer] = true
+	}
+	return peers
+}
