@@ -158,7 +158,7 @@ var sourceWords = map[health.Source]string{
 	health.FromConfig:   "the config says so",
 	health.FromNeighbor: "both ends enable it",
 	health.FromHistory:  "its best so far",
-	health.FromWidth:    "it has four lanes",
+	health.FromWidth:    "links have four lanes",
 	health.FromSiblings: "its siblings have it",
 }
 

@@ -219,7 +219,7 @@ func TestPeersThatCannotBeProbedAreNamedAndCounted(t *testing.T) {
 
 func TestPortsSayWhyTheyHaveTheirExpectedRateOrNone(t *testing.T) {
 	wantAll(t, written(t, report.Describe(judge(t, "gpu-node", "gpu")), render.Style{}), `mlx5_3:1 +DOWN, Disabled +- +- +spare: never active`)
-	wantAll(t, written(t, report.Describe(judge(t, "trained-1x", "gpu")), render.Style{}), `10 Gb/s +it has four lanes`)
+	wantAll(t, written(t, report.Describe(judge(t, "trained-1x", "gpu")), render.Style{}), `10 Gb/s +links have four lanes`)
 }
 
 func TestALongDeviceNameIsNeverCut(t *testing.T) {

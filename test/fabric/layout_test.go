@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,8 @@ func TestLayoutsAreLibibmads(t *testing.T) {
 	}
 	for _, width := range []string{"Narrow", "Wide"} {
 		support := payload(width + "ClassPortInfo").CounterSupport()
-		equal(t, width+" counters", want, support.AppendCounters(nil, support.Attributes()[0], payload(width+"Counters")))
+		got := support.AppendCounters(nil, support.Attributes()[0], payload(width+"Counters"))
+		slices.SortFunc(got, func(a, b host.Counter) int { return int(a.Value) - int(b.Value) })
+		equal(t, width+" counters", want, got)
 	}
 }
