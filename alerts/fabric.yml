@@ -64,11 +64,11 @@ groups:
           )
 
       - alert: IBFabricLinkDegraded
-        expr: cable:ib_problem:active{problem="link_degraded"}
+        expr: cable:ib_problem:active{problem="link_degraded", severity!="warning"}
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: >-
+          summary: &degraded_summary >-
             {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
             {{ $end := printf "{guid=%q,port=%q}) / 125e6" .guid .port -}}
             {{ or .name .guid }} port {{ .port }} runs
@@ -77,6 +77,15 @@ groups:
             ; cabled to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }} runs slower than it should{{ end }}
           description: Routing still sends it a full share of the traffic. Disable the port, then reseat or swap the cable.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded
+
+      - alert: IBFabricLinkDegraded
+        expr: cable:ib_problem:active{problem="link_degraded", severity="warning"}
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: *degraded_summary
+          description: That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded
 
       # It waits longer than links.yml needs to tell that a whole switch is down.

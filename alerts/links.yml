@@ -69,11 +69,11 @@ groups:
           or (port:ib_problem:active == 1) * 0
 
       - alert: IBLinkDegraded
-        expr: port:ib_problem:active{problem="link_degraded"} == 1
+        expr: port:ib_problem:active{problem="link_degraded", severity!="warning"} == 1
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: >-
+          summary: &degraded_summary >-
             {{ $port := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port -}}
             {{ $best := print "port:ib_forgotten_rate_bytes_per_second:max7d" $port -}}
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} runs
@@ -86,6 +86,15 @@ groups:
             {{ range query (print "port:ib_neighbor:info" $port) -}}
             ; cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ end }}
           description: Jobs on this node run at the pace of this link. Drain the node, then reseat or swap the cable.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
+
+      - alert: IBLinkDegraded
+        expr: port:ib_problem:active{problem="link_degraded", severity="warning"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: *degraded_summary
+          description: That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
 
       # Each dead link that would page: a host's port, or either end of a cable

@@ -8,7 +8,8 @@ ARG TARGETARCH
 RUN GOARCH=$TARGETARCH make build
 
 # Not scratch: the binary loads libibverbs, which loads a provider for each kind of adapter.
-FROM debian:bookworm-slim
+# Debian 13 has rdma-core 56. Before 50, there is none for Broadcom Thor 2.
+FROM debian:trixie-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates ibverbs-providers libibumad3 libibverbs1 tzdata \
     && rm -rf /var/lib/apt/lists/* \

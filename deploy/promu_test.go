@@ -109,3 +109,11 @@ func TestVersionsAgree(t *testing.T) {
 	agree(t, "Go versions of go.mod and the Dockerfile", goVersion, find("Dockerfile", `golang:([\d.]+)`))
 	agree(t, "VERSION and the chart's appVersion", find("../VERSION", `(.+)`), find("helm/ib-exporter/Chart.yaml", `^appVersion: (.+)`))
 }
+
+// Debian 12 has rdma-core 44, which does not know Broadcom's Thor 2.
+func TestImageHasRecentProviders(t *testing.T) {
+	dockerfile, err := os.ReadFile("Dockerfile")
+	if err != nil || !regexp.MustCompile(`(?m)^FROM debian:(trixie|forky)-slim$`).Match(dockerfile) {
+		t.Errorf("the image must build on Debian 13 or later; error %v", err)
+	}
+}

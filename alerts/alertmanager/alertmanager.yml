@@ -43,13 +43,13 @@ inhibit_rules:
     equal: [cable]
 
   # A bad cable is one page, whichever of its symptoms show.
-  - source_matchers: [alertname="IBLinkDegraded"]
+  - source_matchers: [alertname="IBLinkDegraded", severity="critical"]
     target_matchers: [alertname=~"IBLinkFlapping|IBLinkOutlier|IBPortSlow|IBSymbolErrors|IBReceiveErrors|IBCongestion"]
     equal: [instance, device, port]
   - source_matchers: [alertname=~"IBLinkFlapping|IBNoSubnetManager"]
     target_matchers: [alertname=~"IBPortUnreachable|IBPortSlow|IBSymbolErrors|IBReceiveErrors|IBDiscards"]
     equal: [instance, device, port]
-  - source_matchers: [alertname="IBFabricLinkDegraded"]
+  - source_matchers: [alertname="IBFabricLinkDegraded", severity="critical"]
     target_matchers: [alertname=~"IBFabricLinkFlapping|IBFabricLinkErrors"]
     equal: [cable]
   - source_matchers: [alertname="IBFabricLinkFlapping"]

@@ -18,7 +18,7 @@ func TestProbeCommand(t *testing.T) {
 		harness.SetFile(t, path, content)
 		return path
 	}
-	token, inhibit, address := "--probe.token-file="+file("secret"), t.TempDir(), harness.FreeAddress(t)
+	token, inhibit, address := "--probe.token-file="+file("a-token-for-this-test-only"), t.TempDir(), harness.FreeAddress(t)
 	far := harness.Start(t, "--path.sysfs="+harness.Fixture(t, "no-rdma"), "--node.name=far", token, "--probe.listen-address="+address, "--probe.inhibit-dir="+inhibit)
 	far.Address = address
 	far.AwaitHTTP(t, "/")

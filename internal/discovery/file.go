@@ -2,17 +2,17 @@ package discovery
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // maxFileSize leaves room for MaxHosts targets, each in a group with labels.
@@ -25,58 +25,81 @@ type targetGroup struct {
 	Labels map[string]string `json:"labels" yaml:"labels"`
 }
 
-// structured matches the start of a JSON or YAML document, after any comments.
+// structured matches the start of a JSON or YAML document.
 // No host list starts this way, not even "[::1]:19316" or "[1-4]node".
-var structured = regexp.MustCompile(`^(\s*#.*\n)*\s*(\[\s*[{\]#"']|[-{]|(targets|labels):\s)`)
+var structured = regexp.MustCompile(`^(\[\s*[{\]#"']|[-{]|(targets|labels):\s)`)
 
 // errUnwritten is what a failed export leaves. Prometheus too refuses it in
 // JSON, where no peers are written [], and accepts it in YAML.
 var errUnwritten = errors.New("the file is empty, which is not JSON")
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // readFile reads a peer file: file_sd JSON or YAML, or lines of host lists.
 func readFile(path string, defaultPort int) ([]string, error) {
-	data, err := text.ReadFile(path, maxFileSize)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if strings.EqualFold(filepath.Ext(path), ".json") && len(bytes.TrimSpace(data)) == 0 {
-		return nil, fmt.Errorf("%s: %w", path, errUnwritten)
+	defer file.Close()
+	in := newInput(file)
+	if strings.EqualFold(filepath.Ext(path), ".json") && len(bytes.TrimSpace(in.head())) == 0 && in.small() {
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(in.err, errUnwritten))
 	}
-	addresses, err := parseFile(data, defaultPort)
+	addresses, err := parseFile(in, defaultPort)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return addresses, nil
 }
 
-func parseFile(data []byte, defaultPort int) ([]string, error) {
-	if content := lineEnds.Replace(string(data)); !structured.MatchString(content) {
-		return parseLines(content, defaultPort)
-	}
-	groups, err := decodeGroups(data)
-	if err != nil {
-		return nil, fmt.Errorf("not a list of groups with targets, as in Prometheus's file_sd: %w", err)
-	}
-	var targets []string
-	for _, group := range groups {
-		targets = append(targets, group.Targets...)
-	}
-	return ParseHosts(defaultPort, targets...)
-}
-
-func parseLines(lines string, defaultPort int) ([]string, error) {
-	hosts := hostSet{defaultPort: defaultPort}
-	number := 0
-	for line := range strings.Lines(lines) {
-		number++
-		list, _, _ := strings.Cut(line, "#")
-		if err := hosts.addList(list); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+// parseFile never holds more of a file than its head.
+func parseFile(in *input, defaultPort int) ([]string, error) {
+	hosts, parse := &hostSet{defaultPort: defaultPort}, parseLines
+	small, whole := in.small(), bytes.Clone(in.head())
+	in.skipBlank()
+	if structured.Match(in.head()) {
+		parse = streamGroups
+		if small {
+			parse = func(_ *input, hosts *hostSet) error { return parseGroups(whole, hosts) }
 		}
 	}
+	if err := parse(in, hosts); err != nil || in.err != nil {
+		return nil, cmp.Or(in.err, err)
+	}
 	return hosts.addresses, nil
+}
+
+func parseLines(in *input, hosts *hostSet) error {
+	for in.skipBlank(); !in.done(); in.skipBlank() {
+		line, inBrackets := in.line, false
+		item := in.takeUntil(func(c byte) bool {
+			inBrackets = c == '[' || inBrackets && c != ']'
+			return c == '#' || c == '\n' || !inBrackets && (c == ',' || isBlank(c))
+		})
+		if err := hosts.addList(item); err != nil {
+			return fmt.Errorf("line %d: %w", line, err)
+		}
+		in.accept(',')
+	}
+	return nil
+}
+
+func notFileSD(cause error) error {
+	return fmt.Errorf("not a list of groups with targets, as in Prometheus's file_sd: %w", cause)
+}
+
+func parseGroups(data []byte, hosts *hostSet) error {
+	groups, err := decodeGroups(data)
+	if err != nil {
+		return notFileSD(err)
+	}
+	for _, group := range groups {
+		for _, target := range group.Targets {
+			if err := hosts.addList(target); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // decodeGroups refuses unknown keys, as Prometheus does: a misspelt "targets"

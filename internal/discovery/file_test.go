@@ -19,13 +19,19 @@ var peerFiles = []string{
 	"\n[\n  {targets: [gpu1, gpu2, '[::1]:80']}\n]\n",
 }
 
+func parseText(content string) ([]string, error) {
+	return parseFile(newInput(strings.NewReader(content)), 9)
+}
+
 func TestPeerFilesAsPeopleSaveThem(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "peers")
 	for _, clean := range peerFiles {
-		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean + "\n\n"} {
+		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean + "\n\n",
+			strings.Repeat("# a long preface\n", headSize/10) + clean, clean + strings.Repeat("\r\n", headSize),
+		} {
 			harness.Must(t, os.WriteFile(path, []byte(saved), 0o600))
 			if got, err := readFile(path, 9); err != nil || strings.Join(got, " ") != "gpu1:9 gpu2:9 [::1]:80" {
-				t.Errorf("%q: got %q, %v", saved, got, err)
+				t.Errorf("%.200q: got %q, %v", saved, got, err)
 			}
 		}
 	}
@@ -41,7 +47,7 @@ func TestAnEmptyJSONFileIsNoEmptyList(t *testing.T) {
 
 func TestFilesThatLookStructuredButAreNot(t *testing.T) {
 	for content, want := range map[string]string{"[::1]:80\n": "[::1]:80", "[1-2]n\n": "1n:9 2n:9", "": "", "[]": "", "# none yet\n": "", "targets:80": "targets:80"} {
-		if got, err := parseFile([]byte(content), 9); err != nil || strings.Join(got, " ") != want {
+		if got, err := parseText(content); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%q: got %q, %v", content, got, err)
 		}
 	}
@@ -60,7 +66,7 @@ func TestBadPeerFilesNameTheCause(t *testing.T) {
 		`[{"targets": ["a/b"]}]`:   `"a/b"`,
 		"n[1-60000]\nm[1-60000]\n": "100000",
 	} {
-		if _, err := parseFile([]byte(content), 9); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := parseText(content); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want an error with %q", content, err, cause)
 		}
 	}
@@ -71,7 +77,10 @@ func FuzzParseFile(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if addresses, err := parseFile(content, 9); err == nil {
+		if addresses, err := parseText(string(content)); err == nil {
+			checkAddresses(t, addresses)
+		}
+		if addresses, err := stream(string(content)); err == nil {
 			checkAddresses(t, addresses)
 		}
 	})

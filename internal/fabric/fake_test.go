@@ -102,7 +102,7 @@ func fatTree(t *testing.T, leaves, spines int) *fakeFabric {
 }
 
 func (f *fakeFabric) access() Access {
-	return Access{Ports: f, Limits: mad.Limits{Outstanding: 4, Timeout: 250 * time.Millisecond}, Names: func() Names { return nil }}
+	return Access{Ports: f, Limits: mad.Limits{Outstanding: 4, Timeout: 250 * time.Millisecond}, Names: func() Names { return Names{} }}
 }
 
 // host is what sysfs would say of the local devices.

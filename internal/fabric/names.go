@@ -1,7 +1,9 @@
 package fabric
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,7 +13,30 @@ import (
 )
 
 // Names replace the descriptions that nodes give of themselves.
-type Names map[link.GUID]string
+// It indexes the file's text, which takes a fraction of a map's memory.
+type Names struct {
+	content string
+	// lines are sorted by GUID, one for each.
+	lines []nameLine
+}
+
+type nameLine struct {
+	guid       link.GUID
+	start, end uint32
+}
+
+// Of is a node's name, or empty.
+func (n Names) Of(guid link.GUID) string {
+	i, found := slices.BinarySearchFunc(n.lines, guid, func(line nameLine, guid link.GUID) int { return cmp.Compare(line.guid, guid) })
+	if !found {
+		return ""
+	}
+	_, name, _ := parseNameLine(strings.TrimSpace(n.content[n.lines[i].start:n.lines[i].end]))
+	return text.Printable(strings.Clone(name[:min(len(name), maxNameLength)]))
+}
+
+// maxNameLength is where a name is cut, since it becomes a label of many series.
+const maxNameLength = 1 << 10
 
 // maxNamesSize leaves 300 bytes for each node of the largest subnet.
 const maxNamesSize = 16 << 20
@@ -23,11 +48,11 @@ func ReadNames(path string) (Names, error) {
 	}
 	data, err := text.ReadFile(path, maxNamesSize)
 	if err != nil {
-		return nil, fmt.Errorf("node name map: %w", err)
+		return Names{}, fmt.Errorf("node name map: %w", err)
 	}
 	names, err := parseNames(string(data))
 	if err != nil {
-		return nil, fmt.Errorf("node name map %s: %w", path, err)
+		return Names{}, fmt.Errorf("node name map %s: %w", path, err)
 	}
 	return names, nil
 }
@@ -35,29 +60,43 @@ func ReadNames(path string) (Names, error) {
 // parseNames reads lines of `GUID "name"`. As in infiniband-diags, the quotes
 // are optional and the first line for a GUID wins.
 func parseNames(content string) (Names, error) {
-	names, number := Names{}, 0
+	// All but the first 65,536 GUIDs take ten bytes a line, so only repeats can fill this.
+	lines := make([]nameLine, 0, min(strings.Count(content, "\n")+1, len(content)/10+1<<16))
+	number, end := 0, 0
 	for line := range strings.Lines(content) {
-		number++
+		start := end
+		number, end = number+1, end+len(line)
 		line = strings.TrimSpace(line)
 		if strings.ContainsRune(line, '\r') {
-			return nil, fmt.Errorf("line %d: lines must end in LF or CRLF", number)
+			return Names{}, fmt.Errorf("line %d: lines must end in LF or CRLF", number)
 		}
 		if line == "" || line[0] == '#' {
 			continue
 		}
 		guid, name, err := parseNameLine(line)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+			return Names{}, fmt.Errorf("line %d: %w", number, err)
 		}
-		if names[guid] == "" && name != "" {
-			names[guid] = name
+		if len(lines) == cap(lines) {
+			lines = firstOfEach(lines)
+		}
+		if name != "" {
+			lines = append(lines, nameLine{guid, uint32(start), uint32(end)})
 		}
 	}
-	return names, nil
+	return Names{content, firstOfEach(lines)}, nil
+}
+
+func firstOfEach(lines []nameLine) []nameLine {
+	slices.SortFunc(lines, func(a, b nameLine) int { return cmp.Or(cmp.Compare(a.guid, b.guid), cmp.Compare(a.start, b.start)) })
+	return slices.CompactFunc(lines, func(a, b nameLine) bool { return a.guid == b.guid })
 }
 
 func parseNameLine(line string) (link.GUID, string, error) {
-	end := strings.IndexFunc(line+" ", func(r rune) bool { return unicode.IsSpace(r) || r == '#' })
+	end := strings.IndexFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == '#' })
+	if end < 0 {
+		end = len(line)
+	}
 	field, name := line[:end], strings.TrimSpace(line[end:])
 	// Without its 0x, infiniband-diags would read a GUID as octal or decimal.
 	digits, hex := strings.CutPrefix(strings.ToLower(field), "0x")
@@ -70,5 +109,5 @@ func parseNameLine(line string) (link.GUID, string, error) {
 	} else {
 		name, _, _ = strings.Cut(name, "#")
 	}
-	return link.GUID(guid), text.Printable(strings.TrimSpace(name)), nil
+	return link.GUID(guid), strings.TrimSpace(name), nil
 }

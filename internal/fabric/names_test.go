@@ -24,6 +24,14 @@ func readNames(t *testing.T, content string) (Names, error) {
 	return ReadNames(path)
 }
 
+func (n Names) all() map[link.GUID]string {
+	all := map[link.GUID]string{}
+	for _, line := range n.lines {
+		all[line.guid] = n.Of(line.guid)
+	}
+	return all
+}
+
 func TestReadNames(t *testing.T) {
 	got, err := readNames(t, "\ufeff# Spines\r\n\r\n"+
 		"0x0002c90300000001 \"spine #1 (rack 3)\" # top\r\n"+
@@ -31,8 +39,8 @@ func TestReadNames(t *testing.T) {
 		"0x0002c90300000001 \"second thoughts\"\r\n"+
 		"0x0002c90300000002\r\n"+
 		"0x0002c90300000003 \"bell\a\"")
-	want := Names{0x0002c90300000001: "spine #1 (rack 3)", 0x0002c9030000000a: "leaf one", 0x0002c90300000003: "bell\ufffd"}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	want := map[link.GUID]string{0x0002c90300000001: "spine #1 (rack 3)", 0x0002c9030000000a: "leaf one", 0x0002c90300000003: "bell\ufffd"}
+	if diff := cmp.Diff(want, got.all()); err != nil || diff != "" {
 		t.Errorf("error %v; names (-want +got):\n%s", err, diff)
 	}
 }
@@ -60,8 +68,8 @@ func TestNamesRoundTrip(t *testing.T) {
 		}
 		got, err := parseNames(content.String())
 		for guid, name := range want {
-			if err != nil || got[link.GUID(guid)] != name {
-				t.Fatalf("%#x is %q, want %q; error %v", guid, got[link.GUID(guid)], name, err)
+			if err != nil || got.Of(link.GUID(guid)) != name {
+				t.Fatalf("%#x is %q, want %q; error %v", guid, got.Of(link.GUID(guid)), name, err)
 			}
 		}
 	})
@@ -71,7 +79,7 @@ func FuzzNames(f *testing.F) {
 	f.Add("# c\n0x1 \"a\"\n0x2 b # c")
 	f.Fuzz(func(t *testing.T, content string) {
 		names, _ := parseNames(content)
-		for _, name := range names {
+		for _, name := range names.all() {
 			if name == "" || name != text.Printable(name) {
 				t.Fatalf("name %q", name)
 			}

@@ -44,24 +44,35 @@ type training struct {
 	guid   link.GUID
 	rate   link.Rate
 	losses uint64
+	// via is the port that sends the queries: the port itself, or a plane of it.
+	via                 host.PortID
+	planar, wantsPlanes bool
 }
 
-func trainingOf(device *host.Device, port *host.Port) training {
+func trainingOf(h *host.Host, device *host.Device, port *host.Port) training {
 	switch {
 	case device.VirtualFunction:
 		return training{gap: health.GapVirtualFunction}
 	case !port.Up():
 		return training{gap: health.GapLinkDown}
 	default:
-		return training{guid: port.GUID, rate: port.Rate, losses: host.Find(port.Counters, "link_downed").Value}
+		e := entranceOf(h, device, port)
+		return training{
+			guid: port.GUID, rate: port.Rate, losses: host.Find(port.Counters, "link_downed").Value,
+			via: e.onePlane(port.ID), planar: len(e.planes) > 0, wantsPlanes: e.wantsPlanes,
+		}
 	}
 }
 
 // askNeighbor reads both ends of a port's cable. With errRateMismatch, which a
 // kernel older than the link's speed causes too, the cable names the neighbor
 // and holds nothing to judge by.
-func (a Access) askNeighbor(ctx context.Context, id host.PortID, rate link.Rate) (health.Cable, error) {
-	w, err := a.discover(ctx, id, neighborOnly)
+func (a Access) askNeighbor(ctx context.Context, t training) (health.Cable, error) {
+	from := entrance{port: t.via, wantsPlanes: t.wantsPlanes}
+	if t.planar {
+		from.planes = []host.PortID{t.via}
+	}
+	w, err := a.discover(ctx, from, neighborOnly)
 	if err != nil {
 		return health.Cable{}, err
 	}
@@ -69,7 +80,10 @@ func (a Access) askNeighbor(ctx context.Context, id host.PortID, rate link.Rate)
 		return health.Cable{}, errNeighborSilent
 	}
 	cable, agreed := w.local.Cable()
-	if !agreed || cable.Active.Gbps != rate.Gbps {
+	if t.planar && cable.Active.Speed == t.rate.Speed { // One plane speaks for the speed of all.
+		cable.Active = t.rate
+	}
+	if !agreed || cable.Active.Gbps != t.rate.Gbps {
 		return health.Cable{Neighbor: cable.Neighbor}, errRateMismatch
 	}
 	return cable, nil

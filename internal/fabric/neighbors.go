@@ -64,7 +64,7 @@ func (n *Neighbors) follow(h *host.Host) []health.NeighborAnswer {
 	answers := []health.NeighborAnswer{}
 	for device, port := range h.Ports() {
 		if port.Layer == link.InfiniBand && device.Responsive {
-			n.watch(port.ID, trainingOf(device, port))
+			n.watch(port.ID, trainingOf(h, device, port))
 		}
 		if w := n.watches[port.ID]; w != nil && port.Layer == link.InfiniBand {
 			answers = append(answers, health.NeighborAnswer{Port: port.ID, Cable: w.cable, Gap: w.missing})
@@ -160,7 +160,7 @@ func (n *Neighbors) ask(ctx context.Context, id host.PortID, w *watch) {
 	// A query that still waits for its turn at a stuck port gives up, so they cannot pile up.
 	bounded, cancel := context.WithTimeout(ctx, refreshInterval)
 	defer cancel()
-	cable, err := n.access.askNeighbor(bounded, id, w.rate)
+	cable, err := n.access.askNeighbor(bounded, w.training)
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	defer n.nudge()

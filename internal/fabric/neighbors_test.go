@@ -144,7 +144,7 @@ func TestSurveyReadsASwitchPortByItsPortZero(t *testing.T) {
 	h := f.host()
 	h.Devices[0].Ports[0].Rate = link.NewRate(4, link.NDR)
 	access := f.access()
-	access.Names = func() Names { return Names{f.named("leaf-0").guid: "rack 7"} }
+	access.Names = func() Names { names, _ := parseNames(f.named("leaf-0").guid.String() + " rack 7"); return names }
 	neighbors := NewNeighbors(access, reading{h}, log.NewNopLogger())
 	if err := neighbors.Once(t.Context()); err != nil {
 		t.Fatal(err)

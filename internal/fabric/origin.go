@@ -23,7 +23,7 @@ func ParsePort(text string) (host.PortID, error) {
 
 // origin is a local port to sweep from.
 type origin struct {
-	id   host.PortID
+	entrance
 	node link.GUID
 }
 
@@ -39,7 +39,7 @@ func originsOf(h *host.Host, chosen []host.PortID) (origins []origin, failures [
 			failures = append(failures, err)
 		}
 		for _, next := range fit {
-			if !slices.Contains(origins, next) {
+			if !slices.ContainsFunc(origins, func(o origin) bool { return o.port == next.port }) {
 				origins = append(origins, next)
 			}
 		}
@@ -56,7 +56,7 @@ func fitPorts(h *host.Host, choice host.PortID) (fit []origin, err error) {
 		if err := unfit(device, port); err != nil {
 			reasons = append(reasons, fmt.Errorf("%s: %w", port.ID, err))
 		} else {
-			fit = append(fit, origin{id: port.ID, node: device.NodeGUID})
+			fit = append(fit, origin{entrance: entranceOf(h, device, port), node: device.NodeGUID})
 		}
 	}
 	switch {

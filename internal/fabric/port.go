@@ -1,6 +1,8 @@
 package fabric
 
 import (
+	"cmp"
+
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/mad"
@@ -37,8 +39,12 @@ func (w *walk) readPort(n *node, at target, number int) {
 		}
 		record(port, info, capabilities)
 		if port == w.local {
-			w.subnet.SMLID = info.SMLID
+			w.subnet.SMLID = cmp.Or(w.subnet.SMLID, info.SMLID)
+			if w.planar {
+				w.planeLanes = max(w.planeLanes, port.Rate.Lanes)
+			}
 		}
+		port.Plane = port.Rate.Known() && port.Rate.Lanes == w.planeLanes
 		if port.Up() && port.Far == nil {
 			w.cross(n, port)
 		}

@@ -24,9 +24,9 @@ func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, c
 		if slices.ContainsFunc(walks, func(w *walk) bool { return w.reached(origin) }) {
 			continue
 		}
-		next, err := a.discover(ctx, origin.id, extent)
+		next, err := a.discover(ctx, origin.entrance, extent)
 		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", origin.id, err))
+			failures = append(failures, fmt.Errorf("%s: %w", origin.port, err))
 			continue
 		}
 		walks = merge(walks, next)
@@ -46,7 +46,7 @@ func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, c
 
 func (w *walk) reached(o origin) bool {
 	n := w.nodes[o.node]
-	return n != nil && o.id.Number < len(n.Ports) && n.Ports[o.id.Number].Far != nil
+	return n != nil && !slices.ContainsFunc(o.directed(), func(id host.PortID) bool { return id.Number >= len(n.Ports) || n.Ports[id.Number].Far == nil })
 }
 
 // merge adds a walk. Partial walks of one subnet can overlap although neither

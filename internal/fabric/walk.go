@@ -3,8 +3,10 @@
 package fabric
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
@@ -72,35 +74,67 @@ type walk struct {
 	names  Names
 	nodes  map[link.GUID]*node
 	subnet health.Subnet
+	// planar is true when the walk starts from planes, and planeLanes is their width.
+	planar     bool
+	planeLanes int
 	// local is nil until the local node has answered.
 	local *health.FabricPort
 	// uncrossed are the ports across which nothing answered. A query from the other end may still succeed.
 	uncrossed []*health.FabricPort
 }
 
-// discover walks from one local port. Without an error, that port is up.
-func (a Access) discover(ctx context.Context, from host.PortID, extent extent) (*walk, error) {
-	w := &walk{extent: extent, names: a.Names(), nodes: map[link.GUID]*node{}, subnet: health.Subnet{From: from, Complete: true}}
-	err := a.Ports.Use(ctx, from, func(transport mad.Transport) error {
-		w.Pipeline = mad.NewPipeline(transport, a.Limits)
-		w.start()
-		if err := w.Run(ctx); err != nil {
-			return err
+// discover walks from one cable. Without an error, it is up. Each plane of a
+// multi-plane cable leads to switches of its own; together they are one subnet.
+func (a Access) discover(ctx context.Context, from entrance, extent extent) (*walk, error) {
+	w := &walk{extent: extent, names: a.Names(), nodes: map[link.GUID]*node{}, subnet: health.Subnet{From: from.port, Complete: true}}
+	w.planar = len(from.planes) > 0
+	var failures []error
+	active := false
+	for _, id := range from.directed() {
+		if err := a.walkFrom(ctx, w, id); err != nil {
+			failures = append(failures, err)
+		} else {
+			active = active || w.local.State.IsActive()
 		}
-		if slices.ContainsFunc(w.uncrossed, func(port *health.FabricPort) bool { return port.Far == nil }) {
-			w.subnet.Complete = false
-		}
-		switch {
-		case w.local == nil || !w.local.Read:
-			return errLocalSilent
-		case w.local.Down():
-			return errLinkDown
-		case extent == topologyAndCounters && w.local.State.IsActive():
-			w.readCounters()
-		}
-		return w.Run(ctx)
+	}
+	switch {
+	case from.wantsPlanes && errors.Is(cmp.Or(failures...), mad.ErrNoManagement):
+		return w, fmt.Errorf("%w; %w", failures[0], errNoPlanes)
+	case len(failures) == len(from.directed()):
+		return w, failures[0]
+	case slices.ContainsFunc(failures, func(err error) bool { return !errors.Is(err, errLinkDown) }),
+		slices.ContainsFunc(w.uncrossed, func(port *health.FabricPort) bool { return port.Far == nil }):
+		w.subnet.Complete = false
+	}
+	if extent == topologyAndCounters && active {
+		return w, a.run(ctx, &w.asker, from.port, w.readCounters)
+	}
+	return w, nil
+}
+
+func (a Access) walkFrom(ctx context.Context, w *walk, id host.PortID) error {
+	w.local = nil
+	for _, n := range w.nodes { // They began at another plane.
+		n.routes = routes{}
+	}
+	switch err := a.run(ctx, &w.asker, id, func() { w.start(id.Number) }); {
+	case err != nil:
+		return err
+	case w.local == nil || !w.local.Read:
+		return errLocalSilent
+	case w.local.Down():
+		return errLinkDown
+	}
+	return nil
+}
+
+// run sends from one local port what begin queues, and all that follows from the answers.
+func (a Access) run(ctx context.Context, queue *asker, id host.PortID, begin func()) error {
+	return a.Ports.Use(ctx, id, func(transport mad.Transport) error {
+		queue.Pipeline = mad.NewPipeline(transport, a.Limits)
+		begin()
+		return queue.Run(ctx)
 	})
-	return w, err
 }
 
 // need asks for something without which the result is partial.
@@ -114,14 +148,17 @@ func (w *walk) need(to target, attribute mad.Attribute, port int, answer func(*m
 	})
 }
 
-func (w *walk) start() {
+func (w *walk) start(number int) {
 	here := target{via: &routes{known: []mad.Route{""}}}
 	w.need(here, mad.AttrNodeInfo, 0, func(payload *mad.Payload) {
-		info, number := payload.NodeInfo(), w.subnet.From.Number
-		if number > info.Ports {
+		info := payload.NodeInfo()
+		local := w.nodes[info.GUID]
+		if number > info.Ports || local != nil && number >= len(local.Ports) {
 			return
 		}
-		local := w.add(info)
+		if local == nil {
+			local = w.add(info)
+		}
 		w.describe(local, here)
 		local.routes.add("")
 		w.local = &local.Ports[number]
@@ -181,7 +218,7 @@ func (w *walk) plausible(info mad.NodeInfo, near *health.FabricPort) bool {
 
 func (w *walk) add(info mad.NodeInfo) *node {
 	added := &node{mellanox: info.HasMellanoxPort(), FabricNode: health.FabricNode{
-		GUID: info.GUID, Role: roleOf(info.Type), Name: w.names[info.GUID],
+		GUID: info.GUID, Role: roleOf(info.Type), Name: w.names.Of(info.GUID),
 		VendorID: info.VendorID, DeviceID: uint32(info.DeviceID), Ports: make([]health.FabricPort, info.Ports+1),
 	}}
 	for number := range added.Ports {

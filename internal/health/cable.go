@@ -35,6 +35,9 @@ type Cable struct {
 	Remote   Abilities `json:"remote,omitzero"`
 	// Active is the rate that the link had when it was asked.
 	Active link.Rate `json:"rate,omitzero"`
+	// Planar is true for a multi-plane cable, or one plane of it. The widths
+	// that a plane's ends claim say nothing of either, so only speeds are judged.
+	Planar bool `json:"planar,omitempty"`
 }
 
 // Enabled is the best rate that both ends have enabled. 8X and 12X count only
@@ -43,7 +46,7 @@ func (c Cable) Enabled() link.Rate { return c.best(c.Local.Enabled.Shared(c.Remo
 
 // Supported is the best rate that both ends support, 8X and 12X aside.
 func (c Cable) Supported() link.Rate {
-	return c.Local.Supported.Shared(c.Remote.Supported).UpTo4X().Best()
+	return c.best(c.Local.Supported.Shared(c.Remote.Supported).UpTo4X())
 }
 
 // Capped reports whether a setting keeps the link below what both ends support.
@@ -53,6 +56,9 @@ func (c Cable) Capped() bool {
 }
 
 func (c Cable) best(modes link.Modes) link.Rate {
+	if c.Planar {
+		return modes.AtWidth(c.Active.Lanes).Best()
+	}
 	if c.Active.Lanes <= 4 {
 		modes = modes.UpTo4X()
 	}
@@ -65,5 +71,5 @@ func Slower(rate, other link.Rate) bool { return rate.Gbps < other.Gbps }
 
 // enables reports whether one end has enabled the best that both support.
 func (c Cable) enables(end Abilities) bool {
-	return !Slower(end.Enabled.Shared(c.Local.Supported).Shared(c.Remote.Supported).UpTo4X().Best(), c.Supported())
+	return !Slower(c.best(end.Enabled.Shared(c.Local.Supported).Shared(c.Remote.Supported).UpTo4X()), c.Supported())
 }

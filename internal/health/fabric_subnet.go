@@ -84,6 +84,8 @@ type FabricPort struct {
 	LID           uint16             `json:"lid,omitempty"`
 	Rate          link.Rate          `json:"rate,omitzero"`
 	Abilities     Abilities          `json:"abilities,omitzero"`
+	// Plane is true when the link is as wide as the planes that the sweep started from.
+	Plane bool `json:"plane,omitempty"`
 	// Counters are named as in sysfs. Only switch ports with a link have them.
 	Counters []host.Counter `json:"counters,omitempty"`
 }
@@ -108,6 +110,7 @@ func (p *FabricPort) Cable() (Cable, bool) {
 		return cable, false
 	}
 	cable.Local, cable.Remote = p.Abilities, p.Far.Abilities
+	cable.Planar = p.Plane || p.Far.Plane || p.Rate == link.NewRate(1, link.XDR)
 	return cable, true
 }
 

@@ -124,7 +124,11 @@ func (j *fabricJudge) link(c cableCase, now time.Time) {
 		j.unjudged[c.Cable()] = true
 	}
 	raise(LinkDown, c.down())
-	raise(LinkDegraded, c.degraded())
+	if c.Type() == HostLink { // Switches run at their full rate.
+		raise(LinkDegraded, c.link.soften(c.degraded()))
+	} else {
+		raise(LinkDegraded, c.degraded())
+	}
 	raise(LinkFlapping, c.flapping(now))
 	// With no master, every link may wait for one. That is one problem, the subnet's.
 	if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && j.managed[port.Node] {

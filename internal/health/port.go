@@ -89,7 +89,7 @@ func (j *judge) checkRate(c *portCase) {
 	}
 	pending := j.neighborOf(c.ID).Gap == GapPending
 	j.portCheck(c, LinkOutlier, c.outlier(), j.stalled)
-	j.portCheck(c, LinkDegraded, c.degraded(), pending)
+	j.portCheck(c, LinkDegraded, c.link.soften(c.degraded()), pending)
 	if c.link.Cable.Enabled().Known() {
 		j.portCheck(c, LinkCapped, c.capped(), false)
 	} else if pending {

@@ -40,6 +40,9 @@ func (m Modes) UpTo4X() Modes {
 	return m
 }
 
+// AtWidth keeps the speeds, at just this many lanes.
+func (m Modes) AtWidth(width int) Modes { return Modes{speeds: m.speeds}.WithWidths(width) }
+
 // Best is the widest width at the highest speed, or the zero Rate when the
 // set lacks either.
 func (m Modes) Best() Rate {

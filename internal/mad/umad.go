@@ -18,8 +18,8 @@ import (
 var (
 	ErrNoLibrary = errors.New("cannot load libibumad (package libibumad3 or libibumad)")
 	ErrNoAccess  = errors.New("cannot open its umad device (is ib_umad loaded, and may this user write to /dev/infiniband/umad*?)")
-	// ErrNoManagement is what virtual functions and the parents of multi-plane ports give.
-	ErrNoManagement = errors.New("the port cannot send subnet management packets")
+	// ErrNoManagement is what a port gives for a class whose queue pair it lacks.
+	ErrNoManagement = errors.New("the port cannot send management packets")
 )
 
 // functions are the calls into libibumad. None of them opens an issm device,
@@ -84,15 +84,12 @@ func (l *Library) Use(ctx context.Context, id host.PortID, work func(Transport) 
 		return ErrNoAccess
 	}
 	defer f.closePort(fd)
-	p := &port{functions: f, fd: fd, headerSize: f.size()}
-	if p.subnetAgent = f.register(fd, classDirectedRoute, 1, 0, nil); p.subnetAgent < 0 {
-		return ErrNoManagement
-	}
-	defer f.unregister(fd, p.subnetAgent)
-	if p.performanceAgent = f.register(fd, classPerformance, 1, 0, nil); p.performanceAgent < 0 {
-		return ErrNoManagement
-	}
-	defer f.unregister(fd, p.performanceAgent)
+	p := &port{functions: f, fd: fd, headerSize: f.size(), agents: map[byte]int32{}}
+	defer func() {
+		for _, agent := range p.agents {
+			f.unregister(fd, agent)
+		}
+	}()
 	return work(p)
 }
 
@@ -123,17 +120,35 @@ const (
 type port struct {
 	*functions
 	// buffer is a header and a packet. It follows a pointer, which aligns it.
-	buffer                        [maxHeaderSize + len(Packet{})]byte
-	headerSize                    uintptr
-	fd                            int32
-	subnetAgent, performanceAgent int32
-	length                        int32
+	buffer     [maxHeaderSize + len(Packet{})]byte
+	headerSize uintptr
+	fd         int32
+	length     int32
+	// agents are by class.
+	agents map[byte]int32
+}
+
+// agent registers a class when it is first used. A multi-plane port has only
+// queue pair 1, and each of its planes only queue pair 0.
+func (p *port) agent(class byte) (int32, error) {
+	agent, known := p.agents[class]
+	if !known {
+		if agent = p.register(p.fd, int32(class), 1, 0, nil); agent < 0 {
+			return 0, ErrNoManagement
+		}
+		p.agents[class] = agent
+	}
+	return agent, nil
 }
 
 func (p *port) Send(request *Packet, lid uint16, timeout time.Duration) error {
-	agent, queuePair, key := p.subnetAgent, uintptr(0), uintptr(0)
-	if request[1] == classPerformance {
-		agent, queuePair, key = p.performanceAgent, 1, generalQKey
+	agent, err := p.agent(request[1])
+	if err != nil {
+		return err
+	}
+	queuePair, key := uintptr(1), uintptr(generalQKey)
+	if request[1] == classDirectedRoute {
+		queuePair, key = 0, 0
 	}
 	clear(p.buffer[:p.headerSize])
 	copy(p.buffer[p.headerSize:], request[:])

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -14,10 +12,7 @@ import (
 	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/internal/measure"
-	"github.com/ib-exporter/ib_exporter/internal/text"
 )
-
-const maxTokenFile = 4 << 10
 
 // Files names the files that hold a node's credentials. Any may be empty.
 type Files struct {
@@ -48,7 +43,7 @@ func LoadCredentials(files Files, logger log.Logger) (*Credentials, error) {
 		return nil, err
 	}
 	c.verifiesClients = verifiesClients(server)
-	if err := c.tokens.start(logger, func() ([]string, error) { return readTokens(files.Token) }); err != nil {
+	if err := c.tokens.start(logger, (&tokenFile{path: files.Token, logger: logger}).read); err != nil {
 		return nil, err
 	}
 	if err := c.caller.start(logger, func() (*tls.Config, error) { return readClientTLS(files) }); err != nil {
@@ -99,39 +94,6 @@ func (c *Credentials) authenticate(request *http.Request) error {
 		return measure.Errorf(measure.Unauthorized, "the token is wrong")
 	}
 	return nil
-}
-
-func readTokens(path string) ([]string, error) {
-	if path == "" {
-		return nil, nil
-	}
-	data, err := text.ReadFile(path, maxTokenFile)
-	if err != nil {
-		return nil, fmt.Errorf("token file: %w", err)
-	}
-	tokens, err := parseTokens(string(data))
-	if err != nil {
-		return nil, fmt.Errorf("token file %s: %w", path, err)
-	}
-	return tokens, nil
-}
-
-// parseTokens never quotes the file in an error. It refuses inner spaces, or a
-// comment or a title would become a token that anyone can guess.
-func parseTokens(content string) (tokens []string, err error) {
-	for i, line := range strings.Split(content, "\n") {
-		token := strings.TrimSpace(line)
-		if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			return nil, fmt.Errorf("line %d: a token is printable ASCII without spaces, and the file has no comments", i+1)
-		}
-		if token != "" {
-			tokens = append(tokens, token)
-		}
-	}
-	if len(tokens) == 0 {
-		return nil, errors.New("it is empty")
-	}
-	return tokens, nil
 }
 
 // reloaded is a value that is read from files at each use. While they are

@@ -51,7 +51,8 @@ func TestTokenRotation(t *testing.T) {
 		{"\ufeff\r\n old \r\nnew\r\n", "", ""},
 		{"new", measure.Unauthorized, ""},
 		{"", measure.Unauthorized, ""},
-		{"# was\nold", measure.Unauthorized, ""},
+		{"the old one\nold", measure.Unauthorized, ""},
+		{"# was\nold\n#new", "", measure.Unauthorized},
 	} {
 		writeFile(t, dir, "token", step.content)
 		wantReason(t, greet(t, before, address), step.before)

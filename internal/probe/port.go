@@ -26,6 +26,3 @@ type Port struct {
 	LatencyOnly bool
 	Limits      health.Limits
 }
-
-// Wire is the most that the port can carry in bytes per second, or 0 when unknown.
-func (p Port) Wire() float64 { return p.Rate.Payload(p.Layer) * float64(max(p.BondMembers, 1)) }

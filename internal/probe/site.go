@@ -2,7 +2,6 @@ package probe
 
 import (
 	"cmp"
-	"math/bits"
 	"net/netip"
 	"slices"
 
@@ -36,15 +35,18 @@ type Site struct {
 	// Global asks for a global route header even within an InfiniBand subnet.
 	Global bool         `json:"global,omitempty"`
 	GIDs   []netip.Addr `json:"gids"`
-	PKey   uint16       `json:"pkey"`
-	MTU    int          `json:"mtu"`
-	Reads  int          `json:"reads"`
+	// Floating is the GID by which other InfiniBand subnets reach the port, if it has one.
+	Floating netip.Addr `json:"floating_gid,omitzero"`
+	PKey     uint16     `json:"pkey"`
+	MTU      int        `json:"mtu"`
+	Reads    int        `json:"reads"`
 	// The caller's service level and traffic class apply in both directions.
 	ServiceLevel uint8 `json:"service_level,omitempty"`
 	TrafficClass uint8 `json:"traffic_class,omitempty"`
 
-	gidIndexes []int
-	pkeyIndex  int
+	gidIndexes    []int
+	floatingIndex int
+	pkeyIndex     int
 }
 
 // tables is what a device says about its ports.
@@ -81,7 +83,26 @@ func locate(device tables, number int, want Addressing) (Site, error) {
 		site.RoCEv2 = gid.RoCEv2
 		site.GIDs, site.gidIndexes = append(site.GIDs, gid.Address), append(site.gidIndexes, gid.Index)
 	}
+	if !port.Ethernet {
+		floating := findFloating(device, port, want.GIDIndex)
+		site.Floating, site.floatingIndex = floating.Address, floating.Index
+	}
 	return site, nil
+}
+
+// findFloating looks where NCCL does, at index 1, unless a later index is chosen.
+// An alias or an empty slot has the prefix of index 0.
+func findFloating(device tables, port verbs.Port, chosen int) verbs.GID {
+	index := max(chosen, 1)
+	if index >= port.GIDs {
+		return verbs.GID{}
+	}
+	own, ownErr := device.GID(port, 0)
+	gid, err := device.GID(port, index)
+	if ownErr != nil || err != nil || floatingLID(gid.Address) == 0 || commonBits(own.Address, gid.Address) >= subnetBits {
+		return verbs.GID{}
+	}
+	return gid
 }
 
 // findPartition prefers full membership. Asked for none in particular, and with
@@ -134,97 +155,4 @@ func findGIDs(device tables, port verbs.Port, index int) (gids []verbs.GID, err 
 	default:
 		return nil, measure.Errorf(measure.NoAddress, "the port has no GID at index %d", index)
 	}
-}
-
-// paths gives each end's way to the other. Both ends work out the same answer.
-// SourceGIDIndex is right only for the end whose Site came from locate.
-func paths(caller, responder Site) (out, back verbs.Path, err error) {
-	if err := compatible(caller, responder); err != nil {
-		return out, back, err
-	}
-	from, to, found := closestGIDs(caller, responder)
-	if !found {
-		return out, back, measure.Errorf(measure.NoAddress, "no GIDs of one family and scope: %v here, %v there", caller.GIDs, responder.GIDs)
-	}
-	if caller.GIDs[from] == responder.GIDs[to] {
-		return out, back, measure.Errorf(measure.Self, "both ends have the address %s, so the probe would cross no cable", caller.GIDs[from])
-	}
-	const subnetBits = 64
-	global := caller.Ethernet || caller.Global || responder.Global || commonBits(caller.GIDs[from], responder.GIDs[to]) < subnetBits
-	way := func(source Site, sourceGID int, target Site, targetGID int) verbs.Path {
-		path := verbs.Path{
-			MTU: min(caller.MTU, responder.MTU), Reads: min(caller.Reads, responder.Reads), LID: target.LID,
-			ServiceLevel: caller.ServiceLevel, TrafficClass: caller.TrafficClass,
-		}
-		if global {
-			path.GID = target.GIDs[targetGID]
-		}
-		if global && source.gidIndexes != nil {
-			path.SourceGIDIndex = source.gidIndexes[sourceGID]
-		}
-		return path
-	}
-	return way(caller, from, responder, to), way(responder, to, caller, from), nil
-}
-
-func compatible(a, b Site) error {
-	switch {
-	case !a.valid() || !b.valid():
-		return measure.Errorf(measure.Protocol, "the description of the port is out of range")
-	case a.Ethernet != b.Ethernet:
-		return measure.Errorf(measure.NoRail, "one end is InfiniBand and the other Ethernet")
-	case a.RoCEv2 != b.RoCEv2:
-		return measure.Errorf(measure.NoAddress, "one end uses RoCE v1 and the other v2: set --probe.gid-index")
-	case a.PKey&^fullMember != b.PKey&^fullMember:
-		return measure.Errorf(measure.NoPartition, "the ends are in different partitions, %#04x and %#04x", a.PKey, b.PKey)
-	case (a.PKey|b.PKey)&fullMember == 0:
-		return measure.Errorf(measure.NoPartition, "both ends are limited members of partition %#04x: set --probe.pkey to the jobs' partition", a.PKey)
-	}
-	return nil
-}
-
-func (s Site) valid() bool {
-	const firstMulticastLID, maxServiceLevel = 0xc000, 15
-	notUnicast := func(gid netip.Addr) bool { return !gid.Is6() || gid.IsMulticast() }
-	return slices.Contains([]int{256, 512, 1024, 2048, 4096}, s.MTU) && s.Reads >= 1 &&
-		len(s.GIDs) >= 1 && len(s.GIDs) <= maxGIDs && !slices.ContainsFunc(s.GIDs, notUnicast) &&
-		s.LID < firstMulticastLID && s.ServiceLevel <= maxServiceLevel
-}
-
-// closestGIDs prefers IPv4, then IPv6, then link-local addresses, and among
-// equals the pair with the longest common prefix. InfiniBand offers no choice.
-func closestGIDs(a, b Site) (from, to int, found bool) {
-	if !a.Ethernet {
-		return 0, 0, true
-	}
-	best := -1
-	for i, source := range a.GIDs {
-		for j, target := range b.GIDs {
-			score := rank(source)<<8 + commonBits(source, target)
-			if rank(source) == rank(target) && score > best {
-				from, to, best = i, j, score
-			}
-		}
-	}
-	return from, to, best >= 0
-}
-
-func rank(gid netip.Addr) (rank int) {
-	if !gid.IsLinkLocalUnicast() {
-		rank += 2
-	}
-	if gid.Is4In6() {
-		rank++
-	}
-	return rank
-}
-
-func commonBits(a, b netip.Addr) int {
-	x, y := a.As16(), b.As16()
-	for i := range x {
-		if x[i] != y[i] {
-			return 8*i + bits.LeadingZeros8(x[i]^y[i])
-		}
-	}
-	return 8 * len(x)
 }

@@ -42,6 +42,13 @@ func infiniband(lid uint16, address string, pkeys ...uint16) fakeTables {
 	}
 }
 
+// routed is a port whose subnet manager has given it a floating LID.
+func routed(lid uint16, own, floating string) fakeTables {
+	f := infiniband(lid, own, 0xffff)
+	f.port.GIDs, f.gids = 2, append(f.gids, verbs.GID{Address: gid(floating), Index: 1})
+	return f
+}
+
 func TestPaths(t *testing.T) {
 	automatic := Addressing{GIDIndex: AutomaticGID}
 	virtual := infiniband(7, "fe80::2", 0xffff)
@@ -73,9 +80,29 @@ func TestPaths(t *testing.T) {
 			caller: infiniband(3, "fe80::1", 0x7fff), responder: infiniband(7, "fe80::2", 0xffff), addressing: automatic,
 			want: verbs.Path{MTU: 4096, LID: 7, Reads: 16},
 		},
-		"another subnet needs a GID": {
-			caller: infiniband(3, "fe80::1", 0xffff), responder: infiniband(7, "fec0:0:0:2::2", 0xffff), addressing: automatic,
-			want: verbs.Path{MTU: 4096, LID: 7, GID: gid("fec0:0:0:2::2"), Reads: 16},
+		"another subnet is reached by its floating LID": {
+			caller: routed(3, "fec0:0:0:1::1", "fec0:0:a001:1::1"), responder: routed(7, "fec0:0:0:2::2", "fec0:0:b002:2::2"), addressing: automatic,
+			want: verbs.Path{MTU: 4096, LID: 0xb002, GID: gid("fec0:0:b002:2::2"), SourceGIDIndex: 1, Reads: 16},
+		},
+		"floating LIDs differ within a subnet, and go unused": {
+			caller: routed(3, "fec0:0:0:1::1", "fec0:0:a001:1::1"), responder: routed(7, "fec0:0:0:1::2", "fec0:0:a002:1::2"), addressing: Addressing{GIDIndex: 1},
+			want: verbs.Path{MTU: 4096, LID: 7, GID: gid("fec0:0:a002:1::2"), SourceGIDIndex: 1, Reads: 16},
+		},
+		"another subnet without a floating LID is skipped": {
+			caller: routed(3, "fec0:0:0:1::1", "fec0:0:a001:1::1"), responder: infiniband(7, "fec0:0:0:2::2", 0xffff), addressing: automatic, reason: measure.NoAddress,
+		},
+		"an alias is no floating LID": {
+			caller: routed(3, "fec0:0:1:1::1", "fec0:0:1:1::9"), responder: routed(7, "fec0:0:2:2::2", "fec0:0:2:2::"), addressing: automatic, reason: measure.NoAddress,
+		},
+		"the peer has lost its address": {
+			caller: roce(4096, "fe80::1", "192.0.2.1"), responder: roce(4096, "fe80::2"), addressing: automatic, reason: measure.NoAddress,
+		},
+		"this end has lost its address": {
+			caller: roce(4096, "fe80::1"), responder: roce(4096, "fe80::2", "2001:db8::2"), addressing: automatic, reason: measure.NoAddress,
+		},
+		"link-local serves where nobody has another": {
+			caller: roce(4096, "fe80::1"), responder: roce(4096, "fe80::2"), addressing: automatic,
+			want: verbs.Path{MTU: 4096, GID: gid("fe80::2"), SourceGIDIndex: 1, Reads: 16},
 		},
 		"a port may demand a GID": {
 			caller: infiniband(3, "fe80::1", 0xffff), responder: virtual, addressing: automatic,

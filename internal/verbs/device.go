@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"unsafe"
 
@@ -22,6 +21,8 @@ type Device struct {
 	attr    cDeviceAttr
 	// directories are the device's entries in sysfs as they were when it was opened.
 	directories map[string]os.FileInfo
+	// path is its directory below /sys/class/infiniband.
+	path string
 }
 
 // Find returns the path of the named device's node, without opening it.
@@ -42,6 +43,7 @@ func (l *Library) Open(name string) (*Device, error) {
 				d.directories[unix.ByteSliceToString(path)] = info
 			}
 		}
+		d.path = unix.ByteSliceToString(at[cDevice](device).path[:])
 		d.context, err = l.create(l.openDevice, device)
 		return err
 	})
@@ -125,39 +127,4 @@ func (d *Device) PKey(port Port, index int) (uint16, error) {
 	var pkey [2]byte
 	err := d.library.do(d.library.queryPKey, d.context, uintptr(port.Number), uintptr(index), uintptr(unsafe.Pointer(&pkey)))
 	return binary.BigEndian.Uint16(pkey[:]), err
-}
-
-// GID is one entry of a port's address table. An IPv4 address is IPv4-mapped.
-type GID struct {
-	Address netip.Addr
-	Index   int
-	RoCEv2  bool
-}
-
-// GID reads one address of an InfiniBand port.
-func (d *Device) GID(port Port, index int) (GID, error) {
-	var entry cGIDEntry
-	err := d.library.do(d.library.queryGID, d.context, uintptr(port.Number), uintptr(index), uintptr(unsafe.Pointer(&entry)))
-	return GID{Address: netip.AddrFrom16(entry.gid), Index: index}, err
-}
-
-// GIDs lists the addresses of an Ethernet port.
-func (d *Device) GIDs(port Port) ([]GID, error) {
-	query := d.library.queryGIDTable
-	if query.address == 0 {
-		return nil, fmt.Errorf("%s lacks %s: RoCE needs rdma-core 32 or later", LibraryName, query.name)
-	}
-	// The call returns the valid entries of all ports, and fails unless they fit.
-	entries := make([]cGIDEntry, max(port.GIDs*int(d.attr.ports), 1))
-	result, _ := d.library.call(query, d.context, uintptr(unsafe.Pointer(&entries[0])), uintptr(len(entries)), 0, unsafe.Sizeof(entries[0]))
-	if int(result) < 0 {
-		return nil, fmt.Errorf("%s: %w", query.name, unix.Errno(-int(result)))
-	}
-	var gids []GID
-	for _, entry := range entries[:result] {
-		if int(entry.port) == port.Number {
-			gids = append(gids, GID{Address: netip.AddrFrom16(entry.gid), Index: int(entry.index), RoCEv2: entry.kind == gidRoCEv2})
-		}
-	}
-	return gids, nil
 }

@@ -41,6 +41,7 @@ type standIn struct {
 	journal                 func() string
 	objects, opens, largest func() int32
 	reset, hang, cut        func(int32)
+	ethernet                func(sysfs string)
 }
 
 // loadStandIn loads it under libibverbs' name, so that the product finds it loaded.
@@ -64,6 +65,7 @@ func loadStandIn(t testing.TB) *standIn {
 	purego.RegisterLibFunc(&s.reset, handle, "standin_reset")
 	purego.RegisterLibFunc(&s.hang, handle, "standin_hang")
 	purego.RegisterLibFunc(&s.cut, handle, "standin_cut")
+	purego.RegisterLibFunc(&s.ethernet, handle, "standin_ethernet")
 	s.reset(0)
 	return s
 }

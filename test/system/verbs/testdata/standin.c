@@ -22,7 +22,7 @@ static const uint16_t pkeys[2][3] = {{0xffff, 0x0005, 0x8005}, {0xffff, 0x0005, 
 static struct qp *qps[QPS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char journal[1 << 16];
-static _Atomic int objects, opens, next_qp, fail_in, hang, cut, largest;
+static _Atomic int objects, opens, next_qp, fail_in, hang, cut, largest, ethernet;
 
 #define NOTE(...) do { \
 	pthread_mutex_lock(&lock); \
@@ -37,6 +37,8 @@ int standin_opens(void) { return opens; }
 int standin_largest(void) { return largest; }
 void standin_hang(int on) { hang = on; }
 void standin_cut(int on) { cut = on; }
+// From now on the adapters are Ethernet ones with twelve ports, and near has this directory in sysfs. "" undoes it.
+void standin_ethernet(const char *path) { ethernet = *path; strcpy(devices[0].ibdev_path, path); }
 // The nth allocation or change of state from now fails; none does if n is 0.
 void standin_reset(int n) { fail_in = n; largest = opens = journal[0] = 0; }
 
@@ -110,13 +112,14 @@ int ibv_close_device(struct ibv_context *context) { free(context); return 0; }
 static int is_far(struct ibv_context *context) { return context->device == &devices[1]; }
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr) {
-	*attr = (struct ibv_device_attr){.max_qp_rd_atom = is_far(context) ? 8 : 16, .max_qp_init_rd_atom = 128, .phys_port_cnt = 2};
+	*attr = (struct ibv_device_attr){.max_qp_rd_atom = is_far(context) ? 8 : 16, .max_qp_init_rd_atom = 128, .phys_port_cnt = ethernet ? 12 : 2};
 	return 0;
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attr) {
 	*(struct ibv_port_attr *)attr = (struct ibv_port_attr){
-		.state = IBV_PORT_ACTIVE, .link_layer = IBV_LINK_LAYER_INFINIBAND, .gid_tbl_len = 1, .pkey_tbl_len = 3,
+		.state = IBV_PORT_ACTIVE, .pkey_tbl_len = 3,
+		.link_layer = ethernet ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND, .gid_tbl_len = ethernet ? 255 : 1,
 		.lid = is_far(context) ? 700 : 3, .active_mtu = is_far(context) ? IBV_MTU_2048 : IBV_MTU_4096,
 	};
 	return 0;
@@ -125,6 +128,14 @@ int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv
 int ibv_query_gid(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid) {
 	*gid = (union ibv_gid){.raw = {0xfe, 0x80, [15] = 1 + is_far(context)}};
 	return 0;
+}
+
+// Each port has 192.0.2.0 to 192.0.2.2. Like libibverbs, it refuses a buffer that no ioctl attribute can hold.
+ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries, size_t room, uint32_t flags, size_t size) {
+	if (room * size > UINT16_MAX || room < 36) return -EINVAL;
+	for (int i = 0; i < 36; i++)
+		entries[i] = (struct ibv_gid_entry){.gid.raw = {[10] = 0xff, 0xff, 192, 0, 2, i % 3}, .gid_index = i % 3, .port_num = 1 + i / 3, .gid_type = IBV_GID_TYPE_ROCE_V2};
+	return 36;
 }
 
 int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, __be16 *pkey) {

@@ -1,0 +1,74 @@
+package discovery
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+	"pgregory.net/rapid"
+
+	"github.com/ib-exporter/ib_exporter/test/property"
+)
+
+func stream(content string) ([]string, error) {
+	hosts := &hostSet{defaultPort: 9}
+	err := streamGroups(newInput(strings.NewReader(content)), hosts)
+	return hosts.addresses, err
+}
+
+func agreeWithLibrary(t rapid.TB, content string) {
+	t.Helper()
+	want := &hostSet{defaultPort: 9}
+	wantErr := parseGroups([]byte(content), want)
+	got, err := stream(content)
+	if (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want.addresses) {
+		t.Errorf("%s\ngot %q, %v; the library gives %q, %v", content, got, err, want.addresses, wantErr)
+	}
+}
+
+func TestStreamReadsWhatPeopleWrite(t *testing.T) {
+	for _, content := range []string{
+		"- labels: &id001\n    rack: a\n  targets:\n  - a:1\n- labels: *id001\n  targets:\n  - b\n",
+		"- &g\n  targets: &t [a, \"b\"] # two\n- *g\n- targets: *t\n- <<: *g\n  labels: {<<: [], x: y}\n",
+		"-\n  targets:\n    - !!str a\n    -\n    - b c\n      d\n  labels:\n    note: a long\n      folded line\n    none:\n",
+		"- targets: ~\n  labels: null\n- targets:\n- {}\n- targets: [a,]\n...\n---\n",
+		"- labels:\n    note: |\n      - targets: [x]\n\n      it's # text\n  targets:\n  - >-\n    a\n    b\n  - c\n",
+		"  - {targets: [a],\n labels: {x: 'it''s, [ok]', y: \"\\\"#\\\\\"}}\n",
+		`[{"Targets":["\u0061"],"labels":null},{"targets" : null}]`,
+		// And what they get wrong.
+		"- target: [a]", "- targets: a", "- a\n- b", "targets: [a]", `{"targets": ["a"]}`, `["a"]`, `[{"targets": ["a"`, `[{"targets": ["a`,
+		"- targets: [a]\n - targets: [b]", "- targets:\n  - a: b", "- targets: [[a]]", "- labels: [a]", "- labels:\n    a:\n      b: c", "[{targets: [a]}]]",
+	} {
+		agreeWithLibrary(t, content)
+	}
+}
+
+func TestStreamReadsWhatProgramsWrite(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		groups := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) targetGroup {
+			return targetGroup{
+				Targets: rapid.SliceOfN(rapid.StringMatching(`gpu\d{1,3}(:80)?|n\[1-3,7\]|\[::1\]:80|192\.0\.2\.1`), 0, 4).Draw(t, "targets"),
+				Labels:  rapid.MapOfN(rapid.StringMatching(`[a-z_]{1,8}`), rapid.StringMatching(`([!-~é][ -~\né]{0,100})?`), 0, 3).Draw(t, "labels"),
+			}
+		}), 0, 4).Draw(t, "groups")
+		compact, _ := json.Marshal(groups)
+		indented, _ := json.MarshalIndent(groups, "", "\t")
+		block, _ := yaml.Marshal(groups)
+		for _, content := range [][]byte{compact, indented, block} {
+			agreeWithLibrary(t, string(content))
+		}
+	})
+}
+
+func TestLimitsOfAFile(t *testing.T) {
+	for content, cause := range map[string]string{
+		strings.Repeat("\n", maxFileSize) + "a":    "larger than the limit of 33554432 bytes",
+		"a\n" + strings.Repeat("a", maxWordSize+1): "line 2: one entry",
+	} {
+		if _, err := parseText(content); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want an error with %q", err, cause)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package fabric
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+var errNoPlanes = errors.New("if it is a multi-plane port, add its management device: rdma dev add smi0 type SMI parent DEVICE")
+
+// smDisabled is PortInfo's capability bit IsSMDisabled. mlx5 sets it on a multi-plane port.
+const smDisabled = 1 << 10
+
+func lacksSubnetManagement(port *host.Port) bool { return port.CapabilityMask.Value&smDisabled != 0 }
+
+// isPlaneOf pairs ports as umad_get_smi_gsi_pairs does: they have one GUID, and
+// only the parent has smDisabled. Sharing a PCI function will do where no GUID was read.
+func isPlaneOf(device *host.Device, port *host.Port, parentDevice *host.Device, parent *host.Port) bool {
+	return device != parentDevice && port.Layer == link.InfiniBand && parent.Layer == link.InfiniBand &&
+		lacksSubnetManagement(parent) && !lacksSubnetManagement(port) &&
+		(port.GUID != 0 && port.GUID == parent.GUID || device.PCIAddress != "" && device.PCIAddress == parentDevice.PCIAddress)
+}
+
+// entrance is how management packets leave for one cable. A multi-plane port
+// sends those that travel by LID, and its planes those with a directed route.
+type entrance struct {
+	// port is the cable's own: for a plane, its parent.
+	port host.PortID
+	// planes are those that have a link. There are none on an ordinary port.
+	planes []host.PortID
+	// wantsPlanes is true when the port looks like a multi-plane one and has no plane.
+	wantsPlanes bool
+}
+
+func entranceOf(h *host.Host, device *host.Device, port *host.Port) entrance {
+	for parentDevice, parent := range h.Ports() {
+		if isPlaneOf(device, port, parentDevice, parent) {
+			device, port = parentDevice, parent
+			break
+		}
+	}
+	e := entrance{port: port.ID}
+	for planeDevice, plane := range h.Ports() {
+		if isPlaneOf(planeDevice, plane, device, port) && planeDevice.Responsive && !plane.Down() {
+			e.planes = append(e.planes, plane.ID)
+		}
+	}
+	e.wantsPlanes = len(e.planes) == 0 && lacksSubnetManagement(port)
+	return e
+}
+
+// directed lists the ports from which to send directed-route packets.
+func (e entrance) directed() []host.PortID {
+	if len(e.planes) == 0 {
+		return []host.PortID{e.port}
+	}
+	return e.planes
+}
+
+// onePlane narrows the entrance to the port that was asked about if that is a plane, else to the first.
+func (e entrance) onePlane(asked host.PortID) host.PortID {
+	if asked != e.port {
+		return asked
+	}
+	return cmp.Or(e.directed()...)
+}

@@ -1,0 +1,72 @@
+//go:build system
+
+package system
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+// repeated writes a file of a head, as many numbered items as count and size allow, and a tail.
+func repeated(t *testing.T, head, item, tail string, count, size int) string {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "input"))
+	harness.Must(t, err)
+	out := bufio.NewWriter(file)
+	written, _ := out.WriteString(head)
+	for i := 0; i < count && written+len(item)+len(tail)+16 < size; i++ {
+		n, _ := out.WriteString(strings.ReplaceAll(item, "#", strconv.FormatInt(int64(i), 16)))
+		written += n
+	}
+	_, _ = out.WriteString(tail)
+	harness.Must(t, out.Flush())
+	harness.Must(t, file.Close())
+	return file.Name()
+}
+
+// --config.check reads the files as the exporter does, and contacts no one.
+func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
+	const peers, names, limitMB = "--probe.peer-file", "--fabric.node-name-map", 150
+	const all, peerLimit, namesLimit = 1 << 30, 32 << 20, 16 << 20
+	debug.FreeOSMemory()
+	harness.Must(t, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // Resets this process's own peak.
+	longName := strings.Repeat("abcdefgh.", 26)
+	token := filepath.Join(t.TempDir(), "token")
+	harness.SetFile(t, token, "0123456789abcdef")
+	for name, c := range map[string]struct {
+		flag, head, item, tail string
+		count, size            int
+	}{
+		"YAML, a group for each host": {peers, "", "- targets: [n#]\n  labels:\n" + "    rack: " + longName + "\n    row: r#\n", "", 100_000, peerLimit},
+		"YAML, empty groups":          {peers, "", "- {}\n", "", all, peerLimit},
+		"YAML, small and dense":       {peers, "- targets: [", "a,", "]", all, 128 << 10},
+		"JSON, one group of labels":   {peers, `[{"labels":{`, `"#":"",`, `"z":""}}]`, all, peerLimit},
+		"JSON, the longest names":     {peers, `[{"targets":[`, `"` + longName + `n#",`, `"z"]}]`, 99_999, peerLimit},
+		"lines, the longest names":    {peers, "", longName + "n#\r\n", "", 100_000, peerLimit},
+		"a host list, five times":     {peers, "", longName + "n[1-100000]\n", "", 5, peerLimit},
+		"names, all different":        {names, "", "0x# a\n", "", all, namesLimit},
+		"names, all the same":         {names, "", "0x1 a\n", "", all, namesLimit},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := repeated(t, c.head, c.item, c.tail, c.count, c.size)
+			command := exec.Command(harness.Binary(t), "--config.check", "--probe.token-file="+token, c.flag+"="+file)
+			if output, err := command.CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, output)
+			}
+			// It is an upper bound: the kernel starts a child's peak at its parent's.
+			peakKiB := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+			if t.Logf("%d MB", peakKiB*1024/1e6); peakKiB*1024 > limitMB*1e6 {
+				t.Errorf("that is more than %d MB", limitMB)
+			}
+		})
+	}
+}
