@@ -26,7 +26,7 @@ func (n *Node) Hello(caller peer.Hello) peer.Hello {
 	if len(n.lanes) == 0 { // A caller may come before the first look at the ports.
 		n.syncPorts()
 	}
-	n.readInhibited()
+	n.unlocked(n.gate.lookForJobs)
 	if caller.Instance != n.config.Instance {
 		n.heardDialed(caller.Dialed)
 		n.heardFrom(caller.Entry)
@@ -87,7 +87,7 @@ func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
 	a.seen, _ = sight(visit.Caller, rail, n.now())
 	failing := s.lane != nil && s.lane.track(a.kind).stalling == a.seen.instance && a.seen.instance != ""
 	var err error
-	if s.held, err = n.claim(&a.local, a.kind, visit.Transport, failing); err != nil {
+	if n.unlocked(func() { s.held, err = n.gate.claim(&a.local, wish{a.kind, visit.Transport, failing}) }); err != nil {
 		return nil, err
 	}
 	if rationed {
@@ -123,9 +123,7 @@ func (s *session) Port() probe.Port { return s.attempt.local }
 
 // End implements peer.Session.
 func (s *session) End(packets uint64) (disturbed bool) {
-	s.node.mu.Lock()
-	defer s.node.mu.Unlock()
-	s.overlapped = s.node.release(&s.held, packets)
+	s.overlapped = s.node.gate.release(&s.held, packets)
 	return s.overlapped
 }
 

@@ -108,7 +108,7 @@ func (n *Node) prepare(ctx context.Context, l *lane, a *attempt) (err error) {
 	if a.kind == measure.Latency {
 		return nil
 	}
-	if err := n.available(&a.local, a.kind); err != nil {
+	if n.unlocked(func() { err = n.gate.allowsBandwidth(&a.local) }); err != nil {
 		return err
 	}
 	if a.seen.instance == "" {
@@ -120,8 +120,9 @@ func (n *Node) prepare(ctx context.Context, l *lane, a *attempt) (err error) {
 }
 
 func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
-	held, err := n.claim(&a.local, a.kind, n.config.Transport, a.path != nil && a.path.slot(a.kind).grade == health.GradeUnreachable)
-	if err != nil {
+	var held claim
+	wanted := wish{a.kind, n.config.Transport, a.path != nil && a.path.slot(a.kind).grade == health.GradeUnreachable}
+	if n.unlocked(func() { held, err = n.gate.claim(&a.local, wanted) }); err != nil {
 		return err
 	}
 	instance := a.seen.instance
@@ -133,9 +134,7 @@ func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
 	self.Ports = []peer.Offer{n.offer(l, instance)}
 	overlapped := false
 	call := peer.Call{From: self, Port: a.local, Kind: a.kind, Conclude: func(m peer.Measurement, err error) *peer.Outcome {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if overlapped = n.release(&held, m.Result.Packets) && err == nil; overlapped {
+		if overlapped = n.gate.release(&held, m.Result.Packets) && err == nil; overlapped {
 			return &peer.Outcome{Reason: measure.Overlapped}
 		}
 		return &peer.Outcome{Result: m.Result, Reason: measure.ReasonOf(err)}
@@ -148,7 +147,7 @@ func (n *Node) measure(ctx context.Context, l *lane, a *attempt) (err error) {
 	}
 	n.noteContact(ctx, a.address, err)
 	n.noteUnsuited(l, a.address, err)
-	a.seen, _ = sight(m.Peer, l.rail, held.began)
+	a.seen, _ = sight(m.Peer, l.rail, held.start.at)
 	a.began, a.far, a.ceiling = err == nil || m.End != peer.End{}, m.End, m.Ceiling
 	a.loaded = self.Ports[0].Loaded || a.seen.Loaded || n.loaded(a.local.ID)
 	switch {

@@ -1,8 +1,6 @@
 package mesh
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -15,141 +13,105 @@ import (
 // bandwidth probe that would spoil it. One that takes longer has stalled.
 const longestDrain = time.Second
 
-// declines is why the port takes part in no such probe now, or empty. Latency
-// probes go on under a job's load, and wait only for the port's own bandwidth probe.
-func (n *Node) declines(port *probe.Port, kind measure.Kind) measure.Reason {
-	switch {
-	case kind == measure.Latency && n.meter(port.ID).streaming:
-		return measure.InSession
-	case kind == measure.Latency:
-		return ""
-	case port.LatencyOnly:
-		return measure.Disabled
-	case n.inhibited:
-		return measure.Inhibited
-	case n.busy(port.ID):
-		return measure.Busy
-	case n.inSession || n.now().Before(n.meter(port.ID).resting):
-		return measure.InSession
-	default:
-		return ""
-	}
+// wish is what a session wants of a port, in either role.
+type wish struct {
+	kind      measure.Kind
+	transport measure.Transport
+	// stalling says that the last such session with this peer passed no data.
+	stalling bool
 }
 
-// declined puts one of the reasons of declines into words.
-func declined(reason measure.Reason) error {
-	switch reason {
-	case measure.Disabled:
-		return errors.New("the config allows only latency probes on the port")
-	case measure.Inhibited:
-		return errors.New("the inhibit directory holds a file")
-	case measure.Busy:
-		return errors.New("the port is busy with other traffic")
-	default:
-		return errors.New("another probe is under way")
-	}
-}
-
-// available looks at the host afresh and says why the port declines, or nil.
-func (n *Node) available(port *probe.Port, kind measure.Kind) error {
-	n.readInhibited()
-	if kind == measure.Bandwidth {
-		n.sample(port.ID)
-		if m := n.meter(port.ID); !m.judged && !m.since.IsZero() {
-			n.pause(shortestWindow - n.now().Sub(m.since))
-			n.sample(port.ID)
-		}
-	}
-	if reason := n.declines(port, kind); reason != "" {
-		if kind == measure.Latency {
-			n.meter(port.ID).latencyWaits = true
-		}
-		return &measure.Error{Reason: reason, Err: declined(reason)}
-	}
-	return nil
-}
-
-// claim is one session's hold on a port, in either role.
+// claim is one session's hold on a port. Release it once.
 type claim struct {
-	id    host.PortID
-	kind  measure.Kind
-	meter *meter
-	// copies is how often the port's total counts each of the session's packets.
-	copies uint64
-	// awaited is true for a latency session that bandwidth sessions wait for.
-	awaited bool
+	wish
+	id host.PortID
+	// twice is true if the netdev may count the session's packets again, as it
+	// does IPoIB's, and with some drivers RoCE's.
+	twice bool
 	// These are as they were when it began.
-	began                            time.Time
-	packets, streams, latencyPackets uint64
-	counted                          bool
+	start   mark
+	streams uint64
 }
 
-// claim takes the port for a session if it is available. Release it once.
-// failing says that the last such session with this peer stalled.
-func (n *Node) claim(port *probe.Port, kind measure.Kind, transport measure.Transport, failing bool) (claim, error) {
-	if err := n.available(port, kind); err != nil {
-		return claim{}, err
+// claim takes the port for a session, or says why not. Latency probes go on
+// under a job's load, and give way only to the port's own bandwidth probe.
+func (g *gate) claim(port *probe.Port, wanted wish) (claim, error) {
+	c := claim{wish: wanted, id: port.ID, twice: wanted.transport == measure.TCP || port.Layer != link.InfiniBand}
+	if c.kind == measure.Latency {
+		g.lookForJobs()
+	} else if err := g.allowsBandwidth(port); err != nil {
+		return c, err
 	}
-	m := n.meter(port.ID)
-	c := claim{id: port.ID, kind: kind, meter: m, copies: 1}
-	// The netdev counts IPoIB's packets again, and with some drivers RoCE's.
-	if transport == measure.TCP || port.Layer != link.InfiniBand {
-		c.copies = 2
+	if reason := g.enter(port, &c); reason != "" {
+		return c, declined(reason, false)
 	}
-	m.sessions++
-	m.changes++
-	if c.awaited = kind == measure.Latency && !failing; c.awaited {
-		m.awaited++
-		m.drained = n.now().Add(longestDrain)
-	}
-	if kind == measure.Bandwidth {
-		n.inSession, m.streaming = true, true
-		for m.awaited > 0 && n.now().Before(m.drained) {
-			n.pause(longestDrain / 50)
+	if c.kind == measure.Bandwidth {
+		for g.draining(c.id) {
+			g.pause(longestDrain / 50)
 		}
-		m.streams++
-		c.packets, c.counted = n.readPackets(port.ID)
+		g.count(c.id)
 	}
-	c.began, c.streams, c.latencyPackets = n.now(), m.streams, m.latencyPackets
+	g.begin(&c)
 	return c, nil
+}
+
+func (g *gate) enter(port *probe.Port, c *claim) (declines measure.Reason) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	use := g.use(c.id)
+	switch {
+	case c.kind == measure.Bandwidth:
+		if declines = g.stateOf(use).declines(port); declines != "" {
+			return declines
+		}
+		g.inSession, use.streaming = true, true
+	case use.streaming:
+		use.latencyWaits = true
+		return measure.InSession
+	case !c.stalling:
+		use.awaited, use.drained = use.awaited+1, g.now().Add(longestDrain)
+	}
+	use.sessions++
+	return ""
+}
+
+func (g *gate) draining(id host.PortID) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	use := g.use(id)
+	return use.awaited > 0 && g.now().Before(use.drained)
+}
+
+func (g *gate) begin(c *claim) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	use := g.use(c.id)
+	if c.kind == measure.Bandwidth {
+		use.streams++
+	}
+	c.start, c.streams = use.meter.mark(g.now()), use.streams
 }
 
 // release ends a session that sent and received at most so many packets, 0 if it
 // broke off, and reports whether other traffic overlapped it.
-func (n *Node) release(c *claim, packets uint64) (overlapped bool) {
-	m, own := c.meter, packets*c.copies+controlPackets
+func (g *gate) release(c *claim, packets uint64) (overlapped bool) {
+	if c.kind == measure.Bandwidth {
+		g.count(c.id)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	use, now := g.use(c.id), g.now()
+	use.sessions--
+	use.meter.declare(packets, c.twice)
 	if c.kind == measure.Latency {
-		m.packets += own
-		m.latencyPackets += own
-		overlapped = packets > 0 && m.streams != c.streams
-	} else {
-		total, counted := n.readPackets(c.id)
-		elapsed := n.now().Sub(c.began)
-		alongside := m.latencyPackets - c.latencyPackets
-		overlapped = counted && c.counted && packets > 0 && n.tooMany(total, c.packets+own+alongside, elapsed)
-		switch {
-		case overlapped: // A job may have begun: the next probe waits for a new verdict.
-			m.since, m.packets, m.judged = n.now(), total, false
-		case counted && c.counted && total >= c.packets && !m.since.IsZero():
-			m.since = m.since.Add(elapsed)
-			m.packets += total - c.packets - min(alongside, total-c.packets)
-		default:
-			m.since = time.Time{}
+		if !c.stalling {
+			use.awaited--
 		}
-		if m.latencyWaits {
-			m.resting = n.now().Add(2 * longestLatencyRetry)
-		}
-		n.inSession, m.streaming, m.latencyWaits = false, false, false
+		return packets > 0 && use.streams != c.streams
 	}
-	if c.awaited {
-		m.awaited--
+	if use.latencyWaits {
+		use.resting = now.Add(2 * longestLatencyRetry)
 	}
-	m.sessions--
-	m.changes++
-	return overlapped
-}
-
-// pause sleeps for a moment that is too short to need cancelling.
-func (n *Node) pause(d time.Duration) {
-	n.unlocked(func() { n.config.Clock.Sleep(context.Background(), max(d, 0)) })
+	g.inSession, use.streaming, use.latencyWaits = false, false, false
+	return use.meter.overlapped(c.start, packets, now)
 }

@@ -147,7 +147,7 @@ func (s *sighting) refusal() error {
 	if reason.Class() != measure.Yield && reason != measure.Disabled { // From a newer version.
 		reason = measure.Busy
 	}
-	return &measure.Error{Reason: reason, Remote: true, Err: declined(reason)}
+	return declined(reason, true)
 }
 
 // ask greets a peer about a lane's rail, and passes it over if it lacks that.

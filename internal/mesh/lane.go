@@ -93,7 +93,7 @@ func (n *Node) lane(rail string) *lane {
 func (n *Node) offer(l *lane, instance string) peer.Offer {
 	now := n.now()
 	return peer.Offer{
-		Rail: l.rail, ID: l.port.ID, Declines: n.declines(&l.port, measure.Bandwidth), Loaded: n.loaded(l.port.ID),
+		Rail: l.rail, ID: l.port.ID, Declines: n.gate.state(l.port.ID).declines(&l.port), Loaded: n.loaded(l.port.ID),
 		Bandwidth: l.standing(measure.Bandwidth, instance, now), Latency: l.standing(measure.Latency, instance, now),
 	}
 }

@@ -79,11 +79,8 @@ type Node struct {
 	ports   []probe.Port
 	// lanes is replaced, never modified, so that a loop may range over it
 	// across calls to unlocked.
-	lanes     []*lane
-	meters    map[host.PortID]*meter
-	inhibited bool
-	// inSession is the one bandwidth session that the host may have.
-	inSession bool
+	lanes []*lane
+	gate  *gate
 	// firstSweep gives the node's latency probes a phase of their own.
 	firstSweep time.Time
 	journal    journal
@@ -91,7 +88,8 @@ type Node struct {
 
 // New returns a Node with no peers. It does nothing until its Tasks run.
 func New(config Config) *Node {
-	n := &Node{config: config, roster: NewRoster(nil), outages: passList{}, meters: map[host.PortID]*meter{}}
+	n := &Node{config: config, roster: NewRoster(nil), outages: passList{}}
+	n.gate = newGate(&n.config)
 	n.firstSweep = n.now().Add(-n.between(0, config.LatencyInterval))
 	n.identity.own = map[string]bool{}
 	n.journal.counts = map[countKey]uint64{}
@@ -145,6 +143,10 @@ func (n *Node) unlocked(blocking func()) {
 }
 
 func (n *Node) now() time.Time { return n.config.Clock.Now() }
+
+func (c *Config) now() time.Time { return c.Clock.Now() }
+
+func (n *Node) loaded(id host.PortID) bool { return n.gate.state(id).loaded() }
 
 // between is a random duration from low to high.
 func (n *Node) between(low, high time.Duration) time.Duration {

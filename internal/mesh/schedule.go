@@ -14,14 +14,15 @@ const maxRetries = 40
 // keepUp follows the host's ports and jobs, and keeps the partners current.
 func (n *Node) keepUp(ctx context.Context) time.Time {
 	n.syncPorts()
-	n.readInhibited()
+	n.unlocked(n.gate.lookForJobs)
 	for _, l := range n.lanes {
-		n.sample(l.port.ID)
+		id := l.port.ID
+		n.unlocked(func() { n.gate.lookForTraffic(id) })
 		n.watchForIdle(l)
 	}
 	if n.config.Transport == measure.TCP { // Any port may carry a route.
 		for _, port := range n.ports {
-			n.sample(port.ID)
+			n.unlocked(func() { n.gate.lookForTraffic(port.ID) })
 		}
 	}
 	n.findSelf(ctx)

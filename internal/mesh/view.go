@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -17,7 +18,7 @@ func (n *Node) View() health.Probes {
 	n.syncPorts()
 	view := health.Probes{
 		Time: n.now(), Transport: n.config.Transport, Interval: n.config.Interval, LatencyInterval: n.config.LatencyInterval,
-		Peers: len(n.roster.entries), Entry: n.identity.entry, Inhibited: n.inhibited, Recent: n.journal.newestFirst(),
+		Peers: len(n.roster.entries), Entry: n.identity.entry, Inhibited: n.gate.state(host.PortID{}).inhibited, Recent: n.journal.newestFirst(),
 		Unreached: n.viewUnreached(), Blames: n.blames(),
 	}
 	for _, l := range n.lanes {
@@ -37,7 +38,7 @@ func (n *Node) View() health.Probes {
 func (n *Node) viewPort(l *lane) health.ProbedPort {
 	now := n.now()
 	view := health.ProbedPort{
-		ID: l.port.ID, Rail: l.rail, Busy: n.busy(l.port.ID), Link: probedLink(&l.port), Unusable: measure.ReasonOf(l.unusable),
+		ID: l.port.ID, Rail: l.rail, Busy: n.gate.state(l.port.ID).busy, Link: probedLink(&l.port), Unusable: measure.ReasonOf(l.unusable),
 		Untested:  now.Sub(l.joined) < n.config.evidenceLifetime() && (!l.latency.passed() || !l.port.LatencyOnly && !l.bandwidth.passed()),
 		Bandwidth: l.bandwidth.activity(), Latency: l.latency.activity(),
 	}

@@ -57,7 +57,13 @@ type Link struct {
 	// long latency probes have run on it, in either role.
 	Streamed, Pinged time.Duration
 
+	// Counters is how the port's driver counts packets.
+	Counters Counters
+
 	packets uint64
+	// shown is what lagging counters give, as of shownAt.
+	shown   uint64
+	shownAt time.Duration
 }
 
 func newMachine(c *Cluster, index int, name string) *Machine {
@@ -107,7 +113,7 @@ func (m *Machine) Stop() {
 // SetTraffic puts so many packets a second on each of the machine's ports.
 func (m *Machine) SetTraffic(packetsPerSecond float64) {
 	for i := range m.Links {
-		m.Links[i].packets += m.recentTraffic()
+		m.carry(i, m.recentTraffic())
 	}
 	m.traffic, m.trafficSince = packetsPerSecond, m.cluster.Elapsed()
 }
@@ -139,11 +145,6 @@ func (m *Machine) Usable(port probe.Port) error {
 
 // Carrier implements mesh.Host.
 func (m *Machine) Carrier(netip.Addr) probe.Port { return probe.Port{} }
-
-// Packets implements mesh.Host.
-func (m *Machine) Packets(id host.PortID) (uint64, bool) {
-	return m.Links[RailOf(id)].packets + m.recentTraffic(), true
-}
 
 // Inhibited implements mesh.Host.
 func (m *Machine) Inhibited() bool { return m.Inhibit }

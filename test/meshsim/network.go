@@ -112,7 +112,7 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, rail int, kind meas
 	}
 	result := c.measure(kind, path, ceiling)
 	for _, end := range ends {
-		end.Links[rail].packets += result.Packets
+		end.carryProbe(rail, result.Packets)
 		if kind == measure.Latency {
 			end.Links[rail].Pinged += latencySession
 		}
