@@ -1,46 +1,69 @@
 # Errors, drops and congestion on host ports. Each looks at 10 minutes and waits
 # 15, so that the one burst of a link that trains or a host that boots is silent.
+# Gauges are read over 10 minutes too, so that failed scrapes end no alert. Rates
+# are added up across the pods that served a port in that time.
 groups:
   - name: ib-counters
+    interval: 1m
     rules:
-      # The ports that alerts watch, with the labels that those alerts get. A
-      # virtual function repeats its physical port, so it counts only in a guest.
+      # The cables that alerts watch, with the labels that those alerts get. A 0.1.0
+      # exporter serves no role: its virtual functions count only in a guest.
       - record: port:ib_watched:info
         expr: |
-          group without (job) (
-            (ib_state_id or ib_rate_bytes_per_second)
-            unless ib_port_ignored
-            unless on (instance, device) (
-              ib_device_virtual_function and on (instance) (ib_device_up unless ib_device_virtual_function)
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
+            (last_over_time(ib_state_id[10m]) or last_over_time(ib_rate_bytes_per_second[10m]))
+            unless on (cluster, instance, device, port) (
+              last_over_time(ib_port_ignored[10m]) or last_over_time(ib_port_role_info{role!="cable"}[10m])
+            )
+            unless on (cluster, instance, device) (
+              last_over_time(ib_device_virtual_function[10m])
+              and on (cluster, instance) (last_over_time(ib_device_up[10m]) unless last_over_time(ib_device_virtual_function[10m]))
+              unless on (cluster, instance, device) last_over_time(ib_port_role_info{role="cable"}[10m])
             )
           )
-          * on (instance) group_left (node) topk by (instance) (1,
-            ib_node_info or on (instance)
-              label_replace(group by (instance) (ib_state_id or ib_rate_bytes_per_second), "node", "$1", "instance", "(.*)")
+          * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,
+            instance:ib_node:info or on (cluster, instance) last_over_time(ib_node_info[10m])
+            or on (cluster, instance) label_join(
+              group by (cluster, instance) (last_over_time(ib_rate_bytes_per_second[10m])), "node", "", "instance"
+            )
           )
+
+      # The rate of each of them that is up.
+      - record: port:ib_watched_rate_bytes_per_second:max
+        expr: |
+          port:ib_watched:info * on (cluster, instance, device, port) group_left ()
+            (max by (cluster, instance, device, port) (last_over_time(ib_rate_bytes_per_second[10m])) > 0)
 
       # The limit is one error in 10^12 bits: 144 an hour at 40 Gb/s, 1,440 at 400.
       - alert: IBSymbolErrors
         expr: |
-          port:ib_watched:info * on (instance, device, port) group_left () max by (instance, device, port) (
-            rate(ib_symbol_error_total[10m]) > (ib_rate_bytes_per_second > 0) * 8 / 1e12
-          ) * 3600
+          3600 * port:ib_watched:info * on (cluster, instance, device, port) group_left () (
+            max by (cluster, instance, device, port) (
+              sum by (cluster, job, instance, device, port) (rate(ib_symbol_error_total[10m]) > 0)
+            )
+            > max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max) * 8 / 1e12
+          )
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} has {{ printf "%.0f" $value }} symbol errors an hour'
           description: That is more than one in 10^12 bits. Clean, reseat or swap the cable before the link drops.
           cabled_to: &cabled_to >-
-            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{ range query (printf "port:ib_neighbor:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibsymbolerrors
 
       - alert: IBReceiveErrors
         expr: |
-          port:ib_watched:info * on (instance, device, port) group_left () max by (instance, device, port) (
-            rate(ib_port_errors_received_total[10m]) > (ib_rate_bytes_per_second > 0) * 8 / 1e12
-            or rate(ib_netdev_crc_errors_total[10m]) > (ib_rate_bytes_per_second > 0) * 8 / 1e12
-          ) * 3600
+          3600 * port:ib_watched:info * on (cluster, instance, device, port) group_left () (
+            max by (cluster, instance, device, port) (
+              sum by (cluster, job, instance, device, port) (rate(ib_port_errors_received_total[10m]) > 0)
+              or sum by (cluster, job, instance, device, port, counter) (
+                label_replace(rate(ib_netdev_crc_errors_total[10m]) > 0, "counter", "crc", "", "")
+              )
+            )
+            > max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max) * 8 / 1e12
+          )
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -52,14 +75,12 @@ groups:
       # A port that is down discards whatever it is given.
       - alert: IBDiscards
         expr: |
-          port:ib_watched:info * on (instance, device, port) group_left () max by (instance, device, port) (
-            (
-              rate(ib_port_discards_transmitted_total[10m]) > 0.1
-              or rate(ib_port_discards_received_total[10m]) > 0.1
-              or rate(ib_netdev_discards_total[10m]) > 0.1
-            )
-            and on (instance, device, port) ib_rate_bytes_per_second > 0
-          ) * 3600
+          3600 * (port:ib_watched_rate_bytes_per_second:max > bool 0)
+          * on (cluster, instance, device, port) group_left () max by (cluster, instance, device, port) (
+            sum by (cluster, job, instance, device, port) (rate(ib_port_discards_transmitted_total[10m]) > 0) > 0.1
+            or sum by (cluster, job, instance, device, port) (rate(ib_port_discards_received_total[10m]) > 0) > 0.1
+            or sum by (cluster, job, instance, device, port, direction) (rate(ib_netdev_discards_total[10m]) > 0) > 0.1
+          )
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -71,8 +92,8 @@ groups:
       # The length of a tick depends on the adapter: tune the first limit to your fleet.
       - alert: IBCongestion
         expr: |
-          port:ib_watched:info and on (instance, device, port) (
-            rate(ib_port_transmit_wait_total[10m]) > 1e6
+          port:ib_watched:info and on (cluster, instance, device, port) (
+            sum by (cluster, job, instance, device, port) (rate(ib_port_transmit_wait_total[10m]) > 0) > 1e6
             or rate(ib_hw_rp_cnp_handled_total[10m]) > (rate(ib_port_packets_transmitted_total[10m]) > 1000) * 0.01
           )
         for: 15m
@@ -86,9 +107,9 @@ groups:
       # The adapter counts a storm only after it has stalled, so one is enough.
       - alert: IBPauseStorm
         expr: |
-          port:ib_watched:info and on (instance, device, port) (
+          port:ib_watched:info and on (cluster, instance, device, port) (
             increase(ib_netdev_pause_storms_total[15m]) > 0
-            or rate(ib_netdev_pause_seconds_total[5m]) > 0.5
+            or sum by (cluster, job, instance, device, port, direction, priority) (rate(ib_netdev_pause_seconds_total[5m]) > 0) > 0.5
           )
         for: 5m
         labels: {severity: warning}
@@ -100,14 +121,16 @@ groups:
       # Traffic and wait counters fill up on healthy ports.
       - alert: IBCounterSaturated
         expr: |
-          port:ib_watched:info and on (instance, device, port)
+          port:ib_watched:info and on (cluster, instance, device, port) (
             ib_saturated{counter!~"port_xmit_wait|.*_(data|packets)(_64)?"}
+            or last_over_time(ib_saturated{counter!~"port_xmit_wait|.*_(data|packets)(_64)?"}[10m]) unless on (cluster, instance) ib_node_info
+          )
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} has error counters stuck at their maximum:
-            {{- range query (printf "group by (counter) (ib_saturated{instance=%q,device=%q,port=%q,counter!~'port_xmit_wait|.*_(data|packets)(_64)?'})" $labels.instance $labels.device $labels.port) | sortByLabel "counter" }}
+            {{- range query (printf "group by (counter) (last_over_time(ib_saturated{cluster=%q,instance=%q,device=%q,port=%q,counter!~'port_xmit_wait|.*_(data|packets)(_64)?'}[10m]))" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "counter" }}
             {{ .Labels.counter }}{{ end }}
           description: New errors cannot be seen until the counters are reset.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibcountersaturated

@@ -2,13 +2,20 @@
 # for normal. Prometheus remembers for it; links.yml turns a shortfall into the
 # usual IBLinkDegraded, IBLinkDown and IBDeviceMissing.
 #
+# Where a week's best rate is one that a 0.1.0 exporter took from the rate file,
+# it is met for as long as that file still shows it.
+#
 # Only such hosts are recorded, and the week is read from hourly maxima, so the
 # cost is nil for other fleets and small for these.
 groups:
   - name: ib-diskless
     rules:
       - record: port:ib_diskless_rate_bytes_per_second:max
-        expr: max by (instance, device, port) (ib_rate_bytes_per_second and on (instance) ib_history_persistent == 0)
+        expr: |
+          max by (cluster, instance, device, port) (
+            ib_rate_bytes_per_second and on (cluster, instance) ib_history_persistent == 0
+            unless on (cluster, instance, device, port) ib_port_role_info{role!="cable"}
+          )
 
       # The best rate of the week, where the exporter no longer insists on it.
       # A rate in the config wins, as it does in the exporter.
@@ -20,27 +27,47 @@ groups:
               > max_over_time(port:ib_diskless_rate_bytes_per_second:max[2h])
             or max_over_time(port:ib_diskless_rate_bytes_per_second:max[2h])
           )
-          > on (instance, device, port) (
-            max by (instance, device, port) (
-              ib_expected_rate_bytes_per_second and ignoring (source) ib_expected_rate_info{source!="siblings"}
+          > on (cluster, instance, device, port) (
+            max by (cluster, instance, device, port) (
+              last_over_time(ib_expected_rate_bytes_per_second[10m])
+              and ignoring (source) last_over_time(ib_expected_rate_info{source!="siblings"}[10m])
             )
-            or port:ib_diskless_rate_bytes_per_second:max * 0
+            or last_over_time(port:ib_diskless_rate_bytes_per_second:max[10m]) * 0
           )
-          and on (instance) ib_history_persistent == 0
-          unless on (instance, device, port) ib_expected_rate_info{source="config"}
+          and on (cluster, instance) last_over_time(ib_history_persistent[10m]) == 0
+          unless on (cluster, instance, device, port) last_over_time(ib_expected_rate_info{source="config"}[10m])
 
       # Virtual functions come and go with their guests, so they do not count.
       - record: instance:ib_diskless_devices:count
         expr: |
-          max by (instance) (
+          max by (cluster, instance) (
             (ib_devices - count without (device) (ib_device_virtual_function) or ib_devices)
             and ib_history_persistent == 0
           )
+
+      # Those among them that have ports, but no cable.
+      - record: instance:ib_diskless_devices:count
+        labels: {role: other}
+        expr: |
+          count by (cluster, instance) (
+            group by (cluster, instance, device) (ib_port_role_info{role!="cable"}) and on (cluster, instance, device) ib_device_up
+            unless on (cluster, instance, device) (ib_port_role_info{role="cable"} or ib_device_virtual_function)
+          )
+          and on (cluster, instance) ib_history_persistent == 0
+          or 0 * group by (cluster, instance) (ib_history_persistent == 0)
 
       - record: instance:ib_diskless_devices:max7d
         expr: |
           max_over_time(instance:ib_diskless_devices:max1h[7d]) > max_over_time(instance:ib_diskless_devices:count[2h])
           or max_over_time(instance:ib_diskless_devices:count[2h])
+
+      # How many fewer devices a host has than at its best, those without a cable aside.
+      - record: instance:ib_diskless_devices:lost
+        expr: |
+          instance:ib_diskless_devices:max7d{role=""} - last_over_time(instance:ib_diskless_devices:count{role=""}[10m])
+          - ignoring (role) (
+            instance:ib_diskless_devices:max7d{role="other"} - last_over_time(instance:ib_diskless_devices:count{role="other"}[10m])
+          )
 
   - name: ib-diskless-hourly
     interval: 1h

@@ -1,67 +1,128 @@
-# What --collector.fabric sees. An alert is labelled with the cable alone, so
-# both of its ends and any number of sweepers make one alert.
+# What --collector.fabric sees. An alert is labelled with the cable and the
+# cluster alone, so both of its ends and any number of sweepers make one alert.
 groups:
   - name: ib-fabric
     rules:
       # A sweeper keeps serving its last result when sweeps fail.
       - record: instance:ib_fabric_stale:info
-        expr: group without (job) (ib_fabric_sweep_age_seconds > 5 * ib_fabric_sweep_interval_seconds)
+        expr: |
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
+            ib_fabric_sweep_age_seconds > 5 * ib_fabric_sweep_interval_seconds
+            or last_over_time(ib_fabric_sweep_age_seconds[10m]) > 5 * last_over_time(ib_fabric_sweep_interval_seconds[10m])
+              unless on (cluster, instance) ib_node_info
+          )
+
+      # Sweepers whose scrapes fail, or that have started again and have no result yet.
+      - record: instance:ib_fabric_silent:info
+        expr: |
+          group by (cluster, instance) (
+            last_over_time(ib_fabric_sweep_age_seconds[10m])
+            or last_over_time(ib_fabric_sweep_age_seconds[1d]) and on (cluster, instance) up == 0
+          )
+          unless on (cluster, instance) ib_fabric_sweep_age_seconds
+
+      # The adapters of hosts that have been silent for some minutes. This is how they are known later.
+      - record: guid:ib_exporter_missed:info
+        expr: |
+          group by (cluster, instance, node_guid) (
+            last_over_time(ib_device_info[10m]) unless on (cluster, instance) last_over_time(ib_node_info[3m])
+          )
 
       # The adapters of hosts whose exporter has stopped answering.
       - record: guid:ib_exporter_down:info
         expr: |
-          group by (instance, node_guid) (
-            last_over_time(ib_device_info[5m]) or last_over_time(guid:ib_exporter_down:info[1d])
+          group by (cluster, instance, node_guid) (
+            last_over_time(ib_device_info[10m]) or last_over_time(guid:ib_exporter_missed:info[30d])
           )
-          and on (instance) up == 0
-          unless on (instance) ib_node_info
+          and on (cluster, instance) up == 0
+          unless on (cluster, instance) ib_node_info
 
-      # Switches with no live link, to which a host with an exporter is cabled.
-      # If that host is on, it pages. If not, the rack was switched off.
+      # Switches and hosts with a dead link and no live one.
+      - record: guid:ib_dark_switch:info
+        expr: |
+          group by (cluster, guid) (ib_fabric_problem{problem="link_down"} unless on (cluster, instance) instance:ib_fabric_stale:info)
+          unless on (cluster, guid) (ib_fabric_rate_bytes_per_second > 0 unless on (cluster, instance) instance:ib_fabric_stale:info)
+
+      # Those to which a host with an exporter is cabled. If that host is on, it
+      # pages. If not, the rack was switched off.
       - record: guid:ib_dark_leaf:info
         expr: |
-          group by (guid) (
-            ib_fabric_link_info{type="switch", link_type="host"} and on (neighbor_guid)
-              label_replace(ib_device_info or guid:ib_exporter_down:info, "neighbor_guid", "$1", "node_guid", "(.*)")
-            unless on (instance) instance:ib_fabric_stale:info
+          guid:ib_dark_switch:info and on (cluster, guid) (
+            ib_fabric_link_info{type="switch", link_type="host"} and on (cluster, neighbor_guid)
+              label_join(last_over_time(ib_device_info[10m]) or guid:ib_exporter_down:info, "neighbor_guid", "", "node_guid")
           )
-          unless on (guid) (ib_fabric_rate_bytes_per_second > 0 unless on (instance) instance:ib_fabric_stale:info)
 
       # Cables that no alert is about: a host's port is ignored, or the host is
       # off or rebooting, when firmware may hold its link slow or inactive.
       - record: cable:ib_unwatched:info
         expr: |
-          group by (cable) (
-            port:ib_neighbor:info and on (instance, device, port) ib_port_ignored
-            or ib_fabric_link_info{type="host"} and on (guid)
-              label_replace(guid:ib_exporter_down:info, "guid", "$1", "node_guid", "(.*)")
+          group by (cluster, cable) (
+            port:ib_neighbor:info and on (cluster, instance, device, port) last_over_time(ib_port_ignored[10m])
+          )
+          or label_replace(
+            group by (cluster, cable) (
+              last_over_time(ib_fabric_link_info{type="host"}[10m])
+              and on (cluster, guid) label_join(guid:ib_exporter_down:info, "guid", "", "node_guid")
+            ), "host", "silent", "", ""
           )
 
-      # The problems of cables, less those that a host reports itself. The
-      # uplinks of a dark leaf are no page. As for hosts, a problem that has
-      # fired is held for 10 minutes while a sweeper is away.
-      - record: cable:ib_problem:active
+      # The five steps of links.yml, for what sweepers report. A subnet without a
+      # master goes the same way. The uplinks of a dark leaf are no page.
+      - record: cable:ib_problem:reported
         expr: |
-          group by (cable, problem, severity) (
+          group by (cluster, instance, cable, subnet, problem, severity) (
             (
               label_replace(
-                ib_fabric_problem{problem="link_down"} and on (guid) guid:ib_dark_leaf:info,
+                ib_fabric_problem{problem="link_down"} and on (cluster, guid) guid:ib_dark_leaf:info,
                 "severity", "warning", "", ""
               )
-              or on (cable, problem) ib_fabric_problem
+              or on (cluster, cable, problem) ib_fabric_problem
             )
-            unless on (instance) instance:ib_fabric_stale:info
+            unless on (cluster, cable) cable:ib_unwatched:info
+            or label_replace(ib_fabric_master_subnet_managers == 0, "problem", "no_master", "", "")
+              unless on (cluster, subnet) (ib_fabric_master_subnet_managers > 0 unless on (cluster, instance) instance:ib_fabric_stale:info)
           )
-          unless on (cable) cable:ib_unwatched:info
-          unless on (cable, problem)
-            (port:ib_problem:active == 1) * on (instance, device, port) group_left (cable)
-              topk by (instance, device, port) (1, port:ib_neighbor:info)
-          or on (cable, problem) (
-            cable:ib_problem:active
-            and on (cable) (ALERTS{alertstate="firing"} or link:ib_outage:info)
-            and on () (last_over_time(ib_fabric_sweep_age_seconds[10m]) unless ib_fabric_sweep_age_seconds)
-            unless on (cable) ib_fabric_link_info
+          unless on (cluster, instance) instance:ib_fabric_stale:info
+
+      # Its sweeper is silent and no other sees the cable, or the cable's host is silent.
+      - record: cable:ib_problem:unknown
+        expr: |
+          group without (instance) (
+            last_over_time(cable:ib_problem:reported[1d]) and on (cluster, instance) (
+              last_over_time(instance:ib_fabric_silent:info[1s])
+              or last_over_time(ib_fabric_sweep_age_seconds[10m]) unless on (cluster, instance) ib_fabric_sweep_age_seconds
+            )
+            unless on (cluster, cable, subnet) (
+              (ib_fabric_link_info or ib_fabric_master_subnet_managers)
+              unless on (cluster, instance) (instance:ib_fabric_stale:info or last_over_time(instance:ib_fabric_silent:info[1s]))
+            )
+            or last_over_time(cable:ib_problem:reported[1d]) and on (cluster, cable) cable:ib_unwatched:info{host="silent"}
           )
+
+      - record: cable:ib_problem:verdict
+        expr: |
+          group without (instance) (last_over_time(cable:ib_problem:reported[1s]))
+          or 0 * group without (instance) (last_over_time(cable:ib_problem:reported[1d])) unless last_over_time(cable:ib_problem:unknown[1s])
+
+      - record: cable:ib_problem:confirmed
+        expr: |
+          last_over_time(cable:ib_problem:verdict[1s])
+          * min_over_time(cable:ib_problem:verdict[2m]) * last_over_time(cable:ib_problem:verdict[1h] offset 2m)
+          or 0 * last_over_time(cable:ib_problem:verdict[1s])
+
+      - record: cable:ib_problem:held
+        expr: |
+          last_over_time(cable:ib_problem:verdict[1s])
+          or last_over_time(cable:ib_problem:verdict[2m]) == 1 unless last_over_time(cable:ib_problem:verdict[1h] offset 2m) == 1
+          or last_over_time(cable:ib_problem:confirmed[1d])
+
+      # What alerts read: the problems of cables, less those that a host reports itself.
+      - record: cable:ib_problem:active
+        expr: |
+          cable:ib_problem:held{cable!=""} == 1
+          unless on (cluster, cable, problem)
+            (port:ib_problem:active == 1) * on (cluster, instance, device, port) group_left (cable)
+              topk by (cluster, instance, device, port) (1, port:ib_neighbor:info)
 
       - alert: IBFabricLinkDegraded
         expr: cable:ib_problem:active{problem="link_degraded", severity!="warning"}
@@ -69,11 +130,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: &degraded_summary >-
-            {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
-            {{ $end := printf "{guid=%q,port=%q}) / 125e6" .guid .port -}}
+            {{ with query (printf "last_over_time(ib_fabric_link_info{cluster=%q,cable=%q}[10m])" $labels.cluster $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
+            {{ $end := printf "{cluster=%q,guid=%q,port=%q}[90s])) / 125e6" $labels.cluster .guid .port -}}
             {{ or .name .guid }} port {{ .port }} runs
-            {{ with query (print "min(ib_fabric_rate_bytes_per_second" $end) }}at {{ first . | value }} Gb/s{{ else }}slower than it should{{ end -}}
-            {{ with query (print "max(ib_fabric_expected_rate_bytes_per_second" $end) }}, expected {{ first . | value }} Gb/s{{ end -}}
+            {{ with query (print "min(last_over_time(ib_fabric_rate_bytes_per_second" $end) }}at {{ first . | value }} Gb/s{{ else }}slower than it should{{ end -}}
+            {{ with query (print "max(last_over_time(ib_fabric_expected_rate_bytes_per_second" $end) }}, expected {{ first . | value }} Gb/s{{ end -}}
             ; cabled to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }} runs slower than it should{{ end }}
           description: Routing still sends it a full share of the traffic. Disable the port, then reseat or swap the cable.
@@ -90,12 +151,12 @@ groups:
 
       # It waits longer than links.yml needs to tell that a whole switch is down.
       - alert: IBFabricLinkDown
-        expr: cable:ib_problem:active{problem="link_down", severity="critical"} unless on (cable) link:ib_outage:info
+        expr: cable:ib_problem:active{problem="link_down", severity="critical"} unless on (cluster, cable) link:ib_outage:info
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: &down_summary >-
-            {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
+            {{ with query (printf "last_over_time(ib_fabric_link_info{cluster=%q,cable=%q}[10m])" $labels.cluster $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
             The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
             is down
@@ -114,12 +175,12 @@ groups:
       - alert: IBFabricLinkFlapping
         expr: |
           cable:ib_problem:active{problem="link_flapping", severity="critical"}
-          unless on (cable) cable:ib_problem:active{problem="link_down"}
+          unless on (cluster, cable) cable:ib_problem:active{problem="link_down"}
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: &flapping_summary >-
-            {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
+            {{ with query (printf "last_over_time(ib_fabric_link_info{cluster=%q,cable=%q}[10m])" $labels.cluster $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
             The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
             was lost three times within an hour
@@ -129,7 +190,7 @@ groups:
       - alert: IBFabricLinkFlapping
         expr: |
           cable:ib_problem:active{problem="link_flapping", severity="warning"}
-          unless on (cable) cable:ib_problem:active{problem="link_down"}
+          unless on (cluster, cable) cable:ib_problem:active{problem="link_down"}
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -143,7 +204,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: >-
-            {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
+            {{ with query (printf "last_over_time(ib_fabric_link_info{cluster=%q,cable=%q}[10m])" $labels.cluster $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
             The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
             is held below what both ends support
@@ -156,65 +217,29 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: >-
-            {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
+            {{ with query (printf "last_over_time(ib_fabric_link_info{cluster=%q,cable=%q}[10m])" $labels.cluster $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
             The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
             is up, but the subnet manager has not activated it
           description: There is a master, and it leaves this link unused. Its log says why.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkinactive
 
-      # The same limit as for a host's port, unless the host already reports the cable.
-      - alert: IBFabricLinkErrors
-        expr: |
-          max by (cable) (
-            ib_fabric_link_info * on (guid, port) group_left () max by (guid, port) (
-              rate(ib_fabric_symbol_error_total[10m]) > (ib_fabric_rate_bytes_per_second > 0) * 8 / 1e12
-              or rate(ib_fabric_port_errors_received_total[10m]) > (ib_fabric_rate_bytes_per_second > 0) * 8 / 1e12
-              or rate(ib_fabric_link_error_recovery_total[10m]) > 0
-              or rate(ib_fabric_local_link_integrity_errors_total[10m]) > 0
-            )
-          ) * 3600
-          unless on (cable) cable:ib_unwatched:info
-          unless on (cable) (
-            port:ib_neighbor:info and on (instance, device, port) ALERTS{alertname=~"IBSymbolErrors|IBReceiveErrors"}
-          )
-        for: 15m
-        labels: {severity: warning}
-        annotations:
-          summary: >-
-            {{ with query (printf "ib_fabric_link_info{cable=%q}" $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
-            The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
-            {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
-            has {{ printf "%.0f" $value }} errors an hour
-          description: It has more than one error in 10^12 bits, or keeps retraining. Clean, reseat or swap the cable.
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkerrors
-
-      - alert: IBFabricCounterSaturated
-        expr: |
-          count by (guid) (
-            group by (guid, port) (
-              ib_fabric_saturated{counter=~"symbol_error|port_rcv_errors|link_error_recovery|local_link_integrity_errors|link_downed"}
-            )
-          )
-        for: 15m
-        labels: {severity: warning}
-        annotations:
-          summary: >-
-            {{ with query (printf "ib_fabric_link_info{guid=%q,name!=''}" $labels.guid) }}{{ first . | label "name" }}{{ else }}{{ $labels.guid }}{{ end }}
-            has error counters stuck at their maximum on {{ $value }} of its ports
-          description: New errors cannot be seen until the counters are reset.
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriccountersaturated
-
       # One alert per silent node, or per cable when the node has never answered.
       - alert: IBFabricNodeSilent
         expr: |
-          group by (neighbor_guid) (ib_fabric_problem{problem="neighbor_silent", neighbor_guid!=""})
-          or group by (cable) (ib_fabric_problem{problem="neighbor_silent", neighbor_guid=""})
+          group by (cluster, neighbor_guid) (
+            last_over_time(ib_fabric_problem{problem="neighbor_silent", neighbor_guid!=""}[10m])
+            and on (cluster, cable, problem) cable:ib_problem:held == 1
+          )
+          or group by (cluster, cable) (
+            last_over_time(ib_fabric_problem{problem="neighbor_silent", neighbor_guid=""}[10m])
+            and on (cluster, cable, problem) cable:ib_problem:held == 1
+          )
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: >-
-            {{ with query (printf "ib_fabric_problem{problem='neighbor_silent',neighbor_guid=%q,cable=~%q}" $labels.neighbor_guid (or $labels.cable ".*")) | sortByLabel "cable" }}{{ with (first .).Labels -}}
+            {{ with query (printf "last_over_time(ib_fabric_problem{problem='neighbor_silent',cluster=%q,neighbor_guid=%q,cable=~%q}[10m])" $labels.cluster $labels.neighbor_guid (or $labels.cable ".*")) | sortByLabel "cable" }}{{ with (first .).Labels -}}
             {{ or .neighbor .neighbor_guid "The node" }} behind {{ or .name .guid }} port {{ .port }}{{ end }}{{ end }}
             does not answer management queries
           description: Its link is up. The sweep cannot see what lies behind it.
@@ -222,7 +247,7 @@ groups:
 
       # A standby needs a few polls to take over.
       - alert: IBFabricNoMaster
-        expr: max by (subnet) (ib_fabric_master_subnet_managers unless on (instance) instance:ib_fabric_stale:info) == 0
+        expr: max by (cluster, subnet) (cable:ib_problem:held{problem="no_master"}) == 1
         for: 3m
         keep_firing_for: 2m
         labels: {severity: critical}
@@ -233,11 +258,59 @@ groups:
 
       - alert: IBFabricSweepStale
         expr: |
-          (instance:ib_fabric_stale:info or group without (job) (ib_fabric_sweep_success == 0))
-          * on (instance) group_left (node) topk by (instance) (1, ib_node_info)
+          instance:ib_node:info and on (cluster, instance) (
+            instance:ib_fabric_stale:info
+            or ib_fabric_sweep_success == 0
+            or last_over_time(ib_fabric_sweep_success[10m]) == 0 unless on (cluster, instance) ib_node_info
+          )
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} has stopped sweeping the fabric"
           description: Unless another node sweeps, links between switches are not being watched. Its log names the cause.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricsweepstale
+
+  - name: ib-fabric-counters
+    interval: 2m
+    rules:
+      # The same limit as for a host's port, unless the host already reports the cable.
+      - alert: IBFabricLinkErrors
+        expr: |
+          3600 * max by (cluster, cable) (
+            last_over_time(ib_fabric_link_info[10m]) * on (cluster, guid, port) group_left () max by (cluster, guid, port) (
+              (rate(ib_fabric_symbol_error_total[10m]) > 0) > (last_over_time(ib_fabric_rate_bytes_per_second[10m]) > 0) * 8 / 1e12
+              or (rate(ib_fabric_port_errors_received_total[10m]) > 0) > (last_over_time(ib_fabric_rate_bytes_per_second[10m]) > 0) * 8 / 1e12
+              or rate(ib_fabric_link_error_recovery_total[10m]) > 0
+              or rate(ib_fabric_local_link_integrity_errors_total[10m]) > 0
+            )
+          )
+          unless on (cluster, cable) (cable:ib_unwatched:info and cable:ib_unwatched:info offset 3m)
+          unless on (cluster, cable) (
+            port:ib_neighbor:info and on (cluster, instance, device, port) ALERTS{alertname=~"IB(Symbol|Receive|Link)Errors"}
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ with query (printf "last_over_time(ib_fabric_link_info{cluster=%q,cable=%q}[10m])" $labels.cluster $labels.cable) | sortByLabel "name" }}{{ with (first .).Labels -}}
+            The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
+            {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
+            has {{ printf "%.0f" $value }} errors an hour
+          description: It has more than one error in 10^12 bits, or keeps retraining. Clean, reseat or swap the cable.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkerrors
+
+      - alert: IBFabricCounterSaturated
+        expr: |
+          count by (cluster, guid) (
+            group by (cluster, guid, port) (
+              last_over_time(ib_fabric_saturated{counter=~"symbol_error|port_rcv_errors|link_error_recovery|local_link_integrity_errors|link_downed"}[10m])
+            )
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ with query (printf "ib_fabric_link_info{cluster=%q,guid=%q,name!=''}" $labels.cluster $labels.guid) }}{{ first . | label "name" }}{{ else }}{{ $labels.guid }}{{ end }}
+            has error counters stuck at their maximum on {{ $value }} of its ports
+          description: New errors cannot be seen until the counters are reset.
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriccountersaturated

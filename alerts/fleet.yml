@@ -1,6 +1,7 @@
 # What only a comparison across nodes shows, and the health of the exporters.
 groups:
   - name: ib-fleet
+    interval: 2m
     rules:
       # Twins are the same port of the same board on the same network of other
       # hosts. Being below their lower quartile means that about three in four
@@ -8,34 +9,68 @@ groups:
       - record: port:ib_twin:info
         expr: |
           port:ib_watched:info
-          * on (instance, device) group_left (board_id) topk by (instance, device) (1, ib_device_info)
-          * on (instance, device, port) group_left (link_layer, network) topk by (instance, device, port) (1, ib_port_info)
+          * on (cluster, instance, device) group_left (board_id)
+            topk by (cluster, instance, device) (1, last_over_time(ib_device_info[10m]))
+          * on (cluster, instance, device, port) group_left (link_layer, network)
+            topk by (cluster, instance, device, port) (1, last_over_time(ib_port_info[10m]))
 
+      # A bond is as fast as its members: a lost one is bond_degraded alone.
       - record: port:ib_twin_rate_bytes_per_second:max
         expr: |
-          port:ib_twin:info * on (instance, device, port) group_left () max by (instance, device, port) (
-            ib_rate_bytes_per_second > 0 unless ignoring (source) ib_expected_rate_info{source="config"}
+          port:ib_twin:info * on (cluster, instance, device, port) group_left ()
+            min by (cluster, instance, device, port) (last_over_time(ib_rate_bytes_per_second[10m]) > 0)
+          unless on (cluster, instance, device, port) (
+            last_over_time(ib_expected_rate_info{source="config"}[10m])
+            or last_over_time(ib_netdev_bond_members[10m]) or last_over_time(ib_problem{problem="bond_degraded"}[10m])
           )
 
       - record: port:ib_twin_bandwidth_bytes_per_second:max
         expr: |
-          port:ib_twin:info * on (instance, device, port) group_left () max by (instance, device, port) (
-            ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}
+          port:ib_twin:info * on (cluster, instance, device, port) group_left () max by (cluster, instance, device, port) (
+            last_over_time(ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}[10m])
           )
+
+      # A 0.1.0 exporter serves the kernel's rate file, which may be wrong; later ones
+      # serve the true rate, and the file's too where it differs. Like is compared
+      # with like: these are the twins among which the two differ.
+      - record: twins:ib_rate_file_wrong:info
+        expr: |
+          group by (cluster, board_id, device, port, link_layer, network) (
+            port:ib_twin:info and on (cluster, instance, device, port) last_over_time(ib_reported_rate_bytes_per_second[10m])
+          )
+
+      # Among those, the ports of 0.1.0 exporters, which serve no role, are a group of
+      # their own.
+      - record: port:ib_twin_apart:info
+        expr: |
+          port:ib_twin:info and on (cluster, board_id, device, port, link_layer, network) twins:ib_rate_file_wrong:info
+          unless on (cluster, instance, device, port) (
+            last_over_time(ib_port_role_info{role="cable"}[10m]) or last_over_time(ib_reported_rate_bytes_per_second[10m])
+          )
+
+      # Each port that is below the lower quartile of its group, with the best rate there.
+      - record: port:ib_faster_twin_rate_bytes_per_second:max
+        expr: |
+          (
+            (port:ib_twin_rate_bytes_per_second:max unless port:ib_twin_apart:info) < on (cluster, board_id, device, port, link_layer, network) group_left ()
+              quantile by (cluster, board_id, device, port, link_layer, network) (0.25, port:ib_twin_rate_bytes_per_second:max unless port:ib_twin_apart:info)
+            or (port:ib_twin_rate_bytes_per_second:max and port:ib_twin_apart:info) < on (cluster, board_id, device, port, link_layer, network) group_left ()
+              quantile by (cluster, board_id, device, port, link_layer, network) (0.25, port:ib_twin_rate_bytes_per_second:max and port:ib_twin_apart:info)
+          ) ^ 0 * on (cluster, board_id, device, port, link_layer, network) group_left ()
+            max by (cluster, board_id, device, port, link_layer, network) (port:ib_twin_rate_bytes_per_second:max)
 
       - alert: IBLinkSlowerThanTwins
         expr: |
           max without (board_id, link_layer, network) (
-            port:ib_twin_rate_bytes_per_second:max < on (board_id, device, port, link_layer, network) group_left ()
-              quantile by (board_id, device, port, link_layer, network) (0.25, port:ib_twin_rate_bytes_per_second:max)
+            port:ib_twin_rate_bytes_per_second:max and port:ib_faster_twin_rate_bytes_per_second:max
           ) / 125e6
-          unless on (instance, device, port) port:ib_problem:active{problem=~"link_(degraded|outlier|capped)"} == 1
+          unless on (cluster, instance, device, port) port:ib_problem:active{problem=~"link_(degraded|outlier|capped)"} == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} runs at {{ $value }} Gb/s
-            {{- with query (printf "max(port:ib_twin_rate_bytes_per_second:max and on (board_id, device, port, link_layer, network) port:ib_twin:info{instance=%q,device=%q,port=%q}) / 125e6" $labels.instance $labels.device $labels.port) -}}
+            {{- with query (printf "port:ib_faster_twin_rate_bytes_per_second:max{cluster=%q,instance=%q,device=%q,port=%q} / 125e6" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             , its twins on other nodes at up to {{ first . | value }} Gb/s{{ end }}
           description: It may have been slow since its first day, which the node itself cannot see. Check the cable and the switch port.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkslowerthantwins
@@ -44,16 +79,18 @@ groups:
       - alert: IBBandwidthBelowTwins
         expr: |
           max without (board_id, link_layer, network) (
-            port:ib_twin_bandwidth_bytes_per_second:max < on (board_id, device, port, link_layer, network) group_left ()
-              0.8 * quantile by (board_id, device, port, link_layer, network) (0.5, port:ib_twin_bandwidth_bytes_per_second:max)
+            port:ib_twin_bandwidth_bytes_per_second:max < on (cluster, board_id, device, port, link_layer, network) group_left ()
+              0.8 * quantile by (cluster, board_id, device, port, link_layer, network) (0.5, port:ib_twin_bandwidth_bytes_per_second:max)
           ) / 125e6
-          unless on (instance, device, port) (
-            port:ib_twin:info * on (instance, device, port) group_left () max by (instance, device, port) (ib_rate_bytes_per_second)
-            < on (board_id, device, port, link_layer, network) group_left () quantile by (board_id, device, port, link_layer, network) (0.5,
-              port:ib_twin:info * on (instance, device, port) group_left () max by (instance, device, port) (ib_rate_bytes_per_second)
+          unless on (cluster, instance, device, port) (
+            port:ib_twin:info * on (cluster, instance, device, port) group_left ()
+              max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max)
+            < on (cluster, board_id, device, port, link_layer, network) group_left () quantile by (cluster, board_id, device, port, link_layer, network) (0.5,
+              port:ib_twin:info * on (cluster, instance, device, port) group_left ()
+                max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max)
             )
           )
-          unless on (instance, device) port:ib_problem:active == 1
+          unless on (cluster, instance, device) port:ib_problem:active == 1
         for: 35m
         labels: {severity: warning}
         annotations:
@@ -64,9 +101,10 @@ groups:
       # One alert per kind of board, however many nodes differ.
       - alert: IBFirmwareDrift
         expr: |
-          count by (board_id) (
-            group by (board_id, firmware_version) (
-              ib_device_info{board_id!="", firmware_version!=""} and on (instance, device) port:ib_watched:info
+          count by (cluster, board_id) (
+            group by (cluster, board_id, firmware_version) (
+              last_over_time(ib_device_info{board_id!="", firmware_version!=""}[10m])
+              and on (cluster, instance, device) port:ib_watched:info
             )
           ) > 1
         for: 1h
@@ -75,33 +113,38 @@ groups:
           summary: "Boards {{ $labels.board_id }} run {{ $value }} firmware versions"
           description: >-
             Nodes by version:
-            {{- range $i, $version := query (printf "count by (firmware_version) (group by (firmware_version, instance) (ib_device_info{board_id=%q,firmware_version!=''}))" $labels.board_id) | sortByLabel "firmware_version" -}}
+            {{- range $i, $version := query (printf "count by (firmware_version) (group by (firmware_version, instance) (ib_device_info{cluster=%q,board_id=%q,firmware_version!=''}))" $labels.cluster $labels.board_id) | sortByLabel "firmware_version" -}}
             {{ if $i }},{{ end }} {{ .Value }} on {{ .Labels.firmware_version }}{{ end }}.
             The Fleet dashboard lists those that differ from the majority.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfirmwaredrift
 
   - name: ib-exporters
     rules:
-      # A target is an exporter if it has served ib_node_info, whatever its job
-      # is called. It is remembered here for as long as its scrapes fail.
+      # When each exporter was last missed. This is how its name is known later.
+      - record: instance:ib_exporter_missed:timestamp_seconds
+        expr: time() * instance:ib_node:info unless on (cluster, instance) last_over_time(ib_node_info[3m])
+
+      # A target is an exporter if it has served ib_node_info, whatever its job is called.
       - record: instance:ib_exporter_down:info
         expr: |
-          group without (job) (
-            last_over_time(ib_node_info[15m]) or last_over_time(instance:ib_exporter_down:info[1d])
+          (
+            instance:ib_node:info or on (cluster, instance) group without () (
+              topk by (cluster, instance) (1, last_over_time(instance:ib_exporter_missed:timestamp_seconds[30d]))
+            )
           )
-          and on (instance) up == 0
-          unless on (instance) ib_node_info
+          and on (cluster, instance) up == 0
+          unless on (cluster, instance) ib_node_info
 
       # A target that has never answered is taken for one if all of its job's
       # other targets that answer are exporters. It has no node name.
       - alert: IBExporterDown
         expr: |
           instance:ib_exporter_down:info
-          or on (instance) group without (job) (
+          or on (cluster, instance) group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
             up == 0
-            and on (job) ib_node_info
-            unless on (job) (up == 1 unless on (job, instance) ib_node_info)
-            unless on (instance) ib_node_info
+            and on (cluster, job) last_over_time(ib_node_info[10m])
+            unless on (cluster, job) (up == 1 unless on (cluster, job, instance) ib_node_info)
+            unless on (cluster, instance) ib_node_info
           )
         for: 10m
         labels: {severity: warning}
@@ -112,8 +155,10 @@ groups:
 
       - alert: IBConfigReloadFailed
         expr: |
-          group without (job) (ib_config_last_reload_successful == 0)
-          * on (instance) group_left (node) topk by (instance) (1, ib_node_info)
+          instance:ib_node:info and on (cluster, instance) (
+            ib_config_last_reload_successful == 0
+            or last_over_time(ib_config_last_reload_successful[10m]) == 0 unless on (cluster, instance) ib_node_info
+          )
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -1,23 +1,43 @@
-# The pages for a slow, flapping or dead link and a dead switch, and the recorded
-# series that the other files build on. A rule reads the rules above it, so they
-# share one group. docs/alerts.md explains the conventions.
+# The problems of hosts, held through trouble with scrapes; the pages for a slow,
+# flapping or dead link and a dead switch; and the recorded series that the other
+# files build on. docs/rules.md explains the conventions.
+#
+# A rule reads the rules above it, so they share one group. None reads its own
+# result. last_over_time(x[1s]) is what x has just recorded: a restarted
+# Prometheus marks nothing stale, so a bare x could be five minutes old.
 groups:
   - name: ib-links
     rules:
+      # Each exporter that answers or lately did, with the labels that its alerts get.
+      - record: instance:ib_node:info
+        expr: |
+          topk by (cluster, instance) (1,
+            group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
+              ib_node_info or on (cluster, instance) last_over_time(ib_node_info[10m])
+            )
+          )
+
+      # Targets whose scrapes fail, or that have just gone, as a pod does when it is replaced.
+      - record: instance:ib_silent:info
+        expr: |
+          group by (cluster, instance) (last_over_time(ib_node_info[10m]) or up == 0)
+          unless on (cluster, instance) ib_node_info
+
       # The far end of each host port: what the host knows, else what a sweep saw.
       - record: port:ib_neighbor:info
         expr: |
           label_join(
-            topk by (instance, device, port) (1,
-              group by (instance, device, port, neighbor, neighbor_guid, neighbor_port) (
+            topk by (cluster, instance, device, port) (1,
+              group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port) (
                 ib_neighbor_info
-                or on (instance, device, port)
-                  group by (instance, device, port) (ib_port_info)
-                  * on (instance, device) group_left (node_guid)
-                    topk by (instance, device) (1, ib_device_info)
-                  * on (node_guid, port) group_left (neighbor, neighbor_guid, neighbor_port)
-                    topk by (node_guid, port) (1,
-                      label_replace(ib_fabric_link_info{type="host"}, "node_guid", "$1", "guid", "(.*)")
+                or on (cluster, instance, device, port) last_over_time(ib_neighbor_info[10m])
+                or on (cluster, instance, device, port)
+                  group by (cluster, instance, device, port) (last_over_time(ib_port_info[10m]))
+                  * on (cluster, instance, device) group_left (node_guid)
+                    topk by (cluster, instance, device) (1, last_over_time(ib_device_info[10m]))
+                  * on (cluster, node_guid, port) group_left (neighbor, neighbor_guid, neighbor_port)
+                    topk by (cluster, node_guid, port) (1,
+                      label_replace(last_over_time(ib_fabric_link_info{type="host"}[10m]), "node_guid", "$1", "guid", "(.*)")
                     )
               )
             ),
@@ -25,48 +45,85 @@ groups:
           )
 
       # What a diskless host would report if it remembered (see diskless.yml).
+      # A bond is as fast as its members: a lost one is bond_degraded alone.
       - record: port:ib_problem:forgotten
         labels: {problem: link_degraded, severity: critical}
         expr: |
           (ib_rate_bytes_per_second > 0)
-          < on (instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
+          < on (cluster, instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
+          unless on (cluster, instance, device, port) (
+            ib_netdev_bond_members or ib_problem{problem="bond_degraded"} or ib_port_role_info{role!="cable"}
+            or ib_reported_rate_bytes_per_second
+              == on (cluster, instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
+          )
       - record: port:ib_problem:forgotten
         labels: {problem: link_down, severity: critical}
         expr: |
           ib_rate_bytes_per_second == 0
-          and on (instance, device, port) port:ib_forgotten_rate_bytes_per_second:max7d
-          unless on (instance) ib_boot_grace == 1
+          and on (cluster, instance, device, port) port:ib_forgotten_rate_bytes_per_second:max7d
+          unless on (cluster, instance, device, port) ib_port_role_info{role!="cable"}
+          unless on (cluster, instance) ib_boot_grace == 1
       - record: port:ib_problem:forgotten
         labels: {problem: device_missing, severity: critical}
         expr: |
           ib_devices
-          and on (instance) instance:ib_diskless_devices:count < instance:ib_diskless_devices:max7d
-          unless on (instance) (ib_boot_grace == 1 or ib_problem{problem="device_missing"} == 1)
+          and on (cluster, instance) instance:ib_diskless_devices:lost > 0
+          unless on (cluster, instance) (ib_boot_grace == 1 or ib_problem{problem="device_missing"} == 1)
 
-      # 1 for each problem of each host, with its node name and without `job`.
-      # A problem that has fired is held for 10 minutes while its exporter is
-      # away, so that a failed scrape or a restart does not page again. It ends
-      # with one 0: a restarted Prometheus marks nothing stale, and would see a
-      # passing problem for five more minutes. For the same reason, [1s] takes
-      # only what the rules above have just recorded.
+      # Step 1 of 5. What the exporters report at this moment, and then the same with
+      # the node's name. Where ib_node_info has been dropped, the instance stands in.
+      - record: port:ib_problem:served
+        expr: |
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
+            (ib_problem == 1 or last_over_time(port:ib_problem:forgotten[1s]))
+            unless on (cluster, instance, device, port) ib_port_ignored
+          )
+      - record: port:ib_problem:reported
+        expr: |
+          last_over_time(port:ib_problem:served[1s])
+          * on (cluster, instance) group_left (node) last_over_time(instance:ib_node:info[1s])
+          or on (cluster, instance) label_join(last_over_time(port:ib_problem:served[1s]), "node", "", "instance")
+
+      # Step 2. Problems of the last day on which there is no word now. The
+      # exporter is silent; or it gives no verdict, because its host has just
+      # booted, the device is stuck, or it has just started and must look again.
+      # ib_node_info is read anew, since a scrape can land between two rules.
+      - record: port:ib_problem:unknown
+        expr: |
+          last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance) (
+            last_over_time(instance:ib_silent:info[1s])
+            or instance:ib_node:info unless on (cluster, instance) ib_node_info
+          )
+          or (
+            last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance) ib_boot_grace == 1
+            or last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance, device) ib_device_up == 0
+            or last_over_time(port:ib_problem:reported[10m]) and on (cluster, instance, device) ib_device_up
+          )
+          unless on (cluster, instance, device, port, problem) ib_problem
+          unless on (cluster, instance, device, port) ib_port_ignored
+
+      # Step 3. 1 while a problem is reported, 0 once it is over, and nothing while that is unknown.
+      - record: port:ib_problem:verdict
+        expr: |
+          last_over_time(port:ib_problem:reported[1s])
+          or 0 * last_over_time(port:ib_problem:reported[1d]) unless last_over_time(port:ib_problem:unknown[1s])
+
+      # Step 4. The same, but 1 only if every verdict for two minutes has been 1.
+      - record: port:ib_problem:confirmed
+        expr: |
+          last_over_time(port:ib_problem:verdict[1s])
+          * min_over_time(port:ib_problem:verdict[2m]) * last_over_time(port:ib_problem:verdict[1h] offset 2m)
+          or 0 * last_over_time(port:ib_problem:verdict[1s])
+
+      # Step 5. What alerts read: the verdict. While there is none, a problem is
+      # held for the rest of its first two minutes, and after those if it was
+      # confirmed. So failed scrapes neither end a page nor put it off, and a link
+      # that is last seen going down with its host is no page.
       - record: port:ib_problem:active
         expr: |
-          group without (job) (
-            (ib_problem == 1 or last_over_time(port:ib_problem:forgotten[1s]))
-            unless on (instance, device, port) ib_port_ignored
-          )
-          * on (instance) group_left (node)
-            topk by (instance) (1,
-              ib_node_info or on (instance)
-                label_replace(group by (instance) (ib_problem == 1 or port:ib_problem:forgotten), "node", "$1", "instance", "(.*)")
-            )
-          or (
-            port:ib_problem:active == 1
-            and on (instance, device, port, problem) ALERTS{alertstate="firing"}
-            and on (instance) last_over_time(ib_node_info[10m])
-            unless on (instance) ib_node_info
-          )
-          or (port:ib_problem:active == 1) * 0
+          last_over_time(port:ib_problem:verdict[1s])
+          or last_over_time(port:ib_problem:verdict[2m]) == 1 unless last_over_time(port:ib_problem:verdict[1h] offset 2m) == 1
+          or last_over_time(port:ib_problem:confirmed[1d])
 
       - alert: IBLinkDegraded
         expr: port:ib_problem:active{problem="link_degraded", severity!="warning"} == 1
@@ -74,14 +131,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: &degraded_summary >-
-            {{ $port := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port -}}
+            {{ $port := printf "{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port -}}
             {{ $best := print "port:ib_forgotten_rate_bytes_per_second:max7d" $port -}}
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} runs
-            {{ with query (print "ib_rate_bytes_per_second" $port " / 125e6") -}}
+            {{ with query (print "last_over_time(ib_rate_bytes_per_second" $port "[90s]) / 125e6") -}}
             at {{ first . | value }} Gb/s{{ else }}slower than it should{{ end -}}
-            {{ with query (print "(" $best " or on () ib_expected_rate_bytes_per_second" $port ") / 125e6") -}}
+            {{ with query (print "(" $best " or on () last_over_time(ib_expected_rate_bytes_per_second" $port "[90s])) / 125e6") -}}
             , expected {{ first . | value }} Gb/s{{ end -}}
-            {{ with query (print $best " or on () ib_expected_rate_info" $port) }}
+            {{ with query (print $best " or on () last_over_time(ib_expected_rate_info" $port "[90s])") }}
             ({{ first . | label "source" }}){{ end -}}
             {{ range query (print "port:ib_neighbor:info" $port) -}}
             ; cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ end }}
@@ -101,89 +158,151 @@ groups:
       # between switches. Its neighbor is a switch that may be the cause.
       - record: link:ib_down:info
         expr: |
-          group by (instance, device, port, neighbor, neighbor_guid) (
-            port:ib_neighbor:info and on (instance, device, port) port:ib_problem:active{problem="link_down"} == 1
-            or on (instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+          group by (cluster, instance, device, port, neighbor, neighbor_guid) (
+            port:ib_neighbor:info and on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+            or on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
           )
-          or group by (cable, neighbor, neighbor_guid) (
-            ib_fabric_problem{problem="link_down"}
-            and on (cable) cable:ib_problem:active{problem="link_down", severity="critical"}
-            or on (cable) cable:ib_problem:active{problem="link_down", severity="critical"}
+          or group by (cluster, cable, neighbor, neighbor_guid) (
+            last_over_time(ib_fabric_problem{problem="link_down"}[10m])
+            and on (cluster, cable) cable:ib_problem:active{problem="link_down", severity="critical"}
+            or on (cluster, cable) cable:ib_problem:active{problem="link_down", severity="critical"}
           )
 
+      # Those that died within three minutes, with the name of that switch.
       - record: link:ib_down:recent
-        expr: link:ib_down:info unless on (instance, device, port, cable) link:ib_down:info offset 3m
-
-      # An outage is four or more hosts or cables that lose links within three
-      # minutes. Where neighbors are known they must share a switch; where only
-      # some are, the hosts of the other kind count in. A link keeps the start
-      # time of its outage for as long as it is down, so neither old faults nor
-      # a later one are taken for part of it. It gets that time back if its host
-      # was only away, for a failed scrape or a reboot.
-      - record: link:ib_outage_start:timestamp_seconds
         expr: |
-          (link:ib_outage_start:timestamp_seconds and on (instance, device, port, cable) link:ib_down:info)
-          or group by (instance, device, port, cable) (
-            link:ib_down:recent and on (neighbor_guid) count by (neighbor_guid) (
-              group by (neighbor_guid, instance, cable) (link:ib_down:recent{neighbor_guid!=""})
-            ) >= 4
-            or link:ib_down:recent{cable="", neighbor_guid=""}
-              and on () count(group by (instance) (link:ib_down:recent{cable=""})) >= 4
-            or link:ib_down:recent{cable=""}
-              and on () count(group by (instance) (link:ib_down:recent{cable="", neighbor_guid=""})) >= 4
+          label_replace(label_join(last_over_time(link:ib_down:info[1s]), "switch", "", "neighbor_guid"), "switch", "$1", "neighbor", "(.+)")
+          unless on (cluster, instance, device, port, cable) (
+            last_over_time(port:ib_problem:active{problem="link_down"}[1h] offset 3m) == 1
+            or last_over_time(cable:ib_problem:held{problem="link_down", severity="critical"}[1h] offset 3m) == 1
           )
-          * scalar(max(link:ib_outage_start:timestamp_seconds > time() - 180) or floor(vector(time())))
-          or (last_over_time(link:ib_outage_start:timestamp_seconds[1h]) and on (instance, device, port, cable) link:ib_down:info)
 
-      # The start time as a label. When fewer than four are left, the outage is
-      # over and they page by themselves.
+      # A switch has failed when it has lost four or more hosts or cables. The value
+      # ranks the two ends of a cable: first a switch with no live link, then the
+      # one that lost more, and on a tie the one that names the cable.
+      - record: switch:ib_failed:rank
+        expr: |
+          (
+            count by (cluster, neighbor_guid, switch) (
+              group by (cluster, neighbor_guid, switch, instance, cable) (last_over_time(link:ib_down:recent{neighbor_guid!=""}[1s]))
+            ) >= 4
+          ) + on (cluster, neighbor_guid) group_left () sum by (cluster, neighbor_guid) (
+            1e6 * label_join(guid:ib_dark_switch:info, "neighbor_guid", "", "guid")
+            or 0.5 * group by (cluster, neighbor_guid) (label_replace(link:ib_down:recent{cable!=""}, "neighbor_guid", "$1", "cable", "(.+):.*"))
+            or 0 * link:ib_down:recent
+          )
+
+      # Four or more hosts that do not know their switch have lost links: it has no name.
+      - record: switch:ib_failed:rank
+        labels: {neighbor_guid: unknown}
+        expr: |
+          0 * (count by (cluster) (
+            group by (cluster, instance) (last_over_time(link:ib_down:recent{cable="", neighbor_guid=""}[1s]))
+          ) >= 4)
+
+      # Switches that fail within two minutes of each other share one start, whose time is their `outage` label.
+      - record: cluster:ib_outage_began:timestamp_seconds
+        expr: |
+          floor(time() * count_values by (cluster) ("outage", floor(time() * group by (cluster) (last_over_time(switch:ib_failed:rank[1s])))))
+          unless on (cluster) last_over_time(switch:ib_failed:rank[2m] offset 1s)
+
+      # Each recent link that a failed switch explains. A host's port that names no
+      # switch is put with the largest failure, and so is one that names another if
+      # many name none.
+      - record: link:ib_failed_switch:info
+        expr: |
+          group by (cluster, instance, device, port, cable, switch) (
+            topk by (cluster, instance, device, port, cable) (1,
+              last_over_time(link:ib_down:recent[1s])
+              * on (cluster, neighbor_guid, switch) group_left () last_over_time(switch:ib_failed:rank[1s])
+            )
+            or on (cluster, instance, device, port, cable) (
+              last_over_time(link:ib_down:recent{cable="", neighbor_guid=""}[1s])
+              or last_over_time(link:ib_down:recent{cable=""}[1s])
+                and on (cluster) last_over_time(switch:ib_failed:rank{neighbor_guid="unknown"}[1s])
+            ) * on (cluster) group_left (switch) topk by (cluster) (1, max_over_time(switch:ib_failed:rank[1m]))
+          )
+
+      # When a link was last put in an outage, which the labels name. A link that
+      # dies alone is put in none, unless it was down within the hour: then its host
+      # was only away, and it is still in its old one.
+      - record: link:ib_outage_joined:timestamp_seconds
+        expr: |
+          time() * (
+            last_over_time(link:ib_failed_switch:info[1s]) * on (cluster) group_left (outage)
+              group by (cluster, outage) (topk by (cluster) (1, last_over_time(cluster:ib_outage_began:timestamp_seconds[1d])))
+            or on (cluster, instance, device, port, cable) group by (cluster, instance, device, port, cable) (
+              last_over_time(link:ib_down:info[1s])
+              unless on (cluster, instance, device, port, cable) last_over_time(link:ib_down:info[1h] offset 1s)
+            )
+          )
+
+      # The dead links of each outage. A link stays in its outage for as long as it is
+      # down, so neither old faults nor a later one are taken for part of it.
+      - record: link:ib_outage_member:info
+        expr: |
+          group without () (topk by (cluster, instance, device, port, cable) (1, last_over_time(link:ib_outage_joined:timestamp_seconds[30d])))
+          and on (cluster, instance, device, port, cable) last_over_time(link:ib_down:info[1s])
+
+      # When fewer than four are left, the outage is over and they page by themselves.
       - record: link:ib_outage:info
         expr: |
-          count_values without () ("outage", link:ib_outage_start:timestamp_seconds)
-          and on (outage) count by (outage) (
-            count_values by (instance, cable) ("outage", link:ib_outage_start:timestamp_seconds)
+          last_over_time(link:ib_outage_member:info{outage!=""}[1s])
+          and on (cluster, outage, switch) count by (cluster, outage, switch) (
+            group by (cluster, outage, switch, instance, cable) (last_over_time(link:ib_outage_member:info[1s]))
           ) >= 4
 
+      # The start of each such link's outage.
+      - record: link:ib_outage_start:timestamp_seconds
+        expr: |
+          max without (outage, switch) (
+            last_over_time(link:ib_outage:info[1s]) * on (cluster, outage) group_left ()
+              max by (cluster, outage) (last_over_time(cluster:ib_outage_began:timestamp_seconds[30d]))
+          )
+
       - alert: IBManyLinksDown
-        expr: count by (outage) (link:ib_outage:info)
+        expr: count by (cluster, outage, switch) (last_over_time(link:ib_outage:info[1s]))
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: >-
-            {{ $links := printf "link:ib_outage:info{outage=%q}" $labels.outage -}}
-            {{ $value }} links went down together
-            {{- range $i, $switch := query (print "count by (neighbor, neighbor_guid) (link:ib_down:info{neighbor_guid!=''} and on (instance, device, port, cable) " $links ") >= 4") | sortByLabel "neighbor" -}}
-            {{ if $i }},{{ else }};{{ end }} {{ .Value }} cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }}
-            {{- else }}; their switch is not known{{ end }}
+            {{ $value }} links went down together;
+            {{ if $labels.switch -}}
+            {{ with query (printf "count(link:ib_outage:info{cluster=%q,outage=%q,switch=%q} and on (instance, device, port, cable) (link:ib_down:info{cluster=%[1]q,neighbor=%[3]q} or link:ib_down:info{cluster=%[1]q,neighbor_guid=%[3]q}))" $labels.cluster $labels.outage $labels.switch) }}{{ first . | value }} {{ end -}}
+            cabled to {{ $labels.switch }}
+            {{- else }}their switch is not known{{ end }}
           description: >-
             A switch has probably failed or lost power.
-            {{- range $i, $port := query (printf "port:ib_problem:active{problem='link_down'} and on (instance, device, port) link:ib_outage:info{outage=%q}" $labels.outage) | sortByLabel "node" -}}
+            {{- range $i, $port := query (printf "port:ib_problem:active{cluster=%q,problem='link_down'} == 1 and on (instance, device, port) link:ib_outage:info{cluster=%[1]q,outage=%q,switch=%q}" $labels.cluster $labels.outage $labels.switch) | sortByLabel "node" -}}
             {{ if lt $i 8 }}{{ if $i }},{{ else }} Down:{{ end }} {{ .Labels.node }} {{ .Labels.device }} port {{ .Labels.port }}
             {{- else if eq $i 8 }} and more{{ end }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibmanylinksdown
 
-      # Links that paged as dead within the hour, and have held since their
-      # repair. Losses in its first two minutes are part of the repair.
-      - record: port:ib_down_paged:info
+      # For 0.1.0 exporters, which count a dead link's losses as flapping: 1 until
+      # five minutes after the link's repair, and 0 when it is lost after that.
+      - record: port:ib_repair_holds:bool
         expr: |
-          group by (instance, device, port) (
-            last_over_time(ALERTS{alertname="IBLinkDown", alertstate="firing"}[5m])
-            or port:ib_down_paged:info
-              and on (instance, device, port) last_over_time(ALERTS{alertname="IBLinkDown", alertstate="firing"}[1h])
-              unless on (instance, device, port) (
+          max by (cluster, instance, device, port) (
+            max_over_time(port:ib_problem:confirmed{problem="link_down"}[5m]) == 1
+            or on (cluster, instance, device, port)
+              0 * (port:ib_problem:active{problem="link_flapping"} == 1) and on (cluster, instance, device, port) (
                 port:ib_problem:active{problem="link_down"} == 1
                 or increase(ib_link_downed_total[3m]) > 0
                 or increase(ib_netdev_carrier_losses_total[3m]) > 0
               )
           )
 
+      # Links that paged as dead within the hour, and have held since their repair.
+      - record: port:ib_down_paged:info
+        expr: last_over_time(port:ib_repair_holds:bool[1h]) == 1
+
       # A repaired link does not page for the losses that its death counted. This
       # stands above IBLinkDown, so that it ends before the alert that inhibits it.
       - alert: IBLinkFlapping
         expr: |
           port:ib_problem:active{problem="link_flapping"} == 1
-          unless on (instance, device, port) (
-            port:ib_down_paged:info unless on (instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+          unless on (cluster, instance, device, port) (
+            port:ib_down_paged:info unless on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
           )
         for: 3m
         labels: {severity: critical}
@@ -191,17 +310,17 @@ groups:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} lost its link three times within an hour"
           description: Each loss can kill a job. Drain the node, then clean, reseat or swap the cable.
           cabled_to: >-
-            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{ range query (printf "port:ib_neighbor:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkflapping
 
       # Alertmanager holds back a link that has the `outage` label.
       - alert: IBLinkDown
         expr: |
-          (port:ib_problem:active{problem="link_down"} == 1)
-          * on (instance, device, port) group_left (outage)
-            topk by (instance, device, port) (1, link:ib_outage:info)
-          or on (instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+          (last_over_time(port:ib_problem:active{problem="link_down"}[1s]) == 1)
+          * on (cluster, instance, device, port) group_left (outage)
+            topk by (cluster, instance, device, port) (1, last_over_time(link:ib_outage:info[1s]))
+          or on (cluster, instance, device, port) last_over_time(port:ib_problem:active{problem="link_down"}[1s]) == 1
         for: 2m
         labels:
           severity: critical
@@ -209,7 +328,7 @@ groups:
         annotations:
           summary: >-
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is down
-            {{- range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{- range query (printf "port:ib_neighbor:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             ; cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ end }}
           description: The port has been active before, or the config says that it must be. Check the cable and the switch port.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdown

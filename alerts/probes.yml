@@ -2,21 +2,24 @@
 # A blamed port is IBPortUnreachable or IBPortSlow, in problems.yml.
 groups:
   - name: ib-probes
+    interval: 2m
     rules:
       # Either end's own problem explains the path. Where another Prometheus
       # scrapes the peer, Alertmanager makes that match, by port_id.
       - alert: IBPathBad
         expr: |
-          group without (job) (ib_probe_path_bad == 1)
-          * on (instance) group_left (node) topk by (instance) (1,
-            ib_node_info or on (instance) label_replace(ib_probe_path_bad == 1, "node", "$1", "instance", "(.*)")
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
+            ib_probe_path_bad == 1 or last_over_time(ib_probe_path_bad[10m]) == 1 and on (cluster, instance) instance:ib_node:info unless on (cluster, instance) ib_node_info
           )
-          unless on (instance, device, port) (port:ib_problem:active == 1 or ib_port_ignored)
-          unless on (instance, device) port:ib_problem:active{port="", severity="critical"} == 1
-          unless on (peer, peer_device, peer_port) label_join(label_join(label_join(
+          * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,
+            instance:ib_node:info or on (cluster, instance) label_replace(ib_probe_path_bad == 1, "node", "$1", "instance", "(.*)")
+          )
+          unless on (cluster, instance, device, port) (port:ib_problem:active == 1 or ib_port_ignored)
+          unless on (cluster, instance, device) port:ib_problem:active{port="", severity="critical"} == 1
+          unless on (cluster, peer, peer_device, peer_port) label_join(label_join(label_join(
             port:ib_problem:active == 1, "peer", "", "node"), "peer_device", "", "device"), "peer_port", "", "port"
           )
-          unless on (peer, peer_device) label_join(label_join(
+          unless on (cluster, peer, peer_device) label_join(label_join(
             port:ib_problem:active{port="", severity="critical"} == 1, "peer", "", "node"), "peer_device", "", "device"
           )
         for: 15m
@@ -33,24 +36,27 @@ groups:
       # Turns taken: probes run, and probes put off for other work.
       - record: instance:ib_probe_turns:sum
         expr: |
-          sum by (job, instance, kind) (
-            (ib_probe_runs_total > 0 or ib_probe_skips_total{reason!~"no_.*|unsupported|disabled|self"})
-            unless on (instance, device, port) ib_rate_bytes_per_second == 0
+          sum by (cluster, job, instance, kind) (
+            (
+              last_over_time(ib_probe_runs_total[10m]) > 0
+              or last_over_time(ib_probe_skips_total{reason!~"no_.*|unsupported|disabled|self"}[10m])
+            )
+            unless on (cluster, instance, device, port) last_over_time(ib_rate_bytes_per_second[10m]) == 0
           )
 
-      # 45 minutes is three default intervals. A longer interval is judged by its own length.
+      # 45 minutes is three default intervals. Longer intervals get three times the
+      # next of 2 hours and a day, and still longer ones are not judged.
       - alert: IBProbesStopped
         expr: |
-          group without (job) (
-            ib_node_info and on (job, instance) (
-              instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 45m
-              unless on (job, instance, kind) (
-                time() - max by (job, instance, kind) (ib_probe_port_last_attempt_timestamp_seconds)
-                < on (job, instance, kind) 3 * max by (job, instance, kind) (ib_probe_interval_seconds > 900)
-              )
-            )
+          instance:ib_node:info and on (cluster, instance) (
+            instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 45m
+              unless on (cluster, instance, kind) last_over_time(ib_probe_interval_seconds[10m]) > 900
+            or instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 6h
+              unless on (cluster, instance, kind) last_over_time(ib_probe_interval_seconds[10m]) > 7200
+            or instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 3d
+              unless on (cluster, instance, kind) last_over_time(ib_probe_interval_seconds[10m]) > 86400
           )
-          unless on (instance) (ib_probe_peers < 2 or ib_probe_inhibited == 1)
+          unless on (cluster, instance) (last_over_time(ib_probe_peers[10m]) < 2 or last_over_time(ib_probe_inhibited[10m]) == 1)
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -60,10 +66,10 @@ groups:
 
       - alert: IBProbesFailing
         expr: |
-          group without (job, device, port, transport, kind) (
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash, device, port, transport, kind) (
             increase(ib_probe_failures_total{reason=~"unauthorized|protocol|memlock|resources|implausible"}[20m]) > 0
           )
-          * on (instance) group_left (node) topk by (instance) (1, ib_node_info)
+          * on (cluster, instance) group_left (node) topk by (cluster, instance) (1, instance:ib_node:info)
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -75,11 +81,13 @@ groups:
       # as long as its nodes are idle now and then.
       - alert: IBProbeCoverageLow
         expr: |
-          count(
-            group by (instance, device, port) (ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"})
-            unless on (instance, device, port) ib_probe_best_bandwidth_bytes_per_second
+          count by (cluster) (
+            group by (cluster, instance, device, port) (last_over_time(ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"}[10m]))
+            unless on (cluster, instance, device, port) last_over_time(ib_probe_best_bandwidth_bytes_per_second[10m])
           )
-          / count(group by (instance, device, port) (ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"})) > 0.5
+          / count by (cluster) (
+            group by (cluster, instance, device, port) (last_over_time(ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"}[10m]))
+          ) > 0.5
         for: 2h
         labels: {severity: warning}
         annotations:
@@ -89,8 +97,11 @@ groups:
 
       - alert: IBPeerListStale
         expr: |
-          group without (job) (ib_probe_discovery_success == 0)
-          * on (instance) group_left (node) topk by (instance) (1, ib_node_info)
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
+            ib_probe_discovery_success == 0
+            or last_over_time(ib_probe_discovery_success[10m]) == 0 unless on (cluster, instance) ib_node_info
+          )
+          * on (cluster, instance) group_left (node) topk by (cluster, instance) (1, instance:ib_node:info)
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -12,7 +12,7 @@ groups:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is slower than the host's other ports of its kind, or down"
           description: Only its siblings say that it should be faster. Repair it, or declare what is intended in the config.
           cabled_to: &cabled_to >-
-            {{ range query (printf "port:ib_neighbor:info{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port) -}}
+            {{ range query (printf "port:ib_neighbor:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkoutlier
 
@@ -51,7 +51,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: &pcie_summary >-
-            {{ $device := printf "{instance=%q,device=%q} / 125e6" $labels.instance $labels.device -}}
+            {{ $device := printf "{cluster=%q,instance=%q,device=%q} / 125e6" $labels.cluster $labels.instance $labels.device -}}
             {{ $labels.node }} {{ $labels.device }} is behind a PCIe link that trained low
             {{- with query (print "ib_pcie_bandwidth_bytes_per_second" $device) }}: {{ first . | value | printf "%.0f" }} Gb/s{{ end }}
             {{- with query (print "ib_pcie_expected_bandwidth_bytes_per_second" $device) }}, expected {{ first . | value | printf "%.0f" }} Gb/s{{ end }}

@@ -3,7 +3,7 @@
 route:
   receiver: tickets
   # Warnings come one kind at a time, however many nodes have them.
-  group_by: [alertname]
+  group_by: [cluster, alertname]
   group_wait: 30s
   group_interval: 5m
   repeat_interval: 24h
@@ -11,7 +11,7 @@ route:
     # A page about a node names that node alone.
     - receiver: pager
       matchers: [severity="critical", node!="", alertname!="IBNoSubnetManager"]
-      group_by: [alertname, node]
+      group_by: [cluster, alertname, node]
       repeat_interval: 4h
     # One cause in the fabric reaches many nodes and cables at once.
     - receiver: pager
@@ -22,48 +22,50 @@ inhibit_rules:
   # A dead switch explains its links. Other dead links have no `outage` label.
   - source_matchers: [alertname="IBManyLinksDown"]
     target_matchers: [alertname="IBLinkDown"]
-    equal: [outage]
+    equal: [cluster, outage]
   - source_matchers: [alertname="IBManyLinksDown"]
     target_matchers: [alertname="IBFabricLinkDown", severity="warning"]
+    equal: [cluster]
 
   # A device that is gone or stuck explains its ports.
   - source_matchers: [alertname=~"IBDeviceMissing|IBDeviceUnresponsive", device!=""]
     target_matchers: [alertname=~"IB.+", alertname!~"IBDeviceMissing|IBDeviceUnresponsive"]
-    equal: [instance, device]
+    equal: [cluster, instance, device]
 
   # A dead link explains all else about its port, and its partners' paths to it.
   - source_matchers: [alertname="IBLinkDown"]
     target_matchers: [alertname=~"IB.+", alertname!~"IBLinkDown|IBDeviceMissing|IBDeviceUnresponsive"]
-    equal: [instance, device, port]
+    equal: [cluster, instance, device, port]
   - source_matchers: [alertname="IBLinkDown"]
     target_matchers: [alertname="IBPathBad"]
-    equal: [port_id]
+    equal: [cluster, port_id]
   - source_matchers: [alertname="IBFabricLinkDown", severity="critical"]
     target_matchers: [alertname=~"IBFabricLink.+", alertname!="IBFabricLinkDown"]
-    equal: [cable]
+    equal: [cluster, cable]
 
   # A bad cable is one page, whichever of its symptoms show.
   - source_matchers: [alertname="IBLinkDegraded", severity="critical"]
     target_matchers: [alertname=~"IBLinkFlapping|IBLinkOutlier|IBPortSlow|IBSymbolErrors|IBReceiveErrors|IBCongestion"]
-    equal: [instance, device, port]
+    equal: [cluster, instance, device, port]
   - source_matchers: [alertname=~"IBLinkFlapping|IBNoSubnetManager"]
     target_matchers: [alertname=~"IBPortUnreachable|IBPortSlow|IBSymbolErrors|IBReceiveErrors|IBDiscards"]
-    equal: [instance, device, port]
+    equal: [cluster, instance, device, port]
   - source_matchers: [alertname="IBFabricLinkDegraded", severity="critical"]
     target_matchers: [alertname=~"IBFabricLinkFlapping|IBFabricLinkErrors"]
-    equal: [cable]
+    equal: [cluster, cable]
   - source_matchers: [alertname="IBFabricLinkFlapping"]
     target_matchers: [alertname="IBFabricLinkErrors"]
-    equal: [cable]
+    equal: [cluster, cable]
 
   # A narrow bus explains a slow port.
   - source_matchers: [alertname="IBPCIeDegraded", severity="critical"]
     target_matchers: [alertname="IBPortSlow"]
-    equal: [instance, device]
+    equal: [cluster, instance, device]
 
   # No master explains every port that waits for one.
   - source_matchers: [alertname="IBFabricNoMaster"]
     target_matchers: [alertname=~"IBNoSubnetManager|IBFabricLinkInactive"]
+    equal: [cluster]
 
 receivers:
   - name: pager

@@ -20,7 +20,7 @@ tests:
       - eval_time: 8m
         alertname: IBManyLinksDown
         exp_alerts:
-          - exp_labels: {outage: "360", severity: critical}
+          - exp_labels: {outage: "360", switch: leaf-03, severity: critical}
             exp_annotations:
               summary: "4 links went down together; 4 cabled to leaf-03"
               description: "A switch has probably failed or lost power. Down: n1 mlx5_0 port 1, n2 mlx5_0 port 1, n3 mlx5_0 port 1, n4 mlx5_0 port 1"
