@@ -41,7 +41,7 @@ groups:
         for: 4m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.node }} {{ $labels.device }} has lost a member of its bond"
+          summary: "{{ $labels.node }} {{ $labels.device }} has a bond member that is down, slow or not aggregated"
           description: The port still looks active, with less bandwidth or no redundancy. Check the member's cable.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibbonddegraded
 
@@ -94,7 +94,7 @@ groups:
         for: 4m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.node }} has an InfiniBand card at {{ $labels.device }} with no driver"
+          summary: "{{ $labels.node }} has an RDMA card at {{ $labels.device }} with no driver"
           description: The module is not installed for this kernel, or it failed to start the card. See `dmesg`.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdrivermissing
 

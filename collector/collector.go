@@ -64,5 +64,5 @@ func devicesAnswered(status *monitor.Status) bool {
 			return false
 		}
 	}
-	return true
+	return status.Host.Trouble == ""
 }

@@ -8,8 +8,9 @@ import (
 var (
 	counterTable = &Table{Title: "Port counters"}
 
-	portCounters = countersIn(counterTable, "ib_", perPort(), func(host.PortCounter) bool { return true })
-	saturated    = counterTable.gauge("ib_saturated", "1, present while a counter is stuck at its maximum and so shows no more events.", perPort("counter")...)
+	portCounters   = countersIn(counterTable, "ib_", perPort(), func(host.PortCounter) bool { return true })
+	saturated      = counterTable.gauge("ib_saturated", "1, present while a counter is stuck at its maximum and so shows no more events.", perPort("counter")...)
+	countersHidden = counterTable.gauge("ib_port_counters_hidden", "1, present when the kernel hides the port's counters because the exporter is not in the host's network namespace.", perPort()...)
 )
 
 // scaledMetric is the metric of a port counter, and what one count is worth in its unit.
@@ -30,6 +31,11 @@ func countersIn(table *Table, prefix string, labels []string, wanted func(host.P
 }
 
 func collectCounters(status *monitor.Status, out *Samples) {
+	for i := range status.Verdict.Ports {
+		if port := &status.Verdict.Ports[i]; port.CountersHidden() {
+			out.addPort(countersHidden, 1, port.ID)
+		}
+	}
 	for _, port := range status.Host.Ports() {
 		for _, counter := range port.Counters {
 			collectCounter(port.ID, counter, out)
@@ -38,7 +44,7 @@ func collectCounters(status *monitor.Status, out *Samples) {
 			continue
 		}
 		for _, flow := range [...]host.Flow{host.BytesReceived, host.BytesSent, host.PacketsReceived, host.PacketsSent} {
-			addReading(out, portCounters[flow.File].Metric, flow.FromHardware(port), port.ID)
+			addReading(out, portCounters[flow.File()].Metric, flow.FromHardware(port), port.ID)
 		}
 	}
 }

@@ -16,7 +16,7 @@ var (
 	bondMembersUp = netdevTable.gauge("ib_netdev_bond_members_up", "Interfaces in the port's bond that have a link.", perPort()...)
 
 	pauseFrames = netdevTable.counter("ib_netdev_pause_frames_total",
-		"Pause frames, by priority (0 to 7, or global). Received ones told this port to stop.", perPort("direction", "priority")...)
+		"Pause frames, by priority (0 to 7, global, or any where the driver only has their sum). Received ones told this port to stop.", perPort("direction", "priority")...)
 	pauseTime        = netdevTable.counter("ib_netdev_pause_seconds_total", "Time that pause frames held traffic back.", perPort("direction", "priority")...)
 	pauseStorms      = netdevTable.counter("ib_netdev_pause_storms_total", "Times that the adapter sent pause frames for too long: level warning or error.", perPort("level")...)
 	portDiscards     = netdevTable.counter("ib_netdev_discards_total", "Packets that the physical port dropped.", perPort("direction")...)
@@ -38,27 +38,29 @@ type statistic struct {
 
 const microsecondsPerSecond = 1e6
 
-// ethtoolStatistics maps the names that mlx5 uses, each to a series of its own.
+// ethtoolStatistics maps names to series. Those that it spells out are mlx5's.
 func ethtoolStatistics() map[string]statistic {
 	table := map[string]statistic{
 		"tx_pause_storm_warning_events": {pauseStorms, []string{"warning"}},
 		"tx_pause_storm_error_events":   {pauseStorms, []string{"error"}},
-		"rx_crc_errors_phy":             {crcErrors, nil},
-		"rx_corrected_bits_phy":         {fecCorrected, nil},
-		"rx_pcs_symbol_err_phy":         {fecUncorrected, nil},
+	}
+	for metric, names := range map[*Metric][]string{crcErrors: host.CRCStatistics, fecCorrected: host.CorrectedStatistics, fecUncorrected: host.SymbolStatistics} {
+		for _, name := range names {
+			table[name] = statistic{metric, nil}
+		}
+	}
+	for name, pause := range host.PauseStatistics() {
+		metric := pauseFrames
+		if pause.Microseconds {
+			metric = pauseTime
+		}
+		table[name] = statistic{metric, []string{pause.Direction, pause.Priority}}
 	}
 	for _, event := range []string{"unplug", "high_temp", "bad_shorted", "bus_stuck"} {
 		table["module_"+event] = statistic{moduleEvents, []string{event}}
 	}
 	for prefix, direction := range map[string]string{"rx_": "receive", "tx_": "transmit"} {
 		table[prefix+"discards_phy"] = statistic{portDiscards, []string{direction}}
-		table[prefix+"global_pause"] = statistic{pauseFrames, []string{direction, "global"}}
-		table[prefix+"global_pause_duration"] = statistic{pauseTime, []string{direction, "global"}}
-		for number := range 8 {
-			priority := strconv.Itoa(number)
-			table[prefix+"prio"+priority+"_pause"] = statistic{pauseFrames, []string{direction, priority}}
-			table[prefix+"prio"+priority+"_pause_duration"] = statistic{pauseTime, []string{direction, priority}}
-		}
 	}
 	for suffix, cause := range map[string]string{"_discards": "port_buffer", "_buf_discard": "host_buffer", "_cong_discard": "congestion"} {
 		for number := range 8 {

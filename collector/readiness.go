@@ -15,7 +15,7 @@ var (
 func collectReadiness(status *monitor.Status, out *Samples) {
 	for device, port := range status.Host.Ports() {
 		if port.State.OK {
-			out.addPort(verbsReady, oneIf(health.VerbsObstacle(device, port) == ""), port.ID)
+			out.addPort(verbsReady, oneIf(health.VerbsObstacle(status.Host, device, port) == ""), port.ID)
 			out.addPort(rdmacmReady, oneIf(health.RDMACMObstacle(status.Host, device, port) == ""), port.ID)
 		}
 	}

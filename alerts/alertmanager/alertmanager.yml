@@ -27,14 +27,14 @@ inhibit_rules:
     target_matchers: [alertname="IBFabricLinkDown", severity="warning"]
     equal: [cluster]
 
-  # A device that is gone or stuck explains its ports.
-  - source_matchers: [alertname=~"IBDeviceMissing|IBDeviceUnresponsive", device!=""]
-    target_matchers: [alertname=~"IB.+", alertname!~"IBDeviceMissing|IBDeviceUnresponsive"]
+  # A device that is gone, stuck or failed explains its ports.
+  - source_matchers: [alertname=~"IBDeviceMissing|IBDeviceUnresponsive|IBDeviceFailed", device!=""]
+    target_matchers: [alertname=~"IB.+", alertname!~"IBDeviceMissing|IBDeviceUnresponsive|IBDeviceFailed"]
     equal: [cluster, instance, device]
 
   # A dead link explains all else about its port, and its partners' paths to it.
   - source_matchers: [alertname="IBLinkDown"]
-    target_matchers: [alertname=~"IB.+", alertname!~"IBLinkDown|IBDeviceMissing|IBDeviceUnresponsive"]
+    target_matchers: [alertname=~"IB.+", alertname!~"IBLinkDown|IBDeviceMissing|IBDeviceUnresponsive|IBDeviceFailed"]
     equal: [cluster, instance, device, port]
   - source_matchers: [alertname="IBLinkDown"]
     target_matchers: [alertname="IBPathBad"]

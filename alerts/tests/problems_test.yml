@@ -85,7 +85,7 @@ tests:
         exp_alerts:
           - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: bond_degraded, severity: warning}
             exp_annotations:
-              summary: n1 mlx5_0 has lost a member of its bond
+              summary: n1 mlx5_0 has a bond member that is down, slow or not aggregated
               description: The port still looks active, with less bandwidth or no redundancy. Check the member's cable.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibbonddegraded
       - {eval_time: 16m, alertname: IBBondDegraded, exp_alerts: []}
@@ -199,7 +199,7 @@ tests:
         exp_alerts:
           - exp_labels: {node: n1, instance: n1, device: "0000:29:00.0", problem: driver_missing, severity: warning}
             exp_annotations:
-              summary: n1 has an InfiniBand card at 0000:29:00.0 with no driver
+              summary: n1 has an RDMA card at 0000:29:00.0 with no driver
               description: The module is not installed for this kernel, or it failed to start the card. See `dmesg`.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdrivermissing
       - {eval_time: 16m, alertname: IBDriverMissing, exp_alerts: []}

@@ -96,6 +96,7 @@ func parseRule(node *yaml.Node, rule *health.Rule) error {
 		"link_layer":         pattern(&rule.LinkLayer),
 		"rate_gbps":          gigabits(&rule.RateGbps, 1),
 		"count":              count(&rule.Count),
+		"role":               word(&rule.Role, health.Roles()),
 		"rail":               label(&rule.Rail),
 		"network":            label(&rule.Network),
 		"probes":             word(&rule.Probes, []health.ProbeMode{health.ProbeAll, health.ProbeLatency, health.ProbeOff}),

@@ -56,7 +56,7 @@ func NewNeighbors(access Access, local Host, logger log.Logger) *Neighbors {
 }
 
 // AddTo gives what is known of each link as it has trained now.
-func (n *Neighbors) AddTo(e *health.Evidence) { e.Neighbors = n.follow(e.Host) }
+func (n *Neighbors) AddTo(e *health.Evidence) { e.Neighbors = n.follow(e.Outward()) }
 
 func (n *Neighbors) follow(h *host.Host) []health.NeighborAnswer {
 	n.mutex.Lock()

@@ -67,7 +67,7 @@ func fitPorts(h *host.Host, choice host.PortID) (fit []origin, err error) {
 	case choice.Device == "":
 		return nil, errors.New("this host has no InfiniBand port")
 	default:
-		return nil, fmt.Errorf("%s: no such InfiniBand port", choice)
+		return nil, fmt.Errorf("%s: no such InfiniBand port, or none that is a cable", choice)
 	}
 }
 

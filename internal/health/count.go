@@ -9,7 +9,7 @@ import (
 
 // counts checks the rules that say how many ports there must be. A remembered
 // port that is gone counts as found, since it has raised its own problem.
-func (j *judge) counts() {
+func (j *judge) counts(missing []*PortHistory) {
 	unlisted := slices.ContainsFunc(j.Host.Devices, func(d host.Device) bool { return !d.Responsive && len(d.Ports) == 0 })
 	for i := range j.Rules {
 		rule := &j.Rules[i]
@@ -17,7 +17,7 @@ func (j *judge) counts() {
 			continue
 		}
 		id := host.PortID{Device: fmt.Sprintf("rule %d", rule.Number)}
-		found := j.countMatches(rule)
+		found := j.countMatches(rule) + j.countElsewhere(rule, missing)
 		seen := fmt.Sprintf("%s (config line %d) wants %d ports, and this host has %d that match", id, rule.Line, rule.Count, found)
 		switch {
 		case found >= rule.Count:
@@ -43,9 +43,45 @@ func (j *judge) countMatches(rule *Rule) (count int) {
 	for i := range j.Ports {
 		port := &j.Ports[i]
 		shared := port.Device != nil && j.sharesCable(port.Device)
-		if rule.matches(port.Identity.subject()) && (byName || !shared) {
+		if rule.matches(port.subject) && (byName || !shared) {
 			count++
 		}
 	}
 	return count
+}
+
+// countElsewhere counts the ports of the functions that a container or a guest
+// holds, and of those that have raised device_failed.
+func (j *judge) countElsewhere(rule *Rule, missing []*PortHistory) (count int) {
+	for _, function := range j.Host.Unattached {
+		remembered := false
+		for _, record := range missing {
+			known := record.subject()
+			if known.id.Device = record.name(); record.PCIAddress == function.Address && record.WasActive {
+				if remembered = true; function.HandedOver() && rule.matches(known) {
+					count++
+				}
+			}
+		}
+		if kind, _, _ := j.idleCard(function, remembered); !remembered && (function.HandedOver() || kind == DeviceFailed) && j.mayMatch(rule, function) {
+			count++
+		}
+	}
+	return count
+}
+
+// mayMatch takes the board of a function's unseen device to be that of its
+// model, and its name, unless that is known, to be whatever the rule wants.
+func (j *judge) mayMatch(rule *Rule, function host.Function) bool {
+	selector, known := rule.Selector, subjectOfFunction(function)
+	if known.id.Device = function.DeviceName; function.DeviceName == "" {
+		selector.Device = nil
+	}
+	alike := slices.IndexFunc(j.Host.Devices, func(d host.Device) bool { return d.Model != "" && d.Model == function.Model })
+	if alike >= 0 {
+		known.boardID = j.Host.Devices[alike].BoardID
+	} else {
+		selector.BoardID = nil
+	}
+	return selector.matches(known) && (RDMACapable(j.Host, function) || len(j.Host.Devices) == 0)
 }

@@ -19,30 +19,30 @@ func (j *judge) deviceCheck(kind Kind, device string, rules []*Rule, found findi
 // sharesCable reports whether a device is a virtual function whose parent the
 // host shows too. Their cable is judged and probed at the parent.
 func (j *judge) sharesCable(device *host.Device) bool {
-	return device.VirtualFunction && j.parents[device.Parent]
+	return device.VirtualFunction && j.parents[device.Parent] != ""
 }
 
-func (j *judge) device(device *host.Device, records map[*host.Port]*PortHistory) {
+func (j *judge) device(device *host.Device, cases []*portCase) {
 	var rules []*Rule
 	var fastest link.Rate
-	pcie := JudgePCIe(j.Host, device)
-	for i := range device.Ports {
-		c := j.port(device, &device.Ports[i], records[&device.Ports[i]], pcie)
+	for _, c := range cases {
+		j.port(c)
 		rules = append(rules, c.rule)
-		if rate := cmp.Or(c.Port.Rate, c.Expected.Rate); !c.Ignored && Slower(fastest, rate) {
+		if rate := cmp.Or(c.Port.Rate, c.Expected.Rate); !c.Ignored && c.Role.Wired() && Slower(fastest, rate) {
 			fastest = rate
 		}
 	}
-	if j.sharesCable(device) {
+	if j.sharesCable(device) || isPlane(j.Host, device) {
 		return
 	}
 	j.deviceCheck(DeviceUnresponsive, device.Name, rules, finding{})
+	j.checkWorks(device, cases, rules)
 	if device.VirtualFunction {
 		return
 	}
 	j.deviceCheck(DeviceMissing, device.Name, rules, finding{})
-	if pcie.Expected > 0 && len(rules) > 0 {
-		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, pcie, fastest, rules[0]))
+	if len(cases) > 0 && cases[0].pcie.Expected > 0 {
+		j.deviceCheck(PCIeDegraded, device.Name, rules, j.pcieFinding(device, cases[0].pcie, fastest, rules[0]))
 	} else if !j.Host.Virtual {
 		j.hold(host.PortID{Device: device.Name}, PCIeDegraded)
 	}
@@ -61,12 +61,12 @@ func (j *judge) stuckDevice(device *host.Device, records []*PortHistory) {
 	for i := first; i < len(j.Ports); i++ {
 		j.hold(j.Ports[i].ID)
 	}
-	j.hold(host.PortID{Device: device.Name}, PCIeDegraded)
+	j.hold(host.PortID{Device: device.Name}, PCIeDegraded, DeviceFailed, VerbsMissing)
 	if len(rules) == 0 {
 		rules = append(rules, j.ruleFor(subjectOf(device, &host.Port{ID: host.PortID{Device: device.Name, Number: 1}})))
 	}
 	parentIsStuck := slices.ContainsFunc(j.Host.Devices, func(other host.Device) bool {
-		return device.VirtualFunction && !other.VirtualFunction && !other.Responsive && other.PCIAddress == device.Parent
+		return !other.Responsive && other.Name != device.Name && other.Name == j.parents[device.PhysicalFunction()]
 	})
 	if parentIsStuck {
 		return
@@ -86,14 +86,18 @@ func (j *judge) absentPorts(name string, device *host.Device, records []*PortHis
 		if slices.ContainsFunc(j.Ports, func(known PortVerdict) bool { return known.ID == identity.PortID }) {
 			continue
 		}
-		known := identity.subject()
+		known := record.subject()
+		known.id.Device = name
 		if device == nil { // Its rule still applies once another device has taken its name.
 			known.id.Device = record.name()
 		}
-		rule := j.ruleFor(known)
-		verdict := describe(identity, rule, record)
+		placed := Placement{Role: cmp.Or(record.Role, RoleCable)}
+		if device != nil && record.Role == "" {
+			placed = placeDevice(j.Host, device, j.parents)
+		}
+		verdict := j.describe(identity, known, record, placed)
 		verdict.Device = device
-		j.Ports, rules = append(j.Ports, verdict), append(rules, rule)
+		j.Ports, rules = append(j.Ports, verdict), append(rules, verdict.rule)
 	}
 	return rules
 }
@@ -131,8 +135,8 @@ func (j *judge) missingFinding(record *PortHistory) finding {
 		what += " (PCI " + record.PCIAddress + ")"
 	}
 	message := fmt.Sprintf("%s is gone; its port %d was active before", what, record.Number)
-	if record.Best.Known() {
-		message += ", at " + record.Best.String()
+	if record.best().Known() {
+		message += ", at " + record.best().String()
 	}
 	if record.Neighbor != (Neighbor{}) {
 		message += "; cabled to " + record.Neighbor.String()
@@ -153,22 +157,4 @@ func (j *judge) function(address string) host.Function {
 		return j.Host.Unattached[i]
 	}
 	return host.Function{}
-}
-
-func (j *judge) drivers() {
-	for _, function := range j.Host.Unattached {
-		if !function.InfiniBand || function.Driver != "" {
-			continue
-		}
-		if j.Booting {
-			j.Doubts = append(j.Doubts, stillBooting("PCI "+function.Address+" has no driver"))
-			continue
-		}
-		rule := j.ruleFor(subject{id: host.PortID{Device: function.Address, Number: 1}, pciAddress: function.Address, layer: link.InfiniBand})
-		j.deviceCheck(DriverMissing, function.Address, []*Rule{rule}, finding{
-			message: fmt.Sprintf("the InfiniBand adapter at PCI %s is bound to no driver", function.Address),
-			advice: fmt.Sprintf("See `lspci -k -s %s` for its module, load that, and read the kernel log if it fails. %s",
-				function.Address, acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true", rule)),
-		})
-	}
 }

@@ -16,6 +16,8 @@ const (
 	FromHistory  Source = "history"
 	FromWidth    Source = "width"
 	FromSiblings Source = "siblings"
+	// FromPresent takes the place of FromHistory for a command that has no past to go by.
+	FromPresent Source = "present"
 )
 
 // Expectation is what a link should run at. The zero value means unknown.

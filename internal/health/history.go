@@ -23,14 +23,24 @@ type History struct {
 type PortHistory struct {
 	PortIdentity
 	// Rail is the default rail that the port had when it was first seen.
-	Rail      string    `json:"rail" anonymize:"keep"`
-	WasActive bool      `json:"was_active"`
-	Best      link.Rate `json:"best_rate,omitzero"`
-	Losses    Losses    `json:"losses,omitempty"`
-	Neighbor  Neighbor  `json:"neighbor,omitzero"`
+	Rail      string `json:"rail" anonymize:"keep"`
+	WasActive bool   `json:"was_active"`
+	// WasOn is the link layer on which it was last active, while it has another.
+	WasOn link.Layer `json:"was_on,omitempty"`
+	BestRates
+	// Role is the one that it has by nature.
+	Role      Role             `json:"role,omitempty"`
+	Socket    Socket           `json:"socket,omitzero"`
+	Interface InterfaceHistory `json:"interface,omitzero"`
+	// FailingSince is zero unless the driver fails every read of its state.
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	Losses       Losses    `json:"losses,omitempty"`
+	Neighbor     Neighbor  `json:"neighbor,omitzero"`
 
 	tally  LossTally
 	readAt time.Time
+	// pastless is true when this process's first reading was the first to find it active.
+	pastless bool
 }
 
 // PortIdentity is how a port looked when it was last seen.
@@ -51,12 +61,22 @@ func (p PortIdentity) subject() subject {
 	return subject{id: p.PortID, pciAddress: p.PCIAddress, boardID: p.BoardID, layer: p.Layer}
 }
 
+// subject keeps a port under the rules of the network that it was last active on.
+func (p *PortHistory) subject() subject {
+	known := p.PortIdentity.subject()
+	known.layer = cmp.Or(p.WasOn, known.layer)
+	return known
+}
+
 func (p PortIdentity) defaultRail() string {
 	return fmt.Sprintf("%s/%d/%s", p.Device, p.Number, p.Layer)
 }
 
 // observe brings the history up to date, and reports whether what is stored changed.
 func (h *History) observe(e *Evidence) (changed bool) {
+	if e.Host.Trouble != "" {
+		return false
+	}
 	found := h.match(e)
 	switch h.origin(e, found) {
 	case undecided:
@@ -69,14 +89,14 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	if h.Node != e.Node {
 		h.Node, changed = e.Node, true
 	}
-	repairs := h.Problems.repairs(e.Now)
+	repairs, placed := h.Problems.repairs(e.Now), placements(e.Host, &found)
 	for _, present := range found.present {
 		if present.record == nil {
 			present.record = &PortHistory{}
 			h.Ports = append(h.Ports, present.record)
 		}
 		_, repairing := repairs.at(place{port: present.port.ID})
-		changed = present.record.observe(e, present, repairing) || changed
+		changed = present.record.observe(e, present, placed[present.port].Role, repairing) || changed
 	}
 	for _, record := range found.missing {
 		changed = h.observeMissing(e, record) || changed
@@ -84,77 +104,85 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	return h.assignRails() || changed
 }
 
-func (p *PortHistory) observe(e *Evidence, present presentPort, repairing bool) (changed bool) {
+func (p *PortHistory) observe(e *Evidence, present presentPort, role Role, repairing bool) (changed bool) {
 	if present.device.ReadAt.Before(p.readAt) {
 		return false // A concurrent scrape brought a newer reading first.
 	}
-	port := present.port
-	if p.Layer != port.Layer { // New, or switched between InfiniBand and Ethernet.
-		*p = PortHistory{}
-	}
-	p.readAt = present.device.ReadAt
+	port, before := present.port, p.stored()
+	p.readAt, p.Role, p.Socket = present.device.ReadAt, role, socketOf(present)
+	p.observeLayer(port)
 	identity := identityOf(present.device, port)
 	if identity.NodeGUID == p.NodeGUID {
 		identity.PortGUID = cmp.Or(identity.PortGUID, p.PortGUID)
 	}
-	if p.PortIdentity != identity {
-		p.PortIdentity, changed = identity, true
+	p.PortIdentity = identity
+	if port.Active() {
+		p.BestRates.observe(port, e.Booting)
+		p.pastless, p.WasActive = p.pastless || !p.WasActive, true
 	}
-	if port.Active() && (!p.WasActive || Slower(p.Best, port.Rate)) {
-		p.WasActive, p.Best, changed = true, port.Rate, true
+	if cable := e.neighborOf(port.ID).Cable; cable.Neighbor != (Neighbor{}) {
+		p.Neighbor = cable.Neighbor
 	}
-	if cable := e.neighborOf(port.ID).Cable; cable.Neighbor != p.Neighbor && cable.Neighbor != (Neighbor{}) {
-		p.Neighbor, changed = cable.Neighbor, true
+	if port.Fault == "" {
+		p.FailingSince = time.Time{}
+	} else if p.FailingSince.IsZero() || p.FailingSince.After(e.Now) {
+		p.FailingSince = storable(e.Now)
 	}
-	losses := p.countLosses(port)
-	if e.Booting || repairing { // Drivers and network managers bounce links as they start.
+	hostsDoing, losses := p.Interface.observe(port, e.Now), p.countLosses(port)
+	if e.Booting || repairing || hostsDoing || !role.Wired() { // Drivers and network managers bounce links as they start.
 		losses = 0
 	}
-	return p.Losses.Record(losses, e.Now) || changed
+	return p.Losses.Record(losses, e.Now) || p.stored() != before
+}
+
+// storedPort is what a change of which is worth a write, losses aside.
+type storedPort struct {
+	PortIdentity
+	BestRates
+	wasActive           bool
+	wasOn               link.Layer
+	role                Role
+	socket              Socket
+	neighbor            Neighbor
+	seen, away          bool
+	moved, failingSince time.Time
+}
+
+func (p *PortHistory) stored() storedPort {
+	return storedPort{
+		p.PortIdentity, p.BestRates, p.WasActive, p.WasOn, p.Role, p.Socket, p.Neighbor,
+		p.Interface.Seen, p.Interface.Away, p.Interface.Moved, p.FailingSince,
+	}
+}
+
+// observeLayer keeps the past of a port that is switched between InfiniBand and
+// Ethernet, as a firmware reset may do. It belongs to its new network once it runs as fast there.
+func (p *PortHistory) observeLayer(port *host.Port) {
+	if p.Layer != port.Layer {
+		p.tally, p.Interface, p.BestRates = LossTally{}, InterfaceHistory{}, BestRates{Best: p.best()}
+		if p.WasOn = cmp.Or(p.WasOn, p.Layer); p.WasOn == port.Layer {
+			p.WasOn = ""
+		} else if !p.WasActive {
+			p.WasOn, p.Rail = "", ""
+		}
+	}
+	if p.WasOn != "" && port.Active() && !Slower(port.Rate, p.Best) {
+		p.WasOn, p.Rail, p.Neighbor, p.BestRates = "", "", Neighbor{}, BestRates{}
+	}
 }
 
 func (p *PortHistory) countLosses(port *host.Port) int {
 	if !port.Up() && !port.Down() {
 		return 0
 	}
+	if len(port.Netdev.Members) > 0 { // The counters of a bond's device are one member's.
+		return p.tally.Observe(port.Up(), host.Reading[uint64]{}, host.Reading[uint64]{}, port.Netdev.CarrierLosses)
+	}
 	var carrier host.Reading[uint64]
 	if port.Layer == link.Ethernet { // IPoIB also loses its carrier when the subnet manager changes.
 		carrier = port.Netdev.CarrierLosses
 	}
 	return p.tally.Observe(port.Up(), host.Find(port.Counters, "link_downed"), host.Find(port.HardwareCounters, "link_downed"), carrier)
-}
-
-func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
-	record.tally = LossTally{}
-	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) {
-		h.Ports = slices.DeleteFunc(h.Ports, func(other *PortHistory) bool { return other == record })
-		return true
-	}
-	// When a card goes, the kernel hands its name to the next one.
-	if slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return d.Name == record.Device && record.isOther(&d) }) {
-		record.Device = cmp.Or(record.PCIAddress, record.NodeGUID.String(), record.Device+" (missing)")
-		return true
-	}
-	return false
-}
-
-// isBonded reports whether a function lives on in a bond. The driver removes
-// the members' devices as it makes the bond's, on the first member's function.
-func isBonded(h *host.Host, address string) bool {
-	for _, port := range h.Ports() {
-		if address != "" && slices.ContainsFunc(port.Netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == address }) {
-			return true
-		}
-	}
-	return false
-}
-
-// isOther is false for the device that the record's port has vanished from.
-func (p *PortHistory) isOther(device *host.Device) bool {
-	if p.PCIAddress != "" || device.PCIAddress != "" {
-		return p.PCIAddress != device.PCIAddress
-	}
-	return p.NodeGUID != device.NodeGUID
 }
 
 // assignRails gives new ports their rail. A rail holds one port of a host, so

@@ -114,11 +114,17 @@ func TestRenamedHostKeepsItsHistoryWhileItsDevicesAreLate(t *testing.T) {
 	s.want("link_degraded mlx5_0")
 }
 
-func TestPortSwitchedToEthernetStartsAfresh(t *testing.T) {
+func TestPortSwitchedToEthernetIsTheSamePort(t *testing.T) {
 	s := newScene(t, ndrCards(1)...)
 	s.want()
 	s.port(0).Layer = link.Ethernet
+	s.unplug(0)
+	s.want("link_down mlx5_0")
+	s.restart()
 	s.train(0, link.EDR)
+	s.want("link_degraded mlx5_0")
+	s.says("it was InfiniBand, and is now Ethernet")
+	s.train(0, link.NDR)
 	if s.want(); s.verdict.Ports[0].Rail != "mlx5_0/1/Ethernet" {
 		t.Errorf("rail %s", s.verdict.Ports[0].Rail)
 	}

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,23 @@ type matching struct {
 	stuck map[*host.Device][]*PortHistory
 	// missing are the records of no device, excluded ones aside.
 	missing []*PortHistory
+	records map[*host.Port]*PortHistory
+}
+
+// unknownPort stands for the record of a port that has none. Never modify it.
+var unknownPort PortHistory
+
+func (m *matching) recordOf(port *host.Port) *PortHistory {
+	return cmp.Or(m.records[port], &unknownPort)
+}
+
+// absent are the records of the ports that could not be read.
+func (m *matching) absent() []*PortHistory {
+	absent := slices.Clip(m.missing)
+	for _, records := range m.stuck {
+		absent = append(absent, records...)
+	}
+	return absent
 }
 
 type presentPort struct {
@@ -62,7 +80,7 @@ func (p PortIdentity) key() guidKey {
 }
 
 func (h *History) match(e *Evidence) matching {
-	found := matching{stuck: map[*host.Device][]*PortHistory{}}
+	found := matching{stuck: map[*host.Device][]*PortHistory{}, records: map[*host.Port]*PortHistory{}}
 	guids := map[guidKey]bool{}
 	for device, port := range e.Host.Ports() {
 		if device.Responsive && !device.VirtualFunction {
@@ -87,7 +105,7 @@ func (h *History) match(e *Evidence) matching {
 			}
 			identity := identityOf(present.device, present.port)
 			if at := slices.IndexFunc(free, func(r *PortHistory) bool { return same(r.PortIdentity, identity) }); at >= 0 {
-				present.record = free[at]
+				present.record, found.records[present.port] = free[at], free[at]
 				free = slices.Delete(free, at, at+1)
 			}
 		}
@@ -106,6 +124,13 @@ func (p *PortHistory) name() string {
 }
 
 func stuckDeviceOf(h *host.Host, record *PortHistory) *host.Device {
+	// One function may have several devices.
+	if i := slices.IndexFunc(h.Devices, func(d host.Device) bool { return d.Name == record.Device && d.PCIAddress == record.PCIAddress }); i >= 0 {
+		if h.Devices[i].Responsive || h.Devices[i].VirtualFunction {
+			return nil
+		}
+		return &h.Devices[i]
+	}
 	for i := range h.Devices {
 		device := &h.Devices[i]
 		if device.Responsive || device.VirtualFunction {

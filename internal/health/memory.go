@@ -38,7 +38,7 @@ func (h *History) record(e *Evidence, verdict *Verdict) (changed bool) {
 		revision.see(&verdict.Problems[i], conditionOf(e.Host, verdict.Problems[i].Port))
 	}
 	revision.finish(&h.Problems, func(problem *Problem) bool {
-		return e.Booting && !slices.Contains(verdict.Passed, Check{problem.Kind, problem.Port})
+		return (e.Booting || e.Host.Trouble != "") && !slices.Contains(verdict.Passed, Check{problem.Kind, problem.Port})
 	})
 	verdict.Changes = revision.changes
 	return h.Service.update(verdict, e.Now, revision.altered)

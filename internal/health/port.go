@@ -7,6 +7,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // portCase is one port before the judge.
@@ -15,55 +16,89 @@ type portCase struct {
 	node   string
 	record *PortHistory
 	link   LinkEvidence
+	pcie   PCIePath
+	// compared is true when its settings could be held against its siblings'.
+	compared    bool
+	oddSettings []finding
 }
 
-func (j *judge) port(device *host.Device, port *host.Port, record *PortHistory, pcie PCIePath) *portCase {
-	c := &portCase{node: j.Node, record: cmp.Or(record, &PortHistory{})}
-	c.PortVerdict = describe(identityOf(device, port), j.ruleFor(subjectOf(device, port)), c.record)
-	c.Device, c.Port = device, port
-	c.Ceiling = ceiling(port, pcie.Current)
-	c.link = LinkEvidence{
-		Layer: port.Layer, Rate: port.Rate, Declared: link.Rate{Gbps: c.rule.RateGbps},
-		Best: c.record.Best, Cable: j.neighborOf(port.ID).Cable,
-	}
-	if !device.VirtualFunction {
-		c.link.Siblings = j.siblings[board{device.BoardID, port.Layer}]
-	}
-	c.Neighbor = cmp.Or(c.link.Cable.Neighbor, c.Neighbor)
-	shared := j.sharesCable(device)
-	if shared && c.rule.Probes == "" && c.rule.Rail == "" {
+// prepare gathers all that is known of a port but for what its siblings say.
+func (j *judge) prepare(device *host.Device, port *host.Port, record *PortHistory, placed Placement, pcie PCIePath) *portCase {
+	c := &portCase{node: j.Node, record: record, pcie: pcie}
+	known := subjectOf(device, port)
+	known.layer = cmp.Or(record.WasOn, known.layer)
+	c.PortVerdict = j.describe(identityOf(device, port), known, record, placed)
+	c.Device, c.Port, c.Ceiling = device, port, ceiling(port, pcie.Current)
+	c.link = LinkEvidence{Layer: port.Layer, Cable: j.neighborOf(port.ID).Cable}
+	c.link.Rate, c.link.Best = record.compare(port)
+	c.link.Declared, c.MetByRateFile = record.declared(c.rule.RateGbps, port, c.link.Rate)
+	c.Neighbor, c.Moving = cmp.Or(c.link.Cable.Neighbor, c.Neighbor), !record.Interface.Moved.IsZero()
+	if c.Role == RoleShared && device.VirtualFunction && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = ProbeOff
 	}
-	judged := !c.Ignored && (!shared || c.link.Declared.Known())
-	if judged {
-		c.Expected, c.Verified, c.Spare = c.link.Expected(), c.link.Verified(), port.Down() && !c.shouldBeUp()
-	}
-	if j.Ports = append(j.Ports, c.PortVerdict); judged {
-		j.checkPort(c)
-	}
 	return c
+}
+
+// judged holds for a port whose link has problems of its own.
+func (c *portCase) judged() bool {
+	return !c.Ignored && (c.Role == RoleCable || c.Role == RoleShared && c.Device.VirtualFunction && c.link.Declared.Known())
+}
+
+func (j *judge) port(c *portCase) {
+	c.Expected, c.MetByRateFile = Expectation{}, c.MetByRateFile && c.judged()
+	if c.judged() {
+		c.Expected, c.Verified, c.Spare = c.link.Expected(), c.link.Verified(), c.Port.Down() && !c.shouldBeUp()
+	}
+	if j.Bystander && c.record.pastless && c.Expected.Source == FromHistory {
+		c.Expected.Source = FromPresent
+	}
+	switch j.Ports = append(j.Ports, c.PortVerdict); {
+	case c.judged():
+		j.checkPort(c)
+	case c.Role == RoleShared && !c.Device.VirtualFunction && j.probes != nil && c.Probes != ProbeOff:
+		if blamed, _ := j.probes.blame(c.Cable); blamed == "" || c.Cable == (host.PortID{}) { // Or the cable has paged.
+			j.checkBlame(c)
+		}
+	}
 }
 
 func (j *judge) checkPort(c *portCase) {
 	switch {
 	case !c.Port.Up() && !c.Port.Down():
-		j.Doubts = append(j.Doubts, fmt.Sprintf("The state of %s could not be read.", c.ID))
+		if !c.failed(j.Now) || j.Booting || c.rule.ignores(DeviceFailed) {
+			j.Doubts = append(j.Doubts, text.Join(": ", fmt.Sprintf("The state of %s could not be read", c.ID), c.Port.Fault)+".")
+		}
 		j.hold(c.ID)
 		return
 	case j.Booting && c.Port.Down() && (c.shouldBeUp() || c.link.Siblings.Known()):
 		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is down", c.ID)))
 		return
 	}
-	j.portCheck(c, LinkDown, c.down(), false)
+	if c.Moving {
+		j.portCheck(c, LinkDown, finding{}, true)
+	} else {
+		j.portCheck(c, LinkDown, c.down(), false)
+	}
 	j.portCheck(c, LinkFlapping, c.flapping(j.Now), false)
-	j.checkRate(c)
+	bondFaults := c.record.bondFaults(&c.Port.Netdev)
+	if len(bondFaults) == 0 || c.Port.Down() {
+		j.checkRate(c)
+	} else {
+		j.portCheck(c, LinkOutlier, finding{}, false)
+		j.portCheck(c, LinkDegraded, finding{}, false)
+	}
+	if c.compared {
+		j.portCheck(c, SettingsOutlier, c.settingsOutlier(), false)
+	} else if j.stalled {
+		j.holdIfUnchanged(c.ID, SettingsOutlier)
+	}
 	if j.Booting && c.awaitsSubnetManager() {
 		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is %s", c.ID, c.Port.State.Value)))
 	} else if c.Port.Layer == link.InfiniBand {
 		j.portCheck(c, NoSubnetManager, c.noSubnetManager(), false)
 	}
 	if len(c.Port.Netdev.Members) > 0 && !j.Booting {
-		j.portCheck(c, BondDegraded, c.bond(), false)
+		j.portCheck(c, BondDegraded, c.bond(bondFaults), false)
 	}
 	if j.probes != nil && c.Probes != ProbeOff {
 		j.checkBlame(c)

@@ -27,7 +27,7 @@ func (c *portCase) degraded() finding {
 		advice += fmt.Sprintf(" Below %d Gb/s the port cannot join the default IPoIB broadcast group, so IPoIB fails too.", ipoibGroupGbps)
 	}
 	return finding{
-		message: fmt.Sprintf("%s runs at %s, %s%s", c.ID, c.link.Rate, expected, c.cabling()),
+		message: fmt.Sprintf("%s runs at %s, %s%s%s", c.ID, c.link.Rate, expected, c.switched(), c.cabling()),
 		advice:  advice + " " + c.acceptRate(expected.Source),
 	}
 }
@@ -39,19 +39,26 @@ func (c *portCase) down() finding {
 	why, accept := "it was active before", c.acceptByForgetting("If it was unplugged on purpose")
 	if c.link.Declared.Known() {
 		why, accept = fmt.Sprintf("the config declares %s", c.link.Declared), c.acceptByRule("ignore: true")
-	} else if c.record.Best.Known() {
-		why += ", at " + c.record.Best.String()
+	} else if c.link.Best.Known() {
+		why += ", at " + c.link.Best.String()
 	}
 	return finding{
-		message: fmt.Sprintf("%s is down (%s); %s%s", c.ID, c.states(), why, c.cabling()),
+		message: fmt.Sprintf("%s is down (%s); %s%s%s", c.ID, c.states(), why, c.switched(), c.cabling()),
 		advice:  c.downAdvice() + " " + accept,
 	}
 }
 
 func (c *portCase) downAdvice() string {
 	switch {
+	case c.record.WasOn != "":
+		return "Set the port's link type back in the card's firmware (LINK_TYPE_P1 in mlxconfig), which a reset or a new card may have changed."
+	case c.Port.Netdev.SetDown:
+		return fmt.Sprintf("The host has set %s down. Bring it up with `ip link`, and find what did that.", c.Port.Netdev.Name)
 	case c.Port.Layer == link.Ethernet:
 		return "The interface is down or has no carrier. Check `ip link`, then the cable and the switch port."
+	case c.Port.PhysicalState.Value == link.LinkUp:
+		return "The link is up, so the cable works, but this function may not use it. On its host, check that the virtual function has a GUID " +
+			"and that its link-state policy is not down; then check that the subnet manager serves virtual ports."
 	case c.Port.PhysicalState.Value == link.Disabled:
 		return "The port is disabled. Enable it with ibportstate; if it stays so, check the kernel log for a rejected cable or module."
 	}
@@ -120,29 +127,18 @@ func (c *portCase) noSubnetManager() finding {
 	}
 }
 
-func (c *portCase) bond() finding {
-	netdev := &c.Port.Netdev
-	var lost []string
-	for _, member := range netdev.Members {
-		if !member.Up {
-			lost = append(lost, member.Name)
-		}
-	}
-	if len(lost) == 0 || c.Port.Down() {
-		return finding{}
-	}
-	return finding{
-		message: fmt.Sprintf("%s is up, but its bond %s has %d of %d members up: no link on %s",
-			c.ID, netdev.Name, len(netdev.Members)-len(lost), len(netdev.Members), strings.Join(lost, ", ")),
-		advice: "Check that member's cable and switch port. " + c.acceptByRule("ignore_problems: [bond_degraded]"),
-	}
-}
-
 func (c *portCase) states() string {
 	if !c.Port.PhysicalState.OK {
 		return c.Port.State.Value.String()
 	}
 	return fmt.Sprintf("%s, %s", c.Port.State.Value, c.Port.PhysicalState.Value)
+}
+
+func (c *portCase) switched() string {
+	if c.record.WasOn == "" {
+		return ""
+	}
+	return fmt.Sprintf("; it was %s, and is now %s", c.record.WasOn, c.Port.Layer)
 }
 
 func (c *portCase) cabling() string {

@@ -27,6 +27,9 @@ const (
 	DeviceMissing      Kind = "device_missing"
 	DeviceUnresponsive Kind = "device_unresponsive"
 	DriverMissing      Kind = "driver_missing"
+	DeviceFailed       Kind = "device_failed"
+	VerbsMissing       Kind = "verbs_missing"
+	SettingsOutlier    Kind = "settings_outlier"
 	ProbeUnreachable   Kind = "probe_unreachable"
 	ProbeSlow          Kind = "probe_slow"
 	NeighborSilent     Kind = "neighbor_silent"
@@ -54,6 +57,9 @@ var definitions = []Definition{
 	{DeviceMissing, Critical, "IBDeviceMissing", ""},
 	{DeviceUnresponsive, Critical, "IBDeviceUnresponsive", ""},
 	{DriverMissing, Warning, "IBDriverMissing", ""},
+	{DeviceFailed, Critical, "IBDeviceFailed", ""},
+	{VerbsMissing, Critical, "IBVerbsMissing", ""},
+	{SettingsOutlier, Warning, "IBSettingsOutlier", ""},
 	{ProbeUnreachable, Critical, "IBPortUnreachable", ""},
 	{ProbeSlow, Warning, "IBPortSlow", ""},
 	{NeighborSilent, Warning, "", "IBFabricNodeSilent"},

@@ -8,9 +8,14 @@ import (
 )
 
 // VerbsObstacle says why applications cannot use verbs on a port, or is empty.
-// It is never a problem: the exporter's view may differ from a job's.
-func VerbsObstacle(device *host.Device, port *host.Port) string {
-	if device.VerbsObstacle == "" && !port.Active() {
+// Only a missing verbs device is a problem: in all else the exporter's view may differ from a job's.
+func VerbsObstacle(h *host.Host, device *host.Device, port *host.Port) string {
+	switch {
+	case device.LacksVerbs && h.VerbsLoaded:
+		return "it has no verbs device"
+	case device.LacksVerbs:
+		return "it has no verbs device: load the ib_uverbs module"
+	case device.VerbsObstacle == "" && !port.Active():
 		return "the port is not active"
 	}
 	return device.VerbsObstacle
@@ -25,6 +30,8 @@ func RDMACMObstacle(h *host.Host, device *host.Device, port *host.Port) string {
 		return "this kind of device has no connection manager"
 	case !port.Active():
 		return "the port is not active"
+	case netdev.Name == "" && countersHidden(device, port):
+		return "no interface of it is in this network namespace"
 	case netdev.Name == "" && port.Layer == link.InfiniBand:
 		return "it has no IPoIB interface: load the ib_ipoib module and give the interface an address"
 	case netdev.Name == "":
@@ -37,4 +44,15 @@ func RDMACMObstacle(h *host.Host, device *host.Device, port *host.Port) string {
 		return "the rdma_ucm module is not loaded"
 	}
 	return ""
+}
+
+// countersHidden holds when a port's driver has counters and sysfs shows none.
+// The kernel leaves them out in any network namespace but the device's own (core/sysfs.c).
+func countersHidden(device *host.Device, port *host.Port) bool {
+	return !port.HasCounters && !port.HasHardwareCounters && host.AlwaysHasCounters(device.Driver)
+}
+
+// CountersHidden is false for a port that would have none anyway.
+func (v *PortVerdict) CountersHidden() bool {
+	return v.Port != nil && v.Role.Wired() && countersHidden(v.Device, v.Port)
 }

@@ -48,6 +48,7 @@ type Rule struct {
 	Line           int       `json:"line"`
 	RateGbps       float64   `json:"rate_gbps,omitempty"`
 	Count          int       `json:"count,omitempty"`
+	Role           Role      `json:"role,omitempty"`
 	Rail           string    `json:"rail,omitempty" anonymize:"keep"`
 	Network        string    `json:"network,omitempty" anonymize:"keep"`
 	Probes         ProbeMode `json:"probes,omitempty"`

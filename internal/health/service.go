@@ -53,7 +53,7 @@ func (j *judge) recall(history *History) {
 	if j.Bystander && j.probes == nil && history.Service.Probes != nil {
 		reported := *history.Service.Probes
 		reported.Time = j.Now
-		j.Verdict.Probes = &reported
+		j.Probes = &reported
 	}
 }
 

@@ -2,6 +2,7 @@ package health
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -47,10 +48,15 @@ type PortVerdict struct {
 	Device *host.Device
 	Port   *host.Port
 
+	Placement
 	Rail, Network string
 	Expected      Expectation
 	// Verified is false when only the port's own past vouches for its rate.
 	Verified bool
+	// MetByRateFile is true when the config's rate is the rate file's figure, and Expected the true one.
+	MetByRateFile bool
+	// Moving is true while the host has moved its interface, and its link has not settled since.
+	Moving bool
 	// Spare is true for a port that is down, was never seen active and has no declared rate.
 	Spare bool
 	// Neighbor is the last one known.
@@ -62,16 +68,16 @@ type PortVerdict struct {
 	// Ceiling is the most that a probe can expect, in bytes per second; 0 when unknown.
 	Ceiling float64
 
-	rule *Rule
+	rule    *Rule
+	subject subject
 }
 
 // judge collects a Verdict.
 type judge struct {
 	*Evidence
 	Verdict
-	siblings map[board]link.Rate
-	// parents are the PCI addresses of the physical functions that the host shows.
-	parents map[string]bool
+	// parents are the devices on the physical functions that the host shows, by PCI address.
+	parents map[string]string
 	// probes is the evidence, of which Verdict.Probes keeps what is current.
 	probes *Probes
 	// open are the problems on record.
@@ -87,38 +93,59 @@ func judgeHost(e *Evidence, history *History) Verdict {
 		history = &History{}
 	}
 	found := history.match(e)
-	j := &judge{Evidence: e, siblings: siblingRates(e.Host), parents: map[string]bool{}, probes: e.Probes}
+	j := &judge{Evidence: e, parents: physicalFunctions(e.Host), probes: e.Probes}
 	j.recall(history)
+	j.stalled = slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return !d.Responsive })
+	cases := j.prepareAll(&found)
 	for i := range e.Host.Devices {
-		device := &e.Host.Devices[i]
-		if j.stalled = j.stalled || !device.Responsive; !device.VirtualFunction {
-			j.parents[device.PCIAddress] = true
-		}
-	}
-	records := make(map[*host.Port]*PortHistory, len(found.present))
-	for _, present := range found.present {
-		records[present.port] = present.record
-	}
-	for i := range e.Host.Devices {
-		device := &e.Host.Devices[i]
-		if device.Responsive {
-			j.device(device, records)
+		if device := &e.Host.Devices[i]; device.Responsive {
+			j.device(device, cases[:len(device.Ports)])
+			cases = cases[len(device.Ports):]
 		} else {
 			j.stuckDevice(device, found.stuck[device])
 		}
 	}
-	j.missingDevices(found.missing)
-	j.counts()
-	j.drivers()
-	j.portlessPaths()
+	if e.Host.Trouble == "" {
+		j.missingDevices(found.missing)
+		j.counts(found.missing)
+		j.idleCards(found.missing)
+		j.portlessPaths()
+	} else {
+		j.standStill()
+	}
 	if e.Bystander {
 		j.adopt(history)
 	}
 	if j.probes != nil {
-		j.Verdict.Probes = j.probes.current(j.Ports)
+		j.Probes = j.probes.current(j.Ports)
 	}
 	j.conclude()
 	return j.Verdict
+}
+
+// prepareAll lists the ports of the devices that answered, in order.
+func (j *judge) prepareAll(found *matching) (cases []*portCase) {
+	placed := placements(j.Host, found)
+	for i := range j.Host.Devices {
+		device := &j.Host.Devices[i]
+		pcie := JudgePCIe(j.Host, device)
+		for k := 0; k < len(device.Ports) && device.Responsive; k++ {
+			port := &device.Ports[k]
+			cases = append(cases, j.prepare(device, port, found.recordOf(port), placed[port], pcie))
+		}
+	}
+	addSiblingRates(cases)
+	addSettings(cases)
+	return cases
+}
+
+// standStill withdraws what a reading that the exporter itself spoilt seemed to show. What was wrong before stays so.
+func (j *judge) standStill() {
+	j.Problems, j.Passed = nil, nil
+	j.Doubts = []string{"The exporter could not read this host, which is no fault of the host's: " + j.Host.Trouble + "."}
+	for _, record := range j.open {
+		j.hold(record.Port, record.Kind)
+	}
 }
 
 // check records a problem if finding has a message, and a pass if not.
@@ -158,7 +185,7 @@ func (j *judge) conclude() {
 	if len(j.Host.Devices) == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
 		j.Doubts = append(j.Doubts, "This host shows no RDMA device.")
 	}
-	j.Level = j.Verdict.Probes.Level()
+	j.Level = j.Probes.Level()
 	if len(j.Doubts) > 0 {
 		j.Level = LevelUnknown
 	}
@@ -168,22 +195,30 @@ func (j *judge) conclude() {
 }
 
 // describe fills in what follows from a port's identity, rule and record.
-func describe(identity PortIdentity, rule *Rule, record *PortHistory) PortVerdict {
-	verdict := PortVerdict{
-		ID:       identity.PortID,
-		Identity: identity,
-		Rail:     cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
-		Network:  cmp.Or(rule.Network, string(identity.Layer)),
-		Neighbor: record.Neighbor,
-		Ignored:  rule.Ignore,
-		Probes:   cmp.Or(rule.Probes, ProbeAll),
-		Limits:   rule.Limits,
-		rule:     rule,
+func (j *judge) describe(identity PortIdentity, known subject, record *PortHistory, placed Placement) PortVerdict {
+	rule := j.ruleFor(known)
+	if rule.Role != "" && rule.Role != placed.Role {
+		placed = Placement{Role: rule.Role, Why: fmt.Sprintf("the rule on line %d of the config says so", rule.Line)}
 	}
-	if rule.Ignore {
+	verdict := PortVerdict{
+		ID:        identity.PortID,
+		Identity:  identity,
+		Placement: placed,
+		Rail:      cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
+		Network:   cmp.Or(rule.Network, string(identity.Layer)),
+		Neighbor:  record.Neighbor,
+		Ignored:   rule.Ignore,
+		Probes:    cmp.Or(rule.Probes, ProbeAll),
+		Limits:    rule.Limits,
+		rule:      rule,
+		subject:   known,
+	}
+	if rule.Ignore || !placed.Role.Wired() {
 		verdict.Probes = ProbeOff
-	} else {
-		verdict.Expected = LinkEvidence{Declared: link.Rate{Gbps: rule.RateGbps}, Best: record.Best}.Expected()
+	} else if placed.Role == RoleCable {
+		absent := &host.Port{State: host.Read(link.Down)}
+		declared, _ := record.declared(rule.RateGbps, absent, link.Rate{})
+		verdict.Expected = LinkEvidence{Declared: declared, Best: record.best()}.Expected()
 	}
 	return verdict
 }

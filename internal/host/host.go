@@ -32,6 +32,11 @@ type Host struct {
 	Virtual bool
 	// RDMACM is true when the kernel offers rdma_cm to user space.
 	RDMACM bool
+	// VerbsLoaded is true when the ib_uverbs module is known to be loaded.
+	VerbsLoaded bool
+	// Trouble says why the exporter itself could not read the host: it lacked
+	// descriptors, memory or time. Whatever is absent from the reading then means nothing.
+	Trouble string
 }
 
 // Ports yields every port with its device.
@@ -54,8 +59,14 @@ type Function struct {
 	// Driver is empty when none is bound.
 	Driver     string
 	InfiniBand bool
-	// InOtherNamespace is true when its RDMA device was moved into a container.
+	// Model is as in Identity.
+	Model string
+	// InOtherNamespace is true when its RDMA device was moved into a container,
+	// and DeviceName is then that device's name.
 	InOtherNamespace bool
+	DeviceName       string
+	// HasInterface is true when its driver has made a network interface, in any namespace.
+	HasInterface bool
 }
 
 // HandedOver reports whether a virtual machine or a container has the function.
@@ -74,6 +85,10 @@ type Device struct {
 	Identity
 	// VerbsObstacle says why verbs cannot work on the device; empty when they can.
 	VerbsObstacle string
+	// LacksVerbs is true when the kernel shows no verbs device for it.
+	LacksVerbs bool
+	// Unclaimed counts the function's interfaces that none of its ports is known to own.
+	Unclaimed Interfaces
 	// PCIe lists the links from the adapter to the root; a virtual function's
 	// are its parent's. It is empty for software devices.
 	PCIe []PCIeHop
@@ -105,6 +120,10 @@ type Identity struct {
 	NodeType                           NodeType
 	NodeGUID, SystemGUID               link.GUID
 	PCIAddress                         string
+	// Model is the function's PCI vendor and device ids, like "0x15b3:0x1021".
+	Model string
+	// ManagesSwitches is true when the card's VPD, which only root reads, marks it as an NVLink bridge.
+	ManagesSwitches bool
 	// VirtualFunction is true for SR-IOV functions and sub-functions.
 	VirtualFunction bool
 	// Parent is the PCI address of a virtual function's physical function.
@@ -117,74 +136,15 @@ type Identity struct {
 // PhysicalFunction is the PCI address of the function that owns the cable.
 func (i *Identity) PhysicalFunction() string { return cmp.Or(i.Parent, i.PCIAddress) }
 
+// Card is the PCI address without its function number; empty for a software device.
+func (i *Identity) Card() string {
+	card, _, _ := strings.Cut(i.PCIAddress, ".")
+	return card
+}
+
 // PCIeHop is one PCIe link, between an endpoint or a switch's upstream port
 // and the bridge above it.
 type PCIeHop struct {
 	Address, ParentAddress  string
 	Current, Max, ParentMax link.PCIe
-}
-
-// Port is one port of a device.
-type Port struct {
-	ID            PortID
-	Layer         link.Layer
-	GUID          link.GUID
-	State         Reading[link.State]
-	PhysicalState Reading[link.PhysicalState]
-	// Rate is the zero Rate while the link is down or its rate is unreadable.
-	Rate       link.Rate
-	LID, SMLID Reading[uint32]
-	// LMC is how many low bits of the LID also lead to this port.
-	LMC            Reading[uint32]
-	CapabilityMask Reading[uint32]
-	// Netdev is the port's network interface: IPoIB's, or RoCE's own.
-	Netdev Netdev
-	// Counters are the files of counters/, with those of counters_ext/ in
-	// place of their 32-bit twins. Data counters are in units of 4 bytes.
-	Counters []Counter
-	// HasCounters is true when either directory exists, even if no read worked.
-	HasCounters bool
-	// HardwareCounters are the files of hw_counters/.
-	HardwareCounters []Counter
-}
-
-// Up reports whether the link is known to have trained.
-func (p *Port) Up() bool { return p.State.OK && link.IsUp(p.State.Value, p.PhysicalState.Value) }
-
-// Down reports whether the link is known not to have trained.
-func (p *Port) Down() bool {
-	return p.State.OK && (p.State.Value == link.Down || p.PhysicalState.OK && !p.Up())
-}
-
-// Active reports whether the port is known to be able to carry data.
-func (p *Port) Active() bool { return p.State.OK && p.State.Value.IsActive() }
-
-// isSMBit is PortInfo's CapabilityMask bit "IsSM".
-const isSMBit = 1 << 1
-
-// RunsSubnetManager reports whether a subnet manager, master or standby, runs on this port.
-func (p *Port) RunsSubnetManager() bool { return p.CapabilityMask.Value&isSMBit != 0 }
-
-// Netdev is a network interface. Name is empty when the port has none.
-type Netdev struct {
-	Name string
-	Up   Reading[bool]
-	// Addresses counts its IP addresses, link-local IPv6 aside.
-	Addresses Reading[uint64]
-	// Packets is the sum of those received and sent.
-	Packets       Reading[uint64]
-	MTU           Reading[uint64]
-	CarrierLosses Reading[uint64]
-	// Members is empty unless the interface is a bond.
-	Members []BondMember
-	// Statistics are the driver's ethtool counters.
-	Statistics []Counter
-}
-
-// BondMember is one interface of a bond.
-type BondMember struct {
-	Name string
-	Up   bool
-	// PCIAddress is that of the interface's function, if it has one.
-	PCIAddress string
 }

@@ -1,33 +1,55 @@
 package host
 
-// Flow is one of a port's four traffic totals.
-type Flow struct {
-	// File is its name in counters/.
-	File string
-	// Hardware are the files of hw_counters/ that add up to it on drivers
-	// without counters/: EFA and bnxt_re, irdma, and Soft-RoCE. Their unit is
-	// the byte or the packet.
-	Hardware []string
-}
+import "slices"
 
-// The traffic totals.
-var (
-	BytesReceived   = Flow{"port_rcv_data", []string{"rx_bytes", "ip4InOctets", "ip6InOctets"}}
-	BytesSent       = Flow{"port_xmit_data", []string{"tx_bytes", "ip4OutOctets", "ip6OutOctets"}}
-	PacketsReceived = Flow{"port_rcv_packets", []string{"rx_pkts", "ip4InPkts", "ip6InPkts", softRoCEReceived}}
-	PacketsSent     = Flow{"port_xmit_packets", []string{"tx_pkts", "ip4OutPkts", "ip6OutPkts", "sent_pkts"}}
+// Flow is one of a port's totals that every driver names in its own way.
+type Flow int
+
+// The flows.
+const (
+	BytesReceived Flow = iota
+	BytesSent
+	PacketsReceived
+	PacketsSent
+	// Retries are the times that the transport had to send again.
+	Retries
+	flowCount
 )
 
-const softRoCEReceived = "rcvd_pkts"
+// File is the flow's name in counters/, and empty if it has none.
+func (f Flow) File() string {
+	return [flowCount]string{"port_rcv_data", "port_xmit_data", "port_rcv_packets", "port_xmit_packets"}[f]
+}
 
-// FromHardware adds up the flow's files among a port's hardware counters.
+// FlowsOf lists the flows that a file of counters/ or hw_counters/ feeds.
+func FlowsOf(file string) (flows []Flow) {
+	for flow := range flowCount {
+		if file == flow.File() || slices.ContainsFunc(drivers, func(d driver) bool { return slices.Contains(d.hardware[flow], file) }) {
+			flows = append(flows, flow)
+		}
+	}
+	return flows
+}
+
+// FromHardware adds up the flow's files among a port's hardware counters, as
+// the first driver that has any of them names them.
 func (f Flow) FromHardware(port *Port) (total Reading[uint64]) {
-	for _, name := range f.Hardware {
-		if part := Find(port.HardwareCounters, name); part.OK {
-			total = Read(total.Value + part.Value)
+	for i := 0; i < len(drivers) && !total.OK && len(port.HardwareCounters) > 0; i++ {
+		for _, name := range drivers[i].hardware[f] {
+			if part := Find(port.HardwareCounters, name); part.OK {
+				total = Read(total.Value + part.Value)
+			}
 		}
 	}
 	return total
+}
+
+// Count is the flow's count from either directory. Bytes in counters/ are in units of 4.
+func (f Flow) Count(port *Port) Reading[uint64] {
+	if total := Find(port.Counters, f.File()); total.OK {
+		return total
+	}
+	return f.FromHardware(port)
 }
 
 // Packets is how many packets the port's function and its netdev have received
@@ -37,11 +59,8 @@ func (p *Port) Packets() Reading[uint64] {
 	if total.OK && Find(p.HardwareCounters, softRoCEReceived).OK {
 		return total // Soft-RoCE sends through its netdev, which has counted them.
 	}
-	for _, flow := range []Flow{PacketsReceived, PacketsSent} {
-		part := Find(p.Counters, flow.File)
-		if !part.OK {
-			part = flow.FromHardware(p)
-		}
+	for _, flow := range [...]Flow{PacketsReceived, PacketsSent} {
+		part := flow.Count(p)
 		total = Reading[uint64]{Value: total.Value + part.Value, OK: total.OK || part.OK}
 	}
 	return total

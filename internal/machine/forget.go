@@ -72,5 +72,9 @@ func liveEvidence(ctx context.Context, options Options) (*health.Evidence, error
 	if m.Replay {
 		return nil, errors.New("--missing needs the host itself, not a snapshot")
 	}
-	return m.Evidence(ctx)
+	evidence, err := m.Evidence(ctx)
+	if err == nil && evidence.Host.Trouble != "" {
+		err = errors.New("cannot tell what is missing: " + evidence.Host.Trouble)
+	}
+	return evidence, err
 }

@@ -113,7 +113,7 @@ func (m *Monitor) sinceJudged() time.Duration {
 
 // Evidence reads the links and returns them unjudged, without touching the history.
 func (m *Monitor) Evidence(ctx context.Context) (*health.Evidence, error) {
-	reading, err := m.Links(ctx)
+	reading, err := m.reader.Read(ctx, sysfs.Links)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -32,9 +33,16 @@ func (m *Monitor) Gather(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// Links reads what verdicts need of the host, for a source to work from.
+// Links reads what verdicts need of the ports that lead out of the host, for a source to work from.
 func (m *Monitor) Links(ctx context.Context) (*host.Host, error) {
-	return m.reader.Read(ctx, sysfs.Links)
+	reading, err := m.reader.Read(ctx, sysfs.Links)
+	if err != nil {
+		return nil, err
+	}
+	if reading.Trouble != "" {
+		return nil, errors.New("the exporter could not read this host: " + reading.Trouble)
+	}
+	return (&health.Evidence{Node: m.options.Node, Host: reading, Rules: m.options.Rules()}).Outward(), nil
 }
 
 // Packets reads how many packets have crossed a port's cable: its own, its

@@ -18,8 +18,6 @@ type Port struct {
 	// path's, in bytes per second; 0 when unknown.
 	Ceiling float64
 	Netdev  string
-	// BondMembers is 0 unless the port is a bond, whose Rate is one member's.
-	BondMembers int
 	// Device holds the node type, NUMA node and nearby CPUs.
 	Device host.Identity
 	// LatencyOnly is true when the config forbids bandwidth probes.

@@ -13,7 +13,7 @@ const (
 // Wire is the most that the port can carry in bytes per second, or 0 when
 // unknown. A result above it is thrown away, so it errs on the high side.
 func (p Port) Wire() float64 {
-	wire := p.Rate.Payload(p.Layer) * float64(max(p.BondMembers, 1))
+	wire := p.Rate.Payload(p.Layer)
 	if p.Layer == link.Ethernet && p.Rate.Gbps >= slowestPlaneGbps {
 		return maxPlanes * wire
 	}

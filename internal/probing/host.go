@@ -28,7 +28,6 @@ func (h localHost) Ports() (ports []probe.Port) {
 				ID: verdict.ID, Rail: verdict.Rail, Network: verdict.Network,
 				Layer: verdict.Port.Layer, Rate: verdict.Port.Rate, Ceiling: verdict.Ceiling,
 				Netdev: verdict.Port.Netdev.Name, Device: verdict.Device.Identity,
-				BondMembers: len(verdict.Port.Netdev.Members),
 				LatencyOnly: verdict.Probes == health.ProbeLatency, Limits: verdict.Limits,
 			})
 		}

@@ -41,7 +41,7 @@ func describePort(verdict *health.PortVerdict) Port {
 	described := Port{
 		Place: Place(verdict.ID), State: stateName(verdict), Layer: verdict.Identity.Layer, GUID: verdict.Identity.PortGUID,
 		ExpectedRate: verdict.Expected.Rate, ExpectedSource: string(verdict.Expected.Source), Ignored: verdict.Ignored, Spare: verdict.Spare,
-		Rail: verdict.Rail, Network: verdict.Network, Neighbor: Neighbor(verdict.Neighbor),
+		Role: verdict.Role, RoleReason: verdict.Why, Rail: verdict.Rail, Network: verdict.Network, Neighbor: Neighbor(verdict.Neighbor),
 	}
 	port := verdict.Port
 	if port == nil {
@@ -49,6 +49,10 @@ func describePort(verdict *health.PortVerdict) Port {
 	}
 	described.Rate, described.Netdev, described.Errors = port.Rate, port.Netdev.Name, errorCounters(port)
 	described.LID, described.LMC, described.SMLID = known(port.LID), known(port.LMC), known(port.SMLID)
+	described.ReportedRate, described.MTU, described.GIDIndex = port.Misreported, known(port.Netdev.MTU), known(port.GIDIndex)
+	for _, key := range port.Partitions {
+		described.Partitions = append(described.Partitions, key.String())
+	}
 	if port.PhysicalState.OK {
 		described.PhysicalState = port.PhysicalState.Value.String()
 	}

@@ -128,7 +128,8 @@ func (l fleetLayout) summary() render.Section {
 		m := &l.Hosts[i]
 		r := row{level: m.Status, standing: m.standing(), paths: m.pathTally(), problems: m.problemKinds()}
 		if m.Error == "" {
-			r.ports = fmt.Sprintf("%d of %d", m.activePorts(), len(m.Ports))
+			active, total := m.activePorts()
+			r.ports = fmt.Sprintf("%d of %d", active, total)
 		}
 		if !l.folded {
 			r.address = m.Address

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -28,8 +29,8 @@ func Forgotten(forgotten health.Forgotten, lossesOnly, dryRun bool) string {
 		return label + " " + value
 	}
 	for _, port := range forgotten.Ports {
-		line(port.PortID.String(), port.Losses,
-			labelled("PCI", port.PCIAddress), labelled("best rate", port.Best.String()), labelled("cabled to", Neighbor(port.Neighbor).cell()))
+		line(port.String(), port.Losses,
+			labelled("PCI", port.PCIAddress), labelled("best rate", cmp.Or(port.BestOfInterface, port.Best).String()), labelled("cabled to", Neighbor(port.Neighbor).cell()))
 	}
 	for _, cable := range forgotten.Cables {
 		line(fmt.Sprintf("the link from %s to %s", cable.Ends[0], cable.Ends[1]), cable.Losses,

@@ -59,23 +59,30 @@ const (
 // Port is one port, present or remembered.
 type Port struct {
 	Place
-	State          string     `json:"state"`
-	PhysicalState  string     `json:"physical_state,omitempty"`
-	Layer          link.Layer `json:"link_layer,omitempty"`
-	Rate           link.Rate  `json:"rate,omitzero"`
-	ExpectedRate   link.Rate  `json:"expected_rate,omitzero"`
-	ExpectedSource string     `json:"expected_rate_source,omitempty"`
-	Ignored        bool       `json:"ignored,omitempty"`
-	Spare          bool       `json:"spare,omitempty"`
-	Rail           string     `json:"rail,omitempty"`
-	Network        string     `json:"network,omitempty"`
-	GUID           link.GUID  `json:"port_guid,omitzero"`
-	LID            *uint32    `json:"lid,omitempty"`
-	LMC            *uint32    `json:"lmc,omitempty"`
-	SMLID          *uint32    `json:"sm_lid,omitempty"`
-	CapabilityMask string     `json:"capability_mask,omitempty"`
-	Netdev         string     `json:"netdev,omitempty"`
-	Neighbor       Neighbor   `json:"neighbor,omitzero"`
+	State         string      `json:"state"`
+	PhysicalState string      `json:"physical_state,omitempty"`
+	Layer         link.Layer  `json:"link_layer,omitempty"`
+	Role          health.Role `json:"role,omitempty"`
+	RoleReason    string      `json:"role_reason,omitempty"`
+	Rate          link.Rate   `json:"rate,omitzero"`
+	// ReportedRate is the rate file's, where that is not the rate.
+	ReportedRate   link.Rate `json:"reported_rate,omitzero"`
+	Partitions     []string  `json:"pkeys,omitempty"`
+	MTU            *uint64   `json:"mtu,omitempty"`
+	GIDIndex       *uint32   `json:"roce_gid_index,omitempty"`
+	ExpectedRate   link.Rate `json:"expected_rate,omitzero"`
+	ExpectedSource string    `json:"expected_rate_source,omitempty"`
+	Ignored        bool      `json:"ignored,omitempty"`
+	Spare          bool      `json:"spare,omitempty"`
+	Rail           string    `json:"rail,omitempty"`
+	Network        string    `json:"network,omitempty"`
+	GUID           link.GUID `json:"port_guid,omitzero"`
+	LID            *uint32   `json:"lid,omitempty"`
+	LMC            *uint32   `json:"lmc,omitempty"`
+	SMLID          *uint32   `json:"sm_lid,omitempty"`
+	CapabilityMask string    `json:"capability_mask,omitempty"`
+	Netdev         string    `json:"netdev,omitempty"`
+	Neighbor       Neighbor  `json:"neighbor,omitzero"`
 	// Errors are the error counters that are not zero.
 	Errors List[Counter] `json:"error_counters"`
 }
@@ -116,13 +123,17 @@ type Device struct {
 	NUMANode *int      `json:"numa_node,omitempty"`
 }
 
-func (h *Host) activePorts() (count int) {
+// activePorts counts those through which jobs reach other hosts, and gives their total.
+func (h *Host) activePorts() (active, total int) {
 	for _, port := range h.Ports {
-		if port.active() {
-			count++
+		if port.Role.Wired() {
+			total++
+		}
+		if port.Role.Wired() && port.active() {
+			active++
 		}
 	}
-	return count
+	return active, total
 }
 
 // member is the host as health judges a fleet's.

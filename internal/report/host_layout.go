@@ -39,8 +39,8 @@ func (h *Host) headline() string {
 	default:
 		finding = "could not be judged"
 	}
-	if len(h.Ports) > 0 {
-		ports = fmt.Sprintf("%d of %s active", h.activePorts(), text.Counted(len(h.Ports), "port"))
+	if active, total := h.activePorts(); total > 0 {
+		ports = fmt.Sprintf("%d of %s active", active, text.Counted(total, "port"))
 	}
 	if count := len(h.unblamedPaths()); count > 0 {
 		bad = text.Counted(count, "bad path")
@@ -158,6 +158,7 @@ var sourceWords = map[health.Source]string{
 	health.FromConfig:   "the config says so",
 	health.FromNeighbor: "both ends enable it",
 	health.FromHistory:  "its best so far",
+	health.FromPresent:  "its rate now",
 	health.FromWidth:    "links have four lanes",
 	health.FromSiblings: "its siblings have it",
 }
@@ -169,6 +170,8 @@ func (p Port) expectation() (rate, why string) {
 		return "", "ignored by the config"
 	case p.ExpectedRate.Known():
 		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[health.Source(p.ExpectedSource)], p.ExpectedSource)
+	case p.Role != "" && p.Role != health.RoleCable:
+		return "", "not a cable: " + string(p.Role)
 	case p.Spare:
 		return "", "spare: never active"
 	default:

@@ -86,7 +86,7 @@ func (c *PeerCheck) Document() *render.Document {
 			unit.Gigabits(p.Write.Bandwidth), unit.Gigabits(p.Read.Bandwidth), unit.Gigabits(p.Ceiling),
 			unit.Microseconds(p.Write.Median), unit.Microseconds(p.Write.P99), unit.Microseconds(p.Read.Median), unit.Microseconds(p.Read.P99), result)
 		if p.Message != "" {
-			details.Items = append(details.Items, render.Item{Text: cmp.Or(local.String(), "this host") + ": " + p.Message})
+			details.Items = append(details.Items, render.Item{Text: cmp.Or(local.String(), "this host") + ": " + p.Message + reasonCode(p.Reason)})
 		}
 	}
 	d := &render.Document{Level: c.Status, Headline: fmt.Sprintf("%s to %s over %s", c.Node, c.Peer, strings.ToUpper(string(c.Transport)))}
@@ -96,4 +96,12 @@ func (c *PeerCheck) Document() *render.Document {
 	}}
 	d.Add(details)
 	return d
+}
+
+// reasonCode is the word by which metrics and the runbook know a failure.
+func reasonCode(reason measure.Reason) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + string(reason) + ")"
 }

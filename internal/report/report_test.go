@@ -248,6 +248,6 @@ func TestTheReportOnOnePeer(t *testing.T) {
 	})
 	wantAll(t, written(t, checked, render.Style{}), `\ACRITICAL: gpu1 to gpu\*2\* over RDMA$`,
 		`mlx5_0:1 +mlx5_0:1 +390 +390 +400 +1.33 +1.5 +2.6 +16 +ok$`, `mlx5_1:1 .* slow$`, `mlx5_6:1 +- +- +400 .* unreachable$`,
-		`mlx5_1 port 1: slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected$`, `mlx5_6 port 1: no answer$`)
+		`mlx5_1 port 1: slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected$`, `mlx5_6 port 1: no answer \(unreachable\)$`)
 	wantAll(t, written(t, checked, render.Style{Format: render.Markdown}), `\A# CRITICAL: gpu1 to gpu\\\*2\\\* over RDMA$`)
 }

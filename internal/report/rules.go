@@ -50,7 +50,7 @@ type portShape struct {
 }
 
 func shapeOf(status *monitor.Status, port *health.PortVerdict) (shape portShape, described bool) {
-	if port.Port == nil || followsParent(status.Host, port.Device) {
+	if port.Port == nil || !port.Role.Wired() || port.Role == health.RoleShared && port.Device.VirtualFunction {
 		return shape, false
 	}
 	shape = portShape{number: port.ID.Number, layer: port.Port.Layer}
@@ -58,13 +58,6 @@ func shapeOf(status *monitor.Status, port *health.PortVerdict) (shape portShape,
 		shape.gbps = max(port.Port.Rate.Gbps, port.Expected.Rate.Gbps)
 	}
 	return shape, port.Port.Up() || port.Port.Down()
-}
-
-// followsParent holds for a virtual function whose cable is judged on its physical function.
-func followsParent(h *host.Host, device *host.Device) bool {
-	return device.VirtualFunction && slices.ContainsFunc(h.Devices, func(other host.Device) bool {
-		return !other.VirtualFunction && other.PCIAddress == device.Parent
-	})
 }
 
 // isSpare holds for a port that is down and is not known to have been up.

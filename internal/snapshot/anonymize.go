@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
@@ -70,6 +71,11 @@ func (a anonymizer) value(name, value string) (standIn string, identifies bool) 
 	case file == "node_guid", file == "sys_image_guid":
 		guid, _ := link.ParseGUID(value)
 		return grouped(a.guid(uint64(guid))), true
+	case file == "vpd": // It holds the card's serial number.
+		if strings.Contains(value, sysfs.BridgeMark) {
+			return sysfs.BridgeMark, true
+		}
+		return "", true
 	case path.Base(dir) == "gids":
 		return a.gid(value), true
 	default:

@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -39,6 +40,9 @@ func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error)
 	reading, err := reader.Read(ctx, sysfs.Everything)
 	if err != nil {
 		return nil, err
+	}
+	if reading.Trouble != "" {
+		return nil, errors.New("the exporter could not read this host: " + reading.Trouble)
 	}
 	var stuck []string
 	for i := range reading.Devices {

@@ -1,9 +1,11 @@
 package sysfs
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -31,6 +33,8 @@ type counterSet struct {
 	// settled is false until a second listing agrees with the first: the kernel
 	// fills a directory after it appears, and its stamp does not show that.
 	settled bool
+	// answered is set by the first read that works, and invalid by one that gives EINVAL.
+	answered, invalid bool
 }
 
 type counterFile struct {
@@ -57,11 +61,11 @@ func extendedCounter(file string) (string, uint64) {
 
 // alsoNeededBy gives the scopes that need a counter, whichever directory holds it.
 func alsoNeededBy(name string) Scope {
-	feeds := func(flow host.Flow) bool { return name == flow.File || slices.Contains(flow.Hardware, name) }
+	flows := host.FlowsOf(name)
 	switch {
-	case feeds(host.PacketsReceived), feeds(host.PacketsSent):
+	case slices.Contains(flows, host.PacketsReceived), slices.Contains(flows, host.PacketsSent):
 		return Counters | traffic
-	case feeds(host.BytesReceived), feeds(host.BytesSent):
+	case slices.Contains(flows, host.BytesReceived), slices.Contains(flows, host.BytesSent):
 		return Counters
 	case name == "link_downed":
 		return Links
@@ -87,15 +91,18 @@ func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) [
 		data, err := c.dir.read(file.file)
 		if err != nil {
 			file.fail(now)
+			c.invalid = c.invalid || errors.Is(err, syscall.EINVAL)
 			continue
 		}
-		file.failures = 0
+		file.failures, c.answered = 0, true
 		if value := parseDecimal(data); value.OK {
 			counters = append(counters, host.Counter{Name: file.name, Value: value.Value, Saturated: value.Value == file.limit})
 		}
 	}
 	return counters
 }
+
+func (c *counterSet) refused() bool { return c.invalid && !c.answered }
 
 // relist reports whether the set of files changed.
 func (c *counterSet) relist() bool {

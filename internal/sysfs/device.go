@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
+
+// BridgeMark is in the VPD of a card that leads to NVLink switches, not to a cable.
+const BridgeMark = "SMDL=SW_MNG"
 
 // deviceReader reads one device. Any read may block, so only its guard's
 // goroutine calls it.
@@ -22,24 +26,46 @@ type deviceReader struct {
 	ports         []*portReader
 	hops          []hopReader
 	hardware      counterSet
-	verbsObstacle string
-	verbsAge      time.Time
+	interfaces    functionInterfaces
+	verbs         verbsReader
 	// outline is what can be said of the device while a read is stuck.
 	outline atomic.Pointer[host.Device]
 }
 
 func newDeviceReader(files tree.Tree, name string) *deviceReader {
-	shared, dir := &source{tree: files}, classPath+"/"+name
+	shared, dir := newSource(files), classPath+"/"+name
 	reader := &deviceReader{
 		name: text.Printable(name), dir: shared.directory(dir), portsDir: shared.directory(dir + "/ports"),
-		hardware: counterSet{dir: shared.directory(dir + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter},
+		hardware:   counterSet{dir: shared.directory(dir + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter},
+		interfaces: functionInterfaces{source: shared, path: dir + "/device/net"},
 	}
 	reader.publishOutline()
 	return reader
 }
 
-// read returns nil when the device is gone.
-func (r *deviceReader) read(scope Scope) *host.Device {
+// deviceReading is the outcome of one read.
+type deviceReading struct {
+	// device is nil when it is gone.
+	device *host.Device
+	// trouble is as in host.Host. The device is then only an outline.
+	trouble string
+}
+
+func (r *deviceReader) read(scope Scope) deviceReading {
+	before := r.outline.Load()
+	device := r.readParts(scope)
+	trouble := r.dir.takeShortage()
+	if trouble != "" { // Anything that it remembers of this read may be wrong.
+		device = before
+		r.outline.Store(before)
+	}
+	if trouble != "" || device == nil {
+		r.close()
+	}
+	return deviceReading{device, trouble}
+}
+
+func (r *deviceReader) readParts(scope Scope) *host.Device {
 	now := time.Now()
 	if r.dir.refresh() {
 		r.closeParts()
@@ -51,20 +77,24 @@ func (r *deviceReader) read(scope Scope) *host.Device {
 	device := &host.Device{Name: r.name, Responsive: true, ReadAt: now, Identity: r.identity}
 	device.Ports = make([]host.Port, len(r.ports))
 	for i, port := range r.ports {
-		device.Ports[i] = port.read(scope, !r.identity.VirtualFunction, now)
+		port.refresh(scope, &device.Ports[i])
+	}
+	device.Unclaimed = r.interfaces.handOut(r.ports)
+	for i, port := range r.ports {
+		port.read(scope, &device.Ports[i], !r.identity.VirtualFunction, now)
 	}
 	if scope&Links != 0 {
 		for _, hop := range r.hops {
 			device.PCIe = append(device.PCIe, hop.read())
 		}
+		device.LacksVerbs = !r.verbs.exists(r.dir, r.name, now)
 		r.publishOutline()
 	}
 	if scope&details != 0 {
 		device.HardwareCounters = r.hardware.read(nil, scope, now)
-		device.VerbsObstacle = r.checkVerbs(now)
+		device.VerbsObstacle = r.verbs.obstacle(r.dir, now)
 	}
 	if !r.dir.exists(r.dir.path + "/ports") {
-		r.close()
 		return nil
 	}
 	return device
@@ -116,7 +146,11 @@ func (r *deviceReader) readFunction(function string) {
 	if node, err := strconv.Atoi(r.dir.once(function + "/numa_node")); err == nil && node >= 0 {
 		r.identity.NUMANode = host.Read(node)
 	}
-	r.identity.LocalCPUs = r.dir.once(function + "/local_cpulist")
+	r.identity.LocalCPUs, r.identity.Model = r.dir.once(function+"/local_cpulist"), r.dir.model(function)
+	if !r.identity.VirtualFunction && isInfiniBand(r.dir.once(function+"/class")) {
+		data, _ := tree.ReadText(r.dir.tree, function+"/vpd")
+		r.identity.ManagesSwitches = strings.Contains(data, BridgeMark)
+	}
 	if r.dir.linkName(function, "physfn") != "" {
 		function = r.dir.resolve(function + "/physfn")
 	}
@@ -132,22 +166,6 @@ func (r *deviceReader) listPorts() {
 		}
 	}
 	slices.SortFunc(r.ports, func(a, b *portReader) int { return a.outline.ID.Compare(b.outline.ID) })
-}
-
-func (r *deviceReader) checkVerbs(now time.Time) string {
-	if now.Sub(r.verbsAge) >= slowInterval {
-		r.verbsAge, r.verbsObstacle = now, "it has no verbs device: load the ib_uverbs module"
-		if r.hasVerbsDevice() {
-			r.verbsObstacle = r.dir.once(tree.VerbsDir + "/" + path.Base(r.dir.path))
-		}
-	}
-	return r.verbsObstacle
-}
-
-func (r *deviceReader) hasVerbsDevice() bool {
-	const class = "class/infiniband_verbs/"
-	return len(r.dir.list(r.dir.path+"/device/infiniband_verbs")) > 0 ||
-		slices.ContainsFunc(r.dir.list(class), func(node string) bool { return r.dir.once(class+node+"/ibdev") == r.name })
 }
 
 func (r *deviceReader) publishOutline() {
@@ -180,7 +198,7 @@ func (r *deviceReader) closeParts() {
 	}
 	r.portsDir.close()
 	r.hardware.dir.close()
-	r.hops, r.verbsAge = nil, time.Time{}
+	r.hops, r.verbs, r.interfaces.known = nil, verbsReader{}, nil
 }
 
 // close lets go of every descriptor. A later read starts afresh.

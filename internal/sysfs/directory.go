@@ -16,6 +16,26 @@ import (
 type source struct {
 	tree   tree.Tree
 	buffer [tree.PageSize]byte
+	// shortage is set by a call that failed for want of descriptors or memory.
+	shortage error
+}
+
+func newSource(files tree.Tree) *source {
+	s := &source{}
+	s.tree = watchedTree{files, &s.shortage}
+	return s
+}
+
+// takeShortage says what the exporter has lacked since the last call, or is empty.
+func (s *source) takeShortage() string {
+	err := s.shortage
+	if s.shortage = nil; err == nil {
+		return ""
+	}
+	if errors.Is(err, syscall.ENOMEM) {
+		return "it ran out of memory (" + err.Error() + ")"
+	}
+	return "it ran out of file descriptors (" + err.Error() + "); raise ulimit -n or LimitNOFILE"
 }
 
 // directory keeps the attributes of one directory open between reads.
@@ -95,6 +115,9 @@ func (s *source) once(path string) string {
 	value, _ := tree.ReadText(s.tree, path)
 	return text.Printable(value)
 }
+
+// number reads an attribute once.
+func (s *source) number(path string) host.Reading[uint64] { return parseDecimal([]byte(s.once(path))) }
 
 func (s *source) exists(path string) bool {
 	_, err := s.tree.Stamp(path)

@@ -1,12 +1,8 @@
 package sysfs
 
 import (
-	"context"
-	"errors"
 	"sync"
 	"time"
-
-	"github.com/ib-exporter/ib_exporter/internal/host"
 )
 
 // guard runs the reads of one device on at most one goroutine. A read that is
@@ -23,6 +19,8 @@ type guard struct {
 	// stuck is set when a caller gives up, and cleared by a read that would have
 	// been in time for it.
 	stuck *miss
+	// overdue is how long callers have been awake and waiting for the read under way, without that being enough to give up.
+	overdue time.Duration
 	// retired is set while the device is not listed.
 	retired bool
 }
@@ -40,8 +38,8 @@ type flight struct {
 	scope Scope
 	asked time.Time
 	done  chan struct{}
-	// device is valid once done is closed; nil when the device is gone.
-	device *host.Device
+	// The reading is valid once done is closed.
+	deviceReading
 	// earlier is the read that this one queued behind, once that is done and until this one is.
 	earlier *flight
 }
@@ -71,31 +69,35 @@ func (g *guard) queue(scope Scope) *flight {
 	return g.next
 }
 
-// await returns nil when the device is gone, and its outline when it is late.
-func (g *guard) await(ctx context.Context, f *flight) *host.Device {
+// await gives the device's outline when it is late.
+func (g *guard) await(w *wait, f *flight) deviceReading {
 	if f == nil {
-		return g.reader.outline.Load()
+		return deviceReading{device: g.reader.outline.Load()}
 	}
-	select {
-	case <-f.done:
-		return f.device
-	case <-ctx.Done():
+	if w.until(f.done) {
+		return f.deviceReading
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	select {
 	case <-f.done:
-		return f.device
+		return f.deviceReading
 	default:
 	}
 	if f.earlier != nil && f.scope&^f.earlier.scope == 0 {
-		return f.earlier.device // It answers, but there was no time for two reads.
+		return f.earlier.deviceReading // It answers, but there was no time for two reads.
 	}
-	if (g.stuck == nil || g.stuck.retry > 0) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	late := deviceReading{device: g.reader.outline.Load()}
+	if !w.expired() {
+		return late
+	}
+	if g.overdue += w.awake; g.stuck == nil && g.overdue < w.enough {
+		late.trouble = "it was stopped, or got too little CPU time, while it waited for " + late.device.Name
+	} else if g.stuck == nil || g.stuck.retry > 0 {
 		g.stuck = &miss{scope: f.scope, waited: time.Since(f.asked)}
 		g.queue(f.scope) // So that it recovers by itself.
 	}
-	return g.reader.outline.Load()
+	return late
 }
 
 func (g *guard) run() {
@@ -122,9 +124,9 @@ func (g *guard) fly() {
 	}
 	g.mu.Unlock()
 	started := time.Now()
-	device := g.reader.read(current.scope)
+	reading := g.reader.read(current.scope)
 	g.mu.Lock()
-	current.device, current.earlier = device, nil
+	current.deviceReading, current.earlier, g.overdue = reading, nil, 0
 	close(current.done)
 	if g.next != nil {
 		g.next.earlier = current

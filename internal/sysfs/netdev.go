@@ -1,8 +1,7 @@
 package sysfs
 
 import (
-	"path"
-	"strconv"
+	"math"
 	"strings"
 	"time"
 
@@ -15,24 +14,54 @@ import (
 // slowInterval is how often to ask for what rarely changes and costs much.
 const slowInterval = time.Minute
 
-// netdevReader finds and reads a port's network interface.
+// netdevReader reads a port's network interface.
 type netdevReader struct {
 	*source
 	devicePath, portPath string
 	name                 string
-	// dir is nil while no interface is known.
+	// dir is nil while the interface cannot be seen.
 	dir        *directory
 	statistics *directory
-	bond       bool
+	// outline holds what does not change.
+	outline host.Netdev
+	bond    bool
+	// partitions are the interfaces that IPoIB has made beside this one.
+	partitions []string
 	addresses  host.Reading[uint64]
 	addressAge time.Time
 }
 
-func (r *netdevReader) read(port *host.Port, scope Scope, physical bool, now time.Time) host.Netdev {
-	if r.dir == nil || r.dir.refresh() {
-		r.locate(port)
+// refresh looks for the interface that the port itself names, unless the known one is still there.
+func (r *netdevReader) refresh(layer link.Layer) {
+	if r.dir != nil && !r.dir.refresh() {
+		return
 	}
-	netdev := host.Netdev{Name: text.Printable(r.name)}
+	r.forget()
+	var name string
+	if layer == link.Ethernet {
+		name, _ = tree.ReadText(r.tree, r.portPath+"/gid_attrs/ndevs/0")
+	}
+	if name == "" {
+		name, _ = tree.ReadText(r.tree, r.devicePath+"/parent") // Soft-RoCE's.
+	}
+	if name != "" {
+		r.attach(name, nil)
+	}
+}
+
+func (r *netdevReader) attach(name string, partitions []string) {
+	r.name, r.partitions, r.outline.Name = name, partitions, text.Printable(name)
+	for _, path := range []string{"class/net/" + name, r.devicePath + "/device/net/" + name} {
+		if dir := r.directory(path); dir.refresh() {
+			r.dir, r.statistics, r.bond = dir, r.directory(path+"/statistics"), r.exists(path+"/bonding")
+			r.outline.PortName = host.PortName(r.once(path + "/phys_port_name"))
+			return
+		}
+	}
+}
+
+func (r *netdevReader) read(layer link.Layer, scope Scope, physical bool, now time.Time) host.Netdev {
+	netdev := r.outline
 	if r.dir == nil {
 		return netdev
 	}
@@ -42,55 +71,30 @@ func (r *netdevReader) read(port *host.Port, scope Scope, physical bool, now tim
 		netdev.Packets = host.Reading[uint64]{Value: received.Value + sent.Value, OK: received.OK && sent.OK}
 	}
 	if scope&Links != 0 {
-		netdev.Up = operational(r.dir.text("operstate"))
-		netdev.CarrierLosses = r.dir.decimal("carrier_down_count")
-		netdev.Members = r.members()
+		netdev.Up, netdev.MTU = operational(r.dir.text("operstate")), r.dir.decimal("mtu")
+		netdev.CarrierLosses, netdev.Addresses = r.dir.decimal("carrier_down_count"), r.countAddresses(now)
 	}
-	if scope&details != 0 {
-		netdev.MTU = r.dir.decimal("mtu")
-		netdev.Addresses = r.countAddresses(now)
+	if scope&Links != 0 && layer == link.Ethernet {
+		const up = 0x1 // IFF_UP.
+		flags := r.dir.hex("flags")
+		netdev.Index, netdev.SetDown = r.dir.decimal("ifindex"), flags.OK && flags.Value&up == 0
+		netdev.Gbps = gigabits(r.dir.decimal("speed"))
 	}
-	if scope&Statistics != 0 && physical && port.Layer == link.Ethernet {
+	if scope&Links != 0 && r.bond {
+		r.readBond(&netdev)
+	}
+	if scope&Statistics != 0 && physical && layer == link.Ethernet {
 		netdev.Statistics = r.ethtool(netdev.Members)
 	}
 	return netdev
 }
 
-func (r *netdevReader) locate(port *host.Port) {
-	r.forget()
-	if port.Layer == link.Ethernet {
-		r.name, _ = tree.ReadText(r.tree, r.portPath+"/gid_attrs/ndevs/0")
+// gigabits converts a speed file. An unknown speed is -1, which older kernels print as 65535 or 4294967295.
+func gigabits(megabits host.Reading[uint64]) float64 {
+	if megabits.Value == math.MaxUint16 || megabits.Value >= math.MaxInt32 {
+		return 0
 	}
-	if r.name == "" {
-		r.name, _ = tree.ReadText(r.tree, r.devicePath+"/parent") // Soft-RoCE's.
-	}
-	if r.name == "" {
-		r.name = r.functionInterface(port.ID.Number)
-	}
-	if r.name == "" {
-		return
-	}
-	for _, path := range []string{"class/net/" + r.name, r.devicePath + "/device/net/" + r.name} {
-		if dir := r.directory(path); dir.refresh() {
-			r.dir, r.statistics, r.bond = dir, r.directory(path+"/statistics"), r.exists(path+"/bonding")
-			return
-		}
-	}
-}
-
-// functionInterface picks, of the PCI function's interfaces on this port, the
-// one with the shortest name: IPoIB partitions and representors extend their parent's.
-func (r *netdevReader) functionInterface(port int) (best string) {
-	dir := r.devicePath + "/device/net/"
-	for _, name := range r.list(dir) {
-		// Both count from 0. IPoIB set only dev_id before Linux 4.20.
-		devPort, _ := strconv.ParseUint(r.once(dir+name+"/dev_port"), 0, 16)
-		devID, _ := strconv.ParseUint(r.once(dir+name+"/dev_id"), 0, 16)
-		if int(max(devPort, devID))+1 == port && (best == "" || len(name) < len(best)) {
-			best = name
-		}
-	}
-	return best
+	return float64(megabits.Value) / 1000
 }
 
 // forget makes the next read look for the interface again.
@@ -107,37 +111,31 @@ func operational(state string) host.Reading[bool] {
 	return host.Reading[bool]{Value: state == "up" || state == "unknown", OK: state != ""}
 }
 
-func (r *netdevReader) members() (members []host.BondMember) {
-	if !r.bond {
-		return nil
-	}
-	for name := range strings.FieldsSeq(r.dir.text("bonding/slaves")) {
-		up := operational(r.once("class/net/" + name + "/operstate"))
-		if status := r.once("class/net/" + name + "/bonding_slave/mii_status"); status != "" {
-			up = host.Read(status == "up")
-		}
-		if up.OK {
-			members = append(members, host.BondMember{Name: text.Printable(name), Up: up.Value, PCIAddress: r.functionOf(name)})
-		}
-	}
-	return members
-}
-
-// functionOf reads the address from the interface's link, which ends like "0000:19:00.1/net/ens1f1".
-func (r *netdevReader) functionOf(name string) string {
-	target, _ := r.tree.Readlink("class/net/" + name)
-	if function := path.Dir(path.Dir(target)); isFunction(function) {
-		return path.Base(function)
-	}
-	return ""
-}
-
 // countAddresses is cached because it dumps all of the host's addresses.
 func (r *netdevReader) countAddresses(now time.Time) host.Reading[uint64] {
-	if now.Sub(r.addressAge) >= slowInterval {
-		r.addresses, r.addressAge = parseDecimal([]byte(r.once(tree.AddressesDir+"/"+r.name))), now
+	if now.Sub(r.addressAge) < slowInterval {
+		return r.addresses
+	}
+	r.addresses, r.addressAge = r.number(tree.AddressesDir+"/"+r.name), now
+	above := append(r.uppers(r.dir.path), r.partitions...)
+	for i := 0; i < min(len(above), maxUppers) && r.addresses.OK && r.addresses.Value == 0; i++ {
+		r.addresses.Value = r.number(tree.AddressesDir + "/" + above[i]).Value
+		above = append(above, r.uppers("class/net/"+above[i])...)
 	}
 	return r.addresses
+}
+
+// maxUppers bounds the search for an address on a host with thousands of VLANs.
+const maxUppers = 64
+
+// uppers are the VLANs, bridges and bonds that lie directly on an interface.
+func (r *netdevReader) uppers(dir string) (names []string) {
+	for _, entry := range r.list(dir) {
+		if name, found := strings.CutPrefix(entry, "upper_"); found {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // ethtool returns the interface's statistics. A bond's are the sums of its members'.

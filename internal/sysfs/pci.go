@@ -3,8 +3,6 @@ package sysfs
 import (
 	"path"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -71,67 +69,4 @@ func (r hopReader) read() host.PCIeHop {
 	hop := r.outline
 	hop.Current = link.ParsePCIe(r.dir.text("current_link_speed"), r.dir.text("current_link_width"))
 	return hop
-}
-
-const busPath = "bus/pci/devices"
-
-// busReader finds the network functions that show no RDMA device.
-type busReader struct {
-	*source
-	// functions remembers what each address is.
-	functions map[string]busFunction
-}
-
-type busFunction struct {
-	// dir is empty unless it is a physical network function.
-	dir        string
-	infiniBand bool
-}
-
-func (r *busReader) unattached(devices []host.Device) (functions []host.Function) {
-	attached := make(map[string]bool, len(devices))
-	for i := range devices {
-		attached[devices[i].PCIAddress] = true
-	}
-	addresses := r.list(busPath)
-	if len(r.functions) > len(addresses) || r.functions == nil {
-		r.functions = make(map[string]busFunction, len(addresses))
-	}
-	for _, address := range addresses {
-		if attached[address] { // Its files are for its device's guard to read.
-			continue
-		}
-		function, known := r.functions[address]
-		if !known {
-			function = r.classify(address)
-			r.functions[address] = function
-		}
-		if function.dir == "" {
-			continue
-		}
-		// The kernel removes this directory with its last device, and hides the
-		// devices of other network namespaces, but not their verbs devices.
-		names, err := r.tree.List(function.dir + "/infiniband")
-		if len(names) == 0 {
-			functions = append(functions, host.Function{
-				Address: text.Printable(address), Driver: r.linkName(function.dir, "driver"),
-				InfiniBand:       function.infiniBand,
-				InOtherNamespace: err == nil && len(r.list(function.dir+"/infiniband_verbs")) > 0,
-			})
-		}
-	}
-	return slices.Clip(functions)
-}
-
-func (r *busReader) classify(address string) busFunction {
-	const network, networkInfiniBand, serialInfiniBand = "0x02", "0x0207", "0x0c06"
-	class := r.once(busPath + "/" + address + "/class")
-	if !strings.HasPrefix(class, network) && !strings.HasPrefix(class, serialInfiniBand) {
-		return busFunction{}
-	}
-	dir := r.resolve(busPath + "/" + address)
-	if r.linkName(dir, "physfn") != "" {
-		return busFunction{}
-	}
-	return busFunction{dir: dir, infiniBand: strings.HasPrefix(class, networkInfiniBand) || strings.HasPrefix(class, serialInfiniBand)}
 }

@@ -3,12 +3,15 @@ package sysfs
 import (
 	"cmp"
 	"encoding/binary"
-	"net/netip"
+	"errors"
+	"io/fs"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
 // portReader reads one directory of ports/.
@@ -18,6 +21,7 @@ type portReader struct {
 	outline                      host.Port
 	counters, extended, hardware counterSet
 	netdev                       netdevReader
+	tables                       tableReader
 	lastState                    host.Reading[link.State]
 	lastLID, lmc                 host.Reading[uint32]
 	lastRate                     link.Rate
@@ -35,36 +39,56 @@ func newPortReader(device *deviceReader, number int) *portReader {
 	}
 }
 
-func (r *portReader) read(scope Scope, physical bool, now time.Time) host.Port {
+// refresh starts a reading with the link's state, on which it depends where the interface is found.
+func (r *portReader) refresh(scope Scope, port *host.Port) {
 	if r.dir.refresh() {
 		r.readOutline()
 	}
-	port := r.outline
-	if scope&Links != 0 {
-		r.readLink(&port)
+	if !r.outline.SMDisabled.OK && r.outline.Layer == link.InfiniBand && scope&Links != 0 {
+		const smDisabled = 1 << 10
+		mask := r.dir.hex("cap_mask")
+		r.outline.SMDisabled = host.Reading[bool]{Value: mask.Value&smDisabled != 0, OK: mask.OK}
 	}
+	*port = r.outline
+	if scope&Links != 0 {
+		r.readLink(port)
+	}
+	r.netdev.refresh(port.Layer)
+}
+
+// read finishes what refresh began.
+func (r *portReader) read(scope Scope, port *host.Port, physical bool, now time.Time) {
 	if scope&details != 0 && port.Layer == link.InfiniBand {
-		r.readAddress(&port)
+		r.readAddress(port)
+	}
+	if scope&Links != 0 && port.Layer == link.InfiniBand && port.Active() {
+		port.Partitions = r.tables.readPartitions(r.dir, now)
+	}
+	if scope&details != 0 && port.Layer == link.Ethernet && port.Active() {
+		port.GIDIndex = r.tables.readGIDIndex(r.dir, now)
 	}
 	port.Counters = r.counters.read(r.extended.read(nil, scope, now), scope, now)
-	port.HasCounters = len(r.counters.files)+len(r.extended.files) > 0
+	port.HasCounters, port.CountersRefused = len(r.counters.files)+len(r.extended.files) > 0, r.counters.refused()
 	port.HardwareCounters = r.hardware.read(nil, scope, now)
-	port.Netdev = r.netdev.read(&port, scope, physical, now)
-	r.outline.Netdev.Name = port.Netdev.Name
-	return port
+	port.HasHardwareCounters = r.hardware.dir.present
+	port.Netdev = r.netdev.read(port.Layer, scope, physical, now)
+	r.outline.Netdev = r.netdev.outline
+	if rate := port.Netdev.Rate(); rate.Known() && rate.Gbps != port.Rate.Gbps && !port.Down() && port.State.OK {
+		port.Rate, port.Misreported = rate, port.Rate
+	}
 }
 
 func (r *portReader) readOutline() {
 	// Kernels without the file know only InfiniBand. A port that is being removed loses it too.
 	r.outline.Layer = cmp.Or(link.Layer(r.dir.once(r.dir.path+"/link_layer")), r.outline.Layer, link.InfiniBand)
-	r.outline.GUID = r.readGUID()
+	r.outline.GUID, r.outline.SMDisabled, r.tables = r.readGUID(), host.Reading[bool]{}, tableReader{}
 }
 
 // readGUID takes the low half of the first GID. On RoCE that is derived from
 // the MAC address, as ibstat's port GUID is.
 func (r *portReader) readGUID() link.GUID {
-	gid, err := netip.ParseAddr(r.dir.once(r.dir.path + "/gids/0"))
-	if err != nil || gid.Is4In6() {
+	gid := gidAt(r.dir, 0)
+	if !gid.IsValid() || gid.Is4In6() {
 		return 0
 	}
 	raw := gid.As16()
@@ -80,10 +104,19 @@ func (r *portReader) readAddress(port *host.Port) {
 }
 
 func (r *portReader) readStates(port *host.Port) {
-	state, _ := r.dir.read("state")
-	port.State = parseEnum[link.State](state)
+	state, err := r.dir.read("state")
+	port.State, port.Fault = parseEnum[link.State](state), driverFault(err)
 	physical, _ := r.dir.read("phys_state")
 	port.PhysicalState = parseEnum[link.PhysicalState](physical)
+}
+
+// driverFault is empty for an error that the device has no part in, or that its removal gives.
+func driverFault(err error) string {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	if errno == 0 || errno == syscall.ENODEV || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || tree.IsShortage(err) {
+		return ""
+	}
+	return errno.Error()
 }
 
 // readRate leaves out the rate of a link that is down, which is made up and may
@@ -111,7 +144,7 @@ func (r *portReader) readLink(port *host.Port) {
 		r.outline.GUID = r.readGUID()
 		port.GUID = r.outline.GUID
 	}
-	r.lastState = port.State
+	r.lastState, r.tables = port.State, tableReader{}
 	r.netdev.forget()
 	r.wake()
 }

@@ -4,6 +4,7 @@
 package sysfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,48 +45,58 @@ const (
 
 // Reader reads one tree, again and again. It is safe for concurrent use.
 type Reader struct {
-	allows  func(device string) bool
-	virtual bool
+	files  tree.Tree
+	allows func(device string) bool
 
-	mu     sync.Mutex
-	bus    busReader
-	guards map[string]*guard
+	mu      sync.Mutex
+	virtual host.Reading[bool]
+	bus     busReader
+	guards  map[string]*guard
 }
 
 // NewReader never opens a device that allows turns down.
 func NewReader(files tree.Tree, allows func(device string) bool) *Reader {
-	shared := &source{tree: files}
-	return &Reader{allows: allows, virtual: shared.isVirtualMachine(), bus: busReader{source: shared}, guards: map[string]*guard{}}
+	return &Reader{files: files, allows: allows, bus: busReader{source: newSource(files)}, guards: map[string]*guard{}}
 }
 
 // Read reads the devices in parallel. One that has not answered by ctx's
 // deadline, or within Patience, is returned as not responsive. The error is
 // ctx's when it was cancelled, or says why no device could be listed.
 func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
-	guards, err := r.listDevices()
+	guards, unlisted, err := r.listDevices()
 	if err != nil {
 		return nil, err
 	}
-	devices := readAll(ctx, guards, scope)
+	devices, trouble := readAll(ctx, guards, scope)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	uptime := parseDecimal([]byte(r.bus.once(tree.UptimeFile)))
-	return &host.Host{
+	if !r.virtual.OK {
+		r.virtual = host.Read(r.bus.isVirtualMachine())
+	}
+	uptime := r.bus.number(tree.UptimeFile)
+	reading := &host.Host{
 		Devices:    devices,
 		Unattached: r.bus.unattached(devices),
 		Uptime:     host.Reading[time.Duration]{Value: time.Duration(uptime.Value) * time.Second, OK: uptime.OK},
-		Virtual:    r.virtual,
+		Virtual:    r.virtual.Value,
 		RDMACM:     r.bus.exists("class/misc/rdma_cm"),
-	}, nil
+		VerbsLoaded: slices.ContainsFunc(devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs }) ||
+			r.bus.exists(verbsClass+"/abi_version"),
+	}
+	if reading.Trouble = cmp.Or(r.bus.takeShortage(), unlisted, trouble); reading.Trouble != "" {
+		r.virtual, r.bus.functions = host.Reading[bool]{}, nil
+	}
+	return reading, nil
 }
 
 // Packets reads just the packet counters of a port that an earlier Read found,
 // and of its virtual functions: a function's counters show only its own traffic.
 func (r *Reader) Packets(ctx context.Context, id host.PortID) (total host.Reading[uint64]) {
-	for _, device := range readAll(ctx, r.family(id.Device), traffic) {
+	devices, _ := readAll(ctx, r.family(id.Device), traffic)
+	for _, device := range devices {
 		if !device.Responsive {
 			return host.Reading[uint64]{}
 		}
@@ -127,12 +138,15 @@ func (r *Reader) Close() {
 	maps.DeleteFunc(r.guards, func(_ string, g *guard) bool { return g.retire() })
 }
 
-func (r *Reader) listDevices() ([]*guard, error) {
+// listDevices gives the devices that it knew before when it has trouble of its own.
+func (r *Reader) listDevices() (guards []*guard, trouble string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	names, err := r.bus.tree.List(classPath)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("list %s: %w", classPath, err)
+	if trouble = r.bus.takeShortage(); trouble != "" {
+		names = slices.Sorted(maps.Keys(r.guards))
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", fmt.Errorf("list %s: %w", classPath, err)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !r.allows(name) })
 	maps.DeleteFunc(r.guards, func(name string, g *guard) bool {
@@ -140,29 +154,30 @@ func (r *Reader) listDevices() ([]*guard, error) {
 		return !listed && g.retire()
 	})
 	slices.SortFunc(names, text.Compare)
-	guards := make([]*guard, len(names))
+	guards = make([]*guard, len(names))
 	for i, name := range names {
 		if r.guards[name] == nil {
-			r.guards[name] = &guard{reader: newDeviceReader(r.bus.tree, name)}
+			r.guards[name] = &guard{reader: newDeviceReader(r.files, name)}
 		}
 		guards[i] = r.guards[name]
 	}
-	return guards, nil
+	return guards, trouble, nil
 }
 
-func readAll(ctx context.Context, guards []*guard, scope Scope) []host.Device {
+func readAll(ctx context.Context, guards []*guard, scope Scope) (devices []host.Device, trouble string) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
+	wait := newWait(ctx, time.Until(deadline))
 	flights := make([]*flight, len(guards))
 	for i, g := range guards {
 		flights[i] = g.request(scope, time.Until(deadline))
 	}
-	devices := make([]host.Device, 0, len(guards))
+	devices = make([]host.Device, 0, len(guards))
 	for i, g := range guards {
-		if device := g.await(ctx, flights[i]); device != nil {
-			devices = append(devices, *device)
+		if reading := g.await(wait, flights[i]); reading.device != nil {
+			devices, trouble = append(devices, *reading.device), cmp.Or(trouble, reading.trouble)
 		}
 	}
-	return devices
+	return devices, trouble
 }

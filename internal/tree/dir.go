@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,7 +29,12 @@ type Dir struct {
 	live bool
 	// spare counts the descriptors that may still be kept open.
 	spare atomic.Int64
+	// frugalUntil, in Unix seconds, ends a time in which none is kept.
+	frugalUntil atomic.Int64
 }
+
+// frugalFor is how long no descriptor is kept once they have run out.
+const frugalFor = 10 * time.Minute
 
 // OpenDir opens the tree at root.
 func OpenDir(root string, options Options) (*Dir, error) {
@@ -51,23 +57,30 @@ func (d *Dir) Open(name string) (File, error) {
 	if file := d.hostFile(name); file != nil {
 		return file, nil
 	}
-	if d.spare.Add(-1) < 0 {
+	if d.spare.Add(-1) < 0 || time.Now().Unix() < d.frugalUntil.Load() {
 		d.spare.Add(1)
 		return transientFile(d.root + name), nil
 	}
 	fd, err := openRaw(d.root + name)
 	if err != nil {
 		d.spare.Add(1)
-		return nil, err
+		return nil, d.economize(err)
 	}
 	return &keptFile{fd: fd, spare: &d.spare}, nil
+}
+
+func (d *Dir) economize(err error) error {
+	if IsShortage(err) {
+		d.frugalUntil.Store(time.Now().Add(frugalFor).Unix())
+	}
+	return err
 }
 
 // List implements Tree.
 func (d *Dir) List(dir string) ([]string, error) {
 	file, err := os.OpenFile(d.root+dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
-		return nil, err
+		return nil, d.economize(err)
 	}
 	defer file.Close()
 	names, err := file.Readdirnames(0)

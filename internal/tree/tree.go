@@ -3,6 +3,7 @@
 package tree
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -105,4 +106,10 @@ func Resolve(t Tree, name string) (string, error) {
 		rest = target + "/" + rest
 	}
 	return resolved, nil
+}
+
+// IsShortage holds for an error that comes of this process's or the kernel's
+// want of descriptors or memory, and so says nothing of the file.
+func IsShortage(err error) bool {
+	return err != nil && (errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM))
 }

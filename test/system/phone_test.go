@@ -44,7 +44,7 @@ func troubledHost(t *testing.T) *report.Host {
 	harness.Must(t, err)
 	status, err := m.Refresh(t.Context())
 	harness.Must(t, err)
-	ago := func(minutes time.Duration) time.Time { return status.Time.Add(-minutes * time.Minute) }
+	ago := func(minutes int) time.Time { return status.Time.Add(-time.Duration(minutes) * time.Minute) }
 	port, moved := status.Verdict.Ports[0].ID, measure.Sample{BytesPerSecond: 48.5e9}
 	good := health.Path{
 		Port: port, Peer: "gpu-" + strings.Repeat("longname", 7) + ".compute.cluster.example.org", PeerPort: port, Ceiling: 50e9,

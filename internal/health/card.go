@@ -1,0 +1,106 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/unit"
+)
+
+// failurePatience is how long reads must fail before the card counts as failed.
+// They also fail for a moment while its firmware is reset.
+const failurePatience = 30 * time.Second
+
+const failedCardAdvice = "Read the kernel log for firmware errors and command timeouts. Drain the node, then reset the adapter or reboot; if it fails again, replace the card."
+
+func (c *portCase) failed(now time.Time) bool {
+	return c.Port.Fault != "" && !c.record.FailingSince.IsZero() && now.Sub(c.record.FailingSince) >= failurePatience
+}
+
+// checkWorks judges a device that is there and answers, but may be of no use.
+func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*Rule) {
+	at := host.PortID{Device: device.Name}
+	switch failed := slices.IndexFunc(cases, func(c *portCase) bool { return c.failed(j.Now) && !c.Ignored }); {
+	case failed >= 0 && !j.Booting:
+		c := cases[failed]
+		j.deviceCheck(DeviceFailed, device.Name, rules, finding{
+			message: fmt.Sprintf("%s has failed: since %s every read of port %d gives \"%s\"", device.Name, unit.Time(c.record.FailingSince), c.ID.Number, c.Port.Fault),
+			advice:  failedCardAdvice,
+		})
+	case slices.ContainsFunc(cases, func(c *portCase) bool { return c.Port.Fault != "" }):
+		j.hold(at, DeviceFailed)
+	default:
+		j.deviceCheck(DeviceFailed, device.Name, rules, finding{})
+	}
+	inUse := slices.ContainsFunc(cases, func(c *portCase) bool { return c.Role.Wired() && !c.Spare })
+	switch {
+	case !j.Host.VerbsLoaded || !inUse:
+	case !device.LacksVerbs:
+		j.deviceCheck(VerbsMissing, device.Name, rules, finding{})
+	case !j.Booting:
+		j.deviceCheck(VerbsMissing, device.Name, rules, finding{
+			message: device.Name + " has no verbs device although ib_uverbs is loaded, so no job can open it",
+			advice: "Read the kernel log for why it could not be made. Drain the node, then reload the card's RDMA driver or reboot. " +
+				acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [verbs_missing]", rules[0]),
+		})
+	}
+}
+
+// idleCards judges the functions on the bus that should show an RDMA device and do not.
+func (j *judge) idleCards(missing []*PortHistory) {
+	for _, function := range j.Host.Unattached {
+		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool { return r.PCIAddress == function.Address && r.WasActive })
+		kind, seen, advice := j.idleCard(function, remembered)
+		if kind == "" {
+			continue
+		}
+		rule := j.ruleFor(subjectOfFunction(function))
+		if j.Booting && !rule.ignores(kind) {
+			j.Doubts = append(j.Doubts, stillBooting("PCI "+function.Address+" shows no RDMA device"))
+			continue
+		}
+		j.deviceCheck(kind, function.Address, []*Rule{rule}, finding{
+			message: fmt.Sprintf("the %s adapter at PCI %s %s", networkOf(function), function.Address, seen),
+			advice:  advice + " " + acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true", rule),
+		})
+	}
+}
+
+// idleCard gives no kind where all is well. A function that is remembered has raised device_missing.
+func (j *judge) idleCard(function host.Function, remembered bool) (kind Kind, seen, advice string) {
+	switch {
+	case function.HandedOver(), !function.InfiniBand && (remembered || !RDMACapable(j.Host, function)):
+	case function.Driver == "":
+		return DriverMissing, "is bound to no driver",
+			fmt.Sprintf("See `lspci -k -s %s` for its module, load that, and read the kernel log if it fails.", function.Address)
+	case !remembered && (function.InfiniBand || !function.HasInterface):
+		return DeviceFailed, fmt.Sprintf("is bound to %s, but shows no RDMA device", function.Driver),
+			"Check that its RDMA module, such as mlx5_ib, is loaded. " + failedCardAdvice
+	}
+	return "", "", ""
+}
+
+// RDMACapable holds for a function that is InfiniBand's, or of the same model as
+// a device that works, unless it lives on in a bond.
+func RDMACapable(h *host.Host, function host.Function) bool {
+	alike := function.Model != "" && slices.ContainsFunc(h.Devices, func(d host.Device) bool { return d.Model == function.Model })
+	return (function.InfiniBand || function.InOtherNamespace || alike) && !isBonded(h, function.Address)
+}
+
+func networkOf(function host.Function) string {
+	if function.InfiniBand {
+		return string(link.InfiniBand)
+	}
+	return "RoCE"
+}
+
+func subjectOfFunction(function host.Function) subject {
+	known := subject{id: host.PortID{Device: function.Address, Number: 1}, pciAddress: function.Address, layer: link.Ethernet}
+	if function.InfiniBand {
+		known.layer = link.InfiniBand
+	}
+	return known
+}

@@ -1,0 +1,63 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
+	record.tally = LossTally{}
+	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) || h.isFrontEnd(e, record) {
+		h.Ports = slices.DeleteFunc(h.Ports, func(other *PortHistory) bool { return other == record })
+		return true
+	}
+	// When a card goes, the kernel hands its name to the next one.
+	if slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return d.Name == record.Device && record.isOther(&d) }) {
+		record.Device = cmp.Or(record.PCIAddress, record.NodeGUID.String(), record.Device+" (missing)")
+		return true
+	}
+	return false
+}
+
+// isBonded reports whether a function lives on in a bond. The driver removes
+// the members' devices as it makes the bond's, on the first member's function.
+func isBonded(h *host.Host, address string) bool {
+	for _, port := range h.Ports() {
+		if port.Netdev.HasMemberOn(address) {
+			return true
+		}
+	}
+	return false
+}
+
+// isPart holds for a plane or a representor: the function's cable speaks for it.
+func (h *History) isPart(reading *host.Host, record *PortHistory) bool {
+	if record.Role == "" { // Older versions stored no role.
+		return slices.ContainsFunc(reading.Devices, func(d host.Device) bool {
+			return d.PCIAddress == record.PCIAddress && !d.VirtualFunction && smDisabled(&d).Value
+		})
+	}
+	return !record.Role.Wired() && slices.ContainsFunc(h.Ports, func(other *PortHistory) bool {
+		return other.PCIAddress == record.PCIAddress && other.Role.Wired()
+	})
+}
+
+// isFrontEnd holds for the Ethernet function that a cloud gives a guest beside
+// its InfiniBand, and takes away whenever it services the host.
+func (h *History) isFrontEnd(e *Evidence, record *PortHistory) bool {
+	known := record.subject()
+	known.id.Device = record.name()
+	return e.Host.Virtual && known.layer == link.Ethernet && e.ruleFor(known).RateGbps == 0 &&
+		slices.ContainsFunc(h.Ports, func(other *PortHistory) bool { return other.Layer == link.InfiniBand })
+}
+
+// isOther is false for the device that the record's port has vanished from.
+func (p *PortHistory) isOther(device *host.Device) bool {
+	if p.PCIAddress != "" || device.PCIAddress != "" {
+		return p.PCIAddress != device.PCIAddress
+	}
+	return p.NodeGUID != device.NodeGUID
+}

@@ -1,0 +1,91 @@
+package health
+
+import (
+	"cmp"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// BestRates are the best that a port has run at. The rate file and the
+// interface may disagree, so each is only ever compared with its own past.
+type BestRates struct {
+	// Best is by the rate file.
+	Best link.Rate `json:"best_rate,omitzero"`
+	// BestOfInterface is unknown until the interface has told a rate while the file showed its best.
+	BestOfInterface link.Rate `json:"best_interface_rate,omitzero"`
+	// Members is the most that its bond has had.
+	Members int `json:"bond_members,omitempty"`
+}
+
+// fallbackRate is what mlx5 reports for a bond whose first member has no link.
+var fallbackRate = link.NewRate(4, link.QDR)
+
+func (b *BestRates) best() link.Rate { return cmp.Or(b.BestOfInterface, b.Best) }
+
+func (b *BestRates) observe(port *host.Port, booting bool) {
+	netdev := &port.Netdev
+	bonded := len(netdev.Members) > 0
+	if b.Members > 0 && !bonded && netdev.Up.OK && !booting {
+		b.BestOfInterface, b.Members = link.Rate{}, 0
+	}
+	b.Members = max(b.Members, len(netdev.Members))
+	impaired := len(b.bondFaults(netdev)) > 0
+	reported := port.ReportedRate()
+	doubtful := bonded && b.Best == fallbackRate && !b.BestOfInterface.Known() // Older versions stored it.
+	if reported.Known() && (Slower(b.Best, reported) || doubtful) && (!impaired || reported != fallbackRate) {
+		b.Best = reported
+	}
+	settled := b.BestOfInterface.Known() || impaired || !Slower(reported, b.Best)
+	if full := fullRate(port); netdev.Rate().Known() && settled && Slower(b.BestOfInterface, full) {
+		b.BestOfInterface = full
+	}
+}
+
+// fullRate is a port's rate, or what its bond would carry with every member as good as its best.
+func fullRate(port *host.Port) link.Rate {
+	netdev := &port.Netdev
+	gbps := netdev.FastestMember()
+	if !netdev.OneAtATime {
+		gbps *= float64(len(netdev.Members))
+	}
+	if port.Rate.Known() && gbps > port.Rate.Gbps {
+		return link.Rate{Gbps: gbps}
+	}
+	return port.Rate
+}
+
+// compare gives a port's rate and its best in the same terms.
+func (b *BestRates) compare(port *host.Port) (rate, best link.Rate) {
+	bonded := len(port.Netdev.Members) > 0
+	switch {
+	case !port.Rate.Known():
+		return port.Rate, b.best()
+	case !port.Netdev.Rate().Known(): // A container may have its interface.
+		if b.BestOfInterface.Known() && !Slower(port.Rate, b.Best) {
+			return b.BestOfInterface, b.BestOfInterface
+		}
+	case b.BestOfInterface.Known() && bonded == (b.Members > 0):
+		return port.Rate, b.BestOfInterface
+	case bonded && port.ReportedRate().Known():
+		return port.Rate, link.Rate{Gbps: b.Best.Gbps * port.Rate.Gbps / port.ReportedRate().Gbps}
+	}
+	return port.Rate, b.Best
+}
+
+// declared puts a config's rate into true terms. A config may have been written
+// from the rate file, so a figure that the file still shows is met.
+func (b *BestRates) declared(gbps float64, port *host.Port, rate link.Rate) (declared link.Rate, byRateFile bool) {
+	switch {
+	case gbps == 0:
+	case port.Down() && gbps == b.Best.Gbps:
+		return link.Rate{Gbps: b.best().Gbps}, false
+	case gbps == port.ReportedRate().Gbps, gbps == port.Netdev.FastestMember():
+		truth := link.Rate{Gbps: max(rate.Gbps, fullRate(port).Gbps)}
+		if !port.Netdev.Rate().Known() {
+			truth.Gbps = rate.Gbps
+		}
+		return cmp.Or(truth, link.Rate{Gbps: gbps}), truth.Known() && truth.Gbps != gbps
+	}
+	return link.Rate{Gbps: gbps}, false
+}

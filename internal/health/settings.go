@@ -1,0 +1,104 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// setting is something that like ports should have alike, or jobs fail on the one that differs.
+type setting struct {
+	// words is empty when a port has no such setting.
+	words  func(*portCase) string
+	advice string
+}
+
+var settings = []setting{
+	{mtuWords, "Jobs between it and other ports may hang, while probes take the lower MTU and pass. Set the interface's MTU, and check its switch port's."},
+	{partitionWords, "Jobs in a partition that it lacks cannot use it. Check that the subnet manager's partitions list its port GUID."},
+}
+
+func mtuWords(c *portCase) string {
+	netdev := &c.Port.Netdev
+	// An IPoIB interface that nobody has set up keeps its defaults, and RDMA does not use it.
+	unused := c.Port.Layer == link.InfiniBand && (!netdev.Up.Value || netdev.Addresses.OK && netdev.Addresses.Value == 0)
+	if !netdev.MTU.OK || unused {
+		return ""
+	}
+	return fmt.Sprintf("an MTU of %d", netdev.MTU.Value)
+}
+
+func partitionWords(c *portCase) string {
+	keys := make([]string, len(c.Port.Partitions))
+	for i, key := range c.Port.Partitions {
+		keys[i] = key.String()
+	}
+	if len(keys) == 0 {
+		return ""
+	}
+	return "the P_Keys " + strings.Join(keys, " ")
+}
+
+// addSettings compares each active cable with the others of its kin and network that have the setting.
+func addSettings(cases []*portCase) {
+	for _, setting := range settings {
+		ballot := func(c *portCase) (kin, string) {
+			group := c.kin()
+			if group == (kin{}) || !c.Port.Active() || c.Ignored {
+				return kin{}, ""
+			}
+			if group.network = c.Network; setting.words(c) == "" {
+				return kin{}, ""
+			}
+			return group, setting.words(c)
+		}
+		usual := majorities(cases, ballot)
+		for _, c := range cases {
+			group, own := ballot(c)
+			if usual[group] == nil {
+				continue
+			}
+			c.compared = true
+			if others := setting.words(usual[group]); own != others {
+				c.oddSettings = append(c.oddSettings, finding{message: fmt.Sprintf("%s, where most of its siblings have %s", own, others), advice: setting.advice})
+			}
+		}
+	}
+}
+
+func (c *portCase) settingsOutlier() (found finding) {
+	var clauses, advice []string
+	for _, odd := range c.oddSettings {
+		clauses, advice = append(clauses, odd.message), append(advice, odd.advice)
+	}
+	if clauses == nil {
+		return finding{}
+	}
+	return finding{
+		message: fmt.Sprintf("%s has %s", c.ID, strings.Join(clauses, ", and ")),
+		advice:  strings.Join(append(advice, c.acceptByRule("ignore_problems: [settings_outlier]")), " "),
+	}
+}
+
+// UnlikeGIDs lists the groups of like ports whose RoCE v2 GIDs are not all at one index.
+// That is no problem, since most programs look the index up.
+func (v *Verdict) UnlikeGIDs() (groups [][]*PortVerdict) {
+	places := map[kin]int{}
+	for i := range v.Ports {
+		port := &v.Ports[i]
+		if port.Port == nil || !port.Port.GIDIndex.OK || port.Ignored || port.kin() == (kin{}) {
+			continue
+		}
+		group := port.kin()
+		group.network = port.Network
+		if _, known := places[group]; !known {
+			places[group], groups = len(groups), append(groups, nil)
+		}
+		groups[places[group]] = append(groups[places[group]], port)
+	}
+	return slices.DeleteFunc(groups, func(ports []*PortVerdict) bool {
+		return !slices.ContainsFunc(ports, func(p *PortVerdict) bool { return p.Port.GIDIndex != ports[0].Port.GIDIndex })
+	})
+}

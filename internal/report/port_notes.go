@@ -1,0 +1,144 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+)
+
+// portNote is a sentence with a gap for the ports that it is true of. The zero
+// portNote says nothing.
+type portNote struct{ before, after string }
+
+type topic func(*monitor.Status, *health.PortVerdict) portNote
+
+// working limits a topic to the active ports that jobs may use.
+func working(about topic) topic {
+	return func(status *monitor.Status, port *health.PortVerdict) portNote {
+		if port.Port == nil || !port.Port.Active() || !port.Role.Wired() {
+			return portNote{}
+		}
+		return about(status, port)
+	}
+}
+
+var topics = []topic{
+	roleNote, bridgeNote, hiddenNote, movingNote, working(rateFileNote), working(rdmaCMNote), working(verbsNote),
+	working(unverifiedNote), working(subnetManagerNote),
+}
+
+func hostNotes(status *monitor.Status) (notes []string) {
+	var ports groups[portNote]
+	for _, topic := range topics {
+		for i := range status.Verdict.Ports {
+			if port := &status.Verdict.Ports[i]; !port.Ignored {
+				ports.add(topic(status, port), Place(port.ID).label())
+			}
+		}
+	}
+	for note, labels := range ports.all() {
+		if note != (portNote{}) {
+			notes = append(notes, note.before+" "+strings.Join(labels, ", ")+note.after)
+		}
+	}
+	notes = append(notes, gidNotes(status)...)
+	for _, function := range status.Host.Unattached {
+		if function.HandedOver() {
+			notes = append(notes, fmt.Sprintf("PCI %s belongs to a virtual machine or a container, and is not judged here.", function.Address))
+		} else if !function.InfiniBand && function.HasInterface && health.RDMACapable(status.Host, function) {
+			notes = append(notes, fmt.Sprintf("PCI %s is like this host's RDMA cards, but shows no RDMA device: RoCE may be off on it.", function.Address))
+		}
+	}
+	if status.Host.Virtual && len(status.Host.Devices) > 0 {
+		notes = append(notes, "This is a virtual machine, whose PCIe figures are invented, so they are not judged.")
+	}
+	return notes
+}
+
+func roleNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	if port.Why == "" {
+		return portNote{}
+	}
+	return portNote{"The role is " + string(port.Role) + " for", ": " + port.Why + "."}
+}
+
+func bridgeNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	if !port.AwaitsFabricManager() {
+		return portNote{}
+	}
+	return portNote{"The GPU fabric manager has not brought up", ". If GPUs cannot reach each other, check the nvidia-fabricmanager service."}
+}
+
+func hiddenNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	if !port.CountersHidden() {
+		return portNote{}
+	}
+	return portNote{"The counters are hidden on", ": the kernel shows them only in the device's own network namespace. In a container, use the host's network and its /sys."}
+}
+
+func movingNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	if !port.Moving {
+		return portNote{}
+	}
+	return portNote{"The link is not judged on", ": the host has moved the interface to or from a container, which takes the link down."}
+}
+
+func rateFileNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	if !port.MetByRateFile {
+		return portNote{}
+	}
+	return portNote{"The config declares what the rate file shows on", fmt.Sprintf(", which counts as met. The true rate is %s: put that in rate_gbps.", port.Expected.Rate)}
+}
+
+// gidNotes tell when one GID index, as NCCL_IB_GID_INDEX gives, cannot suit every like port.
+func gidNotes(status *monitor.Status) (notes []string) {
+	for _, ports := range status.Verdict.UnlikeGIDs() {
+		var indexes groups[uint32]
+		for _, port := range ports {
+			indexes.add(port.Port.GIDIndex.Value, port.ID.Short())
+		}
+		var clauses []string
+		for index, names := range indexes.all() {
+			clauses = append(clauses, fmt.Sprintf("%d on %s", index, strings.Join(names, ", ")))
+		}
+		notes = append(notes, fmt.Sprintf("The RoCE v2 GID index differs between like ports: %s. Jobs that set one index, as with NCCL_IB_GID_INDEX, fail on some of them.",
+			strings.Join(clauses, "; ")))
+	}
+	return notes
+}
+
+func rdmaCMNote(status *monitor.Status, port *health.PortVerdict) portNote {
+	if obstacle := health.RDMACMObstacle(status.Host, port.Device, port.Port); obstacle != "" {
+		return portNote{"rdma_cm cannot work on", ": " + obstacle + ". Programs that connect through it, as some MPI libraries do, may fall back to TCP."}
+	}
+	return portNote{}
+}
+
+func verbsNote(status *monitor.Status, port *health.PortVerdict) portNote {
+	if obstacle := health.VerbsObstacle(status.Host, port.Device, port.Port); obstacle != "" {
+		return portNote{"For this user, verbs cannot work on", ": " + obstacle + "."}
+	}
+	return portNote{"Verbs can work on", "."}
+}
+
+func unverifiedNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	evidence := map[health.Source]string{health.FromHistory: "history is the only evidence", health.FromPresent: "nothing says what it should be"}[port.Expected.Source]
+	if port.Verified || evidence == "" {
+		return portNote{}
+	}
+	remedy := "Declare rate_gbps in the config"
+	if port.Port.Layer == link.InfiniBand {
+		remedy += ", or ask the switch with `--collector.neighbor`"
+	}
+	return portNote{"The rate is unverified on", ": " + evidence + ", so a link that has always been slow would pass. " + remedy + "."}
+}
+
+func subnetManagerNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	if !port.Port.RunsSubnetManager() {
+		return portNote{}
+	}
+	return portNote{"A subnet manager runs on", "."}
+}

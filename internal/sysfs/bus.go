@@ -1,0 +1,97 @@
+package sysfs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+const busPath = "bus/pci/devices"
+
+// busReader finds the network functions that show no RDMA device.
+type busReader struct {
+	*source
+	// functions remembers what each address is.
+	functions map[string]busFunction
+}
+
+type busFunction struct {
+	// dir is empty unless it is a physical network function.
+	dir        string
+	infiniBand bool
+	model      string
+}
+
+func (r *busReader) unattached(devices []host.Device) (functions []host.Function) {
+	attached := make(map[string]bool, len(devices))
+	for i := range devices {
+		attached[devices[i].PCIAddress] = true
+	}
+	addresses := r.list(busPath)
+	if len(r.functions) > len(addresses) || r.functions == nil {
+		r.functions = make(map[string]busFunction, len(addresses))
+	}
+	for _, address := range addresses {
+		if attached[address] { // Its files are for its device's guard to read.
+			continue
+		}
+		function, known := r.functions[address]
+		if !known {
+			function = r.classify(address)
+			r.functions[address] = function
+		}
+		if function.dir == "" {
+			continue
+		}
+		// The kernel removes this directory with its last device, and hides the
+		// devices of other network namespaces, but not their verbs devices.
+		names, err := r.tree.List(function.dir + "/infiniband")
+		if len(names) == 0 {
+			functions = append(functions, r.describe(address, function, err == nil))
+		}
+	}
+	return slices.Clip(functions)
+}
+
+func (r *busReader) describe(address string, function busFunction, hasDevices bool) host.Function {
+	described := host.Function{
+		Address: text.Printable(address), Driver: r.linkName(function.dir, "driver"), InfiniBand: function.infiniBand, Model: function.model,
+		HasInterface: r.exists(function.dir + "/net"),
+	}
+	if !hasDevices {
+		return described
+	}
+	if verbs := r.list(function.dir + "/infiniband_verbs"); len(verbs) > 0 {
+		described.InOtherNamespace, described.DeviceName = true, r.once(function.dir+"/infiniband_verbs/"+verbs[0]+"/ibdev")
+	}
+	return described
+}
+
+func isInfiniBand(class string) bool {
+	const network, serialBus = "0x0207", "0x0c06"
+	return strings.HasPrefix(class, network) || strings.HasPrefix(class, serialBus)
+}
+
+// model is empty unless both ids can be read.
+func (s *source) model(function string) string {
+	vendor, device := s.once(function+"/vendor"), s.once(function+"/device")
+	if vendor == "" || device == "" {
+		return ""
+	}
+	return vendor + ":" + device
+}
+
+func (r *busReader) classify(address string) busFunction {
+	const network = "0x02"
+	class := r.once(busPath + "/" + address + "/class")
+	if !strings.HasPrefix(class, network) && !isInfiniBand(class) {
+		return busFunction{}
+	}
+	dir := r.resolve(busPath + "/" + address)
+	if r.linkName(dir, "physfn") != "" {
+		return busFunction{}
+	}
+	return busFunction{dir: dir, infiniBand: isInfiniBand(class), model: r.model(dir)}
+}

@@ -1,0 +1,80 @@
+package sysfs
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// functionInterfaces finds interfaces for the ports whose GIDs name none.
+type functionInterfaces struct {
+	*source
+	path  string
+	known []functionInterface
+}
+
+type functionInterface struct {
+	name     string
+	portName host.PortName
+	// port counts from 1. Drivers that do not set it give 1 for every interface.
+	port int
+}
+
+// handOut returns what is left over once each port has its interface.
+func (f *functionInterfaces) handOut(ports []*portReader) (left host.Interfaces) {
+	if !slices.ContainsFunc(ports, func(port *portReader) bool { return port.netdev.name == "" }) {
+		return left
+	}
+	f.refresh()
+	free := slices.DeleteFunc(slices.Clone(f.known), func(candidate functionInterface) bool {
+		return slices.ContainsFunc(ports, func(port *portReader) bool { return port.netdev.name == candidate.name })
+	})
+	for _, port := range ports {
+		if port.netdev.name != "" {
+			continue
+		}
+		own := onPort(free, port.outline.ID.Number)
+		// On Ethernet, several candidates for one of several ports are each a different port's.
+		if len(own) == 0 || port.outline.Layer == link.Ethernet && len(own) > 1 && len(ports) > 1 {
+			continue
+		}
+		// An IPoIB partition's name extends its parent's.
+		name := slices.MinFunc(own, func(a, b string) int { return len(a) - len(b) })
+		port.netdev.attach(name, slices.DeleteFunc(own, func(other string) bool { return other == name }))
+		free = slices.DeleteFunc(free, func(candidate functionInterface) bool { return candidate.name == name })
+	}
+	for _, candidate := range free {
+		if candidate.portName.Representor() {
+			left.Representors++
+		} else {
+			left.Others++
+		}
+	}
+	return left
+}
+
+func onPort(candidates []functionInterface, port int) (names []string) {
+	for _, candidate := range candidates {
+		if candidate.port == port && !candidate.portName.Representor() {
+			names = append(names, candidate.name)
+		}
+	}
+	return names
+}
+
+func (f *functionInterfaces) refresh() {
+	names := f.list(f.path)
+	if slices.EqualFunc(names, f.known, func(name string, known functionInterface) bool { return name == known.name }) {
+		return
+	}
+	f.known = make([]functionInterface, len(names))
+	for i, name := range names {
+		dir := f.path + "/" + name
+		// Both count from 0. IPoIB set only dev_id before Linux 4.20.
+		devPort, _ := strconv.ParseUint(f.once(dir+"/dev_port"), 0, 16)
+		devID, _ := strconv.ParseUint(f.once(dir+"/dev_id"), 0, 16)
+		f.known[i] = functionInterface{name, host.PortName(f.once(dir + "/phys_port_name")), int(max(devPort, devID)) + 1}
+	}
+}
