@@ -137,7 +137,11 @@ groups:
             {{ with query (print "max(last_over_time(ib_fabric_expected_rate_bytes_per_second" $end) }}, expected {{ first . | value }} Gb/s{{ end -}}
             ; cabled to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }} runs slower than it should{{ end }}
-          description: Routing still sends it a full share of the traffic. Disable the port, then reseat or swap the cable.
+          description: >-
+            {{ with query (printf "last_over_time(ib_fabric_phy_cause_info{cluster=%q,cable=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.cable) -}}
+            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            {{- else }}Routing still sends it a full share of the traffic. Disable the port, then reseat or swap the cable.{{ end }}
+            {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded
 
       - alert: IBFabricLinkDegraded
@@ -146,7 +150,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: *degraded_summary
-          description: That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.
+          description: >-
+            {{ with query (printf "last_over_time(ib_fabric_phy_cause_info{cluster=%q,cable=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.cable) -}}
+            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            {{- else }}That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.{{ end }}
+            {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded
 
       # It waits longer than links.yml needs to tell that a whole switch is down.
@@ -160,7 +168,9 @@ groups:
             The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
             is down
-          description: The switches have one link less between them. Check both ports and the cable.
+          description: >-
+            The switches have one link less between them. Check both ports and the cable.
+            {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdown
 
       - alert: IBFabricLinkDown
@@ -169,7 +179,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: *down_summary
-          description: It leads to a host or a rack that may just be switched off.
+          description: >-
+            It leads to a host or a rack that may just be switched off.
+            {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdown
 
       - alert: IBFabricLinkFlapping
@@ -184,7 +196,9 @@ groups:
             The link from {{ or .name .guid }} port {{ .port }} to {{ or .neighbor .neighbor_guid }} port {{ .neighbor_port }}
             {{- end }}{{ else }}Cable {{ $labels.cable }}{{ end }}
             was lost three times within an hour
-          description: Each loss reroutes the subnet and can kill jobs. Disable the port, then clean, reseat or swap the cable.
+          description: >-
+            Each loss reroutes the subnet and can kill jobs. Disable the port, then clean, reseat or swap the cable.
+            {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkflapping
 
       - alert: IBFabricLinkFlapping
@@ -195,7 +209,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: *flapping_summary
-          description: It leads to a host that may just have been rebooted.
+          description: >-
+            It leads to a host that may just have been rebooted.
+            {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkflapping
 
       - alert: IBFabricLinkCapped

@@ -142,7 +142,11 @@ groups:
             ({{ first . | label "source" }}){{ end -}}
             {{ range query (print "port:ib_neighbor:info" $port) -}}
             ; cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ end }}
-          description: Jobs on this node run at the pace of this link. Drain the node, then reseat or swap the cable.
+          description: >-
+            {{ with query (printf "last_over_time(ib_phy_cause_info{cluster=%q,instance=%q,device=%q,port=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.instance $labels.device $labels.port) -}}
+            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            {{- else }}Jobs on this node run at the pace of this link. Drain the node, then reseat or swap the cable.{{ end }}
+            {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
 
       - alert: IBLinkDegraded
@@ -151,7 +155,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: *degraded_summary
-          description: That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.
+          description: >-
+            {{ with query (printf "last_over_time(ib_phy_cause_info{cluster=%q,instance=%q,device=%q,port=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.instance $labels.device $labels.port) -}}
+            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            {{- else }}That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.{{ end }}
+            {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
 
       # Each dead link that would page: a host's port, or either end of a cable
@@ -308,7 +316,9 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} lost its link three times within an hour"
-          description: Each loss can kill a job. Drain the node, then clean, reseat or swap the cable.
+          description: >-
+            Each loss can kill a job. Drain the node, then clean, reseat or swap the cable.
+            {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           cabled_to: >-
             {{ range query (printf "port:ib_neighbor:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
@@ -330,5 +340,7 @@ groups:
             {{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is down
             {{- range query (printf "port:ib_neighbor:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) -}}
             ; cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ end }}
-          description: The port has been active before, or the config says that it must be. Check the cable and the switch port.
+          description: >-
+            The port has been active before, or the config says that it must be. Check the cable and the switch port.
+            {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdown

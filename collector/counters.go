@@ -38,7 +38,9 @@ func collectCounters(status *monitor.Status, out *Samples) {
 	}
 	for _, port := range status.Host.Ports() {
 		for _, counter := range port.Counters {
-			collectCounter(port.ID, counter, out)
+			if counter, known := status.Gathered.Widened(port.ID, counter); known {
+				collectCounter(port.ID, counter, out)
+			}
 		}
 		if port.HasCounters {
 			continue

@@ -45,6 +45,7 @@ func collectFabric(status *monitor.Status, out *Samples) {
 	out.add(sweepComplete, oneIf(sweep.Complete()))
 	for _, subnet := range verdict.Subnets {
 		collectSubnet(subnet.Subnet, out)
+		collectSwitchGaps(subnet.Subnet, out)
 	}
 	for i := range verdict.Links {
 		l := &verdict.Links[i]
@@ -55,6 +56,9 @@ func collectFabric(status *monitor.Status, out *Samples) {
 		}
 		for _, problem := range l.Problems {
 			out.add(fabricProblemSince, timestamp(problem.Since), l.Cable().String(), string(problem.Kind))
+			for _, cause := range problem.Causes {
+				out.add(fabricPHYCause, 1, l.Cable().String(), string(problem.Kind), cause)
+			}
 		}
 	}
 }
@@ -100,6 +104,9 @@ func collectLinkEnd(l *health.FabricLink, end int, out *Samples) {
 	}
 	if l.Expected.Rate.Known() {
 		out.add(fabricExpectedRate, l.Expected.Rate.BytesPerSecond(), guid, port)
+	}
+	if l.Ports[end] != nil {
+		fabricPHY.collect(l.Ports[end].PHY, out, guid, port)
 	}
 	for _, counter := range l.Counters(end) {
 		served, listed := fabricCounters[counter.Name]

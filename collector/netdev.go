@@ -72,13 +72,16 @@ func ethtoolStatistics() map[string]statistic {
 }
 
 // ServesStatistic reports whether an ethtool statistic has a series.
-func ServesStatistic(name string) bool { return statistics[name].metric != nil }
+func ServesStatistic(name string) bool {
+	return statistics[name].metric != nil || signalStatistics[name].Counter != ""
+}
 
 func collectNetdev(status *monitor.Status, out *Samples) {
 	for _, port := range status.Host.Ports() {
 		addReading(out, carrierLosses, port.Netdev.CarrierLosses, port.ID)
 		addReading(out, netdevMTU, port.Netdev.MTU, port.ID)
 		collectBond(port, out)
+		collectSignal(port, out)
 		for _, counter := range port.Netdev.Statistics {
 			series, value := statistics[counter.Name], float64(counter.Value)
 			if series.metric == pauseTime {

@@ -35,6 +35,7 @@ var (
 const maxPartitions = 16
 
 func collectPorts(status *monitor.Status, out *Samples) {
+	collectTemperatures(status, out)
 	if len(status.Host.Devices) > 0 || status.Host.Trouble == "" {
 		out.add(deviceCount, float64(len(status.Host.Devices)))
 	}

@@ -57,6 +57,14 @@ inhibit_rules:
     target_matchers: [alertname="IBFabricLinkErrors"]
     equal: [cluster, cable]
 
+  # A page about a cable makes a ticket about its optics needless.
+  - source_matchers: [alertname=~"IBLink.+", severity="critical"]
+    target_matchers: [alertname="IBOpticsDegraded"]
+    equal: [cluster, instance, device, port]
+  - source_matchers: [alertname=~"IBFabricLink.+", severity="critical"]
+    target_matchers: [alertname="IBFabricOpticsDegraded"]
+    equal: [cluster, cable]
+
   # A narrow bus explains a slow port.
   - source_matchers: [alertname="IBPCIeDegraded", severity="critical"]
     target_matchers: [alertname="IBPortSlow"]

@@ -58,6 +58,8 @@ func (f *checkFlags) conflict() error {
 		return errors.New("--print-config prints YAML for this host: leave out --hosts, --quiet and --format")
 	case f.fleet.wanted() && f.neighbor.String() == "true":
 		return errors.New("--collector.neighbor is for this host: with --hosts, each exporter's own flags decide")
+	case f.fleet.wanted() && f.sources.access.phy.wanted:
+		return errors.New("--collector.phy is for this host: with --hosts, each exporter's own flags decide")
 	case f.quiet && formatted:
 		return errors.New("--quiet prints one line of text: leave out --format")
 	}

@@ -17,6 +17,7 @@ import (
 // accessFlags say how to send management datagrams. The sources that do share the local ports and the names.
 type accessFlags struct {
 	fabric.Access
+	phy       phyFlags
 	namesPath string
 	names     atomic.Pointer[fabric.Names]
 }
@@ -26,6 +27,7 @@ func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {
 	clause.Flag("fabric.node-name-map", "Names for nodes by GUID, in the format of infiniband-diags.").PlaceHolder("FILE").StringVar(&f.namesPath)
 	clause.Flag("fabric.max-outstanding", "How many management queries may await a reply at once.").Default("4").IntVar(&f.Limits.Outstanding)
 	clause.Flag("fabric.timeout", "How long to await a reply. A query is sent up to four times.").Default("250ms").DurationVar(&f.Limits.Timeout)
+	f.phy.add(clause)
 	return f
 }
 
@@ -36,6 +38,9 @@ func (f *accessFlags) load(m *machine.Machine) error {
 	}
 	if f.Limits.Timeout < time.Millisecond || f.Limits.Timeout > time.Minute {
 		return errors.New("--fabric.timeout must be from 1ms to 1m")
+	}
+	if err := f.phy.validate(); err != nil {
+		return err
 	}
 	f.Ports, f.Names = &mad.Library{}, func() fabric.Names { return *f.names.Load() }
 	if m.Replay {
@@ -87,7 +92,7 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, fabric.ParseExpectation); err != nil || !wanted {
 			return nil, err
 		}
-		sweeper.Access, sweeper.Host, sweeper.Logger = access.Access, m, env.logger
+		sweeper.Access, sweeper.Host, sweeper.Logger, sweeper.PHY = access.Access, m, env.logger, access.phy.forSweep()
 		return sweeper, nil
 	}
 }

@@ -20,6 +20,8 @@ var sourceTable = []struct {
 }{
 	{[]string{"serve", "check", "snapshot"}, addNeighborFlags},
 	{[]string{"serve", "fabric", "snapshot"}, addSweepFlags},
+	{[]string{"serve", "check", "snapshot"}, addPHYFlags},
+	{[]string{"serve"}, addTransmitWaitFlags},
 	{[]string{"serve"}, addMeshFlags},
 }
 

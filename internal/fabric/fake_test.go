@@ -14,6 +14,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/mad"
+	"github.com/ib-exporter/ib_exporter/test/registers"
 )
 
 // fakeFabric answers Gets at once. Unlike ibsim, it lets a lost one time out,
@@ -38,6 +39,8 @@ type fakeNode struct {
 	openErr  error
 	// manager is the last byte of SMInfo, if a subnet manager runs here.
 	manager byte
+	// registers makes it one of NVIDIA's.
+	registers *registers.Device
 }
 
 // edits are bytes of a reply, by offset.
@@ -164,7 +167,11 @@ func (t *fakeTransport) Send(request *mad.Packet, lid uint16, _ time.Duration) e
 	}
 	reply, attribute := *request, mad.Attribute(binary.BigEndian.Uint16(request[16:]))
 	reply[3] = 0x81
-	if request[1] == 0x04 {
+	if request[1] == 0x0a {
+		if answer := t.fabric.nodes[lid-1].registers.Datagram(request[:]); answer != nil {
+			t.replies = append(t.replies, mad.Packet(answer))
+		}
+	} else if request[1] == 0x04 {
 		if !t.fabric.nodes[lid-1].silent {
 			copy(reply[64:], t.fabric.nodes[lid-1].counters(attribute, int(request[65]))[:])
 			t.replies = append(t.replies, reply)
@@ -206,6 +213,9 @@ func (p *fakePort) answer(attribute mad.Attribute, number int) *mad.Payload {
 		payload[2], payload[3], payload[36] = byte(n.kind), byte(len(n.ports)-1), byte(p.number)
 		binary.BigEndian.PutUint64(payload[12:], uint64(n.guid))
 		binary.BigEndian.PutUint16(payload[30:], n.deviceID)
+		if n.registers != nil {
+			payload[38], payload[39] = 0x02, 0xc9
+		}
 	case mad.AttrNodeDescription:
 		copy(payload[:], n.name)
 	case mad.AttrSMInfo:

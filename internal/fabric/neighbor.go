@@ -15,7 +15,8 @@ var (
 	errRateMismatch   = errors.New("sysfs and the two ends of the cable do not agree on the rate")
 )
 
-func gapOf(err error) health.Gap {
+// GapOf classes the error of a query.
+func GapOf(err error) health.Gap {
 	switch {
 	case err == nil:
 		return health.NoGap
@@ -23,11 +24,11 @@ func gapOf(err error) health.Gap {
 		return health.GapNoLibrary
 	case errors.Is(err, mad.ErrNoAccess):
 		return health.GapNoAccess
-	case errors.Is(err, mad.ErrNoManagement):
+	case errors.Is(err, mad.ErrNoManagement), errors.Is(err, ErrUnsupported):
 		return health.GapUnsupported
 	case errors.Is(err, errLinkDown):
 		return health.GapLinkDown
-	case errors.Is(err, errLocalSilent), errors.Is(err, errNeighborSilent):
+	case errors.Is(err, errLocalSilent), errors.Is(err, errNeighborSilent), errors.Is(err, errDeviceSilent):
 		return health.GapSilent
 	case errors.Is(err, errRateMismatch):
 		return health.GapRateMismatch

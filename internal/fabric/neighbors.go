@@ -165,7 +165,7 @@ func (n *Neighbors) ask(ctx context.Context, id host.PortID, w *watch) {
 	defer n.mutex.Unlock()
 	defer n.nudge()
 	before := w.missing
-	w.settle(cable, gapOf(err))
+	w.settle(cable, GapOf(err))
 	if w.missing != before && w.missing != health.NoGap && w.missing != health.GapLinkDown && ctx.Err() == nil {
 		_ = level.Warn(n.logger).Log("msg", "Judging this link without its neighbor", "device", id.Device, "port", id.Number, "err", err)
 	}

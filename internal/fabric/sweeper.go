@@ -38,7 +38,9 @@ type Sweeper struct {
 	Counters bool
 	Interval time.Duration
 	Declared []health.DeclaredRate
-	Logger   log.Logger
+	// PHY is nil unless the physical layer is wanted.
+	PHY    *SwitchPHY
+	Logger log.Logger
 
 	mutex sync.Mutex
 	last  health.Sweep
@@ -65,6 +67,9 @@ func (s *Sweeper) sweep(ctx context.Context) (failure string) {
 	h, err := s.Host.Links(ctx)
 	if err == nil {
 		subnets, err = s.Sweep(ctx, h, s.From, s.Counters)
+	}
+	if s.PHY != nil {
+		s.PHY.read(ctx, s.Access, subnets)
 	}
 	if ctx.Err() != nil {
 		return ""

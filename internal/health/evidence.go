@@ -29,9 +29,11 @@ type Evidence struct {
 // A snapshot saves it as JSON. Anonymizing replaces every GUID in it, and every
 // plain string whose field has no anonymize tag.
 type Gathered struct {
-	Neighbors []NeighborAnswer `json:"neighbors,omitempty"`
-	Sweep     *Sweep           `json:"sweep,omitempty"`
-	Probes    *Probes          `json:"probes,omitempty"`
+	Neighbors    []NeighborAnswer `json:"neighbors,omitempty"`
+	Sweep        *Sweep           `json:"sweep,omitempty"`
+	PHY          []PHYAnswer      `json:"phy,omitempty"`
+	TransmitWait []WideCount      `json:"transmit_wait,omitempty"`
+	Probes       *Probes          `json:"probes,omitempty"`
 }
 
 func (g *Gathered) neighborOf(port host.PortID) NeighborAnswer {

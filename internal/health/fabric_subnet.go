@@ -8,6 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/phy"
 )
 
 // NodeRole is what a node of the fabric is.
@@ -66,6 +67,8 @@ type FabricNode struct {
 	Name     string `json:"name"`
 	VendorID uint32 `json:"vendor_id"`
 	DeviceID uint32 `json:"device_id"`
+	// PHYGap says why a switch's physical layer was not read, if it was asked.
+	PHYGap Gap `json:"phy_gap,omitempty"`
 	// Ports are indexed by number. Port 0 is a switch's own management port.
 	Ports []FabricPort `json:"ports"`
 }
@@ -88,6 +91,8 @@ type FabricPort struct {
 	Plane bool `json:"plane,omitempty"`
 	// Counters are named as in sysfs. Only switch ports with a link have them.
 	Counters []host.Counter `json:"counters,omitempty"`
+	// PHY is the latest reading of a switch port's physical layer, or nil.
+	PHY *phy.Reading `json:"phy,omitempty"`
 }
 
 // ID names the port.

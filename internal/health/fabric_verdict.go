@@ -119,7 +119,10 @@ func (j *fabricJudge) subnet(subnet *Subnet) {
 }
 
 func (j *fabricJudge) link(c cableCase, now time.Time) {
-	raise := func(kind Kind, found finding) { j.raise(&c.Problems, kind, c.Cable(), found) }
+	ends := c.endsRead()
+	raise := func(kind Kind, found finding) {
+		j.raise(&c.Problems, kind, c.Cable(), found.withCable(kind, c.link, ends))
+	}
 	if c.Expected = c.link.Expected(); c.State == link.NoState {
 		j.unjudged[c.Cable()] = true
 	}
@@ -134,6 +137,7 @@ func (j *fabricJudge) link(c cableCase, now time.Time) {
 	if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && j.managed[port.Node] {
 		raise(NoSubnetManager, c.unconfigured())
 	}
+	raise(OpticsDegraded, j.optics(c))
 	raise(LinkCapped, c.capped())
 	raise(NeighborSilent, c.silent())
 }
@@ -149,7 +153,7 @@ func (j *fabricJudge) raise(problems *[]Problem, kind Kind, cable EndID, found f
 	problem := found.problem(kind)
 	problem.Cable = cable
 	record := j.revision.see(&problem, "")
-	record.Message, record.Advice = "", "" // Nothing reads them back, and a dead switch has many.
+	record.Message, record.Advice, record.Causes = "", "", nil // Nothing reads them back, and a dead switch has many.
 	*problems, j.Level = append(*problems, problem), j.Level.Worse(Level(problem.Severity))
 }
 

@@ -87,6 +87,7 @@ func (j *judge) checkPort(c *portCase) {
 		j.portCheck(c, LinkOutlier, finding{}, false)
 		j.portCheck(c, LinkDegraded, finding{}, false)
 	}
+	j.checkOptics(c)
 	if c.compared {
 		j.portCheck(c, SettingsOutlier, c.settingsOutlier(), false)
 	} else if j.stalled {
@@ -111,7 +112,7 @@ func (j *judge) portCheck(c *portCase, kind Kind, found finding, blind bool) {
 	if c.rule.ignores(kind) || found.message == "" && blind && j.holdIfUnchanged(c.ID, kind) {
 		return
 	}
-	j.check(kind, c.ID, found)
+	j.check(kind, c.ID, found.withCable(kind, c.link, j.endsAt(c.ID)))
 }
 
 func (j *judge) checkRate(c *portCase) {

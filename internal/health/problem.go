@@ -32,6 +32,7 @@ const (
 	SettingsOutlier    Kind = "settings_outlier"
 	ProbeUnreachable   Kind = "probe_unreachable"
 	ProbeSlow          Kind = "probe_slow"
+	OpticsDegraded     Kind = "optics_degraded"
 	NeighborSilent     Kind = "neighbor_silent"
 )
 
@@ -62,6 +63,7 @@ var definitions = []Definition{
 	{SettingsOutlier, Warning, "IBSettingsOutlier", ""},
 	{ProbeUnreachable, Critical, "IBPortUnreachable", ""},
 	{ProbeSlow, Warning, "IBPortSlow", ""},
+	{OpticsDegraded, Warning, "IBOpticsDegraded", "IBFabricOpticsDegraded"},
 	{NeighborSilent, Warning, "", "IBFabricNodeSilent"},
 }
 
@@ -111,6 +113,8 @@ type Problem struct {
 	Message string `json:"message,omitempty" anonymize:"words"`
 	// Advice says what to touch, or how to accept a deliberate change.
 	Advice string `json:"advice,omitempty" anonymize:"words"`
+	// Causes are what the physical layer shows, each a short phrase without figures.
+	Causes []string `json:"causes,omitempty" anonymize:"words"`
 	// Peers are the other hosts that Message names.
 	Peers []string `json:"peers,omitempty"`
 	Basis Basis    `json:"-"`
@@ -133,10 +137,10 @@ const (
 type finding struct {
 	message, advice string
 	// severity is set only where it differs from the kind's.
-	severity Severity
-	peers    []string
+	severity      Severity
+	peers, causes []string
 }
 
 func (f finding) problem(kind Kind) Problem {
-	return Problem{Kind: kind, Severity: cmp.Or(f.severity, kind.Severity()), Message: f.message, Advice: f.advice, Peers: f.peers}
+	return Problem{Kind: kind, Severity: cmp.Or(f.severity, kind.Severity()), Message: f.message, Advice: f.advice, Peers: f.peers, Causes: f.causes}
 }

@@ -94,7 +94,9 @@ type Device struct {
 	PCIe []PCIeHop
 	// HardwareCounters are the device-wide files of hw_counters/.
 	HardwareCounters []Counter
-	Ports            []Port
+	// Temperatures may be a minute old.
+	Temperatures []Temperature
+	Ports        []Port
 }
 
 // NodeType is the number in a device's node_type file.

@@ -30,6 +30,8 @@ type Netdev struct {
 	OneAtATime bool
 	// Statistics are the driver's ethtool counters.
 	Statistics []Counter
+	// Signal may be a minute old.
+	Signal []Signal
 }
 
 // BondMember is one interface of a bond.

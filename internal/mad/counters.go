@@ -59,3 +59,6 @@ func (s CounterSupport) AppendCounters(counters []host.Counter, attribute Attrib
 	}
 	return counters
 }
+
+// WideTransmitWait reports whether AttrExtendedCounters holds port_xmit_wait.
+func (s CounterSupport) WideTransmitWait() bool { return s.wideErrors }

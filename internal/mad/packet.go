@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/phy"
 )
 
 // Packet is one management datagram.
@@ -77,6 +79,7 @@ type Query struct {
 	port      byte
 	route     Route
 	lid       uint16
+	register  phy.Request
 }
 
 // Directed asks the node at the end of a route. It needs no subnet manager.
@@ -95,6 +98,10 @@ func (q Query) encode(packet *Packet, transaction uint32) {
 	*packet = Packet{0: 1, 1: q.class, 2: 1, 3: methodGet}
 	binary.BigEndian.PutUint32(packet[12:], transaction)
 	binary.BigEndian.PutUint16(packet[16:], uint16(q.attribute))
+	if q.class == classVendor {
+		q.encodeVendor(packet)
+		return
+	}
 	if q.class == classPerformance {
 		packet[payloadOffset+1] = q.port // PortSelect
 		return

@@ -2,6 +2,7 @@ package mad
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ const (
 	Reply
 	// Lost comes with the header of a request that timed out.
 	Lost
+	// Truncated is a reply whose end is missing, and would read as counts of zero.
+	Truncated
 )
 
 // Limits keep queries from flooding switches, which drop management packets
@@ -149,9 +152,12 @@ func (p *Pipeline) receive() error {
 func (p *Pipeline) settle(i int, arrival Arrival) {
 	settled := p.inFlight[i]
 	p.inFlight = slices.Delete(p.inFlight, i, i+1)
-	if arrival == Lost {
+	switch arrival {
+	case Lost:
 		settled.answer(nil, ErrSilent)
-		return
+	case Truncated:
+		settled.answer(nil, fmt.Errorf("%w: the reply is cut short", ErrRefused))
+	default:
+		settled.answer(settled.query.decode(&p.packet))
 	}
-	settled.answer(settled.query.decode(&p.packet))
 }

@@ -177,6 +177,9 @@ func (p *port) Receive(into *Packet, wait time.Duration) (Arrival, error) {
 	if status, _, _ := purego.SyscallN(p.status, uintptr(unsafe.Pointer(&p.buffer))); int32(status) != 0 {
 		return Lost, nil
 	}
+	if int(p.length) < len(into) && into[1] != classDirectedRoute {
+		return Truncated, nil
+	}
 	return Reply, nil
 }
 

@@ -87,6 +87,8 @@ func (c *contextAnonymizer) matchNames(sentences string) {
 
 var (
 	wordCharacter = regexp.MustCompile(`\w`)
+	// writtenSerial is a cable's. The running exporter's messages may have one that the snapshot did not read.
+	writtenSerial = regexp.MustCompile(`serial [^,;]+`)
 	writtenGUID   = regexp.MustCompile(`0x[0-9a-f]{16}`)
 )
 
@@ -118,6 +120,7 @@ func (c *contextAnonymizer) text(text, tag string) string {
 	case tag == dropTag:
 		return "(removed)"
 	case tag == wordsTag:
+		text = writtenSerial.ReplaceAllString(text, "serial (removed)")
 		text = c.names.ReplaceAllStringFunc(text, func(name string) string { return c.standIns[name] })
 	case tag != keepTag:
 		return c.standIns[text]

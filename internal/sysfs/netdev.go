@@ -29,6 +29,7 @@ type netdevReader struct {
 	partitions []string
 	addresses  host.Reading[uint64]
 	addressAge time.Time
+	signals    signalCache
 }
 
 // refresh looks for the interface that the port itself names, unless the known one is still there.
@@ -85,6 +86,9 @@ func (r *netdevReader) read(layer link.Layer, scope Scope, physical bool, now ti
 	}
 	if scope&Statistics != 0 && physical && layer == link.Ethernet {
 		netdev.Statistics = r.ethtool(netdev.Members)
+	}
+	if scope&Statistics != 0 && physical {
+		netdev.Signal = r.signal(&netdev, layer, now)
 	}
 	return netdev
 }

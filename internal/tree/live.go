@@ -30,6 +30,8 @@ func (d *Dir) hostFile(name string) File {
 	switch path.Dir(name) {
 	case EthtoolDir:
 		compute = d.statistics
+	case FECDir:
+		compute = fecStatistics
 	case AddressesDir:
 		compute = routableAddresses
 	case VerbsDir:

@@ -49,6 +49,8 @@ const (
 	UptimeFile = "host/uptime"
 	// EthtoolDir has a file per interface, with a "name value" line per statistic.
 	EthtoolDir = "host/ethtool"
+	// FECDir is like it, for the kernel's FEC statistics. A bin of the histogram is named like "codewords:1-3".
+	FECDir = "host/fec"
 	// AddressesDir has a file per interface, with its number of routable IP addresses.
 	AddressesDir = "host/addresses"
 	// VerbsDir has a file per device: why verbs cannot work on it, or nothing.

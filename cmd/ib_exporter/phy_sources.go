@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/ib-exporter/ib_exporter/internal/ethtool"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fwctl"
+	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/phy/local"
+)
+
+// phyFlags are shared by the host's source and the sweep.
+type phyFlags struct {
+	wanted   bool
+	interval time.Duration
+	budget   int
+}
+
+func (f *phyFlags) add(clause *kingpin.CmdClause) {
+	f.interval = time.Minute
+	clause.Flag("collector.phy", "Read bit errors, optics and link-down reasons, of this host's ports and of the switch ports in a sweep. "+
+		"Needs umad or fwctl access, or CAP_NET_ADMIN for Ethernet modules.").BoolVar(&f.wanted)
+	if clause.FullCommand() == "serve" {
+		clause.Flag("phy.interval", "Time between readings of a port's physical layer.").Default("1m").DurationVar(&f.interval)
+	}
+	if f.budget = fabric.MinPHYBudget; clause.FullCommand() != "check" {
+		clause.Flag("phy.sweep-budget", "The most register queries that one sweep sends to switches. A port takes up to 10.").Default("20000").IntVar(&f.budget)
+	}
+}
+
+func (f *phyFlags) validate() error {
+	if f.interval < time.Second {
+		return errors.New("--phy.interval must be at least 1s")
+	}
+	if f.budget < fabric.MinPHYBudget {
+		return fmt.Errorf("--phy.sweep-budget must be at least %d", fabric.MinPHYBudget)
+	}
+	return nil
+}
+
+func (f *phyFlags) forSweep() *fabric.SwitchPHY {
+	if !f.wanted {
+		return nil
+	}
+	return &fabric.SwitchPHY{Budget: f.budget, Interval: f.interval}
+}
+
+func localPaths(env *environment, access *accessFlags) local.Paths {
+	return local.Paths{Sysfs: env.machineOptions().SysfsPath, InBand: access.Access, Fwctl: fwctl.Use, Ethtool: ethtool.Dial}
+}
+
+// addPHYFlags leaves a snapshot with the readings that it has saved.
+func addPHYFlags(_ *kingpin.CmdClause, access *accessFlags) opener {
+	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
+		if !access.phy.wanted || m.Replay {
+			return nil, nil
+		}
+		return local.NewSource(localPaths(env, access), m, access.phy.interval, env.logger), nil
+	}
+}
+
+// addTransmitWaitFlags takes any flag that sends management datagrams as leave to send these too.
+func addTransmitWaitFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
+	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
+		for _, name := range []string{"collector.neighbor", "collector.fabric", "collector.phy"} {
+			if clause.GetFlag(name).Model().Value.String() == "true" && !m.Replay {
+				return local.NewTransmitWait(localPaths(env, access)), nil
+			}
+		}
+		return nil, nil
+	}
+}

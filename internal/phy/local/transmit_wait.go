@@ -1,0 +1,121 @@
+package local
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+const (
+	waitInterval = 10 * time.Second
+	// waitLifetime is how long a count is served that could not be read again.
+	waitLifetime = time.Minute
+)
+
+// TransmitWait reads port_xmit_wait at 64 bits, since sysfs's 32 stick at their
+// maximum after seconds of congestion. It is a monitor.Source for the exporter.
+type TransmitWait struct {
+	paths Paths
+	wake  chan struct{}
+
+	mutex sync.Mutex
+	ports map[host.PortID]*waitWatch
+}
+
+type waitWatch struct {
+	ticks uint64
+	// read is zero until the wide counter has been read.
+	read time.Time
+	// gap is why the latest query failed.
+	gap            health.Gap
+	rest           time.Duration
+	due, seen      time.Time
+	active, asking bool
+}
+
+// NewTransmitWait asks nothing until Run is called.
+func NewTransmitWait(paths Paths) *TransmitWait {
+	return &TransmitWait{paths: paths, wake: make(chan struct{}, 1), ports: map[host.PortID]*waitWatch{}}
+}
+
+// Once does nothing: one reading of a counter tells a command nothing.
+func (*TransmitWait) Once(context.Context) error { return nil }
+
+// AddTo lists the ports whose counter in sysfs must not be served. Changing
+// between the two widths would look like a burst of congestion, so a port is
+// listed until it is known to lack the wide counter, and for good once it has had it.
+func (s *TransmitWait) AddTo(e *health.Evidence) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	outward := e.Outward()
+	for device, port := range outward.Ports() {
+		if port.Layer != link.InfiniBand || !ownsCable(outward, device, port) {
+			continue
+		}
+		w := s.ports[port.ID]
+		if w == nil {
+			w = &waitWatch{gap: health.GapPending}
+			s.ports[port.ID] = w
+		}
+		if !w.active && port.Active() {
+			select {
+			case s.wake <- struct{}{}:
+			default:
+			}
+		}
+		w.active, w.seen = port.Active(), time.Now()
+		if !w.read.IsZero() || w.gap == health.GapPending {
+			e.TransmitWait = append(e.TransmitWait, health.WideCount{Port: port.ID, Value: w.ticks, Current: time.Since(w.read) <= waitLifetime})
+		}
+	}
+	maps.DeleteFunc(s.ports, func(_ host.PortID, w *waitWatch) bool { return time.Since(w.seen) > longestRest })
+}
+
+// Run keeps the counts current until ctx ends.
+func (s *TransmitWait) Run(ctx context.Context) error {
+	ticker := time.NewTicker(waitInterval)
+	defer ticker.Stop()
+	for {
+		s.mutex.Lock()
+		for id, w := range s.ports {
+			if w.active && !w.asking && time.Until(w.due) <= 0 {
+				w.asking = true
+				go s.ask(ctx, id, w)
+			}
+		}
+		s.mutex.Unlock()
+		select {
+		case <-ticker.C:
+		case <-s.wake:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (s *TransmitWait) ask(ctx context.Context, id host.PortID, w *waitWatch) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var ticks uint64
+	lid, err := s.paths.lid(id)
+	if err == nil {
+		ticks, err = s.paths.InBand.AskTransmitWait(ctx, id, lid)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if w.asking = false; err == nil {
+		w.ticks, w.read, w.gap, w.rest, w.due = ticks, time.Now(), health.NoGap, 0, time.Now().Add(waitInterval/2)
+		return
+	}
+	// One silence, as while the subnet manager sets up routes, does not settle the matter.
+	if gap := gapOf(err); gap != health.GapSilent || w.rest > 0 {
+		w.gap = gap
+	}
+	w.rest = min(max(2*w.rest, waitInterval/2), longestRest)
+	w.due = time.Now().Add(w.rest)
+}

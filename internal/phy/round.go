@@ -1,0 +1,111 @@
+package phy
+
+import (
+	"bytes"
+	"time"
+)
+
+const (
+	// maxRest is the most rounds that a question sits out, after failing again and again.
+	maxRest = 64
+	// maxSilences in a row end a round: the device is gone, or wants a key.
+	maxSilences = 2
+)
+
+// Asker reads one port again and again, and rests the questions that its device
+// keeps refusing. The zero value is ready.
+type Asker struct {
+	questions [questionCount]struct{ rest, nextRest int }
+}
+
+// Round is one reading of a port, a request at a time. Each reply stands alone:
+// one that is missing, short or to another question costs only its own values.
+type Round struct {
+	asker    *Asker
+	port     Port
+	up       bool
+	current  Question
+	replies  [questionCount]fields
+	silences int
+}
+
+// Begin starts a round. A port without a link is asked only why, and what is plugged in.
+func (a *Asker) Begin(port Port, up bool) *Round { return &Round{asker: a, port: port, up: up} }
+
+// Next gives the request to send, if any is left. Follow it with Answered or Unanswered.
+func (r *Round) Next() (Request, bool) {
+	for ; int(r.current) < QueriesPerPort && !r.Abandoned(); r.current++ {
+		switch state := &r.asker.questions[r.current]; {
+		case !r.wants(r.current):
+		case state.rest > 0:
+			state.rest--
+		default:
+			return Request{r.current, r.port}, true
+		}
+	}
+	return Request{}, false
+}
+
+func (r *Round) wants(question Question) bool {
+	switch question {
+	case askModuleDBm:
+		return r.up && hasLight(r.replies[askModuleMicrowatts].data())
+	case askLanes:
+		return r.up && !r.port.InfiniBand
+	case askRetransmission:
+		return r.up && r.protocol() != protocolEthernet
+	case askErrors, askBins:
+		return r.up
+	case askHistogram:
+		return len(binsOf(r.replies[askBins])) > 0
+	default:
+		return true
+	}
+}
+
+// Answered takes the register that came back, or nil if the device refused.
+func (r *Round) Answered(reply []byte) {
+	r.silences = 0
+	r.settle(reply)
+}
+
+// Unanswered notes that nothing came back.
+func (r *Round) Unanswered() {
+	r.silences++
+	r.settle(nil)
+}
+
+func (r *Round) settle(reply []byte) {
+	if state := &r.asker.questions[r.current]; (Request{r.current, r.port}).answeredBy(reply) {
+		r.replies[r.current], state.nextRest = bytes.Clone(reply), 0
+	} else { // One failure is no reason to rest.
+		state.rest, state.nextRest = state.nextRest, min(max(1, 2*state.nextRest), maxRest)
+	}
+	r.current++
+}
+
+// Abandoned reports whether the device has stopped answering.
+func (r *Round) Abandoned() bool { return r.silences >= maxSilences }
+
+// Reading decodes the replies. It is nil when there was none; the caller then
+// backs off from the whole port, so no question rests beyond that.
+func (r *Round) Reading(now time.Time) *Reading {
+	if !r.anyReply() {
+		*r.asker = Asker{}
+		return nil
+	}
+	reading := &Reading{
+		Time: now, Advice: adviceOf(r.replies[askAdvice].data()), LastDown: lastDownOf(r.replies[askLastDown].data()), Module: r.module(),
+	}
+	r.addCounts(reading)
+	return reading
+}
+
+func (r *Round) anyReply() bool {
+	for _, reply := range r.replies {
+		if reply != nil {
+			return true
+		}
+	}
+	return false
+}
