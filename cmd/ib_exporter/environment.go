@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/config"
@@ -16,6 +17,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/worker"
 )
 
 // environment is the flags that every command takes, and what follows from them.
@@ -48,11 +50,15 @@ func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *en
 }
 
 // patternFlag is a regular expression that must match a whole name; nil when not given.
-type patternFlag struct{ pattern *regexp.Regexp }
+type patternFlag struct {
+	pattern *regexp.Regexp
+	warning string
+}
 
 func (f *patternFlag) Set(expression string) (err error) {
 	if expression != "" {
 		f.pattern, err = config.Anchored(expression)
+		f.warning = config.WildcardWarning(expression)
 	}
 	return err
 }
@@ -65,11 +71,23 @@ func (e *environment) allows(device string) bool {
 }
 
 func (e *environment) checkConfig() (int, error) {
-	rules, err := config.Load(e.host.ConfigPath)
+	file, err := config.Open(e.host.ConfigPath, e.logger)
 	if err == nil {
-		fmt.Fprintf(e.stdout, "OK: the flags are valid, and so is the config (rules: %d)\n", len(rules))
+		e.sayValid(file)
 	}
 	return 0, err
+}
+
+func (e *environment) sayValid(file *config.File) {
+	fmt.Fprintf(e.stdout, "OK: the flags are valid, and so is the config (rules: %d)\n", len(file.Rules()))
+}
+
+func (e *environment) warnOfWildcards() {
+	for _, warning := range []string{e.include.warning, e.exclude.warning} {
+		if warning != "" && !worker.Running() {
+			_ = level.Warn(e.logger).Log("msg", "--device.include or --device.exclude may match less than was meant", "detail", warning)
+		}
+	}
 }
 
 func (e *environment) machineOptions() machine.Options {

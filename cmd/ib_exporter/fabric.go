@@ -15,7 +15,7 @@ func addFabricCommand(app *kingpin.Application, env *environment) command {
 		Enum(string(listing.Links), string(listing.Hosts), string(listing.Switches))
 	onlyWrong := clause.Flag("problems", "List only what is wrong.").Bool()
 	format, sources := addFormatFlag(clause), addSourceFlags(clause)
-	return command{clause: clause, givesVerdict: true, validate: sources.validate, run: func(ctx context.Context) (int, error) {
+	return command{clause: clause, givesVerdict: true, readsDevices: true, validate: sources.validate, run: func(ctx context.Context) (int, error) {
 		m, err := sources.open(env, machine.Stateless)
 		if err != nil {
 			return 0, err

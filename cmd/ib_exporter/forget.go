@@ -18,7 +18,7 @@ func addForgetCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("losses", "Forget only the losses, as after a repair, and keep the best rate. With nothing named, those of every link.").BoolVar(&request.Losses)
 	clause.Flag("dry-run", "List what would be forgotten, and change nothing.").BoolVar(&request.DryRun)
 	clause.Arg("what", "DEVICE, DEVICE:PORT, a PCI address, or GUID:PORT; any number of them.").StringsVar(&request.Names)
-	return command{clause: clause, run: func(ctx context.Context) (int, error) {
+	return command{clause: clause, readsDevices: true, run: func(ctx context.Context) (int, error) {
 		if len(request.Names) == 0 && !request.Missing && !request.Losses {
 			return 0, errors.New("name a DEVICE[:PORT], PCI address or GUID:PORT, or give --missing or --losses")
 		}

@@ -14,7 +14,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/version"
 
+	_ "github.com/ib-exporter/ib_exporter/internal/descriptors" // It must run before any file is opened.
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/worker"
 )
 
 // command is one subcommand.
@@ -27,6 +29,8 @@ type command struct {
 	// givesVerdict is true when the exit code is a health.Level's. An error then
 	// exits with "could not tell", lest a typing mistake read as a warning.
 	givesVerdict bool
+	// readsDevices runs it in a worker process, so that it returns even if a read never does.
+	readsDevices bool
 }
 
 // usageTail adds the default command's flags to the top-level help.
@@ -62,6 +66,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case err != nil:
 	case env.checkOnly && chosen.clause != commands[0].clause:
 		code, err = chosen.checkFlags(env)
+	case chosen.readsDevices:
+		code, err = worker.Run(ctx, stdout, func() (int, error) { return chosen.run(ctx) })
 	default:
 		code, err = chosen.run(ctx)
 	}
@@ -92,6 +98,7 @@ func parse(app *kingpin.Application, args []string, env *environment) error {
 		return fmt.Errorf("%w; try --help", err)
 	}
 	env.startLogging()
+	env.warnOfWildcards()
 	return nil
 }
 

@@ -22,7 +22,7 @@ func addProbeCommand(app *kingpin.Application, env *environment) command {
 		_, err := flags.newChecker(env, *target)
 		return err
 	}
-	return command{clause: clause, givesVerdict: true, validate: validate, run: func(ctx context.Context) (int, error) {
+	return command{clause: clause, givesVerdict: true, readsDevices: true, validate: validate, run: func(ctx context.Context) (int, error) {
 		checker, err := flags.newChecker(env, *target)
 		if err != nil {
 			return 0, err

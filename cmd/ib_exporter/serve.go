@@ -67,7 +67,8 @@ func addServeCommand(app *kingpin.Application, env *environment) command {
 			return 0, err
 		}
 		if env.checkOnly {
-			return env.checkConfig()
+			env.sayValid(e.Config)
+			return 0, nil
 		}
 		return 0, e.run(ctx)
 	}}

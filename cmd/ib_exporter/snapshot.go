@@ -10,7 +10,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/snapshot"
-	"github.com/ib-exporter/ib_exporter/internal/worker"
 )
 
 type snapshotFlags struct {
@@ -25,8 +24,8 @@ func addSnapshotCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("anonymize", "Replace GUIDs, addresses and the names of hosts and switches.").BoolVar(&f.anonymize)
 	clause.Arg("file", "Where to save it, or - for standard output.").Required().StringVar(&f.path)
 	f.sources = addSourceFlags(clause)
-	return command{clause: clause, validate: f.sources.validate, run: func(ctx context.Context) (int, error) {
-		return worker.Run(ctx, env.stdout, func() (int, error) { return 0, f.save(ctx, env) })
+	return command{clause: clause, readsDevices: true, validate: f.sources.validate, run: func(ctx context.Context) (int, error) {
+		return 0, f.save(ctx, env)
 	}}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/pattern"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -75,25 +76,25 @@ func parseRules(list *yaml.Node) ([]health.Rule, error) {
 	if len(list.Content) > maxRules {
 		return nil, fmt.Errorf("more than the limit of %d rules", maxRules)
 	}
-	rules := make([]health.Rule, len(list.Content))
+	rules, patterns := make([]health.Rule, len(list.Content)), &pattern.Set{}
 	for i, node := range list.Content {
 		rules[i].Number = i + 1
-		if err := parseRule(node, &rules[i]); err != nil {
+		if err := parseRule(node, &rules[i], patterns); err != nil {
 			return nil, err
 		}
 	}
 	return rules, nil
 }
 
-func parseRule(node *yaml.Node, rule *health.Rule) error {
+func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error {
 	rule.Line = node.Line
 	return decodeKeys(node, keys{
-		"host":               pattern(&rule.Host),
-		"device":             pattern(&rule.Device),
-		"port":               pattern(&rule.Port),
-		"pci_address":        pattern(&rule.PCIAddress),
-		"board_id":           pattern(&rule.BoardID),
-		"link_layer":         pattern(&rule.LinkLayer),
+		"host":               scalar(&rule.Host, patterns.Hosts),
+		"device":             scalar(&rule.Device, patterns.Expression),
+		"port":               scalar(&rule.Port, patterns.Expression),
+		"pci_address":        scalar(&rule.PCIAddress, patterns.Expression),
+		"board_id":           scalar(&rule.BoardID, patterns.Expression),
+		"link_layer":         scalar(&rule.LinkLayer, patterns.Expression),
 		"rate_gbps":          gigabits(&rule.RateGbps, 1),
 		"count":              count(&rule.Count),
 		"role":               word(&rule.Role, health.Roles()),
@@ -106,4 +107,32 @@ func parseRule(node *yaml.Node, rule *health.Rule) error {
 		"ignore":             boolean(&rule.Ignore),
 		"ignore_problems":    problems(&rule.IgnoreProblems),
 	})
+}
+
+// maxWarnings keeps a mistake that a generated file repeats from flooding the log.
+const maxWarnings = 10
+
+// warningsAbout finds rules that are valid, but probably not what was meant.
+func warningsAbout(rules []health.Rule) (warnings []string) {
+	for i := 0; i < len(rules) && len(warnings) < maxWarnings; i++ {
+		rule := &rules[i]
+		for _, selector := range []struct {
+			key     string
+			pattern *pattern.Pattern
+		}{{"host", rule.Host}, {"device", rule.Device}, {"port", rule.Port}, {"pci_address", rule.PCIAddress}, {"board_id", rule.BoardID}, {"link_layer", rule.LinkLayer}} {
+			if selector.pattern != nil && pattern.Intended(selector.pattern.String()) != "" {
+				warnings = append(warnings, fmt.Sprintf("the rule on line %d: %s: %s", rule.Line, selector.key, WildcardWarning(selector.pattern.String())))
+			}
+		}
+	}
+	return warnings
+}
+
+// WildcardWarning is empty unless an expression looks like a shell's wildcard.
+func WildcardWarning(expression string) string {
+	intended := pattern.Intended(expression)
+	if intended == "" {
+		return ""
+	}
+	return text.Printable(fmt.Sprintf("%.80s is a regular expression, in which * only repeats the character before it; did you mean %.80s", expression, intended)) + " instead?"
 }

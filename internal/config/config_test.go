@@ -9,17 +9,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-kit/log"
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/pattern"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 	"github.com/ib-exporter/ib_exporter/test/property"
 )
 
 const examplePath = "../../config.example.yml"
 
-var patternsAsText = cmp.Transformer("text", func(pattern *regexp.Regexp) string { return strings.ToLower(fmt.Sprint(pattern)) })
+var patternsAsText = cmp.Transformer("text", func(p *pattern.Pattern) string { return strings.ToLower(fmt.Sprint(p)) })
 
 func TestExample(t *testing.T) {
 	rules, err := Load(examplePath)
@@ -32,7 +34,7 @@ func TestExample(t *testing.T) {
 	if compute.RateGbps != 400 || compute.Count != 4 || compute.Network != "compute" || compute.Limits != limits {
 		t.Errorf("the second rule is %+v", compute)
 	}
-	if !compute.Device.MatchString("mlx5_1") || compute.Device.MatchString("mlx5_10") || !compute.Host.MatchString("GPU001") {
+	if !compute.Device.Matches("mlx5_1") || compute.Device.Matches("mlx5_10") || !compute.Host.Matches("GPU001") {
 		t.Errorf("%s and %s must match whole names in any letter case", compute.Device, compute.Host)
 	}
 	if rules[0].Probes != health.ProbeLatency || rules[0].IgnoreProblems[0] != health.PCIeDegraded || !rules[2].Ignore {
@@ -68,33 +70,40 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 func TestMergeKeys(t *testing.T) {
 	rules, err := Parse([]byte("ports:\n- &fast {device: a, rate_gbps: 400, probes: off}\n- <<: *fast\n  device: b\n"))
 	harness.Must(t, err)
-	if second := rules[1]; second.RateGbps != 400 || second.Probes != health.ProbeOff || !second.Device.MatchString("b") {
+	if second := rules[1]; second.RateGbps != 400 || second.Probes != health.ProbeOff || !second.Device.Matches("b") {
 		t.Errorf("got %+v", second)
+	}
+	rules, err = Parse([]byte("ports:\n- &a {device: a, rate_gbps: 400}\n- &b {rate_gbps: 200, count: 2}\n- {<<: [*a, *b], device: c}\n"))
+	harness.Must(t, err)
+	if third := rules[2]; third.RateGbps != 400 || third.Count != 2 || !third.Device.Matches("c") {
+		t.Errorf("got %+v", third)
 	}
 }
 
 func TestErrorsNameLineAndKey(t *testing.T) {
 	for line, want := range map[string]string{
-		"rate: 400":                      `line 3: unknown key "rate"`,
-		"rate_gbps: fast":                "line 3: rate_gbps: want a number",
-		"rate_gbps: 0":                   "line 3: rate_gbps: want a number",
-		"rate_gbps: .nan":                "line 3: rate_gbps: want a number",
-		"rate_gbps:":                     "line 3: rate_gbps: has no value",
-		"count: 1.5":                     "line 3: count: want a whole number",
-		"host: (":                        "line 3: host: error parsing regexp",
-		"host: a)|(b":                    "line 3: host: error parsing regexp",
-		"port: [12]":                     "line 3: port: want a single value; put it in quotes",
-		"Device: again":                  "line 3: device: set twice",
-		"max_read_latency: 20":           "line 3: max_read_latency: want a time above 0 with its unit",
-		"probes: some":                   "line 3: probes: want one of",
-		"ignore: maybe":                  "line 3: ignore: want true or false",
-		"ignore_problems: [link_slow]":   "line 3: ignore_problems: want one of",
-		`rail: "a\tb"`:                   "line 3: rail: want up to",
-		"rail: a\n---\nports: []":        "line 4: a second YAML document",
-		"rail: a\n- plain":               `line 4: want "key: value"`,
-		"rail: a\n- &loop {<<: *loop}":   "line 4: past the limit",
-		"rail: a\nextra: 1":              `line 4: unknown key "extra"`,
-		"rail: a\n  - misplaced: indent": "line ",
+		"rate: 400":                             `line 3: unknown key "rate"`,
+		"rate_gbps: fast":                       "line 3: rate_gbps: want a number",
+		"rate_gbps: 0":                          "line 3: rate_gbps: want a number",
+		"rate_gbps: .nan":                       "line 3: rate_gbps: want a number",
+		"rate_gbps:":                            "line 3: rate_gbps: has no value",
+		"count: 1.5":                            "line 3: count: want a whole number",
+		"host: (":                               "line 3: host: error parsing regexp",
+		"host: a)|(b":                           "line 3: host: error parsing regexp",
+		"port: [12]":                            "line 3: port: want a single value; put it in quotes",
+		"Device: again":                         "line 3: device: set twice",
+		"max_read_latency: 20":                  "line 3: max_read_latency: want a time above 0 with its unit",
+		"probes: some":                          "line 3: probes: want one of",
+		"ignore: maybe":                         "line 3: ignore: want true or false",
+		"ignore_problems: [link_slow]":          "line 3: ignore_problems: want one of",
+		`rail: "a\tb"`:                          "line 3: rail: want up to",
+		"rail: a\n---\nports: []":               "line 4: a second YAML document",
+		"rail: a\n- plain":                      `line 4: want "key: value"`,
+		"rail: a\n- &loop {<<: *loop}":          "line 4: past the limit",
+		"rail: a\n- &loop {<<: [*loop, *loop]}": "line 4: past the limit",
+		"host: '*gpu'":                          `".*" stands for any text`,
+		"rail: a\nextra: 1":                     `line 4: unknown key "extra"`,
+		"rail: a\n  - misplaced: indent":        "line ",
 	} {
 		if _, err := Parse([]byte("ports:\n- device: x\n  " + line + "\n")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", line, err, want)
@@ -105,7 +114,7 @@ func TestErrorsNameLineAndKey(t *testing.T) {
 func TestBadReloadKeepsTheRules(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yml")
 	harness.SetFile(t, path, "ports: [{rate_gbps: 400}]")
-	file, err := Open(path)
+	file, err := Open(path, log.NewNopLogger())
 	harness.Must(t, err)
 	loaded := file.Status().LastSuccess
 	for _, bad := range []string{"ports: [{rate_gbps: 200}, {oops: 1}]", strings.Repeat("#", maxBytes), ""} {
@@ -124,7 +133,7 @@ func TestAnyRuleReadsBack(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if rule := rules[0]; !rule.Device.MatchString(device) || rule.Device.MatchString(device+"0") || rule.RateGbps != gbps || rule.Count != count {
+		if rule := rules[0]; !rule.Device.Matches(device) || rule.Device.Matches(device+"0") || rule.RateGbps != gbps || rule.Count != count {
 			t.Fatalf("got %+v", rule)
 		}
 	})

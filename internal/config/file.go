@@ -4,12 +4,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+
 	"github.com/ib-exporter/ib_exporter/internal/health"
 )
 
 // File is a config file that can be read again while its rules are in use.
 type File struct {
-	path string
+	path   string
+	logger log.Logger
 
 	mu     sync.Mutex
 	rules  []health.Rule
@@ -23,8 +27,8 @@ type ReloadStatus struct {
 }
 
 // Open reads the file for the first time.
-func Open(path string) (*File, error) {
-	file := &File{path: path}
+func Open(path string, logger log.Logger) (*File, error) {
+	file := &File{path: path, logger: logger}
 	return file, file.Reload()
 }
 
@@ -32,6 +36,9 @@ func Open(path string) (*File, error) {
 // blank, as a failed or half-done write leaves it.
 func (f *File) Reload() error {
 	rules, err := load(f.path, len(f.Rules()) == 0)
+	for _, warning := range warningsAbout(rules) {
+		_ = level.Warn(f.logger).Log("msg", "A rule may match less than was meant", "file", f.path, "detail", warning)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.status.Succeeded = err == nil; err == nil {

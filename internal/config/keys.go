@@ -32,7 +32,8 @@ func (e *placedError) Error() string {
 
 // decodeKeys refuses unknown and repeated keys, in any letter case.
 func decodeKeys(node *yaml.Node, known keys) error {
-	pairs, err := pairsOf(node, 0)
+	budget := maxMerges
+	pairs, err := pairsOf(node, 0, &budget)
 	if err != nil {
 		return err
 	}
@@ -61,18 +62,19 @@ type pair struct {
 // Bounds that keep aliases from multiplying the work.
 const (
 	maxMergeDepth = 4
+	maxMerges     = 32
 	maxKeys       = 64
 )
 
-// pairsOf lists a mapping's keys, with those of a merge key ("<<: *name") that
-// it does not override.
-func pairsOf(node *yaml.Node, depth int) (pairs []pair, err error) {
+// pairsOf lists a mapping's keys, with those of a merge key ("<<: *name" or
+// "<<: [*first, *second]") that it does not override. budget counts the mappings that may still be merged.
+func pairsOf(node *yaml.Node, depth int, budget *int) (pairs []pair, err error) {
 	node = followAlias(node)
 	switch {
 	case node.Kind != yaml.MappingNode:
 		return nil, &placedError{line: node.Line, err: errors.New(`want "key: value" pairs`)}
-	case depth > maxMergeDepth || len(node.Content) > 2*maxKeys:
-		return nil, &placedError{line: node.Line, err: fmt.Errorf("past the limit of %d keys and %d nested merges", maxKeys, maxMergeDepth)}
+	case depth > maxMergeDepth || *budget < 0 || len(node.Content) > 2*maxKeys:
+		return nil, &placedError{line: node.Line, err: fmt.Errorf("past the limit of %d keys and %d merges, nested %d deep", maxKeys, maxMerges, maxMergeDepth)}
 	}
 	has := func(name string) bool { return slices.ContainsFunc(pairs, func(p pair) bool { return p.name == name }) }
 	for keyAndValue := range slices.Chunk(node.Content, 2) {
@@ -86,9 +88,20 @@ func pairsOf(node *yaml.Node, depth int) (pairs []pair, err error) {
 	if at < 0 {
 		return pairs, nil
 	}
-	merged, err := pairsOf(pairs[at].value, depth+1)
-	merged = slices.DeleteFunc(merged, func(p pair) bool { return has(p.name) })
-	return append(slices.Delete(pairs, at, at+1), merged...), err
+	sources := []*yaml.Node{pairs[at].value}
+	if sources[0].Kind == yaml.SequenceNode {
+		sources = sources[0].Content
+	}
+	pairs = slices.Delete(pairs, at, at+1)
+	for _, source := range sources {
+		*budget--
+		merged, err := pairsOf(source, depth+1, budget)
+		if err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, slices.DeleteFunc(merged, func(p pair) bool { return has(p.name) })...)
+	}
+	return pairs, nil
 }
 
 func followAlias(node *yaml.Node) *yaml.Node {

@@ -46,16 +46,6 @@ func Anchored(expression string) (*regexp.Regexp, error) {
 	return regexp.Compile("^(?:" + expression + ")$")
 }
 
-func pattern(target **regexp.Regexp) setter {
-	return scalar(target, func(expression string) (*regexp.Regexp, error) {
-		anchored, err := Anchored(expression)
-		if err != nil {
-			return nil, err
-		}
-		return regexp.Compile("(?i)" + anchored.String())
-	})
-}
-
 func gigabits(target *float64, scale float64) setter {
 	return scalar(target, func(number string) (float64, error) {
 		gbps, err := strconv.ParseFloat(number, 64)

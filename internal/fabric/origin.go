@@ -59,6 +59,11 @@ func fitPorts(h *host.Host, choice host.PortID) (fit []origin, err error) {
 			fit = append(fit, origin{entrance: entranceOf(h, device, port), node: device.NodeGUID})
 		}
 	}
+	for _, device := range h.Devices { // Its ports may not be known yet.
+		if !device.Responsive && len(device.Ports) == 0 && (choice.Device == "" || choice.Device == device.Name) {
+			reasons = append(reasons, fmt.Errorf("%s: %w", device.Name, unfit(&device, nil)))
+		}
+	}
 	switch {
 	case len(fit) > 0:
 		return fit, nil

@@ -13,7 +13,7 @@ func (j *judge) counts(missing []*PortHistory) {
 	unlisted := slices.ContainsFunc(j.Host.Devices, func(d host.Device) bool { return !d.Responsive && len(d.Ports) == 0 })
 	for i := range j.Rules {
 		rule := &j.Rules[i]
-		if rule.Count == 0 || !matches(rule.Host, j.Node) || slices.Contains(rule.IgnoreProblems, DeviceMissing) {
+		if rule.Count == 0 || !rule.Host.Matches(j.Node) || slices.Contains(rule.IgnoreProblems, DeviceMissing) {
 			continue
 		}
 		id := host.PortID{Device: fmt.Sprintf("rule %d", rule.Number)}

@@ -48,7 +48,7 @@ func (g *Gathered) neighborOf(port host.PortID) NeighborAnswer {
 // ruleFor returns the first rule that matches, or one that declares nothing.
 func (e *Evidence) ruleFor(port subject) *Rule {
 	for i := range e.Rules {
-		if rule := &e.Rules[i]; rule.matches(port) && matches(rule.Host, e.Node) {
+		if rule := &e.Rules[i]; rule.Host.Matches(e.Node) && rule.matches(port) {
 			return rule
 		}
 	}

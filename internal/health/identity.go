@@ -177,3 +177,29 @@ func (h *History) origin(e *Evidence, found matching) origin {
 	}
 	return otherMachine
 }
+
+// Owner tells whose a History is.
+type Owner struct {
+	Node  string
+	ports []guidKey
+}
+
+// Owner has no Node until the host has been judged.
+func (h *History) Owner() Owner {
+	owner := Owner{Node: h.Node}
+	for _, record := range h.Ports {
+		if key := record.key(); key.known() {
+			owner.ports = append(owner.ports, key)
+		}
+	}
+	return owner
+}
+
+// IsOtherThan holds for the histories of two hosts: they have no card in common,
+// and differ in name unless both have cards.
+func (o Owner) IsOtherThan(other Owner) bool {
+	if o.Node == "" || other.Node == "" || slices.ContainsFunc(o.ports, func(key guidKey) bool { return slices.Contains(other.ports, key) }) {
+		return false
+	}
+	return o.Node != other.Node || len(o.ports) > 0 && len(other.ports) > 0
+}

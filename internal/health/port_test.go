@@ -1,7 +1,6 @@
 package health
 
 import (
-	"regexp"
 	"testing"
 	"time"
 
@@ -36,7 +35,7 @@ func TestConfigWinsAndFirstRuleApplies(t *testing.T) {
 	s := newScene(t, ndrCards(3)...)
 	s.want()
 	s.Rules = []Rule{
-		{Selector: Selector{Host: regexp.MustCompile("^other$")}, Ignore: true},
+		{Selector: Selector{Host: devicesNamed("other").Device}, Ignore: true},
 		{Selector: devicesNamed("mlx5_0"), RateGbps: 200},
 		{Selector: devicesNamed("mlx5_1"), IgnoreProblems: []Kind{LinkDegraded}},
 		{RateGbps: 800},

@@ -1,13 +1,13 @@
 package health
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/pattern"
 )
 
 // ProbeMode says which probes a port takes part in.
@@ -31,12 +31,12 @@ type Limits struct {
 
 // Selector picks ports. A nil pattern matches everything.
 type Selector struct {
-	Host       *regexp.Regexp `json:"-"`
-	Device     *regexp.Regexp `json:"device,omitempty"`
-	Port       *regexp.Regexp `json:"port,omitempty"`
-	PCIAddress *regexp.Regexp `json:"pci_address,omitempty"`
-	BoardID    *regexp.Regexp `json:"board_id,omitempty"`
-	LinkLayer  *regexp.Regexp `json:"link_layer,omitempty"`
+	Host       *pattern.Pattern `json:"-"`
+	Device     *pattern.Pattern `json:"device,omitempty"`
+	Port       *pattern.Pattern `json:"port,omitempty"`
+	PCIAddress *pattern.Pattern `json:"pci_address,omitempty"`
+	BoardID    *pattern.Pattern `json:"board_id,omitempty"`
+	LinkLayer  *pattern.Pattern `json:"link_layer,omitempty"`
 }
 
 // Rule is what the operator declares about some ports. Zero fields declare
@@ -60,7 +60,7 @@ type Rule struct {
 // RulesOf returns the rules that apply on one node, in a form that applies under any name.
 func RulesOf(node string, rules []Rule) (own []Rule) {
 	for _, rule := range rules {
-		if matches(rule.Host, node) {
+		if rule.Host.Matches(node) {
 			rule.Host = nil
 			own = append(own, rule)
 		}
@@ -78,11 +78,7 @@ type subject struct {
 }
 
 func (s *Selector) matches(port subject) bool {
-	return matches(s.Device, port.id.Device) && matches(s.Port, strconv.Itoa(port.id.Number)) &&
-		matches(s.PCIAddress, port.pciAddress) && matches(s.BoardID, port.boardID) &&
-		matches(s.LinkLayer, string(port.layer))
-}
-
-func matches(pattern *regexp.Regexp, text string) bool {
-	return pattern == nil || pattern.MatchString(text)
+	return s.Device.Matches(port.id.Device) && s.Port.Matches(strconv.Itoa(port.id.Number)) &&
+		s.PCIAddress.Matches(port.pciAddress) && s.BoardID.Matches(port.boardID) &&
+		s.LinkLayer.Matches(string(port.layer))
 }

@@ -3,7 +3,6 @@ package health
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/pattern"
 )
 
 // scene is a host that a test changes and has judged again.
@@ -127,8 +127,9 @@ func (s *scene) level(want Level) {
 	}
 }
 
-func devicesNamed(pattern string) Selector {
-	return Selector{Device: regexp.MustCompile("^(?:" + pattern + ")$")}
+func devicesNamed(expression string) Selector {
+	device, _ := new(pattern.Set).Expression(expression)
+	return Selector{Device: device}
 }
 
 // keeps judges the host every ten seconds for so long, with the same result.

@@ -163,7 +163,7 @@ func (j *judge) check(kind Kind, port host.PortID, found finding) {
 // selects by host alone, or not at all, speaks for them.
 func (j *judge) portlessPaths() {
 	rule := &Rule{}
-	if i := slices.IndexFunc(j.Rules, func(r Rule) bool { return r.Selector == Selector{Host: r.Host} && matches(r.Host, j.Node) }); i >= 0 {
+	if i := slices.IndexFunc(j.Rules, func(r Rule) bool { return r.Selector == Selector{Host: r.Host} && r.Host.Matches(j.Node) }); i >= 0 {
 		rule = &j.Rules[i]
 	}
 	j.HostLimits = rule.Limits

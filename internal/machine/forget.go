@@ -30,6 +30,9 @@ func Forget(ctx context.Context, options Options, request Forgetting) (forgotten
 			return forgotten, err
 		}
 	}
+	if _, err = options.ownState(); err != nil {
+		return forgotten, err
+	}
 	var unknown error
 	drop := func(memory *health.Memory) bool {
 		var choices []health.Choice

@@ -70,7 +70,7 @@ func Open(options Options, use Use) (*Machine, error) {
 		options.ConfigPath = ""
 	}
 	m := &Machine{options: options, Store: state.InMemory(&health.Memory{})}
-	if m.Config, err = config.Open(options.ConfigPath); err != nil {
+	if m.Config, err = config.Open(options.ConfigPath, options.Logger); err != nil {
 		return nil, err
 	}
 	m.judged = monitor.Options{
@@ -97,7 +97,21 @@ func Open(options Options, use Use) (*Machine, error) {
 	return m, nil
 }
 
-func (m *Machine) openLive(use Use) (err error) {
+// ownState fills in the node's name, and turns to the node's own state file if it has had to leave a shared one.
+func (o *Options) ownState() (shared bool, err error) {
+	if o.NodeName == "" {
+		o.NodeName, err = os.Hostname()
+	}
+	o.StatePath, shared = state.Own(o.StatePath, text.Printable(o.NodeName))
+	return shared, err
+}
+
+func (m *Machine) openLive(use Use) error {
+	shared, err := m.options.ownState()
+	if err != nil {
+		return err
+	}
+	m.judged.Node = m.options.NodeName
 	switch use {
 	case Serve:
 		m.Store = state.Open(m.options.StatePath, m.options.Logger)
@@ -109,10 +123,10 @@ func (m *Machine) openLive(use Use) (err error) {
 		}
 	case Stateless:
 	}
-	if m.judged.Node == "" {
-		m.judged.Node, err = os.Hostname()
+	if shared {
+		m.Store.MarkShared()
 	}
-	return err
+	return nil
 }
 
 func (m *Machine) openSnapshot(archive *tree.Archive) error {

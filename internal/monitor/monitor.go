@@ -134,7 +134,7 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	}
 	evidence := m.EvidenceOn(reading)
 	status := &Status{Node: evidence.Node, Time: evidence.Now, Host: reading, Booting: evidence.Booting, ReadDuration: took}
-	status.Gathered, status.Origin = evidence.Gathered, m.options.Origin
+	status.Gathered, status.Origin, status.StateShared = evidence.Gathered, m.options.Origin, m.options.Store.Shared()
 	m.options.Store.Update(func(memory *health.Memory) (changed bool) {
 		status.Verdict, changed = memory.Assess(evidence)
 		return changed

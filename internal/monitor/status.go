@@ -18,6 +18,8 @@ type Status struct {
 	// Gathered is the evidence of the sources.
 	Gathered health.Gathered
 	Origin
+	// StateShared is true when another host uses the state file that this one was given.
+	StateShared bool
 	// ReadDuration is how long sysfs took.
 	ReadDuration time.Duration
 }

@@ -22,6 +22,9 @@ func lackingNotes(status *monitor.Status) (notes []string) {
 		notes = append(notes, fmt.Sprintf("The state file cannot be read, so the running exporter's problems are left out, "+
 			"and a link that was lost or has slowed down may pass: %s.", status.StateError))
 	}
+	if status.StateShared {
+		notes = append(notes, "Another host shares the state file, so this one keeps its history apart. Give each host its own `--state.file`.")
+	}
 	if stale := status.Verdict.StaleReport; !stale.IsZero() {
 		notes = append(notes, fmt.Sprintf("The exporter's open problems are left out: it last confirmed them at %s, and they count for %s. Is it running?",
 			unit.Time(stale), unit.Age(health.ReportLifetime.Seconds())))

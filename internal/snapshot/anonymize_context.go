@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/pattern"
 )
 
 // The values of the anonymize tag. A plain string with none is a name, and gets
@@ -104,10 +105,8 @@ func (c *contextAnonymizer) replace(value reflect.Value, tag string) {
 	switch typed := value.Addr().Interface().(type) {
 	case *link.GUID:
 		*typed = link.GUID(c.guid(uint64(*typed)))
-	case *regexp.Regexp:
-		if renamed, err := regexp.Compile(c.inNames(typed.String())); err == nil {
-			*typed = *renamed
-		}
+	case *pattern.Pattern:
+		_ = typed.UnmarshalText([]byte(c.inNames(typed.String()))) // Letters and digits take the place of their like.
 	case *string:
 		*typed = c.text(*typed, tag)
 	}

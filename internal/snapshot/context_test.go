@@ -12,6 +12,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/pattern"
 	"github.com/ib-exporter/ib_exporter/internal/snapshot"
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 	"github.com/ib-exporter/ib_exporter/test/harness"
@@ -27,8 +28,8 @@ func fill(value reflect.Value, tag string) {
 		}[tag]
 	case *link.GUID:
 		*typed = 0x0c42a10300b2c3d4
-	case *regexp.Regexp:
-		*typed = *regexp.MustCompile("enx0c42a1b2c3d4")
+	case *pattern.Pattern:
+		_ = typed.UnmarshalText([]byte("enx0c42a1b2c3d4"))
 	case *int:
 		*typed = 1
 	case *health.Subnet:

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
 // watchInterval is how often to look for edits, and to retry a failed write.
@@ -22,21 +23,26 @@ const watchInterval = 2 * time.Second
 // Store holds a Memory and keeps a file in step with it. Callers never wait
 // for the disk: Run does the writing.
 type Store struct {
-	path       string
 	logger     log.Logger
 	changed    chan struct{}
 	persistent atomic.Bool
+	shared     atomic.Bool
 
 	mu     sync.Mutex
 	memory *health.Memory
 	dirty  bool
+	// judged is true once the memory has been used, so that it is this host's.
+	judged bool
 
 	// Only Save uses the rest.
+	path string
 	// known is the file as it was last read or written; nil when there was none.
 	known os.FileInfo
 	// refusal is why the known file must not be overwritten.
 	refusal error
 	warned  bool
+	// owner is whose history the known file holds.
+	owner health.Owner
 }
 
 // InMemory returns a Store that has no file.
@@ -53,7 +59,7 @@ func Open(path string, logger log.Logger) *Store {
 func (s *Store) Update(change func(*health.Memory) (changed bool)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if change(s.memory) {
+	if s.judged = true; change(s.memory) {
 		s.dirty = true
 		select {
 		case s.changed <- struct{}{}:
@@ -108,9 +114,10 @@ func (s *Store) exchange() error {
 	}
 	defer dir.Close()
 	current, _ := os.Stat(s.path)
-	if !sameVersion(current, s.known) {
+	if !sameVersion(current, s.known) || tree.IsShortage(s.refusal) {
 		removeDrafts(s.path)
-		s.known, s.refusal = current, s.load(current)
+		s.known = current
+		s.refusal = s.load(current)
 	}
 	if s.refusal != nil {
 		return s.refusal
@@ -137,6 +144,9 @@ func (s *Store) load(current os.FileInfo) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.owner = memory.Owner(); s.judged && s.owner.IsOtherThan(s.memory.Owner()) {
+		return s.yield(s.owner, s.memory.Owner())
+	}
 	if s.dirty = current == nil; !s.dirty {
 		s.memory = memory
 	}
@@ -144,28 +154,33 @@ func (s *Store) load(current os.FileInfo) error {
 }
 
 func (s *Store) save() error {
-	data, err := s.takeChanges()
+	data, owner, err := s.takeChanges()
 	if data == nil || err != nil {
 		return err
 	}
-	if err := write(s.path, data); err != nil {
+	if err = s.spare(owner); err == nil {
+		err = write(s.path, data)
+	}
+	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.dirty = true
 		return err
 	}
 	s.known, _ = os.Stat(s.path)
+	s.owner = owner
 	return nil
 }
 
-func (s *Store) takeChanges() ([]byte, error) {
+func (s *Store) takeChanges() ([]byte, health.Owner, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.dirty {
-		return nil, nil
+		return nil, health.Owner{}, nil
 	}
 	s.dirty = false
-	return encode(s.memory)
+	data, err := encode(s.memory)
+	return data, s.memory.Owner(), err
 }
 
 func sameVersion(a, b os.FileInfo) bool {

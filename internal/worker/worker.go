@@ -19,6 +19,10 @@ const (
 	workerVariable = "IB_EXPORTER_WORKER_FD"
 	// reapPatience is far more than a worker needs to exit, unless it is stuck.
 	reapPatience = 500 * time.Millisecond
+	// interruptPatience is how long it may take to clean up after a signal.
+	interruptPatience = 3 * time.Second
+	// longestRun is far more than any command needs.
+	longestRun = 10 * time.Minute
 )
 
 // workerOutcome is what a command's run returned.
@@ -48,8 +52,14 @@ func Run(ctx context.Context, stdout io.Writer, work func() (int, error)) (int, 
 		_ = worker.Wait()
 		close(exited)
 	}()
+	// A worker that is stuck in a driver would never say so.
+	_ = outcomes.SetReadDeadline(time.Now().Add(longestRun))
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(interruptPatience, func() { _ = outcomes.SetReadDeadline(time.Now()) }) })()
 	var outcome workerOutcome
-	if json.NewDecoder(outcomes).Decode(&outcome) != nil {
+	if err := json.NewDecoder(outcomes).Decode(&outcome); errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = worker.Process.Kill()
+		outcome.Error = fmt.Sprintf("gave up after %s: a device may be stuck in its driver", longestRun)
+	} else if err != nil {
 		outcome.Error = "the worker process ended without a result"
 	}
 	select {
@@ -65,6 +75,9 @@ func Run(ctx context.Context, stdout io.Writer, work func() (int, error)) (int, 
 		return 0, errors.New(outcome.Error)
 	}
 }
+
+// Running reports whether this process is a worker, whose parent has done all that comes before Run.
+func Running() bool { return os.Getenv(workerVariable) != "" }
 
 // actAsWorker never returns. It closes the caller's pipes itself, since a stuck
 // thread would keep them open.
@@ -94,6 +107,7 @@ func startWorker(ctx context.Context) (worker *exec.Cmd, outcomes *os.File, err 
 	}
 	defer syscall.Close(ends[1])
 	syscall.CloseOnExec(ends[0])
+	_ = syscall.SetNonblock(ends[0], true) // For the deadline.
 	outcomes = os.NewFile(uintptr(ends[0]), "outcome")
 	worker = exec.CommandContext(ctx, program)
 	worker.Args, worker.Env = os.Args, append(os.Environ(), fmt.Sprintf("%s=%d", workerVariable, ends[1]))

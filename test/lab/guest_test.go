@@ -21,7 +21,7 @@ import (
 // patience is for what takes seconds, unless the machine is loaded.
 const patience = 3 * time.Minute
 
-// guest is a virtual machine with one Soft-RoCE device, rxe0, on eth0.
+// guest is a virtual machine with one Soft-RoCE device, rxe0, on eth0. eth2 is a spare card.
 type guest struct {
 	// name is its host name and so its node name: guest1, guest2 and so on.
 	name string
@@ -30,6 +30,8 @@ type guest struct {
 	port    *switchPort
 	// shell and web are host addresses that QEMU forwards to the guest.
 	shell, web string
+	// monitor is the socket of QEMU's monitor.
+	monitor string
 }
 
 // boot starts guests that are cabled to one switch and last as long as the test.
@@ -54,6 +56,7 @@ func bootImage(t testing.TB, count int, initramfs string) []*guest {
 			name: fmt.Sprint("guest", port.number), address: fmt.Sprint("10.77.0.", port.number), port: port,
 			shell: harness.FreeAddress(t), web: harness.FreeAddress(t),
 		}
+		g.monitor = filepath.Join(sockets, g.name+"-monitor")
 		listener, err := net.Listen("unix", filepath.Join(sockets, g.name))
 		harness.Must(t, err)
 		t.Cleanup(func() { listener.Close() })
@@ -78,7 +81,9 @@ func (g *guest) qemu(t testing.TB, vmlinuz, initramfs, socket string) *exec.Cmd 
 		"-netdev", "stream,id=cable,server=off,addr.type=unix,addr.path="+socket,
 		"-device", fmt.Sprintf("virtio-net-pci,netdev=cable,romfile=,mac=52:54:00:77:00:%02x,speed=100000,duplex=full", g.port.number),
 		"-netdev", fmt.Sprintf("user,id=host,restrict=on,ipv6=off,hostfwd=tcp:%s-:7000,hostfwd=tcp:%s-:19315", g.shell, g.web),
-		"-device", "virtio-net-pci,netdev=host,romfile=")
+		"-device", "virtio-net-pci,netdev=host,romfile=",
+		"-netdev", "hubport,id=spare,hubid=0", "-device", "virtio-net-pci,netdev=spare,id=spare-card,romfile=,speed=100000,duplex=full",
+		"-monitor", "unix:"+g.monitor+",server=on,wait=off")
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return command
 }

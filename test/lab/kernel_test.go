@@ -23,7 +23,7 @@ func kernel(t testing.TB) string {
 	cache, err := os.UserCacheDir()
 	harness.Must(t, err)
 	cache = filepath.Join(cache, "ib_exporter-lab")
-	ready := filepath.Join(cache, "kernel")
+	ready := filepath.Join(cache, "kernel-with-bonding")
 	if _, err := os.Stat(ready); err == nil {
 		return ready
 	}
@@ -62,7 +62,7 @@ func moduleFiles(t testing.TB, root, version string) (files []string) {
 	t.Helper()
 	output(t, root, harness.Tool(t, "depmod", "kmod"), "-b", root, version)
 	plan := output(t, root, harness.Tool(t, "modprobe", "kmod"), "-d", root, "-S", version, "--show-depends", "-a",
-		"virtio_pci", "virtio_net", "crc32_generic", "rdma_rxe", "ib_uverbs")
+		"virtio_pci", "virtio_net", "crc32_generic", "rdma_rxe", "ib_uverbs", "bonding")
 	for line := range strings.Lines(plan) {
 		if words := strings.Fields(line); words[0] == "insmod" && !slices.Contains(files, words[1]) {
 			files = append(files, words[1])

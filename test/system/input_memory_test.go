@@ -35,10 +35,8 @@ func repeated(t *testing.T, head, item, tail string, count, size int) string {
 
 // --config.check reads the files as the exporter does, and contacts no one.
 func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
-	const peers, names, limitMB = "--probe.peer-file", "--fabric.node-name-map", 150
+	const peers, names = "--probe.peer-file", "--fabric.node-name-map"
 	const all, peerLimit, namesLimit = 1 << 30, 32 << 20, 16 << 20
-	debug.FreeOSMemory()
-	harness.Must(t, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // Resets this process's own peak.
 	longName := strings.Repeat("abcdefgh.", 26)
 	token := filepath.Join(t.TempDir(), "token")
 	harness.SetFile(t, token, "0123456789abcdef")
@@ -58,15 +56,44 @@ func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := repeated(t, c.head, c.item, c.tail, c.count, c.size)
-			command := exec.Command(harness.Binary(t), "--config.check", "--probe.token-file="+token, c.flag+"="+file)
-			if output, err := command.CombinedOutput(); err != nil {
-				t.Fatalf("%v: %s", err, output)
-			}
-			// It is an upper bound: the kernel starts a child's peak at its parent's.
-			peakKiB := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-			if t.Logf("%d MB", peakKiB*1024/1e6); peakKiB*1024 > limitMB*1e6 {
-				t.Errorf("that is more than %d MB", limitMB)
-			}
+			wantSmallPeak(t, "--config.check", "--probe.token-file="+token, c.flag+"="+file)
 		})
+	}
+}
+
+// check also matches the patterns, which is when they are compiled.
+func TestPeakMemoryOfTheLargestConfigs(t *testing.T) {
+	const limit, all = 1 << 20, 10_000
+	for name, c := range map[string]struct {
+		rule  string
+		count int
+	}{
+		"long repeats":           {"- device: " + strings.Repeat("x{1000}", 350) + "#\n", all},
+		"long repeats, optional": {"- device: '#|" + strings.Repeat("x{0,1000}", 450) + "'\n", 30},
+		"nested repeats":         {"- device: '#|" + strings.Repeat("((x{0,10}){0,10}){0,10}", 42) + "'\n", 10},
+		"Unicode classes":        {"- device: '#|" + strings.Repeat(`\pL?`, 1000) + "'\n", 20},
+		"every key of each rule": {"- {host: .*|#, device: .*|a#, port: .*|b#, pci_address: .*|c#, board_id: .*|d#, link_layer: e#}\n", all},
+		"wide host lists":        {"- host: n#-[1-100000]\n", all},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := repeated(t, "ports:\n", c.rule, "", c.count, limit)
+			wantSmallPeak(t, "check", "--config.file="+config, "--path.sysfs="+harness.Fixture(t, "qdr-node"))
+		})
+	}
+}
+
+func wantSmallPeak(t *testing.T, args ...string) {
+	t.Helper()
+	const limitMB = 150
+	debug.FreeOSMemory()
+	harness.Must(t, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // Resets this process's own peak.
+	command := exec.Command(harness.Binary(t), args...)
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	// It is an upper bound: the kernel starts a child's peak at its parent's.
+	peakKiB := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if t.Logf("%d MB", peakKiB*1024/1e6); peakKiB*1024 > limitMB*1e6 {
+		t.Errorf("that is more than %d MB", limitMB)
 	}
 }

@@ -51,6 +51,8 @@ func hangUntilTheEnd(t *testing.T, path string) {
 
 func TestCommandsReturnWhileAReadCannotBeKilled(t *testing.T) {
 	root := harness.Unpack(t, "qdr-node")
+	harness.SetFile(t, root+"/state.json", `{"version": 1}`)
+	harness.SetFile(t, root+"/token", "a-token-for-this-test-only")
 	hangUntilTheEnd(t, root+"/class/infiniband/mlx4_0/ports/1/rate")
 	for _, test := range []struct {
 		command, argument, want string
@@ -58,8 +60,11 @@ func TestCommandsReturnWhileAReadCannotBeKilled(t *testing.T) {
 	}{
 		{"check", "--quiet", "device_unresponsive", 2},
 		{"snapshot", "-", "\nrate ! HANG\n", 0},
+		{"fabric", "links", "does not respond", 3},
+		{"forget", "--missing", "Nothing", 0},
+		{"probe", "--probe.token-file=" + root + "/token " + harness.FreeAddress(t), "", 3},
 	} {
-		command := exec.Command(harness.Binary(t), test.command, test.argument, "--path.sysfs="+root, "--state.file="+root+"/state.json")
+		command := exec.Command(harness.Binary(t), append(strings.Fields(test.command+" "+test.argument), "--path.sysfs="+root, "--state.file="+root+"/state.json")...)
 		printed := make(chan []byte, 1)
 		go func() {
 			output, _ := command.CombinedOutput()
