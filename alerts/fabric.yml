@@ -139,7 +139,7 @@ groups:
             {{- end }}{{ else }}Cable {{ $labels.cable }} runs slower than it should{{ end }}
           description: >-
             {{ with query (printf "last_over_time(ib_fabric_phy_cause_info{cluster=%q,cable=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.cable) -}}
-            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            It is {{ first . | label "cause" }}. Replace it with one that is rated for them.
             {{- else }}Routing still sends it a full share of the traffic. Disable the port, then reseat or swap the cable.{{ end }}
             {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded
@@ -152,7 +152,7 @@ groups:
           summary: *degraded_summary
           description: >-
             {{ with query (printf "last_over_time(ib_fabric_phy_cause_info{cluster=%q,cable=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.cable) -}}
-            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            It is {{ first . | label "cause" }}. Replace it with one that is rated for them.
             {{- else }}That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.{{ end }}
             {{- range query (printf "cable:ib_phy_note:info{cluster=%q,cable=%q}" $labels.cluster $labels.cable) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabriclinkdegraded

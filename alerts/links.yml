@@ -144,7 +144,7 @@ groups:
             ; cabled to {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ end }}
           description: >-
             {{ with query (printf "last_over_time(ib_phy_cause_info{cluster=%q,instance=%q,device=%q,port=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.instance $labels.device $labels.port) -}}
-            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            It is {{ first . | label "cause" }}. Replace it with one that is rated for them.
             {{- else }}Jobs on this node run at the pace of this link. Drain the node, then reseat or swap the cable.{{ end }}
             {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
@@ -157,7 +157,7 @@ groups:
           summary: *degraded_summary
           description: >-
             {{ with query (printf "last_over_time(ib_phy_cause_info{cluster=%q,instance=%q,device=%q,port=%q,problem='link_degraded'}[90s])" $labels.cluster $labels.instance $labels.device $labels.port) -}}
-            It is {{ first . | label "cause" }}. Replace the cable: reseating it will not help.
+            It is {{ first . | label "cause" }}. Replace it with one that is rated for them.
             {{- else }}That is the full rate of an HDR100 or NDR200 card. If it is one, declare its rate; if not, reseat or swap the cable.{{ end }}
             {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded

@@ -44,13 +44,13 @@ inhibit_rules:
     equal: [cluster, cable]
 
   # A bad cable is one page, whichever of its symptoms show.
-  - source_matchers: [alertname="IBLinkDegraded", severity="critical"]
+  - source_matchers: [alertname="IBLinkDegraded", severity!="warning"]
     target_matchers: [alertname=~"IBLinkFlapping|IBLinkOutlier|IBPortSlow|IBSymbolErrors|IBReceiveErrors|IBCongestion"]
     equal: [cluster, instance, device, port]
   - source_matchers: [alertname=~"IBLinkFlapping|IBNoSubnetManager"]
     target_matchers: [alertname=~"IBPortUnreachable|IBPortSlow|IBSymbolErrors|IBReceiveErrors|IBDiscards"]
     equal: [cluster, instance, device, port]
-  - source_matchers: [alertname="IBFabricLinkDegraded", severity="critical"]
+  - source_matchers: [alertname="IBFabricLinkDegraded", severity!="warning"]
     target_matchers: [alertname=~"IBFabricLinkFlapping|IBFabricLinkErrors"]
     equal: [cluster, cable]
   - source_matchers: [alertname="IBFabricLinkFlapping"]

@@ -72,7 +72,7 @@ tests:
           - exp_labels: {instance: n1, node: n1, device: d0, port: "1", problem: link_degraded, severity: critical}
             exp_annotations:
               summary: n1 d0 port 1 runs slower than it should
-              description: "It is an EDR cable between HDR ports. Replace the cable: reseating it will not help. The cable is ACME DAC-100, serial SN9."
+              description: "It is an EDR cable between HDR ports. Replace it with one that is rated for them. The cable is ACME DAC-100, serial SN9."
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
 
   - name: stuck wait counters are one alert for the cluster

@@ -1,29 +1,19 @@
 package discovery
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // maxFileSize leaves room for MaxHosts targets, each in a group with labels.
 const maxFileSize = 32 << 20
 
-// targetGroup is one element of Prometheus's file_sd format.
-type targetGroup struct {
-	Targets []string `json:"targets" yaml:"targets"`
-	// Labels are accepted and not used.
-	Labels map[string]string `json:"labels" yaml:"labels"`
-}
+var errTooLarge = fmt.Errorf("larger than the limit of %d bytes", maxFileSize)
 
 // structured matches the start of a JSON or YAML document.
 // No host list starts this way, not even "[::1]:19316" or "[1-4]node".
@@ -40,8 +30,11 @@ func readFile(path string, defaultPort int) ([]string, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
 	in := newInput(file)
-	if strings.EqualFold(filepath.Ext(path), ".json") && len(bytes.TrimSpace(in.head())) == 0 && in.small() {
+	if in.skipWhile(isBlank); in.done() && strings.EqualFold(filepath.Ext(path), ".json") {
 		return nil, fmt.Errorf("%s: %w", path, cmp.Or(in.err, errUnwritten))
 	}
 	addresses, err := parseFile(in, defaultPort)
@@ -51,16 +44,11 @@ func readFile(path string, defaultPort int) ([]string, error) {
 	return addresses, nil
 }
 
-// parseFile never holds more of a file than its head.
+// parseFile never holds a whole file. A YAML library would need over a hundred times its size.
 func parseFile(in *input, defaultPort int) ([]string, error) {
 	hosts, parse := &hostSet{defaultPort: defaultPort}, parseLines
-	small, whole := in.small(), bytes.Clone(in.head())
-	in.skipBlank()
-	if structured.Match(in.head()) {
+	if in.skipBlank(); structured.Match(in.head()) {
 		parse = streamGroups
-		if small {
-			parse = func(_ *input, hosts *hostSet) error { return parseGroups(whole, hosts) }
-		}
 	}
 	if err := parse(in, hosts); err != nil || in.err != nil {
 		return nil, cmp.Or(in.err, err)
@@ -85,42 +73,4 @@ func parseLines(in *input, hosts *hostSet) error {
 
 func notFileSD(cause error) error {
 	return fmt.Errorf("not a list of groups with targets, as in Prometheus's file_sd: %w", cause)
-}
-
-func parseGroups(data []byte, hosts *hostSet) error {
-	groups, err := decodeGroups(data)
-	if err != nil {
-		return notFileSD(err)
-	}
-	for _, group := range groups {
-		for _, target := range group.Targets {
-			if err := hosts.addList(target); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// decodeGroups refuses unknown keys, as Prometheus does: a misspelt "targets"
-// would otherwise empty the list.
-func decodeGroups(data []byte) ([]targetGroup, error) {
-	var groups []targetGroup
-	if json.Valid(data) {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.DisallowUnknownFields()
-		err := decoder.Decode(&groups)
-		return groups, err
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	for {
-		var document []targetGroup
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return groups, nil
-		} else if err != nil {
-			return nil, err
-		}
-		groups = append(groups, document...)
-	}
 }

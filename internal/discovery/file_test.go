@@ -57,7 +57,7 @@ func TestBadPeerFilesNameTheCause(t *testing.T) {
 	for content, cause := range map[string]string{
 		"gpu1\n\ngpu[2-\n":         "line 3",
 		`[{"target": ["gpu1"]}]`:   `unknown field "target"`,
-		"- target: [gpu1]":         "field target not found",
+		"- target: [gpu1]":         `line 1: unknown field "target"`,
 		`[{"targets": ["gpu1"`:     "file_sd",
 		`{"targets": ["gpu1"]}`:    "file_sd",
 		`["gpu1", "gpu2"]`:         "file_sd",
@@ -78,9 +78,6 @@ func FuzzParseFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if addresses, err := parseText(string(content)); err == nil {
-			checkAddresses(t, addresses)
-		}
-		if addresses, err := stream(string(content)); err == nil {
 			checkAddresses(t, addresses)
 		}
 	})

@@ -10,16 +10,17 @@ import (
 )
 
 const (
-	// headSize is the most of a file that is held at once. A YAML library takes
-	// over a hundred times its input in memory, so it gets only files that fit.
-	headSize = 128 << 10
+	// headSize is how much of a file is held at once.
+	headSize = 64 << 10
 	// maxWordSize leaves room to list MaxHosts names of 40 bytes in one string.
 	maxWordSize = 4 << 20
 )
 
 // input is a peer file, read a byte at a time, with LF for every kind of line end.
 type input struct {
-	reader       *bufio.Reader
+	reader *bufio.Reader
+	// window is the end of what the reader holds, from the next byte on.
+	window       []byte
 	size         int
 	line, column int
 	// err is why the file could not be read. It then seems to end.
@@ -28,45 +29,45 @@ type input struct {
 
 func newInput(file io.Reader) *input {
 	in := &input{reader: bufio.NewReaderSize(file, headSize), line: 1}
-	if mark := []byte("\ufeff"); bytes.HasPrefix(in.head(), mark) {
-		in.size, _ = in.reader.Discard(len(mark))
-	}
+	in.window = bytes.TrimPrefix(in.head(), []byte("\ufeff"))
 	return in
 }
 
-func (in *input) ahead(count int) []byte {
-	data, err := in.reader.Peek(count)
+// head is what comes next, up to headSize.
+func (in *input) head() []byte {
+	passed, _ := in.reader.Discard(in.reader.Buffered() - len(in.window))
+	window, err := in.reader.Peek(headSize)
+	if in.size += passed; in.size+len(window) > maxFileSize { // A pipe has no size to check first.
+		err = errTooLarge
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		in.err = cmp.Or(in.err, err)
 	}
-	return data
+	in.window = window
+	return window
 }
 
-// head is what comes next, up to headSize.
-func (in *input) head() []byte { return in.ahead(headSize) }
+func (in *input) has(offset int) bool {
+	return in.err == nil && (offset < len(in.window) || offset < len(in.head()))
+}
 
-// small reports whether head is all that is left.
-func (in *input) small() bool { return len(in.head()) < headSize }
-
-func (in *input) done() bool { return in.err != nil || len(in.ahead(1)) == 0 }
+func (in *input) done() bool { return !in.has(0) }
 
 // peek looks so many bytes past the next. Past the end there are only line ends.
 func (in *input) peek(offset int) byte {
-	if data := in.ahead(offset + 1); len(data) > offset && data[offset] != '\r' && in.err == nil {
-		return data[offset]
+	if in.has(offset) && in.window[offset] != '\r' {
+		return in.window[offset]
 	}
 	return '\n'
 }
 
 func (in *input) next() {
-	c, err := in.reader.ReadByte()
-	if err != nil {
+	if in.done() {
 		return
 	}
-	if in.size++; in.size > maxFileSize {
-		in.err = fmt.Errorf("larger than the limit of %d bytes", maxFileSize)
-	}
-	if in.column++; c == '\n' || c == '\r' && !bytes.Equal(in.ahead(1), []byte{'\n'}) {
+	c := in.window[0]
+	in.window = in.window[1:]
+	if in.column++; c == '\n' || c == '\r' && (in.done() || in.window[0] != '\n') {
 		in.line, in.column = in.line+1, 0
 	}
 }
@@ -91,23 +92,18 @@ func (in *input) takeUntil(stop func(byte) bool) string {
 	return string(word)
 }
 
-func (in *input) skipLine() {
-	for in.peek(0) != '\n' {
+func (in *input) skipWhile(skip func(byte) bool) {
+	for !in.done() && skip(in.peek(0)) {
 		in.next()
 	}
 }
 
+func (in *input) skipLine() { in.skipWhile(func(c byte) bool { return c != '\n' }) }
+
 // skipBlank passes over white space and comments.
 func (in *input) skipBlank() {
-	for !in.done() {
-		switch c := in.peek(0); {
-		case c == '#':
-			in.skipLine()
-		case isBlank(c):
-			in.next()
-		default:
-			return
-		}
+	for in.skipWhile(isBlank); in.peek(0) == '#'; in.skipWhile(isBlank) {
+		in.skipLine()
 	}
 }
 

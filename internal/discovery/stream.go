@@ -16,7 +16,7 @@ type groupStream struct {
 }
 
 func streamGroups(in *input, hosts *hostSet) error {
-	s := &groupStream{lexer: lexer{input: in}, hosts: hosts}
+	s := &groupStream{lexer: lexer{input: in, anchors: map[uint32]bool{}}, hosts: hosts}
 	for s.advance(); s.current.kind != endOfFile; {
 		if s.take(endOfDocument) {
 			continue
@@ -49,15 +49,21 @@ func (s *groupStream) expected(what string) error {
 }
 
 func (s *groupStream) group(parent int) error {
+	hasTargets := false
 	return s.mapping(parent, func(key token) error {
 		switch strings.ToLower(key.text) { // As encoding/json has it.
 		case "targets":
+			if hasTargets {
+				return notFileSD(fmt.Errorf("line %d: the group has targets already", key.line))
+			}
+			hasTargets = true
 			return s.list(key.column, func(parent int) error { return s.text(parent, s.hosts.addList) })
 		case "labels":
 			return s.mapping(key.column, s.label)
 		case "<<":
 			return s.aliases(key.column)
 		}
+		// A misspelt "targets" would otherwise empty the list.
 		return notFileSD(fmt.Errorf("line %d: unknown field %.80q", key.line, key.text))
 	})
 }

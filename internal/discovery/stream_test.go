@@ -1,7 +1,10 @@
 package discovery
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -38,7 +41,7 @@ func TestStreamReadsWhatPeopleWrite(t *testing.T) {
 		"  - {targets: [a],\n labels: {x: 'it''s, [ok]', y: \"\\\"#\\\\\"}}\n",
 		`[{"Targets":["\u0061"],"labels":null},{"targets" : null}]`,
 		// And what they get wrong.
-		"- target: [a]", "- targets: a", "- a\n- b", "targets: [a]", `{"targets": ["a"]}`, `["a"]`, `[{"targets": ["a"`, `[{"targets": ["a`,
+		"- targets: *typo", "- targets: [a]\n  targets: [b]", "- target: [a]", "- targets: a", "- a\n- b", "targets: [a]", `{"targets": ["a"]}`, `["a"]`, `[{"targets": ["a"`, `[{"targets": ["a`,
 		"- targets: [a]\n - targets: [b]", "- targets:\n  - a: b", "- targets: [[a]]", "- labels: [a]", "- labels:\n    a:\n      b: c", "[{targets: [a]}]]",
 	} {
 		agreeWithLibrary(t, content)
@@ -70,5 +73,51 @@ func TestLimitsOfAFile(t *testing.T) {
 		if _, err := parseText(content); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error with %q", err, cause)
 		}
+	}
+}
+
+// targetGroup is one element of Prometheus's file_sd format.
+type targetGroup struct {
+	Targets []string `json:"targets" yaml:"targets"`
+	// Labels are accepted and not used.
+	Labels map[string]string `json:"labels" yaml:"labels"`
+}
+
+// parseGroups is what the libraries make of a file.
+func parseGroups(data []byte, hosts *hostSet) error {
+	groups, err := decodeGroups(data)
+	if err != nil {
+		return notFileSD(err)
+	}
+	for _, group := range groups {
+		for _, target := range group.Targets {
+			if err := hosts.addList(target); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// decodeGroups refuses unknown keys, as Prometheus does: a misspelt "targets"
+// would otherwise empty the list.
+func decodeGroups(data []byte) ([]targetGroup, error) {
+	var groups []targetGroup
+	if json.Valid(data) {
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&groups)
+		return groups, err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	for {
+		var document []targetGroup
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return groups, nil
+		} else if err != nil {
+			return nil, err
+		}
+		groups = append(groups, document...)
 	}
 }

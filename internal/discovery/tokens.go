@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"encoding/json"
+	"hash/crc32"
 	"strings"
 )
 
@@ -29,6 +30,8 @@ type lexer struct {
 	depth int
 	// keyColumn is where the latest key began.
 	keyColumn int
+	// anchors holds a hash of each name that was defined, up to MaxHosts of them.
+	anchors map[uint32]bool
 }
 
 func (l *lexer) token() token {
@@ -50,12 +53,16 @@ func (l *lexer) token() token {
 		l.next()
 	case c == '&' || c == '!':
 		for ; c == '&' || c == '!'; c = l.peek(0) {
-			l.takeUntil(l.endsName)
+			if name := l.takeUntil(l.endsName); c == '&' && len(l.anchors) < MaxHosts {
+				l.anchors[crc32.ChecksumIEEE([]byte(name[1:]))] = true
+			}
 			l.skipBlank()
 		}
 		return l.token()
 	case c == aliasToken:
-		l.takeUntil(l.endsName)
+		if name := l.takeUntil(l.endsName); !l.anchors[crc32.ChecksumIEEE([]byte(name[1:]))] && len(l.anchors) < MaxHosts {
+			t.kind, t.text = brokenToken, name+", an alias without its anchor"
+		}
 	case c == '|' || c == '>':
 		t.kind, t.text = valueToken, l.block()
 	default:

@@ -10,16 +10,11 @@ import (
 
 var errNoPlanes = errors.New("if it is a multi-plane port, add its management device: rdma dev add smi0 type SMI parent DEVICE")
 
-// smDisabled is PortInfo's capability bit IsSMDisabled. mlx5 sets it on a multi-plane port.
-const smDisabled = 1 << 10
-
-func lacksSubnetManagement(port *host.Port) bool { return port.CapabilityMask.Value&smDisabled != 0 }
-
 // isPlaneOf pairs ports as umad_get_smi_gsi_pairs does: they have one GUID, and
-// only the parent has smDisabled. Sharing a PCI function will do where no GUID was read.
+// only the parent has the capability bit IsSMDisabled. Sharing a PCI function will do where no GUID was read.
 func isPlaneOf(device *host.Device, port *host.Port, parentDevice *host.Device, parent *host.Port) bool {
 	return device != parentDevice && port.Layer == link.InfiniBand && parent.Layer == link.InfiniBand &&
-		lacksSubnetManagement(parent) && !lacksSubnetManagement(port) &&
+		parent.SMDisabled.Value && !port.SMDisabled.Value &&
 		(port.GUID != 0 && port.GUID == parent.GUID || device.PCIAddress != "" && device.PCIAddress == parentDevice.PCIAddress)
 }
 
@@ -47,7 +42,7 @@ func entranceOf(h *host.Host, device *host.Device, port *host.Port) entrance {
 			e.planes = append(e.planes, plane.ID)
 		}
 	}
-	e.wantsPlanes = len(e.planes) == 0 && lacksSubnetManagement(port)
+	e.wantsPlanes = len(e.planes) == 0 && port.SMDisabled.Value
 	return e
 }
 

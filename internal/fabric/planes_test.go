@@ -15,6 +15,9 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/mad"
+	"github.com/ib-exporter/ib_exporter/internal/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 // xdrPlane runs at 1X XDR, between ports that claim 1X, 2X and 4X at NDR and XDR.
@@ -47,7 +50,7 @@ func (f planar) host() *host.Host {
 	}
 	h.Devices = slices.Insert(h.Devices, 0, host.Device{Name: "parent", Responsive: true, Identity: planes.Identity, Ports: []host.Port{{
 		ID: host.PortID{Device: "parent", Number: 1}, Layer: link.InfiniBand, State: host.Read(link.Active),
-		Rate: link.NewRate(4, link.XDR), CapabilityMask: host.Read[uint32](0xa751ec48),
+		Rate: link.NewRate(4, link.XDR), SMDisabled: host.Read(true),
 	}}})
 	return h
 }
@@ -171,5 +174,21 @@ func TestHalfRateCardsInASweep(t *testing.T) {
 		if found := problemsOf(f.sweep()); len(found) != 1 || !strings.HasPrefix(found[0], c.want) {
 			t.Errorf("%s: got %q, want one %s", name, found, c.want)
 		}
+	}
+}
+
+func TestPlanesArePairedByWhatASweepReadsOfSysfs(t *testing.T) {
+	archive, err := tree.ReadArchive(harness.Fixture(t, "field/xdr-smi"))
+	harness.Must(t, err)
+	h, err := sysfs.NewReader(archive, func(string) bool { return true }).Read(t.Context(), sysfs.Links)
+	harness.Must(t, err)
+	origins, _ := originsOf((&health.Evidence{Host: h}).Outward(), nil)
+	for i, o := range origins {
+		if o.port.Device != fmt.Sprint("mlx5_", i) || len(o.planes) != 4 || o.planes[3] != (host.PortID{Device: fmt.Sprint("smi", i), Number: 4}) {
+			t.Errorf("origin %d is %+v", i, o)
+		}
+	}
+	if len(origins) != 4 {
+		t.Errorf("%d origins", len(origins))
 	}
 }

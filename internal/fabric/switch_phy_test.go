@@ -19,7 +19,7 @@ type phyFabric struct {
 	memory  health.FabricMemory
 }
 
-func withRegisters(t *testing.T, leaves, budget int, test func(*phyFabric)) {
+func withRegisters(t *testing.T, leaves int, test func(*phyFabric)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &phyFabric{fakeFabric: fatTree(t, leaves, 1)}
 		for _, n := range f.nodes[1:] {
@@ -33,7 +33,7 @@ func withRegisters(t *testing.T, leaves, budget int, test func(*phyFabric)) {
 				n.registers.Ports[9-2*number], n.registers.Numbers[9-2*number] = port, number
 			}
 		}
-		f.sweeper = &Sweeper{Access: f.access(), Host: f.fakeFabric, Counters: true, PHY: &SwitchPHY{Budget: budget, Interval: time.Minute}}
+		f.sweeper = &Sweeper{Access: f.access(), Host: f.fakeFabric, Counters: true, PHY: &SwitchPHY{Budget: MinPHYBudget, Interval: time.Minute}}
 		test(f)
 	})
 }
@@ -77,7 +77,7 @@ func (f *phyFabric) next() (read int, problems string) {
 }
 
 func TestSwitchPortsAreFoundByEitherNumber(t *testing.T) {
-	withRegisters(t, 2, MinPHYBudget, func(f *phyFabric) {
+	withRegisters(t, 2, func(f *phyFabric) {
 		f.named("leaf-1").registers.Spoil = func(page registers.Page, reply []byte) []byte {
 			if page.Register == 0x500a {
 				return nil
@@ -91,7 +91,7 @@ func TestSwitchPortsAreFoundByEitherNumber(t *testing.T) {
 }
 
 func TestTheBudgetIsKeptAndEveryPortHasItsTurn(t *testing.T) {
-	withRegisters(t, 40, MinPHYBudget, func(f *phyFabric) {
+	withRegisters(t, 40, func(f *phyFabric) {
 		read := 0
 		for range 4 {
 			before := f.queries()
@@ -121,7 +121,7 @@ func TestASwitchThatRefusesIsLeftAlone(t *testing.T) {
 		"silence":  {func(d *registers.Device) { d.Silent = true }, health.GapSilent, 30},
 		"refusals": {func(d *registers.Device) { d.Ports = nil }, health.GapUnsupported, 450},
 	} {
-		withRegisters(t, 2, MinPHYBudget, func(f *phyFabric) {
+		withRegisters(t, 2, func(f *phyFabric) {
 			f.next()
 			leaf := f.named("leaf-1")
 			c.refuse(leaf.registers)
@@ -139,7 +139,7 @@ func TestASwitchThatRefusesIsLeftAlone(t *testing.T) {
 }
 
 func TestOpticsOfASwitchPort(t *testing.T) {
-	withRegisters(t, 2, MinPHYBudget, func(f *phyFabric) {
+	withRegisters(t, 2, func(f *phyFabric) {
 		registers.Put[uint16](f.registersOf("leaf-1", 3), registers.Module, 0x72, 6000)
 		const want = "optics_degraded: high laser bias on lane 1 at leaf-1 port 3: 12.0 mA, at or past the module's alarm of 12.0 mA; the cable is"
 		if _, problems := f.next(); !strings.HasPrefix(problems, want) {
@@ -155,6 +155,24 @@ func TestOpticsOfASwitchPort(t *testing.T) {
 		registers.Put[uint16](f.registersOf("leaf-1", 3), registers.Module, 0x72, 4000)
 		if _, problems := f.next(); problems != "" {
 			t.Errorf("got %q", problems)
+		}
+	})
+}
+
+func TestPortsThatRefuseCostOnlyThemselves(t *testing.T) {
+	withRegisters(t, 2, func(f *phyFabric) {
+		leaf := f.named("leaf-1")
+		leaf.ports = append(leaf.ports[:4:4], fakePort{node: leaf, number: 4}, fakePort{node: leaf, number: 5}, fakePort{node: leaf, number: 6})
+		for i := 1; i <= 3; i++ {
+			leaf.ports[i].far.far = &leaf.ports[i]
+		}
+		for range 100 {
+			if read, _ := f.next(); read != 6 {
+				t.Fatalf("%d ports were read", read)
+			}
+		}
+		if refused := leaf.registers.Queries() - f.named("leaf-0").registers.Queries(); refused > 150 {
+			t.Errorf("three ports that refuse took %d queries in 100 sweeps", refused)
 		}
 	})
 }

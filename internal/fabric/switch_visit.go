@@ -60,7 +60,7 @@ func (v *visit) mapPorts(queue asker, chipPorts []uint8, next int) {
 	})
 }
 
-// maxRefusedPorts in a row mean that the switch refuses them all.
+// maxRefusedPorts in a row, while no other has a reading, mean that the switch refuses them all.
 const maxRefusedPorts = 3
 
 func (v *visit) readPorts(queue asker) {
@@ -80,15 +80,16 @@ func (v *visit) readPorts(queue asker) {
 		queue.round(v.lid(), round, func() {
 			port.asked, port.changed = time.Now(), false
 			if reading := round.Reading(port.asked); reading != nil {
-				port.reading, refused, v.gap, v.backOff = reading.After(port.reading), 0, health.NoGap, 0
+				port.reading, refused, v.gap = reading.After(port.reading), 0, health.NoGap
+				port.rest, v.backOff = 0, 0
 			} else {
-				port.reading, refused = port.reading.Remembered(), refused+1
+				port.reading, port.rest, refused = port.reading.Remembered(), v.longer(port.rest), refused+1
 			}
 			switch {
 			case round.Abandoned():
 				v.gap = health.GapSilent
 				v.fail()
-			case refused == maxRefusedPorts:
+			case refused >= maxRefusedPorts && !slices.ContainsFunc(v.ports, func(p switchPort) bool { return p.reading != nil && !p.reading.Time.IsZero() }):
 				v.gap = health.GapUnsupported
 				v.fail()
 			default:
@@ -101,10 +102,14 @@ func (v *visit) readPorts(queue asker) {
 
 // fail rests a switch, ever longer: each query that a key refuses sends a trap to the subnet manager.
 func (v *visit) fail() {
-	v.backOff = min(max(2*v.backOff, v.firstRest), max(lastBackOff, v.firstRest))
+	v.backOff = v.longer(v.backOff)
 	v.restEnds, v.chipPorts = time.Now().Add(v.backOff), nil
 	for i := range v.ports {
 		port := &v.ports[i]
 		port.reading = port.reading.Remembered()
 	}
+}
+
+func (v *visit) longer(rest time.Duration) time.Duration {
+	return max(min(2*rest, lastBackOff), v.firstRest)
 }

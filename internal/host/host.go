@@ -94,7 +94,7 @@ type Device struct {
 	PCIe []PCIeHop
 	// HardwareCounters are the device-wide files of hw_counters/.
 	HardwareCounters []Counter
-	// Temperatures may be a minute old.
+	// Temperatures are read once a minute.
 	Temperatures []Temperature
 	Ports        []Port
 }

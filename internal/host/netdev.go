@@ -30,7 +30,7 @@ type Netdev struct {
 	OneAtATime bool
 	// Statistics are the driver's ethtool counters.
 	Statistics []Counter
-	// Signal may be a minute old.
+	// Signal is read once a minute.
 	Signal []Signal
 }
 

@@ -107,7 +107,7 @@ func (s Site) valid() bool {
 	notUnicast := func(gid netip.Addr) bool { return !gid.Is6() || gid.IsMulticast() }
 	return slices.Contains([]int{256, 512, 1024, 2048, 4096}, s.MTU) && s.Reads >= 1 &&
 		len(s.GIDs) >= 1 && len(s.GIDs) <= maxGIDs && !slices.ContainsFunc(s.GIDs, notUnicast) &&
-		s.LID < firstMulticastLID && floatingLID(s.Floating) < firstMulticastLID && !(s.Floating.IsValid() && notUnicast(s.Floating)) &&
+		s.LID < firstMulticastLID && floatingLID(s.Floating) < firstMulticastLID && (!s.Floating.IsValid() || !notUnicast(s.Floating)) &&
 		s.ServiceLevel <= maxServiceLevel
 }
 

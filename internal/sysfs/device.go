@@ -26,7 +26,7 @@ type deviceReader struct {
 	ports         []*portReader
 	hops          []hopReader
 	hardware      counterSet
-	hwmon         hwmonReader
+	hwmon         *aside[[]host.Temperature]
 	interfaces    functionInterfaces
 	verbs         verbsReader
 	// outline is what can be said of the device while a read is stuck.
@@ -94,7 +94,7 @@ func (r *deviceReader) readParts(scope Scope) *host.Device {
 	if scope&details != 0 {
 		device.HardwareCounters = r.hardware.read(nil, scope, now)
 		if !r.identity.VirtualFunction {
-			device.Temperatures = r.hwmon.current(r.dir, now)
+			device.Temperatures = r.temperatures(now)
 		}
 		device.VerbsObstacle = r.verbs.obstacle(r.dir, now)
 	}
@@ -202,7 +202,7 @@ func (r *deviceReader) closeParts() {
 	}
 	r.portsDir.close()
 	r.hardware.dir.close()
-	r.hwmon = hwmonReader{}
+	r.hwmon = nil
 	r.hops, r.verbs, r.interfaces.known = nil, verbsReader{}, nil
 }
 

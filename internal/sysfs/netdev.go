@@ -29,7 +29,7 @@ type netdevReader struct {
 	partitions []string
 	addresses  host.Reading[uint64]
 	addressAge time.Time
-	signals    signalCache
+	signals    *aside[[]host.Signal]
 }
 
 // refresh looks for the interface that the port itself names, unless the known one is still there.

@@ -1,6 +1,7 @@
 package sysfs
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -9,36 +10,28 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
-// signalCache spares most scrapes the many firmware commands behind these counts.
-type signalCache struct {
-	signals []host.Signal
-	read    time.Time
-}
-
 // signal gives the physical layer's counts of an interface, or of each member of a bond.
 func (r *netdevReader) signal(netdev *host.Netdev, layer link.Layer, now time.Time) []host.Signal {
-	if now.Sub(r.signals.read) < slowInterval || netdev.PortName.Representor() {
-		return r.signals.signals
+	if netdev.PortName.Representor() {
+		return nil
 	}
-	var signals []host.Signal
-	add := func(member, name string, counters []host.Counter) {
-		if layer == link.Ethernet {
-			counters = append(r.namedCounts(tree.FECDir+"/"+name), counters...)
+	if r.signals == nil {
+		r.signals = new(aside[[]host.Signal])
+	}
+	own, members, statistics := r.name, netdev.Members, netdev.Statistics
+	return r.signals.get(r.source, now, func(files *source) (signals []host.Signal) {
+		switch {
+		case layer != link.Ethernet:
+			return []host.Signal{{Counters: files.namedCounts(tree.EthtoolDir + "/" + own)}}
+		case len(members) == 0:
+			return []host.Signal{{Counters: append(files.namedCounts(tree.FECDir+"/"+own), statistics...)}}
 		}
-		signals = append(signals, host.Signal{Member: member, Counters: counters})
-	}
-	for _, member := range netdev.Members {
-		add(member.Name, member.Name, r.namedCounts(tree.EthtoolDir+"/"+member.Name))
-	}
-	switch {
-	case len(netdev.Members) > 0:
-	case layer == link.Ethernet:
-		add("", r.name, netdev.Statistics)
-	default:
-		add("", r.name, r.namedCounts(tree.EthtoolDir+"/"+r.name))
-	}
-	r.signals = signalCache{signals, now}
-	return signals
+		for _, member := range members {
+			counters := slices.Concat(files.namedCounts(tree.FECDir+"/"+member.Name), files.namedCounts(tree.EthtoolDir+"/"+member.Name))
+			signals = append(signals, host.Signal{Member: member.Name, Counters: counters})
+		}
+		return signals
+	})
 }
 
 // namedCounts reads a file of "name value" lines.

@@ -152,6 +152,7 @@ func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
 		"probes.transport=tcp":                       {User: 65534},
 		"probes.enabled=true":                        {Privileged: true},
 		"probes.enabled=false,neighbor.enabled=true": {Privileged: true},
+		"probes.enabled=false,phy.enabled=true":      {Privileged: true},
 		"devices.resource=rdma/shared":               lockOnly,
 	} {
 		container := render(t, chart, "--set", values)["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers[0]

@@ -55,9 +55,12 @@ func (d *Device) read(id uint16, request []byte) []byte {
 	}
 	const portNumbers, byInfiniBandNumber = 0x500a, 0x40
 	chipPort := register[1]
-	for chip, number := range d.Numbers {
-		if register[2]&byInfiniBandNumber != 0 && number == register[1] {
-			chipPort = chip
+	if register[2]&byInfiniBandNumber != 0 {
+		chipPort = 0
+		for chip, number := range d.Numbers {
+			if number == register[1] {
+				chipPort = chip
+			}
 		}
 	}
 	switch stored := d.Ports[chipPort][page]; {

@@ -46,7 +46,7 @@ func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
 	}{
 		"YAML, a group for each host": {peers, "", "- targets: [n#]\n  labels:\n" + "    rack: " + longName + "\n    row: r#\n", "", 100_000, peerLimit},
 		"YAML, empty groups":          {peers, "", "- {}\n", "", all, peerLimit},
-		"YAML, small and dense":       {peers, "- targets: [", "a,", "]", all, 128 << 10},
+		"YAML, anchors and aliases":   {peers, "", "- &a# {}\n- *a#\n", "", all, peerLimit},
 		"JSON, one group of labels":   {peers, `[{"labels":{`, `"#":"",`, `"z":""}}]`, all, peerLimit},
 		"JSON, the longest names":     {peers, `[{"targets":[`, `"` + longName + `n#",`, `"z"]}]`, 99_999, peerLimit},
 		"lines, the longest names":    {peers, "", longName + "n#\r\n", "", 100_000, peerLimit},

@@ -37,6 +37,10 @@ probes:
 neighbor:
   enabled: false
 
+# Reads bit errors and optics. It needs the umad devices too.
+phy:
+  enabled: false
+
 devices:
   # RDMA probes and the neighbor collector must open /dev/infiniband. Without a
   # device plugin, only a privileged container can. With one, name its resource,

@@ -47,7 +47,7 @@ func NewTransmitWait(paths Paths) *TransmitWait {
 func (*TransmitWait) Once(context.Context) error { return nil }
 
 // AddTo lists the ports whose counter in sysfs must not be served. Changing
-// between the two widths would look like a burst of congestion, so a port is
+// between the two widths would look like a burst of congestion, so an active port is
 // listed until it is known to lack the wide counter, and for good once it has had it.
 func (s *TransmitWait) AddTo(e *health.Evidence) {
 	s.mutex.Lock()
@@ -69,8 +69,9 @@ func (s *TransmitWait) AddTo(e *health.Evidence) {
 			}
 		}
 		w.active, w.seen = port.Active(), time.Now()
-		if !w.read.IsZero() || w.gap == health.GapPending {
-			e.TransmitWait = append(e.TransmitWait, health.WideCount{Port: port.ID, Value: w.ticks, Current: time.Since(w.read) <= waitLifetime})
+		if !w.read.IsZero() || w.gap == health.GapPending && w.active {
+			current := time.Since(w.read) <= waitLifetime || !w.active // A port without a link does not count on.
+			e.TransmitWait = append(e.TransmitWait, health.WideCount{Port: port.ID, Value: w.ticks, Current: current})
 		}
 	}
 	maps.DeleteFunc(s.ports, func(_ host.PortID, w *waitWatch) bool { return time.Since(w.seen) > longestRest })

@@ -92,7 +92,7 @@ func inAmberColumns(r *phy.Reading) (texts map[string]string, figures map[string
 		"Advanced_Status_Opcode": fmt.Sprint(r.Advice.Code), "Status_Message": r.Advice.Text,
 		"down_blame": map[string]string{"local": "Local_phy", "remote": "Remote_phy"}[r.LastDown.Receiver],
 		"local_reason_opcode": map[string]string{
-			"high bit error rate": "Hi_SER_or_Hi_BER", "retransmission timeout": "Timeout", "heartbeat errors": "Heartbeat_errors",
+			"high bit error rate": "Hi_SER_or_Hi_BER", "retransmission timeout": "Physical_layer_retransmission_timeout", "heartbeat errors": "Heartbeat_errors",
 			"remote fault": "Received_Remote_Fault", "cable unplugged": "Cable_was_unplugged", "too hot": "Thermal_shutdown",
 		}[r.LastDown.Local.String()],
 		"remote_reason_opcode": map[phy.Reason]string{3: "Block_Lock_loss"}[r.LastDown.Remote],

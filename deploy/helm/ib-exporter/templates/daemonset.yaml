@@ -1,6 +1,6 @@
 {{- $name := include "ib-exporter.name" . }}
 {{- $image := printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
-{{- $needsDevices := or .Values.neighbor.enabled (and .Values.probes.enabled (eq .Values.probes.transport "rdma")) }}
+{{- $needsDevices := or .Values.neighbor.enabled (.Values.phy).enabled (and .Values.probes.enabled (eq .Values.probes.transport "rdma")) }}
 {{- $privileged := and $needsDevices (not .Values.devices.resource) }}
 {{- /* Kubernetes gives added capabilities to root alone, and a runtime's locked-memory limit may be 64 KiB. */}}
 {{- $user := ternary 0 65534 $needsDevices }}
@@ -64,6 +64,9 @@ spec:
             {{- end }}
             {{- if .Values.neighbor.enabled }}
             - --collector.neighbor
+            {{- end }}
+            {{- if (.Values.phy).enabled }}
+            - --collector.phy
             {{- end }}
             {{- with .Values.extraArgs }}{{ toYaml . | nindent 12 }}{{ end }}
           env:

@@ -1,0 +1,33 @@
+package sysfs
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// aside is a value that costs many firmware commands and is never urgent. Only its
+// first reading holds up a scrape. Later ones run beside the scrapes, once a minute.
+type aside[T any] struct {
+	value   atomic.Pointer[T]
+	started time.Time
+	busy    atomic.Bool
+}
+
+// get gives the latest value, or the zero value once a reading is stuck. read must use only the source that it is given.
+func (a *aside[T]) get(files *source, now time.Time, read func(*source) T) (value T) {
+	switch age := now.Sub(a.started); {
+	case a.started.IsZero():
+		a.started = now
+		a.value.Store(new(read(files)))
+	case age < slowInterval:
+	case a.busy.Swap(true):
+		return value
+	default:
+		a.started = now
+		go func() {
+			defer a.busy.Store(false)
+			a.value.Store(new(read(&source{tree: files.tree})))
+		}()
+	}
+	return *a.value.Load()
+}
