@@ -2,13 +2,16 @@ package fabric
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/test/registers"
 )
 
@@ -173,6 +176,32 @@ func TestPortsThatRefuseCostOnlyThemselves(t *testing.T) {
 		}
 		if refused := leaf.registers.Queries() - f.named("leaf-0").registers.Queries(); refused > 150 {
 			t.Errorf("three ports that refuse took %d queries in 100 sweeps", refused)
+		}
+	})
+}
+
+func TestTheSeriesOfASwitchPort(t *testing.T) {
+	withRegisters(t, 2, func(f *phyFabric) {
+		registers.Put[uint16](f.registersOf("leaf-0", 3), registers.Module, 0x50, 100)
+		f.named("leaf-1").registers.Silent = true
+		f.next()
+		var e health.Evidence
+		f.sweeper.AddTo(&e)
+		verdict, _ := f.memory.Assess(e.Sweep, time.Now())
+		var samples collector.Samples
+		samples.Scrape(&monitor.Status{Host: &host.Host{}, Gathered: e.Gathered, Verdict: health.Verdict{Fabric: &verdict}}, collector.Sources())
+		families, _ := samples.Gather()
+		got := map[string]int{}
+		for _, family := range families {
+			if name := family.GetName(); strings.HasSuffix(name, "phy_cause_info") || strings.HasSuffix(name, "phy_missing_info") {
+				got[name] = len(family.Metric)
+			} else if strings.HasPrefix(name, "ib_fabric_phy_") || strings.HasPrefix(name, "ib_fabric_module_") {
+				got["of ports"] += len(family.Metric)
+			}
+		}
+		// docs/physical-layer.md states the 59.
+		if want := map[string]int{"of ports": 3 * 59, "ib_fabric_phy_cause_info": 1, "ib_fabric_phy_missing_info": 1}; !maps.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -24,9 +24,10 @@ func (a *aside[T]) get(files *source, now time.Time, read func(*source) T) (valu
 		return value
 	default:
 		a.started = now
+		own := newSource(files.tree.(watchedTree).Tree) // A source is for one goroutine.
 		go func() {
 			defer a.busy.Store(false)
-			a.value.Store(new(read(&source{tree: files.tree})))
+			a.value.Store(new(read(own)))
 		}()
 	}
 	return *a.value.Load()

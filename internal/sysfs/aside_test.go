@@ -13,7 +13,7 @@ func TestASlowValueHoldsUpOnlyTheFirstScrape(t *testing.T) {
 		expect := func(after time.Duration, want int) {
 			t.Helper()
 			time.Sleep(after)
-			if got := cache.get(&source{}, time.Now(), func(*source) int { return <-readings }); got != want {
+			if got := cache.get(newSource(nil), time.Now(), func(*source) int { return <-readings }); got != want {
 				t.Errorf("got %d, want %d", got, want)
 			}
 		}
