@@ -3,10 +3,12 @@ package fabric
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/text"
@@ -46,11 +48,12 @@ func ReadNames(path string) (Names, error) {
 	if path == "" {
 		return Names{}, nil
 	}
+	runtime.GC() // On a reload, the map before last would otherwise still be there beside these two.
 	data, err := text.ReadFile(path, maxNamesSize)
 	if err != nil {
 		return Names{}, fmt.Errorf("node name map: %w", err)
 	}
-	names, err := parseNames(string(data))
+	names, err := parseNames(unsafe.String(unsafe.SliceData(data), len(data))) // Nothing else has data.
 	if err != nil {
 		return Names{}, fmt.Errorf("node name map %s: %w", path, err)
 	}

@@ -4,6 +4,8 @@ package system
 
 import (
 	"bufio"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -95,5 +98,27 @@ func wantSmallPeak(t *testing.T, args ...string) {
 	peakKiB := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if t.Logf("%d MB", peakKiB*1024/1e6); peakKiB*1024 > limitMB*1e6 {
 		t.Errorf("that is more than %d MB", limitMB)
+	}
+}
+
+func TestPeakMemoryOfReloadingTheLargestNameMap(t *testing.T) {
+	file := repeated(t, "", "0x# a\n", "", 1<<30, 16<<20)
+	exporter := harness.Start(t, "--path.sysfs="+harness.Fixture(t, "no-rdma"), "--fabric.node-name-map="+file)
+	for reloads := 1; reloads <= 5; reloads++ { // The names are read after the line is logged.
+		harness.Must(t, exporter.Command.Process.Signal(syscall.SIGHUP))
+		harness.Eventually(t, time.Minute, func() error {
+			if strings.Count(exporter.Output(), "Reloaded the config") < reloads {
+				return errors.New("no reload is logged")
+			}
+			return nil
+		})
+	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", exporter.Command.Process.Pid))
+	harness.Must(t, err)
+	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	var peakKiB int
+	_, err = fmt.Sscan(figure, &peakKiB)
+	if t.Logf("%d MB", peakKiB*1024/1e6); err != nil || peakKiB*1024 > 150e6 {
+		t.Errorf("that is more than 150 MB, or unreadable: %v", err)
 	}
 }
