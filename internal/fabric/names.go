@@ -3,7 +3,7 @@ package fabric
 import (
 	"cmp"
 	"fmt"
-	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +48,7 @@ func ReadNames(path string) (Names, error) {
 	if path == "" {
 		return Names{}, nil
 	}
-	runtime.GC() // On a reload, the map before last would otherwise still be there beside these two.
+	debug.FreeOSMemory() // On a reload, the map before last would otherwise still be there beside these two.
 	data, err := text.ReadFile(path, maxNamesSize)
 	if err != nil {
 		return Names{}, fmt.Errorf("node name map: %w", err)

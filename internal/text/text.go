@@ -29,10 +29,14 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
+	var content bytes.Buffer
+	if info, err := file.Stat(); err == nil { // Growing as it goes would take twice the memory.
+		content.Grow(int(min(info.Size(), limit)) + 2*bytes.MinRead)
+	}
+	if _, err := content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 		return nil, err
 	}
+	data := content.Bytes()
 	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, limit)
 	}
