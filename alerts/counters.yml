@@ -35,6 +35,7 @@ groups:
             (max by (cluster, instance, device, port) (last_over_time(ib_rate_bytes_per_second[10m])) > 0)
 
       # The limit is one error in 10^12 bits: 144 an hour at 40 Gb/s, 1,440 at 400.
+      # It and the next are for the ports whose exporter gives no verdict on errors.
       - alert: IBSymbolErrors
         expr: |
           3600 * port:ib_watched:info * on (cluster, instance, device, port) group_left () (
@@ -43,6 +44,7 @@ groups:
             )
             > max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max) * 8 / 1e12
           )
+          unless on (cluster, instance, device, port) port:ib_problem:active{problem="link_errors"} == 1
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -64,6 +66,7 @@ groups:
             )
             > max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max) * 8 / 1e12
           )
+          unless on (cluster, instance, device, port) port:ib_problem:active{problem="link_errors"} == 1
         for: 15m
         labels: {severity: warning}
         annotations:

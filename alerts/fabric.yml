@@ -304,6 +304,7 @@ groups:
           unless on (cluster, cable) (
             port:ib_neighbor:info and on (cluster, instance, device, port) ALERTS{alertname=~"IB(Symbol|Receive|Link)Errors"}
           )
+          unless on (cluster, cable) cable:ib_problem:held{problem="link_errors"} == 1
         for: 15m
         labels: {severity: warning}
         annotations:

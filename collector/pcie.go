@@ -12,11 +12,20 @@ var (
 	pcieWidth    = pcieTable.gauge("ib_pcie_link_width_lanes", "Width of the adapter's own PCIe link.", "device")
 	pcieRate     = pcieTable.gauge("ib_pcie_bandwidth_bytes_per_second", "Rate of the slowest PCIe link between the adapter and the root, after encoding.", "device")
 	pcieExpected = pcieTable.gauge("ib_pcie_expected_bandwidth_bytes_per_second", "That rate if every link trained to the best that both of its ends support.", "device")
+	pcieErrors   = pcieTable.counter("ib_pcie_errors_total",
+		"Errors on the adapter's own PCIe link, by severity (correctable, nonfatal or fatal) and by the end that counted them (device or bridge).", "device", "severity", "end")
 )
 
 func collectPCIe(status *monitor.Status, out *Samples) {
 	for i := range status.Host.Devices {
 		device := &status.Host.Devices[i]
+		for _, total := range device.PCIeErrors {
+			end := "device"
+			if total.AtBridge {
+				end = "bridge"
+			}
+			out.add(pcieErrors, float64(total.Count), device.Name, total.Severity, end)
+		}
 		path := health.JudgePCIe(status.Host, device)
 		if path.Current == 0 {
 			continue

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"regexp"
+	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
@@ -43,10 +44,19 @@ func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *en
 	app.Flag("config.check", "Check the flags and the files that they name, contact no one, and exit.").BoolVar(&env.checkOnly)
 	app.Flag("state.file", "Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.host.StatePath)
 	app.Flag("health.boot-grace", "For how long after boot a down or missing port is not a problem.").Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
+	app.Flag("health.error-window", "Over how long a link's errors and retries are judged.").Default(health.DefaultErrorWindow.String()).
+		Action(env.checkErrorWindow).DurationVar(&env.host.ErrorWindow)
 	app.Flag("node.name", "This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.host.NodeName)
 	app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&env.logLevel, "debug", "info", "warn", "error")
 	app.Flag("log.format", "Log format: logfmt or json.").Default("logfmt").EnumVar(&env.logFormat, "logfmt", "json")
 	return env
+}
+
+func (e *environment) checkErrorWindow(*kingpin.ParseContext) error {
+	if window := e.host.ErrorWindow; window < time.Second || window > 24*time.Hour {
+		return fmt.Errorf("--health.error-window must be from 1s to 24h, not %s", window)
+	}
+	return nil
 }
 
 // patternFlag is a regular expression that must match a whole name; nil when not given.

@@ -15,7 +15,7 @@ func addForgetCommand(app *kingpin.Application, env *environment) command {
 	clause := app.Command("forget", "Accept a deliberate change: drop what is remembered of a port. A running exporter follows.")
 	var request machine.Forgetting
 	clause.Flag("missing", "Forget every device and switch link that is gone.").BoolVar(&request.Missing)
-	clause.Flag("losses", "Forget only the losses, as after a repair, and keep the best rate. With nothing named, those of every link.").BoolVar(&request.Losses)
+	clause.Flag("losses", "Forget only the losses and errors, as after a repair, and keep the best rate. With nothing named, those of every link.").BoolVar(&request.Losses)
 	clause.Flag("dry-run", "List what would be forgotten, and change nothing.").BoolVar(&request.DryRun)
 	clause.Arg("what", "DEVICE, DEVICE:PORT, a PCI address, or GUID:PORT; any number of them.").StringsVar(&request.Names)
 	return command{clause: clause, readsDevices: true, run: func(ctx context.Context) (int, error) {

@@ -88,7 +88,7 @@ func parseRules(list *yaml.Node) ([]health.Rule, error) {
 
 func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error {
 	rule.Line = node.Line
-	return decodeKeys(node, keys{
+	err := decodeKeys(node, keys{
 		"host":               scalar(&rule.Host, patterns.Hosts),
 		"device":             scalar(&rule.Device, patterns.Expression),
 		"port":               scalar(&rule.Port, patterns.Expression),
@@ -104,9 +104,15 @@ func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error 
 		"min_bandwidth_gbps": gigabits(&rule.Limits.MinBandwidth, link.BytesPerGigabit),
 		"max_write_latency":  duration(&rule.Limits.MaxWriteLatency),
 		"max_read_latency":   duration(&rule.Limits.MaxReadLatency),
+		"ber_warning":        ratio(&rule.BitErrors.Warning),
+		"ber_critical":       ratio(&rule.BitErrors.Critical),
 		"ignore":             boolean(&rule.Ignore),
 		"ignore_problems":    problems(&rule.IgnoreProblems),
 	})
+	if limits := rule.BitErrors; err == nil && limits.Critical > 0 && limits.Warning > limits.Critical {
+		return &placedError{rule.Line, "ber_warning", errors.New("it is above ber_critical")}
+	}
+	return err
 }
 
 // maxWarnings keeps a mistake that a generated file repeats from flooding the log.

@@ -82,11 +82,13 @@ func TestMergeKeys(t *testing.T) {
 
 func TestErrorsNameLineAndKey(t *testing.T) {
 	for line, want := range map[string]string{
-		"rate: 400":                             `line 3: unknown key "rate"`,
-		"rate_gbps: fast":                       "line 3: rate_gbps: want a number",
-		"rate_gbps: 0":                          "line 3: rate_gbps: want a number",
-		"rate_gbps: .nan":                       "line 3: rate_gbps: want a number",
-		"rate_gbps:":                            "line 3: rate_gbps: has no value",
+		"rate: 400":         `line 3: unknown key "rate"`,
+		"rate_gbps: fast":   "line 3: rate_gbps: want a number",
+		"rate_gbps: 0":      "line 3: rate_gbps: want a number",
+		"rate_gbps: .nan":   "line 3: rate_gbps: want a number",
+		"rate_gbps:":        "line 3: rate_gbps: has no value",
+		"ber_warning: 1e12": "line 3: ber_warning: want errors per bit",
+		"ber_warning: 1e-9\n  ber_critical: 1E-12": "line 2: ber_warning: it is above ber_critical",
 		"count: 1.5":                            "line 3: count: want a whole number",
 		"host: (":                               "line 3: host: error parsing regexp",
 		"host: a)|(b":                           "line 3: host: error parsing regexp",

@@ -56,6 +56,16 @@ func gigabits(target *float64, scale float64) setter {
 	})
 }
 
+func ratio(target *float64) setter {
+	return scalar(target, func(number string) (float64, error) {
+		value, err := strconv.ParseFloat(number, 64)
+		if err != nil || !(value > 0 && value < 1) {
+			return 0, fmt.Errorf("want errors per bit, such as 1e-13, not %q", number)
+		}
+		return value, nil
+	})
+}
+
 func count(target *int) setter {
 	return scalar(target, func(number string) (int, error) {
 		value, err := strconv.Atoi(number)

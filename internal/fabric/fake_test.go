@@ -54,6 +54,7 @@ type fakePort struct {
 	drops          func(mad.Attribute) bool
 	info, mellanox edits
 	downed         byte
+	symbolErrors   uint16
 }
 
 func newFake(t *testing.T) *fakeFabric { return &fakeFabric{t: t, local: map[string]*fakeNode{}} }
@@ -197,10 +198,11 @@ func (t *fakeTransport) follow(route []byte, attribute mad.Attribute) *fakePort 
 
 func (n *fakeNode) lid() uint16 { return uint16(n.guid - 0xff) }
 
-// counters counts as many symbol errors on a port as its number.
+// counters counts as many symbol errors on a port as its number, and then its own.
 func (n *fakeNode) counters(attribute mad.Attribute, port int) *mad.Payload {
 	if attribute == mad.AttrCounters {
-		return &mad.Payload{5: byte(port), 7: n.ports[port].downed}
+		errors := uint16(port) + n.ports[port].symbolErrors
+		return &mad.Payload{4: byte(errors >> 8), 5: byte(errors), 7: n.ports[port].downed}
 	}
 	return &mad.Payload{}
 }

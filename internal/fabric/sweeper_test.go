@@ -367,3 +367,30 @@ func TestASweepSurvivesJSON(t *testing.T) {
 		}
 	})
 }
+
+func TestASwitchPortThatCountsErrors(t *testing.T) {
+	sweeping(t, func(s *swept) {
+		run := func(minutes int, errors uint16) (status *judged) {
+			for range minutes {
+				time.Sleep(time.Minute)
+				s.port("leaf-1", 3).symbolErrors += errors
+				if err := s.sweeper.Once(t.Context()); err != nil {
+					t.Fatal(err)
+				}
+				status = s.judge()
+			}
+			return status
+		}
+		run(2, 0)
+		run(2, 600) // 2.5e-10 at QDR.
+		s.expectUnswept(health.LevelWarning, "spine-0 port 2: warning link_errors")
+		run(12, 600)
+		s.restart()
+		run(2, 600)
+		if words := firstProblem(s.expectUnswept(health.LevelCritical, "spine-0 port 2: critical link_errors")); !strings.Contains(words, "leaf-1 port 3 has had") {
+			t.Error(words)
+		}
+		run(8, 0)
+		s.expectUnswept(health.LevelOK)
+	})
+}

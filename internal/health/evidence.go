@@ -14,6 +14,8 @@ type Evidence struct {
 	Host *host.Host
 	// Booting is true while links may still be coming up.
 	Booting bool
+	// ErrorWindow is over how long errors are judged; 0 for the default.
+	ErrorWindow time.Duration
 	// Allows turns down the devices that are not looked at. They are not missing.
 	Allows func(device string) bool
 	Rules  []Rule

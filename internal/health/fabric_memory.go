@@ -12,6 +12,8 @@ import (
 type FabricMemory struct {
 	Cables   []*CableHistory `json:"cables,omitempty"`
 	Problems Timeline        `json:"problems,omitempty"`
+	// ErrorWindow is as in Evidence.
+	ErrorWindow time.Duration `json:"-"`
 }
 
 // CableHistory is what is remembered of one cable, from the time that a query first crossed it.
@@ -19,10 +21,13 @@ type CableHistory struct {
 	Ends   [2]End    `json:"ends"`
 	Best   link.Rate `json:"best_rate,omitzero"`
 	Losses Losses    `json:"losses,omitempty"`
+	// Errors has a log for each end, or none.
+	Errors []ErrorLog `json:"errors,omitempty"`
 	// Missing is true when the last sweep found the cable down, or could not reach it.
 	Missing bool `json:"missing,omitempty"`
 
-	tally LossTally
+	tally        LossTally
+	errorTallies [2]errorTally
 }
 
 // End is one end of a cable. It is zero when that end has never answered.
@@ -45,8 +50,10 @@ func (e End) compare(other End) int {
 }
 
 // observe brings the memory up to date with a sweep, and reports whether what is stored changed.
-func (m *FabricMemory) observe(subnets []*Subnet, now time.Time) (changed bool) {
-	links, elsewhere := m.match(subnets)
+func (m *FabricMemory) observe(sweep *Sweep, now time.Time) (changed bool) {
+	// Each third of the window needs a sweep of its own.
+	watch := errorWatch{window: max(cmp.Or(m.ErrorWindow, DefaultErrorWindow), 4*(sweep.Interval+sweep.Duration).Round(time.Second))}
+	links, elsewhere := m.match(sweep.Subnets)
 	before, repairs := len(m.Cables), m.Problems.repairs(now)
 	m.Cables = elsewhere
 	for i := range links {
@@ -59,6 +66,7 @@ func (m *FabricMemory) observe(subnets []*Subnet, now time.Time) (changed bool) 
 		}
 		_, repairing := repairs.at(place{cable: l.Cable()})
 		changed = l.history.observe(l, now, repairing) || changed
+		changed = l.history.observeErrors(l, watch, now) || changed
 		m.Cables = append(m.Cables, l.history)
 	}
 	return changed || len(m.Cables) != before

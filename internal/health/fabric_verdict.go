@@ -64,7 +64,7 @@ type SubnetVerdict struct {
 // whether the memory changed.
 func (m *FabricMemory) Assess(sweep *Sweep, now time.Time) (verdict FabricVerdict, changed bool) {
 	if sweep.New {
-		changed = m.observe(sweep.Subnets, now)
+		changed = m.observe(sweep, now)
 	}
 	j := &fabricJudge{
 		FabricVerdict: FabricVerdict{Level: LevelOK, Time: now}, revision: m.Problems.revise(now),
@@ -133,6 +133,7 @@ func (j *fabricJudge) link(c cableCase, now time.Time) {
 		raise(LinkDegraded, c.degraded())
 	}
 	raise(LinkFlapping, c.flapping(now))
+	raise(LinkErrors, c.errors())
 	// With no master, every link may wait for one. That is one problem, the subnet's.
 	if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && j.managed[port.Node] {
 		raise(NoSubnetManager, c.unconfigured())

@@ -85,19 +85,23 @@ func (m *Memory) Forget(choices ...Choice) Forgotten {
 	return found
 }
 
-// ForgetLosses keeps all else of what is picked. It returns those that had losses.
+// ForgetLosses drops losses and errors, and keeps all else of what is picked. It returns those that had any.
 func (m *Memory) ForgetLosses(choices ...Choice) (found Forgotten) {
 	for _, port := range m.Ports {
-		if len(port.Losses) > 0 && picksPort(choices, port) {
-			found.Ports, port.Losses = append(found.Ports, *port), nil
+		if (len(port.Losses)+len(port.Errors.Spans) > 0 || port.Errors.open()) && picksPort(choices, port) {
+			found.Ports = append(found.Ports, *port)
+			port.Losses, port.Errors = nil, ErrorLog{}
 		}
 	}
 	for _, cable := range m.Fabric.Cables {
-		if picksCable(choices, cable) && len(cable.Losses) > 0 {
-			found.Cables, cable.Losses = append(found.Cables, *cable), nil
+		if picksCable(choices, cable) && len(cable.Losses)+len(cable.Errors) > 0 {
+			found.Cables = append(found.Cables, *cable)
+			cable.Losses, cable.Errors = nil, nil
 		}
 	}
-	m.Problems.suspend(func(problem *Problem) bool { return problem.Kind == LinkFlapping && found.covers(problem) })
+	m.Problems.suspend(func(problem *Problem) bool {
+		return slices.Contains([]Kind{LinkFlapping, LinkErrors, LinkRetransmits}, problem.Kind) && found.covers(problem)
+	})
 	return found
 }
 

@@ -35,10 +35,14 @@ type PortHistory struct {
 	// FailingSince is zero unless the driver fails every read of its state.
 	FailingSince time.Time `json:"failing_since,omitzero"`
 	Losses       Losses    `json:"losses,omitempty"`
+	Errors       ErrorLog  `json:"errors,omitzero"`
 	Neighbor     Neighbor  `json:"neighbor,omitzero"`
 
-	tally  LossTally
-	readAt time.Time
+	tally      LossTally
+	errorTally errorTally
+	// countsErrors and countsRetries are true while its counters can show them.
+	countsErrors, countsRetries bool
+	readAt                      time.Time
 	// pastless is true when this process's first reading was the first to find it active.
 	pastless bool
 }
@@ -132,7 +136,8 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role Role, repai
 	if e.Booting || repairing || hostsDoing || !role.Wired() { // Drivers and network managers bounce links as they start.
 		losses = 0
 	}
-	return p.Losses.Record(losses, e.Now) || p.stored() != before
+	changed = p.observeErrors(e, port)
+	return p.Losses.Record(losses, e.Now) || changed || p.stored() != before
 }
 
 // storedPort is what a change of which is worth a write, losses aside.

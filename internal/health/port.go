@@ -87,6 +87,7 @@ func (j *judge) checkPort(c *portCase) {
 		j.portCheck(c, LinkOutlier, finding{}, false)
 		j.portCheck(c, LinkDegraded, finding{}, false)
 	}
+	j.checkErrors(c)
 	j.checkOptics(c)
 	if c.compared {
 		j.portCheck(c, SettingsOutlier, c.settingsOutlier(), false)

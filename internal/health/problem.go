@@ -21,6 +21,8 @@ const (
 	LinkOutlier        Kind = "link_outlier"
 	LinkCapped         Kind = "link_capped"
 	LinkFlapping       Kind = "link_flapping"
+	LinkErrors         Kind = "link_errors"
+	LinkRetransmits    Kind = "link_retransmits"
 	NoSubnetManager    Kind = "no_subnet_manager"
 	BondDegraded       Kind = "bond_degraded"
 	PCIeDegraded       Kind = "pcie_degraded"
@@ -52,6 +54,8 @@ var definitions = []Definition{
 	{LinkOutlier, Warning, "IBLinkOutlier", ""},
 	{LinkCapped, Warning, "IBLinkCapped", "IBFabricLinkCapped"},
 	{LinkFlapping, Critical, "IBLinkFlapping", "IBFabricLinkFlapping"},
+	{LinkErrors, Warning, "IBLinkErrors", "IBFabricBitErrors"},
+	{LinkRetransmits, Warning, "IBRetransmits", ""},
 	{NoSubnetManager, Critical, "IBNoSubnetManager", "IBFabricLinkInactive"},
 	{BondDegraded, Warning, "IBBondDegraded", ""},
 	{PCIeDegraded, Warning, "IBPCIeDegraded", ""},

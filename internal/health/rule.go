@@ -44,17 +44,18 @@ type Selector struct {
 type Rule struct {
 	Selector
 	// Number counts the rules of the config file from 1, and Line is where this one starts.
-	Number         int       `json:"number"`
-	Line           int       `json:"line"`
-	RateGbps       float64   `json:"rate_gbps,omitempty"`
-	Count          int       `json:"count,omitempty"`
-	Role           Role      `json:"role,omitempty"`
-	Rail           string    `json:"rail,omitempty" anonymize:"keep"`
-	Network        string    `json:"network,omitempty" anonymize:"keep"`
-	Probes         ProbeMode `json:"probes,omitempty"`
-	Limits         Limits    `json:"limits,omitzero"`
-	Ignore         bool      `json:"ignore,omitempty"`
-	IgnoreProblems []Kind    `json:"ignore_problems,omitempty"`
+	Number         int            `json:"number"`
+	Line           int            `json:"line"`
+	RateGbps       float64        `json:"rate_gbps,omitempty"`
+	Count          int            `json:"count,omitempty"`
+	Role           Role           `json:"role,omitempty"`
+	Rail           string         `json:"rail,omitempty" anonymize:"keep"`
+	Network        string         `json:"network,omitempty" anonymize:"keep"`
+	Probes         ProbeMode      `json:"probes,omitempty"`
+	Limits         Limits         `json:"limits,omitzero"`
+	BitErrors      BitErrorLimits `json:"bit_error_limits,omitzero"`
+	Ignore         bool           `json:"ignore,omitempty"`
+	IgnoreProblems []Kind         `json:"ignore_problems,omitempty"`
 }
 
 // RulesOf returns the rules that apply on one node, in a form that applies under any name.

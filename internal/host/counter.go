@@ -17,3 +17,11 @@ func Find(counters []Counter, name string) Reading[uint64] {
 	}
 	return Reading[uint64]{}
 }
+
+// FindAny returns the value of the first of the named counters that there is.
+func FindAny(counters []Counter, names []string) (found Reading[uint64]) {
+	for i := 0; i < len(names) && !found.OK; i++ {
+		found = Find(counters, names[i])
+	}
+	return found
+}

@@ -98,3 +98,9 @@ func CountsErrors(name string) bool {
 	}
 	return errorWords.MatchString(name)
 }
+
+// CountsCableErrors holds for the port counters that show damage on the port's own link.
+func CountsCableErrors(name string) bool {
+	counter, _ := portCounter(name)
+	return counter.Class == CableError
+}

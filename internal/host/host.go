@@ -92,6 +92,8 @@ type Device struct {
 	// PCIe lists the links from the adapter to the root; a virtual function's
 	// are its parent's. It is empty for software devices.
 	PCIe []PCIeHop
+	// PCIeErrors are those of the adapter's own PCIe link.
+	PCIeErrors []PCIeErrors
 	// HardwareCounters are the device-wide files of hw_counters/.
 	HardwareCounters []Counter
 	// Temperatures are read once a minute.
@@ -149,4 +151,13 @@ func (i *Identity) Card() string {
 type PCIeHop struct {
 	Address, ParentAddress  string
 	Current, Max, ParentMax link.PCIe
+}
+
+// PCIeErrors is one total of Advanced Error Reporting.
+type PCIeErrors struct {
+	// Severity is "correctable", "nonfatal" or "fatal".
+	Severity string
+	// AtBridge is true for the count of the bridge across the link, which may be the only end that notices.
+	AtBridge bool
+	Count    uint64
 }

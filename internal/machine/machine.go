@@ -24,9 +24,10 @@ import (
 type Options struct {
 	SysfsPath, ConfigPath, StatePath string
 	// NodeName is empty for the host's own.
-	NodeName  string
-	Allows    func(device string) bool
-	BootGrace time.Duration
+	NodeName    string
+	Allows      func(device string) bool
+	BootGrace   time.Duration
+	ErrorWindow time.Duration
 	// BootGraceGiven is true if BootGrace outranks a snapshot's.
 	BootGraceGiven bool
 	Tree           tree.Options
@@ -74,7 +75,7 @@ func Open(options Options, use Use) (*Machine, error) {
 		return nil, err
 	}
 	m.judged = monitor.Options{
-		Node: options.NodeName, Tree: files, Allows: options.Allows, Rules: m.Config.Rules, BootGrace: options.BootGrace,
+		Node: options.NodeName, Tree: files, Allows: options.Allows, Rules: m.Config.Rules, BootGrace: options.BootGrace, ErrorWindow: options.ErrorWindow,
 		Origin: monitor.Origin{Bystander: use != Serve}, Logger: options.Logger,
 	}
 	if archive, replay := files.(*tree.Archive); replay {

@@ -32,6 +32,8 @@ type Options struct {
 	Rules     func() []health.Rule
 	Store     *state.Store
 	BootGrace time.Duration
+	// ErrorWindow is 0 for the default.
+	ErrorWindow time.Duration
 	Origin
 	// Saved is a snapshot's evidence, which outranks that of the sources. It may be nil.
 	Saved *health.Gathered
@@ -52,7 +54,8 @@ type Monitor struct {
 	judging sync.Mutex
 	// scraped are the devices of the last whole reading that was judged.
 	scraped []host.Device
-	judged  time.Time
+	// judged is when the links were last judged, and counted when their errors were too.
+	judged, counted time.Time
 }
 
 // New reads nothing of the devices yet.
@@ -90,10 +93,10 @@ func (m *Monitor) Run(ctx context.Context) error {
 		group.Go(func() error { return source.Run(ctx) })
 	}
 	for news := true; ctx.Err() == nil; {
-		wait := upkeepInterval - m.sinceJudged()
+		scope, wait := m.due()
 		if news || wait <= 0 {
-			_, _ = m.refresh(ctx, sysfs.Links) // A scrape would report the same error.
-			news, wait = false, upkeepInterval
+			_, _ = m.refresh(ctx, scope) // A scrape would report the same error.
+			news, wait = false, min(upkeepInterval, m.countInterval())
 		}
 		select {
 		case <-time.After(wait):
@@ -105,10 +108,20 @@ func (m *Monitor) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (m *Monitor) sinceJudged() time.Duration {
+// countInterval is the longest that error counters go unread when nobody scrapes.
+func (m *Monitor) countInterval() time.Duration {
+	return cmp.Or(m.options.ErrorWindow, health.DefaultErrorWindow) / health.ErrorReadings
+}
+
+// due says what the next reading must cover, and in how long it is due.
+func (m *Monitor) due() (sysfs.Scope, time.Duration) {
 	m.judging.Lock()
 	defer m.judging.Unlock()
-	return time.Since(m.judged)
+	untilCount := m.countInterval() - time.Since(m.counted)
+	if untilCount <= 0 {
+		return sysfs.Links | sysfs.Errors, 0
+	}
+	return sysfs.Links, min(untilCount, upkeepInterval-time.Since(m.judged))
 }
 
 // Evidence reads the links and returns them unjudged, without touching the history.
@@ -122,7 +135,7 @@ func (m *Monitor) Evidence(ctx context.Context) (*health.Evidence, error) {
 
 func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, error) {
 	started := time.Now()
-	reading, err := m.reader.Read(ctx, scope&^m.unwanted)
+	reading, err := m.reader.Read(ctx, scope.Without(m.unwanted))
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +155,9 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	for _, change := range status.Verdict.Changes {
 		logChange(m.options.Logger, change, status.Time)
 	}
-	m.judged = time.Now()
+	if m.judged = time.Now(); scope != sysfs.Links {
+		m.counted = m.judged
+	}
 	m.latest.Store(status)
 	return status, nil
 }
@@ -163,8 +178,8 @@ func (m *Monitor) catchUp(reading *host.Host) {
 func (m *Monitor) EvidenceOn(reading *host.Host) *health.Evidence {
 	evidence := &health.Evidence{
 		Node: m.options.Node, Now: cmp.Or(m.options.Taken, time.Now()), Host: reading,
-		Booting: reading.Uptime.OK && reading.Uptime.Value < m.options.BootGrace,
-		Allows:  m.options.Allows, Rules: m.options.Rules(), Bystander: m.options.Bystander,
+		Booting:     reading.Uptime.OK && reading.Uptime.Value < m.options.BootGrace,
+		ErrorWindow: m.options.ErrorWindow, Allows: m.options.Allows, Rules: m.options.Rules(), Bystander: m.options.Bystander,
 	}
 	for _, source := range m.sources {
 		source.AddTo(evidence)

@@ -12,13 +12,19 @@ import (
 // Forgotten says, a line each, what forget has dropped, or would in a dry run.
 func Forgotten(forgotten health.Forgotten, lossesOnly, dryRun bool) string {
 	var out strings.Builder
-	line := func(what string, losses health.Losses, details ...string) {
+	line := func(what string, losses health.Losses, hadErrors bool, details ...string) {
 		verb := "Forgot"
 		if dryRun {
 			verb = "Would forget"
 		}
 		if lossesOnly {
-			what, details = text.Counted(len(losses), "loss")+" of "+what, nil
+			dropped := text.Counted(len(losses), "loss")
+			if hadErrors && len(losses) == 0 {
+				dropped = "the errors"
+			} else if hadErrors {
+				dropped += " and the errors"
+			}
+			what, details = dropped+" of "+what, nil
 		}
 		fmt.Fprintf(&out, "%s %s.\n", verb, text.Printable(text.Join(": ", what, text.Join(", ", details...))))
 	}
@@ -29,11 +35,11 @@ func Forgotten(forgotten health.Forgotten, lossesOnly, dryRun bool) string {
 		return label + " " + value
 	}
 	for _, port := range forgotten.Ports {
-		line(port.String(), port.Losses,
+		line(port.String(), port.Losses, len(port.Errors.Spans) > 0 || port.Errors.Cause != "",
 			labelled("PCI", port.PCIAddress), labelled("best rate", cmp.Or(port.BestOfInterface, port.Best).String()), labelled("cabled to", Neighbor(port.Neighbor).cell()))
 	}
 	for _, cable := range forgotten.Cables {
-		line(fmt.Sprintf("the link from %s to %s", cable.Ends[0], cable.Ends[1]), cable.Losses,
+		line(fmt.Sprintf("the link from %s to %s", cable.Ends[0], cable.Ends[1]), cable.Losses, len(cable.Errors) > 0,
 			labelled("cable", cable.Ends[0].EndID.String()), labelled("best rate", cable.Best.String()))
 	}
 	switch {

@@ -26,7 +26,7 @@ func working(about topic) topic {
 }
 
 var topics = []topic{
-	roleNote, bridgeNote, hiddenNote, movingNote, working(rateFileNote), working(rdmaCMNote), working(verbsNote),
+	roleNote, bridgeNote, hiddenNote, movingNote, stuckNote, working(rateFileNote), working(rdmaCMNote), working(verbsNote),
 	working(unverifiedNote), working(subnetManagerNote),
 }
 
@@ -77,6 +77,14 @@ func hiddenNote(_ *monitor.Status, port *health.PortVerdict) portNote {
 		return portNote{}
 	}
 	return portNote{"The counters are hidden on", ": the kernel shows them only in the device's own network namespace. In a container, use the host's network and its /sys."}
+}
+
+func stuckNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+	stuck := port.StuckErrorCounters()
+	if len(stuck) == 0 {
+		return portNote{}
+	}
+	return portNote{"New errors cannot be seen on", ": " + strings.Join(stuck, " and ") + " stuck at the maximum. Reset the counters with `perfquery -R`."}
 }
 
 func movingNote(_ *monitor.Status, port *health.PortVerdict) portNote {

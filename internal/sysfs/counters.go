@@ -63,7 +63,13 @@ func extendedCounter(file string) (string, uint64) {
 func alsoNeededBy(name string) Scope {
 	flows := host.FlowsOf(name)
 	switch {
-	case slices.Contains(flows, host.PacketsReceived), slices.Contains(flows, host.PacketsSent):
+	case slices.Contains(flows, host.PacketsSent):
+		return Counters | traffic | counterErrors
+	case slices.Contains(flows, host.Retries):
+		return hardwareErrors
+	case host.CountsCableErrors(name):
+		return counterErrors
+	case slices.Contains(flows, host.PacketsReceived):
 		return Counters | traffic
 	case slices.Contains(flows, host.BytesReceived), slices.Contains(flows, host.BytesSent):
 		return Counters

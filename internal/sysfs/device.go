@@ -25,6 +25,7 @@ type deviceReader struct {
 	identity      host.Identity
 	ports         []*portReader
 	hops          []hopReader
+	aer           aerReader
 	hardware      counterSet
 	hwmon         *aside[[]host.Temperature]
 	interfaces    functionInterfaces
@@ -96,6 +97,7 @@ func (r *deviceReader) readParts(scope Scope) *host.Device {
 		if !r.identity.VirtualFunction {
 			device.Temperatures = r.temperatures(now)
 		}
+		device.PCIeErrors = r.aer.read()
 		device.VerbsObstacle = r.verbs.obstacle(r.dir, now)
 	}
 	if !r.dir.exists(r.dir.path + "/ports") {
@@ -158,7 +160,9 @@ func (r *deviceReader) readFunction(function string) {
 	if r.dir.linkName(function, "physfn") != "" {
 		function = r.dir.resolve(function + "/physfn")
 	}
-	r.hops = r.dir.hopsFrom(function)
+	if r.hops = r.dir.hopsFrom(function); !r.identity.VirtualFunction {
+		r.aer = newAERReader(r.dir.source, function)
+	}
 }
 
 func (r *deviceReader) listPorts() {
@@ -202,7 +206,8 @@ func (r *deviceReader) closeParts() {
 	}
 	r.portsDir.close()
 	r.hardware.dir.close()
-	r.hwmon = nil
+	r.aer.close()
+	r.hwmon, r.aer = nil, aerReader{}
 	r.hops, r.verbs, r.interfaces.known = nil, verbsReader{}, nil
 }
 

@@ -39,9 +39,24 @@ const (
 	HardwareCounters
 	// Statistics is what ethtool reports.
 	Statistics
+	counterErrors
+	hardwareErrors
+	// Errors is what the verdicts on errors need, besides Links.
+	Errors = counterErrors | hardwareErrors | Statistics
 	// Everything is what a scrape serves.
 	Everything = Links | details | Counters | HardwareCounters | Statistics
 )
+
+// Without also leaves out what the verdicts on errors would read of the unwanted scopes.
+func (s Scope) Without(unwanted Scope) Scope {
+	if unwanted&Counters != 0 {
+		unwanted |= counterErrors
+	}
+	if unwanted&HardwareCounters != 0 {
+		unwanted |= hardwareErrors
+	}
+	return s &^ unwanted
+}
 
 // Reader reads one tree, again and again. It is safe for concurrent use.
 type Reader struct {
