@@ -11,5 +11,5 @@ func TestTheKernelUnderstandsTheEthtoolRequests(t *testing.T) {
 	const check = "ib_exporter check --health.boot-grace=0 --collector.phy"
 	wantText(t, guest.run(t, check), "the module of eth0", "operation not supported", "physical layer of rxe0")
 	wantText(t, guest.run(t, unprivileged(check)), "takes CAP_NET_ADMIN")
-	wantText(t, guest.run(t, "ib_exporter snapshot - | grep -A2 host/fec"), "EOPNOTSUPP")
+	wantText(t, guest.run(t, "ib_exporter snapshot - | grep -A2 host/fec"), "eth0 ! ENOTSUP")
 }
