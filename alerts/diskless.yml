@@ -37,11 +37,13 @@ groups:
           and on (cluster, instance) last_over_time(ib_history_persistent[10m]) == 0
           unless on (cluster, instance, device, port) last_over_time(ib_expected_rate_info{source="config"}[10m])
 
-      # Virtual functions come and go with their guests, so they do not count.
+      # Virtual functions come and go with their guests, so they do not count. A
+      # function that a container, a guest or the cloud has taken still does.
       - record: instance:ib_diskless_devices:count
         expr: |
           max by (cluster, instance) (
             (ib_devices - count without (device) (ib_device_virtual_function) or ib_devices)
+            + (ib_devices_elsewhere or 0 * ib_devices)
             and ib_history_persistent == 0
           )
 

@@ -43,8 +43,9 @@ groups:
       - alert: IBFabricBitErrors
         expr: |
           cable:ib_problem:held{problem="link_errors", severity="critical"} == 1
-          unless on (cluster, cable)
+          unless on (cluster, cable) (
             port:ib_neighbor:info and on (cluster, instance, device, port) port:ib_problem:active{problem="link_errors", severity="critical"} == 1
+          )
         for: 4m
         labels: {severity: critical}
         annotations:

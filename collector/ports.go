@@ -8,9 +8,10 @@ import (
 var (
 	portTable = &Table{Title: "Devices and ports"}
 
-	deviceCount = portTable.gauge("ib_devices", "RDMA devices on this host, excluded ones aside.")
-	deviceUp    = portTable.gauge("ib_device_up", "0 when the device did not answer in time.", "device")
-	deviceInfo  = portTable.gauge("ib_device_info", "What the device is.",
+	deviceCount      = portTable.gauge("ib_devices", "RDMA devices on this host, excluded ones aside.")
+	devicesElsewhere = portTable.gauge("ib_devices_elsewhere", "RDMA functions that a container or a guest holds, or that the cloud has taken for the time being.")
+	deviceUp         = portTable.gauge("ib_device_up", "0 when the device did not answer in time.", "device")
+	deviceInfo       = portTable.gauge("ib_device_info", "What the device is.",
 		"device", "board_id", "firmware_version", "hca_type", "driver", "node_guid", "pci_address")
 	deviceVirtual = portTable.gauge("ib_device_virtual_function", "1, present for SR-IOV virtual functions and sub-functions.", "device")
 	portInfo      = portTable.gauge("ib_port_info", "What the port is. Also served for a remembered port whose device is stuck or gone.",
@@ -38,6 +39,7 @@ func collectPorts(status *monitor.Status, out *Samples) {
 	collectTemperatures(status, out)
 	if len(status.Host.Devices) > 0 || status.Host.Trouble == "" {
 		out.add(deviceCount, float64(len(status.Host.Devices)))
+		out.add(devicesElsewhere, float64(status.Verdict.Elsewhere))
 	}
 	for i := range status.Host.Devices {
 		device := &status.Host.Devices[i]

@@ -62,3 +62,15 @@ tests:
       - eval_time: 30m
         expr: count_over_time(port:ib_problem:active[30m])
         exp_samples: []
+
+
+  - name: a pod that takes two functions is no loss
+    interval: 1m
+    input_series:
+      - {series: 'ib_history_persistent{instance="n1"}', values: '0x40'}
+      - {series: 'ib_devices{instance="n1"}', values: '4x9 2x30'}
+      - {series: 'ib_devices_elsewhere{instance="n1"}', values: '0x9 2x30'}
+    promql_expr_test:
+      - {eval_time: 30m, expr: 'max(instance:ib_diskless_devices:count)', exp_samples: [{labels: '{}', value: 4}]}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: IBDeviceMissing, exp_alerts: []}

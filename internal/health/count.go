@@ -83,5 +83,5 @@ func (j *judge) mayMatch(rule *Rule, function host.Function) bool {
 	} else {
 		selector.BoardID = nil
 	}
-	return selector.matches(known) && (RDMACapable(j.Host, function) || len(j.Host.Devices) == 0)
+	return selector.matches(known) && (RDMACapable(j.Host, function) || rule.PCIAddress != nil || len(j.Host.Devices) == 0)
 }

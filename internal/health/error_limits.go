@@ -36,13 +36,10 @@ func (l BitErrorLimits) of(layer link.Layer, rate link.Rate) BitErrorLimits {
 	return BitErrorLimits{cmp.Or(l.Warning, min(usual.Warning, critical)), critical}
 }
 
-// judge gives the verdict on the spans. It leaves that of a stuck counter as it is.
+// judge gives the verdict on the spans. Only a worse one replaces that of a stuck counter.
 func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 	thirds, whole := l.thirds()
 	l.RetryRatio = retryRatio(thirds, whole)
-	if l.Stuck {
-		return
-	}
 	bitsPerSecond := rate.Gbps * 1e9
 	above := func(third ErrorSpan, limit float64) bool {
 		return float64(third.Symbol) > limit*bitsPerSecond*third.Seconds
@@ -50,6 +47,9 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 	critical := whole.Symbol >= fewestErrors && above(thirds[0], limits.Critical) && above(thirds[1], limits.Critical) && above(thirds[2], limits.Critical)
 	// A rate that wavers around the limit is one page, not many.
 	critical = critical || l.Severity == Critical && above(thirds[0], limits.Critical/2)
+	if l.Stuck && (l.Cause == SymbolErrors || !critical) {
+		return
+	}
 	if l.WasCritical && !critical && (thirds[0].Symbol < fewestErrors || !above(thirds[0], limits.Warning)) {
 		// It has been repaired. The errors from before would be a second notification.
 		for i := range l.Spans {

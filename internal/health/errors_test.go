@@ -263,3 +263,15 @@ func TestAWeekOfAHealthyFleet(t *testing.T) {
 		}
 	}
 }
+
+func TestAStuckMinorCounterHidesNoPage(t *testing.T) {
+	s := countingScene(t, link.NDR)
+	s.count("link_error_recovery", 250)
+	s.want()
+	s.count("link_error_recovery", 4)
+	s.want(errorsOn0)
+	s.count("link_error_recovery", 1)
+	if got := s.corrupts("symbol_error", 2.5e-11, time.Hour, time.Minute); got != Critical {
+		t.Errorf("it is %q", got)
+	}
+}

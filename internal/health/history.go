@@ -13,10 +13,12 @@ import (
 
 // History is what a host remembers of its ports. Its JSON is the state file's.
 type History struct {
-	Node     string         `json:"node"`
-	Ports    []*PortHistory `json:"ports"`
-	Problems Timeline       `json:"problems,omitempty"`
-	Service  ServiceReport  `json:"service,omitzero"`
+	Node  string         `json:"node"`
+	Ports []*PortHistory `json:"ports"`
+	// FrontEnds is the most front-end functions that the host has had at once.
+	FrontEnds int           `json:"front_ends,omitempty"`
+	Problems  Timeline      `json:"problems,omitempty"`
+	Service   ServiceReport `json:"service,omitzero"`
 }
 
 // PortHistory is what is remembered of one physical port.
@@ -93,7 +95,7 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	if h.Node != e.Node {
 		h.Node, changed = e.Node, true
 	}
-	repairs, placed := h.Problems.repairs(e.Now), placements(e.Host, &found)
+	repairs, placed := h.Problems.repairs(e.Now), placements(e, &found)
 	for _, present := range found.present {
 		if present.record == nil {
 			present.record = &PortHistory{}
@@ -104,6 +106,9 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	}
 	for _, record := range found.missing {
 		changed = h.observeMissing(e, record) || changed
+	}
+	if count := h.frontEnds(e); count > h.FrontEnds {
+		h.FrontEnds, changed = count, true
 	}
 	return h.assignRails() || changed
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
-	record.tally = LossTally{}
+	record.tally, record.Interface = LossTally{}, InterfaceHistory{Seen: record.Interface.Seen}
 	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) || h.isFrontEnd(e, record) {
 		h.Ports = slices.DeleteFunc(h.Ports, func(other *PortHistory) bool { return other == record })
 		return true
@@ -23,10 +23,11 @@ func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool
 }
 
 // isBonded reports whether a function lives on in a bond. The driver removes
-// the members' devices as it makes the bond's, on the first member's function.
+// the devices of one card's members as it makes the bond's, on the first member's function.
 func isBonded(h *host.Host, address string) bool {
-	for _, port := range h.Ports() {
-		if port.Netdev.HasMemberOn(address) {
+	member := host.Identity{PCIAddress: address}
+	for device, port := range h.Ports() {
+		if port.Netdev.HasMemberOn(address) && (device.Card() == member.Card() || device.PCIAddress == "") {
 			return true
 		}
 	}
@@ -52,6 +53,25 @@ func (h *History) isFrontEnd(e *Evidence, record *PortHistory) bool {
 	known.id.Device = record.name()
 	return e.Host.Virtual && known.layer == link.Ethernet && e.ruleFor(known).RateGbps == 0 &&
 		slices.ContainsFunc(h.Ports, func(other *PortHistory) bool { return other.Layer == link.InfiniBand })
+}
+
+func (h *History) frontEnds(e *Evidence) (count int) {
+	for i := 0; i < len(h.Ports) && e.Host.Virtual; i++ {
+		if h.isFrontEnd(e, h.Ports[i]) {
+			count++
+		}
+	}
+	return count
+}
+
+func (h *History) elsewhere(e *Evidence, missing []*PortHistory) (count int) {
+	for _, function := range e.Host.Unattached {
+		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool { return r.PCIAddress == function.Address })
+		if function.HandedOver() && (remembered || RDMACapable(e.Host, function)) {
+			count++
+		}
+	}
+	return count + max(0, h.FrontEnds-h.frontEnds(e))
 }
 
 // isOther is false for the device that the record's port has vanished from.

@@ -171,6 +171,7 @@ func TestNewCardInAnotherSlotGetsTheRailOnceTheOldOneIsForgotten(t *testing.T) {
 
 func TestDeviceThatJoinsABondIsNotMissing(t *testing.T) {
 	s := newScene(t, ndrCards(3)...)
+	s.device(1).PCIAddress = "0000:00:00.1"
 	s.want()
 	s.rename(0, "mlx5_bond_0")
 	for i, name := range []string{"ens1f0", "ens1f1"} {

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -29,16 +30,19 @@ func (h *InterfaceHistory) observe(port *host.Port, now time.Time) (hostsDoing b
 	}
 	netdev := &port.Netdev
 	visible := netdev.Up.OK
-	if h.Seen && h.Away == visible || differ(h.index, netdev.Index) {
+	remade := differ(h.index, netdev.Index) // By its driver: a move keeps the index.
+	if remade {
+		h.Moved = time.Time{}
+	} else if h.Seen && h.Away == visible {
 		h.Moved = storable(now)
 	}
-	hostsDoing = !h.Moved.IsZero() || netdev.SetDown || differ(h.mtu, netdev.MTU)
+	hostsDoing = !h.Moved.IsZero() || remade || netdev.SetDown || differ(h.mtu, netdev.MTU)
 	// Network plugins give an interface back closed, and leave it so until the next pod.
 	if port.Up() || !netdev.SetDown && !within(moveMargin, h.Moved, now) {
 		h.Moved = time.Time{}
 	}
 	h.Seen = h.Seen || visible
-	h.Away, h.index, h.mtu = h.Seen && !visible, netdev.Index, netdev.MTU
+	h.Away, h.index, h.mtu = h.Seen && !visible, cmp.Or(netdev.Index, h.index), netdev.MTU
 	return hostsDoing
 }
 

@@ -31,7 +31,10 @@ func (j *judge) prepare(device *host.Device, port *host.Port, record *PortHistor
 	c.Device, c.Port, c.Ceiling = device, port, ceiling(port, pcie.Current)
 	c.link = LinkEvidence{Layer: port.Layer, Cable: j.neighborOf(port.ID).Cable}
 	c.link.Rate, c.link.Best = record.compare(port)
-	c.link.Declared, c.MetByRateFile = record.declared(c.rule.RateGbps, port, c.link.Rate)
+	c.link.Declared, c.MetByRateFile = record.declared(c.rule.RateGbps, port, c.link.Rate, c.link.Best)
+	if record.hidesRate(device, port) && Slower(c.link.Rate, c.link.Declared) {
+		c.link.Rate = link.Rate{}
+	}
 	c.Neighbor, c.Moving = cmp.Or(c.link.Cable.Neighbor, c.Neighbor), !record.Interface.Moved.IsZero()
 	if c.Role == RoleShared && device.VirtualFunction && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = ProbeOff

@@ -152,7 +152,7 @@ func (c *portCase) cabling() string {
 func (c *portCase) acceptRate(source Source) string {
 	others := c.link
 	others.Best = link.Rate{}
-	if source == FromHistory && !Slower(c.link.Rate, others.Expected().Rate) {
+	if c.MetByRateFile || source == FromHistory && !Slower(c.link.Rate, others.Expected().Rate) {
 		return c.acceptByForgetting("If the change is deliberate")
 	}
 	return c.acceptByRule(fmt.Sprintf("rate_gbps: %g", c.link.Rate.Gbps))

@@ -2,6 +2,7 @@ package health
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -75,7 +76,7 @@ func (b *BestRates) compare(port *host.Port) (rate, best link.Rate) {
 
 // declared puts a config's rate into true terms. A config may have been written
 // from the rate file, so a figure that the file still shows is met.
-func (b *BestRates) declared(gbps float64, port *host.Port, rate link.Rate) (declared link.Rate, byRateFile bool) {
+func (b *BestRates) declared(gbps float64, port *host.Port, rate, best link.Rate) (declared link.Rate, byRateFile bool) {
 	switch {
 	case gbps == 0:
 	case port.Down() && gbps == b.Best.Gbps:
@@ -86,6 +87,17 @@ func (b *BestRates) declared(gbps float64, port *host.Port, rate link.Rate) (dec
 			truth.Gbps = rate.Gbps
 		}
 		return cmp.Or(truth, link.Rate{Gbps: gbps}), truth.Known() && truth.Gbps != gbps
+	case gbps == b.Best.Gbps && len(port.Netdev.Members) > 0 && best.Gbps > gbps: // Each member once ran at it.
+		return link.Rate{Gbps: best.Gbps}, true
 	}
 	return link.Rate{Gbps: gbps}, false
+}
+
+// flatRate is what the rate file of older kernels says of every speed above 40 Gb/s (ib_get_eth_speed).
+const flatRate = 100
+
+// hidesRate holds while a container has a port's interface, if its rate file may be that blunt and nothing is remembered.
+func (b *BestRates) hidesRate(device *host.Device, port *host.Port) bool {
+	return port.Layer == link.Ethernet && port.Netdev.Name == "" && port.Rate.Gbps == flatRate &&
+		!b.BestOfInterface.Known() && device.Driver != "" && !strings.HasPrefix(device.Driver, "mlx")
 }

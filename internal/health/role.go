@@ -41,7 +41,8 @@ type Placement struct {
 
 // placements finds the role that each port has by nature, before any rule. A
 // port of a stuck device has none here: its record speaks for it.
-func placements(h *host.Host, found *matching) map[*host.Port]Placement {
+func placements(e *Evidence, found *matching) map[*host.Port]Placement {
+	h := e.Host
 	placed, parents := map[*host.Port]Placement{}, physicalFunctions(h)
 	for i := range h.Devices {
 		device := &h.Devices[i]
@@ -56,7 +57,7 @@ func placements(h *host.Host, found *matching) map[*host.Port]Placement {
 			}
 		}
 	}
-	placeTwins(found, placed)
+	placeTwins(e, found, placed)
 	return placed
 }
 

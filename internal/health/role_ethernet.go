@@ -67,15 +67,17 @@ func socketOf(present presentPort) Socket {
 }
 
 // placeTwins leaves one cable among the functions that are wired to one socket,
-// as with Socket Direct. The one that was the cable stays so, even while it is gone.
-func placeTwins(found *matching, placed map[*host.Port]Placement) {
+// as with Socket Direct. The one that was the cable stays so, even while it is gone,
+// unless a guest has it or the config ignores it: the cable would then go unjudged.
+func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
 	type claim struct {
 		id       host.PortID
 		function string
 		strength int
 	}
 	const (
-		anyPort = iota + 1
+		ignored = iota + 1
+		anyPort
 		active
 		established
 	)
@@ -86,13 +88,19 @@ func placeTwins(found *matching, placed map[*host.Port]Placement) {
 		}
 	}
 	for _, record := range found.absent() {
-		if record.Role == RoleCable && record.WasActive {
+		lent := slices.ContainsFunc(e.Host.Unattached, func(f host.Function) bool { return f.Address == record.PCIAddress && f.HandedOver() })
+		if record.Role == RoleCable && record.WasActive && !lent && !e.ruleFor(record.subject()).Ignore {
 			propose(record.Socket, claim{record.PortID, record.PCIAddress, established})
 		}
 	}
 	for _, present := range found.present {
 		strength := anyPort
-		if record := cmp.Or(present.record, &unknownPort); record.Role == RoleCable && record.WasActive {
+		if socketOf(present) == (Socket{}) {
+			continue
+		}
+		if record := cmp.Or(present.record, &unknownPort); e.ruleFor(subjectOf(present.device, present.port)).Ignore {
+			strength = ignored
+		} else if record.Role == RoleCable && record.WasActive {
 			strength = established
 		} else if present.port.Active() {
 			strength = active

@@ -21,6 +21,8 @@ type Verdict struct {
 	Passed []Check
 	// Doubts say, a sentence each, what could not be told.
 	Doubts []string
+	// Elsewhere counts the RDMA functions that are away by design.
+	Elsewhere int
 	// HostLimits apply to a TCP path that no RDMA port carries.
 	HostLimits Limits
 	// Probes is what the probes say of the links as they are now; nil if there are none.
@@ -105,6 +107,7 @@ func judgeHost(e *Evidence, history *History) Verdict {
 			j.stuckDevice(device, found.stuck[device])
 		}
 	}
+	j.Elsewhere = history.elsewhere(e, found.missing)
 	if e.Host.Trouble == "" {
 		j.missingDevices(found.missing)
 		j.counts(found.missing)
@@ -125,7 +128,7 @@ func judgeHost(e *Evidence, history *History) Verdict {
 
 // prepareAll lists the ports of the devices that answered, in order.
 func (j *judge) prepareAll(found *matching) (cases []*portCase) {
-	placed := placements(j.Host, found)
+	placed := placements(j.Evidence, found)
 	for i := range j.Host.Devices {
 		device := &j.Host.Devices[i]
 		pcie := JudgePCIe(j.Host, device)
@@ -182,7 +185,7 @@ func (j *judge) conclude() {
 	slices.SortStableFunc(j.Problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), a.Port.Compare(b.Port))
 	})
-	if len(j.Host.Devices) == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
+	if len(j.Host.Devices)+j.Elsewhere == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
 		j.Doubts = append(j.Doubts, "This host shows no RDMA device.")
 	}
 	j.Level = j.Probes.Level()
@@ -217,7 +220,7 @@ func (j *judge) describe(identity PortIdentity, known subject, record *PortHisto
 		verdict.Probes = ProbeOff
 	} else if placed.Role == RoleCable {
 		absent := &host.Port{State: host.Read(link.Down)}
-		declared, _ := record.declared(rule.RateGbps, absent, link.Rate{})
+		declared, _ := record.declared(rule.RateGbps, absent, link.Rate{}, link.Rate{})
 		verdict.Expected = LinkEvidence{Declared: declared, Best: record.best()}.Expected()
 	}
 	return verdict

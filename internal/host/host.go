@@ -69,9 +69,9 @@ type Function struct {
 	HasInterface bool
 }
 
-// HandedOver reports whether a virtual machine or a container has the function.
+// HandedOver reports whether a virtual machine, a container or a driver in user space has the function.
 func (f Function) HandedOver() bool {
-	return f.InOtherNamespace || f.Driver == "pci-stub" || strings.Contains(f.Driver, "vfio")
+	return f.InOtherNamespace || f.Driver == "pci-stub" || f.Driver == "pciback" || strings.Contains(f.Driver, "vfio") || strings.Contains(f.Driver, "uio")
 }
 
 // Device is one entry of /sys/class/infiniband.

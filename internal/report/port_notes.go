@@ -95,7 +95,7 @@ func movingNote(_ *monitor.Status, port *health.PortVerdict) portNote {
 }
 
 func rateFileNote(_ *monitor.Status, port *health.PortVerdict) portNote {
-	if !port.MetByRateFile {
+	if !port.MetByRateFile || health.Slower(port.Port.Rate, port.Expected.Rate) {
 		return portNote{}
 	}
 	return portNote{"The config declares what the rate file shows on", fmt.Sprintf(", which counts as met. The true rate is %s: put that in rate_gbps.", port.Expected.Rate)}

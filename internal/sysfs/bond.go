@@ -2,6 +2,7 @@ package sysfs
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -34,6 +35,21 @@ func (r *netdevReader) readBond(netdev *host.Netdev) {
 		netdev.Members = append(netdev.Members, host.BondMember{
 			Name: text.Printable(name), Up: up.Value, Idle: idle, Gbps: gigabits(r.number(dir + "/speed")), PCIAddress: r.functionOf(name),
 		})
+	}
+	r.keepOwnShare(netdev)
+}
+
+// keepOwnShare covers a bond that the hardware knows nothing of, as any over two cards. Each
+// member then keeps its RDMA device, whose GIDs name the bond although it has only its own cable.
+func (r *netdevReader) keepOwnShare(netdev *host.Netdev) {
+	own := host.Identity{PCIAddress: path.Base(r.resolve(r.devicePath + "/device"))}
+	apart := func(m host.BondMember) bool {
+		other := host.Identity{PCIAddress: m.PCIAddress}
+		return m.PCIAddress != "" && other != own && (other.Card() != own.Card() || r.exists(busPath+"/"+m.PCIAddress+"/infiniband"))
+	}
+	at := slices.IndexFunc(netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == own.PCIAddress })
+	if at >= 0 && slices.ContainsFunc(netdev.Members, apart) {
+		netdev.Members, netdev.Gbps = netdev.Members[at:at+1], netdev.Members[at].Gbps
 	}
 }
 

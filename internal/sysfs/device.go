@@ -81,11 +81,12 @@ func (r *deviceReader) readParts(scope Scope) *host.Device {
 	for i, port := range r.ports {
 		port.refresh(scope, &device.Ports[i])
 	}
-	device.Unclaimed = r.interfaces.handOut(r.ports)
+	free := r.interfaces.handOut(r.ports)
 	for i, port := range r.ports {
 		port.read(scope, &device.Ports[i], !r.identity.VirtualFunction, now)
 	}
 	if scope&Links != 0 {
+		device.Unclaimed = unclaimed(free, device.Ports)
 		for _, hop := range r.hops {
 			device.PCIe = append(device.PCIe, hop.read())
 		}

@@ -23,9 +23,9 @@ type functionInterface struct {
 }
 
 // handOut returns what is left over once each port has its interface.
-func (f *functionInterfaces) handOut(ports []*portReader) (left host.Interfaces) {
+func (f *functionInterfaces) handOut(ports []*portReader) []functionInterface {
 	if !slices.ContainsFunc(ports, func(port *portReader) bool { return port.netdev.name == "" }) {
-		return left
+		return nil
 	}
 	f.refresh()
 	free := slices.DeleteFunc(slices.Clone(f.known), func(candidate functionInterface) bool {
@@ -45,10 +45,16 @@ func (f *functionInterfaces) handOut(ports []*portReader) (left host.Interfaces)
 		port.netdev.attach(name, slices.DeleteFunc(own, func(other string) bool { return other == name }))
 		free = slices.DeleteFunc(free, func(candidate functionInterface) bool { return candidate.name == name })
 	}
+	return free
+}
+
+// unclaimed leaves out the members of the ports' bonds.
+func unclaimed(free []functionInterface, ports []host.Port) (left host.Interfaces) {
 	for _, candidate := range free {
+		isMember := func(m host.BondMember) bool { return m.Name == candidate.name }
 		if candidate.portName.Representor() {
 			left.Representors++
-		} else {
+		} else if !slices.ContainsFunc(ports, func(p host.Port) bool { return slices.ContainsFunc(p.Netdev.Members, isMember) }) {
 			left.Others++
 		}
 	}

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 func TestPodsThatTakeInterfaces(t *testing.T) {
@@ -80,4 +83,28 @@ func TestAGIDThatMoves(t *testing.T) {
 func TestAnAddressOnAnUpperInterfaceCounts(t *testing.T) {
 	newSite(t).sees("address-on-vlan").serves(1, "ib_rdmacm_ready").says("!rdma_cm cannot").
 		sees("address-on-vlan", set("addresses/rail1.101", "0")).serves(0, "ib_rdmacm_ready")
+}
+
+func TestAPodThatTakesEveryFunction(t *testing.T) {
+	files := open(t, "exclusive.after", without("/infiniband/mlx5"))
+	for _, function := range []string{"0000:11:00.0", "0000:21:00.0"} {
+		harness.Must(t, files.Add(tree.Entry{Path: "bus/pci/devices/" + function + "/infiniband"}))
+	}
+	newSite(t).load(configOf(t, "exclusive")).seesTree(files).raises().serves(4, "ib_devices_elsewhere")
+}
+
+func TestAnInterfaceThatItsDriverRemakesAndLeavesDown(t *testing.T) {
+	indexed := func(index, flags string, edits ...edit) *tree.Archive {
+		return with(t, open(t, "pod-moves.1", edits...), "class/net/rail1/ifindex", index, "class/net/rail1/flags", flags)
+	}
+	closed := down("mlx5_0/ports/1")
+	newSite(t).seesTree(indexed("4", "0x1003")).sees("pod-moves.2").seesTree(indexed("9", "0x1002", closed...)).raises("link_down mlx5_0")
+	newSite(t).seesTree(indexed("4", "0x1003")).sees("pod-moves.2").seesTree(indexed("4", "0x1002", closed...)).
+		after(time.Hour).seesTree(indexed("4", "0x1002", closed...)).raises()
+}
+
+func TestAFlatRateFileUnderAPod(t *testing.T) {
+	flat := set("rate", "100 Gb/sec (4X EDR)")
+	newSite(t).configure("ports: [{rate_gbps: 400}]").sees("pod-moves.2", flat, renamed("mlx5_core", "bnxt_en")).raises()
+	newSite(t).configure("ports: [{rate_gbps: 400}]").sees("pod-moves.2", flat).raises("link_degraded mlx5_0", "link_degraded mlx5_1")
 }

@@ -3,6 +3,7 @@ package field
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -104,8 +105,46 @@ func TestARuleOverrulesARole(t *testing.T) {
 
 func TestACloudsFrontEndFunctionComesAndGoes(t *testing.T) {
 	const before, after = "azure-vf-revoked.before", "azure-vf-revoked.after"
-	newSite(t).sees(before).sees(after).raises().sees(before).raises().sees(before, without("0000:05:00.0")).raises("device_missing mlx5_ib0")
+	newSite(t).sees(before).sees(after).raises().serves(1, "ib_devices_elsewhere").sees(before).raises().serves(0, "ib_devices_elsewhere")
+	newSite(t).sees(before).sees(before, without("0000:05:00.0")).raises("device_missing mlx5_ib0")
 	newSite(t).configure("ports: [{device: mlx5_an0, rate_gbps: 40}]").sees(before).sees(after).raises("device_missing mlx5_an0")
 	metal := set("product_name", "Compute Node")
 	newSite(t).sees(before, metal).sees(after, metal).raises("device_missing mlx5_an0")
+}
+
+// with adds files, and links whose value starts with "->".
+func with(t *testing.T, files *tree.Archive, namesAndValues ...string) *tree.Archive {
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		entry := tree.Entry{Path: pair[0], Kind: tree.Value, Text: pair[1]}
+		if target, isLink := strings.CutPrefix(pair[1], "->"); isLink {
+			entry.Kind, entry.Text = tree.Link, target
+		}
+		harness.Must(t, files.Add(entry))
+	}
+	return files
+}
+
+func TestRepresentorsBesideABondedUplink(t *testing.T) {
+	bonded := func(fixture string) *tree.Archive {
+		return with(t, open(t, fixture), "class/infiniband/mlx5_0/ports/1/gid_attrs/ndevs/0", "bond0",
+			"class/net/bond0/operstate", "up", "class/net/bond0/bonding/slaves", "uplink0")
+	}
+	newSite(t).seesTree(bonded("representors.before")).roles("Crrrr").seesTree(bonded("representors.after")).raises().capacity(200)
+}
+
+func TestABondOverTwoCardsIsTwoCables(t *testing.T) {
+	bonded := func(edits ...edit) *tree.Archive {
+		return with(t, open(t, "pod-moves.1", append(edits, set("ndevs/?", "bond0"))...), "class/net/bond0/operstate", "up", "class/net/bond0/speed", "800000",
+			"class/net/bond0/bonding/slaves", "rail1 rail2", "class/net/rail1/speed", "400000", "class/net/rail2/speed", "400000")
+	}
+	newSite(t).seesTree(bonded()).raises().capacity(800).
+		seesTree(bonded(append(down("mlx5_1/ports/1"), set("rail2/operstate", "down"))...)).raises("link_down mlx5_1").
+		seesTree(bonded(without("0000:21:00.0/infiniband"))).raises("device_missing mlx5_1")
+}
+
+func TestTheSecondFunctionTakesOverTheCable(t *testing.T) {
+	const fixture = "one-cable-two-functions"
+	lent := []edit{without("0000:05:00.0/infiniband"), passedThrough("0000:05:00.0")}
+	newSite(t).sees(fixture).sees(fixture, lent...).raises().capacity(200).sees(fixture, append(lent, down("roce1f0/ports/1")...)...).raises("link_down roce1f0")
+	newSite(t).configure("ports: [{device: roce0f0, ignore: true}]").sees(fixture).sees(fixture, down("roce?f0/ports/1")...).raises("link_down roce1f0")
 }

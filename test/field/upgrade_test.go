@@ -48,6 +48,7 @@ func TestAnUpgradeDropsTheFalse40(t *testing.T) {
 func TestAnUpgradeKeepsAFault(t *testing.T) {
 	slow := []edit{set("legx?/speed", "200000"), set("rate", "200 Gb/sec (2X NDR)")}
 	upgraded(t, "bond-rate").sees("bond-rate", slow...).raises("link_degraded mlx5_bond_0").capacity(800).sees("bond-rate").raises()
+	upgraded(t, "bond-rate").load("testdata/7da8b4d/bond-rate.yml").sees("bond-rate", slow...).raises("link_degraded mlx5_bond_0").says("forget")
 	upgraded(t, "xdr-smi").sees("xdr-smi", down("mlx5_0/ports/1")...).raises("link_down mlx5_0")
 }
 
