@@ -23,7 +23,7 @@ var capacityPeriods = []string{string(capacity.Day), string(capacity.Week), stri
 type capacityFlags struct {
 	url, httpConfigFile  string
 	timeout, since, step model.Duration
-	sinceGiven           bool
+	sinceGiven, byGiven  bool
 	from, to, zone       string
 	period, format       string
 	selectors, by        []string
@@ -43,7 +43,7 @@ func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("period", "One row per day, week or month.").Default("day").EnumVar(&f.period, capacityPeriods...)
 	clause.Flag("step", "Time between samples.").Default("5m").SetValue(&f.step)
 	clause.Flag("selector", `Label matchers, such as 'network="compute",node=~"gpu.*"'. Repeatable.`).PlaceHolder("MATCHERS").StringsVar(&f.selectors)
-	clause.Flag("by", "Labels to group by, with commas between: network, rail, node or any label of the targets.").Default("network").StringsVar(&f.by)
+	clause.Flag("by", "Labels to group by, with commas between: network, rail, node or any label of the targets. Without it, several clusters are kept apart too.").Default("network").IsSetByUser(&f.byGiven).StringsVar(&f.by)
 	clause.Flag("worst", "How many of the worst links to list.").Default("10").IntVar(&f.worst)
 	clause.Flag("format", "text, json, markdown, csv or html.").Default("text").EnumVar(&f.format, "text", "json", "markdown", "csv", "html")
 	return command{clause: clause, validate: f.validate, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) }}
@@ -86,7 +86,7 @@ func (f *capacityFlags) run(ctx context.Context, env *environment) error {
 }
 
 func (f *capacityFlags) request(now time.Time) (capacity.Request, error) {
-	request := capacity.Request{Period: capacity.Period(f.period), Step: time.Duration(f.step), Worst: f.worst}
+	request := capacity.Request{Period: capacity.Period(f.period), Step: time.Duration(f.step), Worst: f.worst, ByCluster: !f.byGiven}
 	for _, matchers := range f.selectors {
 		selector, err := capacity.ParseSelector(matchers)
 		if err != nil {

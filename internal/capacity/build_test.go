@@ -32,7 +32,7 @@ func TestFigures(t *testing.T) {
 		State: &State{
 			Coverage: portHours / (4 * 240), Availability: 1 - 6/portHours, DownHours: 6,
 			Expected: 50e9 * portHours / hours, Negotiated: 50e9 * (portHours - 6) / hours,
-			Lost: 50e9 * 6 / hours, LostRatio: 6 / portHours,
+			Lost: 50e9 * 6 / hours, LostRatio: 6 / portHours, LostDownRatio: 6 / portHours,
 		},
 		Traffic: &Traffic{Coverage: 0.9 * 0.5, Used: 100e9 * meanLoad, Mean: meanLoad, P95: 0.8},
 		Probes:  &Probes{Coverage: 0.9 * 0.25, Measured: 48e9, Ceiling: 50e9, Ratio: 0.96},
@@ -45,7 +45,7 @@ func TestFigures(t *testing.T) {
 	expect(t, "worst", hosts.Worst, []Link{{
 		Name:      "gpu1 mlx5_0 port 1",
 		Labels:    map[string]string{"instance": "i", "node": "gpu1", "network": "compute", "device": "mlx5_0", "port": "1"},
-		DownHours: 6, Lost: 50e9 * 6 / 240, Impaired: between(t, "2025-03-02", "2025-03-02T06:00", "UTC"),
+		DownHours: 6, Incidents: 1, Lost: 50e9 * 6 / hours, Impaired: between(t, "2025-03-02", "2025-03-02T06:00", "UTC"),
 	}})
 }
 
@@ -80,7 +80,7 @@ func TestP95IsWeightedByTime(t *testing.T) {
 func TestWorstLinksAreRankedByLoss(t *testing.T) {
 	prometheus := tenDays("storage")
 	loss := func(node, kind model.LabelValue, day int, rate float64) fakeSeries {
-		return fakeSeries{model.Metric{"node": node, "loss": kind}, func(t time.Time) float64 {
+		return fakeSeries{model.Metric{"instance": node, "node": node, "network": "compute", "loss": kind}, func(t time.Time) float64 {
 			if t.Day() != day {
 				return math.NaN()
 			}
@@ -96,7 +96,7 @@ func TestWorstLinksAreRankedByLoss(t *testing.T) {
 	expect(t, "impaired", hosts.ImpairedLinks, 3)
 	expect(t, "listed", len(hosts.Worst), 2)
 	c := hosts.Worst[0]
-	expect(t, "the link that was slow, then down", []float64{c.DownHours, c.DegradedHours, c.Lost}, []float64{24, 24, 0.6})
+	expect(t, "the link that was slow, then down", []float64{c.DownHours, c.DegradedHours, c.Lost}, []float64{24, 24, 6.0 / 9})
 	expect(t, "its span", c.Impaired, between(t, "2025-03-03", "2025-03-07", "UTC"))
 	expect(t, "second", hosts.Worst[1].Labels["node"], "b")
 }

@@ -14,26 +14,33 @@ import (
 // maxChartGroups is as many lines as stay readable, and as the page has colours.
 const maxChartGroups = 8
 
+// cards open a section with what a manager asks.
 func (v view) cards() []render.Card {
 	var cards []render.Card
-	card := func(title, value, detail string) render.Card {
-		return render.Card{Title: title, Value: value, Detail: detail}
+	add := func(title, value, detail string) {
+		cards = append(cards, render.Card{Title: title, Value: value, Detail: detail})
 	}
-	total := v.All.Total
-	covered := func(coverage float64) string { return "; coverage " + unit.Percent(coverage, 1) }
+	total, incidents, hours := v.All.Total, v.All.Incidents, " "+v.noun+"-hours"
 	if s := total.State; s != nil {
-		cards = append(cards,
-			card("Availability", unit.Percent(s.Availability, 3), unit.Hours(s.DownHours)+" "+v.noun+"-hours down"+covered(s.Coverage)),
-			card("Capacity lost", unit.Percent(s.LostRatio, 3), unit.Hours(s.DegradedHours)+" "+v.noun+"-hours degraded"+covered(s.Coverage)))
+		add("Availability", unit.Percent(s.Availability, 3), "of the "+unit.Percent(s.Coverage, 1)+" of"+hours+" that have data")
+		add("Lost to down links", unit.Percent(s.LostDownRatio, 3), "of capacity; "+unit.Hours(s.DownHours)+hours)
+		add("Lost to degraded links", unit.Percent(s.LostDegradedRatio, 3), "of capacity; "+unit.Hours(s.DegradedHours)+hours)
 	}
+	add("Incidents", strconv.Itoa(incidents.Count), strconv.Itoa(incidents.Open)+" still open")
+	if incidents.MedianRepairSeconds != nil {
+		add("Median time to repair", repairCell(incidents), "until the link was next seen healthy")
+	} else {
+		add("Median time to repair", "none", "no incident began and ended in the range")
+	}
+	covered := func(coverage float64) string { return unit.Percent(coverage, 1) + " of" + hours + " have data" }
 	if t := total.Traffic; t != nil {
-		cards = append(cards, card("Mean utilisation", unit.Percent(t.Mean, 1), "p95 "+unit.Percent(t.P95, 1)+covered(t.Coverage)))
+		add("Mean utilisation", unit.Percent(t.Mean, 1), "p95 "+unit.Percent(t.P95, 1)+"; "+covered(t.Coverage))
 		if v.All.Trend != nil {
-			cards = append(cards, card("Utilisation trend", trendCell(v.All.Trend), "per 30 days"+covered(t.Coverage)))
+			add("Utilisation trend", trendCell(v.All.Trend), "per 30 days")
 		}
 	}
 	if p := total.Probes; p != nil {
-		cards = append(cards, card("Measured of ceiling", unit.Percent(p.Ratio, 1), "RDMA write"+covered(p.Coverage)))
+		add("Measured of ceiling", unit.Percent(p.Ratio, 1), "RDMA write; "+covered(p.Coverage))
 	}
 	return cards
 }
@@ -123,16 +130,38 @@ func rateScale() scale {
 	return scale{1 / link.BytesPerGigabit, 0, 1, func(gbps float64) string { return unit.BitRate(gbps * link.BytesPerGigabit) }}
 }
 
+// plotSpans is the parts of a range that each get a point in a chart, and how to
+// name one. They are the periods, unless those are too few to make a line.
+func plotSpans(whole Range, period Period, step time.Duration) (spans []Range, name func(time.Time) string) {
+	const fewest, most = 5, 48
+	for _, p := range []Period{period, Day} {
+		if spans = whole.split(p); len(spans) >= fewest {
+			return spans, p.name
+		}
+	}
+	parts := grid{whole, step * time.Duration((grid{whole, step}.len()+most-1)/most)}
+	spans = make([]Range, parts.len())
+	for i := range spans {
+		spans[i] = Range{parts.start(i), parts.end(i)}
+	}
+	layout := "Jan 2 15:04"
+	if whole.duration() <= 24*time.Hour {
+		layout = "15:04"
+	}
+	return spans, func(t time.Time) string { return t.Format(layout) }
+}
+
 // plot lays curves over the report's range. It reports false when they are all gap.
 func (r *Report) plot(title, note string, s scale, curves ...curve) (chart render.Chart, hasData bool) {
 	chart = render.Chart{Title: title, Note: note, Low: s.low, High: s.high, Label: s.label}
 	share := func(t time.Time) float64 { return float64(t.Sub(r.From)) / float64(r.duration()) }
-	for _, period := range r.split(r.Period) {
-		chart.Periods = append(chart.Periods, render.Period{Name: r.Period.name(period.From), From: share(period.From), To: share(period.To)})
+	spans, name := plotSpans(r.Range, r.Period, time.Duration(r.StepSeconds)*time.Second)
+	for _, span := range spans {
+		chart.Periods = append(chart.Periods, render.Period{Name: name(span.From), From: share(span.From), To: share(span.To)})
 	}
 	for _, c := range curves {
-		values := slices.Repeat([]float64{math.NaN()}, len(c.group.Periods))
-		for i, figures := range c.group.Periods {
+		values := slices.Repeat([]float64{math.NaN()}, len(c.group.plotted))
+		for i, figures := range c.group.plotted {
 			if value, known := c.value(figures); known {
 				values[i], hasData = value*s.factor, true
 			}

@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -17,6 +18,7 @@ var csvColumns = []string{
 	"traffic_coverage", "used_bytes_per_second", "mean_utilisation", "p95_utilisation",
 	"probe_coverage", "measured_bytes_per_second", "ceiling_bytes_per_second", "measured_ratio",
 	"utilisation_trend_per_30_days",
+	"lost_down_ratio", "lost_degraded_ratio", "incidents", "open_incidents", "median_repair_seconds",
 }
 
 // WriteCSV writes one table, in which a gap is an empty cell. Its row column is
@@ -25,21 +27,21 @@ var csvColumns = []string{
 func (r *Report) WriteCSV(w io.Writer) error {
 	result := render.NewTable(slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"}, csvColumns)...)
 	for _, v := range r.views() {
-		add := func(row string, labels map[string]string, link string, span Range, values []string) {
+		add := func(row string, labels map[string]string, link string, span Range, values csvValues) {
 			cells := []string{v.key, row}
 			for _, label := range r.By {
 				cells = append(cells, labels[label])
 			}
-			result.Add(slices.Concat(cells, []string{link, span.From.Format(time.RFC3339), span.To.Format(time.RFC3339)}, values)...)
+			result.Add(slices.Concat(cells, []string{link, span.From.Format(time.RFC3339), span.To.Format(time.RFC3339)}, values.cells())...)
 		}
 		addGroup := func(prefix string, group Group) {
 			for _, figures := range group.Periods {
 				add(prefix+"period", group.Labels, "", figures.Range, figures.values())
 			}
 			total := group.Total.values()
-			if group.Trend != nil {
-				total = append(total, numbers(*group.Trend)...)
-			}
+			total.setKnown("utilisation_trend_per_30_days", group.Trend)
+			total.setKnown("median_repair_seconds", group.Incidents.MedianRepairSeconds)
+			total["incidents"], total["open_incidents"] = float64(group.Incidents.Count), float64(group.Incidents.Open)
 			add(prefix+"total", group.Labels, "", group.Total.Range, total)
 		}
 		for _, group := range v.Groups {
@@ -47,32 +49,49 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		}
 		addGroup("all_", v.All)
 		for _, link := range v.Worst {
-			values := slices.Concat(make([]string, 2), numbers(link.DownHours, link.DegradedHours), make([]string, 2), numbers(link.Lost))
-			add("link", link.Labels, link.Name, link.Impaired, values)
+			add("link", link.Labels, link.Name, link.Impaired, csvValues{
+				"down_hours": link.DownHours, "degraded_hours": link.DegradedHours, "lost_bytes_per_second": link.Lost, "incidents": float64(link.Incidents),
+			})
 		}
 	}
 	return result.WriteCSV(w)
 }
 
-func (f Figures) values() []string {
-	blank := func(columns int) []string { return append([]string{"0"}, make([]string, columns-1)...) }
-	state, traffic, probes := blank(8), blank(4), blank(4)
-	if s := f.State; s != nil {
-		state = numbers(s.Coverage, s.Availability, s.DownHours, s.DegradedHours, s.Expected, s.Negotiated, s.Lost, s.LostRatio)
+// csvValues holds the columns of a row that are not empty.
+type csvValues map[string]float64
+
+func (v csvValues) setKnown(column string, value *float64) {
+	if value != nil {
+		v[column] = *value
 	}
-	if t := f.Traffic; t != nil {
-		traffic = numbers(t.Coverage, t.Used, t.Mean, t.P95)
-	}
-	if p := f.Probes; p != nil {
-		probes = numbers(p.Coverage, p.Measured, p.Ceiling, p.Ratio)
-	}
-	return slices.Concat(state, traffic, probes)
 }
 
-func numbers(values ...float64) []string {
-	cells := make([]string, len(values))
-	for i, value := range values {
-		cells[i] = strconv.FormatFloat(value, 'f', -1, 64)
+func (v csvValues) cells() []string {
+	cells := make([]string, len(csvColumns))
+	for i, column := range csvColumns {
+		if value, known := v[column]; known {
+			cells[i] = strconv.FormatFloat(value, 'f', -1, 64)
+		}
 	}
 	return cells
+}
+
+func (f Figures) values() csvValues {
+	values := csvValues{"state_coverage": 0, "traffic_coverage": 0, "probe_coverage": 0}
+	if s := f.State; s != nil {
+		maps.Copy(values, csvValues{
+			"state_coverage": s.Coverage, "availability": s.Availability, "down_hours": s.DownHours, "degraded_hours": s.DegradedHours,
+			"expected_bytes_per_second": s.Expected, "negotiated_bytes_per_second": s.Negotiated, "lost_bytes_per_second": s.Lost,
+			"lost_ratio": s.LostRatio, "lost_down_ratio": s.LostDownRatio, "lost_degraded_ratio": s.LostDegradedRatio,
+		})
+	}
+	if t := f.Traffic; t != nil {
+		maps.Copy(values, csvValues{"traffic_coverage": t.Coverage, "used_bytes_per_second": t.Used, "mean_utilisation": t.Mean, "p95_utilisation": t.P95})
+	}
+	if p := f.Probes; p != nil {
+		maps.Copy(values, csvValues{
+			"probe_coverage": p.Coverage, "measured_bytes_per_second": p.Measured, "ceiling_bytes_per_second": p.Ceiling, "measured_ratio": p.Ratio,
+		})
+	}
+	return values
 }

@@ -1,80 +1,33 @@
 package capacity
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
-
-	"github.com/ib-exporter/ib_exporter/alerts"
 )
 
-// definitions gives each series of alerts/capacity.yml as PromQL over the
-// exporter's own series. They serve for the time before the rules first ran.
-type definitions map[string]string
-
-// Each rule on hosts multiplies by portsRule, which is costly. So definitions
-// read anyPort in its place, and hostQueries multiplies once, at the end.
-const (
-	portsRule = "port:ib_ports:sum"
-	anyPort   = "(ib_expected_rate_bytes_per_second > bool 0)"
-)
-
-var recordedName = regexp.MustCompile(`\w+:ib_\w+:sum`)
-
-// loadDefinitions relies on each rule reading only the rules above it, by bare name.
-func loadDefinitions() (definitions, error) {
-	var file struct {
-		Groups []struct {
-			Rules []struct {
-				Record, Expr string
-				Labels       map[string]string
-			}
+// derivedPortQueries need no rules. Finding the ports that count is costly, so
+// every port stands in for them in the definitions, and they are applied once, at the end.
+func derivedPortQueries(ports *linkKind, request Request) *queries {
+	var read reader
+	read = func(d *definition) string {
+		if d == ports.counted {
+			return "(ib_expected_rate_bytes_per_second > bool 0)"
 		}
+		return "(" + d.promql(read) + ")"
 	}
-	if err := yaml.Unmarshal([]byte(alerts.Capacity()), &file); err != nil {
-		return nil, fmt.Errorf("alerts/capacity.yml: %w", err)
-	}
-	d := definitions{}
-	for _, group := range file.Groups {
-		for _, rule := range group.Rules {
-			expression := recordedName.ReplaceAllStringFunc(rule.Expr, d.inline)
-			for label, value := range rule.Labels {
-				expression = withLabel(expression, label, value)
-			}
-			if earlier, ok := d[rule.Record]; ok {
-				expression = earlier + " or " + expression
-			}
-			d[rule.Record] = "(" + expression + ")"
-		}
-	}
-	return d, nil
-}
-
-func (d definitions) inline(name string) string {
-	if name == portsRule {
-		return anyPort
-	}
-	return cmp.Or(d[name], name)
-}
-
-func (d definitions) hostQueries(request Request) *queries {
 	counted := func(expression string) string {
-		return fmt.Sprintf("(%s) * on (job, instance, device, port) group_left (node, network, rail) %s",
-			expression, request.Selector.filter(d[portsRule]))
+		return fmt.Sprintf("(%s) * on (%s) group_left (node, network, rail) topk by (%[2]s) (1, %s)",
+			expression, portKeys, request.Selector.filter(inline(ports.counted)))
 	}
-	measures := perPort(d.inline).tagged(func(expression string) string { return expression })
+	measures := ports.perLink(read).tagged(func(expression string) string { return expression })
 	return &queries{
-		fmt.Sprintf("sum by (%s) (%s)", strings.Join(append([]string{measureLabel}, request.By...), ", "), counted(measures)),
-		lossQuery("port", portLabels, func(name string) string { return counted(d[name]) }),
+		sums:   fmt.Sprintf("sum by (%s) (%s)", strings.Join(append([]string{measureLabel}, request.By...), ", "), counted(measures)),
+		losses: lossQuery(append(portLabels(), request.By...), counted(read(ports.lost))),
+		seen: func(matcher string) string {
+			return fmt.Sprintf(`ib_expected_rate_bytes_per_second{%s} unless (ib_state_id{%[1]s} < 4 and on (cluster, instance) ib_boot_grace{%[1]s} == 1)`, matcher)
+		},
 	}
-}
-
-func withLabel(expression, label, value string) string {
-	return fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expression, label, value)
 }
 
 // unrecorded is the steps of a day before the first that the rules recorded.
@@ -96,7 +49,7 @@ func (b *sectionBuilder) unrecorded(ctx context.Context, server *Server, day gri
 // derive reads the unrecorded start of a day. That is much more work for the
 // server, and its failure must not cost a report that has recorded data.
 func (b *sectionBuilder) derive(ctx context.Context, server *Server, day grid) (results, error) {
-	if b.derived == nil {
+	if b.derived == nil || b.doneDeriving {
 		return results{}, nil
 	}
 	steps, err := b.unrecorded(ctx, server, day)
@@ -105,16 +58,18 @@ func (b *sectionBuilder) derive(ctx context.Context, server *Server, day grid) (
 	}
 	var found results
 	if steps > 0 {
-		found, err = b.derived.run(ctx, server, grid{Range{day.From, day.end(steps - 1)}, day.step})
+		if found, err = b.derived.run(ctx, server, grid{Range{day.From, day.end(steps - 1)}, day.step}); err == nil {
+			b.derivedTo = day.end(steps - 1)
+		}
 	}
-	if err != nil || steps < day.len() {
-		b.derived = nil
-	}
+	b.doneDeriving = err != nil || steps < day.len()
 	switch {
 	case err == nil:
 		return found, nil
 	case b.recorded == nil:
-		return results{}, fmt.Errorf("%w; it has not recorded alerts/capacity.yml, which makes the queries cheap", err)
+		return results{}, fmt.Errorf("the recording rules of alerts/capacity.yml are missing from %s, and it could not work the figures out "+
+			"without them. Add that file to rule_files and reload Prometheus; for the time before, backfill as docs/capacity.md shows, "+
+			"or try a shorter --since and a longer --step. The query failed with: %w", server.name, err)
 	default:
 		server.warn([]string{"the time before it recorded alerts/capacity.yml has gaps: " + err.Error()})
 		return results{}, nil

@@ -2,18 +2,23 @@ package capacity
 
 import (
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 )
 
-func TestDefinitionsNameOnlyTheExportersSeries(t *testing.T) {
-	rules, err := loadDefinitions()
-	if err != nil || len(rules) == 0 {
-		t.Fatalf("%d definitions, %v", len(rules), err)
-	}
-	for name, expression := range rules {
-		if left := recordedName.FindString(expression); left != "" {
-			t.Errorf("%s reads %s, which no rule above it records", name, left)
+func TestTheShippedRulesAreCurrent(t *testing.T) {
+	shipped, err := os.ReadFile("../../alerts/capacity.yml")
+	expect(t, "reading", err, nil)
+	expect(t, "alerts/capacity.yml; run `make generate`", string(shipped), RuleFile())
+}
+
+func TestDerivedQueriesNameOnlyTheExportersSeries(t *testing.T) {
+	cables, _ := switchCables()
+	ports := derivedPortQueries(hostPorts(), Request{})
+	for _, query := range []string{ports.sums, ports.losses, ports.seen(""), cables.perLink(inline).query(nil), inline(cables.lost)} {
+		if !strings.Contains(query, "ib_") || strings.Contains(query, ":sum") {
+			t.Errorf("this needs the rules: %s", query)
 		}
 	}
 }
@@ -42,7 +47,8 @@ func TestAServerTooWeakToDeriveStillGivesWhatItRecorded(t *testing.T) {
 	}
 
 	delete(prometheus.labels, "rail")
-	if _, err := Build(t.Context(), serve(t, weak), request); err == nil || !strings.Contains(err.Error(), "alerts/capacity.yml") {
+	if _, err := Build(t.Context(), serve(t, weak), request); err == nil || !strings.HasPrefix(err.Error(), "the recording rules of alerts/capacity.yml are missing") ||
+		!strings.Contains(err.Error(), "Add that file to rule_files") {
 		t.Errorf("with nothing recorded, got %v", err)
 	}
 }

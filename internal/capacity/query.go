@@ -30,40 +30,50 @@ const (
 const measureLabel = "ib_capacity_measure"
 
 // expressions holds the PromQL of each measure, before it is summed by group.
-type expressions map[measure]string
+// It is empty for a measure that a kind of link lacks.
+type expressions [measureCount]string
 
-// seriesOf gives PromQL for the selected part of a series of alerts/capacity.yml.
-type seriesOf func(name string) string
-
-// recorded is the expressions of a level at which the rules have done the sums.
-func recorded(level, link string, of seriesOf) expressions {
-	series := func(name string) string { return of(level + ":ib_" + name + ":sum") }
-	return expressions{
-		links:         series(link),
-		linksDown:     series(link + "_down"),
-		linksDegraded: series(link + "_degraded"),
-		linksMetered:  series(link + "_metered"),
-		linksMeasured: series(link + "_measured"),
-		expected:      series("expected_bytes_per_second"),
-		negotiated:    series("negotiated_bytes_per_second"),
-		lost:          series("lost_bytes_per_second"),
-		used:          series("used_bytes_per_second"),
-		usable:        series("usable_bytes_per_second"),
-		measured:      series("measured_bytes_per_second"),
-		ceiling:       series("ceiling_bytes_per_second"),
+// perLink is what each link adds to each measure.
+func (k *linkKind) perLink(read reader) expressions {
+	rate, want, traffic := read(k.negotiated), read(k.expected), read(k.used)
+	e := expressions{
+		links:         rate + " >= bool 0",
+		linksDown:     rate + " == bool 0",
+		linksDegraded: fmt.Sprintf("(%s > bool 0) * (%[1]s < bool %s)", rate, want),
+		linksMetered:  traffic + " >= bool 0",
+		expected:      want,
+		negotiated:    rate,
+		lost:          fmt.Sprintf("clamp_min(%s - %s, 0)", want, rate),
+		used:          traffic,
+		usable:        read(k.payload) + " and " + traffic,
 	}
+	if k.measured != nil {
+		e[linksMeasured], e[measured], e[ceiling] = read(k.measured)+" >= bool 0", read(k.measured), read(k.ceiling)
+	}
+	return e
 }
 
-// perPort derives from single ports what the rules derive for nodes and rails.
-func perPort(series seriesOf) expressions {
-	e := recorded("port", "ports", series)
-	e[links] = e[negotiated] + " >= bool 0"
-	e[linksDown] = e[negotiated] + " == bool 0"
-	e[linksDegraded] = fmt.Sprintf("(%s > bool 0) * (%[1]s < bool %s)", e[negotiated], e[expected])
-	e[linksMetered] = e[used] + " >= bool 0"
-	e[linksMeasured] = e[measured] + " >= bool 0"
-	e[lost] = fmt.Sprintf("clamp_min(%s - %s, 0)", e[expected], e[negotiated])
-	e[usable] = series("port:ib_payload_bytes_per_second:sum") + " and " + e[used]
+// sumName is the series in which the rules add a measure up for a level.
+func (k *linkKind) sumName(level string, m measure) string {
+	what := [measureCount]string{
+		links: k.plural, linksDown: k.plural + "_down", linksDegraded: k.plural + "_degraded",
+		linksMetered: k.plural + "_metered", linksMeasured: k.plural + "_measured",
+		expected: "expected", negotiated: "negotiated", lost: "lost", used: "used", usable: "usable", measured: "measured", ceiling: "ceiling",
+	}[m]
+	if m >= expected {
+		what += "_bytes_per_second"
+	}
+	return level + ":ib_" + what + ":sum"
+}
+
+// sums reads the measures of a level at which the rules have added them up.
+func (k *linkKind) sums(level string, selector Selector) expressions {
+	e := k.perLink(byName)
+	for m := range measureCount {
+		if e[m] != "" {
+			e[m] = selector.series(k.sumName(level, m))
+		}
+	}
 	return e
 }
 
@@ -76,9 +86,11 @@ func (e expressions) query(by []string) string {
 
 // tagged joins the measures, each passed through wrap and then given measureLabel.
 func (e expressions) tagged(wrap func(string) string) string {
-	parts := make([]string, measureCount)
-	for m := range measureCount {
-		parts[m] = withLabel(wrap(e[m]), measureLabel, strconv.Itoa(int(m)))
+	var parts []string
+	for m, expression := range e {
+		if expression != "" {
+			parts = append(parts, withLabel(wrap(expression), measureLabel, strconv.Itoa(m)))
+		}
 	}
 	return strings.Join(parts, " or ")
 }

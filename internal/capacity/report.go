@@ -38,6 +38,19 @@ type Group struct {
 	// ratios. It is nil with less than a week of data.
 	Trend   *float64  `json:"utilisation_trend_per_30_days"`
 	Periods []Figures `json:"periods"`
+	// Incidents covers the whole range.
+	Incidents Incidents `json:"incidents"`
+	// plotted has the figures that charts draw: Periods, or finer ones if those are few.
+	plotted []Figures
+}
+
+// Incidents counts the times that a link began to fall short, be it down or degraded.
+type Incidents struct {
+	Count int `json:"count"`
+	// Open are those whose link has not been seen healthy since.
+	Open int `json:"open"`
+	// MedianRepairSeconds is over those that began and ended within the data. It is nil if none did.
+	MedianRepairSeconds *float64 `json:"median_repair_seconds"`
 }
 
 // Figures describe a group over a range. A nil part is a gap in the data. Each
@@ -60,6 +73,9 @@ type State struct {
 	Negotiated    float64 `json:"negotiated_bytes_per_second"`
 	Lost          float64 `json:"lost_bytes_per_second"`
 	LostRatio     float64 `json:"lost_ratio"`
+	// LostDownRatio and LostDegradedRatio add up to LostRatio.
+	LostDownRatio     float64 `json:"lost_down_ratio"`
+	LostDegradedRatio float64 `json:"lost_degraded_ratio"`
 }
 
 // Traffic compares each link's busier direction with its payload rate.
@@ -85,7 +101,8 @@ type Link struct {
 	Labels        map[string]string `json:"labels"`
 	DownHours     float64           `json:"down_hours"`
 	DegradedHours float64           `json:"degraded_hours"`
-	// Lost is averaged over the whole range.
+	Incidents     int               `json:"incidents"`
+	// Lost is averaged over the time in which the link has data.
 	Lost float64 `json:"lost_bytes_per_second"`
 	// Impaired runs from the start of the first loss to the end of the last.
 	Impaired Range `json:"impaired"`

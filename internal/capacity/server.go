@@ -65,6 +65,16 @@ func (s *Server) labelsOf(ctx context.Context, metric string, span Range) ([]str
 	return labels, nil
 }
 
+// clusters counts the values of the cluster label among the ports in span.
+func (s *Server) clusters(ctx context.Context, span Range) (int, error) {
+	values, warnings, _, err := s.api.LabelValues(ctx, clusterLabel, []string{"node:ib_ports:sum", "ib_node_info"}, span.From, span.To)
+	if err != nil {
+		return 0, s.explain(err)
+	}
+	s.warn(warnings)
+	return len(values), nil
+}
+
 // stream is one series of a result, with its samples placed on a grid.
 type stream struct {
 	labels model.Metric

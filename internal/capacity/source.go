@@ -4,10 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 )
 
-// queries are the two of a section: sums gives the measures, and losses the links that fall short.
-type queries struct{ sums, losses string }
+// queries are those of a section: sums gives the measures, and losses the links that fall short.
+type queries struct {
+	sums, losses string
+	// seen gives a series for each link whose condition is known, among those that
+	// a matcher selects. It is nil if the server keeps no such series.
+	seen func(matcher string) string
+}
 
 type results struct{ sums, losses []stream }
 
@@ -28,43 +34,62 @@ type source struct {
 	recorded, derived *queries
 	// presence has a sample wherever the rules ran, whatever the selector.
 	presence string
-	// identify tells one link of losses from another, and describe names it.
+	// owner is the label by which seen selects links.
+	owner string
+	// identify tells one link from another, and describe names it.
 	identify []string
 	describe func(labels map[string]string) string
 }
 
-func switchSource(ctx context.Context, server *Server, request Request, rules definitions) (source, error) {
+// clusterLabel tells apart the clusters that share a server. Targets need not have it.
+const clusterLabel = "cluster"
+
+func switchSource(ctx context.Context, server *Server, request Request) (source, error) {
+	cables, _ := switchCables()
 	from := source{
-		presence: "group(fabric:ib_cables:sum)",
-		identify: []string{"cable"},
+		by:       switchGroups(request.By),
+		presence: "group(" + cables.sumName("fabric", links) + ")",
+		owner:    "cable",
+		identify: []string{clusterLabel, "cable"},
 		describe: func(l map[string]string) string {
 			return fmt.Sprintf("%s port %s to %s port %s", l["name"], l["port"], l["neighbor"], l["neighbor_port"])
 		},
 	}
-	ifPresent := func(metric string, series seriesOf) (*queries, error) {
+	ifPresent := func(metric, seen string, sums expressions, losses string) (*queries, error) {
 		if labels, err := server.labelsOf(ctx, metric, request.Range); len(labels) == 0 {
 			return nil, err
 		}
 		return &queries{
-			recorded("fabric", "cables", series).query(nil),
-			lossQuery("cable", "cable, name, port, neighbor, neighbor_port", series),
+			sums.query(from.by), lossQuery([]string{clusterLabel, "cable", "name", "port", "neighbor", "neighbor_port"}, losses), matching(seen),
 		}, nil
 	}
 	var err error
-	if from.recorded, err = ifPresent("cable:ib_cables:sum", request.Selector.series); err == nil {
-		from.derived, err = ifPresent("ib_fabric_expected_rate_bytes_per_second", func(name string) string {
-			return request.Selector.filter(rules.inline(name))
-		})
+	from.recorded, err = ifPresent(cables.counted.name, cables.counted.name, cables.sums("fabric", request.Selector), request.Selector.series(cables.lost.name))
+	if err == nil {
+		read := func(d *definition) string { return request.Selector.filter(inline(d)) }
+		from.derived, err = ifPresent("ib_fabric_expected_rate_bytes_per_second", "ib_fabric_link_info", cables.perLink(read), read(cables.lost))
 	}
 	return from, err
 }
 
-const portLabels = "instance, node, network, rail, device, port"
+// switchGroups is the labels of by that cables have.
+func switchGroups(by []string) []string {
+	if slices.Contains(by, clusterLabel) {
+		return []string{clusterLabel}
+	}
+	return nil
+}
 
-func hostSource(ctx context.Context, server *Server, request Request, rules definitions) (source, error) {
+func portLabels() []string {
+	return []string{clusterLabel, "instance", "node", "network", "rail", "device", "port"}
+}
+
+func hostSource(ctx context.Context, server *Server, request Request) (source, error) {
+	ports := hostPorts()
 	from := source{
 		by:       request.By,
-		identify: []string{"instance", "node", "device", "port"},
+		owner:    "instance",
+		identify: []string{clusterLabel, "instance", "device", "port"},
 		describe: func(l map[string]string) string {
 			return fmt.Sprintf("%s %s port %s", l["node"], l["device"], l["port"])
 		},
@@ -74,17 +99,27 @@ func hostSource(ctx context.Context, server *Server, request Request, rules defi
 		return from, err
 	}
 	if level != "" {
-		series := request.Selector.series
-		from.recorded = &queries{atLevel(level, series).query(request.By), lossQuery("port", portLabels, series)}
-		from.presence = "group(" + atLevel(level, Selector{}.series)[links] + ")"
+		sums := ports.sums(level, request.Selector)
+		if level == "port" {
+			sums = ports.perLink(func(d *definition) string { return request.Selector.series(d.name) })
+		}
+		from.recorded = &queries{sums: sums.query(request.By), losses: lossQuery(append(portLabels(), request.By...), request.Selector.series(ports.lost.name))}
+		perPort, err := server.labelsOf(ctx, ports.counted.name, request.Range)
+		if err != nil {
+			return from, err
+		}
+		if len(perPort) > 0 {
+			from.recorded.seen = matching(ports.counted.name)
+		}
+		from.presence = "group(" + ports.sumName(level, links) + ")"
 	}
-	have, err := server.labelsOf(ctx, "ib_expected_rate_bytes_per_second", request.Range)
+	raw, err := server.labelsOf(ctx, "ib_expected_rate_bytes_per_second", request.Range)
 	if err != nil {
 		return from, err
 	}
-	if len(have) > 0 {
-		if unknown = request.checkLabels(append(have, "network", "node", "rail")); unknown == nil {
-			from.derived = rules.hostQueries(request)
+	if len(raw) > 0 {
+		if unknown = request.checkLabels(append(raw, "network", "node", "rail")); unknown == nil {
+			from.derived = derivedPortQueries(ports, request)
 		}
 	}
 	if from.recorded != nil {
@@ -93,15 +128,12 @@ func hostSource(ctx context.Context, server *Server, request Request, rules defi
 	return from, unknown
 }
 
-func atLevel(level string, series seriesOf) expressions {
-	if level == "port" {
-		return perPort(series)
-	}
-	return recorded(level, "ports", series)
+func matching(metric string) func(string) string {
+	return func(matcher string) string { return metric + "{" + matcher + "}" }
 }
 
-func lossQuery(level, labels string, series seriesOf) string {
-	return fmt.Sprintf("max by (%s, loss) (%s)", labels, series(level+":ib_lost_bytes_per_second:sum"))
+func lossQuery(labels []string, losses string) string {
+	return fmt.Sprintf("max by (%s, loss) (%s)", strings.Join(labels, ", "), losses)
 }
 
 // cheapestLevel finds the level with the fewest series that has every label
@@ -114,6 +146,16 @@ func cheapestLevel(ctx context.Context, server *Server, request Request) (level 
 		if err != nil {
 			return "", nil, err
 		}
+		if level == "rail" && slices.Contains(have, clusterLabel) && slices.Contains(request.labels(), clusterLabel) {
+			// The rules of 0.1.0 left the cluster out of their sums by rail.
+			older, err := server.labelsOf(ctx, `rail:ib_ports:sum{cluster=""}`, request.Range)
+			if err != nil {
+				return "", nil, err
+			}
+			if len(older) > 0 {
+				have = older
+			}
+		}
 		if len(have) > 0 {
 			if unknown = request.checkLabels(have); unknown == nil {
 				return level, nil, nil
@@ -123,8 +165,10 @@ func cheapestLevel(ctx context.Context, server *Server, request Request) (level 
 	return "", unknown, nil
 }
 
+func (r Request) labels() []string { return append(r.Selector.labels(), r.By...) }
+
 func (r Request) checkLabels(have []string) error {
-	for _, label := range append(r.Selector.labels(), r.By...) {
+	for _, label := range r.labels() {
 		if !slices.Contains(have, label) {
 			return fmt.Errorf("no port has the label %q; they have %q", label, have)
 		}

@@ -20,6 +20,8 @@ const secondsPerHour = 3600
 type tally struct {
 	// integral is each measure times seconds.
 	integral reading
+	// downBytes and degradedBytes are what single links are known to have lost in each way.
+	downBytes, degradedBytes float64
 	// The seconds in which any link was seen, metered and measured.
 	stateSeconds, trafficSeconds, probeSeconds float64
 	// binSeconds is the seconds spent at each utilisation, until close turns it into p95.
@@ -57,6 +59,21 @@ func (t *tally) close() {
 	t.binSeconds = nil
 }
 
+// downShare is the part of the loss that dead links caused. Where the server
+// keeps no losses of single links, a dead one is taken to be of average rate.
+func (t *tally) downShare() float64 {
+	switch sum := t.integral; {
+	case sum[linksDown] == 0:
+		return 0
+	case sum[linksDegraded] == 0:
+		return 1
+	case t.downBytes+t.degradedBytes > 0:
+		return t.downBytes / (t.downBytes + t.degradedBytes)
+	default:
+		return min(sum[linksDown]*sum[expected]/sum[links]/sum[lost], 1)
+	}
+}
+
 func (t *tally) figures(span Range, peakLinks float64) Figures {
 	figures, sum := Figures{Range: span}, t.integral
 	coverage := func(m measure) float64 { return min(sum[m]/(peakLinks*span.duration().Seconds()), 1) }
@@ -71,6 +88,8 @@ func (t *tally) figures(span Range, peakLinks float64) Figures {
 			Lost:          sum[lost] / t.stateSeconds,
 			LostRatio:     sum[lost] / sum[expected],
 		}
+		figures.State.LostDownRatio = figures.State.LostRatio * t.downShare()
+		figures.State.LostDegradedRatio = figures.State.LostRatio - figures.State.LostDownRatio
 	}
 	if t.trafficSeconds > 0 {
 		figures.Traffic = &Traffic{
@@ -121,37 +140,4 @@ func (t *trend) slope() *float64 {
 		return nil
 	}
 	return new((t.n*t.xy - t.x*t.y) / (t.n*t.xx - t.x*t.x))
-}
-
-// history is everything that is kept of one group while a report is built.
-type history struct {
-	labels    map[string]string
-	peakLinks float64
-	total     tally
-	periods   []tally
-	trend     trend
-}
-
-// addDay takes a reading for each step of one day, which lies in the given period.
-func (h *history) addDay(period int, day grid, readings []reading) {
-	var today tally
-	for step, r := range readings {
-		if r[links] == 0 {
-			continue
-		}
-		h.peakLinks = max(h.peakLinks, r[links])
-		for _, t := range []*tally{&today, &h.periods[period], &h.total} {
-			t.add(r, day.seconds(step))
-		}
-	}
-	h.trend.add(day.Range, &today)
-}
-
-func (h *history) group(whole Range, periods []Range) Group {
-	h.total.close()
-	group := Group{Labels: h.labels, PeakLinks: h.peakLinks, Total: h.total.figures(whole, h.peakLinks), Trend: h.trend.slope()}
-	for i, span := range periods {
-		group.Periods = append(group.Periods, h.periods[i].figures(span, h.peakLinks))
-	}
-	return group
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/render"
@@ -24,7 +25,7 @@ type view struct {
 func (r *Report) views() []view {
 	return slices.DeleteFunc([]view{
 		{r.Hosts, r, "hosts", "Host ports", "port", r.By},
-		{r.SwitchLinks, r, "switch_links", "Switch links", "cable", nil},
+		{r.SwitchLinks, r, "switch_links", "Switch links", "cable", switchGroups(r.By)},
 	}, func(v view) bool { return v.Section == nil })
 }
 
@@ -42,7 +43,7 @@ func trendCell(change *float64) string {
 }
 
 func (v view) sheets() []*render.Table {
-	sheets := []*render.Table{v.bandwidthSheet(), v.periodSheet()}
+	sheets := []*render.Table{v.repairSheet(), v.bandwidthSheet(), v.periodSheet()}
 	if len(v.Worst) > 0 {
 		sheets = append(sheets, v.worstSheet())
 	}
@@ -73,42 +74,69 @@ func (v view) groupName(group Group) string {
 // probed is false for switch links, and for a fleet that runs no RDMA probes.
 func (v view) probed() bool { return v.All.Total.Probes != nil }
 
-// gap fills the columns of a part that has no data. The last is its coverage.
-func gap(columns int) []string { return append(slices.Repeat([]string{"-"}, columns-1), "no data") }
+// gap fills the columns of a part that has no data.
+func gap(columns int) []string { return slices.Repeat([]string{"-"}, columns) }
+
+func coverageCell(s *State) string {
+	if s == nil {
+		return "no data"
+	}
+	return unit.Percent(s.Coverage, 1)
+}
+
+func repairCell(incidents Incidents) string {
+	if incidents.MedianRepairSeconds == nil {
+		return "-"
+	}
+	return unit.Span(*incidents.MedianRepairSeconds)
+}
+
+func (v view) repairSheet() *render.Table {
+	result := newSheet("Availability and repairs", []string{v.groupTitle()},
+		"Links", "Available", "Lost: down", "Lost: degraded", "Incidents", "Still open", "Median repair")
+	for _, group := range v.rows() {
+		state := gap(3)
+		if s := group.Total.State; s != nil {
+			state = []string{unit.Percent(s.Availability, 3), unit.Percent(s.LostDownRatio, 3), unit.Percent(s.LostDegradedRatio, 3)}
+		}
+		result.Add(slices.Concat([]string{v.groupName(group), fmt.Sprintf("%.0f", group.PeakLinks)}, state,
+			[]string{strconv.Itoa(group.Incidents.Count), strconv.Itoa(group.Incidents.Open), repairCell(group.Incidents)})...)
+	}
+	return result
+}
 
 func (v view) bandwidthSheet() *render.Table {
-	columns := []string{"Links", "Expected", "Negotiated", "Lost", "Coverage", "Used", "Trend/30d", "Coverage"}
+	columns := []string{"Expected", "Negotiated", "Lost", "Used", "Trend/30d"}
 	if v.probed() {
-		columns = append(columns, "Measured", "Ceiling", "Coverage")
+		columns = append(columns, "Measured", "Ceiling")
 	}
 	result := newSheet("Mean bandwidth", []string{v.groupTitle()}, columns...)
 	for _, group := range v.rows() {
-		state, traffic, probes := gap(4), gap(3), gap(3)
+		state, traffic, probes := gap(3), gap(2), gap(2)
 		if s := group.Total.State; s != nil {
-			state = []string{unit.BitRate(s.Expected), unit.BitRate(s.Negotiated), unit.BitRate(s.Lost), unit.Percent(s.Coverage, 1)}
+			state = []string{unit.BitRate(s.Expected), unit.BitRate(s.Negotiated), unit.BitRate(s.Lost)}
 		}
 		if t := group.Total.Traffic; t != nil {
-			traffic = []string{unit.BitRate(t.Used), trendCell(group.Trend), unit.Percent(t.Coverage, 1)}
+			traffic = []string{unit.BitRate(t.Used), trendCell(group.Trend)}
 		}
 		if p := group.Total.Probes; p != nil {
-			probes = []string{unit.BitRate(p.Measured), unit.BitRate(p.Ceiling), unit.Percent(p.Coverage, 1)}
+			probes = []string{unit.BitRate(p.Measured), unit.BitRate(p.Ceiling)}
 		}
-		row := slices.Concat([]string{v.groupName(group), fmt.Sprintf("%.0f", group.PeakLinks)}, state, traffic, probes)
-		result.Add(row...)
+		result.Add(slices.Concat([]string{v.groupName(group)}, state, traffic, probes)...)
 	}
 	return result
 }
 
 func (v view) periodSheet() *render.Table {
-	columns := []string{"Available", "Down h", "Degraded h", "Lost", "Coverage", "Mean use", "p95 use", "Coverage"}
+	columns := []string{"Available", "Down h", "Degraded h", "Lost", "Mean use", "p95 use"}
 	if v.probed() {
-		columns = append(columns, "Of ceiling", "Coverage")
+		columns = append(columns, "Of ceiling")
 	}
 	period := v.report.Period
-	result := newSheet("By "+string(period), []string{v.groupTitle(), "Period"}, columns...)
+	result := newSheet("By "+string(period), []string{v.groupTitle(), "Period"}, append(columns, "Coverage")...)
 	for _, group := range v.rows() {
 		add := func(name string, figures Figures) {
-			result.Add(append([]string{v.groupName(group), name}, figures.cells()...)...)
+			result.Add(slices.Concat([]string{v.groupName(group), name}, figures.cells()[:len(columns)], []string{coverageCell(figures.State)})...)
 		}
 		for _, figures := range group.Periods {
 			add(period.describe(figures.Range), figures)
@@ -121,25 +149,25 @@ func (v view) periodSheet() *render.Table {
 }
 
 func (f Figures) cells() []string {
-	state, traffic, probes := gap(5), gap(3), gap(2)
+	state, traffic, probes := gap(4), gap(2), gap(1)
 	if s := f.State; s != nil {
-		state = []string{unit.Percent(s.Availability, 3), unit.Hours(s.DownHours), unit.Hours(s.DegradedHours), unit.Percent(s.LostRatio, 3), unit.Percent(s.Coverage, 1)}
+		state = []string{unit.Percent(s.Availability, 3), unit.Hours(s.DownHours), unit.Hours(s.DegradedHours), unit.Percent(s.LostRatio, 3)}
 	}
 	if t := f.Traffic; t != nil {
-		traffic = []string{unit.Percent(t.Mean, 1), unit.Percent(t.P95, 1), unit.Percent(t.Coverage, 1)}
+		traffic = []string{unit.Percent(t.Mean, 1), unit.Percent(t.P95, 1)}
 	}
 	if p := f.Probes; p != nil {
-		probes = []string{unit.Percent(p.Ratio, 1), unit.Percent(p.Coverage, 1)}
+		probes = []string{unit.Percent(p.Ratio, 1)}
 	}
 	return slices.Concat(state, traffic, probes)
 }
 
 func (v view) worstSheet() *render.Table {
 	title := fmt.Sprintf("Worst links (%d of %d that lost capacity)", len(v.Worst), v.ImpairedLinks)
-	result := newSheet(title, []string{"Link", "First loss", "Last loss"}, "Down h", "Degraded h", "Mean loss")
+	result := newSheet(title, []string{"Link", "First loss", "Last loss"}, "Incidents", "Down h", "Degraded h", "Mean loss")
 	for _, link := range v.Worst {
-		result.Add(link.Name, link.Impaired.From.Format(minuteLayout), link.Impaired.To.Format(minuteLayout),
-			unit.Hours(link.DownHours), unit.Hours(link.DegradedHours), unit.BitRate(link.Lost))
+		result.Add(text.Join(": ", link.Labels[clusterLabel], link.Name), link.Impaired.From.Format(minuteLayout), link.Impaired.To.Format(minuteLayout),
+			strconv.Itoa(link.Incidents), unit.Hours(link.DownHours), unit.Hours(link.DegradedHours), unit.BitRate(link.Lost))
 	}
 	return result
 }

@@ -3,14 +3,11 @@ package render
 import (
 	"fmt"
 	"math"
-	"strings"
 )
 
-// The plot's place in a chart's 560 by 220 view box.
-const (
-	plotLeft, plotRight = 68.0, 550.0
-	plotTop, plotBottom = 10.0, 194.0
-)
+// A chart is not scaled, so that its labels keep their size on any screen: heights
+// are in pixels, and horizontal places in percent of its width.
+const plotTop, plotBottom = 10.0, 164.0
 
 // Chart is curves over a row of periods.
 type Chart struct {
@@ -44,9 +41,12 @@ type drawing struct {
 }
 
 type line struct {
-	Name, Path string
-	Dots       []dot
+	Name    string
+	Strokes []stroke
+	Dots    []dot
 }
+
+type stroke struct{ From, To dot }
 
 type dot struct {
 	X, Y float64
@@ -117,22 +117,21 @@ func (c Chart) draw() drawing {
 
 // trace lifts the pen at each gap.
 func (c Chart) trace(curve Curve, vertical axis) line {
-	var path strings.Builder
-	result, pen := line{Name: curve.Name}, 'M'
+	result := line{Name: curve.Name}
 	for i, value := range curve.Values {
 		if math.IsNaN(value) {
-			pen = 'M'
 			continue
 		}
 		tip := fmt.Sprintf("%s, %s: %s", curve.Name, c.Periods[i].Name, c.Label(math.Round(value*1000)/1000))
 		at := dot{c.Periods[i].middle(), vertical.y(value), tip}
-		fmt.Fprintf(&path, "%c%g %g", pen, at.X, at.Y)
-		result.Dots, pen = append(result.Dots, at), 'L'
+		if i > 0 && !math.IsNaN(curve.Values[i-1]) {
+			result.Strokes = append(result.Strokes, stroke{result.Dots[len(result.Dots)-1], at})
+		}
+		result.Dots = append(result.Dots, at)
 	}
-	result.Path = path.String()
 	return result
 }
 
-func x(share float64) float64 { return tenths(plotLeft + share*(plotRight-plotLeft)) }
+func x(share float64) float64 { return tenths(100 * share) }
 
 func (p Period) middle() float64 { return x((p.From + p.To) / 2) }

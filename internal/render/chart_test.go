@@ -2,7 +2,6 @@ package render
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"testing"
 
@@ -18,9 +17,9 @@ func TestAGapBreaksTheLine(t *testing.T) {
 		chart.Periods = append(chart.Periods, Period{From: float64(i) / 4, To: float64(i+1) / 4})
 	}
 	drawn := chart.draw()
-	pens := regexp.MustCompile(`[^ML]`).ReplaceAllString(drawn.Lines[0].Path, "")
-	if pens != "MLM" || !slices.Equal(drawn.Gaps, []band{{309, 120.5}}) {
-		t.Errorf("strokes %s, shaded %v", pens, drawn.Gaps)
+	strokes := drawn.Lines[0].Strokes
+	if len(strokes) != 1 || strokes[0].To.X != 37.5 || len(drawn.Lines[0].Dots) != 3 || !slices.Equal(drawn.Gaps, []band{{50, 25}}) {
+		t.Errorf("strokes %v, shaded %v", strokes, drawn.Gaps)
 	}
 }
 

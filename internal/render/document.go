@@ -33,7 +33,7 @@ type Document struct {
 // Link is relative to the page.
 type Link struct{ Text, Address string }
 
-// Section shows its parts in the order of its fields. Cards and charts are for HTML only.
+// Section shows its parts in the order of its fields. Charts are for HTML only.
 type Section struct {
 	Title, Caption string
 	Cards          []Card
@@ -44,6 +44,9 @@ type Section struct {
 
 // Card is a headline figure.
 type Card struct{ Title, Value, Detail string }
+
+// String is the card as a line of text.
+func (c Card) String() string { return c.Title + ": " + c.Value + " (" + c.Detail + ")" }
 
 // Item is a finding, with a level and a label, or else a plain note.
 type Item struct {

@@ -19,8 +19,11 @@ func (d *Document) markdown() string {
 		if s.Caption != "" {
 			fmt.Fprintf(&out, "\n%s\n", markdownSentence(s.Caption))
 		}
-		if len(s.Items) > 0 {
+		if len(s.Items)+len(s.Cards) > 0 {
 			out.WriteString("\n")
+		}
+		for _, card := range s.Cards {
+			fmt.Fprintf(&out, "- %s\n", escapeMarkdown(card.String()))
 		}
 		for _, item := range s.Items {
 			out.WriteString(item.markdown())

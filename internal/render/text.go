@@ -47,6 +47,9 @@ func (d *Document) text(color bool) string {
 		t.WriteString("\n")
 		t.paragraph(bold, "", "", s.Title)
 		t.paragraph(faint, indent, indent, s.Caption)
+		for _, card := range s.Cards {
+			t.paragraph(plain, indent, indent, card.String())
+		}
 		for i, item := range s.Items {
 			if i > 0 && item.Advice != "" {
 				t.WriteString("\n")
@@ -54,7 +57,7 @@ func (d *Document) text(color bool) string {
 			t.item(item)
 		}
 		for i, table := range s.Tables {
-			if i > 0 || len(s.Items) > 0 {
+			if i > 0 || len(s.Items)+len(s.Cards) > 0 {
 				t.WriteString("\n")
 			}
 			t.table(table, d.Long)

@@ -68,6 +68,21 @@ func Age(seconds float64) string {
 	}
 }
 
+// Span reads like "45 s", "12 min", "6.5 h" or "3.2 days".
+func Span(seconds float64) string {
+	const minute, hour, day = 60, 3600, 86400
+	switch {
+	case seconds < 2*minute:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds < 2*hour:
+		return fmt.Sprintf("%.0f min", seconds/minute)
+	case seconds < 2*day:
+		return fmt.Sprintf("%.1f h", seconds/hour)
+	default:
+		return fmt.Sprintf("%.1f days", seconds/day)
+	}
+}
+
 // Time reads like "2026-03-01T03:00:00Z".
 func Time(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 

@@ -32,8 +32,8 @@ func TestCausesInhibitTheirEffects(t *testing.T) {
 		"stuck device":              {"IBDeviceUnresponsive instance=a device=mlx5_0", "-IBLinkDown" + port, "IBLinkDown" + otherPort},
 		"fewer devices, none named": {"IBDeviceMissing instance=a", "IBConfigReloadFailed instance=a"},
 		"bad cable": {
-			"IBLinkDegraded" + port, "-IBLinkFlapping" + port, "-IBSymbolErrors" + port, "IBLinkFlapping" + otherPort, "-IBPortUnreachable" + otherPort,
-			"IBFabricLinkDegraded cable=1", "-IBFabricLinkFlapping cable=1", "IBFabricLinkFlapping cable=2", "-IBFabricLinkErrors cable=2",
+			"IBLinkDegraded severity=critical" + port, "-IBLinkFlapping" + port, "-IBSymbolErrors" + port, "IBLinkFlapping" + otherPort, "-IBPortUnreachable" + otherPort,
+			"IBFabricLinkDegraded severity=critical cable=1", "-IBFabricLinkFlapping cable=1", "IBFabricLinkFlapping cable=2", "-IBFabricLinkErrors cable=2",
 		},
 		"narrow bus": {"IBPCIeDegraded severity=critical instance=a device=mlx5_0", "-IBPortSlow" + port, "IBPortSlow" + otherPort},
 		"no master":  {"IBFabricNoMaster", "-IBNoSubnetManager" + port, "-IBFabricLinkInactive cable=1", "IBLinkDown" + otherPort},

@@ -1,0 +1,160 @@
+package capacity
+
+import "fmt"
+
+// definition is one series of single links. The rules record it, and a report
+// evaluates it over the exporter's series for the time before they did.
+type definition struct {
+	name, comment string
+	// promql names other definitions only through read.
+	promql func(read reader) string
+}
+
+// reader gives PromQL for a definition's series, as one operand.
+type reader func(*definition) string
+
+func byName(d *definition) string { return d.name }
+
+// inline needs no rules.
+func inline(d *definition) string { return "(" + d.promql(inline) + ")" }
+
+// linkKind is the definitions of hosts' ports, or of cables between switches.
+type linkKind struct {
+	// plural is what the names of sums call these links.
+	plural string
+	// counted is 1 for each link that counts, with the labels that name it.
+	counted                                   *definition
+	expected, negotiated, lost, used, payload *definition
+	// measured and ceiling are nil for links that are not probed.
+	measured, ceiling *definition
+}
+
+// loss is present only while a link falls short, so a year of it is small.
+func (k *linkKind) loss(read reader) string {
+	expected, negotiated := read(k.expected), read(k.negotiated)
+	return withLabel(fmt.Sprintf("%s and %s == 0", expected, negotiated), "loss", "down") +
+		"\nor " + withLabel(fmt.Sprintf("%s - (%s > 0) > 0", expected, negotiated), "loss", "degraded")
+}
+
+func withLabel(expression, label, value string) string {
+	return fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expression, label, value)
+}
+
+func constant(promql string) func(reader) string { return func(reader) string { return promql } }
+
+const (
+	portKeys = "cluster, job, instance, device, port"
+	lostCard = `ib_problem{problem=~"device_(missing|failed)"} == 1`
+)
+
+func hostPorts() *linkKind {
+	k := &linkKind{plural: "ports"}
+	k.counted = &definition{"port:ib_ports:sum", `The ports that count, with the labels that all other series inherit. Only
+cables count; a 0.1.0 exporter serves no role, and its virtual functions do not.
+A lost card counts. A port of unknown condition does not: its device is stuck,
+or its host has just booted. An exporter that is scraped twice counts once. topk
+keeps a join one-to-one while an info label changes.`, constant(`(
+  ib_expected_rate_bytes_per_second > bool 0
+  unless ib_port_ignored
+  unless ignoring (role) ib_port_role_info{role!="cable"}
+  unless ignoring (port) (ib_device_virtual_function unless ignoring (port, role) ib_port_role_info{role="cable"})
+  unless (
+    (ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second)
+    unless on (cluster, job, instance, device) ` + lostCard + `
+  )
+  unless (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
+  unless ignoring (device, port, node) (
+    ib_node_info unless ignoring (node) topk by (cluster, instance) (1, ib_node_info)
+  )
+)
+* on (` + portKeys + `) group_left (network, rail)
+  topk by (` + portKeys + `) (1,
+    ib_port_info or on (` + portKeys + `) ib_expected_rate_bytes_per_second > bool 0
+  )
+* on (cluster, job, instance) group_left (node)
+  topk by (cluster, job, instance) (1,
+    ib_node_info or on (cluster, job, instance) label_join(
+      group by (cluster, job, instance) (ib_expected_rate_bytes_per_second), "node", "", "instance"
+    )
+  )`)}
+
+	// Each of the others uses the counted ports only as a factor, which derivedPortQueries relies on.
+	ofPort := func(what, comment, promql string) *definition {
+		return &definition{"port:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
+			return read(k.counted) + " * ignoring (node, network, rail) group_left () " + promql
+		}}
+	}
+	k.expected = ofPort("expected", "", "ib_expected_rate_bytes_per_second")
+	k.negotiated = ofPort("negotiated", "A port that waits for a subnet manager has a rate but carries nothing.", `(
+  ib_rate_bytes_per_second * (ib_state_id >= bool 4)
+  or ib_rate_bytes_per_second
+  or 0 * ib_expected_rate_bytes_per_second and on (cluster, job, instance, device) `+lostCard+`
+)`)
+	k.lost = &definition{"port:ib_lost_bytes_per_second:sum", "Present only while a port falls short, so a year of it is small.", k.loss}
+	k.used = ofPort("used", "The busier direction of a link that is up. A counter stuck at its maximum would read as idle.", `(
+  (
+    rate(ib_port_data_transmitted_bytes_total[5m]) > rate(ib_port_data_received_bytes_total[5m])
+    or rate(ib_port_data_received_bytes_total[5m])
+  )
+  and ib_payload_rate_bytes_per_second > 0
+  unless ib_state_id < 4
+  unless ignoring (counter) ib_saturated{counter=~"port_(xmit|rcv)_data(_64)?"}
+)`)
+	k.payload = ofPort("payload", "After line encoding. The sums call it usable, for the ports that have a used rate.",
+		"ib_payload_rate_bytes_per_second")
+
+	const (
+		best    = `ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}`
+		ceiling = `ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"}`
+	)
+	ofProbes := func(what, comment, series, other string) *definition {
+		return &definition{"port:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
+			return fmt.Sprintf("%s * on (%s) group_left ()\n  max by (%[2]s) (%s)\nand on (%[2]s) %[4]s", read(k.counted), portKeys, series, other)
+		}}
+	}
+	k.measured = ofProbes("measured", "A TCP probe measures the IP stack, not the port.", best, ceiling)
+	k.ceiling = ofProbes("ceiling", "The best ceiling among the same ports' paths.", ceiling, best)
+	return k
+}
+
+// switchCables also returns the ends of the cables, which the other definitions build on.
+func switchCables() (k *linkKind, ends *definition) {
+	const (
+		endKeys  = "cluster, job, instance, guid, port"
+		inactive = `unless on (` + endKeys + `) ib_fabric_link_info{state=~"INIT|ARMED"}`
+	)
+	ends = &definition{"end:ib_cable_ends:sum", `The ends whose rate a recent sweep knows. An exporter serves its last result
+for ever, so an old one must become a gap.`, constant(`(ib_fabric_expected_rate_bytes_per_second > bool 0 and ib_fabric_rate_bytes_per_second)
+* on (` + endKeys + `) group_left (cable)
+  topk by (` + endKeys + `) (1, ib_fabric_link_info{link_type="switch"})
+and on (cluster, job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds`)}
+
+	k = &linkKind{plural: "cables"}
+	k.counted = &definition{"cable:ib_cables:sum", "Names a cable from the end that its cable label stands for.", func(read reader) string {
+		return `topk by (cluster, cable) (1,
+  group by (cluster, cable, name, port, neighbor, neighbor_port) (
+    label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
+    and ib_fabric_link_info{link_type="switch"}
+    and on (cluster, job, instance, cable) ` + read(ends) + `
+  )
+)`
+	}}
+	ofCable := func(what, comment, promql string) *definition {
+		return &definition{"cable:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
+			return "max by (cluster, cable) (" + read(ends) + " * ignoring (cable) group_left () " + promql + ")"
+		}}
+	}
+	k.expected = ofCable("expected", "", "ib_fabric_expected_rate_bytes_per_second")
+	k.negotiated = ofCable("negotiated", "", "(\n  (ib_fabric_rate_bytes_per_second "+inactive+")\n  or 0 * ib_fabric_rate_bytes_per_second\n)")
+	k.lost = &definition{"cable:ib_lost_bytes_per_second:sum", "", func(read reader) string {
+		return "(\n" + indent(k.loss(read), "  ") + "\n) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) " + read(k.counted)
+	}}
+	k.used = ofCable("used", "Each end transmits one direction; the busier one counts.", `(
+  rate(ib_fabric_port_data_transmitted_bytes_total[5m])
+  and ib_fabric_payload_rate_bytes_per_second > 0
+  `+inactive+`
+  unless ignoring (counter) ib_fabric_saturated{counter="port_xmit_data"}
+)`)
+	k.payload = ofCable("payload", "", "ib_fabric_payload_rate_bytes_per_second")
+	return k, ends
+}
