@@ -13,7 +13,7 @@ LDFLAGS   := -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION) \
 GOBUILD   := go build -trimpath -ldflags '$(LDFLAGS)'
 
 # Each suite is a build tag and a folder under test/.
-SUITES    := system lab fabric stack soak install
+SUITES    := system lab fabric stack dashboards soak install
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .PHONY: build demo test $(SUITES:%=test-%) bench fuzz generate vet lint clean
@@ -29,6 +29,11 @@ test:
 
 $(SUITES:%=test-%): test-%:
 	go test -count=1 -timeout 20m -tags $* ./test/$*/... $(TESTFLAGS)
+
+DRAW := test/dashboards/testdata/draw
+test-dashboards: $(DRAW)/node_modules
+$(DRAW)/node_modules: $(DRAW)/package-lock.json
+	npm ci --ignore-scripts --prefix $(DRAW)
 
 bench:
 	go test -count=1 -timeout 90m -p 1 -tags bench,lab,fabric -run '^$$' -bench '$(or $(BENCH),.)' ./... $(TESTFLAGS)
@@ -50,6 +55,6 @@ lint:
 	go run $(GOLANGCI) run
 
 clean:
-	rm -rf ib_exporter dist .cache
+	rm -rf ib_exporter dist .cache $(DRAW)/node_modules
 
 -include deploy/dist.mk

@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/grafana/grafana-foundation-sdk/go/units"
+)
 
 const inNetworks = inJobs + `, network=~"$network"`
 
@@ -9,7 +13,7 @@ func capacityBoard() board {
 		title: "Capacity", since: "30d",
 		description: "Expected, negotiated, measured and used bandwidth over time. It needs the recording rules of alerts/capacity.yml.",
 		variables: variables(
-			anyOf("job", "Job", "rail:ib_ports:sum").Description("An exporter that two jobs scrape is counted in only one of them."),
+			jobVariable("rail:ib_ports:sum"),
 			anyOf("network", "Network", "rail:ib_ports:sum{"+inJobs+"}"),
 		),
 		rows: []row{capacitySummary(), capacityOverTime(), capacityLosses(), capacityOfSwitchLinks()},
@@ -38,19 +42,19 @@ const samplesPerHour = "60"
 func capacitySummary() row {
 	const window = "$__range"
 	return row{"In the time range", []panel{
-		figure{"Availability", "Share of port time with the link up. A missing card counts as down; a node that is off does not count.",
-			share, goodFrom(0.99, 0.999), "1 - " + ratio("", "ports_down", "ports", window)},
-		figure{"Capacity lost", "Share of the expected bandwidth lost to links that were down or degraded.",
-			share, worseFrom(0.01, "orange"), ratio("", "lost_bytes_per_second", "expected_bytes_per_second", window)},
-		figure{"Degraded port-hours", "Time that ports ran below their expected rate, added up.",
-			hours, plain(), total("", "ports_degraded", window) + " / " + samplesPerHour},
-		figure{"Mean utilization", "Traffic in each port's busier direction, as a share of the payload rate.",
-			share, plain(), ratio("", "used_bytes_per_second", "usable_bytes_per_second", window)},
-		figure{"Measured against ceiling", "Best RDMA write bandwidth of the probed ports, as a share of what their links and buses allow.",
-			share, goodFrom(0.6, 0.8), ratio("", "measured_bytes_per_second", "ceiling_bytes_per_second", window)},
-		figure{"Time with data", "Share of the time range that was recorded. The other figures describe only that part.",
-			share, goodFrom(0.5, 0.95),
-			"clamp_max(max(count_over_time(rail:ib_ports:sum{" + inNetworks + "}[$__range])) * 60 / $__range_s, 1)"},
+		figure{title: "Availability", description: "Share of port time with the link up. A missing card counts as down; a node that is off does not count.",
+			unit: share, colors: goodFrom(0.99, 0.999), query: "1 - " + ratio("", "ports_down", "ports", window)},
+		figure{title: "Capacity lost", description: "Share of the expected bandwidth lost to links that were down or degraded.",
+			unit: share, colors: worseFrom(0.01, "orange"), query: ratio("", "lost_bytes_per_second", "expected_bytes_per_second", window)},
+		figure{title: "Degraded port-hours", description: "Time that ports ran below their expected rate, added up.",
+			unit: hours, colors: plain(), query: total("", "ports_degraded", window) + " / " + samplesPerHour},
+		figure{title: "Mean utilization", description: "Traffic in each port's busier direction, as a share of the payload rate.",
+			unit: share, colors: plain(), query: ratio("", "used_bytes_per_second", "usable_bytes_per_second", window)},
+		figure{title: "Measured against ceiling", description: "Best RDMA write bandwidth of the probed ports, as a share of what their links and buses allow.",
+			unit: share, colors: goodFrom(0.6, 0.8), query: ratio("", "measured_bytes_per_second", "ceiling_bytes_per_second", window)},
+		figure{title: "Time with data", description: "Share of the time range that was recorded. The other figures describe only that part.",
+			unit: share, colors: goodFrom(0.5, 0.95),
+			query: "clamp_max(max(count_over_time(rail:ib_ports:sum{" + inNetworks + "}[$__range])) * 60 / $__range_s, 1)"},
 	}}
 }
 
@@ -67,49 +71,50 @@ func capacityOverTime() row {
 		},
 		graph{
 			title: "Utilization by network", width: 12, unit: share, step: step, description: "Traffic as a share of the payload rate.",
-			lines: []line{{"{{network}}", ratio("network", "used_bytes_per_second", "usable_bytes_per_second", window)}},
+			lines: []line{{"{{cluster}} {{network}}", ratio("cluster, network", "used_bytes_per_second", "usable_bytes_per_second", window)}},
 		},
 		graph{
 			title: "Utilization by rail", width: 12, unit: share, step: step, description: "Rails of one network should carry about the same.",
-			lines: []line{{"{{rail}}", ratio("rail", "used_bytes_per_second", "usable_bytes_per_second", window)}},
+			lines: []line{{railLegend, ratio("cluster, rail", "used_bytes_per_second", "usable_bytes_per_second", window)}},
 		},
 		graph{
-			title: "Capacity lost by rail", width: 12, unit: share, step: step, description: "Share of the expected bandwidth that was down or degraded.",
-			lines: []line{{"{{rail}}", ratio("rail", "lost_bytes_per_second", "expected_bytes_per_second", window)}},
+			title: "Capacity lost by rail", width: 12, unit: share, top: 0.01, step: step, description: "Share of the expected bandwidth that was down or degraded.",
+			lines: []line{{railLegend, ratio("cluster, rail", "lost_bytes_per_second", "expected_bytes_per_second", window)}},
 		},
 		graph{
 			title: "Measured against ceiling by rail", width: 12, unit: share, step: step,
 			description: "A slow decline shows here before any port is blamed.",
-			lines:       []line{{"{{rail}}", ratio("rail", "measured_bytes_per_second", "ceiling_bytes_per_second", window)}},
+			lines:       []line{{railLegend, ratio("cluster, rail", "measured_bytes_per_second", "ceiling_bytes_per_second", window)}},
 		},
 	}}
 }
 
-// worstLinks ranks a sparse series of losses by the bandwidth lost on average over the time range.
+// worstLinks ranks a sparse series of losses by the traffic that could not be carried.
 func worstLinks(keys, selector string) []value {
 	over := func(function string) string {
-		return fmt.Sprintf("sum by (%s) (%s(%s[$__range]))", keys, function, selector)
+		return fmt.Sprintf("sum by (cluster, %s) (%s(%s[$__range]))", keys, function, selector)
 	}
-	worst := "topk(20, " + over("sum_over_time") + " * 8 * 60 / $__range_s)"
+	worst := "topk(20, " + over("sum_over_time") + " * 60)"
 	return []value{
-		{title: "mean loss", unit: bitRate, query: worst},
+		{title: "not carried", unit: units.BytesSI, query: worst},
+		{title: "mean loss", unit: bitRate, query: over("sum_over_time") + " / " + over("count_over_time") + " * 8 and " + worst},
 		{title: "time", unit: hours, query: over("count_over_time") + " / " + samplesPerHour + " and " + worst},
 	}
 }
 
 func capacityLosses() row {
 	ofNodes := func(series string) string {
-		return fmt.Sprintf("sum by (node) (node:ib_%s_bytes_per_second:sum{%s})", series, inNetworks)
+		return fmt.Sprintf("sum by (cluster, node) (node:ib_%s_bytes_per_second:sum{%s})", series, inNetworks)
 	}
 	return row{"Where", []panel{
 		list{
-			title: "Worst host links", width: 12, empty: "No capacity was lost",
-			description: "The 20 ports that lost most bandwidth, averaged over the time range.",
-			labels:      []string{"node", "device", "port", "loss"},
+			title: "Worst host links", width: 16, empty: "No capacity was lost",
+			description: "The 20 ports that lost most: their loss while it lasted, times how long that was.",
+			labels:      []string{"cluster", "node", "device", "port", "loss"},
 			values:      worstLinks("node, device, port, loss", "port:ib_lost_bytes_per_second:sum{"+inNetworks+"}"),
 		},
 		list{
-			title: "Busiest nodes", width: 12, labels: []string{"node"},
+			title: "Busiest nodes", width: 8, labels: []string{"cluster", "node"},
 			description: "The 20 nodes with the highest utilization at the end of the time range.",
 			values:      []value{{title: "utilization", unit: share, query: "topk(20, " + ofNodes("used") + " / " + ofNodes("usable") + ")"}},
 		},
@@ -119,16 +124,16 @@ func capacityLosses() row {
 func capacityOfSwitchLinks() row {
 	return row{"Links between switches", []panel{
 		graph{
-			title: "Bandwidth between switches", width: 12, unit: bitRate, step: "5m",
+			title: "Bandwidth between switches", width: 8, unit: bitRate, step: "5m", empty: "No node sweeps",
 			description: "Sums over the cables that join two switches, in every job and network. It needs --collector.fabric.",
-			lines: lineEach("%s", "avg_over_time(fabric:ib_%s_bytes_per_second:sum[$__interval]) * 8",
+			lines: lineEach("%s", "sum(avg_over_time(fabric:ib_%s_bytes_per_second:sum{"+inCluster+"}[$__interval])) * 8",
 				counter{"expected", "expected"}, counter{"negotiated", "negotiated"}, counter{"used", "used"}),
 		},
 		list{
-			title: "Worst switch links", width: 12, empty: "No capacity was lost, or no node sweeps",
-			description: "The 20 cables that lost most bandwidth, averaged over the time range.",
+			title: "Worst switch links", width: 16, height: 8, empty: "No capacity was lost, or no node sweeps",
+			description: "The 20 cables that lost most: their loss while it lasted, times how long that was.",
 			labels:      []string{"name", "port", "neighbor", "neighbor_port", "loss"},
-			values:      worstLinks("name, port, neighbor, neighbor_port, loss", "cable:ib_lost_bytes_per_second:sum"),
+			values:      worstLinks("name, port, neighbor, neighbor_port, loss", "cable:ib_lost_bytes_per_second:sum{"+inCluster+"}"),
 		},
 	}}
 }

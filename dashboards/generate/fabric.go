@@ -3,7 +3,7 @@ package main
 import "fmt"
 
 const (
-	endKeys    = "guid, port"
+	endKeys    = "cluster, guid, port"
 	endNames   = "name, neighbor, neighbor_port"
 	fabricEnds = "ib_fabric_link_info{" + inJobs + "}"
 )
@@ -11,7 +11,7 @@ const (
 func fabricBoard() board {
 	return board{
 		title: "Fabric", description: "Switches and cables, as the nodes that run --collector.fabric see them.", since: "6h", refresh: "1m",
-		variables: variables(anyOf("job", "Job", "ib_fabric_sweep_success")),
+		variables: variables(anyOf("job", "Job", "ib_fabric_sweep_success{"+inCluster+"}").Description("The graphs are of all jobs.")),
 		rows:      []row{fabricSummary(), fabricProblems(), fabricLoad(), fabricManagement()},
 	}
 }
@@ -20,20 +20,28 @@ func perEnd(expression string) string { return "max by (" + endKeys + ") (" + ex
 
 func withEndNames(expression string) string { return with(expression, endKeys, endNames, fabricEnds) }
 
+func ofFabric(what string) string { return "fabric:ib_" + what + "{" + inCluster + "}" }
+
 func fabricSummary() row {
 	nodes := func(kind string) string {
-		return fmt.Sprintf("sum(max by (subnet) (ib_fabric_nodes{type=%q, %s}))", kind, inJobs)
+		return fmt.Sprintf("sum(max by (cluster, subnet) (ib_fabric_nodes{type=%q, %s}))", kind, inJobs)
 	}
 	return row{"Now", []panel{
-		figure{"Cables with a problem", "Each cable counts once, however many ends and sweepers see it.", count, worseFrom(1, "red"),
-			countOf("group by (cable) (ib_fabric_problem{"+inJobs+"})", fabricEnds)},
-		figure{"Cables", "Cables that a sweep sees or remembers.", count, plain(), "count(group by (cable) (" + fabricEnds + "))"},
-		figure{"Switches", "Switches that answered the last sweep.", count, plain(), nodes("switch")},
-		figure{"Adapters", "Host adapters that answered the last sweep.", count, plain(), nodes("host")},
-		figure{"Subnets without a master", "Subnets in which no subnet manager is master.", count, worseFrom(1, "red"),
-			"sum(max by (subnet) (ib_fabric_master_subnet_managers{" + inJobs + "}) == bool 0)"},
-		figure{"Age of the sweep", "Of the oldest sweep on show. When sweeps fail, the last good one stays.", seconds, worseFrom(300, "orange"),
-			"max(ib_fabric_sweep_age_seconds{" + inJobs + "})"},
+		figure{title: "Cables with a problem", description: "Each cable counts once, however many ends and sweepers see it.",
+			unit: count, colors: worseFrom(1, "red"),
+			query: countOf("group by (cluster, cable) (ib_fabric_problem{"+inJobs+"})", fabricEnds)},
+		figure{title: "Cables", description: "Cables that a sweep sees or remembers.",
+			unit: count, colors: plain(), query: "count(group by (cluster, cable) (" + fabricEnds + "))"},
+		figure{title: "Switches", description: "Switches that answered the last sweep.",
+			unit: count, colors: plain(), query: nodes("switch")},
+		figure{title: "Adapters", description: "Host adapters that answered the last sweep.",
+			unit: count, colors: plain(), query: nodes("host")},
+		figure{title: "Subnets without a master", description: "Subnets in which no subnet manager is master.",
+			unit: count, colors: worseFrom(1, "red"),
+			query: "sum(max by (cluster, subnet) (ib_fabric_master_subnet_managers{" + inJobs + "}) == bool 0)"},
+		figure{title: "Age of the sweep", description: "Of the oldest sweep on show. When sweeps fail, the last good one stays.",
+			unit: seconds, colors: worseFrom(300, "orange"),
+			query: "max(ib_fabric_sweep_age_seconds{" + inJobs + "})"},
 	}}
 }
 
@@ -43,35 +51,31 @@ func fabricProblems() row {
 	problems := fmt.Sprintf("topk(200, max by (%s, %s, cable, problem) ((%s) and on (%[1]s, cable) %[4]s))",
 		endKeys, endNames, problemLevel("ib_fabric_problem", `problem!="neighbor_silent", `+inJobs), firstEnd)
 	problems += fmt.Sprintf(` or topk(50, max by (%s, %s, cable, problem) (ib_fabric_problem{problem="neighbor_silent", %s}))`, endKeys, endNames, inJobs)
-	rate := func(metric string) string {
-		return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () %s * 8", problems, endKeys, perEnd(metric))
-	}
+	rate := func(metric string) string { return valueOf(problems, endKeys, metric) + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
 			title: "Problems", width: 24, empty: "No problems",
 			description: "The worst 200 cables, with both ends. `cable` is what `ib_exporter forget` takes.",
-			labels:      []string{"name", "port", "neighbor", "neighbor_port", "problem", "cable"},
+			labels:      []string{"cluster", "name", "port", "neighbor", "neighbor_port", "problem"}, details: []string{"cable"},
 			values: []value{
 				{title: "severity", unit: count, names: levels(), query: problems},
 				{title: "rate", unit: bitRate, query: rate("ib_fabric_rate_bytes_per_second")},
 				{title: "expected", unit: bitRate, query: rate("ib_fabric_expected_rate_bytes_per_second")},
+				{title: "since", unit: timeAgo, query: valueOf(problems, "cluster, cable, problem", "ib_fabric_problem_since_timestamp_seconds") + " * 1000"},
 			},
 		},
 		graph{
 			title: "Problems over time", width: 12, unit: count, description: "Cables with each problem.",
-			lines: []line{{"{{problem}}", "count by (problem) (group by (cable, problem) (ib_fabric_problem{" + inJobs + "}))"}},
+			lines: []line{
+				{"all", orZero(ofFabric("problems:count"), "ib_fabric_sweep_success{"+inCluster+"}")},
+				{"{{problem}}", "sum by (problem) (" + ofFabric("problems:count") + ")"},
+			},
 		},
 		list{
-			title: "Most errors", width: 12, empty: "No errors",
+			title: "Most errors", width: 12, height: 8, empty: "No errors",
 			description: "The 20 error counters of switch ports that grew most in the time range.",
 			labels:      []string{"name", "port", "neighbor", "neighbor_port", "counter"},
-			values: []value{{title: "increase", unit: count, query: withEndNames("round(topk(20, max by (" + endKeys + ", counter) (" + increaseEach(inJobs,
-				counter{"symbol errors", "ib_fabric_symbol_error_total"},
-				counter{"receive errors", "ib_fabric_port_errors_received_total"},
-				counter{"retrainings", "ib_fabric_link_error_recovery_total"},
-				counter{"link losses", "ib_fabric_link_downed_total"},
-				counter{"discards", "ib_fabric_port_discards_transmitted_total"},
-			) + ") > 0))")}},
+			values:      []value{{title: "increase", unit: count, query: withEndNames(mostErrors(endKeys, "end:ib_errors:increase2m{"+inCluster+"}"))}},
 		},
 	}}
 }
@@ -81,16 +85,15 @@ func fabricRate(metric string) string { return perEnd("rate(" + metric + "{" + i
 
 func fabricLoad() row {
 	load := fabricRate("ib_fabric_port_data_transmitted_bytes_total") + " / " + perEnd("ib_fabric_payload_rate_bytes_per_second > 0")
-	trunkLoad := load + " and on (" + endKeys + `) ib_fabric_link_info{link_type="switch"}`
 	ends := []string{"name", "port", "neighbor", "neighbor_port"}
 	return row{"Load", []panel{
 		graph{
 			title: "Load between switches", width: 24, unit: share,
-			description: "Traffic over 5 minutes as a share of the payload rate, per direction. A busiest link far above the median points at routing.",
+			description: "Each cable's busier direction over 5 minutes, as a share of its payload rate. A busiest link far above the median points at routing.",
 			lines: []line{
-				{"busiest", "max(" + trunkLoad + ")"},
-				{"95th percentile", "quantile(0.95, " + trunkLoad + ")"},
-				{"median", "quantile(0.5, " + trunkLoad + ")"},
+				{"{{cluster}} busiest", ofFabric("load_ratio:max")},
+				{"{{cluster}} 95th percentile", ofFabric("load_ratio:p95")},
+				{"{{cluster}} median", ofFabric("load_ratio:median")},
 			},
 		},
 		list{
@@ -107,15 +110,15 @@ func fabricLoad() row {
 }
 
 func fabricManagement() row {
-	ofSweeper := func(metric string) string { return "max by (node) (" + withNode(metric+"{"+inJobs+"}") + ")" }
+	ofSweeper := func(metric string) string { return "max by (cluster, node) (" + withNode(metric+"{"+inJobs+"}") + ")" }
 	return row{"Subnet managers and sweepers", []panel{
 		list{
-			title: "Subnet managers", width: 12, empty: "No subnet manager", description: "Each subnet should have one master, and a standby.",
+			title: "Subnet managers", width: 12, height: 6, empty: "No subnet manager", description: "Each subnet should have one master, and a standby.",
 			labels: []string{"subnet", "name", "port", "state", "priority"},
-			values: []value{{query: "group by (subnet, name, port, state, priority) (ib_fabric_subnet_manager_info{" + inJobs + "})"}},
+			values: []value{{query: "group by (cluster, subnet, name, port, state, priority) (ib_fabric_subnet_manager_info{" + inJobs + "})"}},
 		},
 		list{
-			title: "Sweepers", width: 12, labels: []string{"node"}, description: "A sweep is partial when some node did not answer.",
+			title: "Sweepers", width: 12, height: 6, labels: []string{"node"}, description: "A sweep is partial when some node did not answer.",
 			values: []value{
 				{title: "age", unit: seconds, query: ofSweeper("ib_fabric_sweep_age_seconds")},
 				{title: "duration", unit: seconds, query: ofSweeper("ib_fabric_sweep_duration_seconds")},

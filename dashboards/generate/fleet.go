@@ -1,115 +1,149 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
 
 const (
 	fleetNodes = "ib_node_info{" + inJobs + "}"
-	fleetPorts = "ib_port_info{" + inJobs + "}"
-	// The ports that should carry traffic: not spare, ignored or a virtual function.
-	fleetExpected = "ib_expected_rate_bytes_per_second{" + inJobs + "} > 0 unless ib_port_ignored" +
-		" unless ignoring (port) ib_device_virtual_function"
+	// railLegend tells apart the rails of several clusters.
+	railLegend = "{{cluster}} {{rail}}"
 )
 
 func fleetBoard() board {
 	return board{
 		title: "Fleet", description: "What is wrong now, and where.", since: "6h", refresh: "1m",
-		variables: variables(anyOf("job", "Job", "ib_node_info")),
+		variables: variables(jobVariable("ib_node_info")),
 		rows:      []row{fleetSummary(), fleetProblems(), fleetComparisons(), fleetLoad()},
 	}
 }
 
-// fleetLevels is problemLevel, with the pages that only the rules can raise for a diskless node.
-func fleetLevels() string {
-	return problemLevel("ib_problem", inJobs) + " or (port:ib_problem:forgotten{" + inJobs + "} * 0 + 2 unless on (" + portKeys + ") ib_port_ignored)"
+func jobVariable(metric string) *dashboard.QueryVariableBuilder {
+	return anyOf("job", "Job", metric+"{"+inCluster+"}").Description("Sums and graphs count an exporter that two jobs scrape in only one of them.")
 }
+
+// inChosenJobs narrows a series that has no job label. It keeps nodes that fail their scrapes.
+func inChosenJobs(expression string) string {
+	return fmt.Sprintf("(%s) and on (%s) up{%s}", expression, nodeKeys, inJobs)
+}
+
+// fleetLevels is the problems as the alerts see them: of any kind, held while a
+// node is silent, and with those that only the rules can raise for a diskless node.
+func fleetLevels() string {
+	return "max by (" + portKeys + ", node, problem) (" + inChosenJobs(problemLevel("port:ib_problem:active", inCluster)) + ")"
+}
+
+func ofRails(what string) string { return "rail:ib_" + what + "{" + inJobs + "}" }
 
 func fleetSummary() row {
 	problems := func(level int) string {
-		return countOf(fmt.Sprintf("max by (%s, problem) (%s) == %d", portKeys, fleetLevels(), level), fleetNodes)
+		return countOf(fmt.Sprintf("%s == %d", fleetLevels(), level), inChosenJobs("instance:ib_node:info"))
 	}
-	expected := perPort(fleetExpected)
 	return row{"Now", []panel{
-		figure{"Critical problems", "Problems of hosts that page.", count, worseFrom(1, "red"), problems(2)},
-		figure{"Warnings", "Problems that can wait for working hours.", count, worseFrom(1, "orange"), problems(1)},
-		figure{"Nodes", "Exporters that answered their last scrape.", count, plain(), "count(group by (instance) (" + fleetNodes + "))"},
-		figure{"Nodes not answering", "Targets that were exporters within the time range and fail their scrape now. Nothing else here counts them.",
-			count, worseFrom(1, "orange"), countOf(
-				"group by (instance) (last_over_time("+fleetNodes+"[$__range]) and on (job, instance) up == 0) unless on (instance) ib_node_info", fleetNodes)},
-		figure{"Active ports", "Ports in the state ACTIVE.", count, plain(), "count(" + perPort("ib_state_id{"+inJobs+"} == 4") + ")"},
-		figure{"Rate against expected", "What the links negotiated, as a share of what they should have. A missing card counts as 0.",
-			share, goodFrom(0.99, 1), fmt.Sprintf("sum(%s and %s) / sum(%[2]s)", perPort("ib_rate_bytes_per_second"), expected)},
+		figure{title: "Critical problems", description: "Problems of hosts that page.",
+			unit: count, colors: worseFrom(1, "red"), query: problems(2), none: "no rules or no nodes"},
+		figure{title: "Warnings", description: "Problems that can wait for working hours.",
+			unit: count, colors: worseFrom(1, "orange"), query: problems(1)},
+		figure{title: "Nodes", description: "Exporters that answered their last scrape.",
+			unit: count, colors: plain(), query: "count(group by (" + nodeKeys + ") (" + fleetNodes + "))"},
+		figure{title: "Nodes not answering", description: "Exporters that fail their scrapes. Their last problems are still shown.",
+			unit: count, colors: worseFrom(1, "orange"), query: countOf(fmt.Sprintf(
+				"group by (%s) (last_over_time(%s[$__range]) and on (%[1]s, job) up == 0) unless on (%[1]s) ib_node_info", nodeKeys, fleetNodes), fleetNodes)},
+		figure{title: "Active ports", description: "Cables that carry traffic. Virtual functions, representors and internal ports do not count.",
+			unit: count, colors: plain(), query: "sum(" + ofRails("ports:sum") + " - " + ofRails("ports_down:sum") + ")"},
+		figure{title: "Rate against expected", description: "What the cables negotiated, as a share of what they should have. A lost card counts as 0.",
+			unit: share, colors: goodFrom(0.99, 1),
+			query: "1 - sum(" + ofRails("lost_bytes_per_second:sum") + ") / sum(" + ofRails("expected_bytes_per_second:sum") + ")"},
 	}}
 }
 
 func fleetProblems() row {
-	levelOf := fleetLevels()
-	problems := "topk(200, max by (" + portKeys + ", problem) (" + levelOf + "))"
-	ports := perPort(fleetPorts + " and on (" + portKeys + ") (" + fleetExpected + ")")
-	// A port has its own level, or its device's if that is worse.
-	portLevel := perPort(fmt.Sprintf("%s or %s * on (instance, device) group_left () max by (instance, device) (%s) or %[2]s * 0",
-		levelOf, ports, problemLevel("ib_problem", `port="", `+inJobs)))
-	railLevel := with(portLevel, portKeys, "rail", fleetPorts)
-	// Graphs read the rules' few series, not the many zeros of ib_problem.
-	recorded := "group by (" + portKeys + ", problem) (port:ib_problem:active == 1) and on (instance) " + fleetNodes
+	problems := "topk(200, " + fleetLevels() + ")"
+	const noRules = ` or on () label_replace(absent(instance:ib_node:info) and on () ib_node_info, "problem", "alert rules not loaded", "", "")`
+	rate := func(metric string) string { return valueOf(problems, portKeys, metric+"{"+inCluster+"}") + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
-			title: "Problems", width: 24, empty: "No problems",
-			description: "The worst 200, with the switch port where it is known. Click a node to open it.",
-			labels:      []string{"node", "device", "port", "problem", "neighbor", "neighbor_port"},
-			values:      []value{{title: "severity", unit: count, names: levels(), query: withNode(withNeighbor(problems))}},
-		},
-		nodeMatrix{
-			title: "Nodes by rail", width: 16, column: "rail",
-			description: "The worst problem on each rail, for the 40 nodes in the worst state. A bad row is a node; a bad column is a switch or a rail.",
-			query: fmt.Sprintf("max by (node, rail) (%s)", withNode(
-				fmt.Sprintf("%s and on (instance) topk(40, sum by (instance) (%s))", railLevel, portLevel))),
+			title: "Problems", width: 17, height: 9, empty: "No problems",
+			description: "The worst 200, with the switch port where it is known. `since` is by the node's clock. Click a node to open it.",
+			labels:      []string{"cluster", "node", "device", "port", "problem"}, details: []string{"cabled_to"},
+			values: []value{
+				{title: "severity", unit: count, names: levels(), query: withCabledTo(problems, inCluster) + noRules},
+				{title: "rate", unit: bitRate, query: rate("ib_rate_bytes_per_second")},
+				{title: "expected", unit: bitRate, query: valueOf(problems, portKeys,
+					"ib_expected_rate_bytes_per_second{"+inCluster+"} or port:ib_forgotten_rate_bytes_per_second:max7d") + " * 8"},
+				{title: "since", unit: timeAgo, query: problemStart(problems, inCluster)},
+			},
 		},
 		list{
-			title: "Firing alerts", width: 8, empty: "No alerts",
+			title: "Firing alerts", width: 7, height: 9, empty: "No alerts",
 			description: "All of the shipped alerts, including those on errors, probes and switch links, before Alertmanager inhibits any.",
-			labels:      []string{"alertname", "severity"},
-			values:      []value{{title: "alerts", unit: count, query: `count by (alertname, severity) (ALERTS{alertname=~"IB.+", alertstate="firing"})`}},
+			labels:      []string{"alertname"},
+			values: []value{
+				{title: "severity", unit: count, names: levels(), query: "max by (alertname) (" + problemLevel("ALERTS", firingAlerts) + ")"},
+				{title: "alerts", unit: count, query: "count by (alertname) (ALERTS{" + firingAlerts + "})"},
+			},
+		},
+		nodeMatrix{
+			title: "Nodes by rail", height: 8, empty: "No node has a problem on a rail", query: troubledNodesByRail(),
+			description: "The worst problem on each rail, for the 40 nodes in the worst state. A bad row is a node; a bad column is a switch or a rail.",
 		},
 		graph{
 			title: "Problems over time", width: 12, unit: count, description: "Ports and devices with each problem.",
-			lines: []line{{"{{problem}}", "count by (problem) (" + recorded + ")"}},
+			lines: []line{
+				{"all", orZero(ofRails("problems:count"), ofRails("ports:sum"))},
+				{"{{problem}}", "sum by (problem) (" + ofRails("problems:count") + ")"},
+			},
 		},
 		graph{
 			title: "Ports with a problem, by rail", width: 12, unit: count, description: "A step on one rail points at a switch.",
-			lines: []line{{"{{rail}}", "count by (rail) (" + with(perPort(recorded), portKeys, "rail", fleetPorts) + ")"}},
+			lines: []line{{railLegend, "sum by (cluster, rail) (" + ofRails("ports_with_problem:count") + " or 0 * " + ofRails("ports:sum") + ")"}},
 		},
 	}}
 }
 
+const firingAlerts = `alertname=~"IB.+", alertstate="firing", ` + inCluster
+
+// troubledNodesByRail gives each cable the level of its own problems, or its device's if that is worse.
+func troubledNodesByRail() string {
+	const deviceKeys = nodeKeys + ", device"
+	levelOf, cables := fleetLevels(), "port:ib_ports:sum{"+inCluster+"}"
+	ofDevices := inChosenJobs(problemLevel("port:ib_problem:active", `port="", `+inCluster))
+	cells := fmt.Sprintf("%s or %s * on (%s) group_left () max by (%[3]s) (%s) or label_replace(0 * %[2]s, %[5]s)",
+		with(levelOf, portKeys, "rail", "ib_port_info{"+inCluster+"}"), cables, deviceKeys, ofDevices, `"problem", "none", "", ""`)
+	cells = fmt.Sprintf("(%s) and on (%s) topk(40, sum by (%[2]s) (%s))", cells, nodeKeys, levelOf)
+	// Ten rails fit side by side once their link layer is shortened.
+	cells = fmt.Sprintf(`label_replace(label_replace(%s, "rail", "$1 IB", "rail", "(.+)/InfiniBand"), "rail", "$1 Eth", "rail", "(.+)/Ethernet")`, cells)
+	return fmt.Sprintf(`max by (node, rail) (label_join(%s, "rail", " ", "cluster", "rail"))`, cells)
+}
+
 func fleetComparisons() row {
-	const twinKeys = "board_id, device, port, link_layer, network"
-	rates := with(with(perPort("ib_rate_bytes_per_second{"+inJobs+"} > 0 unless ib_port_ignored")+" * 8",
-		"instance, device", "board_id", "ib_device_info"), portKeys, "link_layer, network", "ib_port_info")
-	fastest := "max by (" + twinKeys + ") (" + rates + ")"
-	slowest := fmt.Sprintf("bottomk(50, %s / on (%s) group_left () %s < 1)", rates, twinKeys, fastest)
-	devices := `group by (instance, device, board_id, firmware_version) (ib_device_info{firmware_version!="", ` + inJobs + "})"
-	versions := "count by (board_id, firmware_version) (" + devices + ")"
+	const rates, fastest = "port:ib_twin_rate_bytes_per_second:max", "port:ib_faster_twin_rate_bytes_per_second:max"
+	slowest := "bottomk(50, " + inChosenJobs(rates+"{"+inCluster+"} / "+fastest) + ")"
+	devices := `group by (cluster, instance, device, board_id, firmware_version) (ib_device_info{firmware_version!="", ` + inJobs + "})"
+	versions := "count by (cluster, board_id, firmware_version) (" + devices + ")"
 	return row{"Nodes against their twins", []panel{
 		list{
-			title: "Slower than a twin", width: 24, empty: "No port is slower than a twin", ascending: true,
-			description: "Up to 50 active ports whose twin, the same port of the same board on the same network of another node, runs faster.",
-			labels:      []string{"node", "device", "port", "board_id"},
+			title: "Slower than a twin", width: 24, height: 6, empty: "No port is slower than its twins", ascending: true,
+			description: "Up to 50 cables that run slower than most of their twins: the same port of the same board on the same network of other nodes.",
+			labels:      []string{"cluster", "node", "device", "port", "board_id"},
 			values: []value{
-				{title: "share of the fastest twin", unit: share, query: withNode(slowest)},
-				{title: "rate", unit: bitRate, query: withNode(rates + " and " + slowest)},
+				{title: "share of the fastest twin", unit: share, query: slowest},
+				{title: "rate", unit: bitRate, query: rates + " * 8 and " + slowest},
 			},
 		},
 		list{
-			title: "Firmware", width: 12, description: "Devices by board and firmware version.",
-			labels: []string{"board_id", "firmware_version"},
+			title: "Firmware", width: 12, height: 7, description: "Devices by board and firmware version.",
+			labels: []string{"cluster", "board_id", "firmware_version"},
 			values: []value{{title: "devices", unit: count, query: versions}},
 		},
 		list{
-			title: "Firmware unlike the majority", width: 12, empty: "No drift",
+			title: "Firmware unlike the majority", width: 12, height: 7, empty: "No drift", sortBy: "node",
 			description: "Up to 100 devices that do not run the most common version for their board.",
-			labels:      []string{"node", "device", "board_id", "firmware_version"},
+			labels:      []string{"cluster", "node", "device", "board_id", "firmware_version"},
 			values: []value{{query: withNode(
-				"topk(100, " + devices + " unless on (board_id, firmware_version) topk by (board_id) (1, " + versions + "))")}},
+				"topk(100, " + devices + " unless on (cluster, board_id, firmware_version) topk by (cluster, board_id) (1, " + versions + "))")}},
 		},
 	}}
 }
@@ -126,18 +160,17 @@ func hostErrors() []counter {
 }
 
 func fleetLoad() row {
-	sent := with(perPort(rateOf("ib_port_data_transmitted_bytes_total", inJobs)), portKeys, "network", "ib_port_info")
-	errors := "topk(20, max by (" + portKeys + ", counter) (" + increaseEach(inJobs, hostErrors()...) + ") > 0)"
+	errors := mostErrors(portKeys, "port:ib_errors:increase2m{"+inCluster+"}")
 	return row{"Traffic and errors", []panel{
 		graph{
-			title: "Traffic by network", width: 12, unit: bitRate, description: "RDMA traffic that all ports send.",
-			lines: []line{{"{{network}}", "sum by (network) (" + sent + ") * 8"}},
+			title: "Traffic by network", width: 12, unit: bitRate, description: "RDMA traffic in the busier direction of each cable, added up.",
+			lines: []line{{"{{cluster}} {{network}}", "sum by (cluster, network) (" + ofRails("used_bytes_per_second:sum") + ") * 8"}},
 		},
 		list{
-			title: "Most errors", width: 12, empty: "No errors",
+			title: "Most errors", width: 12, height: 8, empty: "No errors",
 			description: "The 20 error counters that grew most in the time range.",
-			labels:      []string{"node", "device", "port", "counter"},
-			values:      []value{{title: "increase", unit: count, query: "round(" + withNode(errors) + ")"}},
+			labels:      []string{"cluster", "node", "device", "port", "counter"},
+			values:      []value{{title: "increase", unit: count, query: inChosenJobs(withNode(errors))}},
 		},
 	}}
 }

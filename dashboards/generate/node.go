@@ -3,19 +3,18 @@ package main
 import "fmt"
 
 const (
-	onNode     = `instance="$instance"`
+	onNode     = inCluster + `, instance="$instance"`
 	portLegend = "{{device}}:{{port}}"
-	pathLegend = portLegend + " to {{peer}}"
 )
 
 func nodeBoard() board {
 	return board{
 		title: "Node", description: "One node's ports: rate, traffic, errors, congestion, PCIe and probes.", since: "6h", refresh: "1m",
 		variables: variables(
-			oneOf("node", "Node", "ib_node_info"),
-			oneOf("instance", "Instance", `ib_node_info{node="$node"}`),
+			oneOf("node", "Node", "ib_node_info{"+inCluster+"}"),
+			oneOf("instance", "Instance", `ib_node_info{node="$node", `+inCluster+"}"),
 		),
-		rows: []row{nodeState(), nodeLinks(), nodeErrors(), nodePCIe(), nodeProbes()},
+		rows: []row{nodeState(), nodeLinks(), nodeProbes(), nodeErrors(), nodeDevices()},
 	}
 }
 
@@ -29,138 +28,91 @@ func nodeRate(labels, metric string) string {
 	return fmt.Sprintf("max by (%s) (%s)", labels, rateOf(metric, onNode))
 }
 
+// nodeLevels adds to the exporter's verdicts those that the rules hold or raise for it.
+func nodeLevels() string {
+	return fmt.Sprintf("max by (%s, problem) (%s or %s)", portKeys, problemLevel("ib_problem", onNode), problemLevel("port:ib_problem:active", onNode))
+}
+
+// ofCables leaves out ignored ports and those that are no cable. A 0.1.0 exporter serves no role.
+func ofCables(expression string) string {
+	return fmt.Sprintf(`(%s unless on (device, port) (ib_port_ignored{%s} or ib_port_role_info{role!="cable", %[2]s}))`, expression, onNode)
+}
+
 func nodeState() row {
 	const keys = "device, port"
-	ports := withNeighbor(withIfKnown(ofNode(portKeys+", link_layer, speed, netdev, rail", "ib_port_info"),
-		portKeys, "source", "ib_expected_rate_info{"+onNode+"}"))
-	states := []name{
-		{"NOP", "transparent"}, {"DOWN", "transparent"}, {"INIT", "orange"}, {"ARMED", "orange"}, {"ACTIVE", "green"}, {"ACTIVE_DEFER", "orange"},
-	}
+	const answering = "ib_node_info{" + onNode + "}"
+	expected := ofCables(ofNode(keys, "ib_expected_rate_bytes_per_second"))
+	best := `max by (device, port) (ib_probe_best_bandwidth_bytes_per_second{op="write", ` + onNode + "}) * 8"
 	return row{"Now", []panel{
+		figure{title: "Status", description: "The worst of the node's problems.", unit: count, colors: plain(),
+			names: append(levels(), name{"not answering", "orange"}, name{"unknown", "purple"}),
+			query: fmt.Sprintf(`3 * max(absent(%s)) or max(%s) or 4 * max(ib_status_info{status="unknown", %s}) or 0 * max(%[1]s)`, answering, nodeLevels(), onNode)},
+		figure{title: "Active ports", description: "Cables in the state ACTIVE.", unit: count, colors: plain(),
+			query: "sum(" + ofCables(ofNode(keys, "ib_state_id")) + " == bool 4)", none: "none"},
+		figure{title: "Rate against expected", description: "What the cables negotiated, as a share of what they should have.",
+			unit: share, colors: badBelow(1), query: fmt.Sprintf("sum(%s and %s) / sum(%[2]s)", ofNode(keys, "ib_rate_bytes_per_second"), expected)},
+		figure{title: "Slowest measured", description: "The lowest among the ports' best writes, by RDMA or TCP.",
+			unit: bitRate, colors: plain(), query: "min(" + best + ")", none: "not probed"},
+		figure{title: "PCIe against expected", description: "The adapter that is furthest below what its PCIe path supports.",
+			unit: share, colors: badBelow(1), query: "min(" + pcieShare() + ")"},
+		figure{title: "Link errors", description: "Errors, retrainings, losses and discards of all ports in the time range.",
+			unit: count, colors: worseFrom(1, "orange"), query: "round(" + sumOfCounters("increase", "$__range", hostErrors()) + ")"},
 		list{
-			title: "Problems", width: 8, empty: "No problems",
-			description: "The exporter's verdict. `ib_exporter check` on the node adds what was seen and what to do.",
+			title: "Problems", width: 24, height: 5, empty: "No problems",
+			description: "The exporter's verdict. `ib_exporter check` on the node adds what was seen and what to do. `since` is by the node's clock.",
 			labels:      []string{"device", "port", "problem"},
-			values: []value{{title: "severity", unit: count, names: levels(),
-				query: "max by (device, port, problem) (" + problemLevel("ib_problem", onNode) + ")"}},
-		},
-		list{
-			title: "Devices", width: 16, description: "Each adapter with its firmware and its own PCIe link.",
-			labels: []string{"device", "hca_type", "board_id", "firmware_version", "pci_address"},
 			values: []value{
-				{query: ofNode("device, hca_type, board_id, firmware_version, pci_address", "ib_device_info")},
-				{title: "PCIe speed", unit: "suffix: GT/s", query: ofNode("device", "ib_pcie_link_speed_transfers_per_second") + " / 1e9"},
-				{title: "PCIe lanes", unit: count, query: ofNode("device", "ib_pcie_link_width_lanes")},
+				{title: "severity", unit: count, names: levels(), query: nodeLevels()},
+				{title: "since", unit: timeAgo, query: problemStart(nodeLevels(), onNode)},
 			},
 		},
-		list{
-			title: "Ports", width: 24,
-			description: "Each port with its rate, the rate it should have, the source of that expectation, and the far end of its cable.",
-			labels:      []string{"device", "port", "link_layer", "netdev", "rail", "neighbor", "neighbor_port", "source", "speed"},
-			values: []value{
-				{query: ports},
-				{title: "lanes", unit: count, query: ofNode(keys, "ib_link_width_lanes")},
-				{title: "rate", unit: bitRate, query: ofNode(keys, "ib_rate_bytes_per_second") + " * 8"},
-				{title: "expected", unit: bitRate, query: ofNode(keys, "ib_expected_rate_bytes_per_second") + " * 8"},
-				{title: "state", unit: count, names: states, query: ofNode(keys, "ib_state_id")},
-			},
-		},
+		nodePorts(best),
 	}}
+}
+
+func nodePorts(measured string) list {
+	const keys = "device, port"
+	ports := withIfKnown(ofNode(portKeys+", speed, netdev, rail", "ib_port_info"), portKeys, "source", "ib_expected_rate_info{"+onNode+"}")
+	ports = withCabledTo(withIfKnown(ports, portKeys, "role", "ib_port_role_info{"+onNode+"}"), onNode)
+	// A port has the level of its own problems, or its device's if that is worse. Without any, it is ok only if it is active.
+	all := ofNode(keys, "ib_port_info")
+	status := fmt.Sprintf(`max by (%s) (%s and on (%[1]s) %[3]s or %[3]s * on (device) group_left () max by (device) (%[2]s unless on (%[1]s) %[3]s))`, keys, nodeLevels(), all) +
+		fmt.Sprintf(" or 4 * %s or 0 * (%s == 4) or 3 * %s", ofNode(keys, "ib_port_ignored"), ofNode(keys, "ib_state_id"), all)
+	var states []name
+	for _, state := range []string{"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "DEFERRED"} {
+		states = append(states, name{state, "transparent"})
+	}
+	return list{
+		title: "Ports", width: 24, height: 12, sortBy: "device", empty: "No RDMA ports, or the node does not answer",
+		description: "Each port with its verdict, its rate, the rate it should have and the source of that, its best measured write, and the far end of its cable.",
+		labels:      []string{"device", "port"}, details: []string{"speed", "source", "role", "netdev", "rail", "cabled_to"},
+		values: []value{
+			{query: ports},
+			{title: "status", unit: count, names: append(levels(), name{"not in use", "transparent"}, name{"ignored", "transparent"}), query: status},
+			{title: "state", unit: count, names: states, query: ofNode(keys, "ib_state_id")},
+			{title: "rate", unit: bitRate, query: ofNode(keys, "ib_rate_bytes_per_second") + " * 8"},
+			{title: "expected", unit: bitRate, query: ofNode(keys, "ib_expected_rate_bytes_per_second") + " * 8"},
+			{title: "measured", unit: bitRate, query: measured + " and " + all},
+			{title: "lanes", unit: count, query: ofNode(keys, "ib_link_width_lanes")},
+		},
+	}
 }
 
 func nodeLinks() row {
 	const keys = "device, port"
 	return row{"Rate and traffic", []panel{
 		graph{
-			title: "Rate against expected", width: 8, unit: share,
+			title: "Rate against expected", width: 8, unit: share, empty: "No port has an expected rate",
 			description: "Below 100% the link is degraded; at 0 it is down.",
 			lines:       []line{{portLegend, ofNode(keys, "ib_rate_bytes_per_second") + " / " + ofNode(keys, "ib_expected_rate_bytes_per_second")}},
 		},
 		graph{
-			title: "Sent", width: 8, unit: bitRate, description: "RDMA traffic that each port sends.",
+			title: "Sent", width: 8, unit: bitRate, empty: "No port counts its traffic", description: "RDMA traffic that each port sends.",
 			lines: []line{{portLegend, nodeRate(keys, "ib_port_data_transmitted_bytes_total") + " * 8"}},
 		},
 		graph{
-			title: "Received", width: 8, unit: bitRate, description: "RDMA traffic that each port receives.",
+			title: "Received", width: 8, unit: bitRate, empty: "No port counts its traffic", description: "RDMA traffic that each port receives.",
 			lines: []line{{portLegend, nodeRate(keys, "ib_port_data_received_bytes_total") + " * 8"}},
-		},
-	}}
-}
-
-func nodeErrors() row {
-	rate := nodeRate("device, port", "%s")
-	return row{"Errors and congestion", []panel{
-		graph{
-			title: "Link errors", width: 12, unit: perSecond,
-			description: "Only counters that grow are drawn, so an empty graph is good. A saturated counter no longer grows.",
-			lines:       lineEach(portLegend+" %s", rate+" > 0", hostErrors()...),
-		},
-		graph{
-			title: "Transport retries", width: 12, unit: perSecond,
-			description: "Packets lost or reordered anywhere on a path, as mlx5 adapters count them. Only counters that grow are drawn.",
-			lines: lineEach(portLegend+" %s", rate+" > 0",
-				counter{"sequence errors", "ib_hw_packet_seq_err_total"}, counter{"ACK timeouts", "ib_hw_local_ack_timeout_err_total"}),
-		},
-		graph{
-			title: "Waiting to send", width: 8, unit: perSecond,
-			description: "InfiniBand: ticks in which a port had data and no credit. The length of a tick depends on the adapter.",
-			lines:       []line{{portLegend, nodeRate("device, port", "ib_port_transmit_wait_total")}},
-		},
-		graph{
-			title: "Congestion notifications", width: 8, unit: perSecond,
-			description: "RoCE: notifications that made a port slow down, and those that it sent to others. Only counters that grow are drawn.",
-			lines: lineEach(portLegend+" %s", rate+" > 0",
-				counter{"handled", "ib_hw_rp_cnp_handled_total"}, counter{"sent", "ib_hw_np_cnp_sent_total"}),
-		},
-		graph{
-			title: "Time paused", width: 8, unit: share,
-			description: "RoCE: on receive the switch paused this port; on transmit this port paused the switch. The worst priority is shown.",
-			lines:       []line{{portLegend + " {{direction}}", nodeRate("device, port, direction", "ib_netdev_pause_seconds_total")}},
-		},
-	}}
-}
-
-func nodePCIe() row {
-	now := ofNode("device", "ib_pcie_bandwidth_bytes_per_second")
-	return row{"PCIe", []panel{
-		graph{
-			title: "PCIe bandwidth", width: 12, unit: bitRate, description: "The slowest link between each adapter and the root.",
-			lines: []line{{"{{device}}", now + " * 8"}},
-		},
-		graph{
-			title: "PCIe against expected", width: 12, unit: share, description: "Below 100% a link trained lower than both of its ends support.",
-			lines: []line{{"{{device}}", now + " / " + ofNode("device", "ib_pcie_expected_bandwidth_bytes_per_second")}},
-		},
-	}}
-}
-
-func nodeProbes() row {
-	const keys = "device, port, peer"
-	worst := func(aggregation, labels, expression string) string {
-		return fmt.Sprintf("%s by (%s) (%s)", aggregation, labels, expression)
-	}
-	return row{"Probes", []panel{
-		graph{
-			title: "Bandwidth against ceiling", width: 12, unit: share,
-			description: "Paths that this node starts: the lower of write and read, as a share of what both ends' links and buses allow.",
-			lines:       []line{{pathLegend, worst("min", keys, ceilingShare(onNode))}},
-		},
-		graph{
-			title: "Bandwidth from other nodes", width: 12, unit: share,
-			description: "The same for paths that end here. If they are all low and their nodes do well elsewhere, the fault is here.",
-			lines: []line{{"{{node}} to {{peer_device}}:{{peer_port}}",
-				worst("min", "node, peer_device, peer_port", withNode(ceilingShare(`peer="$node"`)))}},
-		},
-		graph{
-			title: "Median latency", width: 12, unit: seconds,
-			description: "The slowest path of each port. Write is half a round trip and read a whole one.",
-			lines:       []line{{portLegend + " {{op}}", ofNode("device, port, op", "ib_probe_latency_median_seconds")}},
-		},
-		graph{
-			title: "Skips and failures", width: 12, unit: count, step: "15m",
-			description: "Probes in 15 minutes that gave no result, by reason. Only `unreachable` is a fault of the fabric.",
-			lines: lineEach("%s: {{reason}}", "sum by (reason) (max without (job) (increase(%s{"+onNode+"}[15m])))",
-				counter{"skipped", "ib_probe_skips_total"}, counter{"failed", "ib_probe_failures_total"}),
 		},
 	}}
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -18,6 +20,7 @@ const (
 	count     = units.Number
 	perSecond = units.CountsPerSecond
 	hours     = "suffix: h"
+	timeAgo   = units.DateTimeFromNow
 )
 
 // colors gives a value the color of the last step that it reaches, else base.
@@ -30,6 +33,11 @@ func plain() colors { return colors{base: "text"} }
 
 func worseFrom(limit float64, color string) colors {
 	return colors{"green", []dashboard.Threshold{{Value: &limit, Color: color}}}
+}
+
+// badBelow is for a share that should be whole.
+func badBelow(limit float64) colors {
+	return colors{"red", []dashboard.Threshold{{Value: &limit, Color: "green"}}}
 }
 
 func goodFrom(fair, good float64) colors {
@@ -54,22 +62,31 @@ type figure struct {
 	unit               string
 	colors             colors
 	query              string
+	// names, if any, gives text and a color to the values 0, 1 and so on.
+	names []name
+	// none is shown in place of a value, "unknown" by default.
+	none string
 }
 
 func (f figure) builder(id uint32) cog.Builder[dashboard.Panel] {
-	result := stat.NewPanelBuilder().Id(id).Title(f.title).Description(f.description).Span(4).Height(4).
+	result := stat.NewPanelBuilder().Id(id).Title(f.title).Description(f.description).Span(4).Height(3).
 		Datasource(datasource()).WithTarget(target(0, f.query).Instant()).
-		Unit(f.unit).NoValue("unknown").Thresholds(f.colors.builder()).
+		Unit(f.unit).NoValue(cmp.Or(f.none, "unknown")).Thresholds(f.colors.builder()).
 		GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeValue).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"}))
-	if f.unit == share {
+	switch f.unit {
+	case share:
 		result.Decimals(2)
+	case hours:
+		result.Decimals(1)
+	}
+	if len(f.names) > 0 {
+		result.Mappings([]dashboard.ValueMapping{{ValueMap: new(valueMap(f.names))}})
 	}
 	return result
 }
 
-// maxPoints keeps a graph over the 72,000 bandwidth and ceiling series of 1,000
-// eight-rail nodes within Prometheus's default of 50 million samples a query.
+// maxPoints is as many as a graph of half the width can show.
 const maxPoints = 300
 
 // graph is lines over time. A gap in the data stays a gap.
@@ -78,7 +95,11 @@ type graph struct {
 	width              uint32
 	unit               string
 	// step is the least time between points, if the data is coarser than scrapes.
-	step  string
+	step string
+	// top is the least that the axis of a share reaches, 1 by default.
+	top float64
+	// empty is shown in place of a graph without lines.
+	empty string
 	lines []line
 }
 
@@ -93,6 +114,15 @@ func (g graph) builder(id uint32) cog.Builder[dashboard.Panel] {
 		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 	if g.step != "" {
 		result.Interval(g.step)
+	}
+	if g.empty != "" {
+		result.NoValue(g.empty)
+	}
+	switch g.unit { // So that a flat line has a sensible axis.
+	case share:
+		result.AxisSoftMax(cmp.Or(g.top, 1))
+	case count, perSecond:
+		result.AxisSoftMax(1)
 	}
 	for i, l := range g.lines {
 		result.WithTarget(target(i, l.query).Range().LegendFormat(l.legend))

@@ -1,17 +1,17 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // Pieces of PromQL. Each reduces its input to one series per port, path or
 // cable, so that a second job or a second sweeper changes no figure, and takes
 // info labels through topk, so that a join survives while one changes.
 
 const (
-	inJobs   = `job=~"$job"`
-	portKeys = "instance, device, port"
+	// A target without a cluster label matches the variable's "All".
+	inCluster = `cluster=~"$cluster"`
+	inJobs    = inCluster + `, job=~"$job"`
+	nodeKeys  = "cluster, instance"
+	portKeys  = nodeKeys + ", device, port"
 )
 
 func perPort(expression string) string { return "max by (" + portKeys + ") (" + expression + ")" }
@@ -26,12 +26,30 @@ func withIfKnown(expression, keys, labels, info string) string {
 	return fmt.Sprintf("%s or on (%s) (%s)", with(expression, keys, labels, info), keys, expression)
 }
 
-func withNode(expression string) string { return with(expression, "instance", "node", "ib_node_info") }
+func withNode(expression string) string { return with(expression, nodeKeys, "node", "ib_node_info") }
 
-// withNeighbor prefers the host's own knowledge to the rules', which add a sweep's.
-func withNeighbor(expression string) string {
-	return withIfKnown(expression, portKeys, "neighbor, neighbor_port",
-		"ib_neighbor_info or on ("+portKeys+") port:ib_neighbor:info")
+// withCabledTo adds the far end of a port's cable, where known, as the label cabled_to.
+// The host's own knowledge comes before the rules', which add a sweep's.
+func withCabledTo(expression, matchers string) string {
+	known := fmt.Sprintf("ib_neighbor_info{%s} or on (%s) port:ib_neighbor:info{%[1]s}", matchers, portKeys)
+	named := fmt.Sprintf(`label_replace(label_join(%s, "name", "", "neighbor_guid"), "name", "$1", "neighbor", "(.+)")`, known)
+	return withIfKnown(expression, portKeys, "cabled_to", fmt.Sprintf(`label_join(%s, "cabled_to", " port ", "name", "neighbor_port")`, named))
+}
+
+// valueOf gives each series of rows the value that values has for the same keys.
+func valueOf(rows, keys, values string) string {
+	return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () max by (%[2]s) (%s)", rows, keys, values)
+}
+
+// problemStart is in Grafana's milliseconds. A 0.1.0 exporter serves none, so its alert's stands in.
+func problemStart(rows, matchers string) string {
+	const keys = portKeys + ", problem"
+	return valueOf(rows, keys, fmt.Sprintf("ib_problem_since_timestamp_seconds{%s} or on (%s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)) + " * 1000"
+}
+
+// orZero keeps a healthy graph from reading "No data": it is 0 wherever evidence has data.
+func orZero(expression, evidence string) string {
+	return fmt.Sprintf("sum(%s) or 0 * count(%s)", expression, evidence)
 }
 
 // problemLevel is 2 for each critical problem and 1 for each warning.
@@ -61,11 +79,7 @@ func lineEach(legend, query string, counters ...counter) []line {
 	return lines
 }
 
-// increaseEach is the growth of counters over the time range, told apart by the label `counter`.
-func increaseEach(matchers string, counters ...counter) string {
-	parts := make([]string, len(counters))
-	for i, c := range counters {
-		parts[i] = fmt.Sprintf(`label_replace(increase(%s{%s}[$__range]), "counter", %q, "", "")`, c.metric, matchers, c.legend)
-	}
-	return strings.Join(parts, " or ")
+// mostErrors is the 20 largest sums over the time range of a series that the rules record every two minutes.
+func mostErrors(keys, selector string) string {
+	return fmt.Sprintf("round(topk(20, sum by (%s, counter) (sum_over_time(%s[$__range]))))", keys, selector)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
@@ -13,14 +14,18 @@ import (
 // list is a table: a row per series, with columns of labels and then of values.
 type list struct {
 	title, description string
-	width              uint32
+	// height is 9 by default, which shows 7 rows. Each more shows another.
+	width, height uint32
 	// empty is shown in place of a table without rows.
-	empty  string
-	labels []string
+	empty string
+	// labels come before the values, and details after them.
+	labels, details []string
 	// values are joined on the labels that they share. The first orders the
 	// rows, largest first unless ascending. One without a title is not shown.
 	values    []value
 	ascending bool
+	// sortBy is a label that orders the rows instead.
+	sortBy string
 }
 
 type value struct {
@@ -51,6 +56,12 @@ type (
 		Row    string `json:"rowField"`
 		Value  string `json:"valueField"`
 	}
+	sortField struct {
+		Field string `json:"field"`
+	}
+	sortOptions struct {
+		Sort []sortField `json:"sort"`
+	}
 	cellOptions struct {
 		Type string `json:"type"`
 	}
@@ -60,8 +71,27 @@ type (
 	}
 )
 
-func newTable(id uint32, title, description string, width uint32) *table.PanelBuilder {
-	return table.NewPanelBuilder().Id(id).Title(title).Description(description).Span(width).Height(9).Datasource(datasource())
+// columnWidth gives short columns no more pixels than they need, and leaves the rest to the others.
+func columnWidth(title string) int {
+	return map[string]int{
+		"port": 60, "lanes": 65, "speed": 70, "state": 90, "status": 90, "severity": 95, "source": 90, "role": 105, "peer_port": 95,
+		"alerts": 65, "since": 135, "rate": 95, "expected": 95, "measured": 100, "neighbor_port": 125, "rail": 175, "cable": 200,
+	}[title]
+}
+
+// newTable lowers Grafana's least width of a column, 150 pixels, at which columns fall off the panel.
+func newTable(id uint32, title, description, empty string, width, height uint32) *table.PanelBuilder {
+	result := table.NewPanelBuilder().Id(id).Title(title).Description(description).Span(width).Height(cmp.Or(height, 9)).
+		Datasource(datasource()).MinWidth(80).CellHeight(common.TableCellHeightSm)
+	if empty != "" {
+		// The default also fills empty cells, so these get their own.
+		result.NoValue(empty).OverrideByRegexp(".*", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "-"}})
+	}
+	return result
+}
+
+func sortedBy(field string) dashboard.DataTransformerConfig {
+	return dashboard.DataTransformerConfig{Id: "sortBy", Options: sortOptions{[]sortField{{field}}}}
 }
 
 func tableTarget(i int, query string) *prometheus.DataqueryBuilder {
@@ -69,19 +99,21 @@ func tableTarget(i int, query string) *prometheus.DataqueryBuilder {
 }
 
 func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
-	result := newTable(id, l.title, l.description, l.width).Filterable(true)
-	if l.empty != "" {
-		// The default also fills empty cells, so these get their own.
-		result.NoValue(l.empty).OverrideByRegexp(".*", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "-"}})
-	}
+	result := newTable(id, l.title, l.description, l.empty, l.width, l.height)
 	var shown fieldNames
 	organize := organizeOptions{map[string]int{}, map[string]string{}}
-	show := func(field string) {
+	show := func(field, title string) {
 		organize.Index[field] = len(shown.Names)
 		shown.Names = append(shown.Names, field)
+		if title != field {
+			organize.Rename[field] = title
+		}
+		if width := columnWidth(title); width > 0 {
+			result.OverrideByName(title, []dashboard.DynamicConfigValue{{Id: "custom.width", Value: width}})
+		}
 	}
 	for _, label := range l.labels {
-		show(label)
+		show(label, label)
 		if label == "node" || label == "peer" {
 			result.OverrideByName(label, linkToNode())
 		}
@@ -95,40 +127,58 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 		if len(l.values) > 1 {
 			field += " #" + refID(i)
 		}
-		show(field)
-		organize.Rename[field] = v.title
+		show(field, v.title)
 		result.OverrideByName(v.title, append(named(v.names), dashboard.DynamicConfigValue{Id: "unit", Value: v.unit}))
+		if v.unit == hours {
+			result.OverrideByName(v.title, []dashboard.DynamicConfigValue{{Id: "decimals", Value: 1}})
+		}
 	}
-	if first := l.values[0].title; first != "" {
-		result.SortBy([]cog.Builder[common.TableSortByFieldState]{
-			common.NewTableSortByFieldStateBuilder().DisplayName(first).Desc(!l.ascending),
-		})
+	for _, label := range l.details {
+		show(label, label)
 	}
-	return result.Transformations([]dashboard.DataTransformerConfig{
+	result.Transformations([]dashboard.DataTransformerConfig{
 		{Id: "merge", Options: struct{}{}},
 		{Id: "filterFieldsByName", Options: filterOptions{shown}},
 		{Id: "organize", Options: organize},
 	})
+	if l.sortBy != "" {
+		result.WithTransformation(sortedBy(l.sortBy))
+	} else if first := l.values[0].title; first != "" {
+		result.SortBy([]cog.Builder[common.TableSortByFieldState]{
+			common.NewTableSortByFieldStateBuilder().DisplayName(first).Desc(!l.ascending),
+		})
+	}
+	return result
 }
 
-// nodeMatrix is a table with a row per node and a column per value of a label.
+// nodeMatrix is a table with a row per node and a column per rail.
 type nodeMatrix struct {
-	title, description string
-	width              uint32
-	column, query      string
+	title, description, empty string
+	height                    uint32
+	query                     string
 }
 
+// builder sorts twice, since rows and columns stand in the order in which they first appear.
 func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
-	return newTable(id, m.title, m.description, m.width).MinWidth(70).WithTarget(tableTarget(0, m.query)).
-		WithTransformation(dashboard.DataTransformerConfig{Id: "groupingToMatrix", Options: matrixOptions{m.column, "node", "Value"}}).
-		OverrideByRegexp("/^(?!node)/", named(levels())).
-		OverrideByRegexp("/^node/", linkToNode())
+	return newTable(id, m.title, m.description, m.empty, 24, m.height).MinWidth(110).WithTarget(tableTarget(0, m.query)).
+		WithTransformation(sortedBy("node")).WithTransformation(sortedBy("rail")).
+		WithTransformation(dashboard.DataTransformerConfig{Id: "groupingToMatrix", Options: matrixOptions{"rail", "node", "Value"}}).
+		OverrideByRegexp(`/^(?!node\\rail$)/`, named(levels())).
+		OverrideByName(`node\rail`, append(linkToNode(), dashboard.DynamicConfigValue{Id: "displayName", Value: "node"}))
 }
 
 func linkToNode() []dashboard.DynamicConfigValue {
 	return []dashboard.DynamicConfigValue{{Id: "links", Value: []dataLink{{
-		"Open this node", "/d/ib-node?var-node=${__value.text:percentencode}&${datasource:queryparam}&${__url_time_range}",
+		"Open this node", "/d/ib-node?var-node=${__value.text:percentencode}&${cluster:queryparam}&${datasource:queryparam}&${__url_time_range}",
 	}}}}
+}
+
+func valueMap(names []name) dashboard.ValueMap {
+	options := map[string]dashboard.ValueMappingResult{}
+	for i, n := range names {
+		options[strconv.Itoa(i)] = dashboard.ValueMappingResult{Text: &n.text, Color: &n.color}
+	}
+	return dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: options}
 }
 
 // named shows values as words on a colored cell.
@@ -136,12 +186,8 @@ func named(names []name) []dashboard.DynamicConfigValue {
 	if len(names) == 0 {
 		return nil
 	}
-	options := map[string]dashboard.ValueMappingResult{}
-	for i, n := range names {
-		options[strconv.Itoa(i)] = dashboard.ValueMappingResult{Text: &n.text, Color: &n.color}
-	}
 	return []dashboard.DynamicConfigValue{
-		{Id: "mappings", Value: []dashboard.ValueMap{{Type: dashboard.MappingTypeValueToText, Options: options}}},
+		{Id: "mappings", Value: []dashboard.ValueMap{valueMap(names)}},
 		{Id: "thresholds", Value: dashboard.ThresholdsConfig{
 			Mode: dashboard.ThresholdsModeAbsolute, Steps: []dashboard.Threshold{{Color: "transparent"}},
 		}},
