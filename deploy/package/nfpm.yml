@@ -24,6 +24,7 @@ contents:
   - {dst: /usr/share/ib_exporter, type: dir}
   - {src: "${TREE}/alerts", dst: /usr/share/ib_exporter/alerts, type: tree, expand: true}
   - {src: "${TREE}/dashboards", dst: /usr/share/ib_exporter/dashboards, type: tree, expand: true}
+  - {src: "${TREE}/deploy/prometheus", dst: /usr/share/ib_exporter/prometheus, type: tree, expand: true}
   - {src: "${TREE}/deploy/systemd/umad", dst: /usr/share/ib_exporter/umad, type: tree, expand: true}
   - {src: "${TREE}/config.example.yml", dst: /usr/share/ib_exporter/config.example.yml, expand: true}
 

@@ -39,9 +39,9 @@ func TestCapacityOfAKnownHistory(t *testing.T) {
 	t.Run("worst ports", func(t *testing.T) {
 		checkCapacityWorst(t, report.Hosts.Worst, []capacity.Link{
 			// The first two lose 9,600 Gb/s-hours each, so their order is not checked.
-			{Name: "gpu1 mlx5_1 port 1", DownHours: 24, Lost: 400 * 24},
-			{Name: "gpu2 mlx5_0 port 1", DegradedHours: 48, Lost: 200 * 48},
-			{Name: "gpu3 mlx5_1 port 1", DownHours: 6, Lost: 400 * 6},
+			{Name: "gpu1 mlx5_1 port 1", DownHours: 24, Lost: 400 * 24 / capacityHours},
+			{Name: "gpu2 mlx5_0 port 1", DegradedHours: 48, Lost: 200 * 48 / capacityHours},
+			{Name: "gpu3 mlx5_1 port 1", DownHours: 6, Lost: 400 * 6 / (capacityHours - 24)},
 		})
 	})
 	t.Run("switch links", func(t *testing.T) { checkCapacitySwitchLinks(t, report.SwitchLinks) })
@@ -53,6 +53,7 @@ func TestCapacityOfAKnownHistory(t *testing.T) {
 	t.Run("weeks and months", cli.checkPeriods)
 	t.Run("labels stay text", cli.checkLabels)
 	t.Run("errors", cli.checkErrors)
+	t.Run("printed", cli.checkPrinted)
 }
 
 func TestCapacityWithoutTheRules(t *testing.T) {
@@ -95,6 +96,10 @@ func checkCapacityCompute(t *testing.T, group capacity.Group) {
 	capacityNear(t, "degraded port-hours", state.DegradedHours, 48, 0.001)
 	capacityNear(t, "availability", state.Availability, 1-down/capacityComputeHours, 0.00001)
 	capacityNear(t, "share lost", state.LostRatio, lostGbph/(400*capacityComputeHours), 0.00001)
+	capacityNear(t, "share lost to down links", state.LostDownRatio, 400*down/(400*capacityComputeHours), 0.00005)
+	capacityNear(t, "share lost to degraded links", state.LostDegradedRatio, 200*48/(400*capacityComputeHours), 0.00005)
+	capacityNear(t, "incidents", float64(group.Incidents.Count), 3, 0)
+	capacityNear(t, "median hours to repair", *group.Incidents.MedianRepairSeconds/3600, 24, 5.01/60)
 	capacityNear(t, "expected Gb/s", state.Expected/historyGbps, 400*capacityComputeHours/capacityHours, 0.5)
 	capacityNear(t, "negotiated Gb/s", state.Negotiated/historyGbps, (400*capacityComputeHours-lostGbph)/capacityHours, 0.5)
 
@@ -155,12 +160,12 @@ func checkCapacitySwitchLinks(t *testing.T, section *capacity.Section) {
 	capacityNear(t, "share lost", total.State.LostRatio, (400*3+300*12)/(800*capacityHours), 0.00001)
 	capacityNear(t, "utilisation of the busier direction", total.Traffic.Mean, 0.3, 0.0005)
 	checkCapacityWorst(t, section.Worst, []capacity.Link{
-		{Name: "leaf port 1 to spine port 1", DegradedHours: 12, Lost: 300 * 12},
-		{Name: "leaf port 2 to spine port 2", DownHours: 3, Lost: 400 * 3},
+		{Name: "leaf port 1 to spine port 1", DegradedHours: 12, Lost: 300 * 12 / capacityHours},
+		{Name: "leaf port 2 to spine port 2", DownHours: 3, Lost: 400 * 3 / capacityHours},
 	})
 }
 
-// checkCapacityWorst takes the wanted losses in Gb/s times hours.
+// checkCapacityWorst takes the wanted losses in Gb/s.
 func checkCapacityWorst(t *testing.T, got, want []capacity.Link) {
 	if len(got) != len(want) || got[len(got)-1].Name != want[len(want)-1].Name {
 		t.Fatalf("worst links are %+v, want %+v", got, want)
@@ -173,7 +178,7 @@ func checkCapacityWorst(t *testing.T, got, want []capacity.Link) {
 		}
 		capacityNear(t, link.Name+": hours down", got[i].DownHours, link.DownHours, oneStep)
 		capacityNear(t, link.Name+": hours degraded", got[i].DegradedHours, link.DegradedHours, oneStep)
-		capacityNear(t, link.Name+": loss", got[i].Lost/historyGbps*720, link.Lost, 400*oneStep)
+		capacityNear(t, link.Name+": loss", got[i].Lost/historyGbps, link.Lost, 2*400*oneStep/capacityHours)
 	}
 }
 

@@ -151,7 +151,7 @@ func panelQuery(t *testing.T, name, title string) string {
 	harness.Must(t, json.Unmarshal([]byte(readFile(t, shipped(t, "dashboards/"+name+".json")[0])), &board))
 	for _, panel := range board.Panels {
 		if panel.Title == title {
-			return binding{"$job", ".*"}.apply(panel.Targets[0].Expr)
+			return binding{"$job", ".*", "$cluster", ".*"}.apply(panel.Targets[0].Expr)
 		}
 	}
 	t.Fatalf("%s has no panel %q", name, title)

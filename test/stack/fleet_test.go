@@ -18,7 +18,8 @@ func startTroubledFleet(t *testing.T) *monitoring {
 		return harness.Start(t, "--path.sysfs="+harness.Fixture(t, name)).Address
 	}
 	gpus := []string{startOverlay(t, fixture("gpu-node"), "gpu001"), startOverlay(t, fixture("gpu-node-twin"), "gpu002")}
-	others := append(startProbingPair(t), fixture("trained-1x"), fixture("roce-bond"), fixture("pcie"), fixture("other-drivers"))
+	others := append(startProbingPair(t), fixture("trained-1x"), fixture("roce-bond"), fixture("pcie"), fixture("other-drivers"),
+		fixture("field/xdr-smi"), fixture("field/ethernet-rate-rounded"))
 
 	fabric := startSubnet(t)
 	sweepers := []string{
@@ -36,7 +37,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	odd.start(t, "--config.file="+writeFile(t, "config.yml", "ports: [{device: mlx5_1, rate_gbps: 200}]"))
 
 	m := startMonitoring(t, jobs{
-		"gpu": gpus, "gpu again": gpus, "fabric": sweepers, "others": append(others, addresses(append(nodes, diskless, odd)...)...),
+		"east/gpu": gpus, "east/gpu again": gpus, "east/fabric": sweepers, "east/others": append(others, addresses(append(nodes, diskless, odd)...)...),
 	})
 	m.await(t, "port:ib_diskless_rate_bytes_per_second:max")
 	diskless.stop()

@@ -5,6 +5,7 @@ package stack
 import (
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ type monitoring struct {
 	*alertmanager
 }
 
-// jobs maps a job's name to the addresses that it scrapes.
+// jobs maps a job's name to the addresses that it scrapes. Those of a job named CLUSTER/JOB have a cluster label.
 type jobs map[string][]string
 
 // startMonitoring returns once every target has been scraped and the rules have seen it.
@@ -40,7 +41,9 @@ func startMonitoring(t *testing.T, targets jobs) *monitoring {
 	config.WriteString("scrape_configs:\n")
 	total := 0
 	for job, addresses := range targets {
-		fmt.Fprintf(&config, "  - {job_name: %q, static_configs: [{targets: ['%s']}]}\n", job, strings.Join(addresses, "', '"))
+		cluster, _ := path.Split(job)
+		fmt.Fprintf(&config, "  - {job_name: %q, static_configs: [{targets: ['%s'], labels: {cluster: %q}}]}\n",
+			job, strings.Join(addresses, "', '"), strings.TrimSuffix(cluster, "/"))
 		total += len(addresses)
 	}
 	lookback := fmt.Sprint("--query.lookback-delta=", model.Duration(scaled(5*time.Minute)))

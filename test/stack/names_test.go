@@ -21,6 +21,8 @@ var (
 	selectorPattern = regexp.MustCompile(`\b((?:[a-z]+:)?ib_[a-z0-9_:]+|ALERTS|up)\b(\{[^}]*\})?`)
 	matcherPattern  = regexp.MustCompile(`(\w+) *[=!][=~]? *["'%]`)
 	groupingPattern = regexp.MustCompile(`\b(?:by|without|on|ignoring|group_left|group_right) *\(([^)]*)\)`)
+	// No target here has the labels that Kubernetes changes with a pod. alerts/tests checks their list.
+	podLabelPattern = regexp.MustCompile(`pod|^controller_revision_hash$`)
 	namePattern     = regexp.MustCompile(`\w+`)
 )
 
@@ -53,7 +55,7 @@ func (p *prometheus) checkNames(t *testing.T, expression string) (err error) {
 	}
 	for _, grouping := range groupingPattern.FindAllStringSubmatch(expression, -1) {
 		for _, label := range namePattern.FindAllString(grouping[1], -1) {
-			if !slices.Contains(known, model.LabelName(label)) && !strings.Contains(expression, `"`+label+`"`) {
+			if !slices.Contains(known, model.LabelName(label)) && !podLabelPattern.MatchString(label) && !strings.Contains(expression, `"`+label+`"`) {
 				err = errors.Join(err, fmt.Errorf("none of its metrics has the label %s", label))
 			}
 		}

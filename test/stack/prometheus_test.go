@@ -40,6 +40,11 @@ func startPrometheus(t *testing.T, storage, config string, flags ...string) *pro
 	)...))
 	process.Address = address
 	process.AwaitHTTP(t, "/-/ready")
+	return queryClient(t, process)
+}
+
+func queryClient(t *testing.T, process *harness.Process) *prometheus {
+	t.Helper()
 	client, err := api.NewClient(api.Config{Address: process.URL("")})
 	harness.Must(t, err)
 	return &prometheus{process, v1.NewAPI(client)}

@@ -1,0 +1,118 @@
+//go:build stack
+
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+func TestPagesHoldThroughMonitoringTrouble(t *testing.T) {
+	t.Parallel()
+	for version, s := range map[string]scrapes{"0.1.0": releasedScrapes(t), "current": scrapesOf(t, harness.Binary(t))} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			l := timeline{step: scrapeInterval, length: minutes(45), cases: map[string]timelineCase{}}
+			l.addDeadLinks(t, s)
+			l.addOutages(t, s)
+			l.addWarnings(t, s)
+			l.run(t)
+		})
+	}
+}
+
+// failingEveryFourth fails the scrapes whose number leaves this remainder.
+func (n target) failingEveryFourth(remainder int) target {
+	return n.changed(0, func(m *moment, at time.Duration) {
+		if int(at/scrapeInterval)%4 == remainder {
+			m.scrape = nil
+		}
+	})
+}
+
+// inPods replaces the target's pod at a minute, which takes a minute.
+func (n target) inPods(minute float64) target {
+	return n.changed(0, func(m *moment, at time.Duration) {
+		pod := model.LabelValue(fmt.Sprint(at >= minutes(minute)))
+		m.labels = model.LabelSet{"rack": "r1", "namespace": "monitoring", "pod": pod, "controller_revision_hash": pod, "pod_template_generation": pod}
+		m.gone = at >= minutes(minute) && at < minutes(minute+1)
+	})
+}
+
+const keptLabels = `rack="r1", namespace="monitoring", pod="", job=""`
+
+// Each link dies in minute 4, so it should page in minute 6.
+func (l timeline) addDeadLinks(t *testing.T, s scrapes) {
+	dying := serving(s["healthy"]).from(4, s["down"])
+	add := func(name string, n target, want ...firing) { l.cases[name] = timelineCase{[]target{n}, want} }
+	page := func(from, to float64) firing { return firing{"IBLinkDown", "", minutes(from), minutes(to)} }
+	for remainder, delay := range []float64{0.5, 0, 0, 0} { // The first of these misses its death.
+		add(fmt.Sprint("every fourth scrape fails, phase ", remainder), dying.from(30.5, s["healthy"]).failingEveryFourth(remainder),
+			page(6+delay, map[bool]float64{true: 30.5, false: 30}[remainder == 1]))
+	}
+	add("the scrape fails on which it would page", dying.from(6, nil).from(6.5, s["down"]), page(8.5, 45))
+	add("its pod is replaced", dying.from(30, s["healthy"]).inPods(10), firing{"IBLinkDown", keptLabels, minutes(6), minutes(29.5)})
+	add("its pod is replaced while it is pending", dying.inPods(4.5), page(6, 45))
+	add("its node is off for a while, and boots with it", dying.from(8, nil).from(28, s["booting"]).from(33, s["down"]),
+		page(6, 45), firing{"IBExporterDown", "", minutes(18), minutes(27.5)})
+	add("it is repaired while its node is off", dying.from(8, nil).from(12, s["booting"]).from(14, s["healthy"]), page(6, 13.5))
+	add("its node is taken out of service", dying.changed(10, func(m *moment, _ time.Duration) { m.gone = true }), page(6, 19.5))
+	add("it goes down with its node", dying.from(6, nil).from(12, s["booting"]).from(16, s["healthy"]))
+	add("it is up again between failed scrapes", dying.from(4.5, nil).from(5, s["healthy"]).from(5.5, s["down"]).from(6.5, nil).from(12, s["healthy"]))
+	for name, since := range map[string]float64{"behind": -86400, "ahead": 86400} {
+		add("its node's clock is "+name, serving(s["healthy"]).from(4, with(t, s["down"],
+			fmt.Sprint(`ib_problem_since_timestamp_seconds{device="mlx4_0",port="1",problem="link_down"} `, since))), page(6, 45))
+	}
+}
+
+func (l timeline) addOutages(t *testing.T, s scrapes) {
+	on := func(leaf string) target {
+		cable := fmt.Sprintf(`ib_neighbor_info{device="mlx4_0",port="1",neighbor=%q,neighbor_guid="guid of %[1]s",neighbor_port="1"} 1`, leaf)
+		return serving(with(t, s["healthy"], cable)).from(4, with(t, s["down"], cable))
+	}
+	links := func(count int, labels string) (want []firing) {
+		for i := range count {
+			want = append(want, firing{"IBLinkDown", fmt.Sprintf(`node="n%d", %s`, i+1, labels), minutes(6), l.length})
+		}
+		return want
+	}
+	outage := func(leaf string) firing {
+		return firing{"IBManyLinksDown", fmt.Sprintf("switch=%q", leaf), minutes(6), l.length}
+	}
+	for _, cluster := range []string{"two dead links in one cluster", "and two in another"} {
+		l.cases[cluster] = timelineCase{[]target{on("leaf"), on("leaf")}, links(2, `outage=""`)}
+	}
+	l.cases["a dead switch whose hosts are hard to scrape"] = timelineCase{
+		[]target{on("leaf").failingEveryFourth(1), on("leaf").failingEveryFourth(2), on("leaf").failingEveryFourth(3), on("leaf").inPods(20)},
+		append(links(4, `outage="240"`), outage("leaf")),
+	}
+	l.cases["two dead switches"] = timelineCase{
+		append(slices.Repeat([]target{on("a")}, 4), slices.Repeat([]target{on("b")}, 4)...), append(links(8, `outage="240"`), outage("a"), outage("b")),
+	}
+}
+
+// addWarnings has those that are no problem of the exporter's. Their causes are there from the start.
+func (l timeline) addWarnings(t *testing.T, s scrapes) {
+	const port = `device="mlx4_0",port="1"`
+	troubled := func(at time.Duration) moment {
+		return moment{scrape: with(t, s["healthy"], "ib_config_last_reload_successful 0", `ib_probe_discovery_success{source="dns"} 0`,
+			"ib_fabric_sweep_success 0", `ib_saturated{`+port+`,counter="link_downed"} 1`,
+			fmt.Sprintf("ib_symbol_error_total{%s} %g", port, at.Seconds()),
+			fmt.Sprintf("ib_port_discards_transmitted_total{%s} %g", port, 10*at.Seconds()))}
+	}
+	twin := serving(with(t, s["healthy"], "ib_rate_bytes_per_second{"+port+"} 7e9"))
+	var want []firing
+	for alert, from := range map[string]float64{
+		"IBConfigReloadFailed": 5, "IBFabricSweepStale": 10, "IBCounterSaturated": 15, "IBLinkSlowerThanTwins": 15,
+		"IBSymbolErrors": 15.5, "IBDiscards": 15.5, "IBPeerListStale": 30,
+	} {
+		want = append(want, firing{alert, keptLabels, minutes(from), l.length})
+	}
+	l.cases["warnings"] = timelineCase{[]target{target(troubled).failingEveryFourth(3).inPods(35), twin.failingEveryFourth(2)}, want}
+}
