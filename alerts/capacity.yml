@@ -3,8 +3,8 @@
 #
 # Generated from internal/capacity/definition.go by make generate. Do not edit.
 #
-# A rule reads the rules above it, so they share one group. Keep the interval
-# well below Prometheus's 5-minute lookback, or the series will have holes.
+# A rule reads the rules above it, so they share a group. Keep the intervals
+# below Prometheus's 5-minute lookback, or the series will have holes.
 groups:
   - name: ib-capacity
     interval: 1m
@@ -45,13 +45,12 @@ groups:
         expr: |
           port:ib_ports:sum * ignoring (node, network, rail) group_left () ib_expected_rate_bytes_per_second
 
-      # A port that waits for a subnet manager has a rate but carries nothing.
+      # A port that waits for a subnet manager has a rate but carries nothing. A lost card has no rate.
       - record: port:ib_negotiated_bytes_per_second:sum
         expr: |
           port:ib_ports:sum * ignoring (node, network, rail) group_left () (
-            ib_rate_bytes_per_second * (ib_state_id >= bool 4)
-            or ib_rate_bytes_per_second
-            or 0 * ib_expected_rate_bytes_per_second and on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
+            ib_rate_bytes_per_second unless ib_state_id < 4
+            or 0 * ib_expected_rate_bytes_per_second
           )
 
       # Present only while a port falls short, so a year of it is small.
@@ -64,9 +63,9 @@ groups:
       - record: port:ib_used_bytes_per_second:sum
         expr: |
           port:ib_ports:sum * ignoring (node, network, rail) group_left () (
-            (
-              rate(ib_port_data_transmitted_bytes_total[5m]) > rate(ib_port_data_received_bytes_total[5m])
-              or rate(ib_port_data_received_bytes_total[5m])
+            max without (direction) (
+              rate(ib_port_data_received_bytes_total[5m])
+              or label_replace(rate(ib_port_data_transmitted_bytes_total[5m]), "direction", "sent", "", "")
             )
             and ib_payload_rate_bytes_per_second > 0
             unless ib_state_id < 4
@@ -77,20 +76,6 @@ groups:
       - record: port:ib_payload_bytes_per_second:sum
         expr: |
           port:ib_ports:sum * ignoring (node, network, rail) group_left () ib_payload_rate_bytes_per_second
-
-      # A TCP probe measures the IP stack, not the port.
-      - record: port:ib_measured_bytes_per_second:sum
-        expr: |
-          port:ib_ports:sum * on (cluster, job, instance, device, port) group_left ()
-            max by (cluster, job, instance, device, port) (ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"})
-          and on (cluster, job, instance, device, port) ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"}
-
-      # The best ceiling among the same ports' paths.
-      - record: port:ib_ceiling_bytes_per_second:sum
-        expr: |
-          port:ib_ports:sum * on (cluster, job, instance, device, port) group_left ()
-            max by (cluster, job, instance, device, port) (ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"})
-          and on (cluster, job, instance, device, port) ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}
 
       # Per node and network, with the labels of the scrape target.
       - record: node:ib_ports:sum
@@ -105,9 +90,6 @@ groups:
       - record: node:ib_ports_metered:sum
         expr: |
           sum without (device, port, rail) (port:ib_used_bytes_per_second:sum >= bool 0)
-      - record: node:ib_ports_measured:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum >= bool 0)
       - record: node:ib_expected_bytes_per_second:sum
         expr: |
           sum without (device, port, rail) (port:ib_expected_bytes_per_second:sum)
@@ -123,12 +105,7 @@ groups:
       - record: node:ib_usable_bytes_per_second:sum
         expr: |
           sum without (device, port, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
-      - record: node:ib_measured_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum)
-      - record: node:ib_ceiling_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_ceiling_bytes_per_second:sum)
+
       # Per rail. Their number does not grow with the fleet; add them up for a network.
       - record: rail:ib_ports:sum
         expr: |
@@ -142,9 +119,6 @@ groups:
       - record: rail:ib_ports_metered:sum
         expr: |
           sum by (cluster, job, network, rail) (port:ib_used_bytes_per_second:sum >= bool 0)
-      - record: rail:ib_ports_measured:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_measured_bytes_per_second:sum >= bool 0)
       - record: rail:ib_expected_bytes_per_second:sum
         expr: |
           sum by (cluster, job, network, rail) (port:ib_expected_bytes_per_second:sum)
@@ -160,6 +134,40 @@ groups:
       - record: rail:ib_usable_bytes_per_second:sum
         expr: |
           sum by (cluster, job, network, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
+
+  # A port is probed only every 15 minutes.
+  - name: ib-capacity-probes
+    interval: 3m
+    rules:
+      # A TCP probe measures the IP stack, not the port.
+      - record: port:ib_measured_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * on (cluster, job, instance, device, port) group_left ()
+            max by (cluster, job, instance, device, port) (ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"})
+          and on (cluster, job, instance, device, port) ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"}
+
+      # The best ceiling among the same ports' paths.
+      - record: port:ib_ceiling_bytes_per_second:sum
+        expr: |
+          port:ib_ports:sum * on (cluster, job, instance, device, port) group_left ()
+            max by (cluster, job, instance, device, port) (ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"})
+          and on (cluster, job, instance, device, port) ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}
+
+      # Per node and network, with the labels of the scrape target.
+      - record: node:ib_ports_measured:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum >= bool 0)
+      - record: node:ib_measured_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum)
+      - record: node:ib_ceiling_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_ceiling_bytes_per_second:sum)
+
+      # Per rail. Their number does not grow with the fleet; add them up for a network.
+      - record: rail:ib_ports_measured:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_measured_bytes_per_second:sum >= bool 0)
       - record: rail:ib_measured_bytes_per_second:sum
         expr: |
           sum by (cluster, job, network, rail) (port:ib_measured_bytes_per_second:sum)

@@ -4,7 +4,7 @@
 # are added up across the pods that served a port in that time.
 groups:
   - name: ib-counters
-    interval: 1m
+    interval: 3m
     rules:
       # The cables that alerts watch, with the labels that those alerts get. A 0.1.0
       # exporter serves no role: its virtual functions count only in a guest.

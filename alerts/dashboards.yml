@@ -4,12 +4,12 @@ groups:
   - name: ib-dashboards-problems
     interval: 1m
     rules:
-      # Each problem with its job and, if it is a port's, its rail.
+      # Each problem with its job and, if it is a cable's, its rail.
       - record: port:ib_problem:by_rail
         expr: |
           (
             (port:ib_problem:active == 1) * on (cluster, instance, device, port) group_left (rail)
-              topk by (cluster, instance, device, port) (1, last_over_time(ib_port_info[10m]))
+              topk by (cluster, instance, device, port) (1, last_over_time(port:ib_ports:sum[10m]))
             or on (cluster, instance, device, port) port:ib_problem:active == 1
           )
           * on (cluster, instance) group_left (job) topk by (cluster, instance) (1,
@@ -21,46 +21,46 @@ groups:
         expr: count by (cluster, job, rail) (group by (cluster, job, rail, instance, device, port) (port:ib_problem:by_rail{rail!=""}))
 
   - name: ib-dashboards-errors
-    interval: 2m
+    interval: 3m
     rules:
-      # Errors in the two minutes between evaluations, present only where there are any.
-      - record: port:ib_errors:increase2m
+      # Errors in the three minutes between evaluations, present only where there are any.
+      - record: port:ib_errors:increase3m
         labels: {counter: symbol errors}
-        expr: max by (cluster, instance, device, port) (increase(ib_symbol_error_total[4m]) > 0) / 2
-      - record: port:ib_errors:increase2m
+        expr: max by (cluster, instance, device, port) (increase(ib_symbol_error_total[6m]) > 0) / 2
+      - record: port:ib_errors:increase3m
         labels: {counter: receive errors}
-        expr: max by (cluster, instance, device, port) (increase(ib_port_errors_received_total[4m]) > 0) / 2
-      - record: port:ib_errors:increase2m
+        expr: max by (cluster, instance, device, port) (increase(ib_port_errors_received_total[6m]) > 0) / 2
+      - record: port:ib_errors:increase3m
         labels: {counter: CRC errors}
-        expr: max by (cluster, instance, device, port) (increase(ib_netdev_crc_errors_total[4m]) > 0) / 2
-      - record: port:ib_errors:increase2m
+        expr: max by (cluster, instance, device, port) (increase(ib_netdev_crc_errors_total[6m]) > 0) / 2
+      - record: port:ib_errors:increase3m
         labels: {counter: retrainings}
-        expr: max by (cluster, instance, device, port) (increase(ib_link_error_recovery_total[4m]) > 0) / 2
-      - record: port:ib_errors:increase2m
+        expr: max by (cluster, instance, device, port) (increase(ib_link_error_recovery_total[6m]) > 0) / 2
+      - record: port:ib_errors:increase3m
         labels: {counter: link losses}
-        expr: max by (cluster, instance, device, port) (increase(ib_link_downed_total[4m]) > 0) / 2
-      - record: port:ib_errors:increase2m
+        expr: max by (cluster, instance, device, port) (increase(ib_link_downed_total[6m]) > 0) / 2
+      - record: port:ib_errors:increase3m
         labels: {counter: discards}
-        expr: max by (cluster, instance, device, port) (increase(ib_port_discards_transmitted_total[4m]) > 0) / 2
+        expr: max by (cluster, instance, device, port) (increase(ib_port_discards_transmitted_total[6m]) > 0) / 2
 
-      - record: end:ib_errors:increase2m
+      - record: end:ib_errors:increase3m
         labels: {counter: symbol errors}
-        expr: max by (cluster, guid, port) (increase(ib_fabric_symbol_error_total[4m]) > 0) / 2
-      - record: end:ib_errors:increase2m
+        expr: max by (cluster, guid, port) (increase(ib_fabric_symbol_error_total[6m]) > 0) / 2
+      - record: end:ib_errors:increase3m
         labels: {counter: receive errors}
-        expr: max by (cluster, guid, port) (increase(ib_fabric_port_errors_received_total[4m]) > 0) / 2
-      - record: end:ib_errors:increase2m
+        expr: max by (cluster, guid, port) (increase(ib_fabric_port_errors_received_total[6m]) > 0) / 2
+      - record: end:ib_errors:increase3m
         labels: {counter: retrainings}
-        expr: max by (cluster, guid, port) (increase(ib_fabric_link_error_recovery_total[4m]) > 0) / 2
-      - record: end:ib_errors:increase2m
+        expr: max by (cluster, guid, port) (increase(ib_fabric_link_error_recovery_total[6m]) > 0) / 2
+      - record: end:ib_errors:increase3m
         labels: {counter: link losses}
-        expr: max by (cluster, guid, port) (increase(ib_fabric_link_downed_total[4m]) > 0) / 2
-      - record: end:ib_errors:increase2m
+        expr: max by (cluster, guid, port) (increase(ib_fabric_link_downed_total[6m]) > 0) / 2
+      - record: end:ib_errors:increase3m
         labels: {counter: discards}
-        expr: max by (cluster, guid, port) (increase(ib_fabric_port_discards_transmitted_total[4m]) > 0) / 2
+        expr: max by (cluster, guid, port) (increase(ib_fabric_port_discards_transmitted_total[6m]) > 0) / 2
 
   - name: ib-dashboards-probes
-    interval: 2m
+    interval: 3m
     rules:
       # The ports that probe, with their node and rail. TCP that no RDMA port carries is on the rail "IP".
       - record: port:ib_probed:info

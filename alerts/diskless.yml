@@ -9,6 +9,7 @@
 # cost is nil for other fleets and small for these.
 groups:
   - name: ib-diskless
+    interval: 1m
     rules:
       - record: port:ib_diskless_rate_bytes_per_second:max
         expr: |
@@ -30,7 +31,8 @@ groups:
           > on (cluster, instance, device, port) (
             max by (cluster, instance, device, port) (
               last_over_time(ib_expected_rate_bytes_per_second[10m])
-              and ignoring (source) last_over_time(ib_expected_rate_info{source!="siblings"}[10m])
+              and on (cluster, instance) last_over_time(ib_history_persistent[10m]) == 0
+              unless ignoring (source) last_over_time(ib_expected_rate_info{source="siblings"}[10m])
             )
             or last_over_time(port:ib_diskless_rate_bytes_per_second:max[10m]) * 0
           )

@@ -24,16 +24,12 @@ groups:
       # The adapters of hosts that have been silent for some minutes. This is how they are known later.
       - record: guid:ib_exporter_missed:info
         expr: |
-          group by (cluster, instance, node_guid) (
-            last_over_time(ib_device_info[10m]) unless on (cluster, instance) last_over_time(ib_node_info[3m])
-          )
+          group by (cluster, instance, node_guid) (guid:ib_adapter:info unless on (cluster, instance) last_over_time(ib_node_info[3m]))
 
       # The adapters of hosts whose exporter has stopped answering.
       - record: guid:ib_exporter_down:info
         expr: |
-          group by (cluster, instance, node_guid) (
-            last_over_time(ib_device_info[10m]) or last_over_time(guid:ib_exporter_missed:info[30d])
-          )
+          group by (cluster, instance, node_guid) (guid:ib_adapter:info or last_over_time(guid:ib_exporter_missed:info[30d]))
           and on (cluster, instance) up == 0
           unless on (cluster, instance) ib_node_info
 
@@ -49,7 +45,7 @@ groups:
         expr: |
           guid:ib_dark_switch:info and on (cluster, guid) (
             ib_fabric_link_info{type="switch", link_type="host"} and on (cluster, neighbor_guid)
-              label_join(last_over_time(ib_device_info[10m]) or guid:ib_exporter_down:info, "neighbor_guid", "", "node_guid")
+              label_join(guid:ib_adapter:info or guid:ib_exporter_down:info, "neighbor_guid", "", "node_guid")
           )
 
       # Cables that no alert is about: a host's port is ignored, or the host is
@@ -57,7 +53,7 @@ groups:
       - record: cable:ib_unwatched:info
         expr: |
           group by (cluster, cable) (
-            port:ib_neighbor:info and on (cluster, instance, device, port) last_over_time(ib_port_ignored[10m])
+            port:ib_neighbor:wanted and on (cluster, instance, device, port) last_over_time(ib_port_ignored[10m])
           )
           or label_replace(
             group by (cluster, cable) (
@@ -122,7 +118,7 @@ groups:
           cable:ib_problem:held{cable!=""} == 1
           unless on (cluster, cable, problem)
             (port:ib_problem:active == 1) * on (cluster, instance, device, port) group_left (cable)
-              topk by (cluster, instance, device, port) (1, port:ib_neighbor:info)
+              topk by (cluster, instance, device, port) (1, port:ib_neighbor:wanted)
 
       - alert: IBFabricLinkDegraded
         expr: cable:ib_problem:active{problem="link_degraded", severity!="warning"}
@@ -287,7 +283,7 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricsweepstale
 
   - name: ib-fabric-counters
-    interval: 2m
+    interval: 3m
     rules:
       # The same limit as for a host's port, unless the host already reports the cable.
       - alert: IBFabricLinkErrors

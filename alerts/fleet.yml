@@ -1,7 +1,7 @@
 # What only a comparison across nodes shows, and the health of the exporters.
 groups:
   - name: ib-fleet
-    interval: 2m
+    interval: 3m
     rules:
       # Twins are the same port of the same board on the same network of other
       # hosts. Being below their lower quartile means that about three in four
@@ -119,6 +119,7 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfirmwaredrift
 
   - name: ib-exporters
+    interval: 1m
     rules:
       # When each exporter was last missed. This is how its name is known later.
       - record: instance:ib_exporter_missed:timestamp_seconds

@@ -2,7 +2,7 @@
 # flapping or dead link and a dead switch; and the recorded series that the other
 # files build on. docs/rules.md explains the conventions.
 #
-# A rule reads the rules above it, so they share one group. None reads its own
+# A rule reads the rules above it, so most share one group. None reads its own
 # result. last_over_time(x[1s]) is what x has just recorded: a restarted
 # Prometheus marks nothing stale, so a bare x could be five minutes old.
 groups:
@@ -23,71 +23,57 @@ groups:
           group by (cluster, instance) (last_over_time(ib_node_info[10m]) or up == 0)
           unless on (cluster, instance) ib_node_info
 
-      # The far end of each host port: what the host knows, else what a sweep saw.
-      - record: port:ib_neighbor:info
-        expr: |
-          label_join(
-            topk by (cluster, instance, device, port) (1,
-              group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port) (
-                ib_neighbor_info
-                or on (cluster, instance, device, port) last_over_time(ib_neighbor_info[10m])
-                or on (cluster, instance, device, port)
-                  group by (cluster, instance, device, port) (last_over_time(ib_port_info[10m]))
-                  * on (cluster, instance, device) group_left (node_guid)
-                    topk by (cluster, instance, device) (1, last_over_time(ib_device_info[10m]))
-                  * on (cluster, node_guid, port) group_left (neighbor, neighbor_guid, neighbor_port)
-                    topk by (cluster, node_guid, port) (1,
-                      label_replace(last_over_time(ib_fabric_link_info{type="host"}[10m]), "node_guid", "$1", "guid", "(.*)")
-                    )
-              )
-            ),
-            "cable", ":", "neighbor_guid", "neighbor_port"
-          )
+      # What the exporters report at this moment. This is the one rule that reads all of ib_problem.
+      - record: port:ib_problem:served
+        expr: ib_problem == 1
 
       # What a diskless host would report if it remembered (see diskless.yml).
       # A bond is as fast as its members: a lost one is bond_degraded alone.
+      - record: port:ib_diskless_rate_bytes_per_second:now
+        expr: |
+          ib_rate_bytes_per_second and on (cluster, instance) ib_history_persistent == 0
+          unless on (cluster, instance, device, port) ib_port_role_info{role!="cable"}
       - record: port:ib_problem:forgotten
         labels: {problem: link_degraded, severity: critical}
         expr: |
-          (ib_rate_bytes_per_second > 0)
+          (last_over_time(port:ib_diskless_rate_bytes_per_second:now[1s]) > 0)
           < on (cluster, instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
           unless on (cluster, instance, device, port) (
-            ib_netdev_bond_members or ib_problem{problem="bond_degraded"} or ib_port_role_info{role!="cable"}
+            ib_netdev_bond_members or ib_problem{problem="bond_degraded"}
             or ib_reported_rate_bytes_per_second
               == on (cluster, instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
           )
       - record: port:ib_problem:forgotten
         labels: {problem: link_down, severity: critical}
         expr: |
-          ib_rate_bytes_per_second == 0
+          last_over_time(port:ib_diskless_rate_bytes_per_second:now[1s]) == 0
           and on (cluster, instance, device, port) port:ib_forgotten_rate_bytes_per_second:max7d
-          unless on (cluster, instance, device, port) ib_port_role_info{role!="cable"}
           unless on (cluster, instance) ib_boot_grace == 1
       - record: port:ib_problem:forgotten
         labels: {problem: device_missing, severity: critical}
         expr: |
           ib_devices
           and on (cluster, instance) instance:ib_diskless_devices:lost > 0
-          unless on (cluster, instance) (ib_boot_grace == 1 or ib_problem{problem="device_missing"} == 1)
+          unless on (cluster, instance) (ib_boot_grace == 1 or port:ib_problem:served{problem=~"device_(missing|failed)"})
 
-      # Step 1 of 5. What the exporters report at this moment, and then the same with
+      # Step 1 of 5. Both kinds, without the labels that change with a pod, and then with
       # the node's name. Where ib_node_info has been dropped, the instance stands in.
-      - record: port:ib_problem:served
+      - record: port:ib_problem:raised
         expr: |
           group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
-            (ib_problem == 1 or last_over_time(port:ib_problem:forgotten[1s]))
+            (last_over_time(port:ib_problem:served[1s]) or last_over_time(port:ib_problem:forgotten[1s]))
             unless on (cluster, instance, device, port) ib_port_ignored
           )
       - record: port:ib_problem:reported
         expr: |
-          last_over_time(port:ib_problem:served[1s])
+          last_over_time(port:ib_problem:raised[1s])
           * on (cluster, instance) group_left (node) last_over_time(instance:ib_node:info[1s])
-          or on (cluster, instance) label_join(last_over_time(port:ib_problem:served[1s]), "node", "", "instance")
+          or on (cluster, instance) label_join(last_over_time(port:ib_problem:raised[1s]), "node", "", "instance")
 
-      # Step 2. Problems of the last day on which there is no word now. The
-      # exporter is silent; or it gives no verdict, because its host has just
-      # booted, the device is stuck, or it has just started and must look again.
-      # ib_node_info is read anew, since a scrape can land between two rules.
+      # Step 2. Problems of the last day on which there is no word now. Either the exporter
+      # is silent: that is asked anew, since a scrape can land between two rules. Or it
+      # cannot tell, because its host has just booted, the device is stuck, or it has
+      # just started and must ask its neighbors and partners again.
       - record: port:ib_problem:unknown
         expr: |
           last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance) (
@@ -95,12 +81,14 @@ groups:
             or instance:ib_node:info unless on (cluster, instance) ib_node_info
           )
           or (
-            last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance) ib_boot_grace == 1
-            or last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance, device) ib_device_up == 0
-            or last_over_time(port:ib_problem:reported[10m]) and on (cluster, instance, device) ib_device_up
+            last_over_time(port:ib_problem:reported{problem=~"link_(down|outlier)|no_subnet_manager|device_missing"}[1d])
+              and on (cluster, instance) ib_boot_grace == 1
+            or last_over_time(port:ib_problem:reported[1d])
+              and on (cluster, instance, device) last_over_time(port:ib_problem:reported{problem="device_unresponsive"}[1s])
+            or last_over_time(port:ib_problem:reported{problem=~"probe_.+|link_capped"}[1d])
+              and on (cluster, instance) last_over_time(instance:ib_silent:info[5m])
           )
-          unless on (cluster, instance, device, port, problem) ib_problem
-          unless on (cluster, instance, device, port) ib_port_ignored
+          unless on (cluster, instance, device, port, problem) last_over_time(port:ib_problem:reported[1s])
 
       # Step 3. 1 while a problem is reported, 0 once it is over, and nothing while that is unknown.
       - record: port:ib_problem:verdict
@@ -124,6 +112,10 @@ groups:
           last_over_time(port:ib_problem:verdict[1s])
           or last_over_time(port:ib_problem:verdict[2m]) == 1 unless last_over_time(port:ib_problem:verdict[1h] offset 2m) == 1
           or last_over_time(port:ib_problem:confirmed[1d])
+
+      # The far ends that the rules below need: those of ports that are ignored or have a problem.
+      - record: port:ib_neighbor:wanted
+        expr: port:ib_neighbor:info and on (cluster, instance, device, port) (port:ib_problem:active == 1 or last_over_time(ib_port_ignored[10m]))
 
       - alert: IBLinkDegraded
         expr: port:ib_problem:active{problem="link_degraded", severity!="warning"} == 1
@@ -167,7 +159,7 @@ groups:
       - record: link:ib_down:info
         expr: |
           group by (cluster, instance, device, port, neighbor, neighbor_guid) (
-            port:ib_neighbor:info and on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+            port:ib_neighbor:wanted and on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
             or on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
           )
           or group by (cluster, cable, neighbor, neighbor_guid) (
@@ -287,16 +279,14 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibmanylinksdown
 
       # For 0.1.0 exporters, which count a dead link's losses as flapping: 1 until
-      # five minutes after the link's repair, and 0 when it is lost after that.
+      # seven minutes after the link's repair, and 0 when it is lost after that.
       - record: port:ib_repair_holds:bool
         expr: |
           max by (cluster, instance, device, port) (
-            max_over_time(port:ib_problem:confirmed{problem="link_down"}[5m]) == 1
+            max_over_time(port:ib_problem:confirmed{problem="link_down"}[7m]) == 1
             or on (cluster, instance, device, port)
               0 * (port:ib_problem:active{problem="link_flapping"} == 1) and on (cluster, instance, device, port) (
-                port:ib_problem:active{problem="link_down"} == 1
-                or increase(ib_link_downed_total[3m]) > 0
-                or increase(ib_netdev_carrier_losses_total[3m]) > 0
+                port:ib_problem:active{problem="link_down"} == 1 or port:ib_link_lost:info
               )
           )
 
@@ -344,3 +334,41 @@ groups:
             The port has been active before, or the config says that it must be. Check the cable and the switch port.
             {{- range query (printf "port:ib_phy_note:info{cluster=%q,instance=%q,device=%q,port=%q}" $labels.cluster $labels.instance $labels.device $labels.port) | sortByLabel "note" }} {{ .Labels.note }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdown
+
+  # What changes slowly and is costly to read.
+  - name: ib-neighbors
+    interval: 1m
+    rules:
+      # The adapters of the exporters' hosts, where some node sweeps.
+      - record: guid:ib_adapter:info
+        expr: |
+          group by (cluster, instance, device, node_guid) (
+            last_over_time(ib_device_info[10m]) and on (cluster) last_over_time(ib_fabric_link_info{type="host"}[5m])
+          )
+          unless on (cluster, instance, device) ib_port_role_info{role="internal"}
+
+      # The far end of each host port: what the host knows, else what a sweep saw.
+      - record: port:ib_neighbor:info
+        expr: |
+          label_join(
+            topk by (cluster, instance, device, port) (1,
+              group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port) (
+                last_over_time(ib_neighbor_info[5m])
+                or on (cluster, instance, device, port)
+                  group by (cluster, node_guid, port, neighbor, neighbor_guid, neighbor_port) (
+                    label_join(last_over_time(ib_fabric_link_info{type="host"}[5m]), "node_guid", "", "guid")
+                  )
+                  * on (cluster, node_guid) group_left (instance, device) topk by (cluster, node_guid) (1, guid:ib_adapter:info)
+              )
+            ),
+            "cable", ":", "neighbor_guid", "neighbor_port"
+          )
+
+  - name: ib-losses
+    interval: 90s
+    rules:
+      - record: port:ib_link_lost:info
+        expr: |
+          group by (cluster, instance, device, port) (
+            increase(ib_link_downed_total[3m]) > 0 or increase(ib_netdev_carrier_losses_total[3m]) > 0
+          )

@@ -2,6 +2,7 @@
 # end with. docs/physical-layer.md describes the series.
 groups:
   - name: ib-phy
+    interval: 1m
     rules:
       # A series for each sentence about a cable or port that has a problem.
       - record: cable:ib_phy_note:info

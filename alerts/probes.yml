@@ -2,7 +2,7 @@
 # A blamed port is IBPortUnreachable or IBPortSlow, in problems.yml.
 groups:
   - name: ib-probes
-    interval: 2m
+    interval: 3m
     rules:
       # Either end's own problem explains the path. Where another Prometheus
       # scrapes the peer, Alertmanager makes that match, by port_id.

@@ -75,7 +75,7 @@ func fabricProblems() row {
 			title: "Most errors", width: 12, height: 8, empty: "No errors",
 			description: "The 20 error counters of switch ports that grew most in the time range.",
 			labels:      []string{"name", "port", "neighbor", "neighbor_port", "counter"},
-			values:      []value{{title: "increase", unit: count, query: withEndNames(mostErrors(endKeys, "end:ib_errors:increase2m{"+inCluster+"}"))}},
+			values:      []value{{title: "increase", unit: count, query: withEndNames(mostErrors(endKeys, "end:ib_errors:increase3m{"+inCluster+"}"))}},
 		},
 	}}
 }

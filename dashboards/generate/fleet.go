@@ -160,7 +160,7 @@ func hostErrors() []counter {
 }
 
 func fleetLoad() row {
-	errors := mostErrors(portKeys, "port:ib_errors:increase2m{"+inCluster+"}")
+	errors := mostErrors(portKeys, "port:ib_errors:increase3m{"+inCluster+"}")
 	return row{"Traffic and errors", []panel{
 		graph{
 			title: "Traffic by network", width: 12, unit: bitRate, description: "RDMA traffic in the busier direction of each cable, added up.",

@@ -124,11 +124,11 @@ func probeCoverage() row {
 			lines: []line{{railLegend, coverage("cluster, rail")}},
 		},
 		graph{
-			title: "Skips", width: 8, unit: count, step: "2m", lines: byReason("skips"),
+			title: "Skips", width: 8, unit: count, step: "3m", lines: byReason("skips"),
 			description: "Probes in 15 minutes that yielded to other work, or whose ends did not suit each other. A skip is no fault.",
 		},
 		graph{
-			title: "Failures", width: 8, unit: count, step: "2m", lines: byReason("failures"),
+			title: "Failures", width: 8, unit: count, step: "3m", lines: byReason("failures"),
 			description: "Probes in 15 minutes that gave no result. Only `unreachable` is a fault of the fabric.",
 		},
 	}}

@@ -79,7 +79,7 @@ func lineEach(legend, query string, counters ...counter) []line {
 	return lines
 }
 
-// mostErrors is the 20 largest sums over the time range of a series that the rules record every two minutes.
+// mostErrors is the 20 largest sums over the time range of a series that the rules record every three minutes.
 func mostErrors(keys, selector string) string {
 	return fmt.Sprintf("round(topk(20, sum by (%s, counter) (sum_over_time(%s[$__range]))))", keys, selector)
 }

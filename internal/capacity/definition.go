@@ -42,10 +42,7 @@ func withLabel(expression, label, value string) string {
 
 func constant(promql string) func(reader) string { return func(reader) string { return promql } }
 
-const (
-	portKeys = "cluster, job, instance, device, port"
-	lostCard = `ib_problem{problem=~"device_(missing|failed)"} == 1`
-)
+const portKeys = "cluster, job, instance, device, port"
 
 func hostPorts() *linkKind {
 	k := &linkKind{plural: "ports"}
@@ -60,7 +57,7 @@ keeps a join one-to-one while an info label changes.`, constant(`(
   unless ignoring (port) (ib_device_virtual_function unless ignoring (port, role) ib_port_role_info{role="cable"})
   unless (
     (ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second)
-    unless on (cluster, job, instance, device) ` + lostCard + `
+    unless on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
   )
   unless (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
   unless ignoring (device, port, node) (
@@ -85,16 +82,15 @@ keeps a join one-to-one while an info label changes.`, constant(`(
 		}}
 	}
 	k.expected = ofPort("expected", "", "ib_expected_rate_bytes_per_second")
-	k.negotiated = ofPort("negotiated", "A port that waits for a subnet manager has a rate but carries nothing.", `(
-  ib_rate_bytes_per_second * (ib_state_id >= bool 4)
-  or ib_rate_bytes_per_second
-  or 0 * ib_expected_rate_bytes_per_second and on (cluster, job, instance, device) `+lostCard+`
+	k.negotiated = ofPort("negotiated", "A port that waits for a subnet manager has a rate but carries nothing. A lost card has no rate.", `(
+  ib_rate_bytes_per_second unless ib_state_id < 4
+  or 0 * ib_expected_rate_bytes_per_second
 )`)
 	k.lost = &definition{"port:ib_lost_bytes_per_second:sum", "Present only while a port falls short, so a year of it is small.", k.loss}
 	k.used = ofPort("used", "The busier direction of a link that is up. A counter stuck at its maximum would read as idle.", `(
-  (
-    rate(ib_port_data_transmitted_bytes_total[5m]) > rate(ib_port_data_received_bytes_total[5m])
-    or rate(ib_port_data_received_bytes_total[5m])
+  max without (direction) (
+    rate(ib_port_data_received_bytes_total[5m])
+    or label_replace(rate(ib_port_data_transmitted_bytes_total[5m]), "direction", "sent", "", "")
   )
   and ib_payload_rate_bytes_per_second > 0
   unless ib_state_id < 4

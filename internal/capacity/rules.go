@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -10,8 +11,8 @@ const ruleFileHeader = `# Capacity over time: what ` + "`ib_exporter capacity`" 
 #
 # Generated from internal/capacity/definition.go by make generate. Do not edit.
 #
-# A rule reads the rules above it, so they share one group. Keep the interval
-# well below Prometheus's 5-minute lookback, or the series will have holes.
+# A rule reads the rules above it, so they share a group. Keep the intervals
+# below Prometheus's 5-minute lookback, or the series will have holes.
 groups:
 `
 
@@ -21,18 +22,25 @@ func RuleFile() string {
 	file.WriteString(ruleFileHeader)
 
 	ports := hostPorts()
-	file.group("ib-capacity", "")
-	file.definitions(ports.counted, ports.expected, ports.negotiated, ports.lost, ports.used, ports.payload, ports.measured, ports.ceiling)
-	file.sums(ports, "node", "without (device, port, rail)", "Per node and network, with the labels of the scrape target.")
-	file.sums(ports, "rail", "by (cluster, job, network, rail)", "Per rail. Their number does not grow with the fleet; add them up for a network.")
+	probed := []measure{linksMeasured, measured, ceiling}
+	others := slices.DeleteFunc(allMeasures(), func(m measure) bool { return slices.Contains(probed, m) })
+	portSums := func(measures []measure) {
+		file.sums(ports, measures, "node", "without (device, port, rail)", "Per node and network, with the labels of the scrape target.")
+		file.sums(ports, measures, "rail", "by (cluster, job, network, rail)", "Per rail. Their number does not grow with the fleet; add them up for a network.")
+	}
+	file.group("ib-capacity", "1m", "")
+	file.definitions(ports.counted, ports.expected, ports.negotiated, ports.lost, ports.used, ports.payload)
+	portSums(others)
+	file.group("ib-capacity-probes", "3m", "A port is probed only every 15 minutes.")
+	file.definitions(ports.measured, ports.ceiling)
+	portSums(probed)
 
 	cables, ends := switchCables()
-	file.WriteString("\n")
-	file.group("ib-capacity-fabric", `Cables between two switches, which only --collector.fabric sees. A host's cable
+	file.group("ib-capacity-fabric", "1m", `Cables between two switches, which only --collector.fabric sees. A host's cable
 is counted above. Each counts once, however many ends and sweepers report it.`)
 	file.definitions(ends, cables.counted, cables.expected, cables.negotiated, cables.lost, cables.used, cables.payload)
-	file.sums(cables, "fabric", "by (cluster)", "Per cluster.")
-	return file.String()
+	file.sums(cables, others, "fabric", "by (cluster)", "Per cluster.")
+	return strings.TrimSuffix(file.String(), "\n")
 }
 
 type ruleFile struct{ strings.Builder }
@@ -43,9 +51,9 @@ func (f *ruleFile) comment(margin, comment string) {
 	}
 }
 
-func (f *ruleFile) group(name, comment string) {
+func (f *ruleFile) group(name, interval, comment string) {
 	f.comment("  ", comment)
-	fmt.Fprintf(f, "  - name: %s\n    interval: 1m\n    rules:\n", name)
+	fmt.Fprintf(f, "  - name: %s\n    interval: %s\n    rules:\n", name, interval)
 }
 
 func (f *ruleFile) record(name, promql string) {
@@ -60,14 +68,20 @@ func (f *ruleFile) definitions(list ...*definition) {
 	}
 }
 
-func (f *ruleFile) sums(kind *linkKind, level, grouping, comment string) {
+func (f *ruleFile) sums(kind *linkKind, measures []measure, level, grouping, comment string) {
 	f.comment("      ", comment)
 	perLink := kind.perLink(byName)
-	for m := range measureCount {
-		if perLink[m] != "" {
-			f.record(kind.sumName(level, m), fmt.Sprintf("sum %s (%s)", grouping, perLink[m]))
-		}
+	for _, m := range measures {
+		f.record(kind.sumName(level, m), fmt.Sprintf("sum %s (%s)", grouping, perLink[m]))
 	}
+	f.WriteString("\n")
+}
+
+func allMeasures() (all []measure) {
+	for m := range measureCount {
+		all = append(all, m)
+	}
+	return all
 }
 
 func indent(lines, margin string) string {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,12 +29,12 @@ var tree = flag.String("tree", "", "measure the alerts/ and dashboards/ of this 
 const (
 	// history fills the rules' windows. Samples are also written ahead of time, so
 	// that Prometheus spends nothing on scrapes while it is measured.
-	history, future = 16 * time.Minute, 12 * time.Minute
-	// cycle is the longest interval among the rules that matter.
-	cycle = 2 * time.Minute
+	history, future = 15 * time.Minute, 14 * time.Minute
+	// cycle is the longest interval among the rules that matter, and the others divide it.
+	cycle = 3 * time.Minute
 )
 
-// BenchmarkFleet takes about eight minutes for each size, most of them waiting for rules.
+// BenchmarkFleet takes about nine minutes for each size, most of them waiting for rules.
 func BenchmarkFleet(b *testing.B) {
 	for _, nodes := range []int{100, 1000} {
 		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) { measure(b, nodes) })
@@ -65,21 +66,23 @@ func measure(b *testing.B, nodes int) {
 
 	p.LoadRules(root + "/alerts/*.yml")
 	time.Sleep(cycle)
-	b.ReportMetric(cpuOf(b, p, func() { time.Sleep(cycle) })/cycle.Minutes(), "rules-cpu-s/min")
+	var inRules float64
+	b.ReportMetric(cpuOf(b, p, func() { inRules = profileRules(b, p) })/cycle.Minutes(), "process-cpu-s/min")
+	b.ReportMetric(inRules/cycle.Minutes(), "rules-cpu-s/min")
+	end := time.Now()
 	logCostliest(b, p)
 
-	time.Sleep(time.Until(slowFrom.Add(synthetic.ScrapeInterval + cycle)))
-	alerts, seconds := twinsCost(b, p, nodes/5*8)
+	time.Sleep(time.Until(slowFrom.Add(synthetic.ScrapeInterval)))
+	alerts, seconds := twinsCost(b, p, root, nodes/5*8)
 	b.ReportMetric(float64(alerts), "slow-links")
 	b.ReportMetric(seconds, "twins-s")
 
 	// Without its rules, Prometheus works only for the dashboard.
-	end := time.Now()
-	if end.After(start.Add(future)) {
-		b.Fatal("the samples ran out before the rules were measured")
-	}
 	p.LoadRules()
 	for _, name := range []string{"fleet", "probes"} {
+		// Otherwise a collection that the rules have made due would be counted.
+		_, err := harness.Get(p.URL("/debug/pprof/heap?gc=1"))
+		harness.Must(b, err)
 		b.ReportMetric(cpuOf(b, p, func() { load(b, p, root+"/dashboards/"+name+".json", end) }), name+"-cpu-s")
 	}
 	b.ReportMetric(0, "ns/op")
@@ -89,6 +92,21 @@ func cpuOf(b *testing.B, p *synthetic.Prometheus, work func()) float64 {
 	before := p.CPUTime(b)
 	work()
 	return (p.CPUTime(b) - before).Seconds()
+}
+
+// profileRules is the CPU time that evaluating rules takes in a cycle. The rest of the
+// process's is mostly the garbage collector's, which runs every two minutes even when idle.
+func profileRules(b *testing.B, p *synthetic.Prometheus) float64 {
+	command := exec.Command("go", "tool", "pprof", "-top", "-unit=s", "-nodefraction=0", `-focus=prometheus/(rules|promql|tsdb)\.`,
+		p.URL(fmt.Sprint("/debug/pprof/profile?seconds=", cycle.Seconds())))
+	command.Env = append(os.Environ(), "PPROF_TMPDIR="+b.TempDir())
+	output, err := command.Output()
+	harness.Must(b, err)
+	_, total, _ := strings.Cut(string(output), "accounting for ")
+	var seconds float64
+	_, err = fmt.Sscanf(total, "%fs", &seconds)
+	harness.Must(b, err)
+	return seconds
 }
 
 func only(fleet *synthetic.Fleet, wanted func(name string) bool) iter.Seq[synthetic.Series] {
@@ -146,13 +164,18 @@ func evaluations(b *testing.B, p *synthetic.Prometheus) (all []evaluation) {
 func logCostliest(b *testing.B, p *synthetic.Prometheus) {
 	all := evaluations(b, p)
 	slices.SortFunc(all, func(x, y evaluation) int { return cmp.Compare(y.seconds/y.period, x.seconds/x.period) })
-	for _, e := range all[:40] {
+	for _, e := range all[:20] {
 		b.Logf("%.2f s/min %s", e.seconds/e.period*60, e.name)
 	}
 }
 
 // twinsCost is the time of one evaluation of the alert, and of the rule that finds the slow links for it.
-func twinsCost(b *testing.B, p *synthetic.Prometheus, slow int) (alerts int, seconds float64) {
+func twinsCost(b *testing.B, p *synthetic.Prometheus, root string, slow int) (alerts int, seconds float64) {
+	content, err := os.ReadFile(root + "/alerts/fleet.yml")
+	harness.Must(b, err)
+	sooner := filepath.Join(b.TempDir(), "fleet.yml")
+	harness.Must(b, os.WriteFile(sooner, regexp.MustCompile(`interval: \w+`).ReplaceAll(content, []byte("interval: 30s")), 0o644))
+	p.LoadRules(root+"/alerts/counters.yml", sooner)
 	harness.Eventually(b, cycle, func() error {
 		time.Sleep(2 * time.Second)
 		alerts, seconds = 0, 0

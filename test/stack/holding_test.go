@@ -61,7 +61,7 @@ func (l timeline) addDeadLinks(t *testing.T, s scrapes) {
 	add("its pod is replaced while it is pending", dying.inPods(4.5), page(6, 45))
 	add("its node is off for a while, and boots with it", dying.from(8, nil).from(28, s["booting"]).from(33, s["down"]),
 		page(6, 45), firing{"IBExporterDown", "", minutes(18), minutes(27.5)})
-	add("it is repaired while its node is off", dying.from(8, nil).from(12, s["booting"]).from(14, s["healthy"]), page(6, 13.5))
+	add("it is repaired while its node is off", dying.from(8, nil).from(12, s["booting"]).from(17, s["healthy"]), page(6, 16.5))
 	add("its node is taken out of service", dying.changed(10, func(m *moment, _ time.Duration) { m.gone = true }), page(6, 19.5))
 	add("it goes down with its node", dying.from(6, nil).from(12, s["booting"]).from(16, s["healthy"]))
 	add("it is up again between failed scrapes", dying.from(4.5, nil).from(5, s["healthy"]).from(5.5, s["down"]).from(6.5, nil).from(12, s["healthy"]))

@@ -75,7 +75,7 @@ type (
 func (l timeline) run(t *testing.T) {
 	t.Helper()
 	step := model.Duration(l.step).String()
-	file, test := promtoolFile{Interval: step, Order: []string{"ib-diskless", "ib-links"}}, promtoolTest{Interval: step}
+	file, test := promtoolFile{Interval: step, Order: []string{"ib-neighbors", "ib-links", "ib-diskless"}}, promtoolTest{Interval: step}
 	var rules strings.Builder
 	for _, path := range shipped(t, "alerts/*.yml") {
 		var parsed capacityRuleFile

@@ -100,11 +100,11 @@ func TestUpgradePagesForNoHealthyLink(t *testing.T) {
 	}
 	l.cases["boots with a dead link"] = timelineCase{
 		[]target{serving(released[ethernet]).from(10, with(t, current[ethernet], `ib_rate_bytes_per_second{device="rxe0",port="1"} 0`))},
-		[]firing{{"IBLinkDown", "", minutes(12), l.length}},
+		[]firing{{"IBLinkDown", "", minutes(13), l.length}},
 	}
 	cable, plane := deviceWithRole(t, current[planes], "cable"), deviceWithRole(t, current[planes], "internal")
 	l.cases["boots without a card"] = timelineCase{
-		[]target{serving(released[planes]).from(10, without(t, current[planes], cable))}, []firing{{"IBDeviceMissing", "", minutes(12), l.length}},
+		[]target{serving(released[planes]).from(10, without(t, current[planes], cable))}, []firing{{"IBDeviceMissing", "", minutes(13), l.length}},
 	}
 	l.cases["loses a device that is no cable"] = timelineCase{nodes: []target{upgraded(planes, 3).from(20, without(t, current[planes], plane))}}
 	l.cases["errors and no link on a port that is no cable"] = timelineCase{nodes: []target{

@@ -136,6 +136,8 @@ func (f *Fleet) gpuNode(index int) *node {
 		switch {
 		case name == "ib_node_info":
 			continue
+		case name == "ib_history_persistent":
+			value = constant(1)
 		case name == "ib_device_info":
 			labels["node_guid"] = model.LabelValue(hostGUID(index, device))
 		case strings.HasPrefix(name, "ib_port_data_"):
