@@ -18,8 +18,8 @@ import (
 const runbookURL = "https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md"
 
 type rule struct {
-	Alert, Expr, For    string
-	Labels, Annotations map[string]string
+	Alert, Record, Expr, For string
+	Labels, Annotations      map[string]string
 }
 
 func read(t *testing.T, path string) string {
@@ -46,14 +46,9 @@ func decodeAll[File any](t *testing.T, pattern string) []File {
 	return files
 }
 
-func alerts(t *testing.T) (list []rule) {
+func alerts(t *testing.T) []rule {
 	t.Helper()
-	for _, file := range decodeAll[struct{ Groups []struct{ Rules []rule } }](t, "../*.yml") {
-		for _, group := range file.Groups {
-			list = append(list, slices.DeleteFunc(group.Rules, func(r rule) bool { return r.Alert == "" })...)
-		}
-	}
-	return list
+	return slices.DeleteFunc(rules(t), func(r rule) bool { return r.Alert == "" })
 }
 
 func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {

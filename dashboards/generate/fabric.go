@@ -12,7 +12,7 @@ func fabricBoard() board {
 	return board{
 		title: "Fabric", description: "Switches and cables, as the nodes that run --collector.fabric see them.", since: "6h", refresh: "1m",
 		variables: variables(anyOf("job", "Job", "ib_fabric_sweep_success{"+inCluster+"}").Description("The graphs are of all jobs.")),
-		rows:      []row{fabricSummary(), fabricProblems(), fabricLoad(), fabricManagement()},
+		rows:      []row{fabricSummary(), fabricProblems(), fabricPhysicalLayer(), fabricLoad(), fabricManagement()},
 	}
 }
 
@@ -54,7 +54,7 @@ func fabricProblems() row {
 	rate := func(metric string) string { return valueOf(problems, endKeys, metric) + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
-			title: "Problems", width: 24, empty: "No problems",
+			title: "Problems", width: 24, height: 8, empty: "No problems",
 			description: "The worst 200 cables, with both ends. `cable` is what `ib_exporter forget` takes.",
 			labels:      []string{"cluster", "name", "port", "neighbor", "neighbor_port", "problem"}, details: []string{"cable"},
 			values: []value{

@@ -14,7 +14,7 @@ func nodeBoard() board {
 			oneOf("node", "Node", "ib_node_info{"+inCluster+"}"),
 			oneOf("instance", "Instance", `ib_node_info{node="$node", `+inCluster+"}"),
 		),
-		rows: []row{nodeState(), nodeLinks(), nodeProbes(), nodeErrors(), nodeDevices()},
+		rows: []row{nodeState(), nodeLinks(), nodeProbes(), nodeErrors(), nodePhysicalLayer(), nodeDevices()},
 	}
 }
 

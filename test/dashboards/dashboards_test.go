@@ -40,6 +40,9 @@ func TestDashboards(t *testing.T) {
 	t.Run("fabric", func(t *testing.T) {
 		boards["fabric-healthy"].onFirstScreen(t, "Problems").reads(t, "No problems")
 		boards["fabric"].onFirstScreen(t, "Problems").row(t, "name", "leaf-1-1", "neighbor", "spine-1", "rate", "200 Gb/s", "expected", "400 Gb/s")
+		if rows := boards["fabric"].panel(t, "Weakest light").Rows; len(rows) == 0 || !slices.Contains([]string{"leaf-1-1", "spine-1"}, rows[0][0].Text) {
+			t.Errorf("the dim cable does not come first: %v", rows)
+		}
 	})
 	t.Run("capacity", func(t *testing.T) {
 		boards["capacity-healthy"].onFirstScreen(t, "Availability").reads(t, "100.00%")
@@ -99,6 +102,7 @@ func checkNode(t *testing.T, faulty, healthy, tcp board) {
 			t.Errorf("the degraded port's %s is green", title)
 		}
 	}
+	faulty.panel(t, "Modules").row(t, "device", "mlx5_1", "weakest light", "-8.24 dBm", "margin", "1.76 dB", "serial", "SN0042")
 	ports.row(t, "device", "mlx5_4", "status", "warning")
 	ports.row(t, "device", "mlx5_3", "status", "not in use")
 	if got := tcp.onFirstScreen(t, "Slowest measured").Text; !strings.HasSuffix(got, "Gb/s") {

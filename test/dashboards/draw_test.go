@@ -35,7 +35,7 @@ type view struct {
 	From       int64             `json:"from"`
 	To         int64             `json:"to"`
 	Picture    string            `json:"picture"`
-	Whole bool `json:"whole"`
+	Whole      bool              `json:"whole"`
 }
 
 type cell struct{ Text, Color string }
@@ -60,7 +60,7 @@ func newScene(t *testing.T, faults func(ago func(minutes int) time.Time) []synth
 	to := time.Now().Truncate(time.Minute)
 	ago := func(minutes int) time.Time { return to.Add(-time.Duration(minutes) * time.Minute) }
 	fleet, p := synthetic.NewFleet(t, 12), synthetic.StartPrometheus(t)
-	fleet.Swept = true
+	fleet.Swept, fleet.Optics = true, true
 	if faults != nil {
 		fleet.Faults = faults(ago)
 	}

@@ -54,5 +54,6 @@ func (n *node) addEnd(near networkSwitch, port string, far networkSwitch, farPor
 	}
 	n.add("ib_fabric_port_data_transmitted_bytes_total", n.fleet.traffic(near.guid+port, trunkRate), end...)
 	n.add("ib_fabric_port_transmit_wait_total", constant(0), end...)
+	n.addOptics("ib_fabric_", end...)
 	n.add("ib_fabric_symbol_error_total", constant(0), end...)
 }

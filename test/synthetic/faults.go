@@ -74,6 +74,7 @@ func Degraded(name, device string, from time.Time) Fault {
 		n.scaleRate(from, device, 0.5)
 		n.change(from, "ib_link_width_lanes", times(0.5), "device", device)
 		n.change(from, "ib_symbol_error_total", countingFrom(from, 2), "device", device)
+		n.change(from, "ib_module_receive_power_watts", times(0.15), "device", device, "lane", "2")
 		n.raise(from, device, "1", "link_degraded", "critical")
 	}}
 }
@@ -133,6 +134,7 @@ func DegradedTrunk(from time.Time) Fault {
 			end := labels[4:8]
 			n.change(from, "ib_fabric_rate_bytes_per_second", times(0.5), end...)
 			n.change(from, "ib_fabric_payload_rate_bytes_per_second", times(0.5), end...)
+			n.change(from, "ib_fabric_module_receive_power_watts", times(0.15), end...)
 			n.change(from, "ib_fabric_symbol_error_total", countingFrom(from, 1), end...)
 			n.change(from, "ib_fabric_port_transmit_wait_total", countingFrom(from, 4e5), end...)
 		}

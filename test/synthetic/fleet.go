@@ -39,6 +39,8 @@ type Fleet struct {
 	Nodes int
 	// Swept adds a node that sweeps the fabric, and probes over TCP.
 	Swept bool
+	// Optics adds what --collector.phy reads, on hosts and switches.
+	Optics bool
 	// Faults change what the nodes serve.
 	Faults []Fault
 
@@ -152,6 +154,7 @@ func (f *Fleet) gpuNode(index int) *node {
 		for hop := range partners {
 			peers = append(peers, NodeName((index+hop+1)%f.Nodes))
 		}
+		n.addOptics("ib_", "device", device, "port", "1", "member", "")
 		n.addProbes("rdma", device, f.rate(device), peers)
 	}
 	n.addProber()
