@@ -306,3 +306,57 @@ tests:
         eval_time: 6m
         exp_samples:
           - {labels: '{}', value: 75e9}
+
+  - name: only cables count, each in its own cluster; an exporter without roles counts all but its virtual functions
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{cluster="new",job="hpc",instance="a",node="gpu1"}', values: 1x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="cable",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="cable",port="1"}', values: 50e9x5}
+      - {series: 'ib_port_role_info{cluster="new",job="hpc",instance="a",device="cable",port="1",role="cable"}', values: 1x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="bridge",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="bridge",port="1"}', values: 50e9x5}
+      - {series: 'ib_port_role_info{cluster="new",job="hpc",instance="a",device="bridge",port="1",role="internal"}', values: 1x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="second",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="second",port="1"}', values: 50e9x5}
+      - {series: 'ib_port_role_info{cluster="new",job="hpc",instance="a",device="second",port="1",role="shared"}', values: 1x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="pod",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="pod",port="1"}', values: 50e9x5}
+      - {series: 'ib_port_role_info{cluster="new",job="hpc",instance="a",device="pod",port="1",role="representor"}', values: 1x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="guest_vf",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="new",job="hpc",instance="a",device="guest_vf",port="1"}', values: 50e9x5}
+      - {series: 'ib_port_role_info{cluster="new",job="hpc",instance="a",device="guest_vf",port="1",role="cable"}', values: 1x5}
+      - {series: 'ib_device_virtual_function{cluster="new",job="hpc",instance="a",device="guest_vf"}', values: 1x5}
+      - {series: 'ib_node_info{cluster="old",job="hpc",instance="a",node="gpu1"}', values: 1x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="old",job="hpc",instance="a",device="cable",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="old",job="hpc",instance="a",device="cable",port="1"}', values: 50e9x5}
+      - {series: 'ib_expected_rate_bytes_per_second{cluster="old",job="hpc",instance="a",device="vf",port="1"}', values: 50e9x5}
+      - {series: 'ib_rate_bytes_per_second{cluster="old",job="hpc",instance="a",device="vf",port="1"}', values: 50e9x5}
+      - {series: 'ib_device_virtual_function{cluster="old",job="hpc",instance="a",device="vf"}', values: 1x5}
+    promql_expr_test:
+      - expr: sum by (cluster, device) (port:ib_ports:sum)
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{cluster="new",device="cable"}', value: 1}
+          - {labels: '{cluster="new",device="guest_vf"}', value: 1}
+          - {labels: '{cluster="old",device="cable"}', value: 1}
+      - expr: sum by (cluster) (rail:ib_expected_bytes_per_second:sum)
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{cluster="new"}', value: 100e9}
+          - {labels: '{cluster="old"}', value: 50e9}
+
+  - name: a node counts once while the series of its old pod linger
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{job="hpc",instance="a",pod="old",node="gpu1"}', values: 1x1}
+      - {series: 'ib_expected_rate_bytes_per_second{job="hpc",instance="a",pod="old",device="mlx5_0",port="1"}', values: 50e9x1}
+      - {series: 'ib_rate_bytes_per_second{job="hpc",instance="a",pod="old",device="mlx5_0",port="1"}', values: 50e9x1}
+      - {series: 'ib_node_info{job="hpc",instance="a",pod="new",node="gpu1"}', values: _ _ 1x3}
+      - {series: 'ib_expected_rate_bytes_per_second{job="hpc",instance="a",pod="new",device="mlx5_0",port="1"}', values: _ _ 50e9x3}
+      - {series: 'ib_rate_bytes_per_second{job="hpc",instance="a",pod="new",device="mlx5_0",port="1"}', values: _ _ 50e9x3}
+    promql_expr_test:
+      - expr: sum(rail:ib_expected_bytes_per_second:sum)
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{}', value: 50e9}

@@ -138,7 +138,8 @@ func (p *prometheus) checkTarget(t *testing.T, expression string, choices []bind
 		}
 		found = found.Merge(labels)
 		if failure != nil {
-			failure = p.checkNames(t, choice.apply(expression))
+			// No one node has every kind of series.
+			failure = p.checkNames(t, choice.apply(strings.ReplaceAll(expression, `instance="$instance"`, `instance!=""`)))
 		}
 	}
 	return found, failure

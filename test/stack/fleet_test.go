@@ -3,6 +3,10 @@
 package stack
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -25,8 +29,18 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	sweepers := []string{
 		startOverlay(t, fabric.startSweeper(t, "admin1"), "admin1"), startOverlay(t, fabric.startSweeper(t, "admin2"), "admin2"),
 	}
+	lostSweeper := httptest.NewServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: sweepers[0]}))
+	t.Cleanup(lostSweeper.Close)
+	released := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		http.ServeFile(w, r, "testdata/0.1.0/ethernet-rate-rounded.prom")
+	}))
+	t.Cleanup(released.Close)
+	others = append(others, lostSweeper.Listener.Addr().String(), released.Listener.Addr().String())
 	nodes := startRack(t, 5)
 	switchedOff, rack := nodes[0], nodes[1:]
+	switchedOff.process.Scrape(t)
+	switchedOff.setRate(t, "20 Gb/sec (4X DDR)")
 	rack[0].rememberNeighbor(t, leafPort(17))
 	diskless := newNode(t, "gpu003", "gpu-node-twin", "mlx5_1").loseDisk(t).start(t)
 	odd := newNode(t, "gpu004", "gpu-node-twin", "mlx5_1")
@@ -52,6 +66,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	fabric.tell(t, `Unlink "spine-b"`)
 	m.await(t, `link:ib_outage:info{cable!=""}`)
 	switchedOff.stop()
+	lostSweeper.Close()
 	fabric.tell(t, `Unlink "leaf-2"`)
 	return m
 }

@@ -22,6 +22,7 @@ func TestPagesHoldThroughMonitoringTrouble(t *testing.T) {
 			l.addDeadLinks(t, s)
 			l.addOutages(t, s)
 			l.addWarnings(t, s)
+			l.addSweeps(t, s)
 			l.run(t)
 		})
 	}
@@ -115,4 +116,39 @@ func (l timeline) addWarnings(t *testing.T, s scrapes) {
 		want = append(want, firing{alert, keptLabels, minutes(from), l.length})
 	}
 	l.cases["warnings"] = timelineCase{[]target{target(troubled).failingEveryFourth(3).inPods(35), twin.failingEveryFourth(2)}, want}
+}
+
+// sweep is what a sweeper serves for cables from a leaf to spines, given as the spines' GUIDs. problem may be empty.
+func sweep(t *testing.T, s scrapes, problem string, spines ...string) harness.Metrics {
+	lines := []string{"ib_fabric_sweep_age_seconds 30", "ib_fabric_sweep_interval_seconds 60"}
+	for i, spine := range spines {
+		for _, ends := range [][2]string{{"0x9", spine}, {spine, "0x9"}} {
+			end := fmt.Sprintf(`guid=%q,port="%d",name="switch %[1]s",neighbor="switch %[3]s",neighbor_guid=%[3]q,cable="%s:%[2]d"`, ends[0], i, ends[1], spine)
+			if lines = append(lines, "ib_fabric_link_info{"+end+"} 1"); problem != "" {
+				lines = append(lines, fmt.Sprintf(`ib_fabric_problem{%s,problem=%q,severity="critical"} 1`, end, problem))
+			}
+		}
+	}
+	// Each spine has another link, which is up.
+	return with(t, s["healthy"], append(lines, `ib_fabric_rate_bytes_per_second{guid="0x1",port="99"} 5e10`, `ib_fabric_rate_bytes_per_second{guid="0x2",port="99"} 5e10`)...)
+}
+
+func (l timeline) addSweeps(t *testing.T, s scrapes) {
+	add := func(name string, n target, want ...firing) { l.cases[name] = timelineCase{[]target{n}, want} }
+	good, slow := sweep(t, s, "", "0x1"), sweep(t, s, "link_degraded", "0x1")
+	page := firing{"IBFabricLinkDegraded", `cable="0x1:0"`, minutes(6), minutes(39.5)}
+	add("a slow cable whose sweeper is hard to scrape", serving(good).from(4, slow).from(40, good).failingEveryFourth(3).inPods(20), page)
+	add("a slow cable whose sweeper is off, then starts afresh", serving(good).from(4, slow).from(8, nil).from(16, s["healthy"]).from(17, slow).from(40, good), page)
+	add("a cable that is slow as its sweeper stops", serving(good).from(4, slow).from(5, nil).from(12, good))
+
+	managers := func(masters int) harness.Metrics {
+		return with(t, good, fmt.Sprint(`ib_fabric_master_subnet_managers{subnet="0x1"} `, masters))
+	}
+	add("no master, and a sweeper that is hard to scrape", serving(managers(1)).from(4, managers(0)).from(10, nil).from(18, managers(0)).failingEveryFourth(3),
+		firing{"IBFabricNoMaster", "", minutes(7), l.length})
+
+	// Each spine loses four cables too, but has live ones left.
+	uplinks := []string{"0x1", "0x1", "0x1", "0x1", "0x2", "0x2", "0x2", "0x2"}
+	add("a dead leaf with parallel uplinks", serving(sweep(t, s, "", uplinks...)).from(4, sweep(t, s, "link_down", uplinks...)).failingEveryFourth(2),
+		firing{"IBManyLinksDown", `switch="switch 0x9"`, minutes(6.5), l.length})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,6 +52,8 @@ func ruleChecks(t *testing.T, p *prometheus, since time.Time) (checks []check) {
 	loaded, err := p.api.Rules(t.Context(), nil)
 	harness.Must(t, err)
 	add := func(name, expression string, annotations model.LabelSet) {
+		// A query's steps do not fall on the rules' evaluations, so what has "just" been recorded is up to one interval old.
+		expression = strings.ReplaceAll(expression, window(time.Second), window(scrapeInterval))
 		checks = append(checks, check{name, func() error {
 			if _, err := p.labelsOverTime(t, expression, since); err != nil {
 				return err
@@ -70,6 +73,8 @@ func ruleChecks(t *testing.T, p *prometheus, since time.Time) (checks []check) {
 	}
 	return checks
 }
+
+func window(d time.Duration) string { return "[" + model.Duration(scaled(d)).String() + "]" }
 
 var errNoData = errors.New("no data")
 

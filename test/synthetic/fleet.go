@@ -37,6 +37,8 @@ func (s Series) Name() string { return string(s.Labels[model.MetricNameLabel]) }
 // Fleet has nodes named gpu001 and up, each with ten ports of which eight are cabled.
 type Fleet struct {
 	Nodes int
+	// Cluster is a label of its targets, unless it is empty.
+	Cluster string
 	// Swept adds a node that sweeps the fabric, and probes over TCP.
 	Swept bool
 	// Optics adds what --collector.phy reads, on hosts and switches.
@@ -105,6 +107,7 @@ func (f *Fleet) newNode(name string) *node {
 
 func (n *node) addLabeled(labels model.Metric, value Value) {
 	labels["job"], labels["instance"] = "ib_exporter", model.LabelValue(Instance(n.name))
+	labels["cluster"] = model.LabelValue(n.fleet.Cluster)
 	n.series = append(n.series, Series{Labels: labels, Value: value})
 }
 
