@@ -44,7 +44,7 @@ groups:
         expr: |
           cable:ib_problem:held{problem="link_errors", severity="critical"} == 1
           unless on (cluster, cable) (
-            port:ib_neighbor:info and on (cluster, instance, device, port) port:ib_problem:active{problem="link_errors", severity="critical"} == 1
+            port:ib_neighbor:wanted and on (cluster, instance, device, port) port:ib_problem:active{problem="link_errors", severity="critical"} == 1
           )
         for: 4m
         labels: {severity: critical}
@@ -68,12 +68,12 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricbiterrors
 
   - name: ib-pcie-errors
-    interval: 2m
+    interval: 3m
     rules:
       # A good link corrects an error now and then. One that it cannot correct is never normal.
       - alert: IBPCIeErrors
         expr: |
-          group by (cluster, instance, device) (
+          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash, severity, end) (
             rate(ib_pcie_errors_total{severity="correctable"}[10m]) > 0.1
             or increase(ib_pcie_errors_total{severity!="correctable"}[1h]) > 0
           )

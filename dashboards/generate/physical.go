@@ -56,8 +56,8 @@ func (p physicalLayer) lightMargin() string { return p.weakestLight() + " - " + 
 
 // errorRate spans an hour, since these registers are read only now and then.
 func (p physicalLayer) errorRate(kind string) string {
-	over := func(name string) string { return "sum without (lane) (increase(" + p.series(name, "") + "[1h]))" }
-	return p.by("max", over("phy_"+kind+"_errors_total")+" / (8 * "+over("phy_received_bytes_total")+" > 0)")
+	over := func(name string) string { return p.by("sum", "increase("+p.series(name, "")+"[1h])") }
+	return over("phy_"+kind+"_errors_total") + " / (8 * " + over("phy_received_bytes_total") + " > 0)"
 }
 
 // moduleValues are the columns of a table of modules. only narrows each to the table's rows.

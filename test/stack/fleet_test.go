@@ -37,7 +37,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	}))
 	t.Cleanup(released.Close)
 	others = append(others, lostSweeper.Listener.Addr().String(), released.Listener.Addr().String())
-	nodes := startRack(t, 5)
+	nodes := startRack(t, 6)
 	switchedOff, rack := nodes[0], nodes[1:]
 	switchedOff.process.Scrape(t)
 	switchedOff.setRate(t, "20 Gb/sec (4X DDR)")

@@ -51,9 +51,10 @@ func ruleChecks(t *testing.T, p *prometheus, since time.Time) (checks []check) {
 	t.Helper()
 	loaded, err := p.api.Rules(t.Context(), nil)
 	harness.Must(t, err)
+	just, interval := model.Duration(scaled(time.Second)).String(), model.Duration(scaled(scrapeInterval)).String()
 	add := func(name, expression string, annotations model.LabelSet) {
 		// A query's steps do not fall on the rules' evaluations, so what has "just" been recorded is up to one interval old.
-		expression = strings.ReplaceAll(expression, window(time.Second), window(scrapeInterval))
+		expression = strings.NewReplacer("["+just+"]", "["+interval+"]", "offset "+just, "offset "+interval).Replace(expression)
 		checks = append(checks, check{name, func() error {
 			if _, err := p.labelsOverTime(t, expression, since); err != nil {
 				return err
@@ -73,8 +74,6 @@ func ruleChecks(t *testing.T, p *prometheus, since time.Time) (checks []check) {
 	}
 	return checks
 }
-
-func window(d time.Duration) string { return "[" + model.Duration(scaled(d)).String() + "]" }
 
 var errNoData = errors.New("no data")
 
