@@ -43,7 +43,7 @@ func TestInjectedFaultsAreFoundAndNothingElse(t *testing.T) {
 
 	s.do(`Unlink "spine-2"[2]`)
 	s.do(`Unlink "host-3-2"`)
-	s.do(`PerformanceSet "leaf-2"[6] PortCounters.SymbolErrorCounter=4000`)
+	s.do(`PerformanceSet "leaf-2"[6] PortCounters.SymbolErrorCounter=2`) // Too few for link_errors.
 	all := sorted(append(slow, f.end("spine-2", 2)+" critical link_down", f.end("leaf-3", 2)+" warning link_down")...)
 	m := s.nextSweep(exporter)
 	equal(t, "served problems", all, servedProblems(m))
@@ -53,14 +53,14 @@ func TestInjectedFaultsAreFoundAndNothingElse(t *testing.T) {
 		m.Is(1, "ib_fabric_link_info", "name=leaf-1", "port=7", "state=DOWN", "link_type=switch"),
 		m.Is(0, "ib_fabric_rate_bytes_per_second", "guid="+f.guid("leaf-1"), "port=7"),
 		m.Is(hdrBytesPerSecond, "ib_fabric_expected_rate_bytes_per_second", "guid="+f.guid("leaf-1"), "port=7"),
-		m.Raised("ib_fabric_symbol_error_total").Is(4000, "ib_fabric_symbol_error_total"),
-		m.Is(4000, "ib_fabric_symbol_error_total", "guid="+f.guid("leaf-2"), "port=6"),
+		m.Raised("ib_fabric_symbol_error_total").Is(2, "ib_fabric_symbol_error_total"),
+		m.Is(2, "ib_fabric_symbol_error_total", "guid="+f.guid("leaf-2"), "port=6"),
 	))
 
 	listed := s.list(2, "links", "--problems")
 	equal(t, "listed problems", all, listed.problems())
 	equal(t, "links with problems", 4, len(listed.Links))
-	contains(t, s.run(2, "fabric", "links", "--problems", "--counters"), "symbol_error 4000", "the link from spine-2 port 2 to leaf-1 port 7 is down")
+	contains(t, s.run(2, "fabric", "links", "--problems", "--counters"), "symbol_error 2", "the link from spine-2 port 2 to leaf-1 port 7 is down")
 	equal(t, "hosts with problems", "host-3-2", s.list(2, "hosts", "--problems").Hosts[0].Name)
 
 	s.run(0, "forget", f.end("leaf-1", 7))
@@ -151,10 +151,10 @@ func TestLossyCableCountsErrorsAndHidesNothing(t *testing.T) {
 	exporter := s.serve("--collector.fabric", "--fabric.interval=10ms")
 	m := s.scrapeUntil(exporter, func(m harness.Metrics) error {
 		_, err := m.Raised("ib_fabric_port_errors_received_total").Value("ib_fabric_port_errors_received_total", "guid="+f.guid("leaf-1"), "port=5")
-		return errors.Join(err, m.Is(1, "ib_fabric_sweep_complete"))
+		return errors.Join(err, m.Is(1, "ib_fabric_sweep_complete"), m.Is(1, "ib_fabric_problem", "problem=link_errors", "guid="+f.guid("leaf-1"), "port=5"))
 	})
 	equal(t, "ports with errors", 1, len(m.Raised("ib_fabric_port_errors_received_total")))
-	equal(t, "problems", nil, servedProblems(m))
+	equal(t, "cables with a problem", 1, len(servedProblems(m)))
 	equal(t, "ends", 36, len(m.Select("ib_fabric_link_info", "state=ACTIVE")))
 }
 
