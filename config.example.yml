@@ -7,12 +7,14 @@
 # The first rule that matches a port applies, so put exceptions first.
 ports:
   # Rules select by host, device, port, pci_address, board_id and link_layer.
-  # Each is a regular expression that must match the whole value.
+  # Each is a regular expression that must match the whole value. host also takes
+  # a list, such as gpu[001-512].
   - host: gpu017
     pci_address: "0000:29:00.0"
     rail: storage-a               # pairs ports whose names differ between hosts
     network: storage              # groups rails; the default is the link layer
     probes: latency               # all (the default), latency or off
+    role: cable                   # or shared, representor or internal
     ignore_problems: [pcie_degraded]
 
   - host: gpu.*
@@ -23,6 +25,8 @@ ports:
     min_bandwidth_gbps: 360       # the default is 60% of the path's ceiling
     max_write_latency: 10us       # half a round trip
     max_read_latency: 20us        # a whole round trip
+    ber_warning: 1e-14            # symbol errors per bit; the defaults go by speed
+    ber_critical: 1e-12
 
   # Spare ports: still exported, never judged or probed.
   - host: gpu.*

@@ -370,16 +370,15 @@ func TestASweepSurvivesJSON(t *testing.T) {
 
 func TestASwitchPortThatCountsErrors(t *testing.T) {
 	sweeping(t, func(s *swept) {
-		run := func(minutes int, errors uint16) (status *judged) {
+		run := func(minutes int, errors uint16) {
 			for range minutes {
 				time.Sleep(time.Minute)
 				s.port("leaf-1", 3).symbolErrors += errors
 				if err := s.sweeper.Once(t.Context()); err != nil {
 					t.Fatal(err)
 				}
-				status = s.judge()
+				s.judge()
 			}
-			return status
 		}
 		run(2, 0)
 		run(2, 600) // 2.5e-10 at QDR.

@@ -237,7 +237,7 @@ func TestAWeekOfAHealthyFleet(t *testing.T) {
 				s.count("symbol_error", random.Uint64N(5000))
 				s.Now = s.Now.Add(time.Duration(random.IntN(30)) * time.Minute)
 				booted = s.Now
-			case chance(3): // The switch bounces the port.
+			case chance(4): // The switch bounces the port.
 				s.count("link_downed", 1)
 				s.count("symbol_error", random.Uint64N(5000))
 				s.count("link_error_recovery", random.Uint64N(5))
@@ -245,7 +245,7 @@ func TestAWeekOfAHealthyFleet(t *testing.T) {
 				s.reset("symbol_error")
 				s.reset("port_rcv_errors")
 				s.reset("local_ack_timeout_err")
-			case chance(7):
+			case chance(6):
 				s.restart()
 			case chance(2): // The clock is set.
 				s.Now = s.Now.Add(time.Duration(random.IntN(600)-300) * time.Second)

@@ -20,7 +20,7 @@ func (s *scene) reseat(speed link.Speed, down []string, after ...string) {
 var justDown = []string{"link_down mlx5_0"}
 
 func TestTheRunbooksRepairIsNoFlap(t *testing.T) {
-	s, began := degradedScene(t, 1)
+	s, began := degradedScene(t)
 	s.keeps(RepairMargin, "link_degraded mlx5_0")
 	s.reseat(link.HDR, justDown, "link_degraded mlx5_0")
 	s.restart()
@@ -52,7 +52,7 @@ func (s *scene) bounce(times uint64) {
 
 func TestLossesCountUnlessAnotherCriticalProblemIsTwoMinutesOld(t *testing.T) {
 	t.Run("a young problem", func(t *testing.T) {
-		s, _ := degradedScene(t, 1)
+		s, _ := degradedScene(t)
 		s.bounce(0)
 		s.keeps(RepairMargin-20*time.Second, "link_degraded mlx5_0")
 		s.bounce(3)

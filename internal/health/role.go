@@ -80,7 +80,7 @@ func placeDevice(h *host.Host, device *host.Device, parents map[string]string) P
 		return Placement{Role: RoleInternal, Why: "it is a plane of the cable of " + parents[device.PCIAddress]}
 	}
 	if sign := bridgeSign(h, device); sign != "" {
-		return Placement{Role: RoleInternal, Why: "it leads to the GPUs' NVLink switches: " + sign, bridge: true}
+		return Placement{Role: RoleInternal, Why: "it leads to the GPUs' NVLink switches (" + sign + ")", bridge: true}
 	}
 	return Placement{Role: RoleCable}
 }

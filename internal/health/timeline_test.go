@@ -32,8 +32,8 @@ func (s *scene) logs(want ...string) {
 }
 
 // degradedScene is a host whose first port has just slowed down.
-func degradedScene(t *testing.T, cards int) (s *scene, began time.Time) {
-	s = newScene(t, ndrCards(cards)...)
+func degradedScene(t *testing.T) (s *scene, began time.Time) {
+	s = newScene(t, ndrCards(1)...)
 	s.want()
 	s.train(0, link.HDR)
 	s.want("link_degraded mlx5_0")
@@ -41,7 +41,7 @@ func degradedScene(t *testing.T, cards int) (s *scene, began time.Time) {
 }
 
 func TestAProblemKeepsItsStartThroughARestartAndABoot(t *testing.T) {
-	s, began := degradedScene(t, 1)
+	s, began := degradedScene(t)
 	s.logs("link_degraded opened")
 	s.restart()
 	s.want("link_degraded mlx5_0")
@@ -80,7 +80,7 @@ func TestAChangeOfSeverityIsOneEventAndKeepsTheStart(t *testing.T) {
 }
 
 func TestAStartIsNeverInTheFuture(t *testing.T) {
-	s, _ := degradedScene(t, 1)
+	s, _ := degradedScene(t)
 	s.Now = s.Now.AddDate(-1, 0, 0)
 	s.want("link_degraded mlx5_0")
 	s.since(s.Now)
@@ -99,7 +99,7 @@ func TestProblemsAreHeldWhileTheirEvidenceCannotBeHad(t *testing.T) {
 		"an unreadable rate":                  {func(d *host.Device) { d.Ports[0].Rate = link.Rate{} }, []string{"link_degraded mlx5_0"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, began := degradedScene(t, 1)
+			s, began := degradedScene(t)
 			test.blind(s.device(0))
 			s.want(test.want...)
 			s.restart()
@@ -139,7 +139,7 @@ func TestWhatOnlyASourceKnewIsHeldUntilItKnowsAgain(t *testing.T) {
 }
 
 func TestTheStateFileIsDueOnAChangeAndOnceAMinute(t *testing.T) {
-	s, _ := degradedScene(t, 1)
+	s, _ := degradedScene(t)
 	writes := 0
 	for range 60 {
 		if s.want("link_degraded mlx5_0"); s.changed {

@@ -47,7 +47,8 @@ func TestWhateverMatchedAsAnAnchoredExpressionStillDoes(t *testing.T) {
 				return
 			}
 			hosts, _ := set.Hosts(text)
-			if want := regexp.MustCompile("(?i)^(?:" + text + ")$").MatchString(name); p.Matches(name) != want || p.Matches(name) != want || want && !hosts.Matches(name) {
+			first := p.Matches(name) // The next answer is a remembered one.
+			if want := regexp.MustCompile("(?i)^(?:" + text + ")$").MatchString(name); first != want || p.Matches(name) != want || want && !hosts.Matches(name) {
 				t.Fatalf("want %t", want)
 			}
 		}

@@ -21,6 +21,8 @@ type guard struct {
 	stuck *miss
 	// overdue is how long callers have been awake and waiting for the read under way, without that being enough to give up.
 	overdue time.Duration
+	// counted is when a wait was last added to it.
+	counted time.Time
 	// retired is set while the device is not listed.
 	retired bool
 }
@@ -91,7 +93,11 @@ func (g *guard) await(w *wait, f *flight) deviceReading {
 	if !w.expired() {
 		return late
 	}
-	if g.overdue += w.awake; g.stuck == nil && g.overdue < w.enough {
+	if !w.began.Before(g.counted) {
+		g.overdue += w.awake
+	}
+	g.overdue, g.counted = max(g.overdue, w.awake), time.Now() // Waits that overlap count once.
+	if g.stuck == nil && g.overdue < w.enough {
 		late.trouble = "it was stopped, or got too little CPU time, while it waited for " + late.device.Name
 	} else if g.stuck == nil || g.stuck.retry > 0 {
 		g.stuck = &miss{scope: f.scope, waited: time.Since(f.asked)}

@@ -9,8 +9,10 @@ import (
 const (
 	// pulse is how often a caller that waits makes sure that it is still being run.
 	pulse = 10 * time.Millisecond
-	// longestPulse is the most that one of them counts for.
+	// One that takes longer than longestPulse was slept through, and counts for one on time.
 	longestPulse = 5 * pulse
+	// leastWait is the least that can make a device late. Shorter waits add up.
+	leastWait = 10 * pulse
 )
 
 // wait is one caller's wait for its devices. A device is only to blame for the
@@ -18,13 +20,14 @@ const (
 type wait struct {
 	done  <-chan struct{}
 	err   func() error
+	began time.Time
 	awake time.Duration
 	// enough is how much of that time makes a device late.
 	enough time.Duration
 }
 
 func newWait(ctx context.Context, patience time.Duration) *wait {
-	return &wait{done: ctx.Done(), err: ctx.Err, enough: max(patience/2, 2*pulse)}
+	return &wait{done: ctx.Done(), err: ctx.Err, began: time.Now(), enough: max(patience/2, leastWait)}
 }
 
 // until reports whether finished was closed in time.
@@ -33,14 +36,21 @@ func (w *wait) until(finished <-chan struct{}) bool {
 		started := time.Now()
 		select {
 		case <-finished:
-			w.awake += min(time.Since(started), longestPulse)
+			w.count(time.Since(started))
 			return true
 		case <-w.done:
 			return false
 		case <-time.After(pulse):
-			w.awake += min(time.Since(started), longestPulse)
+			w.count(time.Since(started))
 		}
 	}
+}
+
+func (w *wait) count(took time.Duration) {
+	if took > longestPulse {
+		took = pulse
+	}
+	w.awake += took
 }
 
 func (w *wait) expired() bool { return errors.Is(w.err(), context.DeadlineExceeded) }

@@ -1,0 +1,162 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// judge collects a Verdict.
+type judge struct {
+	*Evidence
+	Verdict
+	// parents are the devices on the physical functions that the host shows, by PCI address.
+	parents map[string]string
+	// probes is the evidence, of which Verdict.Probes keeps what is current.
+	probes *Probes
+	// open are the problems on record.
+	open []*ProblemRecord
+	// stalled is true when a device did not answer.
+	stalled bool
+}
+
+// judgeHost turns a host and its evidence into expected rates and problems. The
+// history must have observed the same evidence.
+func judgeHost(e *Evidence, history *History) Verdict {
+	if history.Node != e.Node { // Whose history it is cannot be told yet.
+		history = &History{}
+	}
+	found := history.match(e)
+	j := &judge{Evidence: e, parents: physicalFunctions(e.Host), probes: e.Probes}
+	j.recall(history)
+	j.stalled = slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return !d.Responsive })
+	cases := j.prepareAll(&found)
+	for i := range e.Host.Devices {
+		if device := &e.Host.Devices[i]; device.Responsive {
+			j.device(device, cases[:len(device.Ports)])
+			cases = cases[len(device.Ports):]
+		} else {
+			j.stuckDevice(device, found.stuck[device])
+		}
+	}
+	j.Elsewhere = history.elsewhere(e, found.missing)
+	if e.Host.Trouble == "" {
+		j.missingDevices(found.missing)
+		j.counts(found.missing)
+		j.idleCards(found.missing)
+		j.portlessPaths()
+	} else {
+		j.standStill()
+	}
+	if e.Bystander {
+		j.adopt(history)
+	}
+	if j.probes != nil {
+		j.Probes = j.probes.current(j.Ports)
+	}
+	j.conclude()
+	return j.Verdict
+}
+
+// prepareAll lists the ports of the devices that answered, in order.
+func (j *judge) prepareAll(found *matching) (cases []*portCase) {
+	placed := placements(j.Evidence, found)
+	for i := range j.Host.Devices {
+		device := &j.Host.Devices[i]
+		pcie := JudgePCIe(j.Host, device)
+		for k := 0; k < len(device.Ports) && device.Responsive; k++ {
+			port := &device.Ports[k]
+			cases = append(cases, j.prepare(device, port, found.recordOf(port), placed[port], pcie))
+		}
+	}
+	addSiblingRates(cases)
+	addSettings(cases)
+	return cases
+}
+
+// standStill withdraws what a reading that the exporter itself spoilt seemed to show. What was wrong before stays so.
+func (j *judge) standStill() {
+	j.Problems, j.Passed = nil, nil
+	j.Doubts = []string{"The exporter could not read this host, which is no fault of the host's: " + j.Host.Trouble + "."}
+	for _, record := range j.open {
+		j.hold(record.Port, record.Kind)
+	}
+}
+
+// check records a problem if finding has a message, and a pass if not.
+func (j *judge) check(kind Kind, port host.PortID, found finding) {
+	if found.message == "" {
+		j.Passed = append(j.Passed, Check{kind, port})
+		return
+	}
+	problem := found.problem(kind)
+	problem.Port = port
+	j.Problems = append(j.Problems, problem)
+}
+
+// portlessPaths covers TCP probes that no RDMA port carries. Only a rule that
+// selects by host alone, or not at all, speaks for them.
+func (j *judge) portlessPaths() {
+	rule := &Rule{}
+	if i := slices.IndexFunc(j.Rules, func(r Rule) bool { return r.Selector == Selector{Host: r.Host} && r.Host.Matches(j.Node) }); i >= 0 {
+		rule = &j.Rules[i]
+	}
+	j.HostLimits = rule.Limits
+	if j.probes == nil {
+		return
+	}
+	if kind, found := j.probes.blame(host.PortID{}); found.message != "" && !rule.ignores(kind) {
+		j.check(kind, host.PortID{}, found)
+	} else if port := j.probes.port(host.PortID{}); found.message == "" && port != nil && port.Untested {
+		j.hold(host.PortID{})
+	}
+}
+
+func (j *judge) conclude() {
+	slices.SortFunc(j.Ports, func(a, b PortVerdict) int { return a.ID.Compare(b.ID) })
+	slices.SortStableFunc(j.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), a.Port.Compare(b.Port))
+	})
+	if len(j.Host.Devices)+j.Elsewhere == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
+		j.Doubts = append(j.Doubts, "This host shows no RDMA device.")
+	}
+	j.Level = j.Probes.Level()
+	if len(j.Doubts) > 0 {
+		j.Level = LevelUnknown
+	}
+	for _, problem := range j.Problems {
+		j.Level = j.Level.Worse(Level(problem.Severity))
+	}
+}
+
+// describe fills in what follows from a port's identity, rule and record.
+func (j *judge) describe(identity PortIdentity, known subject, record *PortHistory, placed Placement) PortVerdict {
+	rule := j.ruleFor(known)
+	if rule.Role != "" && rule.Role != placed.Role {
+		placed = Placement{Role: rule.Role, Why: fmt.Sprintf("the rule on line %d of the config says so", rule.Line)}
+	}
+	verdict := PortVerdict{
+		ID:        identity.PortID,
+		Identity:  identity,
+		Placement: placed,
+		Rail:      cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
+		Network:   cmp.Or(rule.Network, string(identity.Layer)),
+		Neighbor:  record.Neighbor,
+		Ignored:   rule.Ignore,
+		Probes:    cmp.Or(rule.Probes, ProbeAll),
+		Limits:    rule.Limits,
+		rule:      rule,
+		subject:   known,
+	}
+	if rule.Ignore || !placed.Role.Wired() {
+		verdict.Probes = ProbeOff
+	} else if placed.Role == RoleCable {
+		absent := &host.Port{State: host.Read(link.Down)}
+		declared, _ := record.declared(rule.RateGbps, absent, link.Rate{}, link.Rate{})
+		verdict.Expected = LinkEvidence{Declared: declared, Best: record.best()}.Expected()
+	}
+	return verdict
+}
