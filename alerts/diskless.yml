@@ -34,9 +34,10 @@ groups:
               and on (cluster, instance) last_over_time(ib_history_persistent[10m]) == 0
               unless ignoring (source) last_over_time(ib_expected_rate_info{source="siblings"}[10m])
             )
-            or last_over_time(port:ib_diskless_rate_bytes_per_second:max[10m]) * 0
+            or 0 * last_over_time(port:ib_diskless_rate_bytes_per_second:max1h[1d])
+            or 0 * last_over_time(port:ib_diskless_rate_bytes_per_second:max[10m])
           )
-          and on (cluster, instance) last_over_time(ib_history_persistent[10m]) == 0
+          unless on (cluster, instance) last_over_time(ib_history_persistent[10m]) == 1
           unless on (cluster, instance, device, port) last_over_time(ib_expected_rate_info{source="config"}[10m])
 
       # Virtual functions come and go with their guests, so they do not count. A

@@ -73,7 +73,7 @@ groups:
       # Step 2. Problems of the last day on which there is no word now. Either the exporter
       # is silent: that is asked anew, since a scrape can land between two rules. Or it
       # cannot tell, because its host has just booted, the device is stuck, or it has
-      # just started and must ask its neighbors and partners again.
+      # just started, which is when it reads its config, and must ask its partners again.
       - record: port:ib_problem:unknown
         expr: |
           last_over_time(port:ib_problem:reported[1d]) and on (cluster, instance) (
@@ -86,7 +86,8 @@ groups:
             or last_over_time(port:ib_problem:reported[1d])
               and on (cluster, instance, device) last_over_time(port:ib_problem:reported{problem="device_unresponsive"}[1s])
             or last_over_time(port:ib_problem:reported{problem=~"probe_.+|link_capped"}[1d])
-              and on (cluster, instance) last_over_time(instance:ib_silent:info[5m])
+              and on (cluster, instance) max by (cluster, instance) (ib_config_last_reload_success_timestamp_seconds)
+                != max by (cluster, instance) (last_over_time(ib_config_last_reload_success_timestamp_seconds[1h] offset 10m))
           )
           unless on (cluster, instance, device, port, problem) last_over_time(port:ib_problem:reported[1s])
 
@@ -318,7 +319,7 @@ groups:
       - alert: IBLinkDown
         expr: |
           (last_over_time(port:ib_problem:active{problem="link_down"}[1s]) == 1)
-          * on (cluster, instance, device, port) group_left (outage)
+          * on (cluster, instance, device, port) group_left (outage, switch)
             topk by (cluster, instance, device, port) (1, last_over_time(link:ib_outage:info[1s]))
           or on (cluster, instance, device, port) last_over_time(port:ib_problem:active{problem="link_down"}[1s]) == 1
         for: 2m

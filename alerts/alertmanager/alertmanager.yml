@@ -22,7 +22,7 @@ inhibit_rules:
   # A dead switch explains its links. Other dead links have no `outage` label.
   - source_matchers: [alertname="IBManyLinksDown"]
     target_matchers: [alertname="IBLinkDown"]
-    equal: [cluster, outage]
+    equal: [cluster, outage, switch]
   - source_matchers: [alertname="IBManyLinksDown"]
     target_matchers: [alertname="IBFabricLinkDown", severity="warning"]
     equal: [cluster]

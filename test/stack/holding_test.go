@@ -20,6 +20,7 @@ func TestPagesHoldThroughMonitoringTrouble(t *testing.T) {
 			t.Parallel()
 			l := timeline{step: scrapeInterval, length: minutes(45), cases: map[string]timelineCase{}}
 			l.addDeadLinks(t, s)
+			l.addRestarts(t, s)
 			l.addOutages(t, s)
 			l.addWarnings(t, s)
 			l.addSweeps(t, s)
@@ -72,6 +73,27 @@ func (l timeline) addDeadLinks(t *testing.T, s scrapes) {
 	}
 }
 
+// addRestarts has the problems that an exporter does not know of again at once.
+func (l timeline) addRestarts(t *testing.T, s scrapes) {
+	add := func(name string, n target, want ...firing) { l.cases[name] = timelineCase{[]target{n}, want} }
+	const unreachable = `ib_problem{device="mlx4_0",port="1",problem="probe_unreachable",severity="critical"} `
+	blamed, restarted := with(t, s["healthy"], unreachable+"1"), with(t, s["healthy"], "ib_config_last_reload_success_timestamp_seconds 1")
+	add("a blamed port whose exporter restarts", serving(blamed).from(15, nil).from(16, restarted).from(20, with(t, restarted, unreachable+"1")),
+		firing{"IBPortUnreachable", "", minutes(3), l.length})
+	add("a blamed port that is cleared between failed scrapes", serving(blamed).from(20, with(t, s["healthy"], unreachable+"0")).failingEveryFourth(2),
+		firing{"IBPortUnreachable", "", minutes(3), minutes(19.5)})
+
+	stuck := slices.DeleteFunc(slices.Clone(s["down"]), func(sample *model.Sample) bool { return sample.Metric["port"] != "" })
+	stuck = with(t, stuck, `ib_problem{device="mlx4_0",port="",problem="device_unresponsive",severity="critical"} 1`)
+	add("a dead link whose device is stuck for a while", serving(s["down"]).from(10, stuck).from(30, s["down"]),
+		firing{"IBLinkDown", "", minutes(2), l.length}, firing{"IBDeviceUnresponsive", "", minutes(12), minutes(29.5)})
+
+	diskless := with(t, s["healthy"], "ib_history_persistent 0")
+	slower := with(t, diskless, `ib_rate_bytes_per_second{device="mlx4_0",port="1"} 1e9`, `ib_expected_rate_bytes_per_second{device="mlx4_0",port="1"} 1e9`)
+	add("a diskless node that boots slower, and is then off", serving(diskless).from(4, slower).from(10, nil).from(25, slower),
+		firing{"IBLinkDegraded", "", minutes(6.5), l.length}, firing{"IBExporterDown", "", minutes(20), minutes(24.5)})
+}
+
 func (l timeline) addOutages(t *testing.T, s scrapes) {
 	on := func(leaf string) target {
 		cable := fmt.Sprintf(`ib_neighbor_info{device="mlx4_0",port="1",neighbor=%q,neighbor_guid="guid of %[1]s",neighbor_port="1"} 1`, leaf)
@@ -91,7 +113,7 @@ func (l timeline) addOutages(t *testing.T, s scrapes) {
 	}
 	l.cases["a dead switch whose hosts are hard to scrape"] = timelineCase{
 		[]target{on("leaf").failingEveryFourth(1), on("leaf").failingEveryFourth(2), on("leaf").failingEveryFourth(3), on("leaf").inPods(20)},
-		append(links(4, `outage="240"`), outage("leaf")),
+		append(links(4, `outage="240", switch="leaf"`), outage("leaf")),
 	}
 	l.cases["two dead switches"] = timelineCase{
 		append(slices.Repeat([]target{on("a")}, 4), slices.Repeat([]target{on("b")}, 4)...), append(links(8, `outage="240"`), outage("a"), outage("b")),

@@ -42,6 +42,7 @@ async function openPage(browser, bundle, origin) {
     console.error(error);
     process.exitCode = 1;
   });
+  // Served as if by Prometheus, the page may query it.
   await page.route('**/drawing', (route) => route.fulfill({ contentType: 'text/html; charset=utf-8', body: '<!doctype html><main></main>' }));
   await page.route('**/fonts/inter/*', (route) => route.fulfill({
     path: here(`node_modules/@fontsource/inter/files/inter-latin-${route.request().url().includes('Medium') ? 500 : 400}-normal.woff2`),
@@ -71,10 +72,12 @@ const { outputFiles } = await build({
 const bundle = (extension) => outputFiles.find(({ path }) => path.endsWith(extension)).text;
 const browser = await chromium.launch({ executablePath: process.argv[2], args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });
 try {
-  const views = JSON.parse(readFileSync(0));
-  const page = await openPage(browser, bundle, views[0].prometheus);
+  const pages = {};
   const drawn = [];
-  for (const view of views) drawn.push(await draw(page, view));
+  for (const view of JSON.parse(readFileSync(0))) {
+    pages[view.prometheus] ??= await openPage(browser, bundle, view.prometheus);
+    drawn.push(await draw(pages[view.prometheus], view));
+  }
   console.log(JSON.stringify(drawn));
 } finally {
   await browser.close();

@@ -14,7 +14,7 @@ function interpolate(text, { variables, from, to }) {
 
 async function ask(target, view) {
   const [path, when] = target.instant ? ['query', { time: view.to }] : ['query_range', { start: view.from, end: view.to, step }];
-  const response = await fetch(`${view.prometheus}/api/v1/${path}`, { method: 'POST', body: new URLSearchParams({ query: interpolate(target.expr, view), ...when }) });
+  const response = await fetch(`/api/v1/${path}`, { method: 'POST', body: new URLSearchParams({ query: interpolate(target.expr, view), ...when }) });
   const { error, data } = await response.json();
   if (error) throw Error(`${target.expr}: ${error}`);
   return data.result;
