@@ -24,12 +24,6 @@ groups:
             or last_over_time(ib_netdev_bond_members[10m]) or last_over_time(ib_problem{problem="bond_degraded"}[10m])
           )
 
-      - record: port:ib_twin_bandwidth_bytes_per_second:max
-        expr: |
-          port:ib_twin:info * on (cluster, instance, device, port) group_left () max by (cluster, instance, device, port) (
-            last_over_time(ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}[10m])
-          )
-
       # A 0.1.0 exporter serves the kernel's rate file, which may be wrong; later ones
       # serve the true rate, and the file's too where it differs. Like is compared
       # with like: these are the twins among which the two differ.
@@ -74,29 +68,6 @@ groups:
             , its twins on other nodes at up to {{ first . | value }} Gb/s{{ end }}
           description: It may have been slow since its first day, which the node itself cannot see. Check the cable and the switch port.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkslowerthantwins
-
-      # Among twins at the same rate, and over two rounds of probes.
-      - alert: IBBandwidthBelowTwins
-        expr: |
-          max without (board_id, link_layer, network) (
-            port:ib_twin_bandwidth_bytes_per_second:max < on (cluster, board_id, device, port, link_layer, network) group_left ()
-              0.8 * quantile by (cluster, board_id, device, port, link_layer, network) (0.5, port:ib_twin_bandwidth_bytes_per_second:max)
-          ) / 125e6
-          unless on (cluster, instance, device, port) (
-            port:ib_twin:info * on (cluster, instance, device, port) group_left ()
-              max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max)
-            < on (cluster, board_id, device, port, link_layer, network) group_left () quantile by (cluster, board_id, device, port, link_layer, network) (0.5,
-              port:ib_twin:info * on (cluster, instance, device, port) group_left ()
-                max by (cluster, instance, device, port) (port:ib_watched_rate_bytes_per_second:max)
-            )
-          )
-          unless on (cluster, instance, device) port:ib_problem:active == 1
-        for: 35m
-        labels: {severity: warning}
-        annotations:
-          summary: '{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} measures {{ printf "%.4g" $value }} Gb/s at best, under 80% of what its twins do'
-          description: The link has the same rate as theirs. Compare the slot, BIOS, IOMMU and firmware settings with a twin's.
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibbandwidthbelowtwins
 
       # One alert per kind of board, however many nodes differ.
       - alert: IBFirmwareDrift

@@ -1,45 +1,15 @@
-# Paths that no port can be blamed for, and the health of the probes themselves.
-# A blamed port is IBPortUnreachable or IBPortSlow, in problems.yml.
+# The health of the probes themselves. What they find is in paths.yml.
 groups:
   - name: ib-probes
     interval: 3m
     rules:
-      # Either end's own problem explains the path. Where another Prometheus
-      # scrapes the peer, Alertmanager makes that match, by port_id.
-      - alert: IBPathBad
-        expr: |
-          group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
-            ib_probe_path_bad == 1 or last_over_time(ib_probe_path_bad[10m]) == 1 and on (cluster, instance) instance:ib_node:info unless on (cluster, instance) ib_node_info
-          )
-          * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,
-            instance:ib_node:info or on (cluster, instance) label_replace(ib_probe_path_bad == 1, "node", "$1", "instance", "(.*)")
-          )
-          unless on (cluster, instance, device, port) (port:ib_problem:active == 1 or ib_port_ignored)
-          unless on (cluster, instance, device) port:ib_problem:active{port="", severity="critical"} == 1
-          unless on (cluster, peer, peer_device, peer_port) label_join(label_join(label_join(
-            port:ib_problem:active == 1, "peer", "", "node"), "peer_device", "", "device"), "peer_port", "", "port"
-          )
-          unless on (cluster, peer, peer_device) label_join(label_join(
-            port:ib_problem:active{port="", severity="critical"} == 1, "peer", "", "node"), "peer_device", "", "device"
-          )
-        for: 15m
-        labels:
-          severity: warning
-          port_id: "{{ $labels.peer }}/{{ $labels.peer_device }}/{{ $labels.peer_port }}"
-        annotations:
-          summary: >-
-            The {{ $labels.transport }} path from {{ $labels.node }}{{ with $labels.device }} {{ . }} port {{ $labels.port }}{{ end }}
-            to {{ $labels.peer }}{{ with $labels.peer_device }} {{ . }} port {{ $labels.peer_port }}{{ end }} is slow or failing
-          description: Neither end can be blamed. If many paths are bad, look for the switch or the rail that they share.
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpathbad
-
       # Turns taken: probes run, and probes put off for other work.
       - record: instance:ib_probe_turns:sum
         expr: |
           sum by (cluster, job, instance, kind) (
             (
-              last_over_time(ib_probe_runs_total[10m]) > 0
-              or last_over_time(ib_probe_skips_total{reason!~"no_.*|unsupported|disabled|self"}[10m])
+              last_over_time(ib_probe_runs_total{kind!="burst"}[10m]) > 0
+              or last_over_time(ib_probe_skips_total{kind!="burst", reason!~"no_.*|unsupported|disabled|self"}[10m])
             )
             unless on (cluster, instance, device, port) last_over_time(ib_rate_bytes_per_second[10m]) == 0
           )

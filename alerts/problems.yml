@@ -97,23 +97,3 @@ groups:
           summary: "{{ $labels.node }} has an RDMA card at {{ $labels.device }} with no driver"
           description: The module is not installed for this kernel, or it failed to start the card. See `dmesg`.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdrivermissing
-
-      - alert: IBPortUnreachable
-        expr: port:ib_problem:active{problem="probe_unreachable"} == 1
-        for: 3m
-        labels: {severity: critical}
-        annotations:
-          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is up, but its probes do not get through"
-          description: Its partners reach other nodes, so the fault is here. Drain the node, then check addresses, partitions and the switch port.
-          cabled_to: *cabled_to
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportunreachable
-
-      - alert: IBPortSlow
-        expr: port:ib_problem:active{problem="probe_slow"} == 1
-        for: 4m
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is slow with every partner"
-          description: Its partners do well with other nodes, so the fault is here. Check error counters, PCIe and the MTU.
-          cabled_to: *cabled_to
-          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportslow

@@ -1,8 +1,6 @@
 package collector
 
 import (
-	"strconv"
-
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 )
@@ -33,9 +31,10 @@ func collectHealth(status *monitor.Status, out *Samples) {
 			out.addPort(expectedSource, 1, port.ID, string(port.Expected.Source))
 		}
 		if neighbor := port.Neighbor; neighbor != (health.Neighbor{}) {
-			out.addPort(neighborInfo, 1, port.ID, neighbor.Name, neighbor.GUID.String(), strconv.Itoa(neighbor.Port))
+			out.addPort(neighborInfo, 1, port.ID, neighbor.Name, neighbor.ID(), neighbor.PortLabel())
 		}
 	}
+	collectSwitches(verdict, out)
 	for _, problem := range verdict.Problems {
 		out.addPort(problemRaised, 1, problem.Port, string(problem.Kind), string(problem.Severity))
 		out.addPort(problemSince, timestamp(problem.Since), problem.Port, string(problem.Kind))

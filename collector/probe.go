@@ -32,9 +32,9 @@ func collectProbes(status *monitor.Status, out *Samples) {
 		out.add(probeDiscoveryFailures, float64(source.Failures), source.Type)
 		out.add(probeDiscoverySuccess, oneIf(!source.Failing), source.Type)
 	}
-	series := probeSeries{out: out, labels: []string{string(view.Transport)}}
+	series, blames := probeSeries{out: out, labels: []string{string(view.Transport)}}, health.WorstBlames(view.Blames)
 	for i := range view.Ports {
-		series.addPortView(&view.Ports[i])
+		series.addPortView(&view.Ports[i], blames)
 	}
 	for i := range view.Paths {
 		series.addPath(&view.Paths[i])
@@ -66,13 +66,22 @@ func (s probeSeries) addTime(metric *Metric, when time.Time, kind measure.Kind) 
 	}
 }
 
-func (s probeSeries) addPortView(port *health.ProbedPort) {
+func (s probeSeries) addPortView(port *health.ProbedPort, blames []health.Blame) {
 	s.port = port.ID
 	s.add(probePartners, float64(port.Partners))
 	s.add(probeCallers, float64(port.Callers))
+	s.add(probeMates, float64(port.Mates), port.Rail, port.Switch)
+	s.addKnown(probeNeverReached, float64(port.Strangers), port.Rail)
+	if slices.ContainsFunc(blames, func(blame health.Blame) bool { return blame.Port == port.ID && blame.SwitchInDoubt }) {
+		s.add(probeSwitchInDoubt, 1, port.Rail)
+	}
 	s.add(probePortBusy, oneIf(port.Busy))
 	s.addKnown(probeBestBandwidth, port.BestWrite, "write")
 	s.addKnown(probeBestBandwidth, port.BestRead, "read")
+	s.addKnown(probeConfirmedBandwidth, port.ConfirmedWrite, "write")
+	s.addKnown(probeConfirmedBandwidth, port.ConfirmedRead, "read")
+	s.addKnown(probeBurst, port.BurstWrite, "write")
+	s.addKnown(probeBurst, port.BurstRead, "read")
 	s.addTime(probeLastAttempt, port.Bandwidth.Attempted, measure.Bandwidth)
 	s.addTime(probeLastAttempt, port.Latency.Attempted, measure.Latency)
 	s.addTime(probeLastMeasured, port.Bandwidth.Measured, measure.Bandwidth)
@@ -82,6 +91,13 @@ func (s probeSeries) addPortView(port *health.ProbedPort) {
 func (s probeSeries) addPath(path *health.Path) {
 	s.port, s.labels = path.Port, slices.Concat(s.labels, []string{path.Peer, path.PeerPort.Device, portLabel(path.PeerPort)})
 	s.add(probePathBad, oneIf(path.Bad))
+	if path.Bad {
+		state := "slow"
+		if path.Dead() {
+			state = "dead"
+		}
+		s.add(probeBadPathInfo, 1, path.Rail, state, path.Switch, path.PeerSwitch, min(path.Switch, path.PeerSwitch))
+	}
 	s.addKnown(probeExpectedBandwidth, path.Ceiling)
 	s.addOutcome(&path.Bandwidth, measure.Bandwidth)
 	s.addOutcome(&path.Latency, measure.Latency)
@@ -126,5 +142,8 @@ func (s probeSeries) addCounts(view *health.Probes) {
 	for _, s.port = range slices.SortedFunc(maps.Keys(runs), host.PortID.Compare) {
 		s.add(probeRuns, float64(runs[s.port][measure.Bandwidth]), string(measure.Bandwidth))
 		s.add(probeRuns, float64(runs[s.port][measure.Latency]), string(measure.Latency))
+		if bursts, wanted := runs[s.port][measure.Burst]; wanted {
+ s.add(probeRuns, float64(bursts), string(measure.Burst))
+}
 	}
 }

@@ -25,9 +25,16 @@ var (
 		"When a path's probe last gave a result.", perPath("kind")...)
 	probePathBad = probeTable.gauge("ib_probe_path_bad",
 		"1 when a path was slow or failing twice running, whoever is to blame.", perPath()...)
+	probeBadPathInfo = probeTable.gauge("ib_probe_bad_path_info",
+		"1 for a bad path, with its state (slow or dead) and the switches of its ends where known. first_switch_id is the one that sorts first.",
+		perPath("rail", "state", "switch_id", "peer_switch_id", "first_switch_id")...)
 
 	probeBestBandwidth = probeTable.gauge("ib_probe_best_bandwidth_bytes_per_second",
 		"Best bandwidth of a port's last round with anyone, stand-ins included.", perProbePort("op")...)
+	probeConfirmedBandwidth = probeTable.gauge("ib_probe_confirmed_bandwidth_bytes_per_second",
+		"Best of a port's last eight results that met the limits, once it has four. One noisy result cannot set it.", perProbePort("op")...)
+	probeBurst = probeTable.gauge("ib_probe_burst_bytes_per_second",
+		"A port's best burst of the last interval.", perProbePort("op")...)
 	probeRuns = probeTable.counter("ib_probe_runs_total",
 		"Probes that a port started and did not skip, failures included.", perProbePort("kind")...)
 	probeFailures = probeTable.counter("ib_probe_failures_total",
@@ -43,6 +50,12 @@ var (
 		"Live peers that a port starts paths to.", perProbePort()...)
 	probeCallers = probeTable.gauge("ib_probe_callers",
 		"Peers that have lately started paths to a port.", perProbePort()...)
+	probeMates = probeTable.gauge("ib_probe_mates",
+		"Other ports of its switch that a port has found.", perProbePort("rail", "switch_id")...)
+	probeNeverReached = probeTable.gauge("ib_probe_peers_never_reached",
+		"Peers that a port passes over because they seem to be on another network. Absent while there is none.", perProbePort("rail")...)
+	probeSwitchInDoubt = probeTable.gauge("ib_probe_switch_in_doubt",
+		"1 for a blamed port if no witness is known to share its switch, which may then be the cause.", perProbePort("rail")...)
 	probePortBusy = probeTable.gauge("ib_probe_port_busy",
 		"1 while other traffic keeps bandwidth probes off a port.", perProbePort()...)
 
@@ -59,7 +72,7 @@ var (
 	probeSelfListed = probeTable.gauge("ib_probe_self_listed",
 		"1 once this node has found itself in the peer list.")
 	probeDiscoveryFailures = probeTable.counter("ib_probe_discovery_failures_total",
-		"Refreshes of the peer list that failed and left the last list in force.", "source")
+		"Refreshes of the peer list or the topology file that failed and left the last one in force.", "source")
 	probeDiscoverySuccess = probeTable.gauge("ib_probe_discovery_success",
 		"1 if the last refresh of every source of this type succeeded.", "source")
 )

@@ -17,11 +17,14 @@ import (
 )
 
 // In wantProbeSeries, PORT and PATH stand for labels that most series share.
-const wantProbeSeries = `ib_probe_bandwidth_bytes_per_second{op="write"PATH} 4.8e+10
+const wantProbeSeries = `ib_probe_bad_path_info{first_switch_id="a",peer="gpu2",peer_device="mlx5_4",peer_port="2",peer_switch_id="a"PORT,rail="r",state="dead",switch_id="b"} 1
+ib_probe_bandwidth_bytes_per_second{op="write"PATH} 4.8e+10
 ib_probe_bandwidth_bytes_per_second{op="read"PATH} 4.7e+10
 ib_probe_best_bandwidth_bytes_per_second{op="write"PORT} 4.9e+10
 ib_probe_best_bandwidth_bytes_per_second{op="read"PORT} 4.75e+10
+ib_probe_burst_bytes_per_second{op="write"PORT} 4.4e+10
 ib_probe_callers{PORT} 2
+ib_probe_confirmed_bandwidth_bytes_per_second{op="read"PORT} 4.8e+10
 ib_probe_discovery_failures_total{source="dns"} 4
 ib_probe_discovery_success{source="dns"} 0
 ib_probe_expected_bandwidth_bytes_per_second{PATH} 5e+10
@@ -31,20 +34,24 @@ ib_probe_interval_seconds{kind="bandwidth"} 900
 ib_probe_interval_seconds{kind="latency"} 30
 ib_probe_last_success_timestamp_seconds{kind="bandwidth"PATH} 1000.5
 ib_probe_last_success_timestamp_seconds{kind="latency"PATH} 1000.5
+ib_probe_mates{PORT,rail="r",switch_id="b"} 31
 ib_probe_partners{PORT} 1
 ib_probe_path_bad{PATH} 1
 ib_probe_peers 8
 ib_probe_peers_down 2
+ib_probe_peers_never_reached{PORT,rail="r"} 5
 ib_probe_peers_refusing 0
 ib_probe_port_busy{PORT} 1
 ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"PORT} 2000
 ib_probe_port_last_success_timestamp_seconds{kind="bandwidth"PORT} 1000.5
 ib_probe_runs_total{kind="bandwidth"PORT} 0
 ib_probe_runs_total{kind="latency"PORT} 9
+ib_probe_runs_total{kind="burst"PORT} 4
 ib_probe_self_listed 1
 ib_probe_skips_total{kind="bandwidth"PORT,reason="busy"} 3
 ib_probe_success{kind="bandwidth"PATH} 1
 ib_probe_success{kind="latency"PATH} 0
+ib_probe_switch_in_doubt{PORT,rail="r"} 1
 `
 
 func TestProbeSeries(t *testing.T) {
@@ -53,17 +60,20 @@ func TestProbeSeries(t *testing.T) {
 		Transport: measure.RDMA, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, Peers: 8, Entry: "gpu1:19316",
 		Ports: []health.ProbedPort{{
 			ID: port, Partners: 1, Callers: 2, Busy: true, BestWrite: 49e9, BestRead: 47.5e9,
+			Rail: "r", Switch: "b", Mates: 31, Strangers: 5, BurstWrite: 44e9, ConfirmedRead: 48e9,
 			Bandwidth: health.ProbeActivity{Measured: earlier, Attempted: later},
 		}},
 		Paths: []health.Path{{
-			Port: port, Peer: "gpu2", PeerPort: host.PortID{Device: "mlx5_4", Number: 2}, Ceiling: 50e9, Bad: true,
+			Port: port, Peer: "gpu2", PeerPort: host.PortID{Device: "mlx5_4", Number: 2}, Ceiling: 50e9, Bad: true, Rail: "r", Switch: "b", PeerSwitch: "a",
 			Bandwidth: health.PathResult{
 				Result:  measure.Result{Write: measure.Sample{BytesPerSecond: 48e9}, Read: measure.Sample{BytesPerSecond: 47e9}},
 				LastRun: earlier, LastSuccess: earlier, Reason: measure.Busy,
 			},
-			Latency: health.PathResult{LastRun: later, LastSuccess: earlier, Reason: measure.Unreachable},
+			Latency: health.PathResult{LastRun: later, LastSuccess: earlier, Reason: measure.Unreachable, Grade: health.GradeUnreachable},
 		}},
+		Blames: []health.Blame{{Port: port, SwitchInDoubt: true}},
 		Counts: []health.ProbeCount{
+			{Port: port, Kind: measure.Burst, Total: 4},
 			{Port: port, Kind: measure.Bandwidth, Reason: measure.Busy, Total: 3},
 			{Port: port, Kind: measure.Latency, Total: 7},
 			{Port: port, Kind: measure.Latency, Reason: measure.Unreachable, Total: 2},

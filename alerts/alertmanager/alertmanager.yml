@@ -68,6 +68,24 @@ inhibit_rules:
     target_matchers: [alertname="IBFabricOpticsDegraded"]
     equal: [cluster, cable]
 
+  # A host explains its ports. The rules themselves hold back the paths and ports
+  # that a switch or a rail explains; a dead one also explains the rest about it.
+  - source_matchers: [alertname="IBHostSlow", severity="warning"]
+    target_matchers: [alertname=~"IBPortSlow|IBBandwidthBelowTwins"]
+    equal: [cluster, instance]
+  - source_matchers: [alertname="IBHostSlow", severity="critical"]
+    target_matchers: [alertname="IBPortUnreachable"]
+    equal: [cluster, instance]
+  - source_matchers: [alertname="IBSwitchPathsBad", severity="critical"]
+    target_matchers: [alertname="IBSwitchPathsBad", severity="warning"]
+    equal: [cluster, switch_id]
+  - source_matchers: [alertname="IBRailPathsBad", severity="critical"]
+    target_matchers: [alertname="IBRailPathsBad", severity="warning"]
+    equal: [cluster, rail]
+  - source_matchers: [alertname=~"IBSwitchPathsBad|IBRailPathsBad", severity="critical"]
+    target_matchers: [alertname="IBPeersNeverReached"]
+    equal: [cluster]
+
   # A narrow bus explains a slow port.
   - source_matchers: [alertname="IBPCIeDegraded", severity="critical"]
     target_matchers: [alertname="IBPortSlow"]

@@ -1,36 +1,7 @@
-# Bad paths, and probes that stop or fail.
+# Probes that stop or fail.
 rule_files: [../links.yml, ../probes.yml]
 evaluation_interval: 1m
 tests:
-  - name: a bad path is reported only when neither end has a problem
-    interval: 1m
-    input_series:
-      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
-      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '0x30'}
-      - {series: 'ib_node_info{instance="slow", node="slow"}', values: '1x60'}
-      - {series: 'ib_problem{instance="slow", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_node_info{instance="down", node="down"}', values: '1x60'}
-      - {series: 'ib_problem{instance="down", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_node_info{instance="stuck", node="stuck"}', values: '1x60'}
-      - {series: 'ib_problem{instance="stuck", device="mlx5_0", port="", problem="device_unresponsive", severity="critical"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-    alert_rule_test:
-      - {eval_time: 10m, alertname: IBPathBad, exp_alerts: []}
-      - eval_time: 20m
-        alertname: IBPathBad
-        exp_alerts:
-          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", transport: rdma, peer: n2, peer_device: mlx5_0, peer_port: "1", port_id: "n2/mlx5_0/1", severity: warning}
-            exp_annotations:
-              summary: The rdma path from n1 mlx5_0 port 1 to n2 mlx5_0 port 1 is slow or failing
-              description: Neither end can be blamed. If many paths are bad, look for the switch or the rail that they share.
-              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpathbad
-
   - name: probes have stopped only when they neither run nor yield
     interval: 1m
     input_series:

@@ -106,42 +106,6 @@ tests:
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdeviceunresponsive
       - {eval_time: 16m, alertname: IBDeviceUnresponsive, exp_alerts: []}
 
-  - name: probe_unreachable
-    interval: 1m
-    input_series:
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '0x4 1x9 0x5'}
-      - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
-    alert_rule_test:
-      - {eval_time: 6m, alertname: IBPortUnreachable, exp_alerts: []}
-      - eval_time: 9m
-        alertname: IBPortUnreachable
-        exp_alerts:
-          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_unreachable, severity: critical}
-            exp_annotations:
-              summary: n1 mlx5_0 port 1 is up, but its probes do not get through
-              description: Its partners reach other nodes, so the fault is here. Drain the node, then check addresses, partitions and the switch port.
-              cabled_to: leaf-03 port 17
-              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportunreachable
-      - {eval_time: 16m, alertname: IBPortUnreachable, exp_alerts: []}
-
-  - name: probe_slow
-    interval: 1m
-    input_series:
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '0x4 1x9 0x5'}
-      - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
-    alert_rule_test:
-      - {eval_time: 6m, alertname: IBPortSlow, exp_alerts: []}
-      - eval_time: 11m
-        alertname: IBPortSlow
-        exp_alerts:
-          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_slow, severity: warning}
-            exp_annotations:
-              summary: n1 mlx5_0 port 1 is slow with every partner
-              description: Its partners do well with other nodes, so the fault is here. Check error counters, PCIe and the MTU.
-              cabled_to: leaf-03 port 17
-              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportslow
-      - {eval_time: 16m, alertname: IBPortSlow, exp_alerts: []}
-
   - name: pcie_degraded keeps the severity that the exporter gave it
     interval: 1m
     input_series:

@@ -13,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probing"
 )
 
@@ -44,9 +45,11 @@ func addMeshFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 		Default(defaults.LatencyInterval.String()).DurationVar(&f.settings.LatencyInterval)
 	clause.Flag("probe.busy-packets", "Packets a second, not the probes' own, above which a port is busy.").
 		Default(fmt.Sprint(defaults.BusyPackets)).Float64Var(&f.settings.BusyPackets)
+	clause.Flag("probe.burst-size", "The bytes in each transfer of a burst, which rides on latency probes and goes on during jobs. 0 turns bursts off.").
+		Default(strconv.Itoa(defaults.BurstSize)).IntVar(&f.settings.BurstSize)
 	clause.Flag("probe.inhibit-dir", "While this directory holds a file, no bandwidth probe starts or is accepted.").
 		PlaceHolder("DIR").StringVar(&f.inhibitDir)
-	clause.Flag("probe.switch-hosts", "How many consecutive peers share a switch. If set, a port is blamed only after a retest that must be on its switch.").
+	clause.Flag("probe.switch-hosts", "How many consecutive peers share a switch. If set, a port whose switch is not known is blamed only after a retest that must be on it.").
 		PlaceHolder("N").IntVar(&f.settings.SwitchHosts)
 	return f.open
 }
@@ -61,6 +64,8 @@ func (f *meshFlags) checkSettings() error {
 		return fmt.Errorf("--probe.latency-interval must be more than 0 and at most %s", mesh.MaxInterval)
 	case !(s.BusyPackets >= 0):
 		return errors.New("--probe.busy-packets must be 0 or more")
+	case s.BurstSize != 0 && (s.BurstSize < probe.MinBurst || s.BurstSize > probe.MaxMessage):
+		return fmt.Errorf("--probe.burst-size must be 0, or from %d to %d", probe.MinBurst, probe.MaxMessage)
 	case s.SwitchHosts < 0 || s.SwitchHosts == 1:
 		return errors.New("--probe.switch-hosts must be 2 or more")
 	default:

@@ -22,6 +22,8 @@ var sourceTable = []struct {
 	{[]string{"serve", "fabric", "snapshot"}, addSweepFlags},
 	{[]string{"serve", "check", "snapshot"}, addPHYFlags},
 	{[]string{"serve"}, addTransmitWaitFlags},
+	{[]string{"serve"}, addLLDPFlags},
+	{[]string{"serve"}, addTopologyFlags},
 	{[]string{"serve"}, addMeshFlags},
 }
 

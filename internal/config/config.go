@@ -100,6 +100,7 @@ func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error 
 		"role":               word(&rule.Role, health.Roles()),
 		"rail":               label(&rule.Rail),
 		"network":            label(&rule.Network),
+		"switch":             label(&rule.Switch),
 		"probes":             word(&rule.Probes, []health.ProbeMode{health.ProbeAll, health.ProbeLatency, health.ProbeOff}),
 		"min_bandwidth_gbps": gigabits(&rule.Limits.MinBandwidth, link.BytesPerGigabit),
 		"max_write_latency":  duration(&rule.Limits.MaxWriteLatency),

@@ -12,39 +12,47 @@ import (
 // namedWitnesses is how many peers a message names before it counts the rest.
 const namedWitnesses = 5
 
-// Blame is a case that Rule has found to be the port's fault.
+// Blame is a fault that has been found to be the port's.
 type Blame struct {
-	Kind   Kind         `json:"problem"`
-	Port   host.PortID  `json:"at"`
-	Role   ProbeRole    `json:"role"`
-	Probes measure.Kind `json:"kind"`
-	TCP    bool         `json:"tcp,omitempty"`
+	Kind Kind        `json:"problem"`
+	Port host.PortID `json:"at"`
+	Link ProbedLink  `json:"link,omitzero"`
+	// Role is empty, and Intermittent set, for a fault that comes and goes.
+	Role         ProbeRole    `json:"role"`
+	Intermittent Record       `json:"intermittent,omitzero"`
+	Probes       measure.Kind `json:"kind"`
+	TCP          bool         `json:"tcp,omitempty"`
 	// Result is the latest slow one, and Limits are those that it missed.
 	Result measure.Result `json:"result,omitzero"`
 	Limits Limits         `json:"limits,omitzero"`
-	// Witnesses include the Retested, which are the nearest in the peer list.
+	// Witnesses include the Mates, which share its switch, and the Retested,
+	// which are the nearest in the peer list.
 	Witnesses []string `json:"witnesses"`
+	Mates     []string `json:"mates,omitempty"`
 	Retested  []string `json:"retested"`
-	// Untried is how many nearer entries on one side could not be probed, if
-	// they are enough to leave the switch in doubt.
+	// SwitchInDoubt is true if no witness is known to share its switch.
+	SwitchInDoubt bool `json:"switch_in_doubt,omitempty"`
+	// Untried is how many nearer entries on one side could not be probed, if they are many.
 	Untried int `json:"untried,omitempty"`
 }
 
 // Blame sums the case up.
 func (c *Case) Blame() Blame {
 	witnesses := c.witnesses()
-	blame := Blame{Kind: ProbeUnreachable, Port: c.Port, Role: c.Role, Probes: c.Probes, TCP: c.TCP}
+	blame := Blame{Kind: ProbeUnreachable, Port: c.Port, Link: c.Link, Role: c.Role, Probes: c.Probes, TCP: c.TCP, SwitchInDoubt: c.switchInDoubt()}
 	if slow := latestSlow(witnesses); slow != nil {
 		blame.Kind, blame.Result, blame.Limits = ProbeSlow, slow.Result, slow.Limits
 	}
 	for _, witness := range witnesses {
-		blame.Witnesses = append(blame.Witnesses, witness.Latest.Peer)
+		if blame.Witnesses = append(blame.Witnesses, witness.Latest.Peer); witness.Latest.Relation == SameSwitch {
+			blame.Mates = append(blame.Mates, witness.Latest.Peer)
+		}
 	}
 	for _, side := range c.Sides {
 		if side.Witness != nil {
 			blame.Retested = append(blame.Retested, side.Witness.Latest.Peer)
 		}
-		if side.Distance > closeRange && c.SwitchHosts == 0 {
+		if side.Distance > closeRange && blame.SwitchInDoubt {
 			blame.Untried = max(blame.Untried, side.Distance-1)
 		}
 	}
@@ -61,13 +69,15 @@ func (p *Probes) blame(port host.PortID) (Kind, finding) {
 	return "", finding{}
 }
 
-// WorstBlames keeps one blame of each port: passing no data is worse than being slow.
+// WorstBlames keeps one blame of each port: passing no data is worse than being slow,
+// and a blame that rules the switch out says more than one that does not.
 func WorstBlames(blames []Blame) (worst []Blame) {
 	for _, blame := range blames {
 		switch i := slices.IndexFunc(worst, func(other Blame) bool { return other.Port == blame.Port }); {
 		case i < 0:
 			worst = append(worst, blame)
-		case worst[i].Kind == ProbeSlow && blame.Kind == ProbeUnreachable:
+		case worst[i].Kind == ProbeSlow && blame.Kind == ProbeUnreachable,
+			worst[i].Kind == blame.Kind && worst[i].SwitchInDoubt && !blame.SwitchInDoubt:
 			worst[i] = blame
 		}
 	}
@@ -80,16 +90,40 @@ func (b *Blame) Message() string {
 	if b.TCP {
 		subject = text.Join(" over ", "The IP path of this host", subject)
 	}
-	seen := fmt.Sprintf("%s passes no data in the %s probes that it %s, although the exporters reach each other", subject, b.Probes, b.Role)
-	if b.Kind == ProbeSlow {
-		seen = fmt.Sprintf("%s is slow in the %s probes that it %s: %s", subject, b.Probes, b.Role, b.Limits.Shortfall(b.Result))
+	return b.symptom(subject) + " " + b.switchRuledOut()
+}
+
+func (b *Blame) symptom(subject string) string {
+	witnesses, shortfall := peerNames(b.Witnesses), b.Limits.Shortfall(b.Result)
+	twice := fmt.Sprintf("It was so twice running with %s, which did well with other nodes meanwhile.", witnesses)
+	switch {
+	case b.Intermittent.Slow > 0:
+		return fmt.Sprintf("%s is slow at times: in %d of its last %d %s probes, most recently with %s. It was so again and again with %s, which are steady with other nodes.",
+			subject, b.Intermittent.Slow, b.Intermittent.Results, b.Probes, shortfall, witnesses)
+	case b.Kind == ProbeUnreachable:
+		return fmt.Sprintf("%s passes no data in the %s probes that it %s, although the exporters reach each other. %s", subject, b.Probes, b.Role, twice)
+	case b.Probes == measure.Burst:
+		return fmt.Sprintf("%s has been slow in every burst for a whole interval, even while no other traffic used it: %s. %s", subject, shortfall, twice)
+	default:
+		return fmt.Sprintf("%s is slow in the %s probes that it %s: %s. %s", subject, b.Probes, b.Role, shortfall, twice)
 	}
-	retest := fmt.Sprintf("That includes %s, next to it in the peer list and likely on its switch.", peerNames(b.Retested))
-	if b.Untried > 0 {
-		retest = fmt.Sprintf("That includes %s, the nearest in the peer list that could be probed. "+
+}
+
+func (b *Blame) switchRuledOut() string {
+	const doubt = "No peer is known to share its switch, so the switch is not ruled out."
+	switch {
+	case b.Mates != nil:
+		return fmt.Sprintf("That includes %s, on its own switch.", peerNames(b.Mates))
+	case b.Retested == nil:
+		return doubt
+	case b.Untried > 0:
+		return fmt.Sprintf("That includes %s, the nearest in the peer list that could be probed. "+
 			"The %d entries on one side of it could not, so its switch is not ruled out.", peerNames(b.Retested), b.Untried)
+	case b.SwitchInDoubt:
+		return fmt.Sprintf("That includes %s, next to it in the peer list. %s", peerNames(b.Retested), doubt)
+	default:
+		return fmt.Sprintf("That includes %s, so near in the peer list that one must be on its switch.", peerNames(b.Retested))
 	}
-	return fmt.Sprintf("%s. It was so twice running with %s, which did well with other nodes meanwhile. %s", seen, peerNames(b.Witnesses), retest)
 }
 
 func peerNames(names []string) string {

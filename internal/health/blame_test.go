@@ -82,7 +82,7 @@ func TestBlameSaysWhatWasSeenAndWhy(t *testing.T) {
 	slow := provenCase(GradeSlow).Blame()
 	want := "mlx5_2 port 1 is slow in the bandwidth probes that it started: write 192 Gb/s where at least 240 Gb/s is expected. " +
 		"It was so twice running with gpu11, gpu13 and gpu77, which did well with other nodes meanwhile. " +
-		"That includes gpu11 and gpu13, next to it in the peer list and likely on its switch."
+		"That includes gpu11 and gpu13, next to it in the peer list. No peer is known to share its switch, so the switch is not ruled out."
 	if slow.Kind != ProbeSlow || slow.Message() != want || !strings.Contains(slow.advice(), "cable") {
 		t.Errorf("got %+v", slow)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
-// Finding is one bad result between a port and a peer, while neither had a job.
+// Finding is one bad result between a port and a peer that no job explains.
 type Finding struct {
 	// Peer is the peer's node name.
 	Peer   string
@@ -19,6 +19,10 @@ type Finding struct {
 	PeerWell time.Time
 	// PeerTroubled is true if it was doing badly with several peers.
 	PeerTroubled bool
+	PeerReach    Reach
+	Relation     Relation
+	// Reached is true if the two have passed data at some time.
+	Reached bool
 }
 
 // Trial is the bad results between a port and one peer since the port's last

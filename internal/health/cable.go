@@ -1,7 +1,8 @@
 package health
 
 import (
-	"fmt"
+	"cmp"
+	"strconv"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
@@ -12,15 +13,19 @@ type Neighbor struct {
 	Name string    `json:"name"`
 	GUID link.GUID `json:"guid"`
 	Port int       `json:"port"`
+	// Chassis and PortName take the places of GUID and Port where LLDP is the source.
+	Chassis  string `json:"chassis,omitempty"`
+	PortName string `json:"port_name,omitempty"`
 }
 
+// ID tells the neighbor from others, as its name may not.
+func (n Neighbor) ID() string { return cmp.Or(n.Chassis, n.GUID.String()) }
+
+// PortLabel is its port's name or number.
+func (n Neighbor) PortLabel() string { return cmp.Or(n.PortName, strconv.Itoa(n.Port)) }
+
 // String reads like "leaf-03 port 17".
-func (n Neighbor) String() string {
-	if n.Name == "" {
-		return fmt.Sprintf("%s port %d", n.GUID, n.Port)
-	}
-	return fmt.Sprintf("%s port %d", n.Name, n.Port)
-}
+func (n Neighbor) String() string { return cmp.Or(n.Name, n.ID()) + " port " + n.PortLabel() }
 
 // Abilities are the widths and speeds of one end of a cable.
 type Abilities struct {

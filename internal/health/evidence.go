@@ -35,6 +35,8 @@ type Gathered struct {
 	Sweep        *Sweep           `json:"sweep,omitempty"`
 	PHY          []PHYAnswer      `json:"phy,omitempty"`
 	TransmitWait []WideCount      `json:"transmit_wait,omitempty"`
+	LLDP         []LLDPAnswer     `json:"lldp,omitempty"`
+	Topology     *Topology        `json:"topology,omitempty"`
 	Probes       *Probes          `json:"probes,omitempty"`
 }
 

@@ -41,7 +41,7 @@ type End struct {
 func (p *FabricPort) End() End { return End{p.ID(), p.Node.Name, p.Node.Role} }
 
 // String reads like "leaf-03 port 17".
-func (e End) String() string { return Neighbor{e.Name, e.GUID, e.Port}.String() }
+func (e End) String() string { return Neighbor{Name: e.Name, GUID: e.GUID, Port: e.Port}.String() }
 
 // compare puts the same end of a cable first whoever looks at it: a switch's
 // before a host's, and otherwise the lower.

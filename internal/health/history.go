@@ -129,9 +129,7 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role Role, repai
 		p.BestRates.observe(port, e.Booting)
 		p.pastless, p.WasActive = p.pastless || !p.WasActive, true
 	}
-	if cable := e.neighborOf(port.ID).Cable; cable.Neighbor != (Neighbor{}) {
-		p.Neighbor = cable.Neighbor
-	}
+	p.Neighbor = cmp.Or(e.heardNeighbor(port.ID), p.Neighbor)
 	if port.Fault == "" {
 		p.FailingSince = time.Time{}
 	} else if p.FailingSince.IsZero() || p.FailingSince.After(e.Now) {

@@ -104,7 +104,7 @@ func (j *judge) portlessPaths() {
 	if i := slices.IndexFunc(j.Rules, func(r Rule) bool { return r.Selector == Selector{Host: r.Host} && r.Host.Matches(j.Node) }); i >= 0 {
 		rule = &j.Rules[i]
 	}
-	j.HostLimits = rule.Limits
+	j.HostLimits, j.HostSwitches = rule.Limits, j.switchesOf(host.PortID{}, Neighbor{}, rule)
 	if j.probes == nil {
 		return
 	}
@@ -144,13 +144,14 @@ func (j *judge) describe(identity PortIdentity, known subject, record *PortHisto
 		Placement: placed,
 		Rail:      cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
 		Network:   cmp.Or(rule.Network, string(identity.Layer)),
-		Neighbor:  record.Neighbor,
+		Neighbor:  cmp.Or(j.heardNeighbor(identity.PortID), record.Neighbor),
 		Ignored:   rule.Ignore,
 		Probes:    cmp.Or(rule.Probes, ProbeAll),
 		Limits:    rule.Limits,
 		rule:      rule,
 		subject:   known,
 	}
+	verdict.Switches = j.switchesOf(verdict.ID, verdict.Neighbor, rule)
 	if rule.Ignore || !placed.Role.Wired() {
 		verdict.Probes = ProbeOff
 	} else if placed.Role == RoleCable {

@@ -113,9 +113,6 @@ func (l Limits) Grade(r measure.Result, reason measure.Reason, loaded bool) Grad
 	}
 }
 
-// Accuses reports whether a probe is evidence against its ends. None is while a job had one of them.
-func (g Grade) Accuses(loaded bool) bool { return g.Bad() && !loaded }
-
 // Streak counts a path's bad results since its last good one.
 type Streak int
 

@@ -35,7 +35,7 @@ func (j *judge) prepare(device *host.Device, port *host.Port, record *PortHistor
 	if record.hidesRate(device, port) && Slower(c.link.Rate, c.link.Declared) {
 		c.link.Rate = link.Rate{}
 	}
-	c.Neighbor, c.Moving = cmp.Or(c.link.Cable.Neighbor, c.Neighbor), !record.Interface.Moved.IsZero()
+	c.Moving = !record.Interface.Moved.IsZero()
 	if c.Role == RoleShared && device.VirtualFunction && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = ProbeOff
 	}

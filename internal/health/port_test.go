@@ -86,7 +86,7 @@ func TestOtherBoardsLayersAndVirtualFunctionsAreNoSiblings(t *testing.T) {
 func TestDownIsAProblemOnlyIfItWasActiveOrIsDeclared(t *testing.T) {
 	s := newScene(t, ndrCards(2)...)
 	s.unplug(1)
-	s.Cables[s.port(0).ID] = Cable{Neighbor: Neighbor{"leaf-03", 0x77, 17}}
+	s.Cables[s.port(0).ID] = Cable{Neighbor: Neighbor{Name: "leaf-03", GUID: 0x77, Port: 17}}
 	s.want()
 	clear(s.Cables)
 	s.restart()
@@ -144,7 +144,7 @@ func TestNeighborEvidence(t *testing.T) {
 	ddr := link.Modes{}.WithWidths(1, 4, 12).WithSpeeds(link.SDR, link.DDR)
 	qdr := ddr.WithSpeeds(link.QDR)
 	s := newScene(t, card(0, "a", 4, link.DDR))
-	cable := Cable{Neighbor: Neighbor{"edge-1", 0x77, 34}, Local: Abilities{qdr, qdr}, Remote: Abilities{qdr, qdr}, Active: s.port(0).Rate}
+	cable := Cable{Neighbor: Neighbor{Name: "edge-1", GUID: 0x77, Port: 34}, Local: Abilities{qdr, qdr}, Remote: Abilities{qdr, qdr}, Active: s.port(0).Rate}
 	s.Cables[s.port(0).ID] = cable
 	s.want("link_degraded mlx5_0")
 	s.says("runs at 20 Gb/s", "expected 40 Gb/s", "cabled to edge-1 port 34")

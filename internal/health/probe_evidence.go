@@ -15,6 +15,8 @@ type Probes struct {
 	Transport measure.Transport `json:"transport"`
 	// AnswersOnly is true for a node that has no peer list, and so starts no probe.
 	AnswersOnly bool `json:"answers_only,omitempty"`
+	// Starting is true until the node has been given the blames from before its restart.
+	Starting bool `json:"-"`
 	// Excerpt is true when all that is in order has been left out.
 	Excerpt bool `json:"excerpt,omitempty"`
 	// Interval and LatencyInterval are how often each path is due.
@@ -69,14 +71,27 @@ type ProbedPort struct {
 	// the number that have lately started paths to it.
 	Partners int `json:"partners"`
 	Callers  int `json:"callers"`
+	// Switch is the id of its switch, if known, and Mates how many other ports of that it knows.
+	Switch string `json:"switch,omitempty"`
+	Mates  int    `json:"mates,omitempty"`
+	// Strangers is how many peers it has passed over as being on another network:
+	// it has never reached them, though both ends reach others or their subnets differ.
+	Strangers int `json:"strangers,omitempty"`
 	// Busy is true while other traffic keeps bandwidth probes off the port.
 	Busy bool `json:"busy,omitempty"`
 	// BestWrite and BestRead are the best of the last round with anyone, in
 	// bytes per second; 0 when there is none.
-	BestWrite float64       `json:"best_write,omitempty"`
-	BestRead  float64       `json:"best_read,omitempty"`
-	Bandwidth ProbeActivity `json:"bandwidth"`
-	Latency   ProbeActivity `json:"latency"`
+	BestWrite float64 `json:"best_write,omitempty"`
+	BestRead  float64 `json:"best_read,omitempty"`
+	// ConfirmedWrite and ConfirmedRead are the best of its last several results
+	// that met the limits, so that one noisy result cannot set them; 0 until there are enough.
+	ConfirmedWrite float64 `json:"confirmed_write,omitempty"`
+	ConfirmedRead  float64 `json:"confirmed_read,omitempty"`
+	// BurstWrite and BurstRead are its best bursts of the last interval; 0 when there was none.
+	BurstWrite float64       `json:"burst_write,omitempty"`
+	BurstRead  float64       `json:"burst_read,omitempty"`
+	Bandwidth  ProbeActivity `json:"bandwidth"`
+	Latency    ProbeActivity `json:"latency"`
 }
 
 // ProbeActivity is when a port last took part in one kind of probe.
@@ -96,6 +111,9 @@ type Path struct {
 	Peer     string      `json:"peer"`
 	Address  string      `json:"address"`
 	PeerPort host.PortID `json:"peer_port"`
+	// Switch and PeerSwitch are the ids of its ends' switches; empty where unknown.
+	Switch     string `json:"switch,omitempty"`
+	PeerSwitch string `json:"peer_switch,omitempty"`
 	// Ceiling is in bytes per second; 0 when unknown, and on TCP.
 	Ceiling float64 `json:"ceiling,omitempty"`
 	// Limits are the thresholds in force. A zero field is not checked.

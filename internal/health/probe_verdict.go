@@ -62,6 +62,11 @@ func (p *Path) Status() PathStatus {
 	}
 }
 
+// Dead reports whether the path passes no data in either kind of probe.
+func (p *Path) Dead() bool {
+	return p.Latency.Grade == GradeUnreachable || p.Bandwidth.Grade == GradeUnreachable
+}
+
 // Level is empty unless the last probe stands out.
 func (r PathResult) Level() Level { return ProbeLevel(r.Grade, r.Reason) }
 
@@ -139,7 +144,7 @@ func (p *Probes) current(ports []PortVerdict) *Probes {
 	for _, port := range p.Ports {
 		probed, same := state(port.ID, port.Link)
 		if !same {
-			port.BestWrite, port.BestRead = 0, 0
+			port.BestWrite, port.BestRead, port.ConfirmedWrite, port.ConfirmedRead, port.BurstWrite, port.BurstRead = 0, 0, 0, 0, 0, 0
 		}
 		if probed {
 			current.Ports = append(current.Ports, port)
@@ -159,13 +164,24 @@ func (p *Probes) current(ports []PortVerdict) *Probes {
 	return &current
 }
 
-// trouble is the excerpt that explains Level, or nil if that is OK.
+// recalling lends a node that has only just started the blames that it last
+// saved. It takes them from the verdict, and keeps them until probes say otherwise.
+func (p *Probes) recalling(saved *Probes) *Probes {
+	if p == nil || saved == nil || !p.Starting {
+		return p
+	}
+	lent := *p
+	lent.Blames = saved.Blames
+	return &lent
+}
+
+// trouble is the excerpt that explains Level and holds the blames, or nil if all is well.
 func (p *Probes) trouble() *Probes {
-	if p.Level() == LevelOK {
+	if p == nil || p.Level() == LevelOK && len(p.Blames) == 0 {
 		return nil
 	}
 	excerpt := *p
-	excerpt.Excerpt, excerpt.Ports, excerpt.Blames, excerpt.Counts, excerpt.Recent = true, nil, nil, nil, nil
+	excerpt.Excerpt, excerpt.Ports, excerpt.Counts, excerpt.Recent = true, nil, nil, nil
 	excerpt.Paths = slices.DeleteFunc(slices.Clone(p.Paths), func(path Path) bool { return !path.Bad })
 	return &excerpt
 }
@@ -174,6 +190,6 @@ func sameTrouble(a, b *Probes) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return (a.Unreached.Refusing > 0) == (b.Unreached.Refusing > 0) &&
+	return (a.Unreached.Refusing > 0) == (b.Unreached.Refusing > 0) && len(a.Blames) == len(b.Blames) &&
 		slices.EqualFunc(a.Paths, b.Paths, func(x, y Path) bool { return x.Port == y.Port && x.Address == y.Address })
 }

@@ -51,6 +51,7 @@ type Rule struct {
 	Role           Role           `json:"role,omitempty"`
 	Rail           string         `json:"rail,omitempty" anonymize:"keep"`
 	Network        string         `json:"network,omitempty" anonymize:"keep"`
+	Switch         string         `json:"switch,omitempty"`
 	Probes         ProbeMode      `json:"probes,omitempty"`
 	Limits         Limits         `json:"limits,omitzero"`
 	BitErrors      BitErrorLimits `json:"bit_error_limits,omitzero"`

@@ -50,6 +50,7 @@ func (j *judge) recall(history *History) {
 			j.open = append(j.open, record)
 		}
 	}
+	j.probes = j.probes.recalling(history.Service.Probes)
 	if j.Bystander && j.probes == nil && history.Service.Probes != nil {
 		reported := *history.Service.Probes
 		reported.Time = j.Now

@@ -122,7 +122,7 @@ func TestWhatOnlyASourceKnewIsHeldUntilItKnowsAgain(t *testing.T) {
 	qdr := Abilities{Supported: link.Modes{}.WithWidths(4).WithSpeeds(link.DDR, link.QDR)}
 	qdr.Enabled = qdr.Supported
 	s := newScene(t, card(0, "a", 4, link.DDR), card(1, "b", 4, link.DDR))
-	s.Cables[s.port(0).ID] = Cable{Neighbor: Neighbor{"edge-1", 0x77, 34}, Local: qdr, Remote: qdr, Active: s.port(0).Rate}
+	s.Cables[s.port(0).ID] = Cable{Neighbor: Neighbor{Name: "edge-1", GUID: 0x77, Port: 34}, Local: qdr, Remote: qdr, Active: s.port(0).Rate}
 	s.probing(Blame{Kind: ProbeSlow, Port: s.port(1).ID})
 	s.want("link_degraded mlx5_0", "probe_slow mlx5_1")
 

@@ -21,6 +21,8 @@ type Verdict struct {
 	Elsewhere int
 	// HostLimits apply to a TCP path that no RDMA port carries.
 	HostLimits Limits
+	// HostSwitches are those of such a path.
+	HostSwitches Switches
 	// Probes is what the probes say of the links as they are now; nil if there are none.
 	Probes *Probes
 	// Fabric is nil without a sweep. It has no bearing on the host's level.
@@ -59,6 +61,7 @@ type PortVerdict struct {
 	Spare bool
 	// Neighbor is the last one known.
 	Neighbor Neighbor
+	Switches Switches
 	// Ignored ports are exported, but never judged or probed.
 	Ignored bool
 	Probes  ProbeMode

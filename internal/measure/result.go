@@ -23,6 +23,8 @@ type Kind string
 const (
 	Bandwidth Kind = "bandwidth"
 	Latency   Kind = "latency"
+	// Burst is a few short transfers at the end of a latency session. It has no session of its own.
+	Burst Kind = "burst"
 )
 
 // Sample is the outcome of one operation. Only its Kind's fields are set, and
@@ -35,11 +37,30 @@ type Sample struct {
 
 // Result is one measurement of a path.
 type Result struct {
-	Write Sample `json:"write"`
-	Read  Sample `json:"read"`
+	Write Sample      `json:"write"`
+	Read  Sample      `json:"read"`
+	Burst BurstResult `json:"burst,omitzero"`
 	// Packets is an upper bound on the packets that the probe made either end
 	// send and receive, warm-up and acknowledgements included.
 	Packets uint64 `json:"packets"`
+}
+
+// BurstResult is the burst that rode on a latency probe.
+type BurstResult struct {
+	// Write and Read are the fastest transfers, in bytes per second; 0 if one stalled.
+	Write float64 `json:"write,omitempty"`
+	Read  float64 `json:"read,omitempty"`
+	// Took is how long all of them had the port.
+	Took time.Duration `json:"took_ns,omitempty"`
+}
+
+// Result is the burst as a measurement of bandwidth. One transfer is too short
+// to time exactly, so it is cut to the path's ceiling, unless that is 0.
+func (b BurstResult) Result(ceiling float64) Result {
+	if ceiling > 0 {
+		b.Write, b.Read = min(b.Write, ceiling), min(b.Read, ceiling)
+	}
+	return Result{Write: Sample{BytesPerSecond: b.Write}, Read: Sample{BytesPerSecond: b.Read}}
 }
 
 // Check refuses a result that cannot be true. wire is the rate of the slower

@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"slices"
-	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
@@ -10,150 +9,150 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// maxInvitations bounds the retests that a lane owes its list neighbors.
-const maxInvitations = 8
-
-// invitation is a list neighbor's request to be probed.
-type invitation struct {
-	address string
-	kind    measure.Kind
-}
-
 // Hello implements peer.Host.
 func (n *Node) Hello(caller peer.Hello) peer.Hello {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if len(n.lanes) == 0 { // A caller may come before the first look at the ports.
-		n.syncPorts()
+	if len(n.probers()) == 0 { // A caller may come before the first look at the ports.
+		n.followPorts()
 	}
-	n.unlocked(n.gate.lookForJobs)
-	if caller.Instance != n.config.Instance {
-		n.heardDialed(caller.Dialed)
-		n.heardFrom(caller.Entry)
-		n.heardInvitation(&caller)
+	n.gate.lookForJobs()
+	reply := n.contacts.hello("", "")
+	if caller.Instance != n.Instance {
+		n.contacts.heard(&caller)
+		n.hearOfPort(&caller)
 	}
-	reply := n.introduce("", "")
-	for _, l := range n.lanes {
-		if (caller.Rail == "" || caller.Rail == l.rail) && n.lane(l.rail) == l {
-			reply.Ports = append(reply.Ports, n.offer(l, caller.Instance))
+	if list := n.contacts.list(); caller.Introduce != "" && len(list.entries) > 0 {
+		entry := caller.Entry
+		if !list.contains(entry) {
+			entry = ""
+		}
+		reply.Introduces, reply.Introduced = true, n.introducer.introduce(group{caller.Rail, caller.Introduce}, entry)
+	}
+	for _, p := range n.probers() {
+		if (caller.Rail == "" || caller.Rail == p.rail) && n.proberOn(p.rail) == p {
+			reply.Ports = append(reply.Ports, p.offer(caller.Instance, caller.Node))
 		}
 	}
 	return reply
 }
 
-// heardInvitation queues a retest, if it is for a peer near this node in its
-// own list: a request never makes a node call outside that.
-func (n *Node) heardInvitation(caller *peer.Hello) {
+// hearOfPort takes a caller's word for its switch, and queues the retest that it
+// may ask for. Both need it to be in this node's own list: a request never makes
+// a node call outside that.
+func (n *Node) hearOfPort(caller *peer.Hello) {
+	p := n.proberOn(caller.Rail)
+	if p == nil {
+		return
+	}
+	seen, offered := sight(*caller, caller.Rail, n.now())
+	relation := p.port().Switch.RelationTo(seen.Switch)
+	mate := relation == health.SameSwitch
+	if offered && mate != p.mates.has(caller.Entry) && n.contacts.list().contains(caller.Entry) {
+		p.meet(caller.Entry, relation)
+	}
 	if caller.Retest != measure.Bandwidth && caller.Retest != measure.Latency {
 		return
 	}
-	l, wanted := n.lane(caller.Rail), invitation{caller.Entry, caller.Retest}
-	theirs, listed := n.roster.position(caller.Entry)
-	ours, _ := n.roster.position(n.place())
-	near := listed && max(theirs-ours, ours-theirs) <= reach+1
-	if l != nil && near && len(l.invitations) < maxInvitations && !slices.Contains(l.invitations, wanted) {
-		l.invitations = append(l.invitations, wanted)
+	list := n.contacts.list()
+	theirs, listed := list.position(caller.Entry)
+	ours, _ := list.position(list.place)
+	if listed && (mate || max(theirs-ours, ours-theirs) <= mostAsked+1) {
+		p.schedule.invite(invitation{caller.Entry, caller.Retest})
 	}
 }
 
 // Admit implements peer.Host.
-func (n *Node) Admit(visit peer.Visit) (peer.Session, error) {
-	s := &session{node: n, partner: visit.Caller.Partner}
-	a := &s.attempt
-	a.kind, a.address = visit.Kind, visit.Caller.Entry
-	rail := visit.From.Rail
-	if visit.Transport == measure.TCP {
-		rail, a.local = tcpRail, n.config.Host.Carrier(visit.Local)
-	}
-
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if visit.Caller.Instance == n.config.Instance {
+func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
+	if visit.Caller.Instance == n.Instance {
 		return nil, measure.Errorf(measure.Self, "a node does not probe itself")
 	}
-	if visit.Transport == n.config.Transport {
-		s.lane = n.lane(rail)
+	s := &session{shared: &n.shared}
+	a, rail := &s.attempt, visit.From.Rail
+	a.request = request{kind: visit.Kind, purpose: health.Scheduled, address: visit.Caller.Entry, partner: visit.Caller.Partner}
+	if a.answered, a.began = true, true; visit.Caller.Extra {
+		a.purpose = health.Retest
+	}
+	if visit.Transport == measure.TCP {
+		rail, a.local = tcpRail, n.Host.Carrier(visit.Local)
+	}
+	if visit.Transport == n.Transport {
+		s.prober = n.proberOn(rail)
 	}
 	if visit.Transport != measure.TCP {
-		if s.lane == nil {
+		if s.prober == nil {
 			return nil, n.lacksRail(rail)
 		}
-		a.local, a.ceiling = s.lane.port, health.PathCeiling(s.lane.port.Ceiling, visit.From.Ceiling)
+		a.local = *s.prober.port()
+		a.ceiling = health.PathCeiling(a.local.Ceiling, visit.From.Ceiling)
 	}
-	rationed := visit.Caller.Extra && a.kind == measure.Bandwidth && s.lane != nil
-	if rationed && s.lane.retests.TokensAt(n.now()) < 1+retestReserve {
+	rationed := visit.Caller.Extra && a.kind == measure.Bandwidth && s.prober != nil
+	if rationed && !s.prober.schedule.mayRetest(a.kind, retestReserve) {
 		return nil, measure.Errorf(measure.RateLimited, "the port has had its share of retests")
 	}
 	a.seen, _ = sight(visit.Caller, rail, n.now())
-	failing := s.lane != nil && s.lane.track(a.kind).stalling == a.seen.instance && a.seen.instance != ""
-	var err error
-	if n.unlocked(func() { s.held, err = n.gate.claim(&a.local, wish{a.kind, visit.Transport, failing}) }); err != nil {
+	stalling := s.prober != nil && s.prober.results.stalls(a.seen.instance)
+	if s.held, err = n.gate.claim(&a.local, wish{kind: a.kind, transport: visit.Transport, stalling: stalling, burst: visit.BurstSize > 0}); err != nil {
 		return nil, err
 	}
 	if rationed {
-		s.lane.retests.AllowN(n.now(), 1)
+		s.prober.schedule.payForRetest()
 	}
-	a.loaded = a.seen.Loaded || n.loaded(a.local.ID)
+	a.burst, a.burstMade, a.loaded = s.held.burst, s.held.burst, a.seen.Loaded || n.gate.state(a.local.ID).loaded()
 	return s, nil
 }
 
 func (n *Node) lacksRail(rail string) error {
-	if n.config.Transport == measure.TCP {
-		return measure.Errorf(measure.NoRail, "%s probes over TCP only", n.config.Name)
+	if n.Transport == measure.TCP {
+		return measure.Errorf(measure.NoRail, "%s probes over TCP only", n.Name)
 	}
-	if i := slices.IndexFunc(n.lanes, func(l *lane) bool { return l.rail == rail }); i >= 0 {
-		return n.lanes[i].unusable
+	probers := n.probers()
+	if i := slices.IndexFunc(probers, func(p *prober) bool { return p.rail == rail && p.unusable != nil }); i >= 0 {
+		return probers[i].unusable
 	}
-	return measure.Errorf(measure.NoRail, "%s has no active port on the rail %.80q", n.config.Name, rail)
+	return measure.Errorf(measure.NoRail, "%s has no active port on the rail %.80q", n.Name, rail)
 }
 
 // session is a probe that this node answers.
 type session struct {
-	node *Node
-	// lane is nil for a TCP probe of a node that schedules RDMA ones.
-	lane       *lane
-	partner    bool
-	held       claim
-	attempt    attempt
-	overlapped bool
+	*shared
+	// prober is nil for a TCP probe of a node that schedules RDMA ones.
+	prober  *prober
+	held    claim
+	attempt attempt
+	here    peer.Interference
 }
 
 // Port implements peer.Session.
 func (s *session) Port() probe.Port { return s.attempt.local }
 
-// End implements peer.Session.
-func (s *session) End(packets uint64) (disturbed bool) {
-	s.overlapped = s.node.gate.release(&s.held, packets)
-	return s.overlapped
+// BurstSize implements peer.Session.
+func (s *session) BurstSize() int {
+	if s.held.burst {
+		return s.Settings.BurstSize
+	}
+	return 0
 }
 
-// Outcome implements peer.Session.
+// End implements peer.Session.
+func (s *session) End(packets uint64) peer.Interference {
+	s.here = s.gate.release(&s.held, packets)
+	return s.here
+}
+
+// Outcome implements peer.Session. This end judges it by its own limits.
 func (s *session) Outcome(outcome peer.Outcome) {
-	n, a := s.node, &s.attempt
-	n.mu.Lock()
-	defer n.mu.Unlock()
+	a := &s.attempt
+	if a.burstMade && outcome.Reason == "" {
+		s.gate.payForBurst(a.local.ID, outcome.Result.Burst)
+	}
 	switch {
-	case s.lane == nil || a.seen.instance == "" || s.overlapped:
+	case s.prober == nil || a.seen.instance == "" || s.here.Overlapped:
 		return
 	case outcome.Reason == "":
-		a.result, a.err = outcome.Result, outcome.Result.Check(a.kind, n.config.Transport, 0)
+		a.takeResult(outcome.Result)
+		a.err = outcome.Result.Check(a.kind, s.Transport, 0)
 	default:
 		a.err = measure.Errorf(outcome.Reason, "the caller got no result")
 	}
-	a.loaded = a.loaded || n.loaded(a.local.ID)
-	a.judge(n.config.Transport)
-	if t := s.lane.track(a.kind); a.grade == health.GradeUnreachable {
-		t.stalling = a.seen.instance
-	} else if t.stalling == a.seen.instance {
-		t.stalling = ""
-	}
-	if s.partner && a.grade != health.GradeUnknown {
-		s.lane.track(a.kind).heardCaller(a.seen.instance, n.now(), n.callerLifetime(a.kind))
-	}
-	n.weigh(s.lane, health.Answered, a)
-}
-
-// callerLifetime is how long a peer that has stopped calling is still expected to.
-func (n *Node) callerLifetime(kind measure.Kind) time.Duration {
-	return n.config.interval(kind)*5/4 + 3*longestRetry
+	a.loaded, a.crowded = a.loaded || s.gate.state(a.local.ID).loaded(), s.here.Crowded || outcome.Crowded
+	s.prober.record(a)
 }

@@ -86,17 +86,22 @@ func TestTooLittleEvidenceMarksPathsAndBlamesNoPort(t *testing.T) {
 	})
 }
 
-func TestFaultsThatComeAndGoBlameNoPort(t *testing.T) {
-	t.Run("port", func(t *testing.T) {
+func TestFaultsThatComeAndGo(t *testing.T) {
+	t.Run("a port is blamed until it is repaired, through a restart", func(t *testing.T) {
 		c := settled(t, 12, 1)
-		for range 100 {
-			c.Hosts[3].Links[0].Fault = meshsim.HalfSpeed
-			expectList(t, "blamed", everBlamed(c, 20*time.Second))
-			c.Hosts[3].Links[0].Fault = meshsim.Sound
-			expectList(t, "blamed", everBlamed(c, 55*time.Second))
+		faulty := c.Hosts[3]
+		faulty.Links[0].Fault = meshsim.Flickering
+		c.Run(6 * time.Hour)
+		faulty.Start()
+		for range 60 {
+			c.Run(time.Minute)
+			expectList(t, "blamed", blamed(c), "gpu4 mlx5_0 probe_slow")
 		}
+		faulty.Links[0].Fault = meshsim.Sound
+		c.Run(2 * time.Hour)
+		expectList(t, "blamed after repair", blamed(c))
 	})
-	t.Run("rail", func(t *testing.T) {
+	t.Run("a rail blames no port", func(t *testing.T) {
 		c := settled(t, 40, 1)
 		for range 8 {
 			c.Fabric[0].Whole = meshsim.HalfSpeed

@@ -96,7 +96,9 @@ func TestARateChangeWithdrawsValuesAtBothEnds(t *testing.T) {
 		ports[0].Ceiling = ports[0].Rate.BytesPerSecond()
 		return ports
 	})
-	expect(t, "its own, at once", pathTo(t, changed, other).Bandwidth.Result, measure.Result{})
+	expect(t, "a look changes nothing", pathTo(t, changed, other).Bandwidth.Succeeded() && changed.Node.View().Ports[0].BestWrite > 0, true)
+	c.Run(5 * time.Second)
+	expect(t, "its own, at its next poll", pathTo(t, changed, other).Bandwidth.Result, measure.Result{})
 	expect(t, "its best", changed.Node.View().Ports[0].BestWrite, 0)
 	c.Run(time.Minute)
 	expect(t, "its caller's", pathTo(t, other, changed).Bandwidth.Result, measure.Result{})

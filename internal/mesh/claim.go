@@ -6,6 +6,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -19,6 +20,8 @@ type wish struct {
 	transport measure.Transport
 	// stalling says that the last such session with this peer passed no data.
 	stalling bool
+	// burst asks for a burst. In a claim it says whether one was granted.
+	burst bool
 }
 
 // claim is one session's hold on a port. Release it once.
@@ -49,6 +52,8 @@ func (g *gate) claim(port *probe.Port, wanted wish) (claim, error) {
 		for g.draining(c.id) {
 			g.pause(longestDrain / 50)
 		}
+	}
+	if c.kind == measure.Bandwidth || c.burst {
 		g.count(c.id)
 	}
 	g.begin(&c)
@@ -71,7 +76,8 @@ func (g *gate) enter(port *probe.Port, c *claim) (declines measure.Reason) {
 	case !c.stalling:
 		use.awaited, use.drained = use.awaited+1, g.now().Add(longestDrain)
 	}
-	use.sessions++
+	c.burst = c.burst && g.BurstSize > 0 && !port.LatencyOnly && !use.bursting && !g.now().Before(use.nextBurst)
+	use.sessions, use.bursting = use.sessions+1, use.bursting || c.burst
 	return ""
 }
 
@@ -93,9 +99,9 @@ func (g *gate) begin(c *claim) {
 }
 
 // release ends a session that sent and received at most so many packets, 0 if it
-// broke off, and reports whether other traffic overlapped it.
-func (g *gate) release(c *claim, packets uint64) (overlapped bool) {
-	if c.kind == measure.Bandwidth {
+// broke off.
+func (g *gate) release(c *claim, packets uint64) peer.Interference {
+	if c.kind == measure.Bandwidth || c.burst {
 		g.count(c.id)
 	}
 	g.mu.Lock()
@@ -107,11 +113,26 @@ func (g *gate) release(c *claim, packets uint64) (overlapped bool) {
 		if !c.stalling {
 			use.awaited--
 		}
-		return packets > 0 && use.streams != c.streams
+		use.bursting = use.bursting && !c.burst
+		return peer.Interference{Overlapped: packets > 0 && use.streams != c.streams, Crowded: c.burst && use.meter.crowded(c.start, packets, now)}
 	}
 	if use.latencyWaits {
 		use.resting = now.Add(2 * longestLatencyRetry)
 	}
 	g.inSession, use.streaming, use.latencyWaits = false, false, false
-	return use.meter.overlapped(c.start, packets, now)
+	return peer.Interference{Overlapped: use.meter.overlapped(c.start, packets, now)}
+}
+
+// payForBurst puts off the port's next burst until this one's time has been
+// earned. One that stalled moved next to nothing, and is only not repeated soon.
+func (g *gate) payForBurst(id host.PortID, burst measure.BurstResult) {
+	saved := burstsSaved * g.LatencyInterval
+	cost := time.Duration(min(float64(g.LatencyInterval)*float64(burst.Took)/float64(burstTime), float64(longestKept)))
+	if burst.Write == 0 {
+		cost = 2 * saved
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	use := g.use(id)
+	use.nextBurst = later(use.nextBurst, g.now().Add(-saved)).Add(cost)
 }

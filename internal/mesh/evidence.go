@@ -5,32 +5,29 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// maxRemembered bounds the trials and the callers of one track.
-const maxRemembered = 2 * reach
+// maxRemembered bounds the trials and the callers of one kind of probe.
+const maxRemembered = 2 * mostAsked
 
-// track is how one port does in one kind of probe, with anyone.
-type track struct {
-	kind                measure.Kind
-	attempted, measured time.Time
-	// well holds the latest good results with two different peers, newest first,
-	// so that each peer can be told of one with someone else.
-	well [2]contact
-	// trouble leaves out list neighbors: behind a bad uplink they do well.
+// evidence is how one port does in one kind of probe, with anyone.
+type evidence struct {
+	measured time.Time
+	well     lastTwo
+	// trouble leaves out mates and list neighbors that were asked: behind a bad uplink they do well.
 	trouble health.Trouble
 	// callers are the peers that have this port as a partner.
-	callers []contact
-	// stalling is the last caller whose probe passed no data, until one does.
-	stalling string
+	callers []caller
 
 	started, answered file
 	// unproven is true until a probe that the port starts is good, after a
 	// round has begun or any result was bad.
-	unproven   bool
-	inquiryDue time.Time
+	unproven bool
+
+	tally health.Tally
+	// intermittent stays until the tally says that the fault is gone.
+	intermittent file
 }
 
 // contact is when something last happened with a peer's process.
@@ -39,10 +36,41 @@ type contact struct {
 	at       time.Time
 }
 
+// lastTwo holds the latest contacts with two different peers, newest first, so
+// that each peer can be told of one with someone else.
+type lastTwo [2]contact
+
+func (l *lastTwo) add(instance string, at time.Time) {
+	if l[0].instance != instance {
+		l[1] = l[0]
+	}
+	l[0] = contact{instance, at}
+}
+
+// ago is the age of the latest with anyone but one peer, or 0 if there is none.
+func (l *lastTwo) ago(but string, now time.Time) time.Duration {
+	for _, c := range l {
+		if c.instance != "" && c.instance != but {
+			return max(now.Sub(c.at), 1)
+		}
+	}
+	return 0
+}
+
+type caller struct {
+	contact
+	mate bool
+	// judged is false if its last probe said nothing of the port.
+	judged bool
+}
+
 // file is the bad results in one role since the last good one.
 type file struct {
-	trials  []*trial
-	lastBad time.Time
+	trials            []*trial
+	firstBad, lastBad time.Time
+	count             int
+	// suspected is true once the results look like more than noise.
+	suspected bool
 	// blame stays until a result is good, though its witnesses go back to work.
 	blame *health.Blame
 }
@@ -53,11 +81,32 @@ type trial struct {
 	instance, address string
 }
 
-func (t *track) file(role health.ProbeRole) *file {
+func (e *evidence) file(role health.ProbeRole) *file {
 	if role == health.Answered {
-		return &t.answered
+		return &e.answered
 	}
-	return &t.started
+	return &e.started
+}
+
+func (e *evidence) files() [3]*file { return [...]*file{&e.started, &e.answered, &e.intermittent} }
+
+// reset forgets what was learnt of any link but the port's present one. Over TCP
+// a restored blame is of a link that becomes known only with the first route.
+func (e *evidence) reset(port *probe.Port) {
+	before := *e
+	*e = evidence{measured: e.measured, callers: e.callers}
+	for i, f := range before.files() {
+		if f.blame != nil && f.blame.TCP && f.trials == nil && f.blame.Port == port.ID && f.blame.Link == probedLink(port) {
+			*e.files()[i] = *f
+		}
+	}
+}
+
+func (e *evidence) heardCaller(heard caller, lifetime time.Duration) {
+	e.callers = slices.DeleteFunc(e.callers, func(c caller) bool { return c.instance == heard.instance || heard.at.Sub(c.at) > lifetime })
+	if len(e.callers) < maxRemembered {
+		e.callers = append(e.callers, heard)
+	}
 }
 
 func (f *file) trial(instance string) *trial {
@@ -67,126 +116,34 @@ func (f *file) trial(instance string) *trial {
 	return nil
 }
 
-func (t *track) accused() bool { return t.started.trials != nil || t.answered.trials != nil }
-
-// reset forgets what was learnt of a link that has since changed.
-func (t *track) reset() {
-	*t = track{kind: t.kind, attempted: t.attempted, measured: t.measured, callers: t.callers}
-}
-
-func (l *lane) standing(kind measure.Kind, receiver string, now time.Time) peer.Standing {
-	t, badPaths := l.track(kind), 0
-	for _, p := range l.paths {
-		if p.slot(kind).streak.Bad() {
-			badPaths++
-		}
-	}
-	standing := peer.Standing{Troubled: t.trouble.Widespread(badPaths)}
-	for _, good := range t.well {
-		if good.instance != "" && good.instance != receiver {
-			standing.WellAgo = max(now.Sub(good.at), 1)
-			break
-		}
-	}
-	return standing
-}
-
-func (t *track) heardCaller(instance string, now time.Time, lifetime time.Duration) {
-	t.callers = slices.DeleteFunc(t.callers, func(c contact) bool { return c.instance == instance || now.Sub(c.at) > lifetime })
-	if len(t.callers) < maxRemembered {
-		t.callers = append(t.callers, contact{instance, now})
-	}
-}
-
-// weigh takes a graded attempt in as evidence for or against the lane's port.
-func (n *Node) weigh(l *lane, role health.ProbeRole, a *attempt) {
-	t := l.track(a.kind)
-	if a.err == nil {
-		t.measured = n.now()
-	}
-	if role == health.Started && !a.near {
-		l.trackTrouble(t, a)
-	}
-	switch {
-	case a.grade == health.GradeGood:
-		t.weighGood(role, a)
-	case a.grade.Accuses(a.loaded) && a.seen.instance != "":
-		n.weighBad(t, role, a)
-	}
-}
-
-// trackTrouble lets a latency probe show that a dead port is back, since a job
-// may keep other probes from saying so for days.
-func (l *lane) trackTrouble(t *track, a *attempt) {
-	if ended := t.trouble.Add(a.seen.instance, a.grade, a.err == nil); !ended || a.kind != measure.Latency {
-		return
-	}
-	for _, f := range l.files() {
-		if f.blame != nil && f.blame.Kind == health.ProbeUnreachable {
-			*f = file{}
-		}
-	}
-}
-
-func (l *lane) files() [4]*file {
-	return [...]*file{&l.bandwidth.started, &l.bandwidth.answered, &l.latency.started, &l.latency.answered}
-}
-
-func (t *track) weighGood(role health.ProbeRole, a *attempt) {
-	if t.well[0].instance != a.seen.instance {
-		t.well[1] = t.well[0]
-	}
-	t.well[0] = contact{a.seen.instance, a.seen.asked}
-	*t.file(role) = file{}
-	if role == health.Answered {
-		return
-	}
-	if t.unproven = false; t.answered.trials == nil {
-		t.inquiryDue = time.Time{}
-	}
-}
-
-func (n *Node) weighBad(t *track, role health.ProbeRole, a *attempt) {
-	f, now := t.file(role), n.now()
+// add takes in a bad result with the peer of this instance and list entry.
+func (f *file) add(instance, address string, finding health.Finding) {
 	// A peer that has restarted must not count twice.
-	f.trials = slices.DeleteFunc(f.trials, func(old *trial) bool {
-		return a.address != "" && old.address == a.address && old.instance != a.seen.instance
-	})
-	current := f.trial(a.seen.instance)
+	f.trials = slices.DeleteFunc(f.trials, func(old *trial) bool { return address != "" && old.address == address && old.instance != instance })
+	current := f.trial(instance)
 	if current == nil {
-		current = &trial{instance: a.seen.instance, address: a.address}
-		f.trials = append(f.trials[max(0, len(f.trials)-maxRemembered+1):], current)
-	}
-	current.Add(health.Finding{
-		Peer: a.seen.node, Time: now, Grade: a.grade, Result: a.result, Limits: a.limits,
-		PeerWell: a.seen.well(a.kind), PeerTroubled: a.seen.standing(a.kind).Troubled,
-	})
-	f.lastBad = now
-	// Whichever end is at fault, the other now needs a good result with someone
-	// else. Latency probes come often enough to wait for one.
-	if !t.unproven {
-		wait := time.Duration(0)
-		if a.kind == measure.Latency {
-			wait = min(n.config.LatencyInterval+n.config.tick(), n.config.Interval)
+		current = &trial{instance: instance, address: address}
+		if len(f.trials) == maxRemembered { // A port that tries many strangers must keep its witnesses.
+			spare := max(slices.IndexFunc(f.trials, func(t *trial) bool { return !t.Witness() }), 0)
+			f.trials = slices.Delete(f.trials, spare, spare+1)
 		}
-		t.unproven, t.inquiryDue = true, sooner(t.inquiryDue, now.Add(wait))
+		f.trials = append(f.trials, current)
 	}
+	current.Add(finding)
+	f.firstBad, f.lastBad, f.count = sooner(f.firstBad, finding.Time), finding.Time, f.count+1
 }
 
-// Blames are those that still hold. A port may have one for each role and kind of probe.
-func (n *Node) Blames() []health.Blame {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.blames()
+// dead reports whether the file is about a port that passes no data.
+func (f *file) dead() bool {
+	if len(f.trials) == 0 {
+		return f.blame != nil && f.blame.Kind == health.ProbeUnreachable
+	}
+	return !slices.ContainsFunc(f.trials, func(t *trial) bool { return t.Latest.Grade != health.GradeUnreachable })
 }
 
-func (n *Node) blames() (blames []health.Blame) {
-	for _, l := range n.lanes {
-		for _, f := range l.files() {
-			if f.blame != nil && lasts(f.lastBad, l.yielded, n.now(), n.config.evidenceLifetime()) {
-				blames = append(blames, *f.blame)
-			}
-		}
+// expire drops the trials that are older than a time.
+func (f *file) expire(before time.Time) {
+	if f.trials = slices.DeleteFunc(f.trials, func(t *trial) bool { return t.Latest.Time.Before(before) }); len(f.trials) == 0 {
+		*f = file{blame: f.blame, lastBad: f.lastBad}
 	}
-	return blames
 }

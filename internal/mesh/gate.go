@@ -14,7 +14,7 @@ import (
 // gate says whether a probe may have a port now. It watches for jobs, and keeps
 // the host's sessions of both roles apart. It holds no lock while it reads the host.
 type gate struct {
-	*Config
+	*env
 
 	mu        sync.Mutex
 	inhibited bool
@@ -38,9 +38,12 @@ type portUse struct {
 	// next bandwidth probe then leaves it room, until resting.
 	latencyWaits bool
 	resting      time.Time
+	// bursting is true while a session holds the port's one burst. The next may come from nextBurst on.
+	bursting  bool
+	nextBurst time.Time
 }
 
-func newGate(config *Config) *gate { return &gate{Config: config, ports: map[host.PortID]*portUse{}} }
+func newGate(e *env) *gate { return &gate{env: e, ports: map[host.PortID]*portUse{}} }
 
 func (g *gate) use(id host.PortID) *portUse {
 	use := g.ports[id]

@@ -2,14 +2,10 @@ package mesh
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-kit/log/level"
 )
 
 // maxGuesses bounds the entries that a node calls to see if it answers itself.
@@ -26,36 +22,37 @@ type identity struct {
 	guesses []string
 	// unlisted is what callers dial when its own list leaves it out.
 	unlisted string
+	// fallback is the entry that its name would have.
+	fallback string
 }
 
 // place is the entry by which the node takes its place on the rings and in the
 // sorted list.
-func (n *Node) place() string {
-	switch id := &n.identity; {
+func (id *identity) place() string {
+	switch {
 	case id.entry != "":
 		return id.entry
 	case len(id.guesses) > 0:
 		return id.guesses[0]
 	default:
-		return cmp.Or(id.unlisted, net.JoinHostPort(strings.ToLower(n.config.Name), strconv.Itoa(n.config.ListenPort)))
+		return cmp.Or(id.unlisted, id.fallback)
 	}
 }
 
-// guessSelf starts the search again in a new list.
-func (n *Node) guessSelf() {
-	id := &n.identity
-	maps.DeleteFunc(id.own, func(entry string, _ bool) bool { return !n.roster.contains(entry) })
+// guess starts the search again in a new list.
+func (id *identity) guess(roster *Roster, config *Config) {
+	maps.DeleteFunc(id.own, func(entry string, _ bool) bool { return !roster.contains(entry) })
 	if id.own[id.entry] {
 		return
 	}
 	id.entry, id.guesses = "", slices.Sorted(maps.Keys(id.own))
-	names := []string{strings.ToLower(n.config.Name)}
-	for _, alias := range n.config.Aliases {
+	names := []string{strings.ToLower(config.Name)}
+	for _, alias := range config.Aliases {
 		names = append(names, strings.ToLower(alias))
 	}
-	port := ":" + strconv.Itoa(n.config.ListenPort)
+	port := ":" + strconv.Itoa(config.ListenPort)
 	var similar []string
-	for _, entry := range n.roster.entries {
+	for _, entry := range roster.entries {
 		name, samePort := strings.CutSuffix(entry, port)
 		name = strings.Trim(name, "[]")
 		switch {
@@ -78,50 +75,25 @@ func extends(long, short string) bool {
 
 // heardDialed takes a caller's word for this node's name as one more guess. It
 // never leads to a call outside the list.
-func (n *Node) heardDialed(entry string) {
-	id := &n.identity
+func (id *identity) heardDialed(entry string, roster *Roster) {
 	if id.entry != "" || entry == "" || slices.Contains(id.guesses, entry) {
 		return
 	}
-	defer n.reviewIfMoved(n.place())
-	if n.roster.contains(entry) {
+	if roster.contains(entry) {
 		id.guesses = append(id.guesses[:min(len(id.guesses), maxGuesses-1)], entry)
 	} else {
 		id.unlisted = cmp.Or(id.unlisted, entry)
 	}
 }
 
-// findSelf calls the guesses until one proves right.
-func (n *Node) findSelf(ctx context.Context) {
-	id := &n.identity
-	for _, guess := range slices.Clone(id.guesses) {
-		if id.entry != "" || n.outages.holds(guess, n.now()) != nil {
-			continue
-		}
-		if _, err := n.greet(ctx, guess, n.introduce(guess, "")); err == nil {
-			before := n.place()
-			id.guesses = slices.DeleteFunc(id.guesses, func(other string) bool { return other == guess })
-			n.reviewIfMoved(before)
-		}
-	}
-}
-
-// foundSelf notes that this very process answered at an entry.
-func (n *Node) foundSelf(entry string) {
-	id := &n.identity
-	if !n.roster.contains(entry) {
-		return
-	}
-	id.own[entry] = true
-	if id.entry == "" {
-		defer n.reviewIfMoved(n.place())
-		id.entry, id.guesses = entry, nil
-		_ = level.Debug(n.config.Logger).Log("msg", "Found this node in the peer list", "entry", entry)
-	}
-}
-
-func (n *Node) reviewIfMoved(before string) {
-	if n.place() != before {
-		n.reviewAll()
+// answered notes whether this very process answered at an entry of the list.
+func (id *identity) answered(entry string, self bool) {
+	switch {
+	case !self:
+		id.guesses = slices.DeleteFunc(id.guesses, func(guess string) bool { return guess == entry })
+	case id.entry == "":
+		id.own[entry], id.entry, id.guesses = true, entry, nil
+	default:
+		id.own[entry] = true
 	}
 }

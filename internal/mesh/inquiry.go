@@ -1,8 +1,8 @@
 package mesh
 
 import (
-	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// An inquiry stops asking for stand-ins once so many peers may become
+	// An inquiry stops asking mates, or stand-ins, once so many may become
 	// witnesses, or so many have turned out to be in trouble themselves.
 	enoughHopeful, enoughDoubtful = 3, 6
 	// patience is for how many confirmation delays a peer is expected to become
@@ -21,145 +21,141 @@ const (
 
 // inquiry is one pass at proving a port good or, failing that, at completing
 // the case against it. It ends at the first good result. What it finds stays in
-// the track's file, so the next pass takes up where it left off.
+// the port's results, so the next pass takes up where it left off.
 type inquiry struct {
-	*Node
-	lane  *lane
-	track *track
-	role  health.ProbeRole
+	*prober
+	health.Case
+	list listing
+	// underLoad is true if jobs do not stand in its way: it is about bursts, or about passing no data at all.
+	underLoad bool
 	// cleared is true once a result has been good.
 	cleared bool
 	// unfinished is true if it is worth coming back soon.
 	unfinished bool
 }
 
-// inquire makes a pass if one is due.
-func (n *Node) inquire(ctx context.Context, l *lane, t *track) {
-	if !due(t.inquiryDue, n.now()) {
-		return
-	}
-	q := &inquiry{Node: n, lane: l, track: t, role: health.Started}
-	if n.loaded(l.port.ID) || l.port.LatencyOnly && t.kind == measure.Bandwidth {
-		t.inquiryDue = n.now().Add(n.config.confirmDelay())
-		return
-	}
-	t.inquiryDue = time.Time{}
-	if t.unproven {
-		q.run(ctx)
-	}
-	if !t.unproven && t.answered.trials != nil {
-		q.role, q.cleared = health.Answered, false
-		q.run(ctx)
-	}
-	switch {
-	case q.unfinished:
-		t.inquiryDue = sooner(t.inquiryDue, n.now().Add(n.config.confirmDelay()))
-	case t.unproven:
-		t.inquiryDue = sooner(t.inquiryDue, n.now().Add(n.config.Interval))
-	}
-}
-
-func (q *inquiry) run(ctx context.Context) {
-	f := q.track.file(q.role)
-	f.trials = slices.DeleteFunc(f.trials, func(t *trial) bool { return q.now().Sub(t.Latest.Time) > q.config.evidenceLifetime() })
-	c := health.Case{
-		Port: q.lane.port.ID, Role: q.role, Probes: q.track.kind,
-		TCP: q.config.Transport == measure.TCP, SwitchHosts: q.config.SwitchHosts,
-	}
-	if q.role == health.Answered {
-		c.Awaited = q.awaitedCallers()
-	} else {
-		var hopeful int
-		c.Awaited, hopeful = q.tryPartners(ctx)
-		q.tryStandIns(ctx, hopeful)
-	}
-	if c.Trials = f.evidence(); !q.cleared && c.WorthRetest() {
-		c.Sides = [2]health.Side{q.trySide(ctx, -1), q.trySide(ctx, 1)}
-	}
-	if c.Trials = f.evidence(); q.cleared {
-		return
-	}
-	switch c.Rule() {
-	case health.PortAtFault:
-		f.blame = new(c.Blame())
-	case health.SharedFault:
-		f.blame = nil
-	case health.Unproven:
-		q.unfinished = q.unfinished || slices.ContainsFunc(f.trials, func(t *trial) bool {
-			return !t.Witness() && q.now().Sub(t.First) < patience*q.config.confirmDelay()
-		})
-	}
-}
-
-func (f *file) evidence() []*health.Trial {
-	trials := make([]*health.Trial, len(f.trials))
-	for i, t := range f.trials {
-		trials[i] = &t.Trial
-	}
-	return trials
-}
-
-// awaitedCallers counts the regular callers that are not yet bad twice running.
-func (q *inquiry) awaitedCallers() (awaited int) {
-	for _, caller := range q.track.callers {
-		t := q.track.answered.trial(caller.instance)
-		if q.now().Sub(caller.at) <= q.callerLifetime(q.track.kind) && (t == nil || !t.Streak.Bad()) {
-			awaited++
+// inquire makes a pass in each role that is open, and reports whether the port has newly come under suspicion.
+func (p *prober) inquire(ctx context.Context, kind measure.Kind) (suspected bool) {
+	p.checkIntermittent(ctx, kind)
+	for _, role := range [...]health.ProbeRole{health.Started, health.Answered} {
+		open, dead := p.results.openCase(kind)
+		if open != role {
+			continue
+		}
+		port := p.port()
+		q := &inquiry{prober: p, list: p.contacts.list(), underLoad: kind == measure.Burst || kind == measure.Latency && dead}
+		q.Case = health.Case{
+			Port: port.ID, Link: probedLink(port), Role: role, Probes: kind, TCP: p.Transport == measure.TCP,
+			Interval: p.Settings.Interval, SwitchHosts: p.Settings.SwitchHosts,
+		}
+		if p.gate.state(port.ID).loaded() && !q.underLoad || port.LatencyOnly && kind != measure.Latency {
+			p.schedule.inquireAt(kind, p.now().Add(p.confirmDelay()))
+			return false
+		}
+		var next time.Time
+		if next, suspected = q.run(ctx); !next.IsZero() {
+			p.schedule.inquireAt(kind, next)
 		}
 	}
-	return awaited
+	return suspected
 }
 
-// tryPartners starts with those that have done best, since one good result is enough.
-func (q *inquiry) tryPartners(ctx context.Context) (awaited, hopeful int) {
-	kind := q.track.kind
-	byStreak := func(a, b *path) int { return cmp.Compare(a.slot(kind).streak, b.slot(kind).streak) }
-	for _, p := range slices.SortedStableFunc(slices.Values(q.lane.paths), byStreak) {
+// run returns when the next pass is due, if one is.
+func (q *inquiry) run(ctx context.Context) (next time.Time, suspected bool) {
+	q.results.fill(&q.Case)
+	q.gather(ctx)
+	if q.cleared {
+		return time.Time{}, false
+	}
+	q.Search = q.reach.search()
+	ruling, suspected := q.results.decide(&q.Case)
+	next = q.now().Add(q.Case.Interval)
+	switch young := func(t *health.Trial) bool { return q.now().Sub(t.First) < patience*q.confirmDelay() }; {
+	case ruling == health.PortAtFault:
+	case ruling == health.TooSoon:
+		next = later(q.Ripe(), q.now().Add(q.delay()))
+	case q.unfinished, ruling == health.Unproven && slices.ContainsFunc(q.Trials, young):
+		next = q.now().Add(q.delay())
+	}
+	return next, suspected
+}
+
+// delay is the time between passes. Noise seldom stops all data, so that is confirmed sooner.
+func (q *inquiry) delay() time.Duration {
+	if q.Probes == measure.Latency && q.underLoad {
+		return q.confirmDelay() / 2
+	}
+	return q.confirmDelay()
+}
+
+// gather tries the port's partners, then its mates or, if it has none, stand-ins and its neighbors in the list.
+func (q *inquiry) gather(ctx context.Context) {
+	mates := slices.DeleteFunc(q.mates.after(q.list.place), func(address string) bool {
+		return q.contacts.outage(address).err != nil || q.partners.unfit(address).err != nil
+	})
+	hopeful := 0
+	if q.Role == health.Answered {
+		q.Awaited = q.results.awaitedCallers(q.Probes)
+	} else {
+		hopeful = q.tryPartners(ctx)
+	}
+	hopeful += q.tryOthers(ctx, slices.Values(mates), health.Retest, 0)
+	if q.Role == health.Started {
+		q.tryOthers(ctx, q.list.after(q.rail, q.list.place), health.StandIn, hopeful)
+	}
+	q.Mates = len(slices.DeleteFunc(mates, func(address string) bool { return !q.mates.has(address) }))
+	if q.results.fill(&q.Case); !q.cleared && q.Mates == 0 && q.WorthRetest() && !q.AloneOnSwitch() {
+		q.Sides = [2]health.Side{q.trySide(ctx, -1), q.trySide(ctx, 1)}
+	}
+}
+
+func (q *inquiry) tryPartners(ctx context.Context) (hopeful int) {
+	for _, address := range q.results.byPromise(q.Probes, q.partners.list()) {
 		if q.cleared {
 			break
 		}
-		heard := q.hear(ctx, p.address, health.Retest, false)
-		if heard.possible && (heard.trial == nil || !heard.trial.Streak.Bad()) {
-			awaited++
+		heard := q.hear(ctx, address, health.Retest, false)
+		// A partner in a job may never have a moment for a burst.
+		if heard.possible && (heard.trial == nil || !heard.trial.Streak.Bad()) && q.Probes != measure.Burst {
+			q.Awaited++
 		}
 		if heard.hopeful() {
 			hopeful++
 		}
 	}
-	return awaited, hopeful
+	return hopeful
 }
 
-// tryStandIns asks further along the ring for idle peers.
-func (q *inquiry) tryStandIns(ctx context.Context, hopeful int) {
-	if q.cleared {
-		return
-	}
+// tryOthers asks peers until enough may become witnesses, and returns how many.
+func (q *inquiry) tryOthers(ctx context.Context, candidates iter.Seq[string], purpose health.Purpose, hopeful int) int {
 	asked, doubtful := 0, 0
-	for address := range q.roster.after(q.lane.rail, q.place()) {
-		if q.cleared || asked == reach || hopeful >= enoughHopeful || doubtful == enoughDoubtful {
-			return
+	for address := range candidates {
+		if q.cleared || asked == mostAsked || hopeful >= enoughHopeful || doubtful == enoughDoubtful {
+			break
 		}
-		if q.lane.path(address) != nil || q.passedOver(q.lane, address) != nil {
+		if q.Role == health.Started && q.partners.has(address) || q.passedOver(address) != nil || purpose == health.StandIn && q.mates.has(address) {
 			continue
 		}
 		asked++
-		if heard := q.hear(ctx, address, health.StandIn, false); heard.hopeful() {
+		if heard := q.hear(ctx, address, purpose, purpose == health.Retest); heard.hopeful() {
 			hopeful++
 		} else if heard.trial != nil || heard.idle && heard.troubled {
 			doubtful++
 		}
 	}
+	return hopeful
 }
 
 // trySide retests with the nearest idle and sound peer on one side of the
 // sorted list.
 func (q *inquiry) trySide(ctx context.Context, direction int) (side health.Side) {
 	side.Distance = 1
-	for distance, address := range q.roster.beside(q.place(), direction) {
+	crowded := 0
+	for distance, address := range q.list.beside(q.list.place, direction) {
 		if q.cleared || side.Shared() {
 			return side
 		}
-		if distance > reach {
+		if distance > mostAsked {
 			break
 		}
 		heard := q.hear(ctx, address, health.Retest, true)
@@ -167,6 +163,8 @@ func (q *inquiry) trySide(ctx context.Context, direction int) (side health.Side)
 		case heard.trial != nil && heard.trial.Witness():
 			side.Witness, side.Distance = heard.trial, distance
 			return side
+		case heard.hopeful() && q.Probes == measure.Burst && crowded < enoughHopeful: // Its job and ours may seldom pause together.
+			crowded++
 		case heard.hopeful():
 			return side
 		}
@@ -175,4 +173,28 @@ func (q *inquiry) trySide(ctx context.Context, direction int) (side health.Side)
 	}
 	side.Ended = true
 	return side
+}
+
+// checkIntermittent upholds what the port's tally suggests. A port without mates
+// first asks its neighbors in the list whether they are as unsteady.
+func (p *prober) checkIntermittent(ctx context.Context, kind measure.Kind) {
+	blame, found := p.results.takeIntermittent(kind)
+	if !found {
+		return
+	}
+	port, list := p.port(), p.contacts.list()
+	blame.Port, blame.Link, blame.TCP = port.ID, probedLink(port), p.Transport == measure.TCP
+	if blame.SwitchInDoubt = p.mates.count() == 0; !blame.SwitchInDoubt {
+		blame.Mates = blame.Witnesses
+		p.results.uphold(blame)
+		return
+	}
+	for _, address := range list.nearby(list.place, 1) {
+		if p.passedOver(address) == nil {
+			if seen, err := p.ask(ctx, address, ""); err == nil && seen.standing(kind).Record.Rivals(blame.Intermittent) {
+				return
+			}
+		}
+	}
+	p.results.uphold(blame)
 }

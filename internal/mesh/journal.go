@@ -2,7 +2,8 @@ package mesh
 
 import (
 	"cmp"
-	"time"
+	"slices"
+	"sync"
 
 	"github.com/go-kit/log/level"
 
@@ -16,6 +17,9 @@ const recentAttempts = 50
 
 // journal is the counts and the latest of the probes that a node has started.
 type journal struct {
+	*env
+
+	mu     sync.Mutex
 	counts map[countKey]uint64
 	// recent is a ring buffer whose oldest element, once it is full, is at next.
 	recent []health.Attempt
@@ -28,22 +32,23 @@ type countKey struct {
 	reason measure.Reason
 }
 
+func newJournal(e *env) *journal { return &journal{env: e, counts: map[countKey]uint64{}} }
+
 // note counts an attempt, and keeps it for display unless it is routine.
-func (n *Node) note(a *attempt, now time.Time) {
-	j, key := &n.journal, countKey{a.local.ID, a.kind, a.reason()}
+func (j *journal) note(a *attempt) {
+	key := countKey{a.local.ID, a.kind, a.reason()}
 	if a.awaitsOwnHost() {
 		return
 	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	j.counts[key]++
-	if a.kind == measure.Latency && a.grade == health.GradeGood || a.contended() {
+	if a.kind == measure.Latency && a.grade == health.GradeGood || a.kind == measure.Burst && a.grade != health.GradeSlow || a.contended() {
 		return
 	}
 	entry := health.Attempt{
-		Time: now, Kind: a.kind, Purpose: a.purpose, Port: a.local.ID, Peer: cmp.Or(a.seen.node, a.address),
+		Time: j.now(), Kind: a.kind, Purpose: a.purpose, Port: a.local.ID, Peer: cmp.Or(a.seen.node, a.lastName, a.address),
 		Result: a.result, Grade: a.grade, Reason: key.reason, Error: errorText(a.err),
-	}
-	if a.path != nil {
-		entry.Peer = cmp.Or(a.seen.node, a.path.node)
 	}
 	if len(j.recent) < recentAttempts {
 		j.recent = append(j.recent, entry)
@@ -51,17 +56,26 @@ func (n *Node) note(a *attempt, now time.Time) {
 		j.recent[j.next], j.next = entry, (j.next+1)%recentAttempts
 	}
 	if a.err != nil && j.counts[key] == 1 && key.reason.Class() != measure.Yield && !key.reason.ExporterDown() {
-		_ = level.Warn(n.config.Logger).Log("msg", "A probe gave no result; more of the same are only counted",
+		_ = level.Warn(j.Logger).Log("msg", "A probe gave no result; more of the same are only counted",
 			"port", a.local.ID, "peer", entry.Peer, "kind", a.kind, "reason", key.reason, "err", entry.Error)
 	}
 }
 
-func (j *journal) newestFirst() []health.Attempt {
-	attempts := make([]health.Attempt, len(j.recent))
-	for i := range attempts {
-		attempts[len(attempts)-1-i] = j.recent[(j.next+i)%len(j.recent)]
+// view has the counts sorted by port, and the newest attempts first.
+func (j *journal) view() (counts []health.ProbeCount, recent []health.Attempt) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for key, total := range j.counts {
+		counts = append(counts, health.ProbeCount{Port: key.port, Kind: key.kind, Reason: key.reason, Total: total})
 	}
-	return attempts
+	slices.SortFunc(counts, func(a, b health.ProbeCount) int {
+		return cmp.Or(a.Port.Compare(b.Port), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason))
+	})
+	recent = make([]health.Attempt, len(j.recent))
+	for i := range recent {
+		recent[len(recent)-1-i] = j.recent[(j.next+i)%len(j.recent)]
+	}
+	return counts, recent
 }
 
 func errorText(err error) string {

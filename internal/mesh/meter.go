@@ -160,3 +160,10 @@ func (m *meter) overlapped(start mark, packets uint64, now time.Time) bool {
 	m.since, m.unexplained, m.judged = now, 0, false // A job may have begun: the next probe waits for a new verdict.
 	return true
 }
+
+// crowded reports whether other traffic may have slowed a burst that has declared
+// its packets. Counters that do not show the burst itself lag too much to rule that out.
+func (m *meter) crowded(start mark, packets uint64, now time.Time) bool {
+	seen := m.seen - start.seen
+	return !start.counted || m.busy() && seen < packets/2 || m.tooMany(seen, m.allowed-start.allowed, now.Sub(start.at))
+}

@@ -1,127 +1,154 @@
 package mesh
 
 import (
-	"context"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"golang.org/x/time/rate"
+
 	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
-// A lane greets new peers at this rate, however many are down or lack its rail.
+// A port greets new peers at this rate, however many are down or lack its rail.
 const greetingsPerSecond, greetingBurst = 1, 16
 
-func (n *Node) reviewAll() {
-	for _, l := range n.lanes {
-		l.review = n.now()
+// partners are the peers that a port starts paths to, and those that it passes over.
+type partners struct {
+	*env
+
+	mu sync.Mutex
+	// chosen are the partners, then former ones that are down. The slice is replaced, never modified.
+	chosen []string
+	// unreached would be partners but for an outage.
+	unreached []string
+	// review is when to choose again, unless the contacts get past version before.
+	review  time.Time
+	version uint64
+
+	// unsuited cannot be probed from this port, later are put off, and mute introduce nobody.
+	unsuited, later, mute passList
+	greetings             *rate.Limiter
+}
+
+func newPartners(e *env) *partners {
+	return &partners{
+		env: e, review: e.now(), unsuited: passList{}, later: passList{}, mute: passList{},
+		greetings: rate.NewLimiter(greetingsPerSecond, greetingBurst),
 	}
 }
 
-// live reports whether a path's peer is a partner, not a former one that is down.
-func (n *Node) live(p *path) bool { return !n.outages.has(p.address) }
-
-// choosePartners makes the next live peers on the ring the lane's partners. If
-// it runs out of greetings or time, it keeps the partners that it has and goes
-// on at the next tick.
-func (n *Node) choosePartners(ctx context.Context, l *lane) {
-	began := n.now()
-	l.review = began.Add(n.config.Interval)
-	var partners, lapsed []*path
-	unreached := map[string]bool{}
-	for address := range n.roster.after(l.rail, n.place()) {
-		if len(partners) == n.config.Partners || ctx.Err() != nil {
-			break
-		}
-		p := l.path(address)
-		if (p == nil || !n.live(p)) && !n.identity.own[address] && n.passedOver(l, address) == nil {
-			if n.now().Sub(began) > n.config.tick() || !l.greetings.AllowN(n.now(), 1) {
-				l.review = n.now()
-				maps.Copy(unreached, l.unreached)
-				break
-			}
-			p = n.court(ctx, l, address, partners)
-		}
-		switch {
-		case p == nil:
-		case n.live(p):
-			partners = append(partners, p)
-			continue
-		default:
-			lapsed = append(lapsed, p)
-		}
-		if n.outages.has(address) {
-			unreached[address] = true
-		}
-		l.review = sooner(l.review, later(n.outages[address].until, l.unsuited[address].until))
-	}
-	l.unreached = unreached
-	n.settlePaths(l, partners, lapsed)
+func (p *partners) list() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.chosen
 }
 
-// court returns the path to a peer if it will do as a partner, or was one and
-// is down. A latency probe tries it first, since only a session shows that the
-// two share a partition, and an unsuited peer must not displace a partner.
-func (n *Node) court(ctx context.Context, l *lane, address string, partners []*path) *path {
-	seen, err := n.ask(ctx, l, address, "")
-	switch {
-	case l.path(address) != nil:
-		return l.path(address)
-	case measure.ReasonOf(err) == measure.Self:
-		return nil
-	case err != nil:
-		n.record(ctx, l, &attempt{kind: measure.Latency, purpose: health.Scheduled, address: address, local: l.port, seen: seen, err: err})
-		return nil
-	case slices.ContainsFunc(partners, func(p *path) bool { return p.instance == seen.instance }):
-		l.unsuited.add(address, measure.Errorf(measure.Self, "%s is a partner under another name", address), n.now(), n.config.Interval)
-		return nil
-	}
-	p := &path{address: address, node: seen.node, instance: seen.instance, local: l.port}
-	p.far.ID = seen.ID
-	first := &attempt{kind: measure.Latency, purpose: health.Scheduled, address: address, path: p}
-	n.call(ctx, l, first)
-	if n.passedOver(l, address) != nil || first.err != nil && first.reason().Class() == measure.Yield && l.unsuited.has(address) {
-		return nil
-	}
-	delete(l.unsuited, address)
-	p.latency.due = n.nextSweep()
-	if first.contended() {
-		p.latency.due = n.retryTime(first)
-	}
-	if !l.bandwidth.attempted.IsZero() { // Else it waits for the first round.
-		p.bandwidth.due = n.soon()
-	}
-	return p
+func (p *partners) has(address string) bool { return slices.Contains(p.list(), address) }
+
+func (p *partners) missing() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.unreached
 }
 
-// settlePaths installs the partners that were found. Former partners that are
-// down stay in view as failing: for as long as nobody replaces them, and then
-// one of them for as long as a result would last.
-func (n *Node) settlePaths(l *lane, partners, lapsed []*path) {
-	for _, p := range l.paths {
-		twin := slices.ContainsFunc(partners, func(other *path) bool { return other == p || other.instance == p.instance })
-		if len(partners) < n.config.Partners && n.live(p) && !twin {
-			partners = append(partners, p)
-		}
-	}
-	paths := partners
-	for _, p := range lapsed {
-		recent := n.now().Sub(p.answered) <= n.config.lifetime(measure.Bandwidth)
-		if !slices.Contains(paths, p) && (len(paths) < n.config.Partners || len(paths) == n.config.Partners && recent) {
-			paths = append(paths, p)
-		}
-	}
-	l.paths = paths
-	// The list may have changed, or a peer proved unsuited, during a greeting.
-	l.keepPaths(func(p *path) bool {
-		return n.roster.contains(p.address) && l.unsuited.holds(p.address, n.now()) == nil
-	})
+func (p *partners) mayGreet() bool { return p.greetings.AllowN(p.now(), 1) }
+
+func (p *partners) reviewNow() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.review = p.now()
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+// beginReview reports whether a new choice is due, given the version of the contacts.
+func (p *partners) beginReview(version uint64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	if !due(p.review, now) && version == p.version {
+		return false
 	}
-	return b
+	p.review, p.version = now.Add(p.Interval), version
+	for _, list := range [...]passList{p.unsuited, p.later, p.mute} {
+		list.forget(now.Add(-p.evidenceLifetime()))
+	}
+	return true
+}
+
+// install ends a review, and says when the next is due at the latest.
+func (p *partners) install(chosen, unreached []string, review time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// One may have proved unsuited while others were greeted.
+	p.chosen = slices.DeleteFunc(chosen, func(address string) bool { return p.unsuited[address].holds(p.now()) != nil })
+	p.unreached, p.review = unreached, sooner(p.review, review)
+}
+
+// keep drops the other partners at once.
+func (p *partners) keep(wanted func(string) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.drop(func(address string) bool { return !wanted(address) })
+}
+
+func (p *partners) drop(unwanted func(string) bool) {
+	if slices.ContainsFunc(p.chosen, unwanted) {
+		p.chosen, p.review = slices.DeleteFunc(slices.Clone(p.chosen), unwanted), p.now()
+	}
+}
+
+// tried passes a peer over if the error says that it cannot be the port's
+// partner. One that only forbids bandwidth probes still can.
+func (p *partners) tried(address string, err error) {
+	if reason := measure.ReasonOf(err); err == nil || reason.Class() != measure.Unsuited || reason == measure.Disabled {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unsuited.add(address, err, p.now(), p.Interval)
+	p.drop(func(other string) bool { return other == address })
+}
+
+// suits notes that a peer has proved fit.
+func (p *partners) suits(address string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.unsuited, address)
+	delete(p.later, address)
+}
+
+// unfit is why and until when a peer is passed over. Its err is nil if it never was.
+func (p *partners) unfit(address string) passing {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.unsuited[address]
+}
+
+// putOff passes over a peer that cannot take one more caller, or be tried, just now.
+func (p *partners) putOff(address string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.later.add(address, nil, p.now(), p.Interval)
+}
+
+// putOffUntil is when such a peer is asked again. The first mate must take the port, so it is not put off.
+func (p *partners) putOffUntil(address string, firstMate bool) time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if firstMate {
+		return time.Time{}
+	}
+	return p.later[address].until
+}
+
+func (p *partners) introduces(address string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.mute[address].until.After(p.now())
+}
+
+func (p *partners) introducesNobody(address string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mute[address] = passing{until: p.now().Add(p.Interval)}
 }

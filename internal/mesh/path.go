@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
@@ -9,7 +10,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// path is the cache and the schedule of a lane's probes with one partner.
+// path is the latest results of a port's probes with one partner.
 type path struct {
 	address, node, instance string
 	// answered is when the peer last did.
@@ -17,22 +18,18 @@ type path struct {
 	local    probe.Port
 	// far has only its ID until a session has begun.
 	far                peer.End
+	farSwitch          health.SwitchIDs
 	ceiling            float64
-	bandwidth, latency slot
-	// owed is true when a job took the last bandwidth turn. It is made up for as
-	// soon as a latency probe finds both ends idle.
+	bandwidth, latency latest
+	// slowBursts counts those since the last good one.
+	slowBursts health.Streak
+	// owed is true when its bandwidth is wanted as soon as a latency probe finds
+	// both ends idle, as when a job took the last turn.
 	owed bool
 }
 
-// slot is one kind of probe on a path.
-type slot struct {
-	// due is the next turn; zero until the next round gives it one.
-	due time.Time
-	// confirming is true when that turn is the retest of one bad result.
-	confirming bool
-	// retries counts the times that this turn has found an end in session.
-	retries int
-
+// latest is one kind of probe on a path.
+type latest struct {
 	result                        measure.Result
 	grade                         health.Grade
 	streak                        health.Streak
@@ -43,86 +40,106 @@ type slot struct {
 	err error
 }
 
-func (p *path) slot(kind measure.Kind) *slot {
+func (p *path) of(kind measure.Kind) *latest {
 	if kind == measure.Latency {
 		return &p.latency
 	}
 	return &p.bandwidth
 }
 
-// moveTo follows a change of the local port.
-func (p *path) moveTo(local probe.Port, now time.Time) {
-	if !sameLink(&p.local, &local) {
-		p.withdraw(now)
+// moveTo follows the local port, and reports whether its link has changed.
+func (p *path) moveTo(local probe.Port) (changed bool) {
+	if changed = !sameLink(&p.local, &local); changed {
+		p.withdraw()
 	}
 	if local.LatencyOnly {
-		p.bandwidth = slot{}
+		p.bandwidth = latest{}
 	}
 	p.local = local
+	return changed
 }
 
-// withdraw drops what was measured on a link that has since changed, and
-// measures again.
-func (p *path) withdraw(now time.Time) {
-	p.ceiling = 0
-	for _, s := range [...]*slot{&p.bandwidth, &p.latency} {
-		s.result, s.grade, s.streak = measure.Result{}, health.GradeUnknown, 0
-		if !s.lastRun.IsZero() {
-			s.due = now
-		}
+// withdraw drops what was measured on a link that has since changed.
+func (p *path) withdraw() {
+	p.ceiling, p.slowBursts, p.owed = 0, 0, !p.bandwidth.lastRun.IsZero()
+	for _, l := range [...]*latest{&p.bandwidth, &p.latency} {
+		l.result, l.grade, l.streak = measure.Result{}, health.GradeUnknown, 0
 	}
 }
 
-// take caches an attempt that ended now.
-func (p *path) take(a *attempt, now time.Time) {
+// take stores an attempt that ended now, and reports whether the bandwidth should be measured at once.
+func (p *path) take(a *attempt, now time.Time) (remeasure bool) {
+	if a.kind == measure.Burst {
+		p.takeBurst(a.grade)
+		return false
+	}
 	if a.seen.instance != "" {
 		p.meet(a, now)
 	}
-	s := p.slot(a.kind)
-	wasUnreachable := s.grade == health.GradeUnreachable
-	s.err = a.err
-	if a.skipped() {
-		s.skipped = now
+	l := p.of(a.kind)
+	wasUnreachable := l.grade == health.GradeUnreachable
+	if l.err = a.err; a.skipped() {
+		l.skipped = now
 		p.owed = p.owed || a.kind == measure.Bandwidth && forJob(a.reason())
-		return
+		return false
 	}
-	s.lastRun, s.result, s.grade, s.streak = now, a.result, a.grade, s.streak.After(a.grade)
-	s.failingSince = sooner(s.failingSince, now)
+	l.lastRun, l.result, l.grade, l.streak = now, a.result, a.grade, l.streak.After(a.grade)
+	l.failingSince = sooner(l.failingSince, now)
 	if a.err == nil {
-		s.lastSuccess, s.failingSince = now, time.Time{}
+		l.lastSuccess, l.failingSince = now, time.Time{}
 		if a.grade == health.GradeUnknown { // Slow under load: not bad, and no longer failing.
-			s.streak = 0
+			l.streak = 0
 		}
 	} else if a.reason().ExporterDown() {
 		p.bandwidth.streak, p.latency.streak = 0, 0 // Nothing is known of the path any more.
 	}
-	switch {
+	switch a.streak = l.streak; {
 	case a.kind == measure.Bandwidth:
 		p.owed = a.reason().ExporterDown()
 	case a.err == nil && wasUnreachable && p.bandwidth.grade == health.GradeUnreachable:
-		p.owed = true
+		p.owed, p.bandwidth.streak = true, 0
 	}
-	if p.owed && a.kind == measure.Latency && a.err == nil && !a.loaded {
-		p.owed, p.bandwidth.due = false, now
+	remeasure = p.owed && a.kind == measure.Latency && a.err == nil && !a.loaded
+	p.owed = p.owed && !remeasure
+	return remeasure
+}
+
+// takeBurst lets a good burst speak for a slow path, since a job may keep
+// bandwidth probes from doing so for days: if bursts saw it slow too, or if the
+// job came before its last retest.
+func (p *path) takeBurst(grade health.Grade) {
+	unconfirmed := p.bandwidth.streak <= lastRetested && p.bandwidth.skipped.After(p.bandwidth.lastRun)
+	if grade == health.GradeGood && p.bandwidth.grade == health.GradeSlow && (p.slowBursts.Bad() || unconfirmed) {
+		p.bandwidth.streak = 0
 	}
+	p.slowBursts = p.slowBursts.After(grade)
 }
 
 // meet takes in what an attempt has shown of both ends.
 func (p *path) meet(a *attempt, now time.Time) {
-	if a.seen.node != p.node || a.began && a.far.ID != p.far.ID { // Other series from here on.
-		p.bandwidth, p.latency = slot{due: p.bandwidth.due}, slot{due: p.latency.due}
-		p.owed = true
+	if p.node != "" && (a.seen.node != p.node || a.began && a.far.ID != p.far.ID) { // Other series from here on.
+		p.bandwidth, p.latency, p.owed = latest{}, latest{}, true
 	}
-	p.node, p.instance, p.answered = a.seen.node, a.seen.instance, now
+	p.node, p.instance, p.answered, p.farSwitch = a.seen.node, a.seen.instance, now, a.seen.Switch
 	if !a.began {
 		return
 	}
 	if p.far.Rate.Known() && (a.far.Rate != p.far.Rate || a.far.Ceiling != p.far.Ceiling) {
-		p.withdraw(now)
+		p.withdraw()
 	}
-	p.moveTo(a.local, now)
+	p.moveTo(a.local)
 	p.far, p.ceiling = a.far, a.ceiling
 }
 
-// forJob reports whether a skip was for a job's sake.
-func forJob(reason measure.Reason) bool { return reason == measure.Busy || reason == measure.Inhibited }
+func (l *latest) view(now time.Time, lifetime time.Duration) health.PathResult {
+	view := health.PathResult{
+		Grade: cmp.Or(l.grade, health.GradeUnknown), LastRun: l.lastRun, LastSuccess: l.lastSuccess, FailingSince: l.failingSince,
+		Reason: measure.ReasonOf(l.err), Error: errorText(l.err),
+	}
+	if lasts(l.lastRun, l.skipped, now, lifetime) {
+		view.Result = l.result
+	} else {
+		view.Grade = health.GradeUnknown
+	}
+	return view
+}

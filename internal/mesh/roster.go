@@ -106,3 +106,16 @@ func compareEntries(a, b string) int {
 	}
 	return text.Compare(a, b)
 }
+
+// nearby are the entries up to a distance from one in the sorted list.
+func (r *Roster) nearby(entry string, farthest int) (entries []string) {
+	for _, direction := range [...]int{-1, 1} {
+		for distance, other := range r.beside(entry, direction) {
+			if distance > farthest {
+				break
+			}
+			entries = append(entries, other)
+		}
+	}
+	return entries
+}

@@ -1,138 +1,187 @@
 package mesh
 
 import (
-	"context"
+	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
 
-// maxRetries is how often one turn tries an end that is in another session.
-const maxRetries = 40
+const (
+	// maxRetries is how often one turn tries an end that is in another session.
+	maxRetries = 40
+	// lastRetested is the longest streak of bad bandwidth that is retested before the next round.
+	lastRetested = 3
+	// quickRetests is for how many bad latency results in a row a long latency interval is not waited out.
+	quickRetests = 5
+	// earlyRoundBurst is how many rounds in quick succession short jobs may bring
+	// forward. After that it is one an interval.
+	earlyRoundBurst = 3
+)
 
-// keepUp follows the host's ports and jobs, and keeps the partners current.
-func (n *Node) keepUp(ctx context.Context) time.Time {
-	n.syncPorts()
-	n.unlocked(n.gate.lookForJobs)
-	for _, l := range n.lanes {
-		id := l.port.ID
-		n.unlocked(func() { n.gate.lookForTraffic(id) })
-		n.watchForIdle(l)
-	}
-	if n.config.Transport == measure.TCP { // Any port may carry a route.
-		for _, port := range n.ports {
-			n.unlocked(func() { n.gate.lookForTraffic(port.ID) })
-		}
-	}
-	n.findSelf(ctx)
-	for _, l := range n.lanes {
-		if l.unusable == nil && due(l.review, n.now()) {
-			n.choosePartners(ctx, l)
-			stale := n.now().Add(-n.config.evidenceLifetime())
-			l.unsuited.forget(stale)
-			n.outages.forget(stale)
-		}
-	}
-	return time.Time{}
+// schedule says when a port probes. Latency is due in every sweep, and bandwidth
+// in every round. Retests come on top, and are rationed.
+type schedule struct {
+	*env
+
+	mu    sync.Mutex
+	paths []*turns
+	// swept and began are when the last sweep and the last round came to the port.
+	swept, began time.Time
+
+	round time.Time
+	// inStep is true when the round that is due was started by something that
+	// many nodes share, such as a deployment or the end of a job.
+	inStep bool
+	// loaded is whether a job had the port at the last look.
+	loaded bool
+	early  *rate.Limiter
+	// measured is the last bandwidth probe that was not skipped.
+	measured time.Time
+
+	extras
 }
 
-// probeLatency gives each path that is due its latency probe.
-func (n *Node) probeLatency(ctx context.Context) (next time.Time) {
-	for _, l := range n.lanes {
-		if now := n.now(); now.Sub(l.latency.attempted) >= n.config.LatencyInterval {
-			n.beginTurn(ctx, l, measure.Latency)
-		}
-		next = sooner(next, n.takeTurns(ctx, l, measure.Latency))
-	}
-	return next
+// turns are those of the path to one partner.
+type turns struct {
+	address            string
+	latency, bandwidth turn
 }
+
+type turn struct {
+	// due is zero until the next round gives it a time.
+	due time.Time
+	// retest is true when the turn is to confirm a bad result.
+	retest bool
+	// retries counts the times that it has found an end in session.
+	retries int
+}
+
+func (t *turns) of(kind measure.Kind) *turn {
+	if kind == measure.Latency {
+		return &t.latency
+	}
+	return &t.bandwidth
+}
+
+func newSchedule(e *env) *schedule {
+	within := min(e.Interval, time.Minute)
+	return &schedule{
+		env: e, round: e.now().Add(e.between(within/20, within*3/4)), inStep: true,
+		early:  rate.NewLimiter(rate.Every(e.Interval), earlyRoundBurst),
+		extras: extras{retests: rate.NewLimiter(rate.Every(e.Interval/retestsPerInterval), retestBurst)},
+	}
+}
+
+func (s *schedule) path(address string) *turns {
+	if i := slices.IndexFunc(s.paths, func(t *turns) bool { return t.address == address }); i >= 0 {
+		return s.paths[i]
+	}
+	return nil
+}
+
+// add gives turns to a new partner, whose first latency probe has been made unless it was contended.
+func (s *schedule) add(address string, contended bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.path(address) != nil {
+		return
+	}
+	t := &turns{address: address, latency: turn{due: s.nextSweep()}}
+	if contended {
+		t.latency.due = s.now().Add(s.between(longestLatencyRetry, shortestRetry))
+	}
+	if !s.began.IsZero() { // Else it waits for the first round.
+		t.bandwidth.due = s.soon()
+	}
+	s.paths = append(s.paths, t)
+}
+
+func (s *schedule) keep(partners []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.paths = slices.DeleteFunc(s.paths, func(t *turns) bool { return !slices.Contains(partners, t.address) })
+}
+
+// sweep is the number of the latency interval that it is now.
+func (e *env) sweep() int64 { return int64(e.now().Sub(e.firstSweep) / e.LatencyInterval) }
 
 // nextSweep is the next turn for a latency probe. A node makes them all in one
 // sweep, since each wake-up is jitter to the job that it shares the host with.
-func (n *Node) nextSweep() time.Time {
-	interval := n.config.LatencyInterval
-	return n.firstSweep.Add((n.now().Sub(n.firstSweep)/interval + 1) * interval) //nolint:durationcheck // The first factor is a count.
+func (e *env) nextSweep() time.Time {
+	return e.firstSweep.Add(time.Duration((e.sweep() + 1) * int64(e.LatencyInterval)))
 }
 
-// probeBandwidth runs the rounds, and the retests of both kinds.
-func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
-	for _, l := range n.lanes {
-		if due(l.round.due, n.now()) {
-			n.beginRound(ctx, l)
-		}
-		next = sooner(sooner(next, l.round.due), n.takeTurns(ctx, l, measure.Bandwidth))
-		n.honorInvitations(ctx, l)
-		n.inquire(ctx, l, &l.latency)
-		if !l.partnersPending() {
-			n.inquire(ctx, l, &l.bandwidth)
-			l.round.end()
-		} else if l.bandwidth.accused() && due(l.bandwidth.inquiryDue, n.now().Add(-n.config.confirmDelay())) {
-			n.inquire(ctx, l, &l.bandwidth) // At short intervals some partner may always be pending.
-		}
+// soon is when to try again an end that is in another session.
+func (e *env) soon() time.Time { return e.now().Add(e.between(shortestRetry, longestRetry)) }
+
+// retryTime is when to repeat an attempt that was contended.
+func (e *env) retryTime(a *attempt) time.Time {
+	if a.kind == measure.Latency && a.reason() != measure.RateLimited {
+		return e.now().Add(e.between(longestLatencyRetry/2, longestLatencyRetry))
 	}
-	return next
+	return e.soon()
 }
 
-// beginTurn notes that the schedule has come round to a lane, and reports
-// whether its port can be probed at all.
-func (n *Node) beginTurn(ctx context.Context, l *lane, kind measure.Kind) bool {
-	l.track(kind).attempted = n.now()
-	if l.unusable != nil && len(n.roster.entries) > 0 {
-		n.record(ctx, l, &attempt{kind: kind, purpose: health.Scheduled, local: l.port, err: l.unusable})
-	}
-	return l.unusable == nil
-}
-
-func (l *lane) partnersPending() bool {
-	for _, p := range l.paths {
-		if !p.bandwidth.due.IsZero() && !p.bandwidth.confirming {
-			return true
+// take returns the probes of a kind that are due, and when the next of the others is.
+// In each sweep one of the latency probes carries a burst.
+func (s *schedule) take(kind measure.Kind) (requests []request, next time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := s.now()
+	for i, t := range s.paths {
+		if turn := t.of(kind); !due(turn.due, now) {
+			next = sooner(next, turn.due)
+		} else if turn.retest {
+			requests = append(requests, request{kind: kind, purpose: health.Retest, address: t.address, partner: true})
+		} else {
+			burst := kind == measure.Latency && s.BurstSize > 0 && s.sweep()%int64(len(s.paths)) == int64(i)
+			requests = append(requests, request{kind: kind, purpose: health.Scheduled, address: t.address, partner: true, burst: burst})
 		}
 	}
-	return false
+	if len(requests) > 1 { // Starting anywhere keeps one path from always using up what gap there is.
+		first := s.below(int64(len(requests)))
+		requests[0], requests[first] = requests[first], requests[0]
+	}
+	return requests, next
 }
 
-// takeTurns probes the lane's paths that are due, and returns when the next is.
-func (n *Node) takeTurns(ctx context.Context, l *lane, kind measure.Kind) (next time.Time) {
-	paths, now := l.paths, n.now()
-	// Starting anywhere keeps one path from always using up what gap there is.
-	first := n.config.Random.IntN(max(len(paths), 1))
-	for i := range paths {
-		p := paths[(first+i)%len(paths)]
-		s := p.slot(kind)
-		if due(s.due, now) && ctx.Err() == nil && l.path(p.address) == p {
-			n.takeTurn(ctx, l, p, kind)
-			now = n.now()
-		}
-		next = sooner(next, s.due)
+// done gives a path its next turn, and returns when that is. A bad bandwidth is
+// retested a minute later, and twice more before the next round, since noise may last.
+func (s *schedule) done(a *attempt) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.path(a.address)
+	if t == nil {
+		return time.Time{}
 	}
-	return next
+	next := t.of(a.kind)
+	switch {
+	case a.contended() && next.retries < maxRetries:
+		next.due, next.retries = s.retryTime(a), next.retries+1
+	case a.kind == measure.Latency && a.grade.Bad() && a.streak <= quickRetests:
+		*next = turn{due: sooner(s.nextSweep(), s.now().Add(s.confirmDelay()))}
+	case a.kind == measure.Latency:
+		*next = turn{due: s.nextSweep()}
+	case a.grade.Bad() && a.streak == 1:
+		*next = turn{due: s.now().Add(s.confirmDelay()), retest: true}
+	case a.grade.Bad() && a.streak <= lastRetested:
+		*next = turn{due: s.now().Add(max(s.Interval/4, s.confirmDelay())), retest: true}
+	default:
+		*next = turn{}
+	}
+	return next.due
 }
 
-func (n *Node) takeTurn(ctx context.Context, l *lane, p *path, kind measure.Kind) {
-	s := p.slot(kind)
-	a := &attempt{kind: kind, purpose: health.Scheduled, address: p.address, path: p}
-	if s.confirming {
-		a.purpose = health.Retest
-	}
-	if kind == measure.Bandwidth && p.local.LatencyOnly || s.confirming && (s.streak != 1 || !n.canRetest(l, kind)) {
-		s.due, s.confirming = time.Time{}, false
-		return
-	}
-	n.call(ctx, l, a)
-	if s.confirming {
-		n.payForRetest(l, a)
-	}
-	if a.contended() && s.retries < maxRetries {
-		s.due = n.retryTime(a)
-		s.retries++
-		return
-	}
-	s.due, s.retries, s.confirming = time.Time{}, 0, false
-	if kind == measure.Latency {
-		s.due = n.nextSweep()
-	} else if a.grade.Bad() && s.streak == 1 {
-		s.due, s.confirming = n.now().Add(n.config.confirmDelay()), true
+// bringForward makes a path's probe due now.
+func (s *schedule) bringForward(address string, kind measure.Kind) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.path(address); t != nil {
+		t.of(kind).due, t.of(kind).retest = s.now(), false
 	}
 }

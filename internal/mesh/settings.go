@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 // Settings say whom a node probes and when.
@@ -18,13 +19,15 @@ type Settings struct {
 	// SwitchHosts, unless 0, is how many consecutive entries of the sorted peer
 	// list share a switch.
 	SwitchHosts int
+	// BurstSize is the bytes in each transfer of a burst; 0 for no bursts.
+	BurstSize int
 	// Poll is the longest time between two looks at the host's ports and jobs.
 	Poll time.Duration
 }
 
 // The largest settings that make sense.
 const (
-	MaxPartners = reach
+	MaxPartners = mostAsked
 	MaxInterval = longestKept
 )
 
@@ -32,14 +35,14 @@ const (
 func DefaultSettings() Settings {
 	return Settings{
 		Transport: measure.RDMA, Partners: 3, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second,
-		BusyPackets: 10_000, Poll: 5 * time.Second,
+		BusyPackets: 10_000, BurstSize: probe.DefaultBurst, Poll: 5 * time.Second,
 	}
 }
 
 const (
-	// reach is how many peers a port asks when it looks for idle ones, along
+	// mostAsked is how many peers a port asks when it looks for idle ones, along
 	// its ring or on one side of the sorted list.
-	reach = 64
+	mostAsked = 64
 	// A peer that is in another session is tried again after a random pause.
 	shortestRetry, longestRetry = time.Second, 3 * time.Second
 	// A latency probe needs a shorter gap, and may be due far more often.
@@ -49,6 +52,9 @@ const (
 	// its six scheduled ones stay within 1% of any two default intervals. It keeps
 	// retestReserve for those that it starts, since its peers wait for their results.
 	retestsPerInterval, retestBurst, retestReserve = 12, 20, 4
+	// A port's bursts, in both roles together, may take burstTime for each latency
+	// interval, which is 0.009% of the default one. It may save up for burstsSaved intervals.
+	burstTime, burstsSaved = 2700 * time.Microsecond, 5
 	// longestKept is how long a result lasts while probes are being skipped.
 	longestKept = 7 * 24 * time.Hour
 )
@@ -84,6 +90,11 @@ func (s *Settings) lifetime(kind measure.Kind) time.Duration {
 // evidenceLifetime is how long a bad result counts towards blame.
 func (s *Settings) evidenceLifetime() time.Duration {
 	return max(3*s.Interval, 3*s.LatencyInterval, 2*time.Minute)
+}
+
+// callerLifetime is how long a peer that has stopped calling is still expected to.
+func (s *Settings) callerLifetime(kind measure.Kind) time.Duration {
+	return s.interval(kind)*5/4 + 3*longestRetry
 }
 
 // lasts reports whether something learnt at a time still holds: for a lifetime,

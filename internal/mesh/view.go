@@ -3,122 +3,152 @@ package mesh
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/peer"
 )
 
-// View copies the node's state. It starts no probe and waits for no peer.
+// View copies the node's state. It changes nothing and waits for nothing.
 func (n *Node) View() health.Probes {
 	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.syncPorts()
+	probers, starting := n.list, !n.restored
+	n.mu.Unlock()
+	list := n.contacts.list()
 	view := health.Probes{
-		Time: n.now(), Transport: n.config.Transport, Interval: n.config.Interval, LatencyInterval: n.config.LatencyInterval,
-		Peers: len(n.roster.entries), Entry: n.identity.entry, Inhibited: n.gate.state(host.PortID{}).inhibited, Recent: n.journal.newestFirst(),
-		Unreached: n.viewUnreached(), Blames: n.blames(),
+		Time: n.now(), Transport: n.Transport, Interval: n.Interval, LatencyInterval: n.LatencyInterval, Starting: starting,
+		Peers: len(list.entries), Entry: list.entry, Inhibited: n.gate.state(host.PortID{}).inhibited, Blames: n.Blames(),
 	}
-	for _, l := range n.lanes {
-		view.Ports = append(view.Ports, n.viewPort(l))
-		view.Paths = append(view.Paths, n.viewPaths(l)...)
+	view.Counts, view.Recent = n.journal.view()
+	missing := map[string]bool{}
+	for _, p := range probers {
+		view.Ports, view.Paths = append(view.Ports, p.viewPort()), append(view.Paths, p.viewPaths(view.Blames)...)
+		for _, address := range p.partners.missing() {
+			missing[address] = true
+		}
 	}
-	for key, total := range n.journal.counts {
-		view.Counts = append(view.Counts, health.ProbeCount{Port: key.port, Kind: key.kind, Reason: key.reason, Total: total})
-	}
+	view.Unreached = n.contacts.unreached(missing)
 	slices.SortFunc(view.Paths, func(a, b health.Path) int { return cmp.Or(a.Port.Compare(b.Port), compareEntries(a.Peer, b.Peer)) })
-	slices.SortFunc(view.Counts, func(a, b health.ProbeCount) int {
-		return cmp.Or(a.Port.Compare(b.Port), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason))
-	})
 	return view
 }
 
-func (n *Node) viewPort(l *lane) health.ProbedPort {
-	now := n.now()
+// Blames are those that still hold. A port may have several.
+func (n *Node) Blames() (blames []health.Blame) {
+	for _, p := range n.probers() {
+		blames = p.results.appendBlames(blames, n.now())
+	}
+	return blames
+}
+
+func (p *prober) viewPort() health.ProbedPort {
+	port := p.port()
 	view := health.ProbedPort{
-		ID: l.port.ID, Rail: l.rail, Busy: n.gate.state(l.port.ID).busy, Link: probedLink(&l.port), Unusable: measure.ReasonOf(l.unusable),
-		Untested:  now.Sub(l.joined) < n.config.evidenceLifetime() && (!l.latency.passed() || !l.port.LatencyOnly && !l.bandwidth.passed()),
-		Bandwidth: l.bandwidth.activity(), Latency: l.latency.activity(),
+		ID: port.ID, Rail: p.rail, Busy: p.gate.state(port.ID).busy, Link: probedLink(port), Unusable: measure.ReasonOf(p.unusable),
+		Switch: port.Switch.ID(), Mates: p.mates.count(), Strangers: p.reach.elsewhere(),
 	}
-	if l.port.LatencyOnly {
-		view.Bandwidth = health.ProbeActivity{}
-	}
-	skipped := l.yielded
-	for _, p := range l.paths {
-		skipped = later(skipped, p.bandwidth.skipped)
-		if n.live(p) {
+	for _, address := range p.partners.list() {
+		if p.contacts.outage(address).err == nil {
 			view.Partners++
 		}
 	}
-	for _, caller := range l.latency.callers {
-		if now.Sub(caller.at) <= n.callerLifetime(measure.Latency) {
-			view.Callers++
-		}
-	}
-	if best := l.round.best; lasts(best.at, skipped, now, n.config.lifetime(measure.Bandwidth)) {
-		view.BestWrite, view.BestRead = best.write, best.read
+	view.Latency.Attempted, view.Bandwidth.Attempted = p.schedule.lastTurns()
+	if p.results.viewPort(&view, port.LatencyOnly); port.LatencyOnly {
+		view.Bandwidth = health.ProbeActivity{}
 	}
 	return view
 }
 
 // viewPaths names a peer by its list entry when another has the same node name.
-func (n *Node) viewPaths(l *lane) []health.Path {
-	views := make([]health.Path, 0, len(l.paths))
-	for _, p := range l.paths {
-		view := health.Path{
-			Port: p.local.ID, Rail: l.rail, Peer: p.node, Address: p.address, PeerPort: p.far.ID,
-			Link: probedLink(&p.local), Limits: p.local.Limits.OnPath(n.config.Transport, p.local.Layer, p.ceiling),
-			Bad: p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+func (p *prober) viewPaths(blames []health.Blame) (views []health.Path) {
+	for _, address := range p.partners.list() {
+		view, known := p.results.viewPath(address)
+		if view.Rail = p.rail; p.contacts.outage(address).err != nil {
+			view.Ceiling = 0
 		}
-		if n.live(p) {
-			view.Ceiling = p.ceiling
+		// Either the peer is on another network, or the port will be blamed.
+		if stranger, _ := p.reach.stranger(address); stranger.reachesOthers {
+			view.Bad = view.Bad && slices.ContainsFunc(blames, func(b health.Blame) bool { return b.Port == view.Port })
 		}
-		view.Bandwidth = p.bandwidth.view(n.now(), n.config.lifetime(measure.Bandwidth))
-		view.Latency = p.latency.view(n.now(), n.config.lifetime(measure.Latency))
 		taken := func(other health.Path) bool { return other.Peer == view.Peer }
 		if view.Peer == "" || slices.ContainsFunc(views, taken) {
-			view.Peer = p.address
+			view.Peer = address
 		}
-		if !slices.ContainsFunc(views, taken) {
+		if known && !slices.ContainsFunc(views, taken) {
 			views = append(views, view)
 		}
 	}
 	return views
 }
 
-func (s *slot) view(now time.Time, lifetime time.Duration) health.PathResult {
-	latest := health.PathResult{
-		Grade: cmp.Or(s.grade, health.GradeUnknown), LastRun: s.lastRun, LastSuccess: s.lastSuccess, FailingSince: s.failingSince,
-		Reason: measure.ReasonOf(s.err), Error: errorText(s.err),
+func (r *results) viewPort(view *health.ProbedPort, latencyOnly bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now, latency, bandwidth := r.now(), r.of(measure.Latency), r.of(measure.Bandwidth)
+	passed := latency.well[0].instance != "" && (latencyOnly || bandwidth.well[0].instance != "")
+	view.Untested = !r.restored && !passed && now.Sub(r.joined) < r.evidenceLifetime()
+	view.Latency.Measured, view.Bandwidth.Measured = latency.measured, bandwidth.measured
+	view.Callers, _ = r.countCallers("")
+	skipped := r.yielded
+	for _, p := range r.paths {
+		skipped = later(skipped, p.bandwidth.skipped)
 	}
-	if lasts(s.lastRun, s.skipped, now, lifetime) {
-		latest.Result = s.result
-	} else {
-		latest.Grade = health.GradeUnknown
+	if best := r.best.round; lasts(best.at, skipped, now, r.lifetime(measure.Bandwidth)) {
+		view.BestWrite, view.BestRead = best.write, best.read
 	}
-	return latest
+	if best := r.best.confirmed(r.Interval); lasts(best.at, skipped, now, r.lifetime(measure.Bandwidth)) {
+		view.ConfirmedWrite, view.ConfirmedRead = best.write, best.read
+	}
+	burst := r.best.burst(now.Add(-max(r.Interval, r.lifetime(measure.Latency))))
+	view.BurstWrite, view.BurstRead = burst.write, burst.read
 }
 
-func probedLink(port *probe.Port) health.ProbedLink {
-	return health.ProbedLink{Rate: port.Rate, Ceiling: port.Ceiling}
+func (r *results) viewPath(address string) (view health.Path, known bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p := r.path(address)
+	if p == nil {
+		return view, false
+	}
+	view = health.Path{
+		Port: p.local.ID, Peer: p.node, Address: p.address, PeerPort: p.far.ID, Link: probedLink(&p.local),
+		Switch: p.local.Switch.ID(), PeerSwitch: p.farSwitch.ID(),
+		Ceiling: p.ceiling, Limits: p.local.Limits.OnPath(r.Transport, p.local.Layer, p.ceiling),
+		Bad:       p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+		Bandwidth: p.bandwidth.view(r.now(), r.lifetime(measure.Bandwidth)), Latency: p.latency.view(r.now(), r.lifetime(measure.Latency)),
+	}
+	if p.local.Switch.RelationTo(p.farSwitch) == health.SameSwitch { // One end may know it by another name.
+		view.PeerSwitch = view.Switch
+	}
+	return view, true
 }
 
-func (t *track) activity() health.ProbeActivity {
-	return health.ProbeActivity{Measured: t.measured, Attempted: t.attempted}
-}
-
-// passed reports whether the port has had a good result on its present link.
-func (t *track) passed() bool { return t.well[0].instance != "" }
-
-func (n *Node) viewUnreached() health.UnreachedPeers {
-	var peers []health.UnreachedPeer
-	for address, outage := range n.outages {
-		wanted := slices.ContainsFunc(n.lanes, func(l *lane) bool { return l.unreached[address] })
-		if wanted && n.roster.contains(address) {
-			peers = append(peers, health.UnreachedPeer{Address: address, Since: outage.since, Reason: measure.ReasonOf(outage.err), Error: errorText(outage.err)})
+// countCallers leaves out one peer. far are those that are no mates.
+func (r *results) countCallers(but string) (all, far int) {
+	for _, c := range r.of(measure.Latency).callers {
+		if c.instance != but && r.now().Sub(c.at) <= r.callerLifetime(measure.Latency) {
+			if all++; !c.mate {
+				far++
+			}
 		}
 	}
-	return health.Unreached(peers)
+	return all, far
+}
+
+// describe tells a peer, with this instance and name, how the port does with others.
+func (r *results) describe(offer *peer.Offer, instance, node string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.now()
+	for i, standing := range [...]*peer.Standing{&offer.Latency, &offer.Bandwidth, &offer.Burst} {
+		e, badPaths := &r.evidence[i], 0
+		for _, p := range r.paths {
+			if kinds[i] != measure.Burst && p.of(kinds[i]).streak.Bad() {
+				badPaths++
+			}
+		}
+		*standing = peer.Standing{WellAgo: e.well.ago(instance, now), Troubled: e.trouble.Widespread(badPaths), Record: e.tally.Without(node)}
+	}
+	offer.ReachedAgo = r.reached.ago(instance, now)
+	offer.Callers, offer.FarCallers = r.countCallers(instance)
 }

@@ -82,7 +82,7 @@ func TestABusyPortStaysBusyWhileItsLatencyProbesStall(t *testing.T) {
 	beginJob(c.Hosts[0])
 	c.Hosts[0].Links[0].Fault = meshsim.Dead
 	c.Start()
-	expectList(t, "blamed under load", everBlamed(c, 2*interval))
+	expectList(t, "blamed under load", everBlamed(c, 2*interval), "gpu1 mlx5_0 probe_unreachable")
 	expect(t, "bandwidth probes in the job", c.Hosts[0].Intrusions, 0)
 	expect(t, "its paths are bad", pathTo(t, c.Hosts[0], c.Hosts[1]).Bad, true)
 

@@ -55,7 +55,7 @@ func (r *Responder) admit(asked *proposal, request *http.Request) (Session, erro
 	if !r.limits.duty[asked.Spec.Kind].available() {
 		return nil, measure.Errorf(measure.RateLimited, "answering %s probes has taken its quarter of the time", asked.Spec.Kind)
 	}
-	visit := Visit{Caller: asked.Hello, From: asked.From, Kind: asked.Spec.Kind, Transport: asked.Transport}
+	visit := Visit{Caller: asked.Hello, From: asked.From, Kind: asked.Spec.Kind, Transport: asked.Transport, BurstSize: asked.Spec.BurstSize}
 	if local, ok := request.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
 		visit.Local = local.AddrPort().Addr().Unmap()
 	}
@@ -114,16 +114,20 @@ func (l *lease) settle(next func() (frame, error)) error {
 		return err
 	}
 	var objection error
-	if l.admitted.End(last.Done.Packets) {
+	interference := l.admitted.End(last.Done.Packets)
+	if interference.Overlapped {
 		objection = measure.Errorf(measure.Overlapped, "other traffic used the port during the probe")
 	}
-	return l.channel.send(frame{Ended: endingOf(objection)})
+	ended := endingOf(objection)
+	ended.Crowded = interference.Crowded
+	return l.channel.send(frame{Ended: ended})
 }
 
 // serve lets the caller measure. It returns the way to the caller's next frame,
 // or nil when there is none.
 func (l *lease) serve(ctx context.Context, self *Hello) (next func() (frame, error), err error) {
 	spec, port := l.asked.Spec, l.admitted.Port()
+	spec.BurstSize = min(spec.BurstSize, l.admitted.BurstSize())
 	l.channel.allow(spec.Lease())
 	if _, err := io.WriteString(l.channel, switchingProtocols); err != nil {
 		return nil, lost(err)

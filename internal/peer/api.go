@@ -23,6 +23,9 @@ import (
 // DefaultPort is the responder's TCP port.
 const DefaultPort = 19316
 
+// MaxIntroduced is the most entries in one introduction. With the longest names they still fit a message.
+const MaxIntroduced = 192
+
 const (
 	helloPath   = "/peer/v1/hello"
 	sessionPath = "/peer/v1/session"
@@ -92,6 +95,8 @@ type completion struct {
 type ending struct {
 	Reason  measure.Reason `json:"reason,omitempty"`
 	Message string         `json:"message,omitempty"`
+	// Crowded is true if other traffic at the responder's end may have slowed the burst.
+	Crowded bool `json:"crowded,omitempty"`
 }
 
 func endingOf(err error) *ending {
@@ -164,10 +169,14 @@ func (f *frame) clean() {
 }
 
 func (h *Hello) clean() {
-	cleanNames(&h.Node, &h.Instance, &h.Entry, &h.Dialed, &h.Rail, (*string)(&h.Retest))
+	cleanNames(&h.Node, &h.Instance, &h.Entry, &h.Dialed, &h.Rail, (*string)(&h.Retest), &h.Introduce)
+	h.Introduced = h.Introduced[:min(len(h.Introduced), MaxIntroduced)]
+	for i := range h.Introduced {
+		cleanNames(&h.Introduced[i])
+	}
 	for i := range h.Ports {
 		offer := &h.Ports[i]
-		cleanNames(&offer.Rail, &offer.ID.Device)
+		cleanNames(&offer.Rail, &offer.ID.Device, &offer.Switch.Measured, &offer.Switch.Declared, &offer.Subnet)
 		offer.Declines = cleanReason(offer.Declines)
 	}
 }

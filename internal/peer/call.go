@@ -14,6 +14,8 @@ type Call struct {
 	From Hello
 	Port probe.Port
 	Kind measure.Kind
+	// BurstSize, unless 0, asks for a burst at the end of a latency probe.
+	BurstSize int
 	// Conclude, unless nil, is called exactly once with what Measure is about to
 	// return. What it returns, unless nil, is told to the peer if it still listens.
 	Conclude func(Measurement, error) *Outcome
@@ -28,6 +30,9 @@ type Measurement struct {
 	// Ceiling is the lesser of both ends', in bytes per second. It is 0 when
 	// neither is known, and on TCP.
 	Ceiling float64
+	// BurstSize is what the peer granted, and Crowded its word that other traffic may have slowed the burst.
+	BurstSize int
+	Crowded   bool
 }
 
 // Measure probes the path to the exporter at a host:port address. Each error
@@ -40,7 +45,7 @@ func (c *Client) Measure(ctx context.Context, address string, call Call) (m Meas
 	if err == nil {
 		request := &proposal{
 			Hello: call.From, From: endOf(call.Port), Transport: c.Transport,
-			Spec: probe.Spec{Kind: call.Kind, Duration: c.Duration, MessageSize: c.MessageSize}.Capped(),
+			Spec: probe.Spec{Kind: call.Kind, Duration: c.Duration, MessageSize: c.MessageSize, BurstSize: call.BurstSize}.Capped(),
 		}
 		err = c.exchange(ctx, address, sessionPath, request, func(response *http.Response, session *channel) error {
 			listening, err := c.converse(ctx, response, session, call, &m)
@@ -77,14 +82,18 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 		m.Ceiling = health.PathCeiling(call.Port.Ceiling, m.End.Ceiling)
 	}
 
-	result, next, err := c.measure(ctx, session, call.Port, first.Accept.Spec)
+	spec := first.Accept.Spec
+	spec.BurstSize = min(spec.BurstSize, call.BurstSize)
+	m.BurstSize = spec.BurstSize
+	result, next, err := c.measure(ctx, session, call.Port, spec)
 	if next == nil {
 		return false, err
 	}
-	objection, closeErr := finish(session, next, result.Packets)
-	switch {
-	case closeErr != nil:
+	ended, closeErr := finish(session, next, result.Packets)
+	if closeErr != nil {
 		return false, closeErr // a dead exporter also explains a dead path
+	}
+	switch objection := ended.err(); {
 	case objection != nil && !outranks(err, objection):
 		return true, objection
 	case err != nil:
@@ -93,7 +102,7 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 	if err := result.Check(call.Kind, c.Transport, health.PathCeiling(call.Port.Wire(), m.End.Wire)); err != nil {
 		return true, err
 	}
-	m.Result = result
+	m.Result, m.Crowded = result, ended.Crowded
 	return true, nil
 }
 
@@ -115,7 +124,7 @@ func (c *Client) measure(ctx context.Context, session *channel, port probe.Port,
 }
 
 // finish ends the responder's lease, and returns what it has against the result.
-func finish(session *channel, next func() (frame, error), packets uint64) (objection, err error) {
+func finish(session *channel, next func() (frame, error), packets uint64) (*ending, error) {
 	session.allow(exchangeTimeout)
 	if err := session.send(frame{Done: &completion{Packets: packets}}); err != nil {
 		return nil, err
@@ -127,7 +136,7 @@ func finish(session *channel, next func() (frame, error), packets uint64) (objec
 	if last.Ended == nil {
 		return nil, measure.Errorf(measure.Protocol, "the peer did not end the session")
 	}
-	return last.Ended.err(), nil
+	return last.Ended, nil
 }
 
 // outranks reports whether the caller's own error explains more than the

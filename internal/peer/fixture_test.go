@@ -50,10 +50,12 @@ type recordingHost struct {
 	refusal   error
 	disturbed bool
 
-	mutex    sync.Mutex
-	hellos   int
-	ended    chan uint64
-	outcomes chan Outcome
+	mutex     sync.Mutex
+	hellos    int
+	burstSize int
+	crowded   bool
+	ended     chan uint64
+	outcomes  chan Outcome
 }
 
 func (h *recordingHost) Hello(Hello) Hello {
@@ -67,11 +69,12 @@ func (h *recordingHost) Admit(Visit) (Session, error) { return h, h.refusal }
 func (h *recordingHost) Port() probe.Port {
 	return probe.Port{ID: host.PortID{Device: "mlx5_4", Number: 1}}
 }
+func (h *recordingHost) BurstSize() int          { return h.burstSize }
 func (h *recordingHost) Outcome(outcome Outcome) { h.outcomes <- outcome }
 
-func (h *recordingHost) End(packets uint64) bool {
+func (h *recordingHost) End(packets uint64) Interference {
 	h.ended <- packets
-	return h.disturbed
+	return Interference{Overlapped: h.disturbed, Crowded: h.crowded}
 }
 
 func newResponder(t testing.TB, files Files, h *recordingHost) *Responder {

@@ -3,6 +3,7 @@ package peer
 import (
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
 )
@@ -20,6 +21,11 @@ type Hello struct {
 	// on the caller's Rail.
 	Ports []Offer `json:"ports,omitempty"`
 
+	// Introduced answers Introduce with the entries that have lately asked the same.
+	// Introduces is false in the answer of a node that keeps no such lists.
+	Introduced []string `json:"introduced,omitempty"`
+	Introduces bool     `json:"introduces,omitempty"`
+
 	// The remaining fields are set by callers only.
 
 	// Dialed is the list entry that the caller used, from which the responder
@@ -32,8 +38,10 @@ type Hello struct {
 	// Extra is true in a session beyond the caller's schedule. Responders ration these.
 	Extra bool `json:"extra,omitempty"`
 	// Retest asks to be probed on Rail. The responder obliges only if Entry is
-	// near it in its own peer list.
+	// in its own peer list, and near it there or on its switch.
 	Retest measure.Kind `json:"retest,omitempty"`
+	// Introduce names a group of ports on Rail, such as those of one switch, that the caller is in.
+	Introduce string `json:"introduce,omitempty"`
 }
 
 // Offer is a port that takes part in probes.
@@ -46,6 +54,16 @@ type Offer struct {
 	Loaded    bool     `json:"loaded,omitempty"`
 	Bandwidth Standing `json:"bandwidth,omitzero"`
 	Latency   Standing `json:"latency,omitzero"`
+	Burst     Standing `json:"burst,omitzero"`
+
+	Switch health.SwitchIDs `json:"switch,omitzero"`
+	Subnet string           `json:"subnet,omitempty"`
+	Reach  health.Reach     `json:"reach,omitzero"`
+	// ReachedAgo is like WellAgo, for any latency probe that passed data, however slowly.
+	ReachedAgo time.Duration `json:"reached_ago_ns,omitempty"`
+	// Callers counts the others that have it as a partner, and FarCallers those of them that are no mates.
+	Callers    int `json:"callers,omitempty"`
+	FarCallers int `json:"far_callers,omitempty"`
 }
 
 // Standing is how a port does with its peers in one kind of probe.
@@ -55,6 +73,8 @@ type Standing struct {
 	WellAgo time.Duration `json:"well_ago_ns,omitempty"`
 	// Troubled is true while it does badly with several peers.
 	Troubled bool `json:"troubled,omitempty"`
+	// Record is how often it has lately been slow with anyone but the receiver.
+	Record health.Record `json:"record,omitzero"`
 }
 
 // Outcome is what the caller tells the responder of a finished session. The
@@ -63,4 +83,6 @@ type Outcome struct {
 	Result measure.Result `json:"result"`
 	// Reason is empty when Result holds a measurement.
 	Reason measure.Reason `json:"reason,omitempty"`
+	// Crowded is true if other traffic at the caller's end may have slowed the burst.
+	Crowded bool `json:"crowded,omitempty"`
 }

@@ -33,6 +33,8 @@ type Visit struct {
 	From      End
 	Kind      measure.Kind
 	Transport measure.Transport
+	// BurstSize is that of the burst that the caller asks for, or 0.
+	BurstSize int
 	// Local is the address at which the connection arrived.
 	Local netip.Addr
 }
@@ -40,11 +42,19 @@ type Visit struct {
 // Session is an admitted visit.
 type Session interface {
 	Port() probe.Port
+	// BurstSize is that of the burst that is granted, or 0.
+	BurstSize() int
 	// End is called exactly once, with the packets that the probe accounts for,
-	// or 0 if it broke off. It reports whether other traffic overlapped it.
-	End(packets uint64) (disturbed bool)
+	// or 0 if it broke off.
+	End(packets uint64) Interference
 	// Outcome is called at most once, after End.
 	Outcome(Outcome)
+}
+
+// Interference is what other traffic at one end has done to a session.
+type Interference struct {
+	// Overlapped spoils the result. Crowded only means that a slow burst says nothing.
+	Overlapped, Crowded bool
 }
 
 // Responder answers other exporters.

@@ -169,3 +169,13 @@ func TestOwnErrorOrThePeers(t *testing.T) {
 		}
 	}
 }
+
+func TestABurstIsAsLargeAsBothEndsAllow(t *testing.T) {
+	for granted, want := range map[int]int{0: 0, 8192: 8192, probe.MaxMessage: probe.DefaultBurst} {
+		client, address := start(t, &recordingHost{burstSize: granted, crowded: true})
+		m, err := client.Measure(t.Context(), address, Call{Kind: measure.Latency, BurstSize: probe.DefaultBurst})
+		if err != nil || m.BurstSize != want || (m.Result.Burst.Read > 0) != (want > 0) || !m.Crowded {
+			t.Errorf("with %d granted: got %+v, %v", granted, m, err)
+		}
+	}
+}

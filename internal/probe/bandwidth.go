@@ -63,47 +63,56 @@ type stream struct {
 // bandwidth returns the payload rate of one operation in bytes per second.
 //
 // The timed run starts and ends with nothing in flight, so each byte counted
-// crossed the path while the clock ran. It lasts one idle round trip longer
-// than its bytes take at the bottleneck, and that is taken off.
+// crossed the path while the clock ran. Filling and draining the path take as
+// long as one lone message does, so that message and its time are taken off.
 func bandwidth(p pipe, op operation, duration time.Duration, maxMessage int) (float64, error) {
 	s := stream{pipe: p, op: op, maxMessage: maxMessage}
 	if err := s.ping(); err != nil {
 		return 0, err
 	}
-	if _, _, err := s.run(duration/6 - s.roundTrip); err != nil {
+	before, err := s.fastest(MinMessage)
+	if err != nil {
+		return 0, err
+	}
+	if _, _, err := s.run(duration/6 - s.roundTrip - before); err != nil {
 		return 0, err
 	}
 	bytes, elapsed, err := s.run(duration)
 	if err != nil {
 		return 0, err
 	}
-	// A first sample that was held up would make the path look faster than it is.
-	if err := s.ping(); err != nil {
-		return 0, err
+	// A sample that was held up would make the path look faster than it is.
+	after, err := s.fastest(MinMessage)
+	if err != nil || bytes <= MinMessage {
+		return float64(bytes) / elapsed.Seconds(), err
 	}
-	return float64(bytes) / max(elapsed-s.roundTrip, elapsed/2).Seconds(), nil
+	return float64(bytes-MinMessage) / max(elapsed-min(before, after), elapsed/2).Seconds(), nil
 }
 
-// ping samples the round trip a few times, or once if that is slow.
-func (s *stream) ping() error {
+func (s *stream) ping() (err error) {
+	s.roundTrip, err = s.fastest(smallMessage)
+	return err
+}
+
+// fastest times a few lone messages of one size, or one if that is slow.
+func (s *stream) fastest(size int) (least time.Duration, err error) {
 	const samples, budget = 8, 2 * time.Millisecond
 	for count, spent := 0, time.Duration(0); count < samples && spent < budget; count++ {
 		start := time.Now()
-		if err := once(s.pipe, s.op); err != nil {
-			return err
+		if err := once(s.pipe, s.op, size); err != nil {
+			return 0, err
 		}
 		took := time.Since(start)
-		if s.roundTrip == 0 || took < s.roundTrip {
-			s.roundTrip = took
+		if spent += took; count == 0 || took < least {
+			least = took
 		}
-		spent += took
 	}
-	return nil
+	return least, nil
 }
 
-// once makes one small operation on an idle pipe.
-func once(p pipe, op operation) error {
-	if _, err := p.post(op, smallMessage); err != nil {
+// once makes one operation on an idle pipe.
+func once(p pipe, op operation, size int) error {
+	if _, err := p.post(op, size); err != nil {
 		return err
 	}
 	_, err := p.reap()

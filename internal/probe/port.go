@@ -20,6 +20,9 @@ type Port struct {
 	Netdev  string
 	// Device holds the node type, NUMA node and nearby CPUs.
 	Device host.Identity
+	Switch health.SwitchIDs
+	// Subnet is the same on ports of one subnet; empty when unknown.
+	Subnet string
 	// LatencyOnly is true when the config forbids bandwidth probes.
 	LatencyOnly bool
 	Limits      health.Limits

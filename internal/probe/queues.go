@@ -42,6 +42,8 @@ type queues struct {
 	connection    connection
 	remote        verbs.Window
 	mtu, fullSize int
+	// timesEach is true in a latency session, whose every request is timed.
+	timesEach bool
 	// spin is how long to poll before sleeping. The latest request sets it.
 	spin time.Duration
 	// patient leaves it to the peer to decide that the path is dead.
@@ -57,7 +59,7 @@ type queues struct {
 }
 
 func newQueues(ctx context.Context, connection connection, spec Spec) *queues {
-	return &queues{ctx: ctx, connection: connection, fullSize: spec.MessageSize}
+	return &queues{ctx: ctx, connection: connection, fullSize: spec.MessageSize, timesEach: spec.Kind == measure.Latency}
 }
 
 func (q *queues) connect(path verbs.Path, remote []verbs.Queue) error {
@@ -85,6 +87,9 @@ func (q *queues) measure(spec Spec) (result measure.Result, err error) {
 	} else {
 		result, err = q.measureLatency()
 	}
+	if err == nil && spec.BurstSize > 0 {
+		result.Burst, _ = burst(q, spec.BurstSize) // The latency stands without it, and a burst must never page.
+	}
 	result.Packets = q.packets
 	return result, err
 }
@@ -96,7 +101,7 @@ func (q *queues) measureLatency() (result measure.Result, err error) {
 	if err := q.notifyAndDrain(verbs.Request{Last: true}); err != nil {
 		return measure.Result{}, err
 	}
-	result.Read, err = latency(read, func() error { return once(q, read) })
+	result.Read, err = latency(read, func() error { return once(q, read, smallMessage) })
 	return result, err
 }
 
@@ -121,7 +126,7 @@ func (q *queues) post(op operation, size int) (bool, error) {
 
 func (q *queues) send(request verbs.Request) error {
 	request.Remote, q.spin = q.remote, 0
-	if request.Size == smallMessage {
+	if request.Size == smallMessage || q.timesEach && request.Size > 0 {
 		q.spin = smallSpin
 	}
 	q.inFlight[request.Queue]++

@@ -52,7 +52,7 @@ func TestAnAnswerFromAPeerThatSleptIsNotSleptFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host := &drowsyHost{takes: deepWakeUp + 3*time.Microsecond, wakeUp: deepWakeUp}
 		start := time.Now()
-		if err := once(host.queues(t, measure.Latency), write); err != nil || time.Since(start) != host.takes {
+		if err := once(host.queues(t, measure.Latency), write, smallMessage); err != nil || time.Since(start) != host.takes {
 			t.Errorf("took %s with error %v, want %s", time.Since(start), err, host.takes)
 		}
 	})

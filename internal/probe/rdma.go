@@ -187,6 +187,8 @@ func (e *Engine) withQueues(ctx context.Context, adapter *adapter, port Port, sp
 	if spec.Kind == measure.Bandwidth {
 		config.Buffer, config.Access = buffer[:spec.MessageSize], access|verbs.RelaxedOrdering
 		config.Queues, config.Sends = bandwidthQueues, bandwidthDepth
+	} else if spec.BurstSize > len(config.Buffer) {
+		config.Buffer, config.Access = buffer[:spec.BurstSize], access|verbs.RelaxedOrdering
 	}
 	var closeErr error
 	defer func() { adapter.release(config.Buffer, closeErr == nil, measure.ReasonOf(err) == measure.Resources) }()

@@ -21,6 +21,9 @@ type Spec struct {
 	Duration time.Duration `json:"duration_ns"`
 	// MessageSize is the size in bytes to which messages grow.
 	MessageSize int `json:"message_size"`
+	// BurstSize, unless 0, ends a latency probe with a burst of transfers of so many
+	// bytes. A responder that knows no bursts leaves it out of what it accepts.
+	BurstSize int `json:"burst_size,omitempty"`
 }
 
 // Capped brings whatever was asked within the limits.
@@ -30,6 +33,10 @@ func (s Spec) Capped() Spec {
 		s.MessageSize = MaxMessage
 	}
 	s.MessageSize = min(max(s.MessageSize, MinMessage), MaxMessage)
+	if s.Kind != measure.Latency || s.BurstSize < MinBurst {
+		s.BurstSize = 0
+	}
+	s.BurstSize = min(s.BurstSize, MaxMessage)
 	return s
 }
 

@@ -51,9 +51,14 @@ func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result measure.Resul
 	spec.MessageSize = min(spec.MessageSize, tcpMaxMessage)
 	p := &tcpPipe{ctx: ctx, conn: conn, buffer: tcpBuffer(spec)}
 	if spec.Kind == measure.Latency {
-		result.Write, err = latency(write, func() error { return once(p, write) })
+		result.Write, err = latency(write, func() error { return once(p, write, smallMessage) })
 	} else {
 		result, err = measureBandwidth(p, spec)
+	}
+	if err == nil && spec.BurstSize > 0 {
+		if result.Burst, err = burst(p, spec.BurstSize); measure.ReasonOf(err) == measure.Unreachable {
+			err = measure.Errorf(measure.Overlapped, "the burst stalled, and the connection with it") // A burst must never page.
+		}
 	}
 	if err == nil {
 		_, err = p.post(tcpEnd, 0)
@@ -64,7 +69,7 @@ func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result measure.Resul
 
 func tcpBuffer(spec Spec) []byte {
 	if spec.Kind == measure.Latency {
-		return make([]byte, tcpHeader+smallMessage)
+		return make([]byte, tcpHeader+max(smallMessage, spec.BurstSize))
 	}
 	return make([]byte, tcpHeader+min(spec.MessageSize, tcpMaxMessage))
 }

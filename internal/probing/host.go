@@ -17,6 +17,8 @@ import (
 type localHost struct {
 	*machine.Machine
 	*mesh.InhibitDir
+	// subnets is nil where none is needed.
+	subnets *subnets
 }
 
 // Ports lists those that may be probed, as of the latest verdict.
@@ -28,6 +30,7 @@ func (h localHost) Ports() (ports []probe.Port) {
 				ID: verdict.ID, Rail: verdict.Rail, Network: verdict.Network,
 				Layer: verdict.Port.Layer, Rate: verdict.Port.Rate, Ceiling: verdict.Ceiling,
 				Netdev: verdict.Port.Netdev.Name, Device: verdict.Device.Identity,
+				Switch: verdict.Switches.IDs(), Subnet: h.subnets.of(verdict),
 				LatencyOnly: verdict.Probes == health.ProbeLatency, Limits: verdict.Limits,
 			})
 		}
@@ -48,7 +51,8 @@ func (h localHost) Carrier(local netip.Addr) probe.Port {
 			return port
 		}
 	}
-	return probe.Port{Limits: h.Latest().Verdict.HostLimits}
+	verdict := &h.Latest().Verdict
+	return probe.Port{Limits: verdict.HostLimits, Switch: verdict.HostSwitches.IDs()}
 }
 
 // hostAliases are the names and addresses that a peer list may have for this

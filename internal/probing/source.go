@@ -51,7 +51,7 @@ func NewSource(m *machine.Machine, config Config) *Source {
 	return &Source{config: config, machine: m, node: mesh.New(mesh.Config{
 		Settings: config.Settings, Name: m.Node(), Instance: cryptorand.Text(),
 		Aliases: hostAliases(config.ListenAddress), ListenPort: config.ListenPort,
-		Host: localHost{m, config.Inhibit}, Network: config.Client, Clock: mesh.SystemClock{},
+		Host: localHost{m, config.Inhibit, &subnets{}}, Network: config.Client, Clock: mesh.SystemClock{},
 		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Logger: config.Logger,
 	})}
 }
@@ -67,6 +67,9 @@ func (s *Source) Run(ctx context.Context) error {
 	}
 	for !s.machine.Ready() && ctx.Err() == nil {
 		mesh.SystemClock{}.Sleep(ctx, time.Millisecond)
+	}
+	if saved := s.machine.Latest().Verdict.Probes; saved != nil {
+		s.node.Restore(saved.Blames)
 	}
 	for _, task := range s.node.Tasks() {
 		group.Go(func() error { task(ctx); return nil })
@@ -98,5 +101,8 @@ func (s *Source) AddTo(e *health.Evidence) {
 			probes.PeerSources = append(probes.PeerSources, health.PeerSource{Type: string(kind), Failures: sources[kind].Failures, Failing: sources[kind].Failing})
 		}
 	}
+	if e.Topology != nil {
+ probes.PeerSources = append(probes.PeerSources, health.PeerSource{Type: "topology", Failures: e.Topology.Failures, Failing: e.Topology.Failing})
+}
 	e.Probes = &probes
 }

@@ -93,9 +93,11 @@ func (p Port) active() bool {
 
 // Neighbor is the last known far end of a port's cable.
 type Neighbor struct {
-	Name string    `json:"name"`
-	GUID link.GUID `json:"guid"`
-	Port int       `json:"port"`
+	Name     string    `json:"name"`
+	GUID     link.GUID `json:"guid"`
+	Port     int       `json:"port"`
+	Chassis  string    `json:"chassis,omitempty"`
+	PortName string    `json:"port_name,omitempty"`
 }
 
 // Counter is an error counter, named as the driver names it.

@@ -30,6 +30,8 @@ type guest struct {
 	port    *switchPort
 	// shell and web are host addresses that QEMU forwards to the guest.
 	shell, web string
+	// root has its exporter run as root.
+	root bool
 	// monitor is the socket of QEMU's monitor.
 	monitor string
 }
@@ -132,7 +134,10 @@ func unprivileged(command string) string {
 func (g *guest) start(t testing.TB, flags ...string) *harness.Process {
 	t.Helper()
 	command := "ib_exporter --probe.token-file=/etc/token --health.boot-grace=0 " + strings.Join(flags, " ")
-	g.run(t, "("+unprivileged(command)+") >/tmp/log 2>&1 &")
+	if !g.root {
+		command = unprivileged(command)
+	}
+	g.run(t, "("+command+") >/tmp/log 2>&1 &")
 	t.Cleanup(func() {
 		if t.Failed() {
 			log, _ := g.try("grep -v tls_config.go /tmp/log | tail -n 30")

@@ -11,8 +11,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-// image builds the guests' initramfs from this host's programs, and returns its path.
-func image(t testing.TB, kernelDir string) string {
+// image builds the guests' initramfs from this host's programs and some more, and returns its path.
+func image(t testing.TB, kernelDir string, more ...string) string {
 	t.Helper()
 	const libraries = "/usr/lib/x86_64-linux-gnu/"
 	providers, _ := filepath.Glob(libraries + "libibverbs/librxe-rdmav*.so")
@@ -30,6 +30,10 @@ func image(t testing.TB, kernelDir string) string {
 	}
 	for _, name := range []string{"ib_write_bw", "ib_read_bw", "ib_write_lat", "ib_read_lat"} {
 		programs["/bin/"+name] = harness.Tool(t, name, "perftest")
+	}
+
+	for _, program := range more {
+		programs["/bin/"+filepath.Base(program)] = program
 	}
 
 	root := t.TempDir()

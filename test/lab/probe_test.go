@@ -14,7 +14,11 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-const bytesPerMegabit = 1e6 / 8
+const (
+	bytesPerMegabit = 1e6 / 8
+	// payloadShare is what a cable's rate leaves after the Ethernet, IP, UDP and RoCE headers of full packets.
+	payloadShare = 4096.0 / (4096 + 58)
+)
 
 // TestProbes has unprivileged exporters measure the path between them, and reads the
 // results from /metrics. Only the intervals differ from the defaults.
@@ -44,25 +48,21 @@ func TestProbes(t *testing.T) {
 		t.Run(fmt.Sprintf("a cable of %g megabits", megabits), func(t *testing.T) {
 			plug(t, far, cable{megabits: megabits})
 			exporter := probeFar(t, "1s", "1h")
-			harness.Eventually(t, patience, func() error {
-				write, read := medians(t, exporter, "bandwidth", "ib_probe_bandwidth_bytes_per_second")
-				t.Logf("write %.2f Mb/s, read %.2f Mb/s", write/bytesPerMegabit, read/bytesPerMegabit)
-				return errors.Join(near10Percent(write/bytesPerMegabit, megabits), near10Percent(read/bytesPerMegabit, megabits))
-			})
+			for op, rates := range results(t, exporter, "bandwidth", "ib_probe_bandwidth_bytes_per_second") {
+				payload := megabits * bytesPerMegabit * payloadShare
+				t.Logf("%s: median %.1f%%, best %.1f%% of the payload rate", op, 100*median(rates)/payload, 100*slices.Max(rates)/payload)
+				wantNear(t, op, slices.Max(rates), payload, 0.03)
+			}
 		})
 	}
 
 	t.Run("read latency is twice write latency", func(t *testing.T) {
 		plug(t, far, cable{delay: 10 * time.Millisecond})
-		exporter := probeFar(t, "1h", "1s")
-		harness.Eventually(t, patience, func() error {
-			write, read := medians(t, exporter, "latency", "ib_probe_latency_median_seconds")
-			t.Logf("write %.2f ms, read %.2f ms", write*1e3, read*1e3)
-			if write < 0.010 || write > 0.015 {
-				return fmt.Errorf("write latency is %g s", write)
-			}
-			return near10Percent(read, 2*write)
-		})
+		latencies := results(t, probeFar(t, "1h", "1s"), "latency", "ib_probe_latency_median_seconds")
+		write, read := slices.Min(latencies["write"]), slices.Min(latencies["read"])
+		t.Logf("write %.2f ms, read %.2f ms", write*1e3, read*1e3)
+		wantNear(t, "write latency, with the guests' own time", write, 0.0125, 0.2)
+		wantNear(t, "read latency", read, 2*write, 0.1)
 	})
 
 	t.Run("RDMA is black-holed", func(t *testing.T) {
@@ -151,31 +151,36 @@ func successes(metrics harness.Metrics, labels ...string) float64 {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func near10Percent(got, want float64) error {
-	if math.Abs(got/want-1) > 0.1 {
-		return fmt.Errorf("%g is not within 10%% of %g", got, want)
+func wantNear(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if math.Abs(got/want-1) > tolerance {
+		t.Errorf("%s: %g is not within %g%% of %g", what, got, 100*tolerance, want)
 	}
-	return nil
 }
 
-// medians takes the next three results.
-func medians(t *testing.T, exporter *harness.Process, kind, name string) (write, read float64) {
+// runs is how many results a test takes, whatever they are. It judges the best
+// of them: a loaded machine makes a result worse, and a bias moves them all.
+const runs = 9
+
+// results are the next ones, by operation.
+func results(t *testing.T, exporter *harness.Process, kind, name string) map[string][]float64 {
 	t.Helper()
-	var writes, reads []float64
-	seen := successes(exporter.Scrape(t), "kind="+kind)
+	values, seen := map[string][]float64{}, 0.0
 	harness.Eventually(t, patience, func() error {
 		time.Sleep(time.Second) // a scrape takes the guest's only CPU from the probe
 		metrics := exporter.Scrape(t)
 		if count := successes(metrics, "kind="+kind); count > seen {
 			seen = count
-			writes, reads = append(writes, total(metrics.Select(name, "op=write"))), append(reads, total(metrics.Select(name, "op=read")))
+			for _, op := range []string{"write", "read"} {
+				values[op] = append(values[op], total(metrics.Select(name, "op="+op)))
+			}
 		}
-		if len(writes) < 3 {
-			return fmt.Errorf("%d results so far", len(writes))
+		if len(values["write"]) < runs {
+			return fmt.Errorf("%d results so far", len(values["write"]))
 		}
 		return nil
 	})
-	return median(writes), median(reads)
+	return values
 }
 
 // awaitSuccess waits until both kinds have that success, with values if it is 1 and none if it is 0.

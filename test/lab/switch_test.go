@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,8 @@ type cable struct {
 	delay    time.Duration
 	// blackHole drops RDMA and lets all else through.
 	blackHole bool
+	// spared, unless 0, is the number of a guest whose RDMA the black hole lets through.
+	spared byte
 }
 
 // frame is an Ethernet frame behind the length that QEMU's stream netdev puts first.
@@ -30,7 +33,7 @@ type frame struct {
 	at time.Time
 }
 
-const lengthPrefix = 4
+const lengthPrefix, queueLength = 4, 8192
 
 func (f frame) ethernet() []byte { return f.data[lengthPrefix:] }
 
@@ -74,7 +77,7 @@ func (l lane) carry(done <-chan struct{}, deliver func(frame)) {
 			return
 		}
 		c := l.cable.Load()
-		if c.blackHole && f.isRDMA() {
+		if c.blackHole && f.isRDMA() && f.ethernet()[5] != c.spared && f.ethernet()[11] != c.spared {
 			continue
 		}
 		if busyUntil.Before(f.at) {
@@ -97,15 +100,38 @@ type switchPort struct {
 	number   byte
 	cable    atomic.Pointer[cable]
 	up, down lane
+	// uplink is the way to the other leaves, which all ports of its leaf share; nil with a single switch.
+	uplink atomic.Pointer[lane]
 }
 
 func newSwitchPort(number int) *switchPort {
-	const queueLength = 8192
 	p := &switchPort{number: byte(number)}
 	p.cable.Store(&cable{})
 	p.up = lane{&p.cable, make(chan frame, queueLength)}
 	p.down = lane{&p.cable, make(chan frame, queueLength)}
 	return p
+}
+
+func (f frame) isFor(p *switchPort) bool {
+	to := f.ethernet()[:6]
+	return to[0]&1 != 0 || to[5] == p.number
+}
+
+func forward(f frame, ports []*switchPort, reachable func(*switchPort) bool) {
+	for _, other := range ports {
+		if f.isFor(other) && reachable(other) {
+			other.down.send(f)
+		}
+	}
+}
+
+// formLeaf puts some of the ports behind an uplink, until done.
+func formLeaf(members, all []*switchPort, uplink *atomic.Pointer[cable], done <-chan struct{}) {
+	out := &lane{uplink, make(chan frame, queueLength)}
+	for _, p := range members {
+		p.uplink.Store(out)
+	}
+	go out.carry(done, func(f frame) { forward(f, all, func(other *switchPort) bool { return other.uplink.Load() != out }) })
 }
 
 // serve forwards a guest's frames until the guest ends.
@@ -119,11 +145,11 @@ func (p *switchPort) serve(listener net.Listener, ports []*switchPort) {
 	defer close(done)
 	go p.down.carry(done, func(f frame) { _, _ = guest.Write(f.data) })
 	go p.up.carry(done, func(f frame) {
-		to := f.ethernet()[:6]
-		for _, other := range ports {
-			if isGroup := to[0]&1 != 0; other != p && (isGroup || to[5] == other.number) {
-				other.down.send(f)
-			}
+		uplink := p.uplink.Load()
+		forward(f, ports, func(other *switchPort) bool { return other != p && other.uplink.Load() == uplink })
+		isLLDP := binary.BigEndian.Uint16(f.ethernet()[12:]) == 0x88cc
+		if uplink != nil && !isLLDP && slices.ContainsFunc(ports, func(other *switchPort) bool { return other.uplink.Load() != uplink && f.isFor(other) }) {
+			uplink.send(f)
 		}
 	})
 	for frames := bufio.NewReaderSize(guest, 1<<18); ; {

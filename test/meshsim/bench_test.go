@@ -1,42 +1,29 @@
 package meshsim
 
 import (
-	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
 )
 
-// BenchmarkSimulation gives the large rows of the table in docs/mesh.md, at about
-// two minutes a row.
+// BenchmarkSimulation plays the cases on 10,000 nodes. Choose among them with -bench.
 func BenchmarkSimulation(b *testing.B) {
-	var scenarios []Scenario
-	for _, busy := range []float64{0, 0.9, 0.98} {
-		for _, faulty := range []float64{0.01, 0.05} {
-			scenarios = append(scenarios, Scenario{Machines: 10_000, Busy: busy, Faulty: faulty, SwitchFaults: true})
+	for i, c := range Cases() {
+		for _, cabling := range []Cabling{Known, Shuffled} {
+			b.Run(c.Name+"/"+cabling.Name, func(b *testing.B) {
+				for b.Loop() {
+					report, misses := c.Play(10_000, cabling, uint64(i))
+					if b.Log(report); len(misses) > 0 {
+						b.Error(strings.Join(misses[:min(len(misses), 4)], "\n"))
+					}
+				}
+			})
 		}
-	}
-	scenarios = append(scenarios,
-		Scenario{Machines: 10_000, Busy: 0.9, Faulty: 0.05, SwitchFaults: true, SwitchHosts: LeafHosts},
-		Scenario{Machines: 1000, Faulty: 0.05, SwitchFaults: true, FullRate: true},
-	)
-	for seed, scenario := range scenarios {
-		scenario.Seed = uint64(seed)
-		b.Run(fmt.Sprintf("nodes=%d,%s", scenario.Machines, scenario), func(b *testing.B) {
-			var report Report
-			for b.Loop() {
-				report = scenario.Run()
-			}
-			b.Log(report)
-			b.ReportMetric(100*report.FoundShare(), "%found")
-			b.ReportMetric(float64(len(report.Wrong)+len(report.Alone)), "sound-blamed")
-			if misses := scenario.Misses(report); len(misses) > 0 {
-				b.Error(strings.Join(misses, "\n"))
-			}
-		})
 	}
 }
 
@@ -62,4 +49,27 @@ func BenchmarkLongList(b *testing.B) {
 		c.Run(5 * time.Second)
 	}
 	b.ReportMetric((heap()-before)/1e6, "MB-kept")
+}
+
+// BenchmarkFindingMates is how long it takes until each of 10,000 ports, which
+// start within a minute and know only their own switches, has found all its mates and probes one.
+func BenchmarkFindingMates(b *testing.B) {
+	for b.Loop() {
+		c := New(Options{Machines: 10_000, Rails: 1, LeafHosts: 25, Settings: mesh.DefaultSettings(), KnownSwitches: true, ShuffledNames: true})
+		for _, m := range c.Hosts {
+			c.After(c.Within(time.Minute), m.Start)
+		}
+		searching := func(m *Machine) bool {
+			view := m.Node.View()
+			return view.Ports[0].Mates < 24 || !slices.ContainsFunc(view.Paths, func(path health.Path) bool { return path.Switch == path.PeerSwitch })
+		}
+		for c.Run(time.Minute); slices.ContainsFunc(c.Hosts, searching); c.Run(10 * time.Second) {
+			if c.Elapsed() > 15*time.Minute {
+				b.Fatal("some ports have not found their mates in 15 minutes")
+			}
+		}
+		b.ReportMetric(c.Elapsed().Seconds(), "virtual-s")
+		b.ReportMetric(float64(c.Hellos)/10_000, "greetings/port")
+		c.Close()
+	}
 }

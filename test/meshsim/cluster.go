@@ -3,9 +3,11 @@
 package meshsim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/mesh"
@@ -13,7 +15,7 @@ import (
 
 // The fabric is rail-optimized: each rail has its own leaves and spines.
 const (
-	// LeafHosts consecutive machines share a leaf on every rail.
+	// LeafHosts is the usual number of consecutive machines that share a leaf on every rail.
 	LeafHosts = 32
 	// Spines share a rail's paths between leaves, by a hash of their ends.
 	Spines = 8
@@ -22,9 +24,14 @@ const (
 // Options describe a cluster.
 type Options struct {
 	Machines, Rails int
-	Seed            uint64
-	Settings        mesh.Settings
-	// Noisy makes 2% of all results slow and 0.2% fail, for no reason.
+	// LeafHosts, unless 0, replaces the usual number.
+	LeafHosts int
+	// ShuffledNames keeps the names from following the cabling. KnownSwitches tells each port its leaf.
+	ShuffledNames, KnownSwitches bool
+	Seed                         uint64
+	Settings                     mesh.Settings
+	// Noisy makes 2% of all results slow and 0.2% fail, for no reason. It also slows
+	// 0.3% of the paths for 3 minutes at a time, and 2% of the hosts, to 65 to 85%, for 5.
 	Noisy bool
 	// LatencyTakes is the virtual time that a latency probe lasts.
 	LatencyTakes time.Duration
@@ -40,20 +47,27 @@ type Cluster struct {
 	// Hellos counts the greetings that machines have sent.
 	Hellos int
 
-	clock     clock
-	roster    *mesh.Roster
-	byAddress map[string]*Machine
+	// crossTraffic is the share of bursts between leaves that meet the traffic of others' jobs.
+	crossTraffic float64
+	clock        clock
+	roster       *mesh.Roster
+	byAddress    map[string]*Machine
 }
 
 // New returns a healthy, idle cluster whose exporters have not been started.
 func New(options Options) *Cluster {
+	options.LeafHosts = cmp.Or(options.LeafHosts, LeafHosts)
 	c := &Cluster{
 		Options: options, Fabric: make([]Rail, options.Rails),
 		Random: rand.New(rand.NewPCG(options.Seed, 0)), byAddress: map[string]*Machine{},
 	}
 	c.clock.set(0)
-	for i := range options.Machines {
-		m := newMachine(c, i, fmt.Sprintf("gpu%d", i+1))
+	numbers := c.Random.Perm(options.Machines)
+	if !options.ShuffledNames {
+		slices.Sort(numbers)
+	}
+	for i, number := range numbers {
+		m := newMachine(c, i, fmt.Sprintf("gpu%d", number+1))
 		c.Hosts = append(c.Hosts, m)
 		c.byAddress[m.Address] = m
 	}

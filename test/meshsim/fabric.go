@@ -18,6 +18,15 @@ const (
 	SlowToAnswer
 	// Laggy has full bandwidth and ten times the latency.
 	Laggy
+	// Flickering is half speed 30% of the time, in spells of 10 s.
+	Flickering
+	// ReceivesAt70 and SendsAtHalf are slow in one direction.
+	ReceivesAt70
+	SendsAtHalf
+	// SlowWhenSustained is half speed in all but bursts, as with an adapter that overheats.
+	SlowWhenSustained
+	// DropsLargePackets passes latency probes only, as with an MTU that is too small.
+	DropsLargePackets
 )
 
 // Rail holds the faults of one rail's switches.
@@ -27,70 +36,148 @@ type Rail struct {
 	// Leaves touch every path of their machines, Uplinks those that leave the
 	// leaf, and Spines those that cross them. The keys count from 0.
 	Leaves, Uplinks, Spines map[int]Fault
+	// OneUplink is a single slow one, unless it is nil.
+	OneUplink *Uplink
+	// NoSpines leaves each leaf on its own.
+	NoSpines bool
+	// Congested is what other people's jobs fill, a third of the time, in spells of 5 minutes.
+	Congested Congestion
 }
 
-// Leaf is the leaf that the machine is on, on every rail.
-func (m *Machine) Leaf() int { return m.Index / LeafHosts }
+// Uplink is one of a leaf's uplinks, which carries the paths that hash to it.
+type Uplink struct {
+	Leaf, Of int
+	// ByDestination hashes the receiver alone, as InfiniBand's routing does. Otherwise it is the pair.
+	ByDestination bool
+}
 
-// condition is the sum of the faults on a path.
-type condition struct{ half, dead, laggy bool }
+// Congestion says which paths between leaves share a spell.
+type Congestion int
+
+// The congestions.
+const (
+	NoCongestion Congestion = iota
+	EachSpine
+	AllSpines
+	EachLeaf
+)
+
+// condition is how a path is for one probe.
+type condition struct {
+	// write and read are the shares of the healthy bandwidth, and delay is added to the latency.
+	write, read    float64
+	delay          time.Duration
+	dead, tooLarge bool
+}
+
+func (c *condition) slow(share float64) { c.write, c.read = min(c.write, share), min(c.read, share) }
 
 func (c *condition) add(fault Fault) {
-	c.half, c.dead, c.laggy = c.half || fault == HalfSpeed, c.dead || fault == Dead, c.laggy || fault == Laggy
+	switch fault {
+	case HalfSpeed:
+		c.slow(0.5)
+	case Dead:
+		c.dead = true
+	case Laggy:
+		c.delay = max(c.delay, 9*writeLatency)
+	case DropsLargePackets:
+		c.tooLarge = true
+	default:
+	}
 }
 
-// conditionOf is how the path is for one probe.
-func (c *Cluster) conditionOf(from, to *Machine, rail int) (path condition) {
+// addPort takes in one end. In a write the caller sends, and in a read it receives.
+func (c *Cluster) addPort(path *condition, m *Machine, rail int, kind measure.Kind, calls bool) {
+	sending, receiving := &path.write, &path.read
+	if !calls {
+		sending, receiving = receiving, sending
+	}
+	switch fault := m.Links[rail].Fault; {
+	case fault == ReceivesAt70:
+		*receiving = min(*receiving, 0.7)
+	case fault == SendsAtHalf:
+		*sending = min(*sending, 0.5)
+	case fault == SlowToAnswer && !calls, fault == SlowWhenSustained && kind == measure.Bandwidth,
+		fault == Flickering && c.spell(10*time.Second, m.Index, rail, 1) < 0.3:
+		path.slow(0.5)
+	default:
+		path.add(fault)
+	}
+	if luck := c.spell(5*time.Minute, m.Index, 0, 2); c.Noisy && luck < 0.02 { // Its CPUs or its memory are busy.
+		path.slow(0.65 + 10*luck)
+	}
+}
+
+func (c *Cluster) conditionOf(from, to *Machine, rail int, kind measure.Kind) condition {
 	switches := &c.Fabric[rail]
-	path.add(from.Links[rail].Fault)
-	path.add(to.Links[rail].Fault)
-	path.half = path.half || to.Links[rail].Fault == SlowToAnswer
+	path := condition{write: 1, read: 1, dead: from.Links[rail].Network != to.Links[rail].Network}
+	c.addPort(&path, from, rail, kind, true)
+	c.addPort(&path, to, rail, kind, false)
 	path.add(switches.Whole)
 	path.add(switches.Leaves[from.Leaf()])
 	path.add(switches.Leaves[to.Leaf()])
+	pair := min(from.Index, to.Index)<<20 | max(from.Index, to.Index)
 	if from.Leaf() != to.Leaf() {
-		path.add(switches.Uplinks[from.Leaf()])
-		path.add(switches.Uplinks[to.Leaf()])
-		path.add(switches.Spines[spineOf(from.Index, to.Index)])
+		c.addCrossing(&path, from, to, rail, pair)
 	}
 	if c.Noisy {
 		luck := c.Random.Float64()
-		path.dead = path.dead || luck < 0.002
-		path.half, path.laggy = path.half || luck > 0.98, path.laggy || luck > 0.98
+		if path.dead = path.dead || luck < 0.002; luck > 0.98 || c.spell(3*time.Minute, pair, rail, 3) < 0.003 {
+			path.add(HalfSpeed)
+			path.add(Laggy)
+		}
 	}
 	return path
 }
 
-func spineOf(a, b int) int {
-	const golden = 0x9e3779b97f4a7c15 // Fibonacci hashing.
-	return int(uint64(min(a, b)<<20|max(a, b)) * golden >> 32 % Spines)
+func (c *Cluster) addCrossing(path *condition, from, to *Machine, rail, pair int) {
+	switches, spine := &c.Fabric[rail], int(c.hash(pair, 0, 4)*Spines)
+	path.dead = path.dead || switches.NoSpines
+	path.add(switches.Uplinks[from.Leaf()])
+	path.add(switches.Uplinks[to.Leaf()])
+	path.add(switches.Spines[spine])
+	if u := switches.OneUplink; u != nil && (from.Leaf() == u.Leaf || to.Leaf() == u.Leaf) {
+		switch {
+		case !u.ByDestination && c.hash(pair, 0, 5)*float64(u.Of) < 1:
+			path.slow(0.5)
+		case u.ByDestination && to.Index%u.Of == 0:
+			path.write = min(path.write, 0.5)
+		case u.ByDestination && from.Index%u.Of == 0:
+			path.read = min(path.read, 0.5)
+		}
+	}
+	const spell, share = 5 * time.Minute, 1.0 / 3
+	luck := 1.0
+	switch switches.Congested {
+	case EachSpine:
+		luck = c.spell(spell, spine, rail, 6)
+	case AllSpines:
+		luck = c.spell(spell, 0, rail, 6)
+	case EachLeaf: // Either end's uplinks will do.
+		luck = 2 * min(c.spell(spell, from.Leaf(), rail, 6), c.spell(spell, to.Leaf(), rail, 6))
+	case NoCongestion:
+	}
+	if luck < share {
+		depth := c.Random.Float64()
+		path.slow((0.30 + 0.25*depth) / healthyShare)
+		path.delay = max(path.delay, time.Duration(15+25*depth)*time.Microsecond)
+	}
 }
 
-// Real adapters reach about 95% of the ceiling, at these latencies.
-const (
-	healthyShare = 0.95
-	writeLatency = 1500 * time.Nanosecond
-	readLatency  = 3 * time.Microsecond
-	packetBytes  = 4096
-	iterations   = 1000
-)
+// spell is a number from 0 to 1 that holds for a while. Each thing has spells of its own phase.
+func (c *Cluster) spell(length time.Duration, thing, rail, purpose int) float64 {
+	phase := time.Duration(c.hash(thing, rail, purpose) * float64(length))
+	return c.hash(thing, int((c.Elapsed()+phase)/length)<<8|rail, purpose+100)
+}
 
-// measure gives a result that is up to 3% off either way.
-func (c *Cluster) measure(kind measure.Kind, path condition, ceiling float64) (result measure.Result) {
-	spread := func() float64 { return 0.97 + 0.06*c.Random.Float64() }
-	if kind == measure.Latency {
-		factor := spread()
-		if path.laggy {
-			factor *= 10
-		}
-		write, read := time.Duration(factor*float64(writeLatency)), time.Duration(factor*float64(readLatency))
-		return measure.Result{Write: measure.Sample{Median: write, P99: 2 * write}, Read: measure.Sample{Median: read, P99: 2 * read}, Packets: 6 * iterations}
+// hash is SplitMix64 over the seed and three numbers, as a number from 0 to 1.
+func (c *Cluster) hash(first, second, third int) float64 {
+	x := c.Seed
+	for _, part := range [...]int{first, second, third} {
+		x += uint64(part) + 0x9e3779b97f4a7c15
+		x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+		x = (x ^ x>>27) * 0x94d049bb133111eb
+		x ^= x >> 31
 	}
-	speed := ceiling * healthyShare
-	if path.half {
-		speed /= 2
-	}
-	result.Write.BytesPerSecond, result.Read.BytesPerSecond = speed*spread(), speed*spread()
-	result.Packets = uint64(speed * bandwidthSession.Seconds() / packetBytes)
-	return result
+	return float64(x>>11) / (1 << 53)
 }

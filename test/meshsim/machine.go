@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-kit/log"
 
+	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/measure"
@@ -18,15 +19,14 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// JobPacketsPerSecond is what a job puts on each port of its machine.
-const JobPacketsPerSecond = 1e6
-
 // Machine is one host. It implements mesh.Host and mesh.Network for its exporter.
 type Machine struct {
 	Index         int
 	Name, Address string
 	// Node is the exporter, or nil while that is down.
 	Node *mesh.Node
+	// NeverRuns is true if a Scenario leaves it without one.
+	NeverRuns bool
 	// Silent makes calls to it time out, not be refused, while its exporter is down.
 	Silent bool
 	// Links has one entry per rail.
@@ -43,6 +43,9 @@ type Machine struct {
 	starts    int
 	stop      context.CancelFunc
 	streaming int
+	// saved is what its state file holds.
+	saved []health.Blame
+	job   Job
 	// traffic is the packets per second on each port since trafficSince.
 	traffic      float64
 	trafficSince time.Duration
@@ -53,10 +56,9 @@ type Link struct {
 	Fault Fault
 	// Partition must be the same at both ends of a path.
 	Partition int
-	// Streamed is how long bandwidth probes have had the port, and Pinged how
-	// long latency probes have run on it, in either role.
-	Streamed, Pinged time.Duration
-
+	// Network must be the same too, but nothing tells the ends so.
+	Network int
+	PortTime
 	// Counters is how the port's driver counts packets.
 	Counters Counters
 
@@ -66,16 +68,34 @@ type Link struct {
 	shownAt time.Duration
 }
 
+// PortTime is how long probes have had a port, in either role.
+type PortTime struct {
+	// Streamed is that of bandwidth probes, of which Scheduled were no retests.
+	Streamed, Scheduled time.Duration
+	Pinged, InBursts    time.Duration
+}
+
 func newMachine(c *Cluster, index int, name string) *Machine {
 	m := &Machine{Index: index, Name: name, Address: fmt.Sprintf("%s:%d", name, peer.DefaultPort), cluster: c, Links: make([]Link, c.Rails)}
 	rate := link.NewRate(4, link.NDR)
 	for rail := range c.Rails {
 		m.ports = append(m.ports, probe.Port{
-			ID: PortID(rail), Rail: fmt.Sprintf("mlx5_%d:1", rail), Layer: link.InfiniBand, Rate: rate, Ceiling: rate.BytesPerSecond(),
+			ID: PortID(rail), Rail: railName(rail), Layer: link.InfiniBand, Rate: rate, Ceiling: rate.BytesPerSecond(),
 		})
+		if c.KnownSwitches {
+			m.ports[rail].Switch.Measured = LeafName(m.Leaf())
+		}
 	}
 	return m
 }
+
+// Leaf is the leaf that the machine is on, on every rail.
+func (m *Machine) Leaf() int { return m.Index / m.cluster.LeafHosts }
+
+// LeafName is a leaf's id.
+func LeafName(leaf int) string { return fmt.Sprintf("leaf-%03d", leaf) }
+
+func railName(rail int) string { return fmt.Sprintf("mlx5_%d:1", rail) }
 
 // PortID names every machine's port on a rail.
 func PortID(rail int) host.PortID {
@@ -95,6 +115,7 @@ func (m *Machine) Start() {
 		Host: m, Network: m, Clock: &c.clock, Random: rand.New(rand.NewPCG(c.Random.Uint64(), 0)), Logger: log.NewNopLogger(),
 	})
 	m.Node.SetPeers(c.roster)
+	m.Node.Restore(m.saved)
 	ctx, cancel := context.WithCancel(context.Background())
 	m.stop = cancel
 	for i, task := range m.Node.Tasks() {
@@ -106,26 +127,9 @@ func (m *Machine) Start() {
 func (m *Machine) Stop() {
 	if m.Node != nil {
 		m.stop()
-		m.Node = nil
+		m.saved, m.Node = m.Node.Blames(), nil
 	}
 }
-
-// SetTraffic puts so many packets a second on each of the machine's ports.
-func (m *Machine) SetTraffic(packetsPerSecond float64) {
-	for i := range m.Links {
-		m.carry(i, m.recentTraffic())
-	}
-	m.traffic, m.trafficSince = packetsPerSecond, m.cluster.Elapsed()
-}
-
-func (m *Machine) recentTraffic() uint64 {
-	return uint64(m.traffic * (m.cluster.Elapsed() - m.trafficSince).Seconds())
-}
-
-// InJob reports whether the machine is inhibited or carries a job's traffic.
-func (m *Machine) InJob() bool { return m.Inhibit || m.congested() }
-
-func (m *Machine) congested() bool { return m.traffic >= JobPacketsPerSecond }
 
 // ChangePorts edits what the machine offers to its exporter.
 func (m *Machine) ChangePorts(edit func([]probe.Port) []probe.Port) {

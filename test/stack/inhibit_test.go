@@ -35,6 +35,13 @@ func TestCausesInhibitTheirEffects(t *testing.T) {
 			"IBLinkDegraded severity=critical" + port, "-IBLinkFlapping" + port, "-IBSymbolErrors" + port, "IBLinkFlapping" + otherPort, "-IBPortUnreachable" + otherPort,
 			"IBFabricLinkDegraded severity=critical cable=1", "-IBFabricLinkFlapping cable=1", "IBFabricLinkFlapping cable=2", "-IBFabricLinkErrors cable=2",
 		},
+		"slow host": {"IBHostSlow severity=warning instance=a", "-IBPortSlow" + port, "-IBBandwidthBelowTwins" + otherPort, "IBPortUnreachable" + otherPort},
+		"dead host": {"IBHostSlow severity=critical instance=a", "-IBPortUnreachable" + port, "IBPortUnreachable instance=b"},
+		"dead uplinks": {
+			"IBSwitchPathsBad severity=critical switch_id=a", "-IBSwitchPathsBad severity=warning switch_id=a",
+			"IBSwitchPathsBad severity=warning switch_id=b", "-IBPeersNeverReached severity=warning",
+		},
+		"dead rail":  {"IBRailPathsBad severity=critical rail=a", "-IBRailPathsBad severity=warning rail=a", "IBRailPathsBad severity=warning rail=b"},
 		"narrow bus": {"IBPCIeDegraded severity=critical instance=a device=mlx5_0", "-IBPortSlow" + port, "IBPortSlow" + otherPort},
 		"no master":  {"IBFabricNoMaster", "-IBNoSubnetManager" + port, "-IBFabricLinkInactive cable=1", "IBLinkDown" + otherPort},
 	} {

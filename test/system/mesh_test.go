@@ -19,28 +19,43 @@ import (
 type loopbackMesh struct {
 	exporters []*harness.Process
 	// entries are the exporters' lines in the peer file.
-	entries  []string
-	peerFile string
+	entries             []string
+	peerFile, tokenFile string
 }
 
 func meshNode(i int) string { return fmt.Sprintf("node%02d", i) }
 
-// startMesh adds flagsOf(i) to the flags that all nodes share.
-func startMesh(t *testing.T, nodes int, flagsOf func(i int) []string) *loopbackMesh {
+const meshToken = "a-token-for-this-test-only"
+
+// newMesh writes the files that all nodes share, and starts none.
+func newMesh(t *testing.T, nodes int) *loopbackMesh {
 	t.Helper()
 	dir := t.TempDir()
-	m := &loopbackMesh{peerFile: filepath.Join(dir, "peers")}
+	m := &loopbackMesh{peerFile: filepath.Join(dir, "peers"), tokenFile: filepath.Join(dir, "token")}
 	for range nodes {
 		m.entries = append(m.entries, harness.FreeAddress(t))
 	}
-	token := filepath.Join(dir, "token")
-	harness.SetFile(t, token, "a-token-for-this-test-only")
+	harness.SetFile(t, m.tokenFile, meshToken)
 	harness.SetFile(t, m.peerFile, strings.Join(m.entries, "\n"))
-	for i, entry := range m.entries {
-		m.exporters = append(m.exporters, harness.Start(t, append(flagsOf(i),
-			"--path.sysfs="+harness.Fixture(t, "no-rdma"), "--node.name="+meshNode(i), "--web.disable-exporter-metrics",
-			"--probe.listen-address="+entry, "--probe.token-file="+token, "--probe.peer-file="+m.peerFile,
-			"--probe.transport=tcp", "--probe.duration=5ms")...))
+	return m
+}
+
+// flags adds those that all nodes share.
+func (m *loopbackMesh) flags(t *testing.T, i int, own []string) []string {
+	return append(own, "--path.sysfs="+harness.Unpack(t, "no-rdma"), "--node.name="+meshNode(i), "--web.disable-exporter-metrics",
+		"--probe.listen-address="+m.entries[i], "--probe.token-file="+m.tokenFile, "--probe.peer-file="+m.peerFile,
+		"--probe.transport=tcp", "--probe.duration=5ms")
+}
+
+func (m *loopbackMesh) start(t *testing.T, i int, flags []string) *harness.Process {
+	return harness.Start(t, m.flags(t, i, flags)...)
+}
+
+func startMesh(t *testing.T, nodes int, flagsOf func(i int) []string) *loopbackMesh {
+	t.Helper()
+	m := newMesh(t, nodes)
+	for i := range nodes {
+		m.exporters = append(m.exporters, m.start(t, i, flagsOf(i)))
 	}
 	return m
 }

@@ -85,7 +85,8 @@ type farHost struct{}
 
 func (farHost) Hello(peer.Hello) peer.Hello              { return peer.Hello{Node: "far"} }
 func (h farHost) Admit(peer.Visit) (peer.Session, error) { return h, nil }
-func (farHost) End(uint64) bool                          { return false }
+func (farHost) End(uint64) peer.Interference             { return peer.Interference{} }
+func (farHost) BurstSize() int                           { return probe.DefaultBurst }
 func (farHost) Outcome(peer.Outcome)                     {}
 func (farHost) Port() probe.Port {
 	return probe.Port{ID: host.PortID{Device: "far", Number: 2}, Layer: link.InfiniBand}

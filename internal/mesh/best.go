@@ -1,0 +1,89 @@
+package mesh
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/measure"
+)
+
+// The confirmed bandwidth is the best of the last confirmingKept good results,
+// once there are confirmingNeeded and they lie half an interval apart.
+const confirmingKept, confirmingNeeded = 8, 4
+
+// bests are the highest bandwidths of the probes that a port has started.
+type bests struct {
+	round rates
+	// open is true while the round's results are being gathered in the fields below.
+	open                         bool
+	found                        rates
+	skipped, failed, unreachable bool
+
+	// good are the latest results that met the limits, oldest first.
+	good []rates
+	// bursts are those of the last interval that no later one has beaten.
+	bursts []rates
+}
+
+// rates are in bytes per second.
+type rates struct {
+	write, read float64
+	at          time.Time
+}
+
+func bestOf(all ...rates) (best rates) {
+	for _, r := range all {
+		best = rates{max(best.write, r.write), max(best.read, r.read), later(best.at, r.at)}
+	}
+	return best
+}
+
+func (b *bests) take(a *attempt, now time.Time, interval time.Duration) {
+	got := rates{a.result.Write.BytesPerSecond, a.result.Read.BytesPerSecond, now}
+	switch {
+	case a.kind == measure.Burst && a.err == nil:
+		b.bursts = append(slices.DeleteFunc(b.bursts, func(old rates) bool {
+			return now.Sub(old.at) > interval || old.write <= got.write && old.read <= got.read
+		}), got)
+	case a.kind != measure.Bandwidth:
+	case a.skipped():
+		b.skipped = true
+	case a.err != nil:
+		b.failed, b.unreachable = true, b.unreachable || a.grade == health.GradeUnreachable
+	default:
+		if b.found, b.round = bestOf(b.found, got), bestOf(b.round, got); a.grade == health.GradeGood {
+			b.good = append(slices.Delete(b.good, 0, max(len(b.good)-confirmingKept+1, 0)), got)
+		}
+	}
+}
+
+func (b *bests) beginRound() {
+	b.endRound()
+	b.open, b.found, b.skipped, b.failed, b.unreachable = true, rates{}, false, false, false
+}
+
+// endRound replaces the last round's best. A round without a result withdraws it,
+// unless all that happened was that probes yielded or, besides, an exporter failed.
+func (b *bests) endRound() {
+	if b.open && (!b.found.at.IsZero() || b.unreachable || b.failed && !b.skipped) {
+		b.round = b.found
+	}
+	b.open = false
+}
+
+func (b *bests) confirmed(interval time.Duration) rates {
+	if len(b.good) < confirmingNeeded || b.good[len(b.good)-1].at.Sub(b.good[0].at) < interval/2 {
+		return rates{}
+	}
+	return bestOf(b.good...)
+}
+
+func (b *bests) burst(since time.Time) (best rates) {
+	for _, burst := range b.bursts {
+		if !burst.at.Before(since) {
+			best = bestOf(best, burst)
+		}
+	}
+	return best
+}

@@ -1,0 +1,122 @@
+package mesh
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/go-kit/log"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// Host is the machine that a Node runs on.
+type Host interface {
+	// Ports are the ports that may be probed, sorted. It does not block.
+	Ports() []probe.Port
+	// Usable says why a port cannot be probed over RDMA.
+	Usable(probe.Port) error
+	// Carrier is the port that carries TCP from a local address. If none does,
+	// or the address is zero, it has the zero ID and the host's own limits.
+	Carrier(local netip.Addr) probe.Port
+	// Packets is a fresh total of the packets that a port has carried.
+	Packets(host.PortID) (uint64, bool)
+	// Inhibited reports whether a job has claimed the host.
+	Inhibited() bool
+}
+
+// Network reaches other nodes by their entries in the peer list.
+type Network interface {
+	Hello(ctx context.Context, address string, self peer.Hello) (peer.Hello, error)
+	Measure(ctx context.Context, address string, call peer.Call) (peer.Measurement, error)
+	// Route is the one of ports that carries TCP to the address, else the zero Port.
+	Route(ctx context.Context, address string, ports []probe.Port) probe.Port
+}
+
+// Clock is the only source of time, so that a simulation can supply its own.
+type Clock interface {
+	Now() time.Time
+	// Sleep returns early when ctx ends.
+	Sleep(ctx context.Context, d time.Duration)
+}
+
+// Config is a Node's identity and surroundings.
+type Config struct {
+	Settings
+	// Name is the node name, and Instance a random name for this process.
+	Name, Instance string
+	// Aliases are other names and addresses that may stand for this host in the
+	// peer list, with ListenPort. They only speed up the search for itself.
+	Aliases    []string
+	ListenPort int
+
+	Host    Host
+	Network Network
+	Clock   Clock
+	Random  *rand.Rand
+	Logger  log.Logger
+}
+
+// env is a Config with the time and the chance that every part needs.
+type env struct {
+	Config
+	// firstSweep gives the node's latency probes a phase of their own.
+	firstSweep time.Time
+	randomMu   sync.Mutex
+}
+
+func newEnv(config Config) *env {
+	e := &env{Config: config}
+	e.firstSweep = e.now().Add(-e.between(0, config.LatencyInterval))
+	return e
+}
+
+func (e *env) now() time.Time { return e.Clock.Now() }
+
+// below is a random number from 0 to limit-1.
+func (e *env) below(limit int64) int64 {
+	e.randomMu.Lock()
+	defer e.randomMu.Unlock()
+	return e.Random.Int64N(limit)
+}
+
+// between is a random duration from low to high.
+func (e *env) between(low, high time.Duration) time.Duration {
+	return low + time.Duration(e.below(int64(high-low)+1))
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// due reports whether a time is set and has come.
+func due(when, now time.Time) bool { return !when.IsZero() && !when.After(now) }
+
+// sooner is the earlier of two times, of which the zero time means never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// SystemClock is the real time.
+type SystemClock struct{}
+
+// Now implements Clock.
+func (SystemClock) Now() time.Time { return time.Now() }
+
+// Sleep implements Clock.
+func (SystemClock) Sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,83 @@
+package mesh
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	// A group has two introducers, so that one may restart. A port looks for them
+	// among introducersTried entries, since older exporters introduce nobody.
+	introducers, introducersTried = 2, 16
+	// lostGroup is for the ports that have reached too few. They may have a network of their own.
+	lostGroup = "lost"
+)
+
+// findMates asks for introductions if that is due, and returns when it next is.
+func (p *prober) findMates(ctx context.Context) time.Time {
+	search := p.reach.search()
+	own, lost := p.port().Switch, search.Strangers >= 2 && search.Reached < p.Partners
+	if next := p.mates.nextAsk(); own.ID() == "" && !lost || next.After(p.now()) {
+		return next
+	}
+	list := p.contacts.list()
+	listed := func(address string) bool {
+		return address != list.place && list.contains(address) && !p.contacts.isSelf(address)
+	}
+	before, complete := p.mates.after(list.place), true
+	for _, id := range [...]struct{ source, id string }{{"measured/", own.Measured}, {"declared/", own.Declared}} {
+		if id.id != "" {
+			entries, answered := p.askIntroducers(ctx, list, id.source+id.id)
+			if complete = complete && answered; p.mates.introduced(entries, listed) {
+				p.partners.reviewNow()
+			}
+		}
+	}
+	if lost {
+		entries, answered := p.askIntroducers(ctx, list, lostGroup)
+		complete = complete && answered
+		p.reach.suggest(slices.DeleteFunc(entries, func(address string) bool { return !listed(address) }))
+		if search.Reached == 0 {
+			p.partners.reviewNow()
+		}
+	}
+	if !complete {
+		return time.Time{}
+	}
+	p.mates.asked()
+	// The mate that should call this port may not ask again for a while.
+	if now := p.mates.after(list.place); len(now) > 0 && (len(before) == 0 || now[len(now)-1] != before[len(before)-1]) {
+		if caller := now[len(now)-1]; p.passedOver(caller) == nil && p.partners.mayGreet() {
+			_, _ = p.ask(ctx, caller, "") // It was only to be heard.
+		}
+	}
+	return p.mates.nextAsk()
+}
+
+// askIntroducers joins a group. complete is false if the port has run out of greetings.
+func (p *prober) askIntroducers(ctx context.Context, list listing, name string) (entries []string, complete bool) {
+	answered, tried := 0, 0
+	for address := range list.after(p.rail, name) {
+		if tried++; answered == introducers || tried > introducersTried || ctx.Err() != nil {
+			break
+		}
+		switch {
+		case p.contacts.isSelf(address):
+			entries, answered = append(entries, p.introducer.introduce(group{p.rail, name}, list.entry)...), answered+1
+		case p.contacts.outage(address).holds(p.now()) != nil || !p.partners.introduces(address):
+		case !p.partners.mayGreet():
+			return entries, false
+		default:
+			self := p.contacts.hello(address, p.rail)
+			self.Introduce = name
+			reply, err := p.greet(ctx, address, self)
+			if err == nil && reply.Introduces {
+				entries, answered = append(entries, reply.Introduced...), answered+1
+			} else if err == nil {
+				p.partners.introducesNobody(address)
+			}
+		}
+	}
+	return entries, true
+}

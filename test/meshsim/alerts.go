@@ -1,0 +1,160 @@
+package meshsim
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
+
+// Alert is one that reaches a person.
+type Alert struct {
+	Name string
+	// About is the switch, rail, host, port or path that it names.
+	About    string
+	Critical bool
+}
+
+func (a Alert) String() string {
+	if a.Critical {
+		return a.Name + " " + a.About + " (page)"
+	}
+	return a.Name + " " + a.About
+}
+
+// alerter does what alerts/paths.yml and its inhibitions do, in a fraction of
+// the time. TestTheSimulationCountsAlertsAsTheRulesDo holds it to them.
+type alerter struct {
+	now time.Duration
+	// since is when each condition that holds began to, and seen has those that hold at this look.
+	since map[Alert]time.Duration
+	seen  map[Alert]bool
+	// railHeld is when each slow rail was last so for long enough.
+	railHeld map[scope]time.Duration
+	// firedAt is when each first reached a person.
+	firedAt map[Alert]time.Duration
+}
+
+func newAlerter() *alerter {
+	return &alerter{since: map[Alert]time.Duration{}, railHeld: map[scope]time.Duration{}, firedAt: map[Alert]time.Duration{}}
+}
+
+// lasted notes that a condition holds, and reports whether it has for so long.
+func (a *alerter) lasted(condition Alert, wait time.Duration) bool {
+	if _, known := a.since[condition]; !known {
+		a.since[condition] = a.now
+	}
+	a.seen[condition] = true
+	return a.now-a.since[condition] >= wait
+}
+
+func (a *alerter) raise(alert Alert, wait time.Duration, inhibited bool) (firing bool) {
+	if firing = a.lasted(alert, wait); firing && !inhibited {
+		a.firedAt[alert] = cmp.Or(a.firedAt[alert], a.now)
+	}
+	return firing
+}
+
+func portName(node string, id host.PortID) string { return node + "/" + id.Device }
+
+// look evaluates the rules on what each running exporter serves, by node name.
+func (a *alerter) look(now time.Duration, views map[string]*health.Probes) {
+	a.now, a.seen = now, map[Alert]bool{}
+	blamed, doubted, strangers := map[string]health.Blame{}, map[scope]int{}, false
+	for node, view := range views {
+		for _, blame := range health.WorstBlames(view.Blames) {
+			if blamed[portName(node, blame.Port)] = blame; blame.SwitchInDoubt {
+				doubted[scopeOf(&blame)]++
+			}
+		}
+		strangers = strangers || slices.ContainsFunc(view.Ports, func(port health.ProbedPort) bool { return port.Strangers > 0 })
+	}
+	paging := a.lookAtPaths(views, blamed, doubted)
+	slow := belowTwins(views, blamed)
+	for node, view := range views {
+		a.lookAtHost(node, view, slow, doubted)
+	}
+	if strangers {
+		a.raise(Alert{Name: "IBPeersNeverReached"}, 30*time.Minute, paging)
+	}
+	maps.DeleteFunc(a.since, func(condition Alert, _ time.Duration) bool { return !a.seen[condition] })
+}
+
+// several is how many ports of a host, or doubted ports of a rail, are one alert.
+const several = 3
+
+func (a *alerter) lookAtHost(node string, view *health.Probes, belowTwins map[string]bool, doubted map[scope]int) {
+	count, ripe := map[bool]int{}, map[bool]bool{}
+	blames := health.WorstBlames(view.Blames)
+	for _, blame := range blames {
+		dead := blame.Kind == health.ProbeUnreachable
+		count[dead], ripe[dead] = count[dead]+1, true
+	}
+	var twins []string
+	for _, port := range view.Ports {
+		if name := portName(node, port.ID); belowTwins[name] {
+			twins, count[false] = append(twins, name), count[false]+1
+			ripe[false] = a.lasted(Alert{Name: "below twins", About: name}, 30*time.Minute) || ripe[false]
+		}
+	}
+	folded := map[bool]bool{}
+	for dead, ports := range count {
+		if ripe[dead] && (ports >= several || ports >= 2 && ports == len(view.Ports)) {
+			folded[dead] = a.raise(Alert{"IBHostSlow", node, dead}, time.Minute, false)
+		}
+	}
+	for _, blame := range blames {
+		switch name := portName(node, blame.Port); {
+		case blame.SwitchInDoubt && (doubted[scopeOf(&blame)] >= several || a.held(scopeOf(&blame))):
+		case blame.Kind == health.ProbeUnreachable:
+			a.raise(Alert{"IBPortUnreachable", name, true}, 3*time.Minute, folded[true])
+		default:
+			a.raise(Alert{Name: "IBPortSlow", About: name}, 4*time.Minute, folded[false])
+		}
+	}
+	for _, name := range twins {
+		a.raise(Alert{Name: "IBBandwidthBelowTwins", About: name}, 35*time.Minute, folded[false])
+	}
+}
+
+// belowTwins are the ports without a blame that do under 80% of their rail's median, either way.
+func belowTwins(views map[string]*health.Probes, blamed map[string]health.Blame) map[string]bool {
+	type twins struct {
+		port  host.PortID
+		write bool
+	}
+	type result struct {
+		node string
+		rate float64
+	}
+	results, below := map[twins][]result{}, map[string]bool{}
+	for node, view := range views {
+		for _, port := range view.Ports {
+			if port.ConfirmedWrite > 0 {
+				results[twins{port.ID, true}] = append(results[twins{port.ID, true}], result{node, port.ConfirmedWrite})
+				results[twins{port.ID, false}] = append(results[twins{port.ID, false}], result{node, port.ConfirmedRead})
+			}
+		}
+	}
+	for key, all := range results {
+		slices.SortFunc(all, func(a, b result) int { return cmp.Compare(a.rate, b.rate) })
+		for _, r := range all {
+			if r.rate >= 0.8*all[len(all)/2].rate {
+				break
+			}
+			if name := portName(r.node, key.port); blamed[name].Kind == "" {
+				below[name] = true
+			}
+		}
+	}
+	return below
+}
+
+// alerts are all that have reached a person, each once.
+func (a *alerter) alerts() []Alert {
+	return slices.SortedFunc(maps.Keys(a.firedAt), func(x, y Alert) int { return strings.Compare(x.String(), y.String()) })
+}

@@ -1,0 +1,98 @@
+package meshsim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Answer is what should come of a case. The zero Answer is no blame and no alert.
+type Answer struct {
+	// Found is the least share of all faulty ports, and Within, unless 0, the longest that one may take.
+	Found  float64
+	Within time.Duration
+	// MayBlame allows sound ports to be blamed, with a message that their switch is not ruled out.
+	MayBlame bool
+
+	// Alerts are exactly those that reach a person, unless one of the fields below is set.
+	Alerts []string
+	// OnlyPorts wants none for a switch or a rail, and two for each faulty port at most, since
+	// a path may alert before its port is blamed. OneHost wants one for a host.
+	OnlyPorts, OneHost       bool
+	AtMostOneWarning, NoPage bool
+	// AnyAlerts leaves them unchecked: without switches known, some cases have no right count.
+	AnyAlerts bool
+}
+
+// Misses lists where a run falls short of the answer, or of the limits that always hold.
+func (a Answer) Misses(r Report) (misses []string) {
+	miss := func(format string, args ...any) { misses = append(misses, fmt.Sprintf(format, args...)) }
+	if a.Found > 0 && (r.Faulty == 0 || float64(r.Found) < a.Found*float64(r.Faulty)) {
+		miss("found %d of %d faults, missing:\n%s", r.Found, r.Faulty, strings.Join(r.Missed[:min(len(r.Missed), 3)], "\n"))
+	}
+	if a.Within > 0 && r.Slowest > a.Within {
+		miss("a fault took %s to find", r.Slowest)
+	}
+	for _, wrong := range r.Wrong {
+		if !a.MayBlame || !strings.Contains(wrong, "switch is not ruled out") {
+			miss("blamed a sound port: %s", wrong)
+		}
+	}
+	if !a.allows(r) {
+		miss("the alerts are %v", r.Alerts[:min(len(r.Alerts), 12)])
+	}
+	// Over a short run, the extra rounds of a few restarts count for too much.
+	if r.Scheduled > 0.002 && r.Watched >= 2*time.Hour || r.Streamed > 0.01 || r.InBursts > 0.0001 {
+		miss("probes took too much of a port's time")
+	}
+	if r.Series > 600 {
+		miss("a node has %d probe series", r.Series)
+	}
+	if r.Collisions > 0 {
+		miss("%d bandwidth sessions began on a host that had one", r.Collisions)
+	}
+	return misses
+}
+
+func (a Answer) allows(r Report) bool {
+	switch {
+	case a.AnyAlerts:
+		return true
+	case a.AtMostOneWarning:
+		return len(r.Alerts) == 0 || len(r.Alerts) == 1 && !r.Alerts[0].Critical
+	case a.NoPage:
+		return !slices.ContainsFunc(r.Alerts, func(alert Alert) bool { return alert.Critical })
+	case a.OneHost:
+		return len(r.Alerts) == 1 && r.Alerts[0].Name == "IBHostSlow"
+	case a.OnlyPorts:
+		return len(r.Alerts) > 0 && len(r.Alerts) <= 2*r.Faulty && !slices.ContainsFunc(r.Alerts, func(alert Alert) bool {
+			return !slices.Contains([]string{"IBPortSlow", "IBPortUnreachable", "IBBandwidthBelowTwins", "IBPathBad"}, alert.Name)
+		})
+	default:
+		return slices.EqualFunc(r.Alerts, a.Alerts, func(got Alert, want string) bool { return got.String() == want })
+	}
+}
+
+// Cabling is what a run knows of its switches.
+type Cabling struct {
+	Name                         string
+	KnownSwitches, ShuffledNames bool
+}
+
+// The cablings. With switches known, the names do not follow them.
+var (
+	Known    = Cabling{"known", true, true}
+	Shuffled = Cabling{"unknown,shuffled", false, true}
+	InOrder  = Cabling{"unknown,in-order", false, false}
+)
+
+// Play runs a case, and lists where it falls short.
+func (c Case) Play(machines int, cabling Cabling, seed uint64) (Report, []string) {
+	s, answer := c.Scenario, c.Unknown
+	if s.Machines, s.Seed, s.KnownSwitches, s.ShuffledNames = machines, seed, cabling.KnownSwitches, cabling.ShuffledNames; s.KnownSwitches {
+		answer = c.Known
+	}
+	report := s.Run()
+	return report, answer.Misses(report)
+}
