@@ -129,7 +129,7 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 		}
 		show(field, v.title)
 		result.OverrideByName(v.title, append(named(v.names), dashboard.DynamicConfigValue{Id: "unit", Value: v.unit}))
-		if v.unit == hours {
+		if v.unit == hours || v.unit == errorRate {
 			result.OverrideByName(v.title, []dashboard.DynamicConfigValue{{Id: "decimals", Value: 1}})
 		}
 	}

@@ -102,7 +102,7 @@ func checkNode(t *testing.T, faulty, healthy, tcp board) {
 			t.Errorf("the degraded port's %s is green", title)
 		}
 	}
-	faulty.panel(t, "Modules").row(t, "device", "mlx5_1", "weakest light", "-8.24 dBm", "margin", "1.76 dB", "serial", "SN0042")
+	faulty.panel(t, "Modules").row(t, "device", "mlx5_1", "weakest light", "-8.24 dBm", "margin", "1.76 dB", "BER before FEC", "1.9e-8", "serial", "SN0042")
 	ports.row(t, "device", "mlx5_4", "status", "warning")
 	ports.row(t, "device", "mlx5_3", "status", "not in use")
 	if got := tcp.onFirstScreen(t, "Slowest measured").Text; !strings.HasSuffix(got, "Gb/s") {

@@ -18,7 +18,12 @@ function readPanels(count) {
   return panels.map((panel, i) => {
     const all = (selector, within = bodies[i]) => [...within.querySelectorAll(selector)];
     const grid = bodies[i].querySelector('[role=grid]');
-    const tooNarrow = (cell) => [cell, ...all('*', cell)].some((part) => part.clientWidth > 0 && part.scrollWidth > part.clientWidth + 1);
+    const tooNarrow = (cell) => {
+      const content = document.createRange();
+      content.selectNodeContents(cell);
+      const overflows = (part) => part.clientWidth > 0 && part.scrollWidth > part.clientWidth + 1;
+      return content.getBoundingClientRect().left < cell.getBoundingClientRect().left || [cell, ...all('*', cell)].some(overflows);
+    };
     const color = (cell) => getComputedStyle(cell).backgroundImage.replace('none', '') || getComputedStyle(cell).backgroundColor;
     const rows = all('[role=row]').filter((row) => row.querySelector('[role=gridcell]'));
     return {
