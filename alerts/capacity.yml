@@ -59,6 +59,50 @@ groups:
           label_replace(port:ib_expected_bytes_per_second:sum and port:ib_negotiated_bytes_per_second:sum == 0, "loss", "down", "", "")
           or label_replace(port:ib_expected_bytes_per_second:sum - (port:ib_negotiated_bytes_per_second:sum > 0) > 0, "loss", "degraded", "", "")
 
+      # Per node and network, with the labels of the scrape target.
+      - record: node:ib_ports:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum >= bool 0)
+      - record: node:ib_ports_down:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum == bool 0)
+      - record: node:ib_ports_degraded:sum
+        expr: |
+          sum without (device, port, rail) ((port:ib_negotiated_bytes_per_second:sum > bool 0) * (port:ib_negotiated_bytes_per_second:sum < bool port:ib_expected_bytes_per_second:sum))
+      - record: node:ib_expected_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_expected_bytes_per_second:sum)
+      - record: node:ib_negotiated_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum)
+      - record: node:ib_lost_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (clamp_min(port:ib_expected_bytes_per_second:sum - port:ib_negotiated_bytes_per_second:sum, 0))
+
+      # Per rail. Their number does not grow with the fleet; add them up for a network.
+      - record: rail:ib_ports:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_negotiated_bytes_per_second:sum >= bool 0)
+      - record: rail:ib_ports_down:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_negotiated_bytes_per_second:sum == bool 0)
+      - record: rail:ib_ports_degraded:sum
+        expr: |
+          sum by (cluster, job, network, rail) ((port:ib_negotiated_bytes_per_second:sum > bool 0) * (port:ib_negotiated_bytes_per_second:sum < bool port:ib_expected_bytes_per_second:sum))
+      - record: rail:ib_expected_bytes_per_second:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_expected_bytes_per_second:sum)
+      - record: rail:ib_negotiated_bytes_per_second:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_negotiated_bytes_per_second:sum)
+      - record: rail:ib_lost_bytes_per_second:sum
+        expr: |
+          sum by (cluster, job, network, rail) (clamp_min(port:ib_expected_bytes_per_second:sum - port:ib_negotiated_bytes_per_second:sum, 0))
+
+  # Traffic is a 5-minute rate, and a port is probed every 15.
+  - name: ib-capacity-use
+    interval: 3m
+    rules:
       # The busier direction of a link that is up. A counter stuck at its maximum would read as idle.
       - record: port:ib_used_bytes_per_second:sum
         expr: |
@@ -77,68 +121,6 @@ groups:
         expr: |
           port:ib_ports:sum * ignoring (node, network, rail) group_left () ib_payload_rate_bytes_per_second
 
-      # Per node and network, with the labels of the scrape target.
-      - record: node:ib_ports:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum >= bool 0)
-      - record: node:ib_ports_down:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum == bool 0)
-      - record: node:ib_ports_degraded:sum
-        expr: |
-          sum without (device, port, rail) ((port:ib_negotiated_bytes_per_second:sum > bool 0) * (port:ib_negotiated_bytes_per_second:sum < bool port:ib_expected_bytes_per_second:sum))
-      - record: node:ib_ports_metered:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_used_bytes_per_second:sum >= bool 0)
-      - record: node:ib_expected_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_expected_bytes_per_second:sum)
-      - record: node:ib_negotiated_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_negotiated_bytes_per_second:sum)
-      - record: node:ib_lost_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (clamp_min(port:ib_expected_bytes_per_second:sum - port:ib_negotiated_bytes_per_second:sum, 0))
-      - record: node:ib_used_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_used_bytes_per_second:sum)
-      - record: node:ib_usable_bytes_per_second:sum
-        expr: |
-          sum without (device, port, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
-
-      # Per rail. Their number does not grow with the fleet; add them up for a network.
-      - record: rail:ib_ports:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_negotiated_bytes_per_second:sum >= bool 0)
-      - record: rail:ib_ports_down:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_negotiated_bytes_per_second:sum == bool 0)
-      - record: rail:ib_ports_degraded:sum
-        expr: |
-          sum by (cluster, job, network, rail) ((port:ib_negotiated_bytes_per_second:sum > bool 0) * (port:ib_negotiated_bytes_per_second:sum < bool port:ib_expected_bytes_per_second:sum))
-      - record: rail:ib_ports_metered:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_used_bytes_per_second:sum >= bool 0)
-      - record: rail:ib_expected_bytes_per_second:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_expected_bytes_per_second:sum)
-      - record: rail:ib_negotiated_bytes_per_second:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_negotiated_bytes_per_second:sum)
-      - record: rail:ib_lost_bytes_per_second:sum
-        expr: |
-          sum by (cluster, job, network, rail) (clamp_min(port:ib_expected_bytes_per_second:sum - port:ib_negotiated_bytes_per_second:sum, 0))
-      - record: rail:ib_used_bytes_per_second:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_used_bytes_per_second:sum)
-      - record: rail:ib_usable_bytes_per_second:sum
-        expr: |
-          sum by (cluster, job, network, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
-
-  # A port is probed only every 15 minutes.
-  - name: ib-capacity-probes
-    interval: 3m
-    rules:
       # A TCP probe measures the IP stack, not the port.
       - record: port:ib_measured_bytes_per_second:sum
         expr: |
@@ -154,6 +136,15 @@ groups:
           and on (cluster, job, instance, device, port) ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}
 
       # Per node and network, with the labels of the scrape target.
+      - record: node:ib_ports_metered:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_used_bytes_per_second:sum >= bool 0)
+      - record: node:ib_used_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_used_bytes_per_second:sum)
+      - record: node:ib_usable_bytes_per_second:sum
+        expr: |
+          sum without (device, port, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
       - record: node:ib_ports_measured:sum
         expr: |
           sum without (device, port, rail) (port:ib_measured_bytes_per_second:sum >= bool 0)
@@ -165,6 +156,15 @@ groups:
           sum without (device, port, rail) (port:ib_ceiling_bytes_per_second:sum)
 
       # Per rail. Their number does not grow with the fleet; add them up for a network.
+      - record: rail:ib_ports_metered:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_used_bytes_per_second:sum >= bool 0)
+      - record: rail:ib_used_bytes_per_second:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_used_bytes_per_second:sum)
+      - record: rail:ib_usable_bytes_per_second:sum
+        expr: |
+          sum by (cluster, job, network, rail) (port:ib_payload_bytes_per_second:sum and port:ib_used_bytes_per_second:sum)
       - record: rail:ib_ports_measured:sum
         expr: |
           sum by (cluster, job, network, rail) (port:ib_measured_bytes_per_second:sum >= bool 0)
@@ -242,9 +242,6 @@ groups:
       - record: fabric:ib_cables_degraded:sum
         expr: |
           sum by (cluster) ((cable:ib_negotiated_bytes_per_second:sum > bool 0) * (cable:ib_negotiated_bytes_per_second:sum < bool cable:ib_expected_bytes_per_second:sum))
-      - record: fabric:ib_cables_metered:sum
-        expr: |
-          sum by (cluster) (cable:ib_used_bytes_per_second:sum >= bool 0)
       - record: fabric:ib_expected_bytes_per_second:sum
         expr: |
           sum by (cluster) (cable:ib_expected_bytes_per_second:sum)
@@ -254,6 +251,9 @@ groups:
       - record: fabric:ib_lost_bytes_per_second:sum
         expr: |
           sum by (cluster) (clamp_min(cable:ib_expected_bytes_per_second:sum - cable:ib_negotiated_bytes_per_second:sum, 0))
+      - record: fabric:ib_cables_metered:sum
+        expr: |
+          sum by (cluster) (cable:ib_used_bytes_per_second:sum >= bool 0)
       - record: fabric:ib_used_bytes_per_second:sum
         expr: |
           sum by (cluster) (cable:ib_used_bytes_per_second:sum)

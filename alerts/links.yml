@@ -156,11 +156,17 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
 
       # Each dead link that would page: a host's port, or either end of a cable
-      # between switches. Its neighbor is a switch that may be the cause.
+      # between switches. Its neighbor is a switch that may be the cause. Where none
+      # is known, the switch that LLDP, a topology file or the config names stands in.
       - record: link:ib_down:info
         expr: |
           group by (cluster, instance, device, port, neighbor, neighbor_guid) (
             port:ib_neighbor:wanted and on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
+            or on (cluster, instance, device, port) label_join(label_join(
+              last_over_time(ib_port_switch_info{source!="neighbor"}[5m])
+              and on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1,
+              "neighbor", "", "switch"), "neighbor_guid", "", "switch_id"
+            )
             or on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
           )
           or group by (cluster, cable, neighbor, neighbor_guid) (

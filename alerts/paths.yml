@@ -2,16 +2,21 @@
 # docs/blame.md explains the thresholds. test/meshsim/alerts*.go does the same in Go.
 groups:
   - name: ib-paths
+    interval: 1m
     rules:
-      # Either end's own problem explains a path. Where another Prometheus
-      # scrapes the peer, Alertmanager makes that match, by port_id.
-      - record: path:ib_unexplained:info
+      - record: path:ib_bad:info
         expr: |
           group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
             ib_probe_path_bad == 1 or last_over_time(ib_probe_path_bad[10m]) == 1 and on (cluster, instance) instance:ib_node:info unless on (cluster, instance) ib_node_info
           )
+
+      # Either end's own problem explains a path. Where another Prometheus
+      # scrapes the peer, Alertmanager makes that match, by port_id.
+      - record: path:ib_unexplained:info
+        expr: |
+          path:ib_bad:info
           * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,
-            instance:ib_node:info or on (cluster, instance) label_replace(ib_probe_path_bad == 1, "node", "$1", "instance", "(.*)")
+            instance:ib_node:info or on (cluster, instance) label_replace(path:ib_bad:info, "node", "$1", "instance", "(.*)")
           )
           unless on (cluster, instance, device, port) (port:ib_problem:active == 1 or ib_port_ignored)
           unless on (cluster, instance, device) port:ib_problem:active{port="", severity="critical"} == 1
@@ -271,7 +276,7 @@ groups:
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibhostslow
 
   - name: ib-paths-slow
-    interval: 2m
+    interval: 3m
     rules:
       # What each port does at best, either way. A 0.1.0 exporter has only its last
       # round to give, which may be one noisy result.

@@ -24,9 +24,11 @@ func nodeProbes() row {
 	return row{"Probes", []panel{
 		graph{
 			title: "Measured bandwidth", width: 8, unit: bitRate, empty: noProbes,
-			description: "Each port's best write of its last round, by RDMA or TCP.",
-			lines: []line{{"{{end}} {{transport}}",
-				own(`max by (device, port, transport) (ib_probe_best_bandwidth_bytes_per_second{op="write", ` + onNode + "}) * 8")}},
+			description: "Each port's best write of its last round, by RDMA or TCP, and the lowest of their bursts, which are taken even beside jobs.",
+			lines: []line{
+				{"{{end}} {{transport}}", own(`max by (device, port, transport) (ib_probe_best_bandwidth_bytes_per_second{op="write", ` + onNode + "}) * 8")},
+				{"slowest burst", `min(ib_probe_burst_bytes_per_second{op="write", ` + onNode + "}) * 8"},
+			},
 		},
 		graph{
 			title: "Bandwidth against ceiling", width: 8, unit: share, empty: noCeiling,

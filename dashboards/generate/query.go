@@ -29,11 +29,13 @@ func withIfKnown(expression, keys, labels, info string) string {
 func withNode(expression string) string { return with(expression, nodeKeys, "node", "ib_node_info") }
 
 // withCabledTo adds the far end of a port's cable, where known, as the label cabled_to.
-// The host's own knowledge comes before the rules', which add a sweep's.
+// The host's own knowledge comes before the rules', which add a sweep's. Failing both, it is just the switch.
 func withCabledTo(expression, matchers string) string {
 	known := fmt.Sprintf("ib_neighbor_info{%s} or on (%s) port:ib_neighbor:info{%[1]s}", matchers, portKeys)
 	named := fmt.Sprintf(`label_replace(label_join(%s, "name", "", "neighbor_guid"), "name", "$1", "neighbor", "(.+)")`, known)
-	return withIfKnown(expression, portKeys, "cabled_to", fmt.Sprintf(`label_join(%s, "cabled_to", " port ", "name", "neighbor_port")`, named))
+	return withIfKnown(expression, portKeys, "cabled_to", fmt.Sprintf(
+		`label_join(%s, "cabled_to", " port ", "name", "neighbor_port") or on (%s) label_join(ib_port_switch_info{source!="neighbor", %s}, "cabled_to", "", "switch")`,
+		named, portKeys, matchers))
 }
 
 // valueOf gives each series of rows the value that values has for the same keys.

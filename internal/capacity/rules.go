@@ -2,7 +2,6 @@ package capacity
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -22,24 +21,24 @@ func RuleFile() string {
 	file.WriteString(ruleFileHeader)
 
 	ports := hostPorts()
-	probed := []measure{linksMeasured, measured, ceiling}
-	others := slices.DeleteFunc(allMeasures(), func(m measure) bool { return slices.Contains(probed, m) })
+	state := []measure{links, linksDown, linksDegraded, expected, negotiated, lost}
+	traffic := []measure{linksMetered, used, usable}
 	portSums := func(measures []measure) {
 		file.sums(ports, measures, "node", "without (device, port, rail)", "Per node and network, with the labels of the scrape target.")
 		file.sums(ports, measures, "rail", "by (cluster, job, network, rail)", "Per rail. Their number does not grow with the fleet; add them up for a network.")
 	}
 	file.group("ib-capacity", "1m", "")
-	file.definitions(ports.counted, ports.expected, ports.negotiated, ports.lost, ports.used, ports.payload)
-	portSums(others)
-	file.group("ib-capacity-probes", "3m", "A port is probed only every 15 minutes.")
-	file.definitions(ports.measured, ports.ceiling)
-	portSums(probed)
+	file.definitions(ports.counted, ports.expected, ports.negotiated, ports.lost)
+	portSums(state)
+	file.group("ib-capacity-use", "3m", "Traffic is a 5-minute rate, and a port is probed every 15.")
+	file.definitions(ports.used, ports.payload, ports.measured, ports.ceiling)
+	portSums(append(traffic, linksMeasured, measured, ceiling))
 
 	cables, ends := switchCables()
 	file.group("ib-capacity-fabric", "1m", `Cables between two switches, which only --collector.fabric sees. A host's cable
 is counted above. Each counts once, however many ends and sweepers report it.`)
 	file.definitions(ends, cables.counted, cables.expected, cables.negotiated, cables.lost, cables.used, cables.payload)
-	file.sums(cables, others, "fabric", "by (cluster)", "Per cluster.")
+	file.sums(cables, append(state, traffic...), "fabric", "by (cluster)", "Per cluster.")
 	return strings.TrimSuffix(file.String(), "\n")
 }
 
@@ -75,13 +74,6 @@ func (f *ruleFile) sums(kind *linkKind, measures []measure, level, grouping, com
 		f.record(kind.sumName(level, m), fmt.Sprintf("sum %s (%s)", grouping, perLink[m]))
 	}
 	f.WriteString("\n")
-}
-
-func allMeasures() (all []measure) {
-	for m := range measureCount {
-		all = append(all, m)
-	}
-	return all
 }
 
 func indent(lines, margin string) string {

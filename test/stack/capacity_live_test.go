@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 	"time"
 
@@ -16,12 +16,12 @@ import (
 )
 
 // TestCapacityOfARealExporter ties the rules to what the exporter really
-// serves, which an invented history cannot. Only their interval is shortened.
+// serves, which an invented history cannot. Only their intervals are shortened.
 func TestCapacityOfARealExporter(t *testing.T) {
 	t.Parallel()
 	sysfs := harness.Unpack(t, "gpu-node")
 	exporter := harness.Start(t, "--path.sysfs="+sysfs, "--node.name=gpu017")
-	rules := strings.ReplaceAll(readFile(t, shipped(t, "alerts/capacity.yml")[0]), "interval: 1m", "interval: 1s")
+	rules := regexp.MustCompile(`interval: \w+`).ReplaceAllString(readFile(t, shipped(t, "alerts/capacity.yml")[0]), "interval: 1s")
 	cli := capacityCLI{startPrometheus(t, t.TempDir(), fmt.Sprintf(`
 global: {scrape_interval: 1s}
 rule_files: [%q]

@@ -115,6 +115,10 @@ func (l timeline) addOutages(t *testing.T, s scrapes) {
 		[]target{on("leaf").failingEveryFourth(1), on("leaf").failingEveryFourth(2), on("leaf").failingEveryFourth(3), on("leaf").inPods(20)},
 		append(links(4, `outage="240", switch="leaf"`), outage("leaf")),
 	}
+	const heard = `ib_port_switch_info{device="mlx4_0",port="1",switch="tor",switch_id="02:00:00:00:00:01",source="lldp"} 1`
+	l.cases["a dead switch that only LLDP names"] = timelineCase{
+		slices.Repeat([]target{serving(with(t, s["healthy"], heard)).from(4, with(t, s["down"], heard))}, 4), append(links(4, `switch="tor"`), outage("tor")),
+	}
 	l.cases["two dead switches"] = timelineCase{
 		append(slices.Repeat([]target{on("a")}, 4), slices.Repeat([]target{on("b")}, 4)...), append(links(8, `outage="240"`), outage("a"), outage("b")),
 	}

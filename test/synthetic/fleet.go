@@ -153,6 +153,8 @@ func (f *Fleet) gpuNode(index int) *node {
 	for rail, device := range f.cabled() {
 		n.add("ib_neighbor_info", constant(1), "device", device, "port", "1",
 			"neighbor", leafOf(index, rail).name, "neighbor_guid", leafOf(index, rail).guid, "neighbor_port", fmt.Sprint(index%hostsPerLeaf+1))
+		n.add("ib_port_switch_info", constant(1), "device", device, "port", "1",
+			"switch", leafOf(index, rail).name, "switch_id", leafOf(index, rail).guid, "source", "neighbor")
 		var peers []string
 		for hop := range partners {
 			peers = append(peers, NodeName((index+hop+1)%f.Nodes))

@@ -11,7 +11,7 @@ const (
 	probeInterval = 15 * time.Minute
 )
 
-// addProbes gives a port 12 series for each path and 13 of its own. device is empty for TCP.
+// addProbes gives a port 12 series for each path and 15 of its own. device is empty for TCP.
 func (n *node) addProbes(transport, device string, ceiling float64, peers []string) {
 	number, latencyOps, latency := "1", []string{"write", "read"}, 1.4e-6
 	if device == "" {
@@ -39,6 +39,7 @@ func (n *node) addProbes(transport, device string, ceiling float64, peers []stri
 	}
 	for _, op := range []string{"write", "read"} {
 		n.add("ib_probe_best_bandwidth_bytes_per_second", constant(ceiling*(0.96+0.02*scatter(n.name+device))), with(port, "op", op)...)
+		n.add("ib_probe_burst_bytes_per_second", constant(ceiling*0.85), with(port, "op", op)...)
 	}
 	for _, kind := range []string{"bandwidth", "latency"} {
 		n.add("ib_probe_runs_total", n.fleet.growing(partners/probeInterval.Seconds()), with(port, "kind", kind)...)
