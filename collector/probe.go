@@ -143,7 +143,7 @@ func (s probeSeries) addCounts(view *health.Probes) {
 		s.add(probeRuns, float64(runs[s.port][measure.Bandwidth]), string(measure.Bandwidth))
 		s.add(probeRuns, float64(runs[s.port][measure.Latency]), string(measure.Latency))
 		if bursts, wanted := runs[s.port][measure.Burst]; wanted {
- s.add(probeRuns, float64(bursts), string(measure.Burst))
-}
+			s.add(probeRuns, float64(bursts), string(measure.Burst))
+		}
 	}
 }

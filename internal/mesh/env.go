@@ -16,7 +16,7 @@ import (
 
 // Host is the machine that a Node runs on.
 type Host interface {
-	// Ports are the ports that may be probed, sorted. It does not block.
+	// Ports are the ports that may be probed, sorted. It waits for no device.
 	Ports() []probe.Port
 	// Usable says why a port cannot be probed over RDMA.
 	Usable(probe.Port) error

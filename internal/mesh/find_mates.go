@@ -55,7 +55,7 @@ func (p *prober) findMates(ctx context.Context) time.Time {
 	return p.mates.nextAsk()
 }
 
-// askIntroducers joins a group. complete is false if the port has run out of greetings.
+// askIntroducers joins a group. complete is false if the port ran out of greetings before any answer.
 func (p *prober) askIntroducers(ctx context.Context, list listing, name string) (entries []string, complete bool) {
 	answered, tried := 0, 0
 	for address := range list.after(p.rail, name) {
@@ -67,7 +67,7 @@ func (p *prober) askIntroducers(ctx context.Context, list listing, name string) 
 			entries, answered = append(entries, p.introducer.introduce(group{p.rail, name}, list.entry)...), answered+1
 		case p.contacts.outage(address).holds(p.now()) != nil || !p.partners.introduces(address):
 		case !p.partners.mayGreet():
-			return entries, false
+			return entries, answered > 0
 		default:
 			self := p.contacts.hello(address, p.rail)
 			self.Introduce = name

@@ -46,7 +46,7 @@ func (p *prober) inquire(ctx context.Context, kind measure.Kind) (suspected bool
 		q := &inquiry{prober: p, list: p.contacts.list(), underLoad: kind == measure.Burst || kind == measure.Latency && dead}
 		q.Case = health.Case{
 			Port: port.ID, Link: probedLink(port), Role: role, Probes: kind, TCP: p.Transport == measure.TCP,
-			Interval: p.Settings.Interval, SwitchHosts: p.Settings.SwitchHosts,
+			Interval: p.Interval, SwitchHosts: p.SwitchHosts,
 		}
 		if p.gate.state(port.ID).loaded() && !q.underLoad || port.LatencyOnly && kind != measure.Latency {
 			p.schedule.inquireAt(kind, p.now().Add(p.confirmDelay()))
@@ -69,7 +69,7 @@ func (q *inquiry) run(ctx context.Context) (next time.Time, suspected bool) {
 	}
 	q.Search = q.reach.search()
 	ruling, suspected := q.results.decide(&q.Case)
-	next = q.now().Add(q.Case.Interval)
+	next = q.now().Add(q.Interval)
 	switch young := func(t *health.Trial) bool { return q.now().Sub(t.First) < patience*q.confirmDelay() }; {
 	case ruling == health.PortAtFault:
 	case ruling == health.TooSoon:

@@ -47,6 +47,14 @@ func TestTwentyPortsFindTheirMatesWithinHalfAMinute(t *testing.T) {
 	expectOneMateAndTwoOthers(t, c.Hosts, 4)
 }
 
+func TestIntroductionsLeaveGreetingsForPartnersAtAShortInterval(t *testing.T) {
+	c := onLeaves(t, 20, 5)
+	c.Settings.Interval, c.Settings.LatencyInterval = 8*time.Second, 4*time.Second
+	c.Start()
+	c.Run(time.Minute)
+	expectOneMateAndTwoOthers(t, c.Hosts, 4)
+}
+
 func TestAPortThatMovesFindsItsNewMates(t *testing.T) {
 	c := onLeaves(t, 20, 5)
 	c.Start()

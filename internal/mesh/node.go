@@ -127,9 +127,9 @@ func (n *Node) proberOn(rail string) *prober {
 
 // followPorts follows the host's ports as they come, go and change, and returns them.
 func (n *Node) followPorts() []probe.Port {
+	ports := n.Host.Ports()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	ports := n.Host.Ports()
 	if n.Transport == measure.TCP {
 		n.list[0].followCarriers(func(id host.PortID) probe.Port {
 			if i := slices.IndexFunc(ports, func(port probe.Port) bool { return port.ID == id }); i >= 0 {

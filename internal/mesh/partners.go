@@ -128,7 +128,7 @@ func (p *partners) unfit(address string) passing {
 func (p *partners) putOff(address string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.later.add(address, nil, p.now(), p.Interval)
+	p.later.add(address, nil, p.now(), p.evidenceLifetime())
 }
 
 // putOffUntil is when such a peer is asked again. The first mate must take the port, so it is not put off.

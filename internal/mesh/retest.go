@@ -61,7 +61,7 @@ func (q *inquiry) isIdle(seen *sighting) bool {
 	case measure.Latency:
 		return !seen.Loaded || q.underLoad
 	case measure.Burst:
-		return seen.Burst.WellAgo > 0 && seen.Burst.WellAgo < q.Case.Interval/2
+		return seen.Burst.WellAgo > 0 && seen.Burst.WellAgo < q.Interval/2
 	default:
 		return !seen.Loaded && seen.Declines != measure.Disabled
 	}
@@ -92,7 +92,7 @@ func (q *inquiry) worthProbing(t *health.Trial, seen *sighting) bool {
 	age := q.now().Sub(t.Latest.Time)
 	advances := !t.Streak.Bad() || !t.Witness() && t.WouldVouch(seen.well(q.Probes, t.Latest.Grade)) ||
 		t.Witness() && t.Latest.Time.Before(q.Ripe()) && due(q.Ripe(), q.now())
-	return age >= max(q.Case.Interval*3/4, q.confirmDelay()) || advances && age >= q.delay()/2
+	return age >= max(q.Interval*3/4, q.confirmDelay()) || advances && age >= q.delay()/2
 }
 
 // retest reports whether the peer could be probed, now or in a later pass.

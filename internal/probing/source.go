@@ -102,7 +102,7 @@ func (s *Source) AddTo(e *health.Evidence) {
 		}
 	}
 	if e.Topology != nil {
- probes.PeerSources = append(probes.PeerSources, health.PeerSource{Type: "topology", Failures: e.Topology.Failures, Failing: e.Topology.Failing})
-}
+		probes.PeerSources = append(probes.PeerSources, health.PeerSource{Type: "topology", Failures: e.Topology.Failures, Failing: e.Topology.Failing})
+	}
 	e.Probes = &probes
 }

@@ -46,7 +46,7 @@ type Report struct {
 	// Scheduled, Streamed and InBursts are the largest shares of a port's time that
 	// scheduled bandwidth probes, all bandwidth probes, and bursts took.
 	Scheduled, Streamed, InBursts float64
-	Watched time.Duration
+	Watched                       time.Duration
 	// Series is the most probe series that a machine served at the end.
 	Series int
 	// Collisions is the sum of those of the machines.
