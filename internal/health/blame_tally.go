@@ -20,7 +20,10 @@ const (
 	// steadier is how many times less often the port's peers must be slow with others.
 	steadier = 3
 	// leastRecord is how many results with others a peer needs to speak for itself.
-	leastRecord = 8
+	leastRecord = 12
+	// A witness is slow with others less often than steadyShare, and with the port slowWithEach
+	// times. Otherwise one faulty mate and some noise with the other would blame a sound port.
+	steadyShare, slowWithEach = 0.1, 3
 	// mendedRun good results in a row end the blame. A port that is slow 30% of
 	// the time has such a run once in 1,200 tries.
 	mendedRun = 20
@@ -113,10 +116,10 @@ func (t *Tally) Intermittent(kind measure.Kind) (Blame, bool) {
 		if others = others.plus(peer.withOthers); peer.withOthers.share() > worst.share() {
 			worst = peer.withOthers
 		}
-		if peer.withOthers.Results < leastRecord || peer.withOthers.share() >= intermittentShare {
+		if peer.withOthers.Results < leastRecord || peer.withOthers.share() >= steadyShare {
 			continue
 		}
-		if own = own.plus(peer.record()); peer.relapses() >= 2 {
+		if own = own.plus(peer.record()); peer.relapses() >= 2 && peer.record().Slow >= slowWithEach {
 			witnesses = append(witnesses, peer.name)
 		}
 	}

@@ -86,7 +86,8 @@ func bandwidth(p pipe, op operation, duration time.Duration, maxMessage int) (fl
 	if err != nil || bytes <= MinMessage {
 		return float64(bytes) / elapsed.Seconds(), err
 	}
-	return float64(bytes-MinMessage) / max(elapsed-min(before, after), elapsed/2).Seconds(), nil
+	lone := min(before, after, 2*(s.roundTrip+time.Duration(float64(elapsed)*MinMessage/float64(bytes))))
+	return float64(bytes-MinMessage) / max(elapsed-lone, elapsed/2).Seconds(), nil
 }
 
 func (s *stream) ping() (err error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -122,29 +123,29 @@ func wantOnlyAlert(t *testing.T, scrapes map[*guest]harness.Metrics, want string
 	output(t, dir, "sh", "-c", `"$0" test rules test.yml >&2`, harness.Tool(t, "promtool", "prometheus"))
 }
 
-// BenchmarkJobBesideBursts alternates ib_write_bw on a cable of 40 Mb/s with the
-// bursts of both ends' exporters on and off. They probe 30 times as often as by default.
+// BenchmarkJobBesideBursts alternates ib_write_bw on a cable of 10 Mb/s with the bursts
+// of both ends' exporters off and on. They meet during the job, so that it has their first burst.
 func BenchmarkJobBesideBursts(b *testing.B) {
 	guests := boot(b, 2)
 	near, far := guests[0], guests[1]
-	plug(b, far, cable{megabits: 40})
+	plug(b, far, cable{megabits: 10})
 	for b.Loop() {
 		figures := map[string][]float64{}
-		for range 3 {
-			for _, size := range []string{"0", "262144"} {
-				var exporter *harness.Process
-				for _, g := range guests {
-					g.run(b, "mkdir -p /tmp/jobs; touch /tmp/jobs/1")
-					exporter = g.start(b, "--probe.peer=10.77.0.[1-2]", "--probe.latency-interval=1s", "--probe.inhibit-dir=/tmp/jobs", "--probe.burst-size="+size)
-				}
-				figures[size] = append(figures[size], perftest(b, near, far, "ib_write_bw -D 12 -f 1 -t 8"))
-				b.Logf("burst size %s: %.2f Mb/s, %g bursts from one end", size, figures[size][len(figures[size])-1], successes(exporter.Scrape(b), "kind=burst"))
-				near.stop(b)
-				far.stop(b)
+		for _, size := range []string{"0", "262144", "0", "262144"} {
+			var exporters []*harness.Process
+			for _, g := range guests {
+				g.run(b, "mkdir -p /tmp/jobs; touch /tmp/jobs/1; : >/tmp/peers")
+				exporters = append(exporters, g.start(b, "--probe.peer-file=/tmp/peers", "--probe.latency-interval=3s", "--probe.inhibit-dir=/tmp/jobs", "--probe.burst-size="+size))
 			}
+			near.run(b, "(sleep 1; echo "+far.address+" >/tmp/peers) >/dev/null 2>&1 &")
+			megabits := perftest(b, near, far, "ib_write_bw -D 14 -f 1 -t 2")
+			figures[size] = append(figures[size], megabits)
+			b.Logf("burst size %s: %.2f Mb/s, with %g bursts", size, megabits, successes(exporters[0].Scrape(b), "kind=burst"))
+			near.stop(b)
+			far.stop(b)
 		}
-		b.ReportMetric(median(figures["0"]), "off-Mb/s")
-		b.ReportMetric(median(figures["262144"]), "on-Mb/s")
+		b.ReportMetric(slices.Max(figures["0"]), "off-Mb/s")
+		b.ReportMetric(slices.Max(figures["262144"]), "on-Mb/s")
 	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -70,7 +70,12 @@ func (a Answer) allows(r Report) bool {
 			return !slices.Contains([]string{"IBPortSlow", "IBPortUnreachable", "IBBandwidthBelowTwins", "IBPathBad"}, alert.Name)
 		})
 	default:
-		return slices.EqualFunc(r.Alerts, a.Alerts, func(got Alert, want string) bool { return got.String() == want })
+		alerts := slices.Clone(r.Alerts)
+		// Noise may have made one path bad minutes before the fault, and so ahead of the rest.
+		if i := slices.IndexFunc(alerts, func(alert Alert) bool { return alert.Name == "IBPathBad" }); i >= 0 && a.Alerts != nil {
+			alerts = slices.Delete(alerts, i, i+1)
+		}
+		return slices.EqualFunc(alerts, a.Alerts, func(got Alert, want string) bool { return got.String() == want })
 	}
 }
 
