@@ -29,7 +29,7 @@ var tree = flag.String("tree", "", "measure the alerts/ and dashboards/ of this 
 const (
 	// history fills the rules' windows. Samples are also written ahead of time, so
 	// that Prometheus spends nothing on scrapes while it is measured.
-	history, future = 15 * time.Minute, 14 * time.Minute
+	history, future = 15 * time.Minute, 18 * time.Minute
 	// cycle is the longest interval among the rules that matter, and the others divide it.
 	cycle = 3 * time.Minute
 )
@@ -70,6 +70,9 @@ func measure(b *testing.B, nodes int) {
 	b.ReportMetric(cpuOf(b, p, func() { inRules = profileRules(b, p) })/cycle.Minutes(), "process-cpu-s/min")
 	b.ReportMetric(inRules/cycle.Minutes(), "rules-cpu-s/min")
 	end := time.Now()
+	if end.After(start.Add(future)) {
+		b.Fatal("the samples ran out before the rules were measured: this machine is too busy")
+	}
 	logCostliest(b, p)
 
 	time.Sleep(time.Until(slowFrom.Add(synthetic.ScrapeInterval)))

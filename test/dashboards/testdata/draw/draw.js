@@ -33,7 +33,7 @@ function readPanels(count) {
       legends: all('li').map((item) => item.innerText.trim()),
       columns: all('[role=columnheader]').map((cell) => cell.innerText.trim()),
       rows: rows.map((row) => all('[role=gridcell]', row).map((cell) => ({ text: cell.innerText.trim(), color: color(cell) }))),
-      clipped: all('[role=columnheader], [role=gridcell]').filter(tooNarrow).map((cell) => cell.innerText),
+      clipped: all('[role=columnheader], [role=gridcell]').filter((cell) => cell.innerText && tooNarrow(cell)).map((cell) => cell.innerText),
       scrollsSideways: Boolean(grid && grid.scrollWidth > grid.clientWidth + 1),
       scrollsDown: Boolean(grid && grid.scrollHeight > grid.clientHeight + 1),
     };
