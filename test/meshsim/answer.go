@@ -71,8 +71,9 @@ func (a Answer) allows(r Report) bool {
 		})
 	default:
 		alerts := slices.Clone(r.Alerts)
-		// Noise may have made one path bad minutes before the fault, and so ahead of the rest.
-		if i := slices.IndexFunc(alerts, func(alert Alert) bool { return alert.Name == "IBPathBad" }); i >= 0 && a.Alerts != nil {
+		// One path, or one port whose switch is in doubt, may be bad minutes before the rest.
+		early := func(alert Alert) bool { return alert.Name == "IBPathBad" || alert.Name == "IBPortSlow" && a.MayBlame }
+		if i := slices.IndexFunc(alerts, early); i >= 0 && a.Alerts != nil {
 			alerts = slices.Delete(alerts, i, i+1)
 		}
 		return slices.EqualFunc(alerts, a.Alerts, func(got Alert, want string) bool { return got.String() == want })
