@@ -26,6 +26,7 @@ tarball:
     - dashboards
     - docs
     - deploy/systemd
+    - deploy/prometheus
 crossbuild:
   platforms:
     - linux/amd64
