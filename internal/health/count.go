@@ -56,9 +56,8 @@ func (j *judge) countElsewhere(rule *Rule, missing []*PortHistory) (count int) {
 	for _, function := range j.Host.Unattached {
 		remembered := false
 		for _, record := range missing {
-			known := record.subject()
-			if known.id.Device = record.name(); record.PCIAddress == function.Address && record.WasActive {
-				if remembered = true; function.HandedOver() && rule.matches(known) {
+			if record.PCIAddress == function.Address && record.WasActive {
+				if remembered = true; function.HandedOver() && rule.matches(record.formerSubject()) {
 					count++
 				}
 			}

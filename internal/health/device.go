@@ -86,10 +86,9 @@ func (j *judge) absentPorts(name string, device *host.Device, records []*PortHis
 		if slices.ContainsFunc(j.Ports, func(known PortVerdict) bool { return known.ID == identity.PortID }) {
 			continue
 		}
-		known := record.subject()
-		known.id.Device = name
-		if device == nil { // Its rule still applies once another device has taken its name.
-			known.id.Device = record.name()
+		known := record.formerSubject()
+		if device != nil {
+			known.id.Device = name
 		}
 		placed := Placement{Role: cmp.Or(record.Role, RoleCable)}
 		if device != nil && record.Role == "" {
@@ -152,9 +151,9 @@ func (j *judge) missingFinding(record *PortHistory) finding {
 }
 
 // function is the zero Function unless the address is on the bus without an RDMA device.
-func (j *judge) function(address string) host.Function {
-	if i := slices.IndexFunc(j.Host.Unattached, func(f host.Function) bool { return f.Address == address }); i >= 0 {
-		return j.Host.Unattached[i]
+func (e *Evidence) function(address string) host.Function {
+	if i := slices.IndexFunc(e.Host.Unattached, func(f host.Function) bool { return f.Address == address }); i >= 0 {
+		return e.Host.Unattached[i]
 	}
 	return host.Function{}
 }

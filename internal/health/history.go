@@ -74,6 +74,13 @@ func (p *PortHistory) subject() subject {
 	return known
 }
 
+// formerSubject keeps a port that is gone under its rules once another device has taken its name.
+func (p *PortHistory) formerSubject() subject {
+	known := p.subject()
+	known.id.Device = p.name()
+	return known
+}
+
 func (p PortIdentity) defaultRail() string {
 	return fmt.Sprintf("%s/%d/%s", p.Device, p.Number, p.Layer)
 }

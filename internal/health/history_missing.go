@@ -25,9 +25,8 @@ func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool
 // isBonded reports whether a function lives on in a bond. The driver removes
 // the devices of one card's members as it makes the bond's, on the first member's function.
 func isBonded(h *host.Host, address string) bool {
-	member := host.Identity{PCIAddress: address}
 	for device, port := range h.Ports() {
-		if port.Netdev.HasMemberOn(address) && (device.Card() == member.Card() || device.PCIAddress == "") {
+		if port.Netdev.HasMemberOn(address) && (host.CardOf(device.PCIAddress) == host.CardOf(address) || device.PCIAddress == "") {
 			return true
 		}
 	}
@@ -49,8 +48,7 @@ func (h *History) isPart(reading *host.Host, record *PortHistory) bool {
 // isFrontEnd holds for the Ethernet function that a cloud gives a guest beside
 // its InfiniBand, and takes away whenever it services the host.
 func (h *History) isFrontEnd(e *Evidence, record *PortHistory) bool {
-	known := record.subject()
-	known.id.Device = record.name()
+	known := record.formerSubject()
 	return e.Host.Virtual && known.layer == link.Ethernet && e.ruleFor(known).RateGbps == 0 &&
 		slices.ContainsFunc(h.Ports, func(other *PortHistory) bool { return other.Layer == link.InfiniBand })
 }

@@ -2,7 +2,8 @@ package health
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
 )
 
 type origin int
@@ -27,8 +28,7 @@ func (h *History) origin(e *Evidence, found matching) origin {
 			return thisMachine
 		}
 		if present.record != nil && present.record.key().known() && key.known() {
-			card, _, _ := strings.Cut(present.record.PCIAddress, ".")
-			replacedCards[card] = true
+			replacedCards[host.CardOf(present.record.PCIAddress)] = true
 		}
 	}
 	switch {

@@ -125,10 +125,10 @@ func bridgeSign(h *host.Host, device *host.Device) string {
 	if device.BoardID == b300BridgeBoard {
 		return "its board is a B300's bridge"
 	}
-	functions, counting := 0, false
+	card, functions, counting := host.CardOf(device.PCIAddress), 0, false
 	for i := range h.Devices {
 		other := &h.Devices[i]
-		if other.VirtualFunction || other.Card() == "" || other.Card() != device.Card() {
+		if other.VirtualFunction || card == "" || host.CardOf(other.PCIAddress) != card {
 			continue
 		}
 		if other.ManagesSwitches {
@@ -138,7 +138,7 @@ func bridgeSign(h *host.Host, device *host.Device) string {
 		counting = counting || slices.ContainsFunc(other.Ports, func(p host.Port) bool { return p.HasCounters && !p.CountersRefused })
 	}
 	for _, function := range h.Unattached { // One that has failed leaves the others what they were.
-		if function.InfiniBand && (&host.Identity{PCIAddress: function.Address}).Card() == device.Card() {
+		if function.InfiniBand && host.CardOf(function.Address) == card {
 			functions++
 		}
 	}

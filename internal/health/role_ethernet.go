@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -88,7 +87,7 @@ func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
 		}
 	}
 	for _, record := range found.absent() {
-		lent := slices.ContainsFunc(e.Host.Unattached, func(f host.Function) bool { return f.Address == record.PCIAddress && f.HandedOver() })
+		lent := e.function(record.PCIAddress).HandedOver()
 		if record.Role == RoleCable && record.WasActive && !lent && !e.ruleFor(record.subject()).Ignore {
 			propose(record.Socket, claim{record.PortID, record.PCIAddress, established})
 		}
@@ -98,7 +97,7 @@ func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
 		if socketOf(present) == (Socket{}) {
 			continue
 		}
-		if record := cmp.Or(present.record, &unknownPort); e.ruleFor(subjectOf(present.device, present.port)).Ignore {
+		if record := found.recordOf(present.port); e.ruleFor(subjectOf(present.device, present.port)).Ignore {
 			strength = ignored
 		} else if record.Role == RoleCable && record.WasActive {
 			strength = established

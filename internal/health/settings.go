@@ -49,10 +49,12 @@ func addSettings(cases []*portCase) {
 			if group == (kin{}) || !c.Port.Active() || c.Ignored {
 				return kin{}, ""
 			}
-			if group.network = c.Network; setting.words(c) == "" {
+			words := setting.words(c)
+			if words == "" {
 				return kin{}, ""
 			}
-			return group, setting.words(c)
+			group.network = c.Network
+			return group, words
 		}
 		usual := majorities(cases, ballot)
 		for _, c := range cases {

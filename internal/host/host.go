@@ -140,9 +140,9 @@ type Identity struct {
 // PhysicalFunction is the PCI address of the function that owns the cable.
 func (i *Identity) PhysicalFunction() string { return cmp.Or(i.Parent, i.PCIAddress) }
 
-// Card is the PCI address without its function number; empty for a software device.
-func (i *Identity) Card() string {
-	card, _, _ := strings.Cut(i.PCIAddress, ".")
+// CardOf is a PCI address without its function number; empty for a software device's.
+func CardOf(address string) string {
+	card, _, _ := strings.Cut(address, ".")
 	return card
 }
 

@@ -42,12 +42,11 @@ func (r *netdevReader) readBond(netdev *host.Netdev) {
 // keepOwnShare covers a bond that the hardware knows nothing of, as any over two cards. Each
 // member then keeps its RDMA device, whose GIDs name the bond although it has only its own cable.
 func (r *netdevReader) keepOwnShare(netdev *host.Netdev) {
-	own := host.Identity{PCIAddress: path.Base(r.resolve(r.devicePath + "/device"))}
+	own := path.Base(r.resolve(r.devicePath + "/device"))
 	apart := func(m host.BondMember) bool {
-		other := host.Identity{PCIAddress: m.PCIAddress}
-		return m.PCIAddress != "" && other != own && (other.Card() != own.Card() || r.exists(busPath+"/"+m.PCIAddress+"/infiniband"))
+		return m.PCIAddress != "" && m.PCIAddress != own && (host.CardOf(m.PCIAddress) != host.CardOf(own) || r.exists(busPath+"/"+m.PCIAddress+"/infiniband"))
 	}
-	at := slices.IndexFunc(netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == own.PCIAddress })
+	at := slices.IndexFunc(netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == own })
 	if at >= 0 && slices.ContainsFunc(netdev.Members, apart) {
 		netdev.Members, netdev.Gbps = netdev.Members[at:at+1], netdev.Members[at].Gbps
 	}

@@ -153,17 +153,12 @@ func (r *netdevReader) ethtool(members []host.BondMember) (totals []host.Counter
 		if err != nil {
 			return nil // A partial sum would look like a counter reset.
 		}
-		for line := range strings.Lines(lines) {
-			name, digits, _ := strings.Cut(strings.TrimSpace(line), " ")
-			value := parseDecimal([]byte(digits))
-			if !value.OK {
-				continue
+		for _, count := range parseCounts(lines) {
+			if _, seen := positions[count.Name]; !seen {
+				positions[count.Name] = len(totals)
+				totals = append(totals, host.Counter{Name: count.Name})
 			}
-			if _, seen := positions[name]; !seen {
-				positions[name] = len(totals)
-				totals = append(totals, host.Counter{Name: name})
-			}
-			totals[positions[name]].Value += value.Value
+			totals[positions[count.Name]].Value += count.Value
 		}
 	}
 	return totals

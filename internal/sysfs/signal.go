@@ -35,8 +35,12 @@ func (r *netdevReader) signal(netdev *host.Netdev, layer link.Layer, now time.Ti
 }
 
 // namedCounts reads a file of "name value" lines.
-func (s *source) namedCounts(path string) (counters []host.Counter) {
+func (s *source) namedCounts(path string) []host.Counter {
 	lines, _ := tree.ReadText(s.tree, path) // Most drivers have none.
+	return parseCounts(lines)
+}
+
+func parseCounts(lines string) (counters []host.Counter) {
 	for line := range strings.Lines(lines) {
 		name, digits, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if value := parseDecimal([]byte(digits)); value.OK {
