@@ -14,8 +14,14 @@ LDFLAGS   := -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION) \
              -X $(STAMP).Branch=$(BRANCH) -X $(STAMP).BuildDate=$(BUILDDATE)
 GOBUILD   := go build -trimpath -ldflags '$(LDFLAGS)'
 
-# Each suite is a build tag and a folder under test/.
+# Each suite is a build tag, which the files of its tests carry.
 SUITES    := system simulation lab fabric stack dashboards soak install slurm firsthour
+# A suite lives in the folder of its name under test/, except for these.
+FOLDER_simulation := sim
+FOLDER_dashboards := stack/dashboards
+FOLDER_soak       := system/soak
+FOLDER_slurm      := system/slurm
+FOLDER_firsthour  := install/firsthour
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .PHONY: build demo demo-page test $(SUITES:%=test-%) bench fuzz generate vet lint clean
@@ -33,9 +39,9 @@ test:
 	go test ./...
 
 $(SUITES:%=test-%): test-%:
-	go test -count=1 -timeout 30m -tags $* ./test/$*/... $(TESTFLAGS)
+	go test -count=1 -timeout 30m -tags $* ./test/$(or $(FOLDER_$*),$*/...) $(TESTFLAGS)
 
-DRAW := test/dashboards/testdata/draw
+DRAW := test/stack/dashboards/testdata/draw
 test-dashboards: $(DRAW)/node_modules
 $(DRAW)/node_modules: $(DRAW)/package-lock.json
 	npm ci --ignore-scripts --prefix $(DRAW)

@@ -1,5 +1,5 @@
 # What the probes find, said once: a port, a host, a switch, a rail, or else a path.
-# docs/blame.md explains the thresholds. test/meshsim/alerts*.go does the same in Go.
+# docs/blame.md explains the thresholds. test/sim/meshsim/alerts*.go does the same in Go.
 # An alert that sets no severity has its problem's.
 groups:
   - name: ib-paths

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/state"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 )
 
 var (

@@ -3,9 +3,12 @@ package collector
 import (
 	"strconv"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // neighborCollector says which ports have the evidence of their neighbor. What
@@ -17,8 +20,8 @@ var neighborCollector = Collector{
 
 func collectNeighbors(status *monitor.Status, out *Samples) {
 	for _, answer := range status.Gathered.Neighbors {
-		out.addPort(neighborSuccess, oneIf(answer.Gap == health.NoGap), answer.Port)
-		if answer.Gap != health.NoGap {
+		out.addPort(neighborSuccess, oneIf(answer.Gap == cable.NoGap), answer.Port)
+		if answer.Gap != cable.NoGap {
 			out.addPort(neighborMissing, 1, answer.Port, string(answer.Gap))
 		}
 	}
@@ -34,7 +37,7 @@ var fabricCollector = Collector{
 }
 
 func collectFabric(status *monitor.Status, out *Samples) {
-	sweep, verdict := status.Gathered.Sweep, status.Verdict.Fabric
+	sweep, verdict := status.Gathered.Sweep, status.Fabric
 	out.add(sweepInterval, sweep.Interval.Seconds())
 	out.add(sweepSuccess, oneIf(sweep.Current()))
 	collectPlan(status.Gathered.Plan, out)
@@ -66,15 +69,15 @@ func collectFabric(status *monitor.Status, out *Samples) {
 	}
 }
 
-func collectSubnet(subnet *health.Subnet, out *Samples) {
+func collectSubnet(subnet *graph.Subnet, out *Samples) {
 	id := subnet.ID().String()
 	out.addPort(fabricSubnet, 1, subnet.From, id)
-	for _, role := range [...]health.NodeRole{health.RoleHost, health.RoleRouter, health.RoleSwitch} {
+	for _, role := range [...]graph.NodeRole{graph.RoleHost, graph.RoleRouter, graph.RoleSwitch} {
 		out.add(fabricNodes, float64(subnet.Count(role)), id, string(role))
 	}
 	for _, manager := range subnet.Managers {
 		priority := strconv.Itoa(manager.Priority)
-		if manager.State == health.ManagerSilent {
+		if manager.State == graph.ManagerSilent {
 			priority = ""
 		}
 		node := manager.Port.Node
@@ -85,13 +88,13 @@ func collectSubnet(subnet *health.Subnet, out *Samples) {
 	}
 }
 
-func collectLinkEnd(l *health.FabricLink, end int, out *Samples) {
+func collectLinkEnd(l *fabric.Link, end int, out *Samples) {
 	named := endLabels(l, end)
 	guid, port := named[0], named[1]
 	out.add(fabricLink, 1, append(named, string(l.Ends[end].Role), l.StateName(), l.Rate.Speed.String())...)
-	for _, problem := range l.Problems {
-		if problem.Kind != health.NeighborSilent || l.Unanswered(end) {
-			out.add(fabricProblem, 1, append(named, string(problem.Kind), string(problem.Severity))...)
+	for _, found := range l.Problems {
+		if found.Kind != problem.NeighborSilent || l.Unanswered(end) {
+			out.add(fabricProblem, 1, append(named, string(found.Kind), string(found.Severity))...)
 		}
 	}
 	if l.Rate.Known() || l.State == link.Down {
@@ -120,7 +123,7 @@ func collectLinkEnd(l *health.FabricLink, end int, out *Samples) {
 }
 
 // endLabels are the values of bothEnds.
-func endLabels(l *health.FabricLink, end int) []string {
+func endLabels(l *fabric.Link, end int) []string {
 	near, far, farPort := l.Ends[end], l.Ends[1-end], ""
 	if far.GUID != 0 {
 		farPort = strconv.Itoa(far.Port)

@@ -1,14 +1,17 @@
 package collector
 
 import (
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // maxCablingSeries is how many problems of each kind have series of their own. A wrong plan can have one for every cable.
 const maxCablingSeries = 100
 
-func collectCabling(verdict *health.FabricVerdict, out *Samples) {
-	counts := map[health.Kind]int{}
+func collectCabling(verdict *fabric.Verdict, out *Samples) {
+	counts := map[problem.Kind]int{}
 	for i := range verdict.Cabling.Problems {
 		p := &verdict.Cabling.Problems[i]
 		if counts[p.Kind]++; counts[p.Kind] > maxCablingSeries {
@@ -24,23 +27,23 @@ func collectCabling(verdict *health.FabricVerdict, out *Samples) {
 			}
 		}
 	}
-	for _, kind := range health.CablingKinds() {
+	for _, kind := range cabling.Kinds() {
 		out.add(cablingProblems, float64(counts[kind]), string(kind))
 	}
 	out.add(cablingAccepted, float64(len(verdict.Cabling.Accepted)))
 }
 
-func collectPlan(plan *health.Plan, out *Samples) {
+func collectPlan(plan *cabling.Plan, out *Samples) {
 	if plan != nil {
 		out.add(planSuccess, oneIf(!plan.Stale))
 		out.add(planCables, float64(len(plan.Cables)))
 	}
 }
 
-func collectFirmware(subnet *health.Subnet, out *Samples) {
+func collectFirmware(subnet *graph.Subnet, out *Samples) {
 	type model struct {
-		role health.NodeRole
-		health.Firmware
+		role graph.NodeRole
+		graph.Firmware
 	}
 	counts := map[model]int{}
 	for _, node := range subnet.Nodes {

@@ -10,15 +10,14 @@ import (
 	"time"
 
 	"github.com/go-kit/log"
-
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/state"
-	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -60,8 +59,8 @@ func TestGoldenScrapes(t *testing.T) {
 			archive, err := tree.ReadArchive(fixture)
 			harness.Must(t, err)
 			status, err := monitor.New(monitor.Options{
-				Tree: archive, Store: state.InMemory(&health.Memory{}),
-				Allows: func(string) bool { return true }, Rules: func() []health.Rule { return nil },
+				Tree: archive, Store: state.InMemory(&state.Memory{}),
+				Allows: func(string) bool { return true }, Rules: func() []config.Rule { return nil },
 				Origin: monitor.Origin{Taken: time.Unix(1_800_000_000, 0)}, Logger: log.NewNopLogger(),
 			}).Refresh(t.Context())
 			harness.Must(t, err)

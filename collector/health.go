@@ -1,8 +1,9 @@
 package collector
 
 import (
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 var (
@@ -31,12 +32,12 @@ func collectHealth(status *monitor.Status, out *Samples) {
 			out.addPort(expectedRate, port.Expected.Rate.BytesPerSecond(), port.ID)
 			out.addPort(expectedSource, 1, port.ID, string(port.Expected.Source))
 		}
-		if neighbor := port.Neighbor; neighbor != (health.Neighbor{}) {
+		if neighbor := port.Neighbor; neighbor != (link.Neighbor{}) {
 			out.addPort(neighborInfo, 1, port.ID, neighbor.Name, neighbor.ID(), neighbor.PortLabel())
 		}
 	}
 	for _, at := range verdict.Side {
-		out.addPort(maxSeverity, 1, at, string(health.Warning))
+		out.addPort(maxSeverity, 1, at, string(problem.Warning))
 	}
 	collectSwitches(verdict, out)
 	for _, problem := range verdict.Problems {

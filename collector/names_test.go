@@ -8,7 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 func TestHardwareNames(t *testing.T) {

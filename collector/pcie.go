@@ -1,9 +1,9 @@
 package collector
 
 import (
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
 var (
@@ -42,7 +42,7 @@ func collectPCIe(status *monitor.Status, out *Samples) {
 			}
 			out.add(pcieErrors, float64(total.Count), device.Name, total.Severity, end)
 		}
-		path := health.JudgePCIe(status.Host, device)
+		path := node.JudgePCIe(status.Host, device)
 		if path.Current == 0 {
 			continue
 		}

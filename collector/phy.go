@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/phy"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 )
 
 var phyCollector = Collector{
@@ -16,8 +17,8 @@ var phyCollector = Collector{
 
 func collectPHY(status *monitor.Status, out *Samples) {
 	for _, answer := range status.Gathered.PHY {
-		out.addPort(phySuccess, oneIf(answer.Gap == health.NoGap), answer.Port, answer.Member)
-		if answer.Gap != health.NoGap {
+		out.addPort(phySuccess, oneIf(answer.Gap == cable.NoGap), answer.Port, answer.Member)
+		if answer.Gap != cable.NoGap {
 			out.addPort(phyMissing, 1, answer.Port, answer.Member, string(answer.Gap))
 		}
 		if answer.Reading != nil {
@@ -33,9 +34,9 @@ func collectPHY(status *monitor.Status, out *Samples) {
 	}
 }
 
-func collectSwitchGaps(subnet *health.Subnet, out *Samples) {
+func collectSwitchGaps(subnet *graph.Subnet, out *Samples) {
 	for _, node := range subnet.Nodes {
-		if node.PHYGap != health.NoGap {
+		if node.PHYGap != cable.NoGap {
 			out.add(fabricPHYMissing, 1, node.GUID.String(), node.Name, string(node.PHYGap))
 		}
 	}

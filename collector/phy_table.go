@@ -1,6 +1,8 @@
 package collector
 
-import "github.com/ib-exporter/ib_exporter/internal/phy"
+import (
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
+)
 
 // phyMetrics are the physical layer's, for host ports or for switch ports.
 type phyMetrics struct {

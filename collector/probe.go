@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 var probeCollector = Collector{
@@ -22,8 +21,8 @@ var probeCollector = Collector{
 func collectProbes(status *monitor.Status, out *Samples) {
 	view := status.Verdict.Probes
 	out.add(probeInhibited, oneIf(view.Inhibited))
-	out.add(probeInterval, view.Interval.Seconds(), string(measure.Bandwidth))
-	out.add(probeInterval, view.LatencyInterval.Seconds(), string(measure.Latency))
+	out.add(probeInterval, view.Interval.Seconds(), string(probe.Bandwidth))
+	out.add(probeInterval, view.LatencyInterval.Seconds(), string(probe.Latency))
 	out.add(probePeers, float64(view.Peers))
 	out.add(probeSelfListed, oneIf(view.Entry != ""))
 	out.add(probePeersDown, float64(view.Unreached.Down))
@@ -32,7 +31,7 @@ func collectProbes(status *monitor.Status, out *Samples) {
 		out.add(probeDiscoveryFailures, float64(source.Failures), source.Type)
 		out.add(probeDiscoverySuccess, oneIf(!source.Failing), source.Type)
 	}
-	series, blames := probeSeries{out: out, labels: []string{string(view.Transport)}}, health.WorstBlames(view.Blames)
+	series, blames := probeSeries{out: out, labels: []string{string(view.Transport)}}, probe.WorstBlames(view.Blames)
 	for i := range view.Ports {
 		series.addPortView(&view.Ports[i], blames)
 	}
@@ -60,19 +59,19 @@ func (s probeSeries) addKnown(metric *Metric, value float64, more ...string) {
 	}
 }
 
-func (s probeSeries) addTime(metric *Metric, when time.Time, kind measure.Kind) {
+func (s probeSeries) addTime(metric *Metric, when time.Time, kind probe.Kind) {
 	if !when.IsZero() {
 		s.add(metric, timestamp(when), string(kind))
 	}
 }
 
-func (s probeSeries) addPortView(port *health.ProbedPort, blames []health.Blame) {
+func (s probeSeries) addPortView(port *probe.Port, blames []probe.Blame) {
 	s.port = port.ID
 	s.add(probePartners, float64(port.Partners))
 	s.add(probeCallers, float64(port.Callers))
 	s.add(probeMates, float64(port.Mates), port.Rail, port.Switch)
 	s.addKnown(probeNeverReached, float64(port.Strangers), port.Rail)
-	if slices.ContainsFunc(blames, func(blame health.Blame) bool { return blame.Port == port.ID && blame.SwitchInDoubt }) {
+	if slices.ContainsFunc(blames, func(blame probe.Blame) bool { return blame.Port == port.ID && blame.SwitchInDoubt }) {
 		s.add(probeSwitchInDoubt, 1, port.Rail)
 	}
 	s.add(probePortBusy, oneIf(port.Busy))
@@ -82,13 +81,13 @@ func (s probeSeries) addPortView(port *health.ProbedPort, blames []health.Blame)
 	s.addKnown(probeConfirmedBandwidth, port.ConfirmedRead, "read")
 	s.addKnown(probeBurst, port.BurstWrite, "write")
 	s.addKnown(probeBurst, port.BurstRead, "read")
-	s.addTime(probeLastAttempt, port.Bandwidth.Attempted, measure.Bandwidth)
-	s.addTime(probeLastAttempt, port.Latency.Attempted, measure.Latency)
-	s.addTime(probeLastMeasured, port.Bandwidth.Measured, measure.Bandwidth)
-	s.addTime(probeLastMeasured, port.Latency.Measured, measure.Latency)
+	s.addTime(probeLastAttempt, port.Bandwidth.Attempted, probe.Bandwidth)
+	s.addTime(probeLastAttempt, port.Latency.Attempted, probe.Latency)
+	s.addTime(probeLastMeasured, port.Bandwidth.Measured, probe.Bandwidth)
+	s.addTime(probeLastMeasured, port.Latency.Measured, probe.Latency)
 }
 
-func (s probeSeries) addPath(path *health.Path) {
+func (s probeSeries) addPath(path *probe.Path) {
 	s.port, s.labels = path.Port, slices.Concat(s.labels, []string{path.Peer, path.PeerPort.Device, portLabel(path.PeerPort)})
 	s.add(probePathBad, oneIf(path.Bad))
 	if path.Bad {
@@ -99,20 +98,20 @@ func (s probeSeries) addPath(path *health.Path) {
 		s.add(probeBadPathInfo, 1, path.Rail, state, path.Switch, path.PeerSwitch, min(path.Switch, path.PeerSwitch))
 	}
 	s.addKnown(probeExpectedBandwidth, path.Ceiling)
-	s.addOutcome(&path.Bandwidth, measure.Bandwidth)
-	s.addOutcome(&path.Latency, measure.Latency)
+	s.addOutcome(&path.Bandwidth, probe.Bandwidth)
+	s.addOutcome(&path.Latency, probe.Latency)
 	s.addOperation(path.Bandwidth.Result.Write, path.Latency.Result.Write, "write")
 	s.addOperation(path.Bandwidth.Result.Read, path.Latency.Result.Read, "read")
 }
 
-func (s probeSeries) addOutcome(latest *health.PathResult, kind measure.Kind) {
+func (s probeSeries) addOutcome(latest *probe.PathResult, kind probe.Kind) {
 	if !latest.LastRun.IsZero() {
 		s.add(probeSuccess, oneIf(latest.Succeeded()), string(kind))
 	}
 	s.addTime(probeLastSuccess, latest.LastSuccess, kind)
 }
 
-func (s probeSeries) addOperation(bandwidth, latency measure.Sample, op string) {
+func (s probeSeries) addOperation(bandwidth, latency probe.Sample, op string) {
 	s.addKnown(probeBandwidth, bandwidth.BytesPerSecond, op)
 	s.addKnown(probeLatencyMedian, latency.Median.Seconds(), op)
 	s.addKnown(probeLatencyP99, latency.P99.Seconds(), op)
@@ -120,14 +119,14 @@ func (s probeSeries) addOperation(bandwidth, latency measure.Sample, op string) 
 
 // addCounts starts runs at 0 for every port. Failures and skips appear with
 // their first count, since all reasons together would double a node's series.
-func (s probeSeries) addCounts(view *health.Probes) {
-	runs := map[host.PortID]map[measure.Kind]uint64{}
+func (s probeSeries) addCounts(view *probe.Evidence) {
+	runs := map[host.PortID]map[probe.Kind]uint64{}
 	for _, port := range view.Ports {
-		runs[port.ID] = map[measure.Kind]uint64{}
+		runs[port.ID] = map[probe.Kind]uint64{}
 	}
 	for _, count := range view.Counts {
 		if s.port = count.Port; runs[s.port] == nil {
-			runs[s.port] = map[measure.Kind]uint64{}
+			runs[s.port] = map[probe.Kind]uint64{}
 		}
 		switch {
 		case count.Reason == "":
@@ -140,10 +139,10 @@ func (s probeSeries) addCounts(view *health.Probes) {
 		runs[s.port][count.Kind] += count.Total
 	}
 	for _, s.port = range slices.SortedFunc(maps.Keys(runs), host.PortID.Compare) {
-		s.add(probeRuns, float64(runs[s.port][measure.Bandwidth]), string(measure.Bandwidth))
-		s.add(probeRuns, float64(runs[s.port][measure.Latency]), string(measure.Latency))
-		if bursts, wanted := runs[s.port][measure.Burst]; wanted {
-			s.add(probeRuns, float64(bursts), string(measure.Burst))
+		s.add(probeRuns, float64(runs[s.port][probe.Bandwidth]), string(probe.Bandwidth))
+		s.add(probeRuns, float64(runs[s.port][probe.Latency]), string(probe.Latency))
+		if bursts, wanted := runs[s.port][probe.Burst]; wanted {
+			s.add(probeRuns, float64(bursts), string(probe.Burst))
 		}
 	}
 }

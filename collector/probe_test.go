@@ -9,10 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -56,32 +56,32 @@ ib_probe_switch_in_doubt{PORT,rail="r"} 1
 
 func TestProbeSeries(t *testing.T) {
 	port, earlier, later := host.PortID{Device: "mlx5_0", Number: 1}, time.UnixMilli(1000_500), time.Unix(2000, 0)
-	view := health.Probes{
-		Transport: measure.RDMA, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, Peers: 8, Entry: "gpu1:19316",
-		Ports: []health.ProbedPort{{
+	view := probe.Evidence{
+		Transport: probe.RDMA, Interval: 15 * time.Minute, LatencyInterval: 30 * time.Second, Peers: 8, Entry: "gpu1:19316",
+		Ports: []probe.Port{{
 			ID: port, Partners: 1, Callers: 2, Busy: true, BestWrite: 49e9, BestRead: 47.5e9,
 			Rail: "r", Switch: "b", Mates: 31, Strangers: 5, BurstWrite: 44e9, ConfirmedRead: 48e9,
-			Bandwidth: health.ProbeActivity{Measured: earlier, Attempted: later},
+			Bandwidth: probe.Activity{Measured: earlier, Attempted: later},
 		}},
-		Paths: []health.Path{{
+		Paths: []probe.Path{{
 			Port: port, Peer: "gpu2", PeerPort: host.PortID{Device: "mlx5_4", Number: 2}, Ceiling: 50e9, Bad: true, Rail: "r", Switch: "b", PeerSwitch: "a",
-			Bandwidth: health.PathResult{
-				Result:  measure.Result{Write: measure.Sample{BytesPerSecond: 48e9}, Read: measure.Sample{BytesPerSecond: 47e9}},
-				LastRun: earlier, LastSuccess: earlier, Reason: measure.Busy,
+			Bandwidth: probe.PathResult{
+				Result:  probe.Result{Write: probe.Sample{BytesPerSecond: 48e9}, Read: probe.Sample{BytesPerSecond: 47e9}},
+				LastRun: earlier, LastSuccess: earlier, Reason: probe.Busy,
 			},
-			Latency: health.PathResult{LastRun: later, LastSuccess: earlier, Reason: measure.Unreachable, Grade: health.GradeUnreachable},
+			Latency: probe.PathResult{LastRun: later, LastSuccess: earlier, Reason: probe.Unreachable, Grade: probe.GradeUnreachable},
 		}},
-		Blames: []health.Blame{{Port: port, SwitchInDoubt: true}},
-		Counts: []health.ProbeCount{
-			{Port: port, Kind: measure.Burst, Total: 4},
-			{Port: port, Kind: measure.Bandwidth, Reason: measure.Busy, Total: 3},
-			{Port: port, Kind: measure.Latency, Total: 7},
-			{Port: port, Kind: measure.Latency, Reason: measure.Unreachable, Total: 2},
+		Blames: []probe.Blame{{Port: port, SwitchInDoubt: true}},
+		Counts: []probe.Count{
+			{Port: port, Kind: probe.Burst, Total: 4},
+			{Port: port, Kind: probe.Bandwidth, Reason: probe.Busy, Total: 3},
+			{Port: port, Kind: probe.Latency, Total: 7},
+			{Port: port, Kind: probe.Latency, Reason: probe.Unreachable, Total: 2},
 		},
 	}
 	var samples Samples
-	view.PeerSources, view.Unreached.Down = []health.PeerSource{{Type: "dns", Failures: 4, Failing: true}}, 2
-	collectProbes(&monitor.Status{Verdict: health.Verdict{Probes: &view}}, &samples)
+	view.PeerSources, view.Unreached.Down = []probe.PeerSource{{Type: "dns", Failures: 4, Failing: true}}, 2
+	collectProbes(&monitor.Status{Verdict: node.Verdict{Probes: &view}}, &samples)
 	families, err := samples.Gather()
 	harness.Must(t, err)
 	if problems, err := promlint.NewWithMetricFamilies(families).Lint(); err != nil || len(problems) > 0 {

@@ -1,8 +1,8 @@
 package collector
 
 import (
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
 var (
@@ -15,8 +15,8 @@ var (
 func collectReadiness(status *monitor.Status, out *Samples) {
 	for device, port := range status.Host.Ports() {
 		if port.State.OK {
-			out.addPort(verbsReady, oneIf(health.VerbsObstacle(status.Host, device, port) == ""), port.ID)
-			out.addPort(rdmacmReady, oneIf(health.RDMACMObstacle(status.Host, device, port) == ""), port.ID)
+			out.addPort(verbsReady, oneIf(node.VerbsObstacle(status.Host, device, port) == ""), port.ID)
+			out.addPort(rdmacmReady, oneIf(node.RDMACMObstacle(status.Host, device, port) == ""), port.ID)
 		}
 	}
 }

@@ -8,10 +8,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 // Each scrape reuses the memory of the last, and checks only what has changed.
@@ -41,18 +44,18 @@ func TestASeriesThatComesTwiceCostsOnlyItself(t *testing.T) {
 }
 
 func TestTheSuccessOfASourceIsTrue(t *testing.T) {
-	subnet := func(complete bool) []*health.Subnet { return []*health.Subnet{{Complete: complete}} }
+	subnet := func(complete bool) []*graph.Subnet { return []*graph.Subnet{{Complete: complete}} }
 	for name, test := range map[string]struct {
 		status monitor.Status
 		want   []float64
 	}{
 		"no source":       {monitor.Status{}, nil},
-		"no sweep yet":    {monitor.Status{Gathered: health.Gathered{Sweep: &health.Sweep{}}}, []float64{0}},
-		"a whole sweep":   {monitor.Status{Gathered: health.Gathered{Sweep: &health.Sweep{Subnets: subnet(true)}}}, []float64{1}},
-		"a partial one":   {monitor.Status{Gathered: health.Gathered{Sweep: &health.Sweep{Subnets: subnet(false)}}}, []float64{0}},
-		"a failed one":    {monitor.Status{Gathered: health.Gathered{Sweep: &health.Sweep{Subnets: subnet(true), Superseded: true}}}, []float64{0}},
-		"working probes":  {monitor.Status{Verdict: health.Verdict{Probes: &health.Probes{}}}, []float64{1}},
-		"a refused token": {monitor.Status{Verdict: health.Verdict{Probes: &health.Probes{Unreached: health.UnreachedPeers{Refusing: 1}}}}, []float64{0}},
+		"no sweep yet":    {monitor.Status{Gathered: monitor.Gathered{Evidence: fabric.Evidence{Sweep: &graph.Sweep{}}}}, []float64{0}},
+		"a whole sweep":   {monitor.Status{Gathered: monitor.Gathered{Evidence: fabric.Evidence{Sweep: &graph.Sweep{Subnets: subnet(true)}}}}, []float64{1}},
+		"a partial one":   {monitor.Status{Gathered: monitor.Gathered{Evidence: fabric.Evidence{Sweep: &graph.Sweep{Subnets: subnet(false)}}}}, []float64{0}},
+		"a failed one":    {monitor.Status{Gathered: monitor.Gathered{Evidence: fabric.Evidence{Sweep: &graph.Sweep{Subnets: subnet(true), Superseded: true}}}}, []float64{0}},
+		"working probes":  {monitor.Status{Verdict: node.Verdict{Probes: &probe.Evidence{}}}, []float64{1}},
+		"a refused token": {monitor.Status{Verdict: node.Verdict{Probes: &probe.Evidence{Unreached: probe.UnreachedPeers{Refusing: 1}}}}, []float64{0}},
 	} {
 		var samples Samples
 		var got []float64

@@ -8,7 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/phy"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 )
 
 var (

@@ -3,9 +3,11 @@ package collector
 import (
 	"slices"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 var (
@@ -20,14 +22,14 @@ var (
 		Name: "lldp", collect: func(*monitor.Status, *Samples) {},
 		on: func(status *monitor.Status) bool { return status.Gathered.LLDP != nil },
 		succeeded: func(status *monitor.Status) bool {
-			return !slices.ContainsFunc(status.Gathered.LLDP, func(answer health.LLDPAnswer) bool { return answer.Error != "" })
+			return !slices.ContainsFunc(status.Gathered.LLDP, func(answer node.LLDPAnswer) bool { return answer.Error != "" })
 		},
 	}
 )
 
 // collectSwitches gives TCP probes that no RDMA port carries the switch of their host, without a port.
-func collectSwitches(verdict *health.Verdict, out *Samples) {
-	add := func(id host.PortID, rail string, switches health.Switches) {
+func collectSwitches(verdict *node.Verdict, out *Samples) {
+	add := func(id host.PortID, rail string, switches link.Switches) {
 		if believed := switches.Switch(); believed.ID != "" {
 			out.addPort(portSwitch, 1, id, believed.Name, believed.ID, string(believed.Source))
 		}
@@ -40,7 +42,7 @@ func collectSwitches(verdict *health.Verdict, out *Samples) {
 			add(port.ID, port.Rail, port.Switches)
 		}
 	}
-	if verdict.Probes != nil && slices.ContainsFunc(verdict.Probes.Ports, func(port health.ProbedPort) bool { return port.ID == host.PortID{} }) {
+	if verdict.Probes != nil && slices.ContainsFunc(verdict.Probes.Ports, func(port probe.Port) bool { return port.ID == host.PortID{} }) {
 		add(host.PortID{}, "", verdict.HostSwitches)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 const runbookURL = "https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md"
@@ -24,7 +24,7 @@ type rule struct {
 }
 
 // severity is the usual one. An alert that sets none has its problem's, which is a warning only on a side port.
-func (r rule) severity() string { return cmp.Or(r.Labels["severity"], string(health.Critical)) }
+func (r rule) severity() string { return cmp.Or(r.Labels["severity"], string(problem.Critical)) }
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -57,7 +57,7 @@ func alerts(t *testing.T) []rule {
 
 func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {
 	all := alerts(t)
-	for problem := range health.Definitions() {
+	for problem := range problem.Definitions() {
 		for page, alert := range map[string]string{"problems.md": problem.Alert, "fabric.md": problem.FabricAlert} {
 			if alert == "" {
 				continue

@@ -8,12 +8,12 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/process/worker"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
-	"github.com/ib-exporter/ib_exporter/internal/worker"
 )
 
 type checkFlags struct {
@@ -37,7 +37,7 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 		case err != nil && render.Format(*f.format) == render.Condition:
 			fmt.Fprint(env.stdout, render.ConditionLine(err.Error()))
 		case err != nil && f.quiet:
-			fmt.Fprint(env.stdout, render.OneLine(health.LevelUnknown, err.Error()))
+			fmt.Fprint(env.stdout, render.OneLine(problem.LevelUnknown, err.Error()))
 		}
 		return code, err
 	}}

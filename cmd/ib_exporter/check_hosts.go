@@ -11,11 +11,11 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/config"
 
-	"github.com/ib-exporter/ib_exporter/internal/discovery"
-	"github.com/ib-exporter/ib_exporter/internal/httpclient"
+	"github.com/ib-exporter/ib_exporter/internal/hostlist"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/web/httpclient"
 )
 
 const (
@@ -49,7 +49,7 @@ func (f *fleetFlags) wanted() bool { return len(f.lists) > 0 }
 
 // prepare checks the flags and sets up the client. It contacts no one.
 func (f *fleetFlags) prepare() (addresses []string, err error) {
-	addresses, err = discovery.ParseHosts(defaultWebPort, f.lists...)
+	addresses, err = hostlist.ParseHosts(defaultWebPort, f.lists...)
 	if err != nil {
 		return nil, fmt.Errorf("--hosts: %w", err)
 	}

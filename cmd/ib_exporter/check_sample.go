@@ -7,8 +7,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/report"
-	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 )
 
 const (

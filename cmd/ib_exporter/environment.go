@@ -12,13 +12,14 @@ import (
 	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/collector"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/config"
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/process/worker"
 	"github.com/ib-exporter/ib_exporter/internal/render"
-	"github.com/ib-exporter/ib_exporter/internal/tree"
-	"github.com/ib-exporter/ib_exporter/internal/worker"
 )
 
 // environment is the flags that every command takes, and what follows from them.
@@ -44,7 +45,7 @@ func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *en
 	app.Flag("config.check", "Check the flags and the files that they name, contact no one, and exit.").BoolVar(&env.checkOnly)
 	app.Flag("state.file", "Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.host.StatePath)
 	app.Flag("health.boot-grace", "For how long after boot a down or missing port is not a problem.").Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
-	app.Flag("health.error-window", "Over how long a link's errors and retries are judged.").Default(health.DefaultErrorWindow.String()).
+	app.Flag("health.error-window", "Over how long a link's errors and retries are judged.").Default(cable.DefaultErrorWindow.String()).
 		Action(env.checkErrorWindow).DurationVar(&env.host.ErrorWindow)
 	app.Flag("node.name", "This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.host.NodeName)
 	app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&env.logLevel, "debug", "info", "warn", "error")
@@ -103,12 +104,12 @@ func (e *environment) warnOfWildcards() {
 func (e *environment) machineOptions() machine.Options {
 	options := e.host
 	options.Allows, options.Logger = e.allows, e.logger
-	options.Tree = tree.Options{KeepStatistic: collector.ServesStatistic, VerbsObstacle: probe.Ready}
+	options.Tree = tree.Options{KeepStatistic: collector.ServesStatistic, VerbsObstacle: engine.Ready}
 	return options
 }
 
 // write prints a report, and returns the exit code of its level.
-func (e *environment) write(level health.Level, report render.Report, format string) (int, error) {
+func (e *environment) write(level problem.Level, report render.Report, format string) (int, error) {
 	return level.ExitCode(), render.Write(e.stdout, report, render.StyleFor(e.stdout, render.Format(format)))
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // exitCodes names a convention for a verdict's exit code.
@@ -30,15 +30,15 @@ func exitCodesIn(args []string) exitCodes {
 	return nagiosCodes
 }
 
-// translate converts the exit code of a health.Level to this convention.
+// translate converts the exit code of a problem.Level to this convention.
 func (c exitCodes) translate(code int) int {
 	if c == nagiosCodes {
 		return code
 	}
 	switch code {
-	case health.LevelOK.ExitCode(), health.LevelWarning.ExitCode():
+	case problem.LevelOK.ExitCode(), problem.LevelWarning.ExitCode():
 		return 0
-	case health.LevelCritical.ExitCode():
+	case problem.LevelCritical.ExitCode():
 		return 1
 	default:
 		return 2

@@ -6,7 +6,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric/listing"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 )
 
 func addFabricCommand(app *kingpin.Application, env *environment) command {

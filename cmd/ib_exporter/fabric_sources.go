@@ -8,21 +8,21 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/plan"
-	"github.com/ib-exporter/ib_exporter/internal/jobs"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
-	"github.com/ib-exporter/ib_exporter/internal/mad"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/sweep"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
+	"github.com/ib-exporter/ib_exporter/internal/source/jobs"
 )
 
 // accessFlags say how to send management datagrams. The sources that do share the local ports and the names.
 type accessFlags struct {
-	fabric.Access
+	sweep.Access
 	phy       phyFlags
 	sweeps    bool
 	namesPath string
-	names     atomic.Pointer[fabric.Names]
+	names     atomic.Pointer[sweep.Names]
 	// inhibit is nil without --probe.inhibit-dir.
 	inhibit *jobs.Dir
 }
@@ -47,16 +47,16 @@ func (f *accessFlags) load(m *machine.Machine) error {
 	if err := f.phy.validate(); err != nil {
 		return err
 	}
-	f.Ports, f.Names = &mad.Library{}, func() fabric.Names { return *f.names.Load() }
+	f.Ports, f.Names = &mad.Library{}, func() sweep.Names { return *f.names.Load() }
 	if m.Replay {
-		f.Ports = fabric.NoPorts{Err: errors.New("--path.sysfs is a snapshot, which has no fabric to query")}
+		f.Ports = sweep.NoPorts{Err: errors.New("--path.sysfs is a snapshot, which has no fabric to query")}
 	}
 	return f.readNames()
 }
 
 // readNames leaves the names in force when the file is bad.
 func (f *accessFlags) readNames() error {
-	names, err := fabric.ReadNames(f.namesPath)
+	names, err := sweep.ReadNames(f.namesPath)
 	if err == nil {
 		f.names.Store(&names)
 	}
@@ -69,12 +69,12 @@ func addNeighborFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 		if !*wanted {
 			return nil, nil
 		}
-		return fabric.NewNeighbors(access.Access, m, env.logger), nil
+		return sweep.NewNeighbors(access.Access, m, env.logger), nil
 	}
 }
 
 func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
-	sweeper := &fabric.Sweeper{Counters: true, Interval: time.Minute}
+	sweeper := &sweep.Sweeper{Counters: true, Interval: time.Minute}
 	access.sweeps = true
 	if clause.FullCommand() == "fabric" {
 		clause.Flag("counters", "Read the counters of switch ports too, and show links that have counted errors.").Default("false").BoolVar(&sweeper.Counters)
@@ -91,15 +91,15 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	firmware := clause.Flag("fabric.firmware", "Ask NVIDIA switches and adapters for their firmware, to find drift (on by default).").Default("true").Bool()
 	return func(env *environment, m *machine.Machine) (_ monitor.Source, err error) {
 		if *firmware {
-			sweeper.Firmware = &fabric.FirmwareReader{}
+			sweeper.Firmware = &sweep.FirmwareReader{}
 		}
 		if sweeper.Interval <= 0 {
 			return nil, errors.New("--fabric.interval must be above zero")
 		}
-		if sweeper.From, err = parseEach("--fabric.port", *ports, fabric.ParsePort); err != nil {
+		if sweeper.From, err = parseEach("--fabric.port", *ports, sweep.ParsePort); err != nil {
 			return nil, err
 		}
-		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, fabric.ParseExpectation); err != nil || !access.sweeps {
+		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, sweep.ParseExpectation); err != nil || !access.sweeps {
 			return nil, err
 		}
 		sweeper.Access, sweeper.Host, sweeper.Logger, sweeper.PHY = access.Access, m, env.logger, access.phy.forSweep()

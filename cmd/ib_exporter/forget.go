@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/jobs"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/source/jobs"
 )
 
 // addJobFlags adds --probe.inhibit-dir. Its opener stores the directory in access, where the mesh,

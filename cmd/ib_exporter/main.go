@@ -14,9 +14,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/version"
 
-	_ "github.com/ib-exporter/ib_exporter/internal/descriptors" // This package's check must run before any file is opened.
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/worker"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	_ "github.com/ib-exporter/ib_exporter/internal/process/descriptors" // This package's check must run before any file is opened.
+	"github.com/ib-exporter/ib_exporter/internal/process/worker"
 )
 
 // command is one subcommand.
@@ -26,7 +26,7 @@ type command struct {
 	run func(ctx context.Context) (int, error)
 	// validate, if set, checks the command's own flags for --config.check. It contacts no one.
 	validate func(*environment) error
-	// givesVerdict is true when the exit code is a health.Level's. An error then
+	// givesVerdict is true when the exit code is a problem.Level's. An error then
 	// exits with "could not tell", lest a typing mistake read as a warning.
 	givesVerdict bool
 	// readsDevices runs it in a worker process, so that it returns even if a read never does.
@@ -80,7 +80,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintln(stderr, "ib_exporter: error:", err)
 	if chosen.givesVerdict || codes == npdCodes {
-		return codes.translate(health.LevelUnknown.ExitCode())
+		return codes.translate(problem.LevelUnknown.ExitCode())
 	}
 	return 1
 }

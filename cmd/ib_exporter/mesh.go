@@ -8,13 +8,13 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/discovery"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
-	"github.com/ib-exporter/ib_exporter/internal/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
-	"github.com/ib-exporter/ib_exporter/internal/probe"
-	"github.com/ib-exporter/ib_exporter/internal/probing"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/discovery"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+	"github.com/ib-exporter/ib_exporter/internal/source/probing"
 )
 
 // meshFlags say whom to probe and when.
@@ -63,8 +63,8 @@ func (f *meshFlags) checkSettings() error {
 		return fmt.Errorf("--probe.latency-interval must be more than 0 and at most %s", mesh.MaxInterval)
 	case !(s.BusyPackets >= 0):
 		return errors.New("--probe.busy-packets must be 0 or more")
-	case s.BurstSize != 0 && (s.BurstSize < probe.MinBurst || s.BurstSize > probe.MaxMessage):
-		return fmt.Errorf("--probe.burst-size must be 0, or from %d to %d", probe.MinBurst, probe.MaxMessage)
+	case s.BurstSize != 0 && (s.BurstSize < engine.MinBurst || s.BurstSize > engine.MaxMessage):
+		return fmt.Errorf("--probe.burst-size must be 0, or from %d to %d", engine.MinBurst, engine.MaxMessage)
 	case s.SwitchHosts < 0 || s.SwitchHosts == 1:
 		return errors.New("--probe.switch-hosts must be 2 or more")
 	default:

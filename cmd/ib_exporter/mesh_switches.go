@@ -5,10 +5,10 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/lldp"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/topology"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/source/lldp"
+	"github.com/ib-exporter/ib_exporter/internal/source/topology"
 )
 
 func addLLDPFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {

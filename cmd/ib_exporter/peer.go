@@ -10,9 +10,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log/level"
 
-	"github.com/ib-exporter/ib_exporter/internal/measure"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
 // peerFlags say how to reach other exporters and what to measure. serve and probe share them.
@@ -27,7 +27,7 @@ type peerFlags struct {
 
 func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 	f := &peerFlags{
-		gidIndex:     numberFlag{name: "a GID index", value: probe.AutomaticGID, max: math.MaxUint8},
+		gidIndex:     numberFlag{name: "a GID index", value: engine.AutomaticGID, max: math.MaxUint8},
 		serviceLevel: numberFlag{name: "a service level", max: 15},
 		trafficClass: numberFlag{name: "a traffic class", max: math.MaxUint8},
 		pkey:         numberFlag{name: "a P_Key", max: math.MaxUint16},
@@ -39,11 +39,11 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 	clause.Flag("probe.tls.config.file", "A tls_config block for calling peers. The default is the responder's certificate and client CA.").
 		PlaceHolder("FILE").StringVar(&f.files.TLSConfig)
 	clause.Flag("probe.transport", "What to measure: rdma, or tcp for the IP path to the peer's address.").
-		Default(string(measure.RDMA)).EnumVar(&f.transport, string(measure.RDMA), string(measure.TCP))
-	clause.Flag("probe.duration", "The timed part of one bandwidth operation, up to "+probe.MaxDuration.String()+".").
+		Default(string(probe.RDMA)).EnumVar(&f.transport, string(probe.RDMA), string(probe.TCP))
+	clause.Flag("probe.duration", "The timed part of one bandwidth operation, up to "+engine.MaxDuration.String()+".").
 		Default("100ms").DurationVar(&f.duration)
 	clause.Flag("probe.message-size", "The size in bytes to which the messages of a bandwidth probe grow.").
-		Default(strconv.Itoa(probe.MaxMessage)).IntVar(&f.messageSize)
+		Default(strconv.Itoa(engine.MaxMessage)).IntVar(&f.messageSize)
 	clause.Flag("probe.gid-index", "The GID to use. By default the two ends choose their closest RoCE v2 addresses.").PlaceHolder("N").SetValue(&f.gidIndex)
 	clause.Flag("probe.service-level", "The service level of probes.").Default("0").SetValue(&f.serviceLevel)
 	clause.Flag("probe.traffic-class", "The traffic class of probes: DSCP times 4, plus the ECN bits.").Default("0").SetValue(&f.trafficClass)
@@ -76,10 +76,10 @@ func (f *peerFlags) newClient(env *environment) (*peer.Client, error) {
 	if f.duration <= 0 {
 		return nil, errors.New("--probe.duration must be more than 0")
 	}
-	asked := probe.Spec{Duration: f.duration, MessageSize: f.messageSize}
+	asked := engine.Spec{Duration: f.duration, MessageSize: f.messageSize}
 	spec := asked.Capped()
 	if spec.MessageSize != asked.MessageSize {
-		return nil, fmt.Errorf("--probe.message-size must be from %d to %d", probe.MinMessage, probe.MaxMessage)
+		return nil, fmt.Errorf("--probe.message-size must be from %d to %d", engine.MinMessage, engine.MaxMessage)
 	}
 	if spec.Duration != asked.Duration {
 		_ = level.Warn(env.logger).Log("msg", "Responders do not grant this --probe.duration", "asked", asked.Duration, "using", spec.Duration)
@@ -88,12 +88,12 @@ func (f *peerFlags) newClient(env *environment) (*peer.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := probe.NewEngine(probe.Addressing{
+	engine := engine.NewEngine(engine.Addressing{
 		GIDIndex: f.gidIndex.value, PKey: uint16(f.pkey.value),
 		ServiceLevel: uint8(f.serviceLevel.value), TrafficClass: uint8(f.trafficClass.value),
 	})
 	return &peer.Client{
 		Credentials: credentials, Engine: engine,
-		Transport: measure.Transport(f.transport), Duration: spec.Duration, MessageSize: spec.MessageSize,
+		Transport: probe.Transport(f.transport), Duration: spec.Duration, MessageSize: spec.MessageSize,
 	}, nil
 }

@@ -7,12 +7,12 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/ethtool"
-	"github.com/ib-exporter/ib_exporter/internal/fabric"
-	"github.com/ib-exporter/ib_exporter/internal/fwctl"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/sweep"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
-	"github.com/ib-exporter/ib_exporter/internal/phy/local"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/ethtool"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/fwctl"
+	"github.com/ib-exporter/ib_exporter/internal/source/physical"
 )
 
 // phyFlags are shared by the host's source and the sweep.
@@ -29,7 +29,7 @@ func (f *phyFlags) add(clause *kingpin.CmdClause) {
 	if clause.FullCommand() == "serve" {
 		clause.Flag("phy.interval", "Time between readings of a port's physical layer.").Default("1m").DurationVar(&f.interval)
 	}
-	if f.budget = fabric.MinPHYBudget; clause.FullCommand() != "check" {
+	if f.budget = sweep.MinPHYBudget; clause.FullCommand() != "check" {
 		clause.Flag("phy.sweep-budget", "The most register queries that one sweep sends to switches. A port takes up to 10.").Default("20000").IntVar(&f.budget)
 	}
 }
@@ -38,21 +38,21 @@ func (f *phyFlags) validate() error {
 	if f.interval < time.Second {
 		return errors.New("--phy.interval must be at least 1s")
 	}
-	if f.budget < fabric.MinPHYBudget {
-		return fmt.Errorf("--phy.sweep-budget must be at least %d", fabric.MinPHYBudget)
+	if f.budget < sweep.MinPHYBudget {
+		return fmt.Errorf("--phy.sweep-budget must be at least %d", sweep.MinPHYBudget)
 	}
 	return nil
 }
 
-func (f *phyFlags) forSweep() *fabric.SwitchPHY {
+func (f *phyFlags) forSweep() *sweep.SwitchPHY {
 	if !f.wanted {
 		return nil
 	}
-	return &fabric.SwitchPHY{Budget: f.budget, Interval: f.interval}
+	return &sweep.SwitchPHY{Budget: f.budget, Interval: f.interval}
 }
 
-func localAccess(env *environment, access *accessFlags) local.Access {
-	return local.Access{Sysfs: env.machineOptions().SysfsPath, InBand: access.Access, Fwctl: fwctl.Use, Ethtool: ethtool.Dial}
+func localAccess(env *environment, access *accessFlags) physical.Access {
+	return physical.Access{Sysfs: env.machineOptions().SysfsPath, InBand: access.Access, Fwctl: fwctl.Use, Ethtool: ethtool.Dial}
 }
 
 // addPHYFlags leaves a snapshot with the readings that it has saved.
@@ -61,7 +61,7 @@ func addPHYFlags(_ *kingpin.CmdClause, access *accessFlags) opener {
 		if !access.phy.wanted || m.Replay {
 			return nil, nil
 		}
-		return local.NewSource(localAccess(env, access), m, access.phy.interval, env.logger), nil
+		return physical.NewSource(localAccess(env, access), m, access.phy.interval, env.logger), nil
 	}
 }
 
@@ -70,7 +70,7 @@ func addTransmitWaitFlags(clause *kingpin.CmdClause, access *accessFlags) opener
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		for _, name := range []string{"collector.neighbor", "collector.fabric", "collector.phy"} {
 			if clause.GetFlag(name).Model().Value.String() == "true" && !m.Replay {
-				return local.NewTransmitWait(localAccess(env, access)), nil
+				return physical.NewTransmitWait(localAccess(env, access)), nil
 			}
 		}
 		return nil, nil

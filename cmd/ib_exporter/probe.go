@@ -6,13 +6,13 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/ib-exporter/ib_exporter/internal/discovery"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
-	"github.com/ib-exporter/ib_exporter/internal/probing"
+	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+	"github.com/ib-exporter/ib_exporter/internal/process/worker"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
-	"github.com/ib-exporter/ib_exporter/internal/worker"
+	"github.com/ib-exporter/ib_exporter/internal/source/probing"
 )
 
 func addProbeCommand(app *kingpin.Application, env *environment) command {
@@ -61,7 +61,7 @@ func (f *peerFlags) probeOne(ctx context.Context, env *environment, target, form
 
 // newChecker checks the flags and reads the files that they name. It contacts no one.
 func (f *peerFlags) newChecker(env *environment, target string) (*probing.PeerChecker, error) {
-	addresses, err := discovery.ParseHosts(peer.DefaultPort, target)
+	addresses, err := hostlist.ParseHosts(peer.DefaultPort, target)
 	if err != nil {
 		return nil, err
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/version"
 
-	"github.com/ib-exporter/ib_exporter/internal/acceptance"
-	"github.com/ib-exporter/ib_exporter/internal/discovery"
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
+	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack/survey"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
@@ -52,7 +52,7 @@ func (f *rackFlags) check(target string) error {
 		return errors.New("probe needs a host, or --hosts with a list; try --help")
 	case f.crossSpines && !f.burnInGiven:
 		return errors.New("--cross-spines needs --for; without a burn-in, --hosts always measures across switches too")
-	case f.burnInGiven && (f.burnIn < time.Second || f.burnIn > health.LongestBurnIn):
+	case f.burnInGiven && (f.burnIn < time.Second || f.burnIn > rack.LongestBurnIn):
 		return fmt.Errorf("--for must be from 1s to 24h, not %s", f.burnIn)
 	default:
 		return nil
@@ -60,9 +60,9 @@ func (f *rackFlags) check(target string) error {
 }
 
 // plan checks the flags and reads the files that they name. It contacts no one.
-func (f *rackFlags) plan(env *environment, peers *peerFlags) (plan acceptance.Plan, err error) {
-	plan = acceptance.Plan{BurnIn: f.burnIn, CrossSpines: f.crossSpines, Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))}
-	if plan.Entries, err = discovery.ParseHosts(peer.DefaultPort, f.lists...); err != nil {
+func (f *rackFlags) plan(env *environment, peers *peerFlags) (plan survey.Plan, err error) {
+	plan = survey.Plan{BurnIn: f.burnIn, CrossSpines: f.crossSpines, Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))}
+	if plan.Entries, err = hostlist.ParseHosts(peer.DefaultPort, f.lists...); err != nil {
 		return plan, fmt.Errorf("--hosts: %w", err)
 	}
 	switch count := len(plan.Entries); {

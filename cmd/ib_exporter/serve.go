@@ -21,9 +21,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ib-exporter/ib_exporter/collector"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
+	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 	"github.com/ib-exporter/ib_exporter/internal/report"
-	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/web"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/internal/config"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
-	"github.com/ib-exporter/ib_exporter/internal/snapshot"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/snapshot"
 )
 
 type snapshotFlags struct {

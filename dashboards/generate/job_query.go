@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/sample"
 )
 
 // Every selector of the Job dashboard names the job or its targets, so that
@@ -104,7 +104,7 @@ func meanSent() string { return jobMean(withRail(jobSent())) }
 func againstRail() string {
 	const leastBytesPerSecond = 1e7
 	return perPort(fmt.Sprintf("%s / on (%s) group_left () (%s > %g >= on (cluster) group_left () %g * max by (cluster) (%[3]s))",
-		meanSent(), railKeys, railMedians(), leastBytesPerSecond, health.MainRailShare))
+		meanSent(), railKeys, railMedians(), leastBytesPerSecond, sample.MainRailShare))
 }
 
 // retryShare is retries per packet sent. A port that retries less than once a second has 0.
@@ -116,7 +116,7 @@ func retryShare() string {
 // ports on the rails that the job uses.
 func farAbove(expression string, floor float64) string {
 	return fmt.Sprintf("(%s >= %g) >= on (cluster) group_left () %d * quantile by (cluster) (0.5, %[1]s and on (%[4]s) %[5]s)",
-		expression, floor, health.OddFactor, portKeys, againstRail())
+		expression, floor, sample.OddFactor, portKeys, againstRail())
 }
 
 // oddities names the values of oddity.
@@ -128,11 +128,11 @@ func oddities() []name {
 // are taken from the worst window, so that the stray errors of a long job do not add up.
 func oddity() string {
 	tests := []string{
-		farAbove(jobMean(jobWaits()), health.OddWaitRate),
-		fmt.Sprintf("%s or %s >= %g", farAbove(jobMean(jobPauses()), health.OddPauseShare), jobMean(jobPauses()), health.SevereShare),
-		fmt.Sprintf("%s < %g", againstRail(), health.UnusedShare),
-		fmt.Sprintf("(%s) > %g", retryShare(), health.OddRetryShare),
-		fmt.Sprintf("%s >= %d", overJob("max_over_time", ofJobCounters("increase", errorMetrics())), health.OddErrorCount),
+		farAbove(jobMean(jobWaits()), sample.OddWaitRate),
+		fmt.Sprintf("%s or %s >= %g", farAbove(jobMean(jobPauses()), sample.OddPauseShare), jobMean(jobPauses()), sample.SevereShare),
+		fmt.Sprintf("%s < %g", againstRail(), sample.UnusedShare),
+		fmt.Sprintf("(%s) > %g", retryShare(), sample.OddRetryShare),
+		fmt.Sprintf("%s >= %d", overJob("max_over_time", ofJobCounters("increase", errorMetrics())), sample.OddErrorCount),
 	}
 	var ranks []string
 	for rank := len(tests); rank > 0; rank-- {

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 	"time"
-	_ "time/tzdata" // The machine may have no zone files.
+	_ "time/tzdata"
 
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 func zone(t testing.TB, name string) *time.Location {

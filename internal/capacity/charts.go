@@ -8,7 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/render"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // maxChartGroups is as many lines as stay readable, and as the page has colours.

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 func TestParseSelector(t *testing.T) {

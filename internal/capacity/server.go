@@ -14,8 +14,8 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
-	"github.com/ib-exporter/ib_exporter/internal/httpclient"
 	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/web/httpclient"
 )
 
 // Server is a Prometheus-compatible query API. It serves one report at a time.

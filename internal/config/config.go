@@ -9,9 +9,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/config/pattern"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/pattern"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -22,9 +24,9 @@ const (
 )
 
 // Load reads a config file. An empty path declares nothing.
-func Load(path string) ([]health.Rule, error) { return load(path, true) }
+func Load(path string) ([]Rule, error) { return load(path, true) }
 
-func load(path string, mayBeBlank bool) ([]health.Rule, error) {
+func load(path string, mayBeBlank bool) ([]Rule, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -43,7 +45,7 @@ func load(path string, mayBeBlank bool) ([]health.Rule, error) {
 }
 
 // Parse reads the text of a config file. Its errors name the line and the key.
-func Parse(data []byte) (rules []health.Rule, err error) {
+func Parse(data []byte) (rules []Rule, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, second yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -66,7 +68,7 @@ func Parse(data []byte) (rules []health.Rule, err error) {
 	return rules, err
 }
 
-func parseRules(list *yaml.Node) ([]health.Rule, error) {
+func parseRules(list *yaml.Node) ([]Rule, error) {
 	if isNull(list) {
 		return nil, nil
 	}
@@ -76,7 +78,7 @@ func parseRules(list *yaml.Node) ([]health.Rule, error) {
 	if len(list.Content) > maxRules {
 		return nil, fmt.Errorf("more than the limit of %d rules", maxRules)
 	}
-	rules, patterns := make([]health.Rule, len(list.Content)), &pattern.Set{}
+	rules, patterns := make([]Rule, len(list.Content)), &pattern.Set{}
 	for i, node := range list.Content {
 		rules[i].Number = i + 1
 		if err := parseRule(node, &rules[i], patterns); err != nil {
@@ -86,7 +88,7 @@ func parseRules(list *yaml.Node) ([]health.Rule, error) {
 	return rules, nil
 }
 
-func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error {
+func parseRule(node *yaml.Node, rule *Rule, patterns *pattern.Set) error {
 	rule.Line = node.Line
 	err := decodeKeys(node, keys{
 		"host":               scalar(&rule.Host, patterns.Hosts),
@@ -97,17 +99,17 @@ func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error 
 		"link_layer":         scalar(&rule.LinkLayer, patterns.Expression),
 		"rate_gbps":          gigabits(&rule.RateGbps, 1),
 		"count":              count(&rule.Count),
-		"role":               word(&rule.Role, health.Roles()),
+		"role":               word(&rule.Role, host.Roles()),
 		"rail":               label(&rule.Rail),
 		"network":            label(&rule.Network),
 		"switch":             label(&rule.Switch),
-		"probes":             word(&rule.Probes, []health.ProbeMode{health.ProbeAll, health.ProbeLatency, health.ProbeOff}),
+		"probes":             word(&rule.Probes, []probe.Mode{probe.ModeAll, probe.ModeLatency, probe.ModeOff}),
 		"min_bandwidth_gbps": gigabits(&rule.Limits.MinBandwidth, link.BytesPerGigabit),
 		"max_write_latency":  duration(&rule.Limits.MaxWriteLatency),
 		"max_read_latency":   duration(&rule.Limits.MaxReadLatency),
 		"ber_warning":        ratio(&rule.BitErrors.Warning),
 		"ber_critical":       ratio(&rule.BitErrors.Critical),
-		"severity":           word(&rule.Severity, []health.Severity{health.Warning, health.Critical}),
+		"severity":           word(&rule.Severity, []problem.Severity{problem.Warning, problem.Critical}),
 		"ignore":             boolean(&rule.Ignore),
 		"ignore_problems":    problems(&rule.IgnoreProblems),
 	})
@@ -121,7 +123,7 @@ func parseRule(node *yaml.Node, rule *health.Rule, patterns *pattern.Set) error 
 const maxWarnings = 10
 
 // warningsAbout finds rules that are valid, but probably not what was meant.
-func warningsAbout(rules []health.Rule) (warnings []string) {
+func warningsAbout(rules []Rule) (warnings []string) {
 	for i := 0; i < len(rules) && len(warnings) < maxWarnings; i++ {
 		rule := &rules[i]
 		for _, selector := range []struct {

@@ -13,10 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/pattern"
+	"github.com/ib-exporter/ib_exporter/internal/config/pattern"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 const examplePath = "../../config.example.yml"
@@ -30,14 +31,14 @@ func TestExample(t *testing.T) {
 		t.Fatalf("%d rules", len(rules))
 	}
 	compute := rules[1]
-	limits := health.Limits{MinBandwidth: 45e9, MaxWriteLatency: 10 * time.Microsecond, MaxReadLatency: 20 * time.Microsecond}
+	limits := probe.Limits{MinBandwidth: 45e9, MaxWriteLatency: 10 * time.Microsecond, MaxReadLatency: 20 * time.Microsecond}
 	if compute.RateGbps != 400 || compute.Count != 4 || compute.Network != "compute" || compute.Limits != limits {
 		t.Errorf("the second rule is %+v", compute)
 	}
 	if !compute.Device.Matches("mlx5_1") || compute.Device.Matches("mlx5_10") || !compute.Host.Matches("GPU001") {
 		t.Errorf("%s and %s must match whole names in any letter case", compute.Device, compute.Host)
 	}
-	if rules[0].Probes != health.ProbeLatency || rules[0].Severity != health.Warning || rules[0].IgnoreProblems[0] != health.PCIeDegraded || !rules[2].Ignore {
+	if rules[0].Probes != probe.ModeLatency || rules[0].Severity != problem.Warning || rules[0].IgnoreProblems[0] != problem.PCIeDegraded || !rules[2].Ignore {
 		t.Errorf("the others are %+v and %+v", rules[0], rules[2])
 	}
 }
@@ -70,7 +71,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 func TestMergeKeys(t *testing.T) {
 	rules, err := Parse([]byte("ports:\n- &fast {device: a, rate_gbps: 400, probes: off}\n- <<: *fast\n  device: b\n"))
 	harness.Must(t, err)
-	if second := rules[1]; second.RateGbps != 400 || second.Probes != health.ProbeOff || !second.Device.Matches("b") {
+	if second := rules[1]; second.RateGbps != 400 || second.Probes != probe.ModeOff || !second.Device.Matches("b") {
 		t.Errorf("got %+v", second)
 	}
 	rules, err = Parse([]byte("ports:\n- &a {device: a, rate_gbps: 400}\n- &b {rate_gbps: 200, count: 2}\n- {<<: [*a, *b], device: c}\n"))

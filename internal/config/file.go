@@ -6,8 +6,6 @@ import (
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
-
-	"github.com/ib-exporter/ib_exporter/internal/health"
 )
 
 // File is a config file that can be read again while its rules are in use.
@@ -16,7 +14,7 @@ type File struct {
 	logger log.Logger
 
 	mu     sync.Mutex
-	rules  []health.Rule
+	rules  []Rule
 	status ReloadStatus
 }
 
@@ -48,7 +46,7 @@ func (f *File) Reload() error {
 }
 
 // Rules are the last good ones. They are shared: never modify them.
-func (f *File) Rules() []health.Rule {
+func (f *File) Rules() []Rule {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.rules

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -117,7 +117,7 @@ func boolean(target *bool) setter {
 }
 
 // problems takes a list, or one name.
-func problems(target *[]health.Kind) setter {
+func problems(target *[]problem.Kind) setter {
 	return func(node *yaml.Node) error {
 		items := []*yaml.Node{node}
 		if node.Kind == yaml.SequenceNode {
@@ -126,9 +126,9 @@ func problems(target *[]health.Kind) setter {
 		if len(items) > maxKeys {
 			return fmt.Errorf("more than the limit of %d names", maxKeys)
 		}
-		*target = make([]health.Kind, len(items))
+		*target = make([]problem.Kind, len(items))
 		for i, item := range items {
-			if err := word(&(*target)[i], health.Kinds())(followAlias(item)); err != nil {
+			if err := word(&(*target)[i], problem.Kinds())(followAlias(item)); err != nil {
 				return err
 			}
 		}

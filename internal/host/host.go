@@ -1,5 +1,5 @@
 // Package host describes one machine's RDMA hardware as plain values. It does
-// no I/O: sysfs fills these types and health judges them.
+// no I/O: sysfs fills these types and package node judges them.
 package host
 
 import (

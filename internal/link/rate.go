@@ -146,3 +146,7 @@ func (r Rate) String() string {
 	}
 	return text
 }
+
+// Slower reports whether rate is below other. QDR and FDR10 share a nominal
+// rate, so neither is slower.
+func Slower(rate, other Rate) bool { return rate.Gbps < other.Gbps }

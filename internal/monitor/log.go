@@ -6,12 +6,12 @@ import (
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // logChange writes one line for a problem that has opened, changed severity or cleared.
-func logChange(logger log.Logger, change health.Change, now time.Time) {
+func logChange(logger log.Logger, change incident.Change, now time.Time) {
 	logger = log.With(logger, "problem", change.Kind, "severity", change.Severity)
 	switch {
 	case change.Cable.Port != 0:
@@ -26,7 +26,7 @@ func logChange(logger log.Logger, change health.Change, now time.Time) {
 		logger = log.With(logger, "device", change.Port.Device)
 	}
 	message := "Problem " + string(change.Event)
-	if change.Event == health.Cleared {
+	if change.Event == incident.Cleared {
 		_ = level.Info(logger).Log("msg", message, "lasted", now.Sub(change.Since).Round(time.Second))
 	} else {
 		_ = level.Warn(logger).Log("msg", message, "since", unit.Time(change.Since), "detail", change.Message)

@@ -1,5 +1,5 @@
-// Package monitor gathers the evidence about a host, asks health for the
-// verdict, and keeps the history current. Everyone else works from its Status.
+// Package monitor gathers the evidence about a host, has it
+// judged, and keeps the history current. Everyone else works from its Status.
 package monitor
 
 import (
@@ -13,12 +13,15 @@ import (
 	"github.com/go-kit/log"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/state"
-	"github.com/ib-exporter/ib_exporter/internal/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/tree"
 )
 
 // upkeepInterval is the longest that links go unread when nobody scrapes.
@@ -29,14 +32,14 @@ type Options struct {
 	Node      string
 	Tree      tree.Tree
 	Allows    func(device string) bool
-	Rules     func() []health.Rule
+	Rules     func() []config.Rule
 	Store     *state.Store
 	BootGrace time.Duration
 	// ErrorWindow is 0 for the default.
 	ErrorWindow time.Duration
 	Origin
 	// Saved is a snapshot's evidence, which outranks that of the sources. It may be nil.
-	Saved *health.Gathered
+	Saved *Gathered
 	// Logger is told when problems open, change and clear.
 	Logger log.Logger
 }
@@ -61,7 +64,7 @@ type Monitor struct {
 // New reads nothing of the devices yet.
 func New(options Options) *Monitor {
 	m := &Monitor{options: options, reader: sysfs.NewReader(options.Tree, options.Allows), news: make(chan struct{}, 1)}
-	m.latest.Store(&Status{Node: options.Node, Host: &host.Host{}, Verdict: health.Verdict{Level: health.LevelUnknown}})
+	m.latest.Store(&Status{Node: options.Node, Host: &host.Host{}, Verdict: node.Verdict{Level: problem.LevelUnknown}})
 	return m
 }
 
@@ -110,7 +113,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 
 // countInterval is the longest that error counters go unread when nobody scrapes.
 func (m *Monitor) countInterval() time.Duration {
-	return cmp.Or(m.options.ErrorWindow, health.DefaultErrorWindow) / health.ErrorReadings
+	return cmp.Or(m.options.ErrorWindow, cable.DefaultErrorWindow) / cable.ErrorReadings
 }
 
 // due says what the next reading must cover, and in how long it is due.
@@ -125,7 +128,7 @@ func (m *Monitor) due() (sysfs.Scope, time.Duration) {
 }
 
 // Evidence reads the links and returns them unjudged, without touching the history.
-func (m *Monitor) Evidence(ctx context.Context) (*health.Evidence, error) {
+func (m *Monitor) Evidence(ctx context.Context) (*Evidence, error) {
 	reading, err := m.reader.Read(ctx, sysfs.Links)
 	if err != nil {
 		return nil, err
@@ -147,12 +150,9 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	}
 	evidence := m.EvidenceOn(reading)
 	status := &Status{Node: evidence.Node, Time: evidence.Now, Host: reading, Booting: evidence.Booting, ReadDuration: took}
-	status.Gathered, status.Origin, status.StateShared = evidence.Gathered, m.options.Origin, m.options.Store.Shared()
-	m.options.Store.Update(func(memory *health.Memory) (changed bool) {
-		status.Verdict, changed = memory.Assess(evidence)
-		return changed
-	})
-	for _, change := range status.Verdict.Changes {
+	status.Gathered, status.Origin, status.StateShared = evidence.OfSources(), m.options.Origin, m.options.Store.Shared()
+	m.options.Store.Update(func(memory *state.Memory) bool { return status.judge(memory, evidence) })
+	for _, change := range status.changes() {
 		logChange(m.options.Logger, change, status.Time)
 	}
 	if m.judged = time.Now(); scope != sysfs.Links {
@@ -175,12 +175,12 @@ func (m *Monitor) catchUp(reading *host.Host) {
 }
 
 // EvidenceOn adds all else that is known to a reading.
-func (m *Monitor) EvidenceOn(reading *host.Host) *health.Evidence {
-	evidence := &health.Evidence{
+func (m *Monitor) EvidenceOn(reading *host.Host) *Evidence {
+	evidence := &Evidence{Evidence: node.Evidence{
 		Node: m.options.Node, Now: cmp.Or(m.options.Taken, time.Now()), Host: reading,
 		Booting:     reading.Uptime.OK && reading.Uptime.Value < m.options.BootGrace,
 		ErrorWindow: m.options.ErrorWindow, Allows: m.options.Allows, Rules: m.options.Rules(), Bystander: m.options.Bystander,
-	}
+	}}
 	for _, source := range m.sources {
 		source.AddTo(evidence)
 	}

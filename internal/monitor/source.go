@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
-// Source gathers evidence that sysfs lacks, into its own field of health.Gathered.
+// Source gathers evidence that sysfs lacks, into its own field of Gathered.
 type Source interface {
 	// Run keeps the evidence current until ctx ends. The exporter calls it, and stops if it fails.
 	Run(ctx context.Context) error
@@ -17,7 +17,7 @@ type Source interface {
 	// had is no error: the evidence says so.
 	Once(ctx context.Context) error
 	// AddTo is called for every judgement, once the host has been read. It must not block.
-	AddTo(*health.Evidence)
+	AddTo(*Evidence)
 }
 
 // Add makes a source part of every judgement.
@@ -42,7 +42,7 @@ func (m *Monitor) Links(ctx context.Context) (*host.Host, error) {
 	if reading.Trouble != "" {
 		return nil, errors.New("the exporter could not read this host: " + reading.Trouble)
 	}
-	return (&health.Evidence{Node: m.options.Node, Host: reading, Rules: m.options.Rules()}).Outward(), nil
+	return (&node.Evidence{Node: m.options.Node, Host: reading, Rules: m.options.Rules()}).Outward(), nil
 }
 
 // Packets reads how many packets have crossed a port's cable, including those of its virtual functions

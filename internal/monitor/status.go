@@ -1,10 +1,14 @@
 package monitor
 
 import (
+	"slices"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
 // Status is a host and its verdict at one moment. It is shared: never modify one.
@@ -12,11 +16,13 @@ type Status struct {
 	Node    string
 	Time    time.Time
 	Host    *host.Host
-	Verdict health.Verdict
+	Verdict node.Verdict
+	// Fabric is nil without a sweep. It has no bearing on the host's level.
+	Fabric *fabric.Verdict
 	// Booting is true within the boot grace.
 	Booting bool
 	// Gathered is the evidence of the sources.
-	Gathered health.Gathered
+	Gathered Gathered
 	Origin
 	// StateShared is true when another host uses the state file that this one was given.
 	StateShared bool
@@ -33,4 +39,26 @@ type Origin struct {
 	Taken  time.Time
 	// StateError says why the state file could not be read.
 	StateError string
+}
+
+// judge brings the memory up to date with the evidence, and fills in the verdicts. It reports
+// whether the memory changed in a way that is worth storing.
+func (s *Status) judge(memory *state.Memory, e *Evidence) (changed bool) {
+	s.Verdict, changed = memory.Assess(&e.Evidence)
+	if e.Fabric.Sweep == nil || len(e.Fabric.Sweep.Subnets) == 0 {
+		return changed
+	}
+	memory.Fabric.ErrorWindow = e.ErrorWindow
+	memory.Fabric.Plan = e.Fabric.Plan
+	swept, sweptChanged := memory.Fabric.Assess(e.Fabric.Sweep, e.Now)
+	s.Fabric = &swept
+	return changed || sweptChanged
+}
+
+// changes lists what has happened to the problems of the host and its fabric since the last judgement.
+func (s *Status) changes() []incident.Change {
+	if s.Fabric == nil {
+		return s.Verdict.Changes
+	}
+	return slices.Concat(s.Verdict.Changes, s.Fabric.Changes)
 }

@@ -1,152 +1,132 @@
 package probe
 
 import (
-	"encoding/binary"
-	"math/bits"
-	"net/netip"
-	"slices"
+	"fmt"
+	"strings"
+	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/measure"
-	"github.com/ib-exporter/ib_exporter/internal/verbs"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
-// paths returns the addressing from the caller to the responder, and back. Both ends work out the same
-// answer. SourceGIDIndex is right only for the end whose Site came from locate.
-func paths(caller, responder Site) (out, back verbs.Path, err error) {
-	if err := compatible(caller, responder); err != nil {
-		return out, back, err
+const (
+	// defaultBandwidthShare of a path's ceiling is enough. Healthy paths reach
+	// over 90%, and one that has lost half its speed stays below it.
+	defaultBandwidthShare = 0.6
+	// A write's latency is half a round trip and a read's a whole one.
+	defaultMaxWriteLatency = 10 * time.Microsecond
+	defaultMaxReadLatency  = 20 * time.Microsecond
+	// BadRunning is how many bad results in a row make a path bad. One alone may be noise.
+	BadRunning = 2
+)
+
+// PathCeiling is the lower of two ends' ceilings. A ceiling of 0 is unknown, and is ignored.
+func PathCeiling(a, b float64) float64 {
+	if a <= 0 || b <= 0 {
+		return max(a, b, 0)
 	}
-	from, to, err := chooseAddresses(caller, responder)
-	if err != nil {
-		return out, back, err
-	}
-	if from.gid == to.gid {
-		return out, back, measure.Errorf(measure.Self, "both ends have the address %s, so the probe would cross no cable", from.gid)
-	}
-	global := caller.Ethernet || caller.Global || responder.Global || !sameSubnet(caller, responder)
-	way := func(source, target address) verbs.Path {
-		path := verbs.Path{
-			MTU: min(caller.MTU, responder.MTU), Reads: min(caller.Reads, responder.Reads), LID: target.lid,
-			ServiceLevel: caller.ServiceLevel, TrafficClass: caller.TrafficClass,
-		}
-		if global {
-			path.GID, path.SourceGIDIndex = target.gid, source.gidIndex
-		}
-		return path
-	}
-	return way(from, to), way(to, from), nil
+	return min(a, b)
 }
 
-// address is how one end of a path is reached.
-type address struct {
-	gid      netip.Addr
-	gidIndex int
-	lid      uint16
-}
-
-func (s Site) address(i int) address {
-	found := address{gid: s.GIDs[i], lid: s.LID}
-	if s.gidIndexes != nil {
-		found.gidIndex = s.gidIndexes[i]
+// OnPath fills in the defaults for a path whose ceiling is in bytes per
+// second. A limit that stays zero is not checked: Ethernet's latency differs
+// too much between fabrics to have a default, and TCP has no defaults at all.
+func (l Limits) OnPath(transport Transport, layer link.Layer, ceiling float64) Limits {
+	if transport == TCP {
+		return l
 	}
-	return found
+	if l.MinBandwidth == 0 {
+		l.MinBandwidth = defaultBandwidthShare * ceiling
+	}
+	if layer == link.InfiniBand && l.MaxWriteLatency == 0 {
+		l.MaxWriteLatency = defaultMaxWriteLatency
+	}
+	if layer == link.InfiniBand && l.MaxReadLatency == 0 {
+		l.MaxReadLatency = defaultMaxReadLatency
+	}
+	return l
 }
 
-func (s Site) floatingAddress() address {
-	return address{gid: s.Floating, gidIndex: s.floatingIndex, lid: floatingLID(s.Floating)}
+// Slow reports whether any figure misses its limit.
+func (l Limits) Slow(r Result) bool {
+	return Below(r.Write.BytesPerSecond, l.MinBandwidth) || Below(r.Read.BytesPerSecond, l.MinBandwidth) ||
+		above(r.Write.Median, l.MaxWriteLatency) || above(r.Read.Median, l.MaxReadLatency)
 }
 
-func chooseAddresses(a, b Site) (from, to address, err error) {
+// Shortfall names the figures that miss their limits, like "write 198 Gb/s
+// where at least 240 Gb/s is expected". It is empty when none does.
+func (l Limits) Shortfall(r Result) string {
+	var slow, misses []string
+	if Below(r.Write.BytesPerSecond, l.MinBandwidth) {
+		slow = append(slow, "write "+unit.BitRate(r.Write.BytesPerSecond))
+	}
+	if Below(r.Read.BytesPerSecond, l.MinBandwidth) {
+		slow = append(slow, "read "+unit.BitRate(r.Read.BytesPerSecond))
+	}
+	if slow != nil {
+		misses = append(misses, fmt.Sprintf("%s where at least %s is expected", strings.Join(slow, " and "), unit.BitRate(l.MinBandwidth)))
+	}
+	if above(r.Write.Median, l.MaxWriteLatency) {
+		misses = append(misses, fmt.Sprintf("write latency %s where at most %s is expected", unit.Latency(r.Write.Median), unit.Latency(l.MaxWriteLatency)))
+	}
+	if above(r.Read.Median, l.MaxReadLatency) {
+		misses = append(misses, fmt.Sprintf("read latency %s where at most %s is expected", unit.Latency(r.Read.Median), unit.Latency(l.MaxReadLatency)))
+	}
+	return strings.Join(misses, ", and ")
+}
+
+// Below reports whether a figure was measured and misses its lower limit.
+func Below(value, limit float64) bool       { return value > 0 && value < limit }
+func above(value, limit time.Duration) bool { return limit > 0 && value > limit }
+
+// Grade is the verdict on one probe.
+type Grade string
+
+// The grades.
+const (
+	// GradeUnknown says nothing about the path: no probe has run, an exporter
+	// failed, or latency was high under a job's load.
+	GradeUnknown Grade = "unknown"
+	GradeGood    Grade = "good"
+	GradeSlow    Grade = "slow"
+	// GradeUnreachable is a failure between two working exporters.
+	GradeUnreachable Grade = "unreachable"
+)
+
+// Bad reports whether the grade counts against the path.
+func (g Grade) Bad() bool { return g == GradeSlow || g == GradeUnreachable }
+
+// Grade judges a probe, whose reason is empty if it gave a result. Queueing
+// behind a job's traffic is no fault, so a result under load can only be good.
+func (l Limits) Grade(r Result, reason Reason, loaded bool) Grade {
 	switch {
-	case a.Ethernet:
-		return closestGIDs(a, b)
-	case sameSubnet(a, b):
-		return a.address(0), b.address(0), nil
-	case a.Floating.IsValid() && b.Floating.IsValid():
-		return a.floatingAddress(), b.floatingAddress(), nil
-	default: // The peer's own LID is some other port's here.
-		return from, to, measure.Errorf(measure.NoAddress,
-			"%s and %s are in different subnets, and one has no floating LID or an exporter too old to tell it", a.GIDs[0], b.GIDs[0])
+	case reason == Unreachable:
+		return GradeUnreachable
+	case reason != "":
+		return GradeUnknown
+	case !l.Slow(r):
+		return GradeGood
+	case loaded:
+		return GradeUnknown
+	default:
+		return GradeSlow
 	}
 }
 
-const subnetBits = 64
+// Streak counts a path's bad results since its last good one.
+type Streak int
 
-// floatingLID is the third 16 bits of a GID's prefix, as NCCL reads it. The last 16 number the subnet.
-func floatingLID(gid netip.Addr) uint16 {
-	raw := gid.As16()
-	return binary.BigEndian.Uint16(raw[4:])
-}
-
-func sameSubnet(a, b Site) bool {
-	if a.Floating.IsValid() && b.Floating.IsValid() {
-		x, y := a.Floating.As16(), b.Floating.As16()
-		return [2]byte(x[6:]) == [2]byte(y[6:])
-	}
-	return commonBits(a.GIDs[0], b.GIDs[0]) >= subnetBits
-}
-
-func compatible(a, b Site) error {
+// After is the streak once a probe has got this grade.
+func (s Streak) After(grade Grade) Streak {
 	switch {
-	case !a.valid() || !b.valid():
-		return measure.Errorf(measure.Protocol, "the description of the port is out of range")
-	case a.Ethernet != b.Ethernet:
-		return measure.Errorf(measure.NoRail, "one end is InfiniBand and the other Ethernet")
-	case a.RoCEv2 != b.RoCEv2:
-		return measure.Errorf(measure.NoAddress, "one end uses RoCE v1 and the other v2: set --probe.gid-index")
-	case a.PKey&^fullMember != b.PKey&^fullMember:
-		return measure.Errorf(measure.NoPartition, "the ends are in different partitions, %#04x and %#04x", a.PKey, b.PKey)
-	case (a.PKey|b.PKey)&fullMember == 0:
-		return measure.Errorf(measure.NoPartition, "both ends are limited members of partition %#04x: set --probe.pkey to the jobs' partition", a.PKey)
+	case grade == GradeGood:
+		return 0
+	case grade.Bad():
+		return s + 1
+	default:
+		return s
 	}
-	return nil
 }
 
-func (s Site) valid() bool {
-	const firstMulticastLID, maxServiceLevel = 0xc000, 15
-	notUnicast := func(gid netip.Addr) bool { return !gid.Is6() || gid.IsMulticast() }
-	return slices.Contains([]int{256, 512, 1024, 2048, 4096}, s.MTU) && s.Reads >= 1 &&
-		len(s.GIDs) >= 1 && len(s.GIDs) <= maxGIDs && !slices.ContainsFunc(s.GIDs, notUnicast) &&
-		s.LID < firstMulticastLID && floatingLID(s.Floating) < firstMulticastLID && (!s.Floating.IsValid() || !notUnicast(s.Floating)) &&
-		s.ServiceLevel <= maxServiceLevel
-}
-
-// closestGIDs prefers IPv4, then IPv6, then link-local addresses, and among equals the pair with the
-// longest common prefix. Every interface has an IPv6 link-local address, but a job uses it only if the
-// interface has no other. A probe does the same, or it would pass where jobs fail.
-func closestGIDs(a, b Site) (from, to address, err error) {
-	best := -1
-	for i, source := range a.GIDs {
-		for j, target := range b.GIDs {
-			score := rank(source)<<8 + commonBits(source, target)
-			if rank(source) == rank(target) && score > best {
-				from, to, best = a.address(i), b.address(j), score
-			}
-		}
-	}
-	configured := func(gid netip.Addr) bool { return rank(gid) > 0 }
-	if best < 0 || !configured(from.gid) && slices.ContainsFunc(slices.Concat(a.GIDs, b.GIDs), configured) {
-		return from, to, measure.Errorf(measure.NoAddress, "no GIDs of one family and scope that jobs would use: %v here, %v there", a.GIDs, b.GIDs)
-	}
-	return from, to, nil
-}
-
-func rank(gid netip.Addr) (rank int) {
-	if !gid.IsLinkLocalUnicast() {
-		rank += 2
-	}
-	if gid.Is4In6() {
-		rank++
-	}
-	return rank
-}
-
-func commonBits(a, b netip.Addr) int {
-	x, y := a.As16(), b.As16()
-	for i := range x {
-		if x[i] != y[i] {
-			return 8*i + bits.LeadingZeros8(x[i]^y[i])
-		}
-	}
-	return 8 * len(x)
-}
+// Bad reports whether the path has been slow or failing twice running.
+func (s Streak) Bad() bool { return s >= BadRunning }

@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/internal/unit"
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 func TestAGapBreaksTheLine(t *testing.T) {

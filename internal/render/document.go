@@ -8,15 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // Document is a report laid out for people. In its sentences, backticks mark a command.
 type Document struct {
 	// Level is empty for a report that gives no verdict.
-	Level    health.Level
+	Level    problem.Level
 	Headline string
 	// Subject names what the report is about in a browser's tab.
 	Subject string
@@ -50,7 +50,7 @@ func (c Card) String() string { return c.Title + ": " + c.Value + " (" + c.Detai
 
 // Item is a finding, with a level and a label, or else a plain note.
 type Item struct {
-	Level       health.Level
+	Level       problem.Level
 	Label       string
 	Text, Since string
 	Advice      string
@@ -99,10 +99,10 @@ func spans(sentence string) (spans []span) {
 	return spans
 }
 
-func levelWord(level health.Level) string { return strings.ToUpper(string(level)) }
+func levelWord(level problem.Level) string { return strings.ToUpper(string(level)) }
 
 // OneLine is a verdict for Nagios, which reads what follows a "|" as performance data.
-func OneLine(level health.Level, summary string) string {
+func OneLine(level problem.Level, summary string) string {
 	return levelWord(level) + ": " + strings.ReplaceAll(text.Printable(summary), "|", "/") + "\n"
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -29,7 +29,7 @@ var page = sync.OnceValue(func() *template.Template {
 func (d *Document) writeHTML(w io.Writer) error { return page().Execute(w, d) }
 
 type htmlRow struct {
-	Level health.Level
+	Level problem.Level
 	Cells []htmlCell
 }
 

@@ -3,7 +3,7 @@ package render
 import (
 	"slices"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -16,9 +16,9 @@ type Table struct {
 	right  []bool
 	rows   [][]string
 	// levels color the rows.
-	levels []health.Level
+	levels []problem.Level
 	// marks color single cells, by row and column.
-	marks map[[2]int]health.Level
+	marks map[[2]int]problem.Level
 	// names counts the columns on the left that say what a row is about.
 	names int
 }
@@ -46,23 +46,23 @@ func (t *Table) NamedBy(columns int) *Table {
 func (t *Table) Add(cells ...string) { t.AddAt("", cells...) }
 
 // AddAt appends a row that stands out as its level does.
-func (t *Table) AddAt(level health.Level, cells ...string) {
+func (t *Table) AddAt(level problem.Level, cells ...string) {
 	t.rows, t.levels = append(t.rows, printable(cells, len(t.titles))), append(t.levels, level)
 }
 
 // Mark has one cell of the last row stand out as its level does. A table with marks must keep its empty columns.
-func (t *Table) Mark(column int, level health.Level) {
+func (t *Table) Mark(column int, level problem.Level) {
 	if level == "" {
 		return
 	}
 	if t.marks == nil {
-		t.marks = map[[2]int]health.Level{}
+		t.marks = map[[2]int]problem.Level{}
 	}
 	t.marks[[2]int{len(t.rows) - 1, column}] = level
 }
 
 // levelOf is that of a row, or else the worst of its marks.
-func (t *Table) levelOf(row int) health.Level {
+func (t *Table) levelOf(row int) problem.Level {
 	level := t.levels[row]
 	for column := range t.titles {
 		if mark, marked := t.marks[[2]int{row, column}]; marked {

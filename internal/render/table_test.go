@@ -6,11 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 func sample() *Table {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 const (
@@ -19,15 +19,15 @@ const (
 	faint = "2"
 )
 
-func colorOf(level health.Level) string {
+func colorOf(level problem.Level) string {
 	switch level {
-	case health.LevelOK:
+	case problem.LevelOK:
 		return "1;32"
-	case health.LevelWarning:
+	case problem.LevelWarning:
 		return "1;33"
-	case health.LevelCritical:
+	case problem.LevelCritical:
 		return "1;31"
-	case health.LevelUnknown:
+	case problem.LevelUnknown:
 		return "1;35"
 	default:
 		return plain

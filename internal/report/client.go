@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // StatusPath is where an exporter serves its Host as JSON.
@@ -63,7 +63,7 @@ func (c *Client) member(ctx context.Context, address string, body []byte, err er
 }
 
 func silentMember(address, cause string) Member {
-	return Member{Address: address, Error: cause, Host: Host{Status: health.LevelUnknown}}
+	return Member{Address: address, Error: cause, Host: Host{Status: problem.LevelUnknown}}
 }
 
 func (c *Client) fetch(ctx context.Context, address, query string) ([]byte, error) {

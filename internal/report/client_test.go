@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
@@ -61,7 +61,7 @@ func TestBadAnswersAreNamed(t *testing.T) {
 		"longer than the limit of 4096":                       answering(`{"ports": [` + strings.Repeat("{},", 4096) + "{}]}"),
 		"larger than the limit of 4194304 bytes":              http.HandlerFunc(endless),
 	} {
-		if got := ask(t, handler); !strings.Contains(got.Error, want) || got.Status != health.LevelUnknown {
+		if got := ask(t, handler); !strings.Contains(got.Error, want) || got.Status != problem.LevelUnknown {
 			t.Errorf("got %s: %q, want unknown: %q", got.Status, got.Error, want)
 		}
 	}
@@ -69,7 +69,7 @@ func TestBadAnswersAreNamed(t *testing.T) {
 
 func TestANewerExportersAnswerIsRead(t *testing.T) {
 	got := ask(t, answering(`{"node": "a", "status": "degraded", "added": [1], "ports": null, "problems": [{"problem": "new_kind"}]}`))
-	if got.Error != "" || got.Status != health.LevelUnknown || len(got.Problems) != 1 {
+	if got.Error != "" || got.Status != problem.LevelUnknown || len(got.Problems) != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -3,8 +3,8 @@ package report
 import (
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -13,7 +13,7 @@ import (
 // bytes by default. deploy/slurm/health-check tells problems apart by the text before the first ": ".
 func (h *Host) Condition() string {
 	switch {
-	case len(h.Doubts) > 0 && (len(h.Problems) == 0 || h.Status != health.Level(h.Problems[0].Severity)):
+	case len(h.Doubts) > 0 && (len(h.Problems) == 0 || h.Status != problem.Level(h.Problems[0].Severity)):
 		return h.Doubts[0] + andMore(len(h.Problems)+len(h.Doubts)-1)
 	case len(h.Problems) > 0:
 		worst := h.Problems[0]

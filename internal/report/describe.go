@@ -7,9 +7,9 @@ import (
 
 	"github.com/prometheus/common/version"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -28,7 +28,7 @@ func Describe(status *monitor.Status) *Host {
 	for i := range verdict.Ports {
 		report.Ports = append(report.Ports, describePort(&verdict.Ports[i]))
 	}
-	reach := health.ReachOf(status.Host)
+	reach := node.ReachOf(status.Host)
 	for i := range status.Host.Devices {
 		report.Devices = append(report.Devices, describeDevice(&status.Host.Devices[i], reach))
 	}
@@ -41,7 +41,7 @@ func Describe(status *monitor.Status) *Host {
 	return report
 }
 
-func describePort(verdict *health.PortVerdict) Port {
+func describePort(verdict *node.PortVerdict) Port {
 	described := Port{
 		Place: Place(verdict.ID), State: stateName(verdict), Layer: verdict.Identity.Layer, GUID: verdict.Identity.PortGUID,
 		ExpectedRate: verdict.Expected.Rate, ExpectedSource: string(verdict.Expected.Source), Ignored: verdict.Ignored, Spare: verdict.Spare,
@@ -66,7 +66,7 @@ func describePort(verdict *health.PortVerdict) Port {
 	return described
 }
 
-func stateName(verdict *health.PortVerdict) string {
+func stateName(verdict *node.PortVerdict) string {
 	switch {
 	case verdict.Device == nil:
 		return stateMissing
@@ -79,7 +79,7 @@ func stateName(verdict *health.PortVerdict) string {
 	}
 }
 
-func describeDevice(device *host.Device, reach health.GPUReach) Device {
+func describeDevice(device *host.Device, reach node.GPUReach) Device {
 	described := Device{
 		Name: device.Name, Responsive: device.Responsive, VirtualFunction: device.VirtualFunction,
 		Type: device.HCAType, BoardID: device.BoardID, Firmware: device.Firmware, Driver: device.Driver,

@@ -5,20 +5,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // Fleet is the report on several running exporters.
 type Fleet struct {
-	Status health.Level `json:"status"`
-	Time   time.Time    `json:"time"`
-	Hosts  List[Member] `json:"hosts"`
+	Status problem.Level `json:"status"`
+	Time   time.Time     `json:"time"`
+	Hosts  List[Member]  `json:"hosts"`
 	// Unfolded lists every host and path of a large fleet.
 	Unfolded bool `json:"-"`
 
-	verdict health.FleetVerdict
+	verdict node.FleetVerdict
 }
 
 // Member is one exporter's answer.
@@ -32,10 +33,10 @@ type Member struct {
 	name string
 }
 
-// NewFleet has health judge the members together.
+// NewFleet has package node judge the members together.
 func NewFleet(members []Member, now time.Time) *Fleet {
 	fleet := &Fleet{Time: now.UTC().Truncate(time.Second), Hosts: members}
-	uses, judged := map[string]int{}, make([]health.Member, len(members))
+	uses, judged := map[string]int{}, make([]node.Member, len(members))
 	for i := range members {
 		uses[members[i].Node]++
 	}
@@ -46,7 +47,7 @@ func NewFleet(members []Member, now time.Time) *Fleet {
 		}
 		judged[i] = member.member()
 	}
-	fleet.verdict = health.JudgeFleet(judged)
+	fleet.verdict = node.JudgeFleet(judged)
 	fleet.Status = fleet.verdict.Level
 	return fleet
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -55,8 +55,8 @@ func (l fleetLayout) names(names []string) string {
 
 func (l fleetLayout) problems() render.Section {
 	type kind struct {
-		health.Kind
-		health.Severity
+		problem.Kind
+		problem.Severity
 	}
 	var items []render.Item
 	var hidden groups[kind]
@@ -73,11 +73,11 @@ func (l fleetLayout) problems() render.Section {
 	}
 	for key, names := range hidden.all() {
 		items = append(items, render.Item{
-			Level: health.Level(key.Severity), Label: string(key.Kind),
+			Level: problem.Level(key.Severity), Label: string(key.Kind),
 			Text: fmt.Sprintf("%d more, on %s", len(names), hostList(names)), Advice: "List them with `--all`.",
 		})
 	}
-	slices.SortStableFunc(items, func(a, b render.Item) int { return health.CompareUrgency(a.Level, b.Level) })
+	slices.SortStableFunc(items, func(a, b render.Item) int { return problem.CompareUrgency(a.Level, b.Level) })
 	return render.Section{Title: "Problems", Items: items}
 }
 
@@ -102,7 +102,7 @@ func (l fleetLayout) unreached() render.Section {
 		peers, hidden = append(peers, l.Hosts[i].unreached(l.Hosts[i].name)...), hidden+l.Hosts[i].Peers.hidden()
 	}
 	if l.folded && len(peers) > shownAlike {
-		slices.SortStableFunc(peers, func(a, b hostPeer) int { return health.CompareUrgency(a.Level, b.Level) })
+		slices.SortStableFunc(peers, func(a, b hostPeer) int { return problem.CompareUrgency(a.Level, b.Level) })
 		peers, hidden = peers[:shownAlike], hidden+len(peers)-shownAlike
 	}
 	return unreachedSection(peers, hidden)
@@ -126,7 +126,7 @@ func (l fleetLayout) shared(title string, sentencesOf func(*Host) []string) rend
 // summary has a row per host, or when folded, per group of hosts that read the same.
 func (l fleetLayout) summary() render.Section {
 	type row struct {
-		level                                     health.Level
+		level                                     problem.Level
 		address, standing, ports, paths, problems string
 	}
 	var rows groups[row]
@@ -143,11 +143,11 @@ func (l fleetLayout) summary() render.Section {
 		rows.add(r, m.name)
 	}
 	if l.folded {
-		slices.SortStableFunc(rows.keys, func(a, b row) int { return health.CompareUrgency(a.level, b.level) })
+		slices.SortStableFunc(rows.keys, func(a, b row) int { return problem.CompareUrgency(a.level, b.level) })
 	}
 	g := render.NewTable("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "PATHS", "PROBLEMS")
 	for r, names := range rows.all() {
-		if r.level == health.LevelOK {
+		if r.level == problem.LevelOK {
 			r.level = ""
 		}
 		g.AddAt(r.level, hostList(names), r.address, r.standing, r.ports, r.paths, r.problems)
@@ -167,7 +167,7 @@ func (h *Host) problemKinds() string {
 // inventory, when folded, has a row per kind of port, so that the odd one stands out.
 func (l fleetLayout) inventory() render.Section {
 	type row struct {
-		level                                         health.Level
+		level                                         problem.Level
 		host, port, state, rate, kind, firmware, pcie string
 	}
 	var rows groups[row]
@@ -180,7 +180,7 @@ func (l fleetLayout) inventory() render.Section {
 		}
 		for _, port := range m.Ports {
 			d := devices[port.Device]
-			r := row{health.LevelAt(problems, host.PortID(port.Place)), m.name, port.label(), port.stateCell(), port.Rate.String(), d.Type, d.Firmware, pcieCell(d.PCIe)}
+			r := row{problem.LevelAt(problems, host.PortID(port.Place)), m.name, port.label(), port.stateCell(), port.Rate.String(), d.Type, d.Firmware, pcieCell(d.PCIe)}
 			if l.folded {
 				r.host = ""
 			}

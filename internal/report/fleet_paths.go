@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // measurements, when folded, list only the paths in trouble, and sum up the rest by rail.
@@ -39,7 +39,7 @@ func foldPaths(paths []hostPath, list func([]hostPath) render.Section, outcomeOf
 		}
 	}
 	slices.SortStableFunc(troubled, func(a, b hostPath) int {
-		return health.CompareUrgency(outcomeOf(a.Path).Level, outcomeOf(b.Path).Level)
+		return problem.CompareUrgency(outcomeOf(a.Path).Level, outcomeOf(b.Path).Level)
 	})
 	s := list(troubled[:min(len(troubled), shownAlike)])
 	s.Tables = append(s.Tables, sumUp(slices.SortedFunc(maps.Values(rails), func(a, b rail) int { return text.Compare(a.name, b.name) })))

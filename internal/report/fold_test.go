@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/internal/discovery"
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 func TestHostList(t *testing.T) {
@@ -20,8 +20,8 @@ func TestHostList(t *testing.T) {
 func TestHostListCanBeGivenBackToHosts(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		names := rapid.SliceOfN(rapid.StringMatching(`(gpu|r[12]n)0?[0-9]{0,2}(-ib)?(:80)?`), 1, 60).Draw(t, "names")
-		want, _ := discovery.ParseHosts(1, names...)
-		got, err := discovery.ParseHosts(1, hostList(names))
+		want, _ := hostlist.ParseHosts(1, names...)
+		got, err := hostlist.ParseHosts(1, hostList(names))
 		slices.Sort(want)
 		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%s gives %v, %v; want %v", hostList(names), got, err, want)

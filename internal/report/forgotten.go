@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // Forgotten says, a line each, what forget has dropped, or would in a dry run.
-func Forgotten(forgotten health.Forgotten, lossesOnly, dryRun bool) string {
+func Forgotten(forgotten state.Forgotten, lossesOnly, dryRun bool) string {
 	var out strings.Builder
-	line := func(what string, losses health.Losses, hadErrors bool, details ...string) {
+	line := func(what string, losses cable.Losses, hadErrors bool, details ...string) {
 		verb := "Forgot"
 		if dryRun {
 			verb = "Would forget"

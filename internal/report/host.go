@@ -5,16 +5,17 @@ package report
 import (
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Host is the report on one host. Its JSON is /api/v1/status, which other
 // versions read: fields may be added, never changed. What is unknown is left out.
 type Host struct {
 	Node     string        `json:"node"`
-	Status   health.Level  `json:"status"`
+	Status   problem.Level `json:"status"`
 	Time     time.Time     `json:"time,omitzero"`
 	Version  string        `json:"version,omitempty"`
 	Problems List[Problem] `json:"problems"`
@@ -42,15 +43,15 @@ type Place struct {
 
 func (p Place) label() string { return host.PortID(p).Short() }
 
-// Problem is a health.Problem.
+// Problem is a problem.Problem.
 type Problem struct {
-	Kind     health.Kind     `json:"problem"`
-	Severity health.Severity `json:"severity"`
+	Kind     problem.Kind     `json:"problem"`
+	Severity problem.Severity `json:"severity"`
 	Place
-	Message string       `json:"message"`
-	Advice  string       `json:"advice"`
-	Since   time.Time    `json:"since,omitzero"`
-	Basis   health.Basis `json:"basis,omitempty"`
+	Message string        `json:"message"`
+	Advice  string        `json:"advice"`
+	Since   time.Time     `json:"since,omitzero"`
+	Basis   problem.Basis `json:"basis,omitempty"`
 }
 
 // The states of a port that cannot be read, beside those of link.State.
@@ -63,12 +64,12 @@ const (
 // Port is one port, present or remembered.
 type Port struct {
 	Place
-	State         string      `json:"state"`
-	PhysicalState string      `json:"physical_state,omitempty"`
-	Layer         link.Layer  `json:"link_layer,omitempty"`
-	Role          health.Role `json:"role,omitempty"`
-	RoleReason    string      `json:"role_reason,omitempty"`
-	Rate          link.Rate   `json:"rate,omitzero"`
+	State         string     `json:"state"`
+	PhysicalState string     `json:"physical_state,omitempty"`
+	Layer         link.Layer `json:"link_layer,omitempty"`
+	Role          host.Role  `json:"role,omitempty"`
+	RoleReason    string     `json:"role_reason,omitempty"`
+	Rate          link.Rate  `json:"rate,omitzero"`
 	// ReportedRate is the rate file's, where that is not the rate.
 	ReportedRate   link.Rate `json:"reported_rate,omitzero"`
 	Partitions     []string  `json:"pkeys,omitempty"`
@@ -144,19 +145,19 @@ func (h *Host) activePorts() (active, total int) {
 	return active, total
 }
 
-// member converts the report to what health.JudgeFleet takes.
-func (h *Host) member() health.Member {
-	member := health.Member{Node: h.Node, Level: h.Status, Problems: h.problems()}
+// member converts the report to what node.JudgeFleet takes.
+func (h *Host) member() node.Member {
+	member := node.Member{Node: h.Node, Level: h.Status, Problems: h.problems()}
 	for i := range h.Paths {
 		member.Paths = append(member.Paths, h.Paths[i].evidence(h.Time))
 	}
 	return member
 }
 
-func (h *Host) problems() []health.Problem {
-	problems := make([]health.Problem, len(h.Problems))
+func (h *Host) problems() []problem.Problem {
+	problems := make([]problem.Problem, len(h.Problems))
 	for i, p := range h.Problems {
-		problems[i] = health.Problem{Kind: p.Kind, Severity: p.Severity, Port: host.PortID(p.Place)}
+		problems[i] = problem.Problem{Kind: p.Kind, Severity: p.Severity, Port: host.PortID(p.Place)}
 	}
 	return problems
 }

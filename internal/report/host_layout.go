@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -32,9 +33,9 @@ func (h *Host) headline() string {
 	switch {
 	case len(h.Problems) > 0:
 		finding = "has " + text.Counted(len(h.Problems), "problem")
-	case h.Status == health.LevelOK:
+	case h.Status == problem.LevelOK:
 		finding = "has no problems"
-	case h.Status == health.LevelWarning:
+	case h.Status == problem.LevelWarning:
 		finding = "has trouble with its peers"
 	default:
 		finding = "could not be judged"
@@ -73,12 +74,12 @@ func andMore(count int) string {
 
 // item lays out a problem. It names the host unless host is empty.
 func (p Problem) item(host string, now time.Time) render.Item {
-	bases := map[health.Basis]string{
-		health.Held:     "This problem cannot be checked right now, so it is shown as it was last seen.",
-		health.Reported: "The running exporter reports it.",
+	bases := map[problem.Basis]string{
+		problem.Held:     "This problem cannot be checked right now, so it is shown as it was last seen.",
+		problem.Reported: "The running exporter reports it.",
 	}
 	return render.Item{
-		Level: health.Level(p.Severity), Label: text.Join(" on ", string(p.Kind), text.Join(" ", host, p.label())),
+		Level: problem.Level(p.Severity), Label: text.Join(" on ", string(p.Kind), text.Join(" ", host, p.label())),
 		Text: p.Message, Since: text.Join(" ", render.FirstSeen(p.Since, now), bases[p.Basis]), Advice: p.Advice,
 	}
 }
@@ -87,7 +88,7 @@ func (h *Host) portSection() render.Section {
 	g, problems := render.NewTable("PORT", "STATE", "RATE", "EXPECTED", "WHY", "LINK LAYER", "NETDEV"), h.problems()
 	for _, port := range h.Ports {
 		expected, why := port.expectation()
-		g.AddAt(health.LevelAt(problems, host.PortID(port.Place)), port.label(), port.states(), port.Rate.String(), expected, why, string(port.Layer), port.Netdev)
+		g.AddAt(problem.LevelAt(problems, host.PortID(port.Place)), port.label(), port.states(), port.Rate.String(), expected, why, string(port.Layer), port.Netdev)
 	}
 	return render.Section{Title: "Ports", Tables: []*render.Table{g}}
 }
@@ -110,7 +111,7 @@ func (h *Host) deviceSection() render.Section {
 		if d.VirtualFunction {
 			kind = text.Join(" ", kind, "VF")
 		}
-		cards.AddAt(health.LevelAt(problems, host.PortID{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware, d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
+		cards.AddAt(problem.LevelAt(problems, host.PortID{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware, d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
 		names.Add(d.Name, d.NodeGUID.String(), d.SystemGUID.String(), d.Description, text.List(d.GPUs, 2))
 	}
 	return render.Section{Title: "Devices", Tables: []*render.Table{cards, names}}
@@ -137,7 +138,7 @@ func (n Neighbor) cell() string {
 	if n == (Neighbor{}) {
 		return ""
 	}
-	return health.Neighbor(n).String()
+	return link.Neighbor(n).String()
 }
 
 func pcieCell(pcie link.PCIe) string {
@@ -154,13 +155,13 @@ func numberCell[T int | uint32](number *T) string {
 	return fmt.Sprint(*number)
 }
 
-var sourceWords = map[health.Source]string{
-	health.FromConfig:   "the config says so",
-	health.FromNeighbor: "both ends enable it",
-	health.FromHistory:  "its best so far",
-	health.FromPresent:  "its rate now",
-	health.FromWidth:    "links have four lanes",
-	health.FromSiblings: "its siblings have it",
+var sourceWords = map[cable.Source]string{
+	cable.FromConfig:   "the config says so",
+	cable.FromNeighbor: "both ends enable it",
+	cable.FromHistory:  "its best so far",
+	cable.FromPresent:  "its rate now",
+	cable.FromWidth:    "links have four lanes",
+	cable.FromSiblings: "its siblings have it",
 }
 
 // expectation returns the expected rate and its reason. If no rate is expected, why says why not.
@@ -169,8 +170,8 @@ func (p Port) expectation() (rate, why string) {
 	case p.Ignored:
 		return "", "ignored by the config"
 	case p.ExpectedRate.Known():
-		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[health.Source(p.ExpectedSource)], p.ExpectedSource)
-	case p.Role != "" && p.Role != health.RoleCable:
+		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[cable.Source(p.ExpectedSource)], p.ExpectedSource)
+	case p.Role != "" && p.Role != host.RoleCable:
 		return "", "not a cable: " + string(p.Role)
 	case p.Spare:
 		return "", "spare: never active"

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // notes says what is worth knowing but is no problem. Ports share a sentence where they can.
@@ -27,7 +28,7 @@ func lackingNotes(status *monitor.Status) (notes []string) {
 	}
 	if stale := status.Verdict.StaleReport; !stale.IsZero() {
 		notes = append(notes, fmt.Sprintf("The exporter's open problems are left out: it last confirmed them at %s, which is more than %s ago. Is it running?",
-			unit.Time(stale), unit.Age(health.ReportLifetime.Seconds())))
+			unit.Time(stale), unit.Age(node.ReportLifetime.Seconds())))
 	}
 	if jobs := status.Gathered.Jobs; jobs != nil && jobs.Gap != "" {
 		notes = append(notes, "Some jobs may not be listed: "+jobs.Gap+".")
@@ -44,7 +45,7 @@ func lackingNotes(status *monitor.Status) (notes []string) {
 	return notes
 }
 
-func probeNotes(probes *health.Probes) (notes []string) {
+func probeNotes(probes *probe.Evidence) (notes []string) {
 	if probes == nil || probes.AnswersOnly || probes.Excerpt {
 		return nil
 	}

@@ -6,26 +6,25 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 // evidence turns a path back into what health judges, as far as the JSON tells.
-func (p *Path) evidence(now time.Time) health.Path {
-	return health.Path{
+func (p *Path) evidence(now time.Time) probe.Path {
+	return probe.Path{
 		Port: host.PortID(p.Place), Peer: p.Peer, PeerPort: host.PortID(p.peerPlace()), Bad: p.Bad,
 		Bandwidth: p.Bandwidth.evidence(now), Latency: p.Latency.evidence(now),
 	}
 }
 
-func (o Outcome) evidence(now time.Time) health.PathResult {
-	result := health.PathResult{Grade: o.Grade, Reason: o.Reason}
+func (o Outcome) evidence(now time.Time) probe.PathResult {
+	result := probe.PathResult{Grade: o.Grade, Reason: o.Reason}
 	if o.Age != nil {
 		result.LastRun = now.Add(-time.Duration(*o.Age) * time.Second)
 	}
 	if o.Write != (Sample{}) {
-		result.Result.Write = measure.Sample{BytesPerSecond: o.Write.BytesPerSecond, Median: time.Duration(o.Write.Median * 1e9)}
+		result.Result.Write = probe.Sample{BytesPerSecond: o.Write.BytesPerSecond, Median: time.Duration(o.Write.Median * 1e9)}
 		result.LastSuccess = result.LastRun
 	} else if o.Reason != "" && !o.Reason.Skip() {
 		result.FailingSince = result.LastRun
@@ -43,7 +42,7 @@ func (h *Host) rejudgeOlder() {
 	if h.Peers != nil || len(h.Paths)+len(h.Recent) == 0 && !pending {
 		return
 	}
-	probes := &health.Probes{Unreached: health.Unreached(h.lastRefusals())}
+	probes := &probe.Evidence{Unreached: probe.Unreached(h.lastRefusals())}
 	for i := range h.Paths {
 		path, judged := &h.Paths[i], h.Paths[i].evidence(h.Time)
 		path.Status, probes.Paths = judged.Status(), append(probes.Paths, judged)
@@ -55,7 +54,7 @@ func (h *Host) rejudgeOlder() {
 
 // lastRefusals are the peers whose latest attempt was turned away, if no path
 // has been measured since. Good latency probes are not among the attempts.
-func (h *Host) lastRefusals() (peers []health.UnreachedPeer) {
+func (h *Host) lastRefusals() (peers []probe.UnreachedPeer) {
 	newestResult := math.Inf(1)
 	for i := range h.Paths {
 		if latency := h.Paths[i].Latency; latency.Write != (Sample{}) && latency.Age != nil {
@@ -65,7 +64,7 @@ func (h *Host) lastRefusals() (peers []health.UnreachedPeer) {
 	seen := map[string]bool{}
 	for _, attempt := range h.Recent {
 		if !seen[attempt.Peer] && attempt.Reason.ExporterDown() && attempt.Age != nil && *attempt.Age <= newestResult {
-			peers = append(peers, health.UnreachedPeer{Address: attempt.Peer, Reason: attempt.Reason, Error: attempt.Error})
+			peers = append(peers, probe.UnreachedPeer{Address: attempt.Peer, Reason: attempt.Reason, Error: attempt.Error})
 		}
 		seen[attempt.Peer] = true
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -30,8 +30,8 @@ func ParseHost(answer []byte) (*Host, error) {
 		return nil, errors.New("the answer is not an ib_exporter status: it lacks node or status")
 	}
 	makePrintable(reflect.ValueOf(host).Elem())
-	if host.Status.ExitCode() == health.LevelUnknown.ExitCode() {
-		host.Status = health.LevelUnknown
+	if host.Status.ExitCode() == problem.LevelUnknown.ExitCode() {
+		host.Status = problem.LevelUnknown
 	}
 	host.rejudgeOlder()
 	return host, nil

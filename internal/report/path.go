@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Path is one local port's path to a partner. Rates are in bytes per second.
 type Path struct {
 	Place
-	Rail       string            `json:"rail,omitempty"`
-	Transport  measure.Transport `json:"transport"`
-	Peer       string            `json:"peer"`
-	PeerDevice string            `json:"peer_device"`
-	PeerPort   int               `json:"peer_port"`
-	Status     health.PathStatus `json:"status"`
+	Rail       string           `json:"rail,omitempty"`
+	Transport  probe.Transport  `json:"transport"`
+	Peer       string           `json:"peer"`
+	PeerDevice string           `json:"peer_device"`
+	PeerPort   int              `json:"peer_port"`
+	Status     probe.PathStatus `json:"status"`
 	// Bad is true when the path was slow or failed twice in a row, whichever end is to blame.
 	Bad             bool    `json:"bad"`
 	Ceiling         float64 `json:"ceiling_bytes_per_second,omitempty"`
@@ -31,11 +31,11 @@ func (p *Path) peerPlace() Place { return Place{p.PeerDevice, p.PeerPort} }
 
 // Outcome is how one kind of probe went.
 type Outcome struct {
-	Grade health.Grade `json:"grade"`
+	Grade probe.Grade `json:"grade"`
 	// Level is empty unless the outcome stands out.
-	Level health.Level `json:"level,omitempty"`
-	Write Sample       `json:"write,omitzero"`
-	Read  Sample       `json:"read,omitzero"`
+	Level problem.Level `json:"level,omitempty"`
+	Write Sample        `json:"write,omitzero"`
+	Read  Sample        `json:"read,omitzero"`
 	// Age is in seconds, by the clock of the host that measured.
 	Age *float64 `json:"age_seconds,omitempty"`
 	// Failing is the number of seconds for which no probe has given a result.
@@ -44,8 +44,8 @@ type Outcome struct {
 	Outdated  bool   `json:"outdated,omitempty"`
 	Shortfall string `json:"shortfall,omitempty"`
 	// Reason and Error say why the latest attempt gave no result.
-	Reason measure.Reason `json:"reason,omitempty"`
-	Error  string         `json:"error,omitempty"`
+	Reason probe.Reason `json:"reason,omitempty"`
+	Error  string       `json:"error,omitempty"`
 }
 
 // Sample is what one operation measured.
@@ -58,9 +58,9 @@ type Sample struct {
 // Attempt is one probe that the host started or skipped.
 type Attempt struct {
 	Place
-	Peer    string         `json:"peer"`
-	Kind    measure.Kind   `json:"kind"`
-	Purpose health.Purpose `json:"purpose"`
+	Peer    string        `json:"peer"`
+	Kind    probe.Kind    `json:"kind"`
+	Purpose probe.Purpose `json:"purpose"`
 	Outcome
 }
 
@@ -79,15 +79,15 @@ type Peers struct {
 
 // UnreachedPeer is one entry of the peer list.
 type UnreachedPeer struct {
-	Address string         `json:"address"`
-	Level   health.Level   `json:"level"`
-	Reason  measure.Reason `json:"reason"`
-	Error   string         `json:"error,omitempty"`
+	Address string        `json:"address"`
+	Level   problem.Level `json:"level"`
+	Reason  probe.Reason  `json:"reason"`
+	Error   string        `json:"error,omitempty"`
 	// Failing is the number of seconds for which the peer has not been reached.
 	Failing *float64 `json:"failing_seconds,omitempty"`
 }
 
-func (h *Host) describeProbes(probes *health.Probes, now time.Time) {
+func (h *Host) describeProbes(probes *probe.Evidence, now time.Time) {
 	for i := range probes.Paths {
 		path := &probes.Paths[i]
 		h.Paths = append(h.Paths, Path{
@@ -100,7 +100,7 @@ func (h *Host) describeProbes(probes *health.Probes, now time.Time) {
 	}
 	for _, attempt := range probes.Recent {
 		h.Recent = append(h.Recent, Attempt{Place(attempt.Port), attempt.Peer, attempt.Kind, attempt.Purpose, Outcome{
-			Grade: cmp.Or(attempt.Grade, health.GradeUnknown), Level: health.ProbeLevel(attempt.Grade, attempt.Reason),
+			Grade: cmp.Or(attempt.Grade, probe.GradeUnknown), Level: probe.LevelOf(attempt.Grade, attempt.Reason),
 			Write: sampleOf(attempt.Result.Write), Read: sampleOf(attempt.Result.Read),
 			Age: age(attempt.Time, now), Reason: attempt.Reason, Error: attempt.Error,
 		}})
@@ -108,7 +108,7 @@ func (h *Host) describeProbes(probes *health.Probes, now time.Time) {
 	h.Peers = peersOf(probes, now)
 }
 
-func peersOf(probes *health.Probes, now time.Time) *Peers {
+func peersOf(probes *probe.Evidence, now time.Time) *Peers {
 	peers := &Peers{Listed: probes.Peers, Refusing: probes.Unreached.Refusing, Down: probes.Unreached.Down, Excerpt: probes.Excerpt}
 	for _, peer := range probes.Unreached.Listed {
 		peers.Unreached = append(peers.Unreached, UnreachedPeer{peer.Address, peer.Level(), peer.Reason, peer.Error, age(peer.Since, now)})
@@ -116,19 +116,19 @@ func peersOf(probes *health.Probes, now time.Time) *Peers {
 	return peers
 }
 
-func outcomeOf(latest, other health.PathResult, limits health.Limits, now time.Time) Outcome {
+func outcomeOf(latest, other probe.PathResult, limits probe.Limits, now time.Time) Outcome {
 	at := latest.LastRun
-	if latest.Result != (measure.Result{}) {
+	if latest.Result != (probe.Result{}) {
 		at = latest.LastSuccess
 	}
 	return Outcome{
-		Grade: cmp.Or(latest.Grade, health.GradeUnknown), Level: latest.Level(), Write: sampleOf(latest.Result.Write), Read: sampleOf(latest.Result.Read),
+		Grade: cmp.Or(latest.Grade, probe.GradeUnknown), Level: latest.Level(), Write: sampleOf(latest.Result.Write), Read: sampleOf(latest.Result.Read),
 		Age: age(at, now), Failing: age(latest.FailingSince, now), Outdated: latest.OutdatedBy(other),
 		Shortfall: limits.Shortfall(latest.Result), Reason: latest.Reason, Error: latest.Error,
 	}
 }
 
-func sampleOf(sample measure.Sample) Sample {
+func sampleOf(sample probe.Sample) Sample {
 	return Sample{sample.BytesPerSecond, sample.Median.Seconds(), sample.P99.Seconds()}
 }
 

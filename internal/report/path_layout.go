@@ -6,11 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // hostPath is a path with the host that starts it.
@@ -32,14 +33,14 @@ func (p hostPath) from() string { return cmp.Or(text.Join(" ", p.name, p.label()
 
 func (p hostPath) to() string {
 	to := text.Join(" ", p.Peer, p.peerPlace().label())
-	if p.Transport == measure.TCP {
+	if p.Transport == probe.TCP {
 		to += " (TCP)"
 	}
 	return to
 }
 
 func (h *Host) unblamedPaths() (paths []hostPath) {
-	for _, path := range health.JudgeFleet([]health.Member{h.member()}).Unblamed {
+	for _, path := range node.JudgeFleet([]node.Member{h.member()}).Unblamed {
 		paths = append(paths, hostPath{&h.Paths[path.Index], h, ""})
 	}
 	return paths
@@ -53,18 +54,18 @@ func badPathSection(paths []hostPath) render.Section {
 	}
 	for _, path := range paths {
 		s.Items = append(s.Items, render.Item{
-			Level: health.LevelWarning, Label: path.from() + " to " + path.to(),
-			Text: text.Join("; ", path.Bandwidth.trouble(measure.Bandwidth), path.Latency.trouble(measure.Latency)),
+			Level: problem.LevelWarning, Label: path.from() + " to " + path.to(),
+			Text: text.Join("; ", path.Bandwidth.trouble(probe.Bandwidth), path.Latency.trouble(probe.Latency)),
 		})
 	}
 	return s
 }
 
-func (o Outcome) trouble(kind measure.Kind) string {
+func (o Outcome) trouble(kind probe.Kind) string {
 	switch o.Grade {
-	case health.GradeSlow:
+	case probe.GradeSlow:
 		return text.Join(": ", "slow", o.Shortfall)
-	case health.GradeGood:
+	case probe.GradeGood:
 		return ""
 	default:
 		return text.Join(": ", string(kind)+" "+o.verdict(true), o.Error)
@@ -82,7 +83,7 @@ func bandwidthSection(paths []hostPath) render.Section {
 	for _, p := range paths {
 		o := p.Bandwidth
 		g.AddAt(o.Level, p.from(), p.to(), unit.Gigabits(o.Write.BytesPerSecond), unit.Gigabits(o.Read.BytesPerSecond),
-			unit.Gigabits(p.MinBandwidth), unit.Gigabits(p.Ceiling), ageCell(o.Age), o.verdict(p.limited(measure.Bandwidth)))
+			unit.Gigabits(p.MinBandwidth), unit.Gigabits(p.Ceiling), ageCell(o.Age), o.verdict(p.limited(probe.Bandwidth)))
 	}
 	return render.Section{Title: "Bandwidth", Caption: bandwidthCaption, Tables: []*render.Table{g}}
 }
@@ -93,7 +94,7 @@ func latencySection(paths []hostPath) render.Section {
 	for _, p := range paths {
 		o := p.Latency
 		g.AddAt(o.Level, p.from(), p.to(), unit.Microseconds(o.Write.Median), unit.Microseconds(o.Write.P99), unit.Microseconds(p.MaxWriteLatency),
-			unit.Microseconds(o.Read.Median), unit.Microseconds(o.Read.P99), unit.Microseconds(p.MaxReadLatency), ageCell(o.Age), o.verdict(p.limited(measure.Latency)))
+			unit.Microseconds(o.Read.Median), unit.Microseconds(o.Read.P99), unit.Microseconds(p.MaxReadLatency), ageCell(o.Age), o.verdict(p.limited(probe.Latency)))
 	}
 	return render.Section{Title: "Latency", Caption: latencyCaption, Tables: []*render.Table{g}}
 }
@@ -117,8 +118,8 @@ func (h *Host) limits(a Attempt) bool {
 	return slices.ContainsFunc(h.Paths, func(p Path) bool { return p.Place == a.Place && p.limited(a.Kind) })
 }
 
-func (p *Path) limited(kind measure.Kind) bool {
-	if kind == measure.Bandwidth {
+func (p *Path) limited(kind probe.Kind) bool {
+	if kind == probe.Bandwidth {
 		return p.MinBandwidth > 0
 	}
 	return p.MaxWriteLatency+p.MaxReadLatency > 0
@@ -139,9 +140,9 @@ func (s Sample) words(operation string) string {
 func (o Outcome) verdict(limited bool) string {
 	var grade, attempt string
 	switch {
-	case o.Grade == health.GradeGood && !limited:
+	case o.Grade == probe.GradeGood && !limited:
 		grade = "measured, no limit applies"
-	case o.Grade == health.GradeGood || o.Grade == health.GradeSlow:
+	case o.Grade == probe.GradeGood || o.Grade == probe.GradeSlow:
 		grade = string(o.Grade)
 	case o.Write != Sample{}:
 		grade = "not judged, as a job was running"

@@ -6,22 +6,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // PeerCheck is the output of the probe command. Its JSON names are public.
 type PeerCheck struct {
-	Node      string            `json:"node"`
-	Peer      string            `json:"peer"`
-	Address   string            `json:"address"`
-	Transport measure.Transport `json:"transport"`
-	Status    health.Level      `json:"status"`
-	Paths     []CheckedPath     `json:"paths"`
+	Node      string          `json:"node"`
+	Peer      string          `json:"peer"`
+	Address   string          `json:"address"`
+	Transport probe.Transport `json:"transport"`
+	Status    problem.Level   `json:"status"`
+	Paths     []CheckedPath   `json:"paths"`
 }
 
 // CheckedPath leaves out what was not measured.
@@ -30,11 +30,11 @@ type CheckedPath struct {
 	Port       int              `json:"port,omitempty"`
 	PeerDevice string           `json:"peer_device,omitempty"`
 	PeerPort   int              `json:"peer_port,omitempty"`
-	Status     health.Level     `json:"status"`
+	Status     problem.Level    `json:"status"`
 	Ceiling    float64          `json:"expected_bandwidth_bytes_per_second,omitempty"`
 	Write      CheckedOperation `json:"write,omitzero"`
 	Read       CheckedOperation `json:"read,omitzero"`
-	Reason     measure.Reason   `json:"reason,omitempty"`
+	Reason     probe.Reason     `json:"reason,omitempty"`
 	Message    string           `json:"message,omitempty"`
 }
 
@@ -46,9 +46,9 @@ type CheckedOperation struct {
 }
 
 // DescribePeerCheck makes the report.
-func DescribePeerCheck(check *health.PeerCheck) *PeerCheck {
+func DescribePeerCheck(check *probe.PeerCheck) *PeerCheck {
 	report := &PeerCheck{Node: check.Node, Peer: check.Peer, Address: check.Address, Transport: check.Transport, Status: check.Level()}
-	operation := func(s measure.Sample) CheckedOperation {
+	operation := func(s probe.Sample) CheckedOperation {
 		return CheckedOperation{s.BytesPerSecond, s.Median.Seconds(), s.P99.Seconds()}
 	}
 	for i := range check.Paths {
@@ -58,7 +58,7 @@ func DescribePeerCheck(check *health.PeerCheck) *PeerCheck {
 			Status: path.Level(), Ceiling: path.Ceiling, Write: operation(path.Result.Write), Read: operation(path.Result.Read),
 			Reason: path.Reason, Message: path.Error,
 		}
-		if described.Status == health.LevelWarning {
+		if described.Status == problem.LevelWarning {
 			described.Message = text.Join("; ", "slow: "+path.Limits.Shortfall(path.Result), path.Error)
 		}
 		report.Paths = append(report.Paths, described)
@@ -74,13 +74,13 @@ func (c *PeerCheck) Document() *render.Document {
 	for _, p := range c.Paths {
 		local, level, result := host.PortID{Device: p.Device, Number: p.Port}, p.Status, p.Reason.Words()
 		switch level {
-		case health.LevelOK:
+		case problem.LevelOK:
 			level, result = "", "ok"
-		case health.LevelWarning:
+		case problem.LevelWarning:
 			result = "slow"
-		case health.LevelCritical:
+		case problem.LevelCritical:
 			result = "unreachable"
-		case health.LevelUnknown:
+		case problem.LevelUnknown:
 		}
 		paths.AddAt(level, local.Short(), Place{p.PeerDevice, p.PeerPort}.label(),
 			unit.Gigabits(p.Write.Bandwidth), unit.Gigabits(p.Read.Bandwidth), unit.Gigabits(p.Ceiling),
@@ -99,7 +99,7 @@ func (c *PeerCheck) Document() *render.Document {
 }
 
 // reasonCode is the word by which metrics and the runbook know a failure.
-func reasonCode(reason measure.Reason) string {
+func reasonCode(reason probe.Reason) string {
 	if reason == "" {
 		return ""
 	}

@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // pending holds for a host that starts probes, and has no result to judge yet.
 func (h *Host) pending() bool {
-	return h.Peers != nil && !h.Peers.Excerpt && !slices.ContainsFunc(h.Paths, func(path Path) bool { return path.Status != health.PathPending })
+	return h.Peers != nil && !h.Peers.Excerpt && !slices.ContainsFunc(h.Paths, func(path Path) bool { return path.Status != probe.PathPending })
 }
 
 // words reads like "2 peers refuse the token; 1 peer is down". p may be nil.
@@ -47,12 +46,12 @@ func (h *Host) pathTally() string {
 	if h.pending() {
 		return text.Join("; ", "pending", h.Peers.words())
 	}
-	counts := map[health.PathStatus]int{}
+	counts := map[probe.PathStatus]int{}
 	for i := range h.Paths {
 		counts[h.Paths[i].Status]++
 	}
 	var parts []string
-	for _, status := range []health.PathStatus{health.PathOK, health.PathPending, health.PathSuspect, health.PathBad} {
+	for _, status := range []probe.PathStatus{probe.PathOK, probe.PathPending, probe.PathSuspect, probe.PathBad} {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprint(counts[status], " ", status))
 		}
@@ -81,7 +80,7 @@ func unreachedSection(peers []hostPeer, hidden int) render.Section {
 	for _, peer := range peers {
 		g.AddAt(peer.Level, peer.name, peer.Address, ageCell(peer.Failing), peer.Reason.Words(), peer.Error)
 	}
-	if slices.ContainsFunc(peers, func(peer hostPeer) bool { return peer.Reason == measure.Unauthorized }) {
+	if slices.ContainsFunc(peers, func(peer hostPeer) bool { return peer.Reason == probe.Unauthorized }) {
 		s.Caption = "Where the token is refused, compare the files that `--probe.token-file` names on both hosts."
 	}
 	if hidden > 0 {

@@ -4,20 +4,21 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
 // portNote is a sentence with a gap for the ports that it is true of. The zero
 // portNote says nothing.
 type portNote struct{ before, after string }
 
-type topic func(*monitor.Status, *health.PortVerdict) portNote
+type topic func(*monitor.Status, *node.PortVerdict) portNote
 
 // working limits a topic to the active ports that jobs may use.
 func working(about topic) topic {
-	return func(status *monitor.Status, port *health.PortVerdict) portNote {
+	return func(status *monitor.Status, port *node.PortVerdict) portNote {
 		if port.Port == nil || !port.Port.Active() || !port.Role.Wired() {
 			return portNote{}
 		}
@@ -48,7 +49,7 @@ func hostNotes(status *monitor.Status) (notes []string) {
 	for _, function := range status.Host.Unattached {
 		if function.HandedOver() {
 			notes = append(notes, fmt.Sprintf("PCI %s belongs to a virtual machine or a container, and is not judged here.", function.Address))
-		} else if !function.InfiniBand && function.HasInterface && health.RDMACapable(status.Host, function) {
+		} else if !function.InfiniBand && function.HasInterface && node.RDMACapable(status.Host, function) {
 			notes = append(notes, fmt.Sprintf("PCI %s is like this host's RDMA cards, but shows no RDMA device: RoCE may be off on it.", function.Address))
 		}
 	}
@@ -58,28 +59,28 @@ func hostNotes(status *monitor.Status) (notes []string) {
 	return notes
 }
 
-func roleNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+func roleNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if port.Why == "" {
 		return portNote{}
 	}
 	return portNote{"The role is " + string(port.Role) + " for", ": " + port.Why + "."}
 }
 
-func bridgeNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+func bridgeNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.AwaitsFabricManager() {
 		return portNote{}
 	}
 	return portNote{"The GPU fabric manager has not brought up", ". If GPUs cannot reach each other, check the nvidia-fabricmanager service."}
 }
 
-func hiddenNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+func hiddenNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.CountersHidden() {
 		return portNote{}
 	}
 	return portNote{"The counters are hidden on", ": the kernel shows them only in the device's own network namespace. In a container, use the host's network and its /sys."}
 }
 
-func stuckNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+func stuckNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	stuck := port.StuckErrorCounters()
 	if len(stuck) == 0 {
 		return portNote{}
@@ -87,15 +88,15 @@ func stuckNote(_ *monitor.Status, port *health.PortVerdict) portNote {
 	return portNote{"New errors cannot be seen on", ": " + strings.Join(stuck, " and ") + " stuck at the maximum. Reset the counters with `perfquery -R`."}
 }
 
-func movingNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+func movingNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.Moving {
 		return portNote{}
 	}
 	return portNote{"The link is not judged on", ": the host has moved the interface to or from a container, which takes the link down."}
 }
 
-func rateFileNote(_ *monitor.Status, port *health.PortVerdict) portNote {
-	if !port.MetByRateFile || health.Slower(port.Port.Rate, port.Expected.Rate) {
+func rateFileNote(_ *monitor.Status, port *node.PortVerdict) portNote {
+	if !port.MetByRateFile || link.Slower(port.Port.Rate, port.Expected.Rate) {
 		return portNote{}
 	}
 	return portNote{"The config declares what the rate file shows on", fmt.Sprintf(", which counts as met. The true rate is %s: put that in rate_gbps.", port.Expected.Rate)}
@@ -118,22 +119,22 @@ func gidNotes(status *monitor.Status) (notes []string) {
 	return notes
 }
 
-func rdmaCMNote(status *monitor.Status, port *health.PortVerdict) portNote {
-	if obstacle := health.RDMACMObstacle(status.Host, port.Device, port.Port); obstacle != "" {
+func rdmaCMNote(status *monitor.Status, port *node.PortVerdict) portNote {
+	if obstacle := node.RDMACMObstacle(status.Host, port.Device, port.Port); obstacle != "" {
 		return portNote{"rdma_cm cannot work on", ": " + obstacle + ". Programs that connect through it, as some MPI libraries do, may fall back to TCP."}
 	}
 	return portNote{}
 }
 
-func verbsNote(status *monitor.Status, port *health.PortVerdict) portNote {
-	if obstacle := health.VerbsObstacle(status.Host, port.Device, port.Port); obstacle != "" {
+func verbsNote(status *monitor.Status, port *node.PortVerdict) portNote {
+	if obstacle := node.VerbsObstacle(status.Host, port.Device, port.Port); obstacle != "" {
 		return portNote{"For this user, verbs cannot work on", ": " + obstacle + "."}
 	}
 	return portNote{"Verbs can work on", "."}
 }
 
-func unverifiedNote(_ *monitor.Status, port *health.PortVerdict) portNote {
-	evidence := map[health.Source]string{health.FromHistory: "history is the only evidence", health.FromPresent: "nothing says what it should be"}[port.Expected.Source]
+func unverifiedNote(_ *monitor.Status, port *node.PortVerdict) portNote {
+	evidence := map[cable.Source]string{cable.FromHistory: "history is the only evidence", cable.FromPresent: "nothing says what it should be"}[port.Expected.Source]
 	if port.Verified || evidence == "" {
 		return portNote{}
 	}
@@ -144,7 +145,7 @@ func unverifiedNote(_ *monitor.Status, port *health.PortVerdict) portNote {
 	return portNote{"The rate is unverified on", ": " + evidence + ", so a link that has always been slow would pass. " + remedy + "."}
 }
 
-func subnetManagerNote(_ *monitor.Status, port *health.PortVerdict) portNote {
+func subnetManagerNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.Port.RunsSubnetManager() {
 		return portNote{}
 	}

@@ -3,22 +3,23 @@ package report
 import (
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Rack is the output of `probe --hosts`. Its JSON names are public.
 type Rack struct {
-	Status      health.Level      `json:"status"`
-	Transport   measure.Transport `json:"transport"`
-	Time        time.Time         `json:"time"`
-	Seconds     float64           `json:"seconds"`
-	Pairs       int               `json:"pair_tests"`
-	Interrupted bool              `json:"interrupted,omitempty"`
-	BurnIn      *RackBurnIn       `json:"burn_in,omitempty"`
-	Findings    []RackFinding     `json:"findings"`
-	NotMeasured []RackOmission    `json:"not_measured"`
-	Notes       []string          `json:"notes,omitempty"`
+	Status      problem.Level   `json:"status"`
+	Transport   probe.Transport `json:"transport"`
+	Time        time.Time       `json:"time"`
+	Seconds     float64         `json:"seconds"`
+	Pairs       int             `json:"pair_tests"`
+	Interrupted bool            `json:"interrupted,omitempty"`
+	BurnIn      *RackBurnIn     `json:"burn_in,omitempty"`
+	Findings    []RackFinding   `json:"findings"`
+	NotMeasured []RackOmission  `json:"not_measured"`
+	Notes       []string        `json:"notes,omitempty"`
 	// Hosts are those whose exporters listed their ports.
 	Hosts []RackHost `json:"hosts"`
 
@@ -37,13 +38,13 @@ type RackBurnIn struct {
 
 // RackFinding is one thing to go and touch.
 type RackFinding struct {
-	Level   health.Level      `json:"level"`
-	Status  health.PortStatus `json:"status"`
-	Culprit health.Culprit    `json:"culprit"`
-	Subject string            `json:"subject"`
-	Ports   []RackPlace       `json:"ports"`
-	Message string            `json:"message"`
-	Advice  string            `json:"advice"`
+	Level   problem.Level   `json:"level"`
+	Status  rack.PortStatus `json:"status"`
+	Culprit rack.Culprit    `json:"culprit"`
+	Subject string          `json:"subject"`
+	Ports   []RackPlace     `json:"ports"`
+	Message string          `json:"message"`
+	Advice  string          `json:"advice"`
 }
 
 // RackPlace is a port of a host.
@@ -55,11 +56,11 @@ type RackPlace struct {
 
 // RackOmission is a host, or some of its rails, that was not measured.
 type RackOmission struct {
-	Entry   string         `json:"entry"`
-	Node    string         `json:"node,omitempty"`
-	Rails   []string       `json:"rails,omitempty"`
-	Reason  measure.Reason `json:"reason"`
-	Message string         `json:"message"`
+	Entry   string       `json:"entry"`
+	Node    string       `json:"node,omitempty"`
+	Rails   []string     `json:"rails,omitempty"`
+	Reason  probe.Reason `json:"reason"`
+	Message string       `json:"message"`
 }
 
 // RackHost is one row of the grid.
@@ -71,16 +72,16 @@ type RackHost struct {
 
 // RackPort has the best of a port's tests: of all, within its switch and to another switch.
 type RackPort struct {
-	Rail    string            `json:"rail"`
-	Device  string            `json:"device,omitempty"`
-	Port    int               `json:"port,omitempty"`
-	Switch  string            `json:"switch,omitempty"`
-	Status  health.PortStatus `json:"status"`
-	Ceiling float64           `json:"expected_bandwidth_bytes_per_second,omitempty"`
-	Best    RackFigures       `json:"best,omitzero"`
-	Within  RackFigures       `json:"within_switch,omitzero"`
-	Across  RackFigures       `json:"across_switches,omitzero"`
-	Load    *RackLoad         `json:"burn_in,omitempty"`
+	Rail    string          `json:"rail"`
+	Device  string          `json:"device,omitempty"`
+	Port    int             `json:"port,omitempty"`
+	Switch  string          `json:"switch,omitempty"`
+	Status  rack.PortStatus `json:"status"`
+	Ceiling float64         `json:"expected_bandwidth_bytes_per_second,omitempty"`
+	Best    RackFigures     `json:"best,omitzero"`
+	Within  RackFigures     `json:"within_switch,omitzero"`
+	Across  RackFigures     `json:"across_switches,omitzero"`
+	Load    *RackLoad       `json:"burn_in,omitempty"`
 }
 
 // RackFigures are those of one test.
@@ -96,11 +97,11 @@ func (f RackFigures) bandwidth() float64 { return min(f.Send, f.Receive) }
 
 // RackLoad is a port's part in a burn-in.
 type RackLoad struct {
-	Seconds   float64                     `json:"loaded_seconds"`
-	Sustained float64                     `json:"final_bytes_per_second,omitempty"`
-	Counts    map[health.LoadCount]uint64 `json:"counts,omitempty"`
-	Adapter   RackHeat                    `json:"adapter,omitzero"`
-	Module    RackHeat                    `json:"module,omitzero"`
+	Seconds   float64                    `json:"loaded_seconds"`
+	Sustained float64                    `json:"final_bytes_per_second,omitempty"`
+	Counts    map[probe.LoadCount]uint64 `json:"counts,omitempty"`
+	Adapter   RackHeat                   `json:"adapter,omitzero"`
+	Module    RackHeat                   `json:"module,omitzero"`
 	// Periods has one element for each period of the burn-in.
 	Periods []RackPeriod `json:"periods"`
 }
@@ -122,7 +123,7 @@ type RackPeriod struct {
 }
 
 // DescribeRack judges a run that lasted from began to ended, and makes its report.
-func DescribeRack(rack *health.Rack, began, ended time.Time, version string) *Rack {
+func DescribeRack(rack *rack.Rack, began, ended time.Time, version string) *Rack {
 	verdict := rack.Judge()
 	r := &Rack{
 		Status: verdict.Level, Transport: rack.Transport, Time: began.UTC().Truncate(time.Second), Seconds: ended.Sub(began).Seconds(),
@@ -155,37 +156,37 @@ func DescribeRack(rack *health.Rack, began, ended time.Time, version string) *Ra
 	return r
 }
 
-func nodeAt(rack *health.Rack, port int) string {
-	if port == health.NoPartner {
+func nodeAt(r *rack.Rack, port int) string {
+	if port == rack.NoPartner {
 		return ""
 	}
-	return rack.Hosts[rack.Ports[port].Host].Name
+	return r.Hosts[r.Ports[port].Host].Name
 }
 
-func describeRackPort(rack *health.Rack, port int, verdict *health.RackPortVerdict) RackPort {
-	figures := func(f *health.PortFigures) RackFigures {
+func describeRackPort(measured *rack.Rack, port int, verdict *rack.PortVerdict) RackPort {
+	figures := func(f *rack.PortFigures) RackFigures {
 		if f == nil {
 			return RackFigures{}
 		}
-		return RackFigures{nodeAt(rack, f.Peer), f.Send, f.Receive, f.WriteLatency.Seconds(), f.ReadLatency.Seconds()}
+		return RackFigures{nodeAt(measured, f.Peer), f.Send, f.Receive, f.WriteLatency.Seconds(), f.ReadLatency.Seconds()}
 	}
-	p := &rack.Ports[port]
+	p := &measured.Ports[port]
 	described := RackPort{
-		Rail: p.Rail, Device: p.ID.Device, Port: p.ID.Number, Switch: rack.SwitchName(port), Status: verdict.Status, Ceiling: p.Ceiling,
+		Rail: p.Rail, Device: p.ID.Device, Port: p.ID.Number, Switch: measured.SwitchName(port), Status: verdict.Status, Ceiling: p.Ceiling,
 		Best: figures(verdict.Best), Within: figures(verdict.Within), Across: figures(verdict.Across),
 	}
-	if rack.BurnIn == nil {
+	if measured.BurnIn == nil {
 		return described
 	}
-	load := &rack.BurnIn.Ports[port]
-	heat := func(r health.HeatRange) RackHeat { return RackHeat{r.First, r.Highest.Celsius, r.Highest.Limit} }
+	load := &measured.BurnIn.Ports[port]
+	heat := func(r rack.HeatRange) RackHeat { return RackHeat{r.First, r.Highest.Celsius, r.Highest.Limit} }
 	described.Load = &RackLoad{
 		Seconds: load.Loaded.Seconds(), Sustained: verdict.Sustained, Counts: load.Counts, Adapter: heat(load.Adapter), Module: heat(load.Module),
-		Periods: make([]RackPeriod, len(rack.BurnIn.Ends)),
+		Periods: make([]RackPeriod, len(measured.BurnIn.Ends)),
 	}
 	for i := range described.Load.Periods {
 		period := &load.Periods[i]
-		described.Load.Periods[i] = RackPeriod{nodeAt(rack, period.Partner), period.Bandwidth(), period.Stalls, period.Celsius, period.ModuleCelsius}
+		described.Load.Periods[i] = RackPeriod{nodeAt(measured, period.Partner), period.Bandwidth(), period.Stalls, period.Celsius, period.ModuleCelsius}
 	}
 	return described
 }

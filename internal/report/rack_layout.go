@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // mostRackFindings is how many findings are written out in full. The grid and the JSON have the rest.
@@ -39,10 +41,10 @@ func (r *Rack) headline() string {
 	const mostNamed = 3
 	sound, counted := 0, 0
 	for _, port := range r.ports() {
-		if port.Status != health.PortOff {
+		if port.Status != rack.PortOff {
 			counted++
 		}
-		if port.Status == health.PortOK {
+		if port.Status == rack.PortOK {
 			sound++
 		}
 	}
@@ -96,7 +98,7 @@ func (r *Rack) ports() (ports []hostRackPort) {
 func (r *Rack) rails() []string {
 	rails := map[string]bool{}
 	for _, port := range r.ports() {
-		if port.Status != health.PortOff {
+		if port.Status != rack.PortOff {
 			rails[port.Rail] = true
 		}
 	}
@@ -123,7 +125,7 @@ func (r *Rack) omissionsSection() render.Section {
 		if len(o.Rails) == 0 || len(o.Rails) == rails {
 			which = "all"
 		}
-		table.AddAt(health.LevelUnknown, o.Entry, o.Node, which, o.Message)
+		table.AddAt(problem.LevelUnknown, o.Entry, o.Node, which, o.Message)
 	}
 	return render.Section{Title: "Not measured", Tables: []*render.Table{table}}
 }
@@ -132,11 +134,11 @@ func (r *Rack) gridSection() render.Section {
 	rails := r.rails()
 	grid := render.NewTable(append([]string{"HOST"}, rails...)...).AlignRight(rails...)
 	for _, host := range r.Hosts {
-		cells, levels := make([]string, len(rails)), make([]health.Level, len(rails))
+		cells, levels := make([]string, len(rails)), make([]problem.Level, len(rails))
 		for _, port := range host.Ports {
 			if column, shown := slices.BinarySearchFunc(rails, port.Rail, text.Compare); shown {
 				cells[column] = text.Join(" / ", cells[column], port.cell())
-				if level := port.Status.Level(); level != health.LevelOK && level != "" {
+				if level := port.Status.Level(); level != problem.LevelOK && level != "" {
 					levels[column] = levels[column].Worse(level)
 				}
 			}
@@ -159,11 +161,11 @@ func (p *RackPort) cell() string {
 		figure = unit.Gigabits(p.Load.Sustained)
 	}
 	switch p.Status {
-	case health.PortOK:
+	case rack.PortOK:
 		return cmp.Or(figure, "ok")
-	case health.PortUnmeasured:
+	case rack.PortUnmeasured:
 		return text.Join(" ", "?", figure)
-	case health.PortUnreachable, health.PortDown, health.PortOff:
+	case rack.PortUnreachable, rack.PortDown, rack.PortOff:
 		return string(p.Status)
 	default:
 		return text.Join(" ", string(p.Status), figure)
@@ -182,18 +184,18 @@ func (r *Rack) railsSection() render.Section {
 			}
 			return values
 		}
-		median := func(figure func(*RackPort) float64) string { return unit.Gigabits(health.Median(all(figure))) }
+		median := func(figure func(*RackPort) float64) string { return unit.Gigabits(stats.Median(all(figure))) }
 		if best := all(func(p *RackPort) float64 { return p.Best.bandwidth() }); len(best) > 0 {
-			table.Add(rail, fmt.Sprint(len(best)), median(func(p *RackPort) float64 { return p.Ceiling }), unit.Gigabits(health.Median(best)), unit.Gigabits(slices.Min(best)),
+			table.Add(rail, fmt.Sprint(len(best)), median(func(p *RackPort) float64 { return p.Ceiling }), unit.Gigabits(stats.Median(best)), unit.Gigabits(slices.Min(best)),
 				median(func(p *RackPort) float64 { return p.Within.bandwidth() }), median(func(p *RackPort) float64 { return p.Across.bandwidth() }),
-				unit.Microseconds(health.Median(all(func(p *RackPort) float64 { return p.Best.WriteLatency }))))
+				unit.Microseconds(stats.Median(all(func(p *RackPort) float64 { return p.Best.WriteLatency }))))
 		}
 	}
 	s := render.Section{Title: "Rails", Tables: []*render.Table{table}, Caption: "Bandwidth is in Gb/s and latency in microseconds. All figures but the lowest are medians of the ports' best tests."}
 	if r.BurnIn != nil {
 		s.Title = "Rails before the load"
 	}
-	if r.Transport == measure.TCP {
+	if r.Transport == probe.TCP {
 		s.Caption += " Over TCP a host has one rail."
 	}
 	return s

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 const (
@@ -54,18 +57,18 @@ func (r *Rack) loadCurves() (rails, named, heat []render.Curve) {
 	}
 	for _, rail := range r.rails() {
 		onRail := slices.DeleteFunc(slices.Clone(all), func(p hostRackPort) bool { return p.Rail != rail })
-		add(&rails, r.loadCurve("rail "+rail, onRail, gigabits, health.Median))
+		add(&rails, r.loadCurve("rail "+rail, onRail, gigabits, stats.Median))
 	}
 	for _, port := range all {
-		if level := port.Status.Level(); len(named) < mostCurves && (level == health.LevelWarning || level == health.LevelCritical) {
-			add(&named, r.loadCurve(port.label(), []hostRackPort{port}, gigabits, health.Median))
+		if level := port.Status.Level(); len(named) < mostCurves && (level == problem.LevelWarning || level == problem.LevelCritical) {
+			add(&named, r.loadCurve(port.label(), []hostRackPort{port}, gigabits, stats.Median))
 		}
 	}
 	adapter, module := func(p RackPeriod) float64 { return float64(p.Adapter) }, func(p RackPeriod) float64 { return float64(p.Module) }
 	add(&heat, r.loadCurve("hottest adapter", all, adapter, slices.Max))
-	add(&heat, r.loadCurve("median adapter", all, adapter, health.Median))
+	add(&heat, r.loadCurve("median adapter", all, adapter, stats.Median))
 	add(&heat, r.loadCurve("hottest module", all, module, slices.Max))
-	add(&heat, r.loadCurve("median module", all, module, health.Median))
+	add(&heat, r.loadCurve("median module", all, module, stats.Median))
 	return rails, named, heat
 }
 
@@ -110,8 +113,8 @@ func (r *Rack) overTimeSection() render.Section {
 			table.Add(cells...)
 		}
 	}
-	rows(rails, "", health.Median)
-	rows(named, "", health.Median)
+	rows(rails, "", stats.Median)
+	rows(named, "", stats.Median)
 	rows(heat, ", °C", slices.Max)
 	s.Tables = []*render.Table{table}
 	return s
@@ -123,10 +126,10 @@ var countTitles = [...]string{"LINK LOSSES", "RETRAINS", "SYMBOL ERRORS", "RECEI
 func (r *Rack) countsSection() render.Section {
 	figures := append(countTitles[:], "STALLS", "ADAPTER °C", "MODULE °C")
 	table := render.NewTable(append([]string{"PORT"}, figures...)...).AlignRight(figures...)
-	total, stalls := RackLoad{Counts: map[health.LoadCount]uint64{}}, 0
+	total, stalls := RackLoad{Counts: map[probe.LoadCount]uint64{}}, 0
 	var listed []hostRackPort
 	for _, port := range r.ports() {
-		rose := port.Status == health.PortHot || port.Load.stalls() > 0
+		rose := port.Status == rack.PortHot || port.Load.stalls() > 0
 		for name, count := range port.Load.Counts {
 			total.Counts[name], rose = total.Counts[name]+count, rose || count > 0
 		}
@@ -135,11 +138,11 @@ func (r *Rack) countsSection() render.Section {
 			listed = append(listed, port)
 		}
 	}
-	slices.SortStableFunc(listed, func(a, b hostRackPort) int { return health.CompareUrgency(a.Status.Level(), b.Status.Level()) })
+	slices.SortStableFunc(listed, func(a, b hostRackPort) int { return problem.CompareUrgency(a.Status.Level(), b.Status.Level()) })
 	table.Add(total.cells("all ports", stalls)...)
 	for _, port := range listed[:min(len(listed), mostCounted)] {
 		level := port.Status.Level()
-		if level == health.LevelOK {
+		if level == problem.LevelOK {
 			level = ""
 		}
 		table.AddAt(level, port.Load.cells(port.label(), port.Load.stalls())...)
@@ -161,7 +164,7 @@ func (l *RackLoad) stalls() (count int) {
 
 func (l *RackLoad) cells(name string, stalls int) []string {
 	cells := []string{name}
-	for _, name := range health.LoadCounts() {
+	for _, name := range probe.LoadCounts() {
 		cell := ""
 		if count, has := l.Counts[name]; has {
 			cell = strconv.FormatUint(count, 10)

@@ -10,27 +10,28 @@ import (
 
 	"github.com/go-kit/log"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/report"
-	"github.com/ib-exporter/ib_exporter/internal/state"
-	"github.com/ib-exporter/ib_exporter/internal/tree"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 var now = time.Date(2026, time.March, 1, 3, 0, 0, 0, time.UTC)
 
-func judge(t testing.TB, fixture, node string, rules ...health.Rule) *monitor.Status {
+func judge(t testing.TB, fixture, node string, rules ...config.Rule) *monitor.Status {
 	t.Helper()
 	archive, err := tree.ReadArchive(harness.Fixture(t, fixture))
 	harness.Must(t, err)
 	status, err := monitor.New(monitor.Options{
 		Node: node, Tree: archive, Allows: func(string) bool { return true },
-		Rules: func() []health.Rule { return rules }, Store: state.InMemory(&health.Memory{}), Logger: log.NewNopLogger(),
+		Rules: func() []config.Rule { return rules }, Store: state.InMemory(&state.Memory{}), Logger: log.NewNopLogger(),
 	}).Refresh(t.Context())
 	harness.Must(t, err)
 	return status
@@ -49,24 +50,24 @@ func fixtures(t *testing.T) (names []string) {
 }
 
 // measured is a 400 Gb/s path from mlx5_0 that moved so many GB/s five minutes ago.
-func measured(peer string, gigabytes float64) health.Probes {
+func measured(peer string, gigabytes float64) probe.Evidence {
 	const ceiling = 50e9
 	port := host.PortID{Device: "mlx5_0", Number: 1}
-	limits := health.Limits{}.OnPath(measure.RDMA, link.InfiniBand, ceiling)
-	moved := measure.Sample{BytesPerSecond: gigabytes * 1e9}
-	figures := measure.Result{Write: moved, Read: moved}
-	return health.Probes{Time: now, Transport: measure.RDMA, Paths: []health.Path{{
+	limits := probe.Limits{}.OnPath(probe.RDMA, link.InfiniBand, ceiling)
+	moved := probe.Sample{BytesPerSecond: gigabytes * 1e9}
+	figures := probe.Result{Write: moved, Read: moved}
+	return probe.Evidence{Time: now, Transport: probe.RDMA, Paths: []probe.Path{{
 		Port: port, Rail: "mlx5_0/1/InfiniBand", Peer: peer, PeerPort: port, Ceiling: ceiling, Limits: limits, Bad: limits.Slow(figures),
-		Bandwidth: health.PathResult{
+		Bandwidth: probe.PathResult{
 			Result: figures, Grade: limits.Grade(figures, "", false), LastSuccess: now.Add(-5 * time.Minute),
 		},
-		Latency: health.PathResult{Grade: health.GradeGood, LastSuccess: now.Add(-12 * time.Second), Result: measure.Result{
-			Write: measure.Sample{Median: 4500, P99: 5200}, Read: measure.Sample{Median: 16000, P99: 17100},
+		Latency: probe.PathResult{Grade: probe.GradeGood, LastSuccess: now.Add(-12 * time.Second), Result: probe.Result{
+			Write: probe.Sample{Median: 4500, P99: 5200}, Read: probe.Sample{Median: 16000, P99: 17100},
 		}},
 	}}}
 }
 
-func member(status *monitor.Status, node string, view health.Probes) report.Member {
+func member(status *monitor.Status, node string, view probe.Evidence) report.Member {
 	probing := *status
 	probing.Node, probing.Time, probing.Verdict.Probes, probing.Verdict.Level = node, now, &view, status.Verdict.Level.Worse(view.Level())
 	return report.Member{Address: node + ":19315", Host: *report.Describe(&probing)}
@@ -119,7 +120,7 @@ func TestErrorCountersAreThoseThatCountedAnError(t *testing.T) {
 func TestASlowPathBetweenTwoHostsBlamesNeither(t *testing.T) {
 	status := judge(t, "gpu-node", "gpu")
 	fleet := report.NewFleet([]report.Member{member(status, "gpu001", measured("gpu002", 0.13)), member(status, "gpu002", measured("gpu001", 48.5))}, now)
-	if fleet.Status != health.LevelWarning || fleet.Hosts[0].Status != health.LevelWarning {
+	if fleet.Status != problem.LevelWarning || fleet.Hosts[0].Status != problem.LevelWarning {
 		t.Errorf("the fleet is %s and its first host %s, want warnings", fleet.Status, fleet.Hosts[0].Status)
 	}
 	wantAll(t, written(t, fleet, render.Style{}),
@@ -130,15 +131,15 @@ func TestASlowPathBetweenTwoHostsBlamesNeither(t *testing.T) {
 		`gpu001 mlx5_0:1 +gpu002 mlx5_0:1 +4.5 +5.2 +10 +16 +17.1 +20 +12s +good$`)
 	wantAll(t, written(t, &fleet.Hosts[0].Host, render.Style{}), `\AWARNING: gpu001 .*; 1 bad path$`)
 
-	fleet.Hosts[1].Problems = []report.Problem{{Kind: health.ProbeSlow, Severity: health.Warning, Place: report.Place{Device: "mlx5_0", Number: 1}}}
+	fleet.Hosts[1].Problems = []report.Problem{{Kind: problem.ProbeSlow, Severity: problem.Warning, Place: report.Place{Device: "mlx5_0", Number: 1}}}
 	wantAll(t, written(t, report.NewFleet(fleet.Hosts, now), render.Style{}), `probe_slow on gpu002 mlx5_0:1`, `!(?i)bad path`)
 }
 
 func TestProbesThatGaveNoResult(t *testing.T) {
 	view := measured("gpu002", 48.5)
-	view.Paths[0].Bandwidth.Reason = measure.Busy
-	view.Paths[0].Latency = health.PathResult{Grade: health.GradeUnknown, Reason: measure.PeerDown, LastRun: now.Add(-time.Minute), FailingSince: now.Add(-3 * time.Hour)}
-	view.Recent = []health.Attempt{{Time: now, Kind: measure.Latency, Purpose: health.Retest, Peer: "gpu002", Reason: measure.PeerDown, Error: "connection refused"}}
+	view.Paths[0].Bandwidth.Reason = probe.Busy
+	view.Paths[0].Latency = probe.PathResult{Grade: probe.GradeUnknown, Reason: probe.PeerDown, LastRun: now.Add(-time.Minute), FailingSince: now.Add(-3 * time.Hour)}
+	view.Recent = []probe.Attempt{{Time: now, Kind: probe.Latency, Purpose: probe.Retest, Peer: "gpu002", Reason: probe.PeerDown, Error: "connection refused"}}
 	fleet := report.NewFleet([]report.Member{member(judge(t, "gpu-node", "gpu"), "gpu001", view)}, now)
 	wantAll(t, written(t, &fleet.Hosts[0].Host, render.Style{Format: render.Markdown}),
 		`388 \| 240 \| 400 \| 5m \| old: good, but the path has failed since; then skipped: a job was using the port \|$`,
@@ -155,9 +156,9 @@ func largeFleet(t testing.TB, size int) *report.Fleet {
 		case number == 7:
 			members = append(members, member(good, name, measured("gpu008", 0.13)))
 		case number == 99:
-			members = append(members, report.Member{Address: name + ":19315", Error: "no answer within 10s", Host: report.Host{Status: health.LevelUnknown}})
+			members = append(members, report.Member{Address: name + ":19315", Error: "no answer within 10s", Host: report.Host{Status: problem.LevelUnknown}})
 		case number > 300 && number <= 330:
-			members = append(members, member(faulty, name, health.Probes{AnswersOnly: true}))
+			members = append(members, member(faulty, name, probe.Evidence{AnswersOnly: true}))
 		default:
 			members = append(members, member(good, name, measured("gpu001", 48+float64(number%2))))
 		}
@@ -203,10 +204,10 @@ func BenchmarkFleetText(b *testing.B) {
 
 func TestPeersThatCannotBeProbedAreNamedAndCounted(t *testing.T) {
 	status := judge(t, "gpu-node", "gpu")
-	waiting := member(status, "gpu001", health.Probes{Peers: 4})
-	refused := member(status, "gpu002", health.Probes{Peers: 4, Unreached: health.Unreached([]health.UnreachedPeer{
-		{Address: "gpu003:19316", Reason: measure.PeerDown, Since: now.Add(-time.Hour)},
-		{Address: "gpu004:19316", Reason: measure.Unauthorized, Since: now.Add(-time.Minute)},
+	waiting := member(status, "gpu001", probe.Evidence{Peers: 4})
+	refused := member(status, "gpu002", probe.Evidence{Peers: 4, Unreached: probe.Unreached([]probe.UnreachedPeer{
+		{Address: "gpu003:19316", Reason: probe.PeerDown, Since: now.Add(-time.Hour)},
+		{Address: "gpu004:19316", Reason: probe.Unauthorized, Since: now.Add(-time.Minute)},
 	})})
 	wantAll(t, written(t, &waiting.Host, render.Style{}), `\AOK: gpu001 .*; paths pending$`)
 	wantAll(t, written(t, &refused.Host, render.Style{Format: render.Line}), `\AWARNING: gpu002 .*; 1 peer refuses the token; 1 peer is down$`)
@@ -234,17 +235,17 @@ func TestALongDeviceNameIsNeverCut(t *testing.T) {
 }
 
 func TestTheReportOnOnePeer(t *testing.T) {
-	path := func(device string, gbps float64) health.PathCheck {
+	path := func(device string, gbps float64) probe.PathCheck {
 		port := host.PortID{Device: device, Number: 1}
-		return health.PathCheck{Port: port, PeerPort: port, Ceiling: 50e9, Limits: health.Limits{MinBandwidth: 30e9}, Result: measure.Result{
-			Write: measure.Sample{BytesPerSecond: gbps * link.BytesPerGigabit, Median: 1330, P99: 1500},
-			Read:  measure.Sample{BytesPerSecond: gbps * link.BytesPerGigabit, Median: 2600, P99: 16000},
+		return probe.PathCheck{Port: port, PeerPort: port, Ceiling: 50e9, Limits: probe.Limits{MinBandwidth: 30e9}, Result: probe.Result{
+			Write: probe.Sample{BytesPerSecond: gbps * link.BytesPerGigabit, Median: 1330, P99: 1500},
+			Read:  probe.Sample{BytesPerSecond: gbps * link.BytesPerGigabit, Median: 2600, P99: 16000},
 		}}
 	}
 	dead := path("mlx5_6", 0)
-	dead.Result, dead.Reason, dead.Error = measure.Result{}, measure.Unreachable, "no answer"
-	checked := report.DescribePeerCheck(&health.PeerCheck{
-		Node: "gpu1", Peer: "gpu*2*", Transport: measure.RDMA, Paths: []health.PathCheck{path("mlx5_0", 390.4), path("mlx5_1", 1.04), dead},
+	dead.Result, dead.Reason, dead.Error = probe.Result{}, probe.Unreachable, "no answer"
+	checked := report.DescribePeerCheck(&probe.PeerCheck{
+		Node: "gpu1", Peer: "gpu*2*", Transport: probe.RDMA, Paths: []probe.PathCheck{path("mlx5_0", 390.4), path("mlx5_1", 1.04), dead},
 	})
 	wantAll(t, written(t, checked, render.Style{}), `\ACRITICAL: gpu1 to gpu\*2\* over RDMA$`,
 		`mlx5_0:1 +mlx5_0:1 +390 +390 +400 +1.33 +1.5 +2.6 +16 +ok$`, `mlx5_1:1 .* slow$`, `mlx5_6:1 +- +- +400 .* unreachable$`,

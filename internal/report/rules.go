@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -49,8 +50,8 @@ type portShape struct {
 	spare  bool
 }
 
-func shapeOf(status *monitor.Status, port *health.PortVerdict) (shape portShape, described bool) {
-	if port.Port == nil || !port.Role.Wired() || port.Role == health.RoleShared && port.Device.VirtualFunction {
+func shapeOf(status *monitor.Status, port *node.PortVerdict) (shape portShape, described bool) {
+	if port.Port == nil || !port.Role.Wired() || port.Role == host.RoleShared && port.Device.VirtualFunction {
 		return shape, false
 	}
 	shape = portShape{number: port.ID.Number, layer: port.Port.Layer}
@@ -63,8 +64,8 @@ func shapeOf(status *monitor.Status, port *health.PortVerdict) (shape portShape,
 // isSpare holds for a port that is down and is not known to have been up.
 func isSpare(status *monitor.Status, id host.PortID) bool {
 	verdict := &status.Verdict
-	return slices.ContainsFunc(verdict.Ports, func(p health.PortVerdict) bool { return p.ID == id && p.Port != nil && p.Port.Down() }) &&
-		!slices.ContainsFunc(verdict.Problems, func(p health.Problem) bool { return p.Port == id && p.Kind == health.LinkDown })
+	return slices.ContainsFunc(verdict.Ports, func(p node.PortVerdict) bool { return p.ID == id && p.Port != nil && p.Port.Down() }) &&
+		!slices.ContainsFunc(verdict.Problems, func(p problem.Problem) bool { return p.Port == id && p.Kind == problem.LinkDown })
 }
 
 func (s portShape) write(out *strings.Builder, devices []string) {

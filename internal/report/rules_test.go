@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/ib-exporter/ib_exporter/internal/config"
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 )
 
@@ -23,7 +23,7 @@ func TestRulesRaiseNothingOnTheirHostAndHideNoFaultOfAnother(t *testing.T) {
 			t.Errorf("%s has %v with:\n%s", fixture, problems, written)
 		}
 		other := judge(t, fixture, "node-1", rules...).Verdict
-		if len(other.Problems) != faults || faults > 0 && other.Level == health.LevelOK {
+		if len(other.Problems) != faults || faults > 0 && other.Level == problem.LevelOK {
 			t.Errorf("%s under another name has %v, want %d problems with:\n%s", fixture, other.Problems, faults, written)
 		}
 	}

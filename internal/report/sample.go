@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/sample"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // SampledFleet is the report on several exporters that were read twice. Its hosts are as they were the second time.
@@ -16,7 +17,7 @@ type SampledFleet struct {
 	Between Between `json:"sample"`
 }
 
-// Between is what happened between the two readings. It is the JSON form of a health.SampleVerdict.
+// Between is what happened between the two readings. It is the JSON form of a sample.Verdict.
 type Between struct {
 	Seconds  float64       `json:"seconds"`
 	Findings List[Finding] `json:"findings"`
@@ -29,7 +30,7 @@ type Between struct {
 
 // Finding is something that stands out. Its Place is empty for a whole host.
 type Finding struct {
-	Kind health.Oddity `json:"finding"`
+	Kind sample.Oddity `json:"finding"`
 	Host string        `json:"host"`
 	Place
 	Message string `json:"message"`
@@ -43,7 +44,7 @@ type Remark struct {
 	Text string `json:"text"`
 }
 
-// Rail is a health.RailActivity.
+// Rail is a sample.RailActivity.
 type Rail struct {
 	Rail    string   `json:"rail"`
 	Network string   `json:"network"`
@@ -56,13 +57,13 @@ type Rail struct {
 	Errors  *float64 `json:"errors,omitempty"`
 }
 
-func newSampledFleet(fleet *Fleet, verdict health.SampleVerdict, length time.Duration) *SampledFleet {
+func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration) *SampledFleet {
 	s := &SampledFleet{fleet, Between{Seconds: length.Seconds(), Quiet: verdict.Quiet}}
 	s.Status = s.Status.Worse(verdict.Level)
 	for _, found := range verdict.Findings {
 		s.Between.Findings = append(s.Between.Findings, Finding{found.Kind, fleet.Hosts[found.Host].name, Place(found.Port), found.Message, found.Advice})
 	}
-	remarks := func(all []health.Remark) (list List[Remark]) {
+	remarks := func(all []sample.Remark) (list List[Remark]) {
 		for _, remark := range all {
 			list = append(list, Remark{fleet.Hosts[remark.Host].name, Place(remark.Port), remark.Text})
 		}
@@ -85,9 +86,9 @@ func (s *SampledFleet) headline() string {
 	case unanswered == len(s.Hosts):
 	case count > 0:
 		found = text.Counted(count, "finding")
-	case s.Status == health.LevelUnknown:
+	case s.Status == problem.LevelUnknown:
 		found = "nothing stands out in what could be seen"
-	case s.Status != health.LevelOK:
+	case s.Status != problem.LevelOK:
 		found = "nothing stands out in the counters"
 	case s.Between.Quiet:
 		found = "the network looks fine, but it carried next to no traffic"
@@ -98,7 +99,7 @@ func (s *SampledFleet) headline() string {
 	}
 	if troubled := s.count(func(h *Host) bool { return len(h.Problems) > 0 }); troubled > 0 {
 		problems = "problems on " + text.Counted(troubled, "host")
-	} else if warned := s.count(func(h *Host) bool { return h.Status == health.LevelWarning }); warned > 0 {
+	} else if warned := s.count(func(h *Host) bool { return h.Status == problem.LevelWarning }); warned > 0 {
 		problems = "trouble with probes on " + text.Counted(warned, "host")
 	}
 	if unanswered > 0 {

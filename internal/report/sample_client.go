@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/sample"
 )
 
 // sampler reads hosts twice. Each host has its own schedule, so a host that hangs delays no other.
@@ -22,7 +22,7 @@ type sampler struct {
 // when ctx ends early.
 func (c *Client) Sample(ctx context.Context, addresses []string, length time.Duration) *SampledFleet {
 	s := sampler{*c, length, make(chan struct{}, c.Parallel), make(chan struct{}, runtime.GOMAXPROCS(0))}
-	members, hosts := make([]Member, len(addresses)), make([]health.SampledHost, len(addresses))
+	members, hosts := make([]Member, len(addresses)), make([]sample.Host, len(addresses))
 	var group sync.WaitGroup
 	for i, address := range addresses {
 		group.Go(func() {
@@ -31,13 +31,13 @@ func (c *Client) Sample(ctx context.Context, addresses []string, length time.Dur
 		})
 	}
 	group.Wait()
-	return newSampledFleet(NewFleet(members, time.Now()), health.JudgeSample(hosts), length)
+	return newSampledFleet(NewFleet(members, time.Now()), sample.Judge(hosts), length)
 }
 
-func (s sampler) sample(ctx context.Context, address string) (Member, health.SampledHost) {
+func (s sampler) sample(ctx context.Context, address string) (Member, sample.Host) {
 	first, began, took := s.read(ctx, address)
 	if first.Error != "" {
-		return first, health.SampledHost{}
+		return first, sample.Host{}
 	}
 	earlier := &Host{Node: first.Node, Ports: first.Ports, Totals: first.Totals}
 	if s.SampleTimeout > 0 {
@@ -50,9 +50,9 @@ func (s sampler) sample(ctx context.Context, address string) (Member, health.Sam
 	}
 	switch second, ended, _ := s.read(ctx, address); {
 	case second.Error != "":
-		return silentMember(address, "it answered only the first time: "+second.Error), health.SampledHost{}
+		return silentMember(address, "it answered only the first time: "+second.Error), sample.Host{}
 	case second.Node != earlier.Node:
-		return silentMember(address, "two different hosts answered at this address"), health.SampledHost{}
+		return silentMember(address, "two different hosts answered at this address"), sample.Host{}
 	default:
 		return second, second.sampled(earlier, ended.Sub(began))
 	}

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/sample"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // shownFindings is how many findings of one kind a folded sample spells out, so that the next kind stays in sight.
@@ -27,7 +28,7 @@ func (s *SampledFleet) Document() *render.Document {
 
 // findings lays out the findings, which must be sorted by kind.
 func (s *SampledFleet) findings(folded bool) render.Section {
-	var kinds groups[health.Oddity]
+	var kinds groups[sample.Oddity]
 	for _, found := range s.Between.Findings {
 		kinds.add(found.Kind, found.Host)
 	}
@@ -39,12 +40,12 @@ func (s *SampledFleet) findings(folded bool) render.Section {
 		}
 		for _, found := range rest[:shown] {
 			section.Items = append(section.Items, render.Item{
-				Level: health.LevelWarning, Label: fmt.Sprintf("%s on %s", kind, text.Join(" ", found.Host, found.label())), Text: found.Message, Advice: found.Advice,
+				Level: problem.LevelWarning, Label: fmt.Sprintf("%s on %s", kind, text.Join(" ", found.Host, found.label())), Text: found.Message, Advice: found.Advice,
 			})
 		}
 		if hidden := hosts[shown:]; len(hidden) > 0 {
 			section.Items = append(section.Items, render.Item{
-				Level: health.LevelWarning, Label: string(kind), Text: fmt.Sprintf("%d more, on %s", len(hidden), hostList(hidden)), Advice: "List them with `--all`.",
+				Level: problem.LevelWarning, Label: string(kind), Text: fmt.Sprintf("%d more, on %s", len(hidden), hostList(hidden)), Advice: "List them with `--all`.",
 			})
 		}
 		rest = rest[len(hosts):]

@@ -49,7 +49,7 @@ func reading(node, epoch string, seconds, retries int) string {
 }
 
 func TestWhatHappensToAHostBetweenItsReadings(t *testing.T) {
-	content, err := os.ReadFile("../../test/compat/testdata/7da8b4d/status-healthy.json")
+	content, err := os.ReadFile("../../test/cli/compat/testdata/7da8b4d/status-healthy.json")
 	harness.Must(t, err)
 	released := string(content)
 	erring := regexp.MustCompile(`"error_counters": \[\]`).ReplaceAllString(released, `"error_counters": [{"name": "symbol_error", "value": 40}, {"name": "packet_seq_err", "value": 90000}]`)

@@ -5,9 +5,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/sample"
 )
 
 // totalsQuery asks StatusPath for a Host with its Totals. Older exporters ignore it.
@@ -20,7 +22,7 @@ type Totals struct {
 	Ports List[PortTotals] `json:"ports"`
 }
 
-// PortTotals is a health.Totals.
+// PortTotals is a sample.Totals.
 type PortTotals struct {
 	Place
 	Seconds     float64       `json:"seconds"`
@@ -38,7 +40,7 @@ func (h *Host) WithTotals(status *monitor.Status) *Host {
 	h.Totals = &Totals{Epoch: epoch()}
 	for i := range status.Verdict.Ports {
 		port := &status.Verdict.Ports[i]
-		totals := health.TotalsOf(&status.Verdict, port, &status.Gathered)
+		totals := sample.TotalsOf(&status.Verdict, port, &status.Gathered.Gathered)
 		if totals == nil {
 			continue
 		}
@@ -74,12 +76,12 @@ func countersOf(list List[Counter]) []host.Counter {
 
 // totalsByPort returns the totals of the ports that could be read. With errorsOnly it uses only the
 // error counters, which every version reports.
-func (h *Host) totalsByPort(errorsOnly bool) map[Place]*health.Totals {
-	found := make(map[Place]*health.Totals, len(h.Ports))
+func (h *Host) totalsByPort(errorsOnly bool) map[Place]*sample.Totals {
+	found := make(map[Place]*sample.Totals, len(h.Ports))
 	if errorsOnly {
 		for _, port := range h.Ports {
 			if port.State != stateMissing && port.State != stateUnresponsive && port.State != stateUnknown {
-				found[port.Place] = health.ErrorTotals(port.Layer, countersOf(port.Errors))
+				found[port.Place] = sample.ErrorTotals(port.Layer, countersOf(port.Errors))
 			}
 		}
 		return found
@@ -88,7 +90,7 @@ func (h *Host) totalsByPort(errorsOnly bool) map[Place]*health.Totals {
 		return h.Totals.Epoch.Add(time.Duration(seconds * float64(time.Second)))
 	}
 	for _, port := range h.Totals.Ports {
-		found[port.Place] = &health.Totals{
+		found[port.Place] = &sample.Totals{
 			Counters: countersOf(port.Counters), At: at(port.Seconds), WaitAt: at(port.WaitSeconds), Functions: port.Functions, Probing: port.Probing, Side: port.Side,
 		}
 	}
@@ -96,8 +98,8 @@ func (h *Host) totalsByPort(errorsOnly bool) map[Place]*health.Totals {
 }
 
 // sampled pairs the host's cables with those of an earlier answer.
-func (h *Host) sampled(earlier *Host, between time.Duration) health.SampledHost {
-	sampled := health.SampledHost{Seconds: between.Seconds(), ErrorsOnly: h.Totals == nil || earlier.Totals == nil}
+func (h *Host) sampled(earlier *Host, between time.Duration) sample.Host {
+	sampled := sample.Host{Seconds: between.Seconds(), ErrorsOnly: h.Totals == nil || earlier.Totals == nil}
 	sampled.Restarted = !sampled.ErrorsOnly && !h.Totals.Epoch.Equal(earlier.Totals.Epoch)
 	before, after := earlier.totalsByPort(sampled.ErrorsOnly), h.totalsByPort(sampled.ErrorsOnly)
 	gpus, problems := map[string][]string{}, h.problems()
@@ -105,10 +107,10 @@ func (h *Host) sampled(earlier *Host, between time.Duration) health.SampledHost 
 		gpus[device.Name] = device.GPUs
 	}
 	for _, port := range h.Ports {
-		if id := host.PortID(port.Place); !port.Ignored && (port.Role == "" || port.Role == health.RoleCable) {
-			sampled.Ports = append(sampled.Ports, health.SampledPort{
+		if id := host.PortID(port.Place); !port.Ignored && (port.Role == "" || port.Role == host.RoleCable) {
+			sampled.Ports = append(sampled.Ports, sample.Port{
 				ID: id, Rail: port.Rail, Network: port.Network, Layer: port.Layer, Rate: port.Rate, Active: port.active(),
-				Troubled: health.LevelAt(problems, id) != "", Neighbor: health.Neighbor(port.Neighbor), GPUs: gpus[port.Device],
+				Troubled: problem.LevelAt(problems, id) != "", Neighbor: link.Neighbor(port.Neighbor), GPUs: gpus[port.Device],
 				Before: before[port.Place], After: after[port.Place],
 			})
 		}

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/report"
-	"github.com/ib-exporter/ib_exporter/internal/sysfs"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -73,7 +73,7 @@ func meshedAnswer(b *testing.B) string {
 	body, err := harness.Get(harness.Start(b, "--path.sysfs="+harness.Fixture(b, "gpu-node")).URL(report.StatusPath + "?totals"))
 	harness.Must(b, err)
 	harness.Must(b, json.Unmarshal([]byte(body), &node))
-	saved, err := os.ReadFile(filepath.Join(harness.Root(b), "test/compat/testdata/7da8b4d/status-bad-path.json"))
+	saved, err := os.ReadFile(filepath.Join(harness.Root(b), "test/cli/compat/testdata/7da8b4d/status-bad-path.json"))
 	harness.Must(b, err)
 	harness.Must(b, json.Unmarshal(saved, &meshed))
 	node.Paths, node.Recent, node.Peers = slices.Repeat(meshed.Paths[:1], 24), slices.Repeat(meshed.Recent[:1], 20), &report.Peers{}

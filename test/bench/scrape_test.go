@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/test/firmware"
 	"github.com/ib-exporter/ib_exporter/test/harness"
+	"github.com/ib-exporter/ib_exporter/test/harness/firmware"
 )
 
 // Go's own metrics are a fixed cost that would blur the cost per series.

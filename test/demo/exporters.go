@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 

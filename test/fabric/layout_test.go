@@ -16,7 +16,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/mad"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 

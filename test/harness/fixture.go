@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 )
 
 // Fixture is the path of a host's archive, such as "gpu-node".

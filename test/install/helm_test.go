@@ -67,8 +67,8 @@ func helm(t *testing.T, args ...string) string {
 
 const chart = "./deploy/helm/ib-exporter"
 
-// render gives the objects of a release by "Kind/name".
-func render(t *testing.T, chart string, args ...string) map[string]object {
+// renderChart gives the objects of a release by "Kind/name".
+func renderChart(t *testing.T, chart string, args ...string) map[string]object {
 	t.Helper()
 	output := helm(t, append([]string{"template", "ib-exporter", chart, "--namespace=monitoring"}, args...)...)
 	objects := map[string]object{}
@@ -91,7 +91,7 @@ func TestChartPassesLint(t *testing.T) {
 func TestAPackagedChartHoldsTheShippedRulesAndDashboards(t *testing.T) {
 	dir := t.TempDir()
 	helm(t, "package", chart, "--destination", dir, "--version", "1.0.0")
-	objects := render(t, filepath.Join(dir, "ib-exporter-1.0.0.tgz"), "--set", allOptions)
+	objects := renderChart(t, filepath.Join(dir, "ib-exporter-1.0.0.tgz"), "--set", allOptions)
 	take := func(prefix, path string) object {
 		key := prefix + strings.ReplaceAll(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "_", "-")
 		defer delete(objects, key)
@@ -121,7 +121,7 @@ func TestAPackagedChartHoldsTheShippedRulesAndDashboards(t *testing.T) {
 // TestTheExporterAcceptsWhatThePodGivesIt lays out the pod's volumes in a
 // directory. --config.check looks up no name.
 func TestTheExporterAcceptsWhatThePodGivesIt(t *testing.T) {
-	objects := render(t, chart, "--set", allOptions, "--set", "config.ports[0].device=mlx5_0,config.ports[0].rate_gbps=400")
+	objects := renderChart(t, chart, "--set", allOptions, "--set", "config.ports[0].device=mlx5_0,config.ports[0].rate_gbps=400")
 	pod := objects["DaemonSet/ib-exporter"].Spec.Template.Spec
 	if !pod.HostNetwork || objects["Service/ib-exporter"].Spec.ClusterIP != "None" {
 		t.Error("want the host's network and a headless Service")
@@ -167,7 +167,7 @@ func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
 		"devices.resource=rdma/shared,lldp.enabled=true": rootWith("IPC_LOCK", "NET_RAW"),
 		"lldp.enabled=true":                              {Privileged: true},
 	} {
-		container := render(t, chart, "--set", values)["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers[0]
+		container := renderChart(t, chart, "--set", values)["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers[0]
 		if diff := cmp.Diff(want, container.Security); diff != "" {
 			t.Errorf("%s:\n%s", values, diff)
 		}
@@ -178,7 +178,7 @@ func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
 }
 
 func TestTheTokenComesFromValuesOrAnExistingSecret(t *testing.T) {
-	given := render(t, chart, "--set", "probes.token=s3cret")["Secret/ib-exporter"].Data["token"]
+	given := renderChart(t, chart, "--set", "probes.token=s3cret")["Secret/ib-exporter"].Data["token"]
 	if want := base64.StdEncoding.EncodeToString([]byte("s3cret")); given != want {
 		t.Errorf("the Secret holds %q, want %q", given, want)
 	}

@@ -17,7 +17,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	lines "github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -43,7 +43,7 @@ func TestTheDetectorsRuleTellsHealthyFromCriticalFromUnknown(t *testing.T) {
 	exporter := harness.Start(t, "--path.sysfs="+sysfs)
 	_, port, err := net.SplitHostPort(exporter.Address)
 	harness.Must(t, err)
-	objects := render(t, chart, "--set", "nodeProblemDetector.enabled=true,port="+port+",nodeProblemDetector.binaryPath="+harness.Binary(t))
+	objects := renderChart(t, chart, "--set", "nodeProblemDetector.enabled=true,port="+port+",nodeProblemDetector.binaryPath="+harness.Binary(t))
 
 	var monitor npdMonitor
 	decoder := json.NewDecoder(strings.NewReader(objects["ConfigMap/ib-exporter-npd"].Data["ib-exporter.json"]))
@@ -52,7 +52,7 @@ func TestTheDetectorsRuleTellsHealthyFromCriticalFromUnknown(t *testing.T) {
 	rule := monitor.Rules[0]
 	timeout, err := time.ParseDuration(monitor.PluginConfig.Timeout)
 	harness.Must(t, err)
-	if monitor.PluginConfig.MaxOutputLength != lines.MaxConditionBytes || timeout <= 10*time.Second || rule.Condition != monitor.Conditions[0].Type {
+	if monitor.PluginConfig.MaxOutputLength != render.MaxConditionBytes || timeout <= 10*time.Second || rule.Condition != monitor.Conditions[0].Type {
 		t.Errorf("the detector would cut the check short, or refuse its rule: %+v", monitor)
 	}
 	expect := func(code int, message string) {
@@ -77,7 +77,7 @@ func TestTheDetectorsRuleTellsHealthyFromCriticalFromUnknown(t *testing.T) {
 
 func TestYourOwnDetectorGetsOnlyTheConfig(t *testing.T) {
 	var made []string
-	for key := range render(t, chart, "--set", "nodeProblemDetector.enabled=true,nodeProblemDetector.daemonSet=false") {
+	for key := range renderChart(t, chart, "--set", "nodeProblemDetector.enabled=true,nodeProblemDetector.daemonSet=false") {
 		if strings.HasSuffix(key, "-npd") {
 			made = append(made, key)
 		}

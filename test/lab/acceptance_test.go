@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -36,12 +36,12 @@ func TestAcceptance(t *testing.T) {
 		guests[2].setCable(cable{megabits: 3})
 		defer guests[2].setCable(soundCable)
 		printed := guests[0].run(t, probeAll+" --format=json 2>/dev/null; test $? = 1")
-		var rack report.Rack
-		harness.Must(t, json.Unmarshal([]byte(printed), &rack))
-		if len(rack.Findings) != 1 || rack.Findings[0].Subject != "guest3 rxe0 port 1" || rack.Findings[0].Status != health.PortSlow || len(rack.NotMeasured) > 0 {
+		var r report.Rack
+		harness.Must(t, json.Unmarshal([]byte(printed), &r))
+		if len(r.Findings) != 1 || r.Findings[0].Subject != "guest3 rxe0 port 1" || r.Findings[0].Status != rack.PortSlow || len(r.NotMeasured) > 0 {
 			t.Fatal(printed)
 		}
-		t.Logf("after %.0f s and %d tests: %s: %s", rack.Seconds, rack.Pairs, rack.Findings[0].Subject, rack.Findings[0].Message)
+		t.Logf("after %.0f s and %d tests: %s: %s", r.Seconds, r.Pairs, r.Findings[0].Subject, r.Findings[0].Message)
 	})
 
 	for signal := range strings.SplitSeq(*burnInSignals, ",") {

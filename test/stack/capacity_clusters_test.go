@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ib-exporter/ib_exporter/test/synthetic"
+	"github.com/ib-exporter/ib_exporter/test/harness/synthetic"
 )
 
 // Two clusters have the same names, addresses and GUIDs. Only one has faults.

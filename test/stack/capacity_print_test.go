@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/capacity"
-	"github.com/ib-exporter/ib_exporter/internal/unit"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 

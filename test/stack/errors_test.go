@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 func TestACableThatCorruptsAtFullRateIsOnePageThatResolves(t *testing.T) {
 	t.Parallel()
-	gpu := newNode(t, "gpu017", "gpu-node", "mlx5_0").start(t, fmt.Sprint("--health.error-window=", scaled(health.DefaultErrorWindow)))
+	gpu := newNode(t, "gpu017", "gpu-node", "mlx5_0").start(t, fmt.Sprint("--health.error-window=", scaled(cable.DefaultErrorWindow)))
 	m := startMonitoring(t, jobs{"ib": {gpu.address}})
 	const page = "IBLinkErrors: gpu017 mlx5_0 port 1 keeps receiving corrupt data"
 

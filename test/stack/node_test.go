@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
-	"github.com/ib-exporter/ib_exporter/internal/state"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -64,11 +64,11 @@ func (n *node) loseDisk(t *testing.T) *node {
 }
 
 // rememberNeighbor restarts the node with a neighbor in its state file, as the neighbor collector leaves it.
-func (n *node) rememberNeighbor(t *testing.T, neighbor health.Neighbor) {
+func (n *node) rememberNeighbor(t *testing.T, neighbor link.Neighbor) {
 	t.Helper()
 	n.process.Scrape(t)
 	n.stop()
-	harness.Must(t, state.Edit(n.stateFile, func(memory *health.Memory) bool {
+	harness.Must(t, state.Edit(n.stateFile, func(memory *state.Memory) bool {
 		for _, port := range memory.Ports {
 			if port.Device == n.device && port.Number == 1 {
 				port.Neighbor = neighbor

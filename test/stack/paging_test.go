@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-func leafPort(port int) health.Neighbor {
-	return health.Neighbor{Name: "leaf-03", GUID: 0x0200000000000300, Port: port}
+func leafPort(port int) link.Neighbor {
+	return link.Neighbor{Name: "leaf-03", GUID: 0x0200000000000300, Port: port}
 }
 
 func TestDowngradeIsOnePageThatResolves(t *testing.T) {

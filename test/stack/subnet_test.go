@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/meshsim"
+	"github.com/ib-exporter/ib_exporter/test/sim/meshsim"
 )
 
 // recording is series with one sample a minute, as promtool takes them.
@@ -42,12 +42,12 @@ func (r *recording) padded(series string, minutes int) []string {
 }
 
 // scrape takes the probe series that the rules read from the real collector.
-func (r *recording) scrape(views map[string]*health.Probes) {
+func (r *recording) scrape(views map[string]*probe.Evidence) {
 	read := []string{"ib_probe_path_bad", "ib_probe_bad_path_info", "ib_probe_mates", "ib_probe_partners", "ib_probe_switch_in_doubt", "ib_probe_peers_never_reached"}
 	r.minute++
 	for node, view := range views {
 		r.add(node, "ib_node_info", fmt.Sprintf("node=%q", node), 1)
-		for _, blame := range health.WorstBlames(view.Blames) {
+		for _, blame := range probe.WorstBlames(view.Blames) {
 			r.add(node, "ib_problem", fmt.Sprintf(`device=%q,port="1",problem=%q,severity=%q`, blame.Port.Device, blame.Kind, blame.Kind.Severity()), 1)
 		}
 		for _, family := range meshsim.Scrape(view) {

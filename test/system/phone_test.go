@@ -16,10 +16,9 @@ import (
 
 	"github.com/go-kit/log"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/machine"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -45,22 +44,22 @@ func troubledHost(t *testing.T) *report.Host {
 	status, err := m.Refresh(t.Context())
 	harness.Must(t, err)
 	ago := func(minutes int) time.Time { return status.Time.Add(-time.Duration(minutes) * time.Minute) }
-	port, moved := status.Verdict.Ports[0].ID, measure.Sample{BytesPerSecond: 48.5e9}
-	good := health.Path{
+	port, moved := status.Verdict.Ports[0].ID, probe.Sample{BytesPerSecond: 48.5e9}
+	good := probe.Path{
 		Port: port, Peer: "gpu-" + strings.Repeat("longname", 7) + ".compute.cluster.example.org", PeerPort: port, Ceiling: 50e9,
-		Limits:    health.Limits{}.OnPath(measure.RDMA, link.InfiniBand, 50e9),
-		Bandwidth: health.PathResult{Grade: health.GradeGood, Result: measure.Result{Write: moved, Read: moved}, LastSuccess: ago(7)},
-		Latency: health.PathResult{Grade: health.GradeGood, LastSuccess: ago(1), Result: measure.Result{
-			Write: measure.Sample{Median: 1330, P99: 1500}, Read: measure.Sample{Median: 2600, P99: 3100},
+		Limits:    probe.Limits{}.OnPath(probe.RDMA, link.InfiniBand, 50e9),
+		Bandwidth: probe.PathResult{Grade: probe.GradeGood, Result: probe.Result{Write: moved, Read: moved}, LastSuccess: ago(7)},
+		Latency: probe.PathResult{Grade: probe.GradeGood, LastSuccess: ago(1), Result: probe.Result{
+			Write: probe.Sample{Median: 1330, P99: 1500}, Read: probe.Sample{Median: 2600, P99: 3100},
 		}},
 	}
 	failing := good
 	failing.Peer, failing.Bad = "gpu002", true
-	failing.Latency = health.PathResult{Grade: health.GradeUnreachable, Reason: measure.Unreachable, LastRun: ago(1), FailingSince: ago(5)}
+	failing.Latency = probe.PathResult{Grade: probe.GradeUnreachable, Reason: probe.Unreachable, LastRun: ago(1), FailingSince: ago(5)}
 	probing := *status
-	probing.Verdict.Probes = &health.Probes{Transport: measure.RDMA, Paths: []health.Path{good, failing}, Unreached: health.Unreached([]health.UnreachedPeer{
-		{Address: "gpu003:19316", Since: ago(90), Reason: measure.Unauthorized, Error: "the peer says: the token is wrong"},
-		{Address: "gpu004:19316", Since: ago(180), Reason: measure.PeerDown, Error: "no exporter answers: connection refused"},
+	probing.Verdict.Probes = &probe.Evidence{Transport: probe.RDMA, Paths: []probe.Path{good, failing}, Unreached: probe.Unreached([]probe.UnreachedPeer{
+		{Address: "gpu003:19316", Since: ago(90), Reason: probe.Unauthorized, Error: "the peer says: the token is wrong"},
+		{Address: "gpu004:19316", Since: ago(180), Reason: probe.PeerDown, Error: "no exporter answers: connection refused"},
 	})}
 	return report.Describe(&probing)
 }

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/report"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -92,7 +92,7 @@ func testInterruptedBurnIn(t *testing.T, m *loopbackMesh, entries []string) {
 		t.Fatalf("it ended with %v", err)
 	}
 	harness.Must(t, json.Unmarshal([]byte(printed.String()), &rack))
-	if code := command.ProcessState.ExitCode(); code != 3 || !rack.Interrupted || rack.Status != health.LevelUnknown || rack.Hosts[0].Ports[0].Load.Periods[0].Bandwidth <= 0 {
+	if code := command.ProcessState.ExitCode(); code != 3 || !rack.Interrupted || rack.Status != problem.LevelUnknown || rack.Hosts[0].Ports[0].Load.Periods[0].Bandwidth <= 0 {
 		t.Errorf("exit code %d with %s", code, printed.String())
 	}
 	m.await(t, 0, func(metrics harness.Metrics) error { return metrics.Is(0, "ib_probe_port_busy") })

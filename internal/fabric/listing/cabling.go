@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // addCabling also gives the cables that are there their problems.
-func (l *Listing) addCabling(verdict health.CablingVerdict, cables []cable) {
-	byLabel := make(map[string]*cable, len(cables))
+func (l *Listing) addCabling(verdict cabling.Verdict, cables []listedCable) {
+	byLabel := make(map[string]*listedCable, len(cables))
 	for i := range cables {
 		byLabel[cables[i].Cable] = &cables[i]
 	}
@@ -29,7 +29,7 @@ func (l *Listing) addCabling(verdict health.CablingVerdict, cables []cable) {
 	l.Cabling = verdict.Notes
 }
 
-func cablingProblem(found health.CablingProblem) problem {
+func cablingProblem(found cabling.Problem) listedProblem {
 	p := problemOf(found.Problem, found.CableLabel())
 	if p.Reason = found.Reason; p.Subject != "" {
 		p.node = found.Cable.GUID
@@ -37,7 +37,9 @@ func cablingProblem(found health.CablingProblem) problem {
 	return p
 }
 
-func (p problem) label() string { return text.Join(" on ", string(p.Kind), cmp.Or(p.Cable, p.Subject)) }
+func (p listedProblem) label() string {
+	return text.Join(" on ", string(p.Kind), cmp.Or(p.Cable, p.Subject))
+}
 
 func (l *Listing) cablingSection() render.Section {
 	section := render.Section{Title: "Cabling", Items: render.Notes(l.Cabling...)}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -16,7 +16,7 @@ func (l *Listing) Document() *render.Document {
 	problems := render.Section{Title: "Problems"}
 	for _, p := range l.Problems {
 		problems.Items = append(problems.Items, render.Item{
-			Level: health.Level(p.Severity), Label: p.label(),
+			Level: problem.Level(p.Severity), Label: p.label(),
 			Text: p.Message, Since: render.FirstSeen(p.Since, l.time), Advice: p.Advice,
 		})
 	}

@@ -7,39 +7,41 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-type cable struct {
-	Cable string          `json:"cable"`
-	Type  health.LinkType `json:"link_type"`
+type listedCable struct {
+	Cable string         `json:"cable"`
+	Type  graph.LinkType `json:"link_type"`
 	// Ends has one entry when the other end has never answered.
-	Ends           []end         `json:"ends"`
-	State          string        `json:"state"`
-	Rate           link.Rate     `json:"rate,omitzero"`
-	ExpectedRate   link.Rate     `json:"expected_rate,omitzero"`
-	ExpectedSource health.Source `json:"expected_source,omitempty"`
-	Problems       []problem     `json:"problems"`
+	Ends           []end           `json:"ends"`
+	State          string          `json:"state"`
+	Rate           link.Rate       `json:"rate,omitzero"`
+	ExpectedRate   link.Rate       `json:"expected_rate,omitzero"`
+	ExpectedSource cable.Source    `json:"expected_source,omitempty"`
+	Problems       []listedProblem `json:"problems"`
 
 	up bool
 }
 
 type end struct {
-	health.End
+	graph.End
 	LID uint16 `json:"lid,omitempty"`
 	// Counters are named as in sysfs, and data is counted in units of 4 bytes, as there.
 	Counters map[string]uint64 `json:"counters,omitempty"`
 }
 
-func cablesOf(links []health.FabricLink) []cable {
-	cables := make([]cable, len(links))
+func cablesOf(links []fabric.Link) []listedCable {
+	cables := make([]listedCable, len(links))
 	for i := range links {
 		l := &links[i]
-		c := cable{
+		c := listedCable{
 			Cable: l.Cable().String(), Type: l.Type(), State: l.StateName(), Rate: l.Rate,
 			ExpectedRate: l.Expected.Rate, ExpectedSource: l.Expected.Source, up: l.Up(),
 		}
@@ -51,13 +53,13 @@ func cablesOf(links []health.FabricLink) []cable {
 		}
 		cables[i] = c
 	}
-	slices.SortFunc(cables, func(a, b cable) int {
+	slices.SortFunc(cables, func(a, b listedCable) int {
 		return cmp.Or(text.Compare(a.Ends[0].Name, b.Ends[0].Name), a.Ends[0].Compare(b.Ends[0].EndID))
 	})
 	return cables
 }
 
-func endOf(e health.End, port *health.FabricPort) end {
+func endOf(e graph.End, port *graph.Port) end {
 	listed := end{End: e}
 	if port == nil {
 		return listed
@@ -73,7 +75,7 @@ func endOf(e health.End, port *health.FabricPort) end {
 }
 
 // errors reads like "symbol_error 12": the counters of both ends that point to the cable.
-func (c cable) errors() string {
+func (c listedCable) errors() string {
 	var counted []string
 	for counter := range host.PortCounters() {
 		var total uint64
@@ -87,7 +89,7 @@ func (c cable) errors() string {
 	return strings.Join(counted, ", ")
 }
 
-func linkTable(cables []cable) *render.Table {
+func linkTable(cables []listedCable) *render.Table {
 	t := render.NewTable("CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS", "ERRORS").AlignRight("PORT")
 	for _, c := range cables {
 		ends := make([]string, 4)

@@ -7,9 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Subject is what a listing lists.
@@ -25,15 +28,15 @@ const (
 // Listing is one answer of the fabric command. Only its subject's list is not
 // nil. The status and the problems are those of the whole fabric.
 type Listing struct {
-	Status   health.Level `json:"status"`
-	Subnets  []subnet     `json:"subnets"`
-	Links    []cable      `json:"links,omitzero"`
-	Hosts    []*node      `json:"hosts,omitzero"`
-	Switches []*node      `json:"switches,omitzero"`
-	Problems []problem    `json:"problems"`
+	Status   problem.Level   `json:"status"`
+	Subnets  []subnet        `json:"subnets"`
+	Links    []listedCable   `json:"links,omitzero"`
+	Hosts    []*node         `json:"hosts,omitzero"`
+	Switches []*node         `json:"switches,omitzero"`
+	Problems []listedProblem `json:"problems"`
 	// Accepted are the cabling problems that forget has accepted. They have no bearing on the status.
-	Accepted []problem `json:"accepted,omitempty"`
-	Doubts   []string  `json:"doubts,omitempty"`
+	Accepted []listedProblem `json:"accepted,omitempty"`
+	Doubts   []string        `json:"doubts,omitempty"`
 	// Cabling says in sentences what the cabling checks covered.
 	Cabling []string `json:"cabling_notes,omitempty"`
 
@@ -51,30 +54,30 @@ type subnet struct {
 }
 
 type manager struct {
-	health.End
-	State    health.ManagerState `json:"state"`
-	Priority *int                `json:"priority,omitempty"`
+	graph.End
+	State    graph.ManagerState `json:"state"`
+	Priority *int               `json:"priority,omitempty"`
 }
 
-type problem struct {
-	Kind     health.Kind     `json:"problem"`
-	Severity health.Severity `json:"severity"`
+type listedProblem struct {
+	Kind     problem.Kind     `json:"problem"`
+	Severity problem.Severity `json:"severity"`
 	// Cable is empty unless the problem is at one port.
 	Cable string `json:"cable"`
 	// Subject names what a cabling problem is about, unless that is a cable that is there.
-	Subject string           `json:"subject,omitempty"`
-	Reason  health.Miswiring `json:"reason,omitempty"`
-	Message string           `json:"message"`
-	Advice  string           `json:"advice"`
-	Since   time.Time        `json:"since,omitzero"`
+	Subject string            `json:"subject,omitempty"`
+	Reason  cabling.Miswiring `json:"reason,omitempty"`
+	Message string            `json:"message"`
+	Advice  string            `json:"advice"`
+	Since   time.Time         `json:"since,omitzero"`
 
 	// node is the switch that a problem with a subject is at, if any.
 	node link.GUID
 }
 
 // New lists a subject, or with onlyWrong just those of it that have a problem.
-func New(verdict *health.FabricVerdict, subject Subject, onlyWrong bool) *Listing {
-	l := &Listing{Status: verdict.Level, Problems: []problem{}, Doubts: verdict.Doubts, linkCount: len(verdict.Links), time: verdict.Time.Truncate(time.Second)}
+func New(verdict *fabric.Verdict, subject Subject, onlyWrong bool) *Listing {
+	l := &Listing{Status: verdict.Level, Problems: []listedProblem{}, Doubts: verdict.Doubts, linkCount: len(verdict.Links), time: verdict.Time.Truncate(time.Second)}
 	for _, s := range verdict.Subnets {
 		l.Subnets = append(l.Subnets, subnetOf(s.Subnet))
 		l.Problems = append(l.Problems, problemsOf(s.Problems, "")...)
@@ -84,26 +87,26 @@ func New(verdict *health.FabricVerdict, subject Subject, onlyWrong bool) *Listin
 		l.Problems = append(l.Problems, c.Problems...)
 	}
 	l.addCabling(verdict.Cabling, cables)
-	slices.SortStableFunc(l.Problems, func(a, b problem) int { return cmp.Compare(a.Severity, b.Severity) })
+	slices.SortStableFunc(l.Problems, func(a, b listedProblem) int { return cmp.Compare(a.Severity, b.Severity) })
 	switch subject {
 	case Links:
-		l.Links = slices.DeleteFunc(cables, func(c cable) bool { return onlyWrong && len(c.Problems) == 0 && c.errors() == "" })
+		l.Links = slices.DeleteFunc(cables, func(c listedCable) bool { return onlyWrong && len(c.Problems) == 0 && c.errors() == "" })
 	case Hosts:
-		l.Hosts = nodesOf(verdict, cables, l.Problems, health.RoleHost, onlyWrong)
+		l.Hosts = nodesOf(verdict, cables, l.Problems, graph.RoleHost, onlyWrong)
 	case Switches:
-		l.Switches = nodesOf(verdict, cables, l.Problems, health.RoleSwitch, onlyWrong)
+		l.Switches = nodesOf(verdict, cables, l.Problems, graph.RoleSwitch, onlyWrong)
 	}
 	return l
 }
 
-func subnetOf(s *health.Subnet) subnet {
+func subnetOf(s *graph.Subnet) subnet {
 	listed := subnet{
 		ID: s.ID(), PortID: s.From, Complete: s.Complete, Managers: []manager{},
-		Hosts: s.Count(health.RoleHost), Switches: s.Count(health.RoleSwitch),
+		Hosts: s.Count(graph.RoleHost), Switches: s.Count(graph.RoleSwitch),
 	}
 	for _, m := range s.Managers {
 		next := manager{End: m.Port.End(), State: m.State}
-		if m.State != health.ManagerSilent {
+		if m.State != graph.ManagerSilent {
 			next.Priority = &m.Priority
 		}
 		listed.Managers = append(listed.Managers, next)
@@ -112,28 +115,28 @@ func subnetOf(s *health.Subnet) subnet {
 	return listed
 }
 
-func problemsOf(problems []health.Problem, cable string) []problem {
-	listed := make([]problem, len(problems))
+func problemsOf(problems []problem.Problem, cable string) []listedProblem {
+	listed := make([]listedProblem, len(problems))
 	for i, p := range problems {
 		listed[i] = problemOf(p, cable)
 	}
 	return listed
 }
 
-func problemOf(p health.Problem, cable string) problem {
-	return problem{Kind: p.Kind, Severity: p.Severity, Cable: cable, Subject: p.Subject, Message: p.Message, Advice: p.Advice, Since: p.Since.Truncate(time.Second)}
+func problemOf(p problem.Problem, cable string) listedProblem {
+	return listedProblem{Kind: p.Kind, Severity: p.Severity, Cable: cable, Subject: p.Subject, Message: p.Message, Advice: p.Advice, Since: p.Since.Truncate(time.Second)}
 }
 
 // levelOf is empty for no problems.
-func levelOf(problems []problem) (level health.Level) {
+func levelOf(problems []listedProblem) (level problem.Level) {
 	for _, p := range problems {
-		level = level.Worse(health.Level(p.Severity))
+		level = level.Worse(problem.Level(p.Severity))
 	}
 	return level
 }
 
 // kinds lists each kind of problem once.
-func kinds(problems []problem) (names []string) {
+func kinds(problems []listedProblem) (names []string) {
 	for _, p := range problems {
 		if !slices.Contains(names, string(p.Kind)) {
 			names = append(names, string(p.Kind))

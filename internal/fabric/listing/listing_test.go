@@ -10,9 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 )
 
@@ -20,15 +22,15 @@ var update = flag.Bool("update", false, "rewrite the files in testdata")
 
 // troubled has a slow switch link, a host that is off, one that counts errors,
 // and a port behind which nothing has ever answered.
-func troubled() *health.FabricVerdict {
-	subnet := &health.Subnet{From: host.PortID{Device: "mlx5_0", Number: 1}}
-	add := func(role health.NodeRole, name string, ports int) *health.FabricNode {
+func troubled() *fabric.Verdict {
+	subnet := &graph.Subnet{From: host.PortID{Device: "mlx5_0", Number: 1}}
+	add := func(role graph.NodeRole, name string, ports int) *graph.Node {
 		number := len(subnet.Nodes) + 1
-		n := &health.FabricNode{GUID: link.GUID(0x0002c90300000000 + number<<8), Role: role, Name: name, VendorID: 0x2c9, DeviceID: 0xd2f2}
+		n := &graph.Node{GUID: link.GUID(0x0002c90300000000 + number<<8), Role: role, Name: name, VendorID: 0x2c9, DeviceID: 0xd2f2}
 		for i := range ports + 1 {
-			n.Ports = append(n.Ports, health.FabricPort{Node: n, Number: i, Read: role == health.RoleSwitch, State: link.Down, PhysicalState: link.Polling})
+			n.Ports = append(n.Ports, graph.Port{Node: n, Number: i, Read: role == graph.RoleSwitch, State: link.Down, PhysicalState: link.Polling})
 		}
-		if role == health.RoleHost {
+		if role == graph.RoleHost {
 			n.DeviceID, n.Ports[1].LID = 0x1021, uint16(number)
 		} else {
 			n.Ports[0].LID = uint16(number)
@@ -37,27 +39,27 @@ func troubled() *health.FabricVerdict {
 		return n
 	}
 	modes := link.Modes{}.WithWidths(1, 2, 4).WithSpeeds(link.HDR, link.NDR)
-	train := func(port *health.FabricPort, lanes int) {
+	train := func(port *graph.Port, lanes int) {
 		port.Read, port.State, port.Rate = true, link.Active, link.NewRate(lanes, link.NDR)
-		port.Abilities = health.Abilities{Supported: modes, Enabled: modes}
+		port.Abilities = link.Abilities{Supported: modes, Enabled: modes}
 	}
-	connect := func(a, b *health.FabricPort, lanes int) {
+	connect := func(a, b *graph.Port, lanes int) {
 		a.Far, b.Far = b, a
 		train(a, lanes)
 		train(b, lanes)
 	}
-	local, leaf, spine := add(health.RoleHost, "admin mlx5_0", 1), add(health.RoleSwitch, "leaf|1 <b>", 8), add(health.RoleSwitch, "spine-1", 8)
-	noisy, off := add(health.RoleHost, "gpu10", 1), add(health.RoleHost, "gpu9", 1)
+	local, leaf, spine := add(graph.RoleHost, "admin mlx5_0", 1), add(graph.RoleSwitch, "leaf|1 <b>", 8), add(graph.RoleSwitch, "spine-1", 8)
+	noisy, off := add(graph.RoleHost, "gpu10", 1), add(graph.RoleHost, "gpu9", 1)
 	connect(&leaf.Ports[1], &local.Ports[1], 4)
 	connect(&leaf.Ports[2], &noisy.Ports[1], 4)
 	connect(&leaf.Ports[3], &off.Ports[1], 4)
 	connect(&leaf.Ports[8], &spine.Ports[1], 2)
 	train(&spine.Ports[2], 4)
 	leaf.Ports[2].Counters = []host.Counter{{Name: "symbol_error", Value: 12}, {Name: "port_xmit_data", Value: 1 << 40}}
-	subnet.Managers = []health.SubnetManager{{Port: &spine.Ports[0], State: health.ManagerSilent}, {Port: &local.Ports[1], State: health.ManagerMaster}}
+	subnet.Managers = []graph.SubnetManager{{Port: &spine.Ports[0], State: graph.ManagerSilent}, {Port: &local.Ports[1], State: graph.ManagerMaster}}
 
-	var memory health.FabricMemory
-	sweep := &health.Sweep{Subnets: []*health.Subnet{subnet}, New: true}
+	var memory fabric.Memory
+	sweep := &graph.Sweep{Subnets: []*graph.Subnet{subnet}, New: true}
 	memory.Assess(sweep, time.Unix(0, 0))
 	leaf.Ports[3], subnet.Nodes = leaf.Ports[4], subnet.Nodes[:4]
 	leaf.Ports[3].Number = 3
@@ -90,7 +92,7 @@ func TestListings(t *testing.T) {
 func TestAnEmptyListIsStillAList(t *testing.T) {
 	for _, subject := range []Subject{Links, Hosts, Switches} {
 		var got strings.Builder
-		err := render.Write(&got, New(&health.FabricVerdict{Level: health.LevelOK}, subject, true), render.Style{Format: render.JSON})
+		err := render.Write(&got, New(&fabric.Verdict{Level: problem.LevelOK}, subject, true), render.Style{Format: render.JSON})
 		if err != nil || !strings.Contains(got.String(), `"`+string(subject)+`": []`) || !strings.Contains(got.String(), `"problems": []`) {
 			t.Errorf("error %v, and:\n%s", err, &got)
 		}

@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
@@ -27,17 +28,17 @@ type node struct {
 	BoardID  string `json:"board_id,omitempty"`
 	Firmware string `json:"firmware_version,omitempty"`
 	// Neighbors are given for hosts only.
-	Neighbors []health.End `json:"neighbors,omitempty"`
-	Problems  []problem    `json:"problems"`
+	Neighbors []graph.End     `json:"neighbors,omitempty"`
+	Problems  []listedProblem `json:"problems"`
 }
 
-func nodesOf(verdict *health.FabricVerdict, cables []cable, problems []problem, role health.NodeRole, onlyWrong bool) []*node {
+func nodesOf(verdict *fabric.Verdict, cables []listedCable, problems []listedProblem, role graph.NodeRole, onlyWrong bool) []*node {
 	nodes := map[link.GUID]*node{}
 	for _, s := range verdict.Subnets {
 		for _, n := range s.Nodes {
 			if n.Role == role {
 				nodes[n.GUID] = &node{
-					GUID: n.GUID, Name: n.Name, Answered: true, Ports: len(n.Ports) - 1, Problems: []problem{},
+					GUID: n.GUID, Name: n.Name, Answered: true, Ports: len(n.Ports) - 1, Problems: []listedProblem{},
 					VendorID: fmt.Sprintf("0x%06x", n.VendorID), DeviceID: fmt.Sprintf("0x%04x", n.DeviceID),
 					BoardID: n.Firmware.BoardID, Firmware: n.Firmware.Version,
 				}
@@ -68,13 +69,13 @@ func nodesOf(verdict *health.FabricVerdict, cables []cable, problems []problem, 
 	return listed
 }
 
-func (n *node) attach(c cable, side int) {
+func (n *node) attach(c listedCable, side int) {
 	n.LID = cmp.Or(n.LID, c.Ends[side].LID)
 	n.Problems = append(n.Problems, c.Problems...)
 	if c.up {
 		n.LinksUp++
 	}
-	if c.Ends[side].Role == health.RoleHost && len(c.Ends) == 2 {
+	if c.Ends[side].Role == graph.RoleHost && len(c.Ends) == 2 {
 		n.Neighbors = append(n.Neighbors, c.Ends[1-side].End)
 	}
 }

@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 )
 
 var errNoLinks = errors.New(`no "links": want the output of fabric links --format=json`)
 
 // ReadLinks visits the links of a listing's JSON that have both ends. It reads
 // one link at a time, since 10,000 nodes have 100 MB of them.
-func ReadLinks(file io.Reader, visit func(from, to health.End) error) error {
+func ReadLinks(file io.Reader, visit func(from, to graph.End) error) error {
 	decoder := json.NewDecoder(file)
 	if _, err := decoder.Token(); err != nil {
 		return err
@@ -40,13 +40,13 @@ func ReadLinks(file io.Reader, visit func(from, to health.End) error) error {
 	return nil
 }
 
-func readList(decoder *json.Decoder, visit func(from, to health.End) error) error {
+func readList(decoder *json.Decoder, visit func(from, to graph.End) error) error {
 	if token, err := decoder.Token(); err != nil || token != json.Delim('[') {
 		return cmp.Or(err, errNoLinks)
 	}
 	for decoder.More() {
 		var cable struct {
-			Ends []health.End `json:"ends"`
+			Ends []graph.End `json:"ends"`
 		}
 		err := decoder.Decode(&cable)
 		if err == nil && len(cable.Ends) == 2 {

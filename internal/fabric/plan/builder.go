@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // end is one end of a cable as a file gives it. Port 0 stands for any.
 type end struct {
-	health.PlannedNode
+	cabling.PlannedNode
 	port int
 }
 
@@ -24,20 +25,20 @@ func (e end) String() string {
 
 // builder collects cables, each once, and refuses those that contradict each other.
 type builder struct {
-	plan *health.Plan
+	plan *cabling.Plan
 	// nodes are keyed by their GUID, or else by their name's key.
-	nodes map[health.PlannedNode]int
-	taken map[health.PlannedEnd]portUse
+	nodes map[cabling.PlannedNode]int
+	taken map[cabling.PlannedEnd]portUse
 }
 
 // portUse is the far end of the cable in a port, with the number of the line or entry that listed it.
 type portUse struct {
-	far   health.PlannedEnd
+	far   cabling.PlannedEnd
 	where int
 }
 
 func newBuilder() *builder {
-	return &builder{plan: &health.Plan{}, nodes: map[health.PlannedNode]int{}, taken: map[health.PlannedEnd]portUse{}}
+	return &builder{plan: &cabling.Plan{}, nodes: map[cabling.PlannedNode]int{}, taken: map[cabling.PlannedEnd]portUse{}}
 }
 
 // add takes a cable from the line or the entry of this number. The same cable may come again, from either end.
@@ -49,10 +50,10 @@ func (b *builder) add(from, to end, unit string, where int) error {
 }
 
 func (b *builder) addCable(ends [2]end, unit string, where int) error {
-	if health.IsAggregationNode(ends[0].Name) || health.IsAggregationNode(ends[1].Name) {
+	if graph.IsAggregationNode(ends[0].Name) || graph.IsAggregationNode(ends[1].Name) {
 		return nil
 	}
-	var cable health.PlannedCable
+	var cable cabling.PlannedCable
 	for i, e := range ends {
 		switch {
 		case e.Name == "" && e.GUID == 0:
@@ -62,7 +63,7 @@ func (b *builder) addCable(ends [2]end, unit string, where int) error {
 		case e.port < 0 || e.port > 255:
 			return fmt.Errorf("%d is not a port number", e.port)
 		}
-		cable[i] = health.PlannedEnd{Node: b.node(e.PlannedNode), Port: e.port}
+		cable[i] = cabling.PlannedEnd{Node: b.node(e.PlannedNode), Port: e.port}
 	}
 	switch {
 	case cable[0].Port == 0 && cable[1].Port == 0:
@@ -89,10 +90,10 @@ func (b *builder) addCable(ends [2]end, unit string, where int) error {
 	return nil
 }
 
-func (b *builder) node(node health.PlannedNode) int {
-	key := health.PlannedNode{GUID: node.GUID}
+func (b *builder) node(node cabling.PlannedNode) int {
+	key := cabling.PlannedNode{GUID: node.GUID}
 	if node.GUID == 0 {
-		key.Name = health.NameKey(node.Name)
+		key.Name = graph.NameKey(node.Name)
 	}
 	index, known := b.nodes[key]
 	if !known {

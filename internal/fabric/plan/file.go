@@ -9,7 +9,8 @@ import (
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
 )
 
 const (
@@ -24,7 +25,7 @@ type File struct {
 	path      string
 	logger    log.Logger
 	judgeSoon func()
-	latest    atomic.Pointer[health.Plan]
+	latest    atomic.Pointer[cabling.Plan]
 	// read is the version that was last read, or that could not be.
 	read version
 }
@@ -92,4 +93,4 @@ func (f *File) refresh(changed bool) {
 func (*File) Once(context.Context) error { return nil }
 
 // AddTo gives the plan that is in force.
-func (f *File) AddTo(e *health.Evidence) { e.Plan = f.latest.Load() }
+func (f *File) AddTo(e *monitor.Evidence) { e.Fabric.Plan = f.latest.Load() }

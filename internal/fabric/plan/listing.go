@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/listing"
-	"github.com/ib-exporter/ib_exporter/internal/health"
 )
 
 // parseListing reads the output of `fabric links --format=json`. A link that was down then is a cable too.
 func parseListing(input io.Reader, b *builder) error {
 	number := 0
-	return listing.ReadLinks(input, func(from, to health.End) error {
+	return listing.ReadLinks(input, func(from, to graph.End) error {
 		if number++; from.Port == 0 || to.Port == 0 {
 			return fmt.Errorf("link %d: an end has no port", number)
 		}
@@ -19,4 +20,4 @@ func parseListing(input io.Reader, b *builder) error {
 	})
 }
 
-func endOf(e health.End) end { return end{health.PlannedNode{GUID: e.GUID, Name: e.Name}, e.Port} }
+func endOf(e graph.End) end { return end{cabling.PlannedNode{GUID: e.GUID, Name: e.Name}, e.Port} }

@@ -1,5 +1,5 @@
 // Package plan reads the cables that should exist: the output of ibnetdiscover
-// or of `fabric links --format=json`, or a spreadsheet's CSV. health compares them with a sweep.
+// or of `fabric links --format=json`, or a spreadsheet's CSV. Package cabling compares them with a sweep.
 package plan
 
 import (
@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
 )
 
 // The limits leave room for 10,000 hosts of 8 rails on three tiers, which have 240,000 cables.
@@ -27,7 +27,7 @@ const (
 )
 
 // Read tells the format from the content.
-func Read(path string) (*health.Plan, error) {
+func Read(path string) (*cabling.Plan, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Read(path string) (*health.Plan, error) {
 	return plan, nil
 }
 
-func parse(file io.Reader) (*health.Plan, error) {
+func parse(file io.Reader) (*cabling.Plan, error) {
 	input := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), headBytes)
 	head, _ := input.Peek(headBytes) // An error comes again with the next read.
 	b := newBuilder()

@@ -16,9 +16,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/test/property"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
 // cablesOf reads like "leaf-1:17 to gpu01 mlx5_0:1", with the ends and the cables sorted.
@@ -138,8 +140,8 @@ func TestLimits(t *testing.T) {
 		t.Errorf("a long CSV: error %v", err)
 	}
 	b := newBuilder()
-	b.plan.Cables = make([]health.PlannedCable, maxCables)
-	if err := b.add(end{health.PlannedNode{GUID: 1}, 1}, end{health.PlannedNode{GUID: 2}, 1}, "line", 1); err == nil {
+	b.plan.Cables = make([]cabling.PlannedCable, maxCables)
+	if err := b.add(end{cabling.PlannedNode{GUID: 1}, 1}, end{cabling.PlannedNode{GUID: 2}, 1}, "line", 1); err == nil {
 		t.Error("one cable too many is taken")
 	}
 }
@@ -149,14 +151,14 @@ func TestTheThreeFormatsGiveTheSameCables(t *testing.T) {
 		names := rapid.SliceOfN(rapid.StringMatching(`[a-zé][\w;:/,."#=\[\]-]{0,12}( mlx5_\d)?`), 2, 6).Draw(t, "names")
 		ends := rapid.SliceOfNDistinct(rapid.IntRange(0, len(names)*8-1), 2, 16, rapid.ID).Draw(t, "ends")
 		separator, newline := rapid.SampledFrom([]string{",", ";", "\t"}).Draw(t, "separator"), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
-		endAt := func(i int) health.End {
-			return health.End{EndID: health.EndID{GUID: link.GUID(1 + ends[i]/8), Port: 1 + ends[i]%8}, Name: names[ends[i]/8]}
+		endAt := func(i int) graph.End {
+			return graph.End{EndID: link.EndID{GUID: link.GUID(1 + ends[i]/8), Port: 1 + ends[i]%8}, Name: names[ends[i]/8]}
 		}
 		var want []string
-		var links []map[string][]health.End
+		var links []map[string][]graph.End
 		rows, ports := []string{strings.Join([]string{"a", "a guid", "a port", "b", "b guid", "b port"}, separator)}, map[link.GUID]string{}
 		for i := 0; i+1 < len(ends); i += 2 {
-			pair := []health.End{endAt(i), endAt(i + 1)}
+			pair := []graph.End{endAt(i), endAt(i + 1)}
 			var cells, labels []string
 			for side, e := range pair {
 				cells = append(cells, `"`+strings.ReplaceAll(e.Name, `"`, `""`)+`"`, e.GUID.String(), fmt.Sprint(e.Port))
@@ -164,13 +166,13 @@ func TestTheThreeFormatsGiveTheSameCables(t *testing.T) {
 				ports[e.GUID] += fmt.Sprintf("[%d]\t\"S-%016x\"[%d]\t# \"%s\" lid 1 4xNDR%s", e.Port, uint64(pair[1-side].GUID), pair[1-side].Port, pair[1-side].Name, newline)
 			}
 			slices.Sort(labels)
-			want, rows, links = append(want, strings.Join(labels, " to ")), append(rows, strings.Join(cells, separator)), append(links, map[string][]health.End{"ends": pair})
+			want, rows, links = append(want, strings.Join(labels, " to ")), append(rows, strings.Join(cells, separator)), append(links, map[string][]graph.End{"ends": pair})
 		}
 		topology := ""
 		for i, name := range names {
 			topology += fmt.Sprintf("Switch\t8 \"S-%016x\"\t# \"%s\" base port 0%s%s", i+1, name, newline, ports[link.GUID(i+1)])
 		}
-		listed, _ := json.Marshal(map[string][]map[string][]health.End{"links": links})
+		listed, _ := json.Marshal(map[string][]map[string][]graph.End{"links": links})
 		slices.Sort(want)
 		for _, content := range []string{strings.Join(rows, newline), topology, string(listed)} {
 			if got, err := cablesOf(content); err != nil || !slices.Equal(got, want) {
@@ -184,7 +186,7 @@ func TestTheThreeFormatsGiveTheSameCables(t *testing.T) {
 func checkAnyInput(t rapid.TB, content string) {
 	plan, err := parse(strings.NewReader(content))
 	for i := 0; err == nil && i < 2*len(plan.Cables); i++ {
-		if e := plan.Cables[i/2][i%2]; e.Port < 0 || e.Port > 255 || plan.Nodes[e.Node] == (health.PlannedNode{}) {
+		if e := plan.Cables[i/2][i%2]; e.Port < 0 || e.Port > 255 || plan.Nodes[e.Node] == (cabling.PlannedNode{}) {
 			t.Fatalf("%q gives the end %v of %v", content, e, plan.Nodes)
 		}
 	}
@@ -233,9 +235,9 @@ func TestABadPlanKeepsTheLastGoodOne(t *testing.T) {
 			t.Helper()
 			time.Sleep(3 * retryInterval)
 			synctest.Wait()
-			var evidence health.Evidence
-			if file.AddTo(&evidence); len(evidence.Plan.Cables) != cables || evidence.Plan.Stale != stale {
-				t.Errorf("the plan is %+v, want %d cables and stale %t", evidence.Plan, cables, stale)
+			var evidence monitor.Evidence
+			if file.AddTo(&evidence); len(evidence.Fabric.Plan.Cables) != cables || evidence.Fabric.Plan.Stale != stale {
+				t.Errorf("the plan is %+v, want %d cables and stale %t", evidence.Fabric.Plan, cables, stale)
 			}
 		}
 		write("a,1,b,1\na,2,c,1\n")

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/health"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
@@ -24,7 +24,7 @@ import (
 
 // topology is such a file, as far as it has been read.
 type topology struct {
-	nodes  map[string]health.PlannedNode
+	nodes  map[string]cabling.PlannedNode
 	cables []portLine
 	// current is the id of the node whose ports are being listed, and guid that of the record that is next.
 	current string
@@ -64,7 +64,7 @@ func between(text, opening, closing string) (inside, rest string, ok bool) {
 }
 
 func parseTopology(input io.Reader, b *builder) error {
-	t := &topology{nodes: map[string]health.PlannedNode{}}
+	t := &topology{nodes: map[string]cabling.PlannedNode{}}
 	lines, number := bufio.NewScanner(input), 1
 	for ; lines.Scan(); number++ {
 		if err := t.read(strings.TrimSpace(lines.Text()), number); err != nil {
@@ -110,9 +110,9 @@ func (t *topology) read(line string, number int) error {
 }
 
 func (t *topology) readNode(id, rest string) {
-	node := health.PlannedNode{GUID: t.guid, Name: id}
+	node := cabling.PlannedNode{GUID: t.guid, Name: id}
 	if guid, err := link.ParseGUID(id[min(2, len(id)):]); err == nil && id[1] == '-' {
-		node = health.PlannedNode{GUID: guid}
+		node = cabling.PlannedNode{GUID: guid}
 	}
 	if first, last := strings.IndexByte(rest, '"'), strings.LastIndexByte(rest, '"'); first < last { // A description may hold quotes.
 		node.Name = cmp.Or(rest[first+1:last], node.Name)

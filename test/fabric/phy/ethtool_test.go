@@ -15,9 +15,9 @@ import (
 	"github.com/mdlayher/netlink"
 	"golang.org/x/sys/unix"
 
-	"github.com/ib-exporter/ib_exporter/internal/phy"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/registers"
+	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
 // randomModule is random bytes, but for those that say what kind it is, its text, and limits in their order.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/ib-exporter/ib_exporter/internal/tree"
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/registers"
+	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
 const oneAdapter = `ib_exporter archive v1

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/fwctl"
-	"github.com/ib-exporter/ib_exporter/internal/phy"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/fwctl"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/registers"
+	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
 // The fuller report goes by the module's lanes. This one picks the port's own, as we do.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/registers"
+	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
 func output(t *testing.T, dir, program string, args ...string) string {

@@ -17,13 +17,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/fabric"
-	"github.com/ib-exporter/ib_exporter/internal/fwctl"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/sweep"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/mad"
-	"github.com/ib-exporter/ib_exporter/internal/phy"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/fwctl"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/registers"
+	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
 var seeds = flag.Uint64("seeds", 12, "how many random ports and modules to compare")
@@ -142,7 +142,7 @@ func TestDecodingEqualsMstlinks(t *testing.T) {
 	for name, ask := range map[string]func(*registers.Device, *phy.Round) error{
 		"fwctl0": func(device *registers.Device, round *phy.Round) error { return fwctl.Device(device.Ioctl).Ask(round) },
 		"lid-5": func(device *registers.Device, round *phy.Round) error {
-			access := fabric.Access{Ports: registers.Wire(device.Datagram), Limits: mad.Limits{Outstanding: 1, Timeout: time.Minute}}
+			access := sweep.Access{Ports: registers.Wire(device.Datagram), Limits: mad.Limits{Outstanding: 1, Timeout: time.Minute}}
 			return access.AskRegisters(t.Context(), host.PortID{}, 5, round)
 		},
 	} {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ib-exporter/ib_exporter/internal/mad"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
 	"github.com/ib-exporter/ib_exporter/test/harness"
-	"github.com/ib-exporter/ib_exporter/test/registers"
+	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
 func TestFirmwareIsReadAsVendstatReadsIt(t *testing.T) {

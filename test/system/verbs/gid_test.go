@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/ib-exporter/ib_exporter/internal/verbs"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/verbs"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 

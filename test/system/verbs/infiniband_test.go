@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
-	"github.com/ib-exporter/ib_exporter/internal/verbs"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/verbs"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -23,7 +23,7 @@ func TestInfiniBandConnection(t *testing.T) {
 	library := loadStandIn(t)
 	near, far := defaults(), defaults()
 	near.PKey, near.ServiceLevel, far.PKey = 0x8005, 3, 0x0005
-	_, err := newPair(t, near, far).measure(t.Context(), measure.Bandwidth)
+	_, err := newPair(t, near, far).measure(t.Context(), probe.Bandwidth)
 	harness.Must(t, err)
 
 	got := map[string]int{}
@@ -50,8 +50,8 @@ func TestPartitionThatThePeerLacks(t *testing.T) {
 	library := loadStandIn(t)
 	near := defaults()
 	near.PKey = 0x8005
-	if _, err := newPair(t, near, defaults()).measure(t.Context(), measure.Latency); measure.ReasonOf(err) != measure.NoPartition {
-		t.Errorf("got %v, want the reason %s", err, measure.NoPartition)
+	if _, err := newPair(t, near, defaults()).measure(t.Context(), probe.Latency); probe.ReasonOf(err) != probe.NoPartition {
+		t.Errorf("got %v, want the reason %s", err, probe.NoPartition)
 	}
 	library.awaitNothingHeld(t)
 }
@@ -60,8 +60,8 @@ func TestAdapterThatGivesUp(t *testing.T) {
 	library := loadStandIn(t)
 	library.cut(1)
 	defer library.cut(0)
-	if _, err := newPair(t, defaults(), defaults()).measure(t.Context(), measure.Latency); !errors.Is(err, verbs.ErrNoAnswer) || measure.ReasonOf(err) != measure.Unreachable {
-		t.Errorf("got %v, want the reason %s", err, measure.Unreachable)
+	if _, err := newPair(t, defaults(), defaults()).measure(t.Context(), probe.Latency); !errors.Is(err, verbs.ErrNoAnswer) || probe.ReasonOf(err) != probe.Unreachable {
+		t.Errorf("got %v, want the reason %s", err, probe.Unreachable)
 	}
 	library.awaitNothingHeld(t)
 }
@@ -71,15 +71,15 @@ func TestFasterThanTheWire(t *testing.T) {
 	p := newPair(t, defaults(), defaults())
 	p.port.Rate = link.NewRate(1, link.SDR)
 	p.client.Duration = 200 * time.Millisecond
-	if result, err := p.measure(t.Context(), measure.Bandwidth); measure.ReasonOf(err) != measure.Implausible || result != (measure.Result{}) {
-		t.Errorf("got %v, %v; want no result and the reason %s", result, err, measure.Implausible)
+	if result, err := p.measure(t.Context(), probe.Bandwidth); probe.ReasonOf(err) != probe.Implausible || result != (probe.Result{}) {
+		t.Errorf("got %v, %v; want no result and the reason %s", result, err, probe.Implausible)
 	}
 }
 
 func TestDevicesAreOpenedOnce(t *testing.T) {
 	library := loadStandIn(t)
 	p := newPair(t, defaults(), defaults())
-	for _, kind := range []measure.Kind{measure.Latency, measure.Bandwidth, measure.Latency} {
+	for _, kind := range []probe.Kind{probe.Latency, probe.Bandwidth, probe.Latency} {
 		_, err := p.measure(t.Context(), kind)
 		harness.Must(t, err)
 	}
@@ -94,15 +94,15 @@ func TestLoopReachesFullMessagesWithoutAllocating(t *testing.T) {
 	p.client.Duration = 300 * time.Millisecond
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	result, err := p.measure(t.Context(), measure.Bandwidth)
+	result, err := p.measure(t.Context(), probe.Bandwidth)
 	runtime.ReadMemStats(&after)
 	harness.Must(t, err)
-	if size := library.largest(); size != probe.MaxMessage {
-		t.Errorf("messages grew to %d bytes, want %d", size, probe.MaxMessage)
+	if size := library.largest(); size != engine.MaxMessage {
+		t.Errorf("messages grew to %d bytes, want %d", size, engine.MaxMessage)
 	}
 	// Setting up the session allocates; the loop must add nothing to that. (It does
 	// under the race detector, which empties purego's sync.Pool at random.)
-	messages := uint64(result.Write.BytesPerSecond * p.client.Duration.Seconds() / probe.MaxMessage)
+	messages := uint64(result.Write.BytesPerSecond * p.client.Duration.Seconds() / engine.MaxMessage)
 	if allocations := after.Mallocs - before.Mallocs; allocations > 3000 {
 		t.Errorf("%d allocations for about %d messages each way", allocations, messages)
 	}
@@ -114,11 +114,11 @@ func TestEveryFailureGivesBackWhatItTook(t *testing.T) {
 	const steps = 2 * (4 + 4*4) // at each end: four objects, and four queue pairs of four steps
 	for step := int32(1); step <= steps+1; step++ {
 		library.reset(step)
-		want := measure.Resources
+		want := probe.Resources
 		if step > steps {
 			want = ""
 		}
-		if _, err := p.measure(t.Context(), measure.Bandwidth); measure.ReasonOf(err) != want {
+		if _, err := p.measure(t.Context(), probe.Bandwidth); probe.ReasonOf(err) != want {
 			t.Errorf("with step %d failing: got %v, want the reason %q", step, err, want)
 		}
 		library.awaitNothingHeld(t)
@@ -131,12 +131,12 @@ func TestHungVerbsCall(t *testing.T) {
 	library.hang(1)
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	_, err := p.measure(ctx, measure.Latency)
+	_, err := p.measure(ctx, probe.Latency)
 	library.hang(0)
-	if measure.ReasonOf(err) != measure.Canceled {
-		t.Errorf("got %v, want the reason %s", err, measure.Canceled)
+	if probe.ReasonOf(err) != probe.Canceled {
+		t.Errorf("got %v, want the reason %s", err, probe.Canceled)
 	}
-	_, err = p.measure(t.Context(), measure.Latency)
+	_, err = p.measure(t.Context(), probe.Latency)
 	harness.Must(t, err)
 	library.awaitNothingHeld(t)
 }

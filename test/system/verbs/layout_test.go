@@ -37,7 +37,7 @@ var structures = map[string]struct{ name, size string }{
 // TestLayout turns abi.go into assertions for the C compiler.
 func TestLayout(t *testing.T) {
 	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, filepath.Join(harness.Root(t), "internal/verbs/abi.go"), nil, parser.ParseComments)
+	file, err := parser.ParseFile(files, filepath.Join(harness.Root(t), "internal/rdma/verbs/abi.go"), nil, parser.ParseComments)
 	harness.Must(t, err)
 	abi, err := new(types.Config).Check("abi", files, []*ast.File{file}, nil)
 	harness.Must(t, err)

@@ -20,10 +20,10 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/measure"
-	"github.com/ib-exporter/ib_exporter/internal/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
-	"github.com/ib-exporter/ib_exporter/internal/verbs"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/verbs"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -86,20 +86,20 @@ type farHost struct{}
 func (farHost) Hello(peer.Hello) peer.Hello              { return peer.Hello{Node: "far"} }
 func (h farHost) Admit(peer.Visit) (peer.Session, error) { return h, nil }
 func (farHost) End(uint64) peer.Interference             { return peer.Interference{} }
-func (farHost) BurstSize() int                           { return probe.DefaultBurst }
+func (farHost) BurstSize() int                           { return engine.DefaultBurst }
 func (farHost) Outcome(peer.Outcome)                     {}
-func (farHost) Port() probe.Port {
-	return probe.Port{ID: host.PortID{Device: "far", Number: 2}, Layer: link.InfiniBand}
+func (farHost) Port() engine.Port {
+	return engine.Port{ID: host.PortID{Device: "far", Number: 2}, Layer: link.InfiniBand}
 }
 
 // pair is a caller on the near adapter and a responder on the far one.
 type pair struct {
 	client  peer.Client
-	port    probe.Port
+	port    engine.Port
 	address string
 }
 
-func newPair(t testing.TB, near, far probe.Addressing) *pair {
+func newPair(t testing.TB, near, far engine.Addressing) *pair {
 	t.Helper()
 	token := filepath.Join(t.TempDir(), "token")
 	harness.SetFile(t, token, "stand-in")
@@ -109,23 +109,23 @@ func newPair(t testing.TB, near, far probe.Addressing) *pair {
 	harness.Must(t, err)
 	served := make(chan error)
 	go func() {
-		responder := peer.NewResponder(credentials, probe.NewEngine(far), farHost{}, log.NewNopLogger())
+		responder := peer.NewResponder(credentials, engine.NewEngine(far), farHost{}, log.NewNopLogger())
 		served <- responder.Serve(t.Context(), listener, slog.New(slog.DiscardHandler))
 	}()
 	t.Cleanup(func() { harness.Must(t, <-served) })
 	return &pair{
-		client:  peer.Client{Credentials: credentials, Engine: probe.NewEngine(near), Transport: measure.RDMA, Duration: 20 * time.Millisecond},
-		port:    probe.Port{ID: host.PortID{Device: "near", Number: 1}, Layer: link.InfiniBand},
+		client:  peer.Client{Credentials: credentials, Engine: engine.NewEngine(near), Transport: probe.RDMA, Duration: 20 * time.Millisecond},
+		port:    engine.Port{ID: host.PortID{Device: "near", Number: 1}, Layer: link.InfiniBand},
 		address: listener.Addr().String(),
 	}
 }
 
-func (p *pair) measure(ctx context.Context, kind measure.Kind) (measure.Result, error) {
+func (p *pair) measure(ctx context.Context, kind probe.Kind) (probe.Result, error) {
 	measurement, err := p.client.Measure(ctx, p.address, peer.Call{Port: p.port, Kind: kind})
 	return measurement.Result, err
 }
 
-func defaults() probe.Addressing { return probe.Addressing{GIDIndex: probe.AutomaticGID} }
+func defaults() engine.Addressing { return engine.Addressing{GIDIndex: engine.AutomaticGID} }
 
 // BenchmarkPostAndPoll runs the real loop, foreign calls included, against a
 // library whose requests finish at once. The loop has one core to itself.
@@ -135,13 +135,13 @@ func BenchmarkPostAndPoll(b *testing.B) {
 	p.client.Duration = 500 * time.Millisecond
 	var total float64
 	for b.Loop() {
-		result, err := p.measure(b.Context(), measure.Bandwidth)
+		result, err := p.measure(b.Context(), probe.Bandwidth)
 		harness.Must(b, err)
 		total += min(result.Write.BytesPerSecond, result.Read.BytesPerSecond)
 	}
 	rate := total / float64(b.N)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(1e9*probe.MaxMessage/rate, "ns/message")
+	b.ReportMetric(1e9*engine.MaxMessage/rate, "ns/message")
 	b.ReportMetric(800*link.BytesPerGigabit/rate, "cores/800Gb/s")
 }
 
@@ -158,7 +158,7 @@ func BenchmarkLatencyProbeCPU(b *testing.B) {
 	start := cpu()
 	for b.Loop() {
 		library.reset(0)
-		_, err := p.measure(b.Context(), measure.Latency)
+		_, err := p.measure(b.Context(), probe.Latency)
 		harness.Must(b, err)
 		time.Sleep(10 * time.Millisecond) // keeps within the responder's rate limit
 	}

@@ -1,0 +1,89 @@
+package cable
+
+import (
+	"cmp"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// BitErrorLimits are errors per bit that the link could have carried. A zero field means the default.
+type BitErrorLimits struct {
+	Warning  float64 `json:"warning,omitempty"`
+	Critical float64 `json:"critical,omitempty"`
+}
+
+const (
+	// FewestErrors keeps a stray error from being a rate.
+	FewestErrors = 3
+	// RetryLimit is retries per packet sent.
+	RetryLimit = 1e-4
+	// FewestRetriesPerSecond is above the retries that an idle port makes when it probes a dead peer.
+	FewestRetriesPerSecond = 1
+)
+
+// WithDefaults fills in the defaults. The links with strong error correction are held to NVIDIA's limits, and the others to the specifications'.
+func (l BitErrorLimits) WithDefaults(layer link.Layer, rate link.Rate) BitErrorLimits {
+	usual := BitErrorLimits{1e-12, 1e-10}
+	newerThanKnown := rate.Speed == link.UnknownSpeed && rate.Gbps >= link.NewRate(4, link.HDR).Gbps
+	switch {
+	case layer != link.InfiniBand:
+	case rate.Speed >= link.HDR || newerThanKnown:
+		usual = BitErrorLimits{1e-14, 1e-12}
+	case rate.Speed == link.EDR:
+		usual = BitErrorLimits{1e-13, 1e-12}
+	}
+	critical := cmp.Or(l.Critical, max(usual.Critical, l.Warning))
+	return BitErrorLimits{cmp.Or(l.Warning, min(usual.Warning, critical)), critical}
+}
+
+// judge sets the log's verdict from its spans. If the verdict's counter is stuck, only a worse verdict replaces it.
+func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
+	thirds, whole := l.thirds()
+	l.RetryRatio = retryRatio(thirds, whole)
+	bitsPerSecond := rate.Gbps * 1e9
+	above := func(third ErrorSpan, limit float64) bool {
+		return float64(third.Symbol) > limit*bitsPerSecond*third.Seconds
+	}
+	critical := whole.Symbol >= FewestErrors && above(thirds[0], limits.Critical) && above(thirds[1], limits.Critical) && above(thirds[2], limits.Critical)
+	// A rate that wavers around the limit is one page, not many.
+	critical = critical || l.Severity == problem.Critical && above(thirds[0], limits.Critical/2)
+	if l.Stuck && (l.Cause == SymbolErrors || !critical) {
+		return
+	}
+	if l.WasCritical && !critical && (thirds[0].Symbol < FewestErrors || !above(thirds[0], limits.Warning)) {
+		// The link has been repaired. Drop its earlier errors, which would otherwise raise a warning next.
+		for i := range l.Spans {
+			l.Spans[i].Symbol, l.Spans[i].Receive, l.Spans[i].Retrains = 0, 0, 0
+		}
+		l.WasCritical, whole = false, ErrorSpan{}
+	}
+	verdict := ErrorVerdict{WasCritical: l.WasCritical || critical, RetryRatio: l.RetryRatio}
+	bits := bitsPerSecond * l.Window.Seconds()
+	raise := func(cause ErrorCause, severity problem.Severity, count uint64, limit float64) {
+		verdict.Cause, verdict.Severity, verdict.Count, verdict.Ratio, verdict.Limit = cause, severity, count, float64(count)/bits, limit
+	}
+	exceeds := func(count uint64) bool { return count >= FewestErrors && float64(count) > limits.Warning*bits }
+	switch {
+	case critical:
+		raise(SymbolErrors, problem.Critical, whole.Symbol, limits.Critical)
+		verdict.Ratio = float64(whole.Symbol) / (bitsPerSecond * whole.Seconds)
+	case exceeds(whole.Symbol):
+		raise(SymbolErrors, problem.Warning, whole.Symbol, limits.Warning)
+	case exceeds(whole.Receive):
+		raise(ReceiveErrors, problem.Warning, whole.Receive, limits.Warning)
+	case whole.Retrains >= FewestErrors:
+		raise(Retraining, problem.Warning, whole.Retrains, 0)
+	}
+	l.ErrorVerdict = verdict
+}
+
+func retryRatio(thirds [3]ErrorSpan, whole ErrorSpan) float64 {
+	for _, third := range thirds {
+		retries := float64(third.Retries)
+		if retries < max(FewestErrors, FewestRetriesPerSecond*third.Seconds) || third.Packets == 0 || retries <= RetryLimit*float64(third.Packets) {
+			return 0
+		}
+	}
+	return float64(whole.Retries) / float64(whole.Packets)
+}

@@ -1,0 +1,122 @@
+package cable
+
+import (
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/clock"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// DefaultErrorWindow is long enough for three errors to exceed the warning limit of an NDR link.
+const DefaultErrorWindow = 15 * time.Minute
+
+// ErrorReadings is how often in a window the counters must be read.
+const ErrorReadings = 12
+
+// ErrorCounts are what a port's counters rose by.
+type ErrorCounts struct {
+	Symbol   uint64 `json:"symbol_errors,omitempty"`
+	Receive  uint64 `json:"receive_errors,omitempty"`
+	Retrains uint64 `json:"retrains,omitempty"`
+	Retries  uint64 `json:"retries,omitempty"`
+	// Packets are those sent.
+	Packets uint64 `json:"packets,omitempty"`
+}
+
+// ErrorSpan is a stretch of time in which a link was up and watched.
+type ErrorSpan struct {
+	Seconds float64 `json:"seconds"`
+	ErrorCounts
+}
+
+func (s *ErrorSpan) add(other ErrorSpan) {
+	s.Seconds, s.Packets, s.Retries = s.Seconds+other.Seconds, s.Packets+other.Packets, s.Retries+other.Retries
+	s.Symbol, s.Receive, s.Retrains = s.Symbol+other.Symbol, s.Receive+other.Receive, s.Retrains+other.Retrains
+}
+
+func (s *ErrorSpan) clean() bool { return s.Symbol+s.Receive+s.Retrains+s.Retries == 0 }
+
+// ErrorLog is the last window's errors at one end of a link, and the verdict on
+// them. Only time in which the link was watched counts, so a restart leaves no
+// clean gap in it. It is zero while the link is clean.
+type ErrorLog struct {
+	// Spans begin with the oldest that has an error.
+	Spans  []ErrorSpan   `json:"spans,omitempty"`
+	Window time.Duration `json:"window_ns,omitempty"`
+	// Until is when the last span ended.
+	Until time.Time `json:"until,omitzero"`
+	ErrorVerdict
+}
+
+// ErrorVerdict is kept with its log, so that a command says just what the exporter does.
+type ErrorVerdict struct {
+	Cause    ErrorCause       `json:"cause,omitempty"`
+	Severity problem.Severity `json:"severity,omitempty"`
+	// Count is how many errors of that cause the window held. For errors of bits,
+	// Ratio is their share of the bits, and Limit the share that they passed.
+	Count uint64  `json:"count,omitempty"`
+	Ratio float64 `json:"ratio,omitempty"`
+	Limit float64 `json:"limit,omitempty"`
+	// Stuck is true once the cause's counter is at its maximum. The verdict then stands until that is reset.
+	Stuck bool `json:"stuck,omitempty"`
+	// WasCritical is true from a critical verdict until the link is clean.
+	WasCritical bool `json:"was_critical,omitempty"`
+	// RetryRatio is the share of packets that were sent again; 0 unless that is a problem.
+	RetryRatio float64 `json:"retry_ratio,omitempty"`
+}
+
+// ErrorCause is a kind of error, in the words of a message.
+type ErrorCause string
+
+// The causes, the most telling first.
+const (
+	SymbolErrors  ErrorCause = "symbol error"
+	ReceiveErrors ErrorCause = "receive error"
+	Retraining    ErrorCause = "retraining"
+)
+
+// Open reports whether the log shows a problem.
+func (l *ErrorLog) Open() bool { return l.Cause != "" || l.RetryRatio > 0 }
+
+// append reports whether it began a new span.
+func (l *ErrorLog) append(next ErrorSpan, window time.Duration, now time.Time) (began bool) {
+	if last := len(l.Spans) - 1; last >= 0 && l.Spans[last].Seconds < window.Seconds()/ErrorReadings {
+		l.Spans[last].add(next)
+	} else if last >= 0 || !next.clean() {
+		l.Spans, began = append(l.Spans, next), true
+	}
+	l.Window, l.Until = window, clock.Storable(now)
+	keep, age := len(l.Spans), 0.0
+	for i := len(l.Spans) - 1; i >= 0 && age+l.Spans[i].Seconds/2 < window.Seconds(); i-- {
+		if age += l.Spans[i].Seconds; !l.Spans[i].clean() {
+			keep = i
+		}
+	}
+	l.Spans = l.Spans[keep:]
+	return began
+}
+
+// thirds sums the spans by where their middle lies, the newest third first.
+func (l *ErrorLog) thirds() (thirds [3]ErrorSpan, whole ErrorSpan) {
+	age, third := 0.0, l.Window.Seconds()/3
+	for i := len(l.Spans) - 1; i >= 0; i-- {
+		span := l.Spans[i]
+		thirds[min(int((age+span.Seconds/2)/third), 2)].add(span)
+		whole.add(span)
+		age += span.Seconds
+	}
+	thirds[2].Seconds = max(thirds[2].Seconds, third) // The link was clean before the first span.
+	return thirds, whole
+}
+
+// expire drops what is older than a window, as after a long outage.
+func (l *ErrorLog) expire(now time.Time) (changed bool) {
+	if l.Until.IsZero() || clock.Within(l.Window, l.Until, now) {
+		return false
+	}
+	changed, stuck := l.RetryRatio > 0 || l.Open() && !l.Stuck, l.ErrorVerdict
+	if *l = (ErrorLog{}); stuck.Stuck {
+		l.ErrorVerdict, l.RetryRatio = stuck, 0
+	}
+	return changed
+}

@@ -1,0 +1,82 @@
+package cable
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/clock"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+)
+
+// A link flaps while it was lost FlapLosses times within FlapWindow.
+const (
+	FlapLosses = 3
+	FlapWindow = time.Hour
+)
+
+// Losses are the times of a link's last few losses, oldest first.
+type Losses []time.Time
+
+// Record adds count losses at now and drops those that no longer matter. It
+// reports whether that changed anything.
+func (l *Losses) Record(count int, now time.Time) (changed bool) {
+	now = clock.Storable(now)
+	before := len(*l)
+	*l = slices.DeleteFunc(*l, func(at time.Time) bool { return now.Sub(at) >= FlapWindow })
+	changed = count > 0 || len(*l) != before
+	for i, at := range *l {
+		if at.Sub(now) > time.Minute { // The clock was set back; the window must still end.
+			(*l)[i], changed = now, true
+		}
+	}
+	for range min(count, FlapLosses) {
+		*l = append(*l, now)
+	}
+	*l = (*l)[max(0, len(*l)-FlapLosses):]
+	return changed
+}
+
+// Flapping reports whether the link has been lost too often of late.
+func (l Losses) Flapping(now time.Time) bool {
+	return len(l) >= FlapLosses && now.Sub(l[len(l)-FlapLosses]) < FlapWindow
+}
+
+// LossTally counts a link's losses from its state and from up to three counters. One loss may show in
+// all of these, at different moments, so the tally is the highest of their counts.
+type LossTally struct {
+	up       bool
+	counters [3]host.Reading[uint64]
+	// seen is how many losses each counter, then the state, has shown since the
+	// link was last up and quiet.
+	seen [4]uint64
+}
+
+// Observe returns the number of losses since the last call, at most FlapLosses.
+func (t *LossTally) Observe(up bool, counters ...host.Reading[uint64]) int {
+	before := t.seen
+	for i, counter := range counters {
+		if !counter.OK {
+			continue
+		}
+		if last := t.counters[i]; last.OK && counter.Value > last.Value { // A drop is a reset.
+			t.seen[i] += counter.Value - last.Value
+		}
+		t.counters[i] = counter
+	}
+	if t.up && !up {
+		t.seen[len(t.seen)-1]++
+	}
+	losses := slices.Max(t.seen[:]) - slices.Max(before[:])
+	if t.up && up && t.seen == before {
+		clear(t.seen[:])
+	}
+	t.up = up
+	return int(min(losses, FlapLosses))
+}
+
+// FlappingAdvice is the advice for a flapping link. name is the link's name as `forget` takes it.
+func FlappingAdvice(name string) string {
+	return "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
+		fmt.Sprintf("After a repair or other maintenance, clear it at once with `ib_exporter forget --losses %s`", name)
+}

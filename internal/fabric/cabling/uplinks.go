@@ -1,0 +1,169 @@
+package cabling
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// treeLeaf is a switch with hosts below it and other switches above.
+type treeLeaf struct {
+	*wiredNode
+	// spines has the far end of each uplink. An uplink that is down but remembered counts, because it is reported as link_down.
+	spines []*wiredNode
+	ports  []int
+	// unsure is true when a port that may be an uplink gave no answer.
+	unsure bool
+}
+
+// compareUplinks finds the leaves that have fewer uplinks than at least half of the similar
+// leaves. Leaves are similar if they are of one model and share spines.
+func (w *wiring) compareUplinks() {
+	var leaves []*treeLeaf
+	pods := stats.DisjointSets[*wiredNode]{}
+	for _, n := range w.nodes {
+		if leaf := w.asLeaf(n); leaf != nil {
+			leaves = append(leaves, leaf)
+			for _, spine := range leaf.spines {
+				pods.Join(spine, leaf.spines[0])
+			}
+		}
+	}
+	type likeness struct {
+		pod    *wiredNode
+		device uint32
+		ports  int
+	}
+	for _, like := range stats.GroupBy(leaves, func(l *treeLeaf) likeness {
+		return likeness{pods.Root(l.spines[0]), l.seen[0].DeviceID, len(l.seen[0].Ports)}
+	}) {
+		w.compareLeaves(like)
+	}
+}
+
+// asLeaf returns nil for a spine, and for a switch of a chain or a mesh, whose neighbors have hosts as it does.
+func (w *wiring) asLeaf(n *wiredNode) *treeLeaf {
+	if n.role != graph.RoleSwitch || n.hosts == 0 || !n.answered() {
+		return nil
+	}
+	leaf, upward := &treeLeaf{wiredNode: n}, 0
+	for number := 1; number < len(n.seen[0].Ports); number++ {
+		id := link.EndID{GUID: n.guid, Port: number}
+		switch l := w.at[id]; {
+		case l == nil:
+			leaf.unsure = leaf.unsure || n.port(number) == nil
+		case l.Type() == graph.UnknownLink:
+			leaf.unsure = true
+		case l.Type() == graph.SwitchLink:
+			spine := w.byGUID[l.Across(id).GUID]
+			if spine.hosts > 2*n.hosts { // This is a spine with a server on it, and the neighbor is its leaf.
+				return nil
+			}
+			if leaf.spines, leaf.ports = append(leaf.spines, spine), append(leaf.ports, number); 2*spine.hosts < n.hosts {
+				upward++
+			}
+		}
+	}
+	if 2*upward <= len(leaf.spines) {
+		return nil
+	}
+	return leaf
+}
+
+func (w *wiring) compareLeaves(like []*treeLeaf) {
+	usual, count, _ := stats.Commonest(stats.CountBy(like, func(l *treeLeaf) int { return len(l.spines) }))
+	if 2*count < len(like) {
+		return
+	}
+	full := slices.DeleteFunc(slices.Clone(like), func(l *treeLeaf) bool { return len(l.spines) != usual })
+	hosts, _, _ := stats.Commonest(stats.CountBy(full, func(l *treeLeaf) int { return l.hosts }))
+	pattern := patternOf(full)
+	for _, leaf := range like {
+		uplinks := len(leaf.spines)
+		// A leaf that is partly filled may have uplinks in proportion.
+		proportionate := 3*leaf.hosts <= 2*hosts && uplinks*hosts >= usual*leaf.hosts
+		// If only half have the usual number, the other half may be built to a second design,
+		// with another number of hosts or fewer cables to every spine.
+		design := 2*count == len(like) && (leaf.hosts != hosts || pattern.reachedBy(leaf) && usual%uplinks == 0)
+		if uplinks >= usual || proportionate || design || leaf.unsure || w.uplinksPlanned[leaf.wiredNode] {
+			continue
+		}
+		spines, ports := pattern.lacking(leaf)
+		w.report(problem.UplinksMissing, problem.Finding{
+			Message: text.Join("; ", fmt.Sprintf("%s has %s, where %s %d", leaf.label, text.Counted(uplinks, "uplink"),
+				text.CountedAs(count, "leaf like it has", "leaves like it have"), usual), spines),
+			Advice: text.Join(" ", "Its hosts share less bandwidth to the other leaves.", ports,
+				"Plug in or replace the missing cables. If it is meant to have fewer, run "+forgetCommand(leaf.label)+"."),
+		}, Problem{Problem: problem.Problem{Cable: link.EndID{GUID: leaf.guid}, Subject: leaf.label}, Condition: strconv.Itoa(uplinks)})
+	}
+}
+
+// uplinkPattern is what most of the leaves with the usual number of uplinks have in common.
+type uplinkPattern struct {
+	spines []uplinkTo
+	ports  []int
+}
+
+// uplinkTo is a leaf's first, second or later cable to one spine.
+type uplinkTo struct {
+	spine *wiredNode
+	nth   int
+}
+
+func (l *treeLeaf) uplinks() []uplinkTo {
+	uplinks, counts := make([]uplinkTo, len(l.spines)), map[*wiredNode]int{}
+	for i, spine := range l.spines {
+		counts[spine]++
+		uplinks[i] = uplinkTo{spine, counts[spine]}
+	}
+	return uplinks
+}
+
+func patternOf(leaves []*treeLeaf) uplinkPattern {
+	return uplinkPattern{onMost(leaves, (*treeLeaf).uplinks), onMost(leaves, func(l *treeLeaf) []int { return l.ports })}
+}
+
+func onMost[T comparable](leaves []*treeLeaf, itemsOf func(*treeLeaf) []T) (common []T) {
+	counts := map[T]int{}
+	for _, leaf := range leaves {
+		for _, item := range itemsOf(leaf) {
+			if counts[item]++; counts[item] == len(leaves)/2+1 {
+				common = append(common, item)
+			}
+		}
+	}
+	return common
+}
+
+func (p uplinkPattern) reachedBy(leaf *treeLeaf) bool {
+	return !slices.ContainsFunc(p.spines, func(uplink uplinkTo) bool { return !slices.Contains(leaf.spines, uplink.spine) })
+}
+
+// lacking gives a clause on the spines that a leaf is short of, and a sentence on its empty ports. Either may be empty.
+func (p uplinkPattern) lacking(leaf *treeLeaf) (spines, ports string) {
+	has := leaf.uplinks()
+	lacks := slices.DeleteFunc(slices.Clone(p.spines), func(uplink uplinkTo) bool { return slices.Contains(has, uplink) })
+	slices.SortStableFunc(lacks, func(a, b uplinkTo) int { return text.Compare(a.spine.label, b.spine.label) })
+	var short, empty []string
+	for spine, uplinks := range stats.GroupBy(lacks, func(uplink uplinkTo) *wiredNode { return uplink.spine }) {
+		short = append(short, fmt.Sprint(len(uplinks), " to ", spine.label))
+	}
+	for _, number := range slices.Sorted(slices.Values(p.ports)) {
+		if port := leaf.port(number); port != nil && port.Down() && !slices.Contains(leaf.ports, number) {
+			empty = append(empty, strconv.Itoa(number))
+		}
+	}
+	if len(short) > 0 {
+		spines = "it lacks " + text.List(short, namesShown)
+	}
+	if len(empty) > 0 {
+		ports = "These ports are uplinks on the others, and down here: " + text.List(empty, 2*namesShown) + "."
+	}
+	return spines, ports
+}

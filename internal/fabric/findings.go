@@ -1,0 +1,163 @@
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
+)
+
+// judgedLink is a link of the fabric, with the evidence by which it is judged.
+type judgedLink struct {
+	*Link
+	link   cable.Evidence
+	losses cable.Losses
+}
+
+func newJudgedLink(l *Link, declared map[link.EndID]link.Rate) judgedLink {
+	c := judgedLink{Link: l, link: cable.Evidence{
+		Layer: link.InfiniBand, Rate: l.Rate, Declared: cmp.Or(declared[l.Ends[0].EndID], declared[l.Ends[1].EndID]),
+	}}
+	if l.history != nil {
+		c.link.Best, c.losses = l.history.Best, l.history.Losses
+	}
+	if l.Ports[0] != nil {
+		c.link.Cable, _ = l.Ports[0].Cable()
+	}
+	return c
+}
+
+// name reads like "the link from leaf-03 port 17 to spine-01 port 3".
+func (c judgedLink) name() string {
+	if c.Ends[1].GUID == 0 {
+		return fmt.Sprintf("the link at %s", c.Ends[0])
+	}
+	return fmt.Sprintf("the link from %s to %s", c.Ends[0], c.Ends[1])
+}
+
+// lossSeverity is only a warning for a host's link, which goes down whenever the host is turned off, and often
+// several times in one boot. The host's own exporter can tell whether that is a fault.
+func (c judgedLink) lossSeverity() problem.Severity {
+	if c.Type() == graph.HostLink {
+		return problem.Warning
+	}
+	return problem.Critical
+}
+
+func (c judgedLink) down() problem.Finding {
+	if c.State != link.Down {
+		return problem.Finding{}
+	}
+	port := c.Ports[0]
+	if port == nil || port.Up() || c.Ports[1] != nil && c.Ports[1].PhysicalState == link.Disabled {
+		port = c.Ports[1]
+	}
+	message := fmt.Sprintf("%s is down (%s); it was up before", c.name(), port.PhysicalState)
+	if c.link.Best.Known() {
+		message += ", at " + c.link.Best.String()
+	}
+	advice := "Check the cable, and that both switches are on."
+	switch {
+	case port.PhysicalState == link.Disabled:
+		advice = fmt.Sprintf("%s is disabled. Find out who did that and why, then enable it with ibportstate.", port.End())
+	case c.Type() == graph.HostLink:
+		advice = "If the host is on, check the cable and run `ib_exporter check` there."
+	}
+	return problem.Finding{Message: message, Advice: advice + " " + c.acceptByForgetting("If it was unplugged on purpose"), Severity: c.lossSeverity()}
+}
+
+func (c judgedLink) degraded() problem.Finding {
+	expected, degraded := c.link.Degraded()
+	if !degraded {
+		return problem.Finding{}
+	}
+	advice := "Reseat the cable at both ends, then swap it for a known good one, then try other ports."
+	if c.Rate.Lanes < expected.Rate.Lanes {
+		advice = "Lanes are missing, which points to the cable or a connector. " + advice
+	}
+	withoutHistory := c.link
+	withoutHistory.Best = link.Rate{}
+	accept := c.acceptByForgetting("If the change is deliberate")
+	if _, still := withoutHistory.Degraded(); still {
+		accept = c.acceptByDeclaring()
+	}
+	return problem.Finding{Message: fmt.Sprintf("%s runs at %s, %s", c.name(), c.Rate, expected), Advice: advice + " " + accept}
+}
+
+func (c judgedLink) capped() problem.Finding {
+	cable := c.link.Cable
+	if !cable.Capped() || c.link.Declared.Known() && !link.Slower(cable.Enabled(), c.link.Declared) {
+		return problem.Finding{}
+	}
+	var ends []string
+	for i, abilities := range [...]link.Abilities{cable.Local, cable.Remote} {
+		if !cable.Enables(abilities) {
+			ends = append(ends, c.Ends[i].String())
+		}
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled", c.name(), c.Rate, cable.Supported()),
+		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, the firmware's settings or the subnet manager's "+
+			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptByDeclaring()),
+	}
+}
+
+func (c judgedLink) flapping(now time.Time) problem.Finding {
+	if !c.losses.Flapping(now) {
+		return problem.Finding{}
+	}
+	return problem.Finding{
+		Message:  fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), cable.FlapLosses, unit.Time(c.losses[len(c.losses)-1])),
+		Advice:   cable.FlappingAdvice(c.Cable().String()) + " where the sweep runs.",
+		Severity: c.lossSeverity(),
+	}
+}
+
+func (c judgedLink) unconfigured() problem.Finding {
+	if c.State != link.Init && c.State != link.Armed {
+		return problem.Finding{}
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s has trained, but is %s: the master subnet manager has not made it ACTIVE", c.name(), c.State),
+		Advice:  "The cable works. If this lasts, look for these ports in the subnet manager's log.",
+	}
+}
+
+func (c judgedLink) silent() problem.Finding {
+	if !c.Unanswered(0) && !c.Unanswered(1) {
+		return problem.Finding{}
+	}
+	near, far := 0, 1
+	if !c.Unanswered(0) {
+		near, far = 1, 0
+	}
+	if c.Ports[far] != nil {
+		return problem.Finding{
+			Message: fmt.Sprintf("%s is up and both ends answer by other routes, but no query crosses it", c.name()),
+			Advice:  "The cable is losing packets. Look at the error counters of both ports, and replace it.",
+		}
+	}
+	node := "the node at its other end"
+	if c.Ends[far].GUID != 0 {
+		node = c.Ends[far].String()
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s has a link, but %s does not answer", c.Ends[near], node),
+		Advice: "The node is hung, overloaded or guarded by an M_Key, though it may still pass traffic. " +
+			"What can only be reached through it is unknown. If it stays silent, restart it.",
+	}
+}
+
+func (c judgedLink) acceptByForgetting(condition string) string {
+	return fmt.Sprintf("%s, run `ib_exporter forget %s` where the sweep runs.", condition, c.Cable())
+}
+
+func (c judgedLink) acceptByDeclaring() string {
+	return fmt.Sprintf("If it is deliberate, sweep with `--fabric.expect=%s=%g`.", c.Cable(), c.Rate.Gbps)
+}

@@ -1,0 +1,166 @@
+// Package fabric judges a sweep: its subnets and each of their cables. It remembers the cables from one
+// sweep to the next, and does no I/O.
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// Verdict is the judgement of one sweep.
+type Verdict struct {
+	Level   problem.Level
+	Time    time.Time
+	Subnets []SubnetVerdict
+	// Links are sorted by cable.
+	Links   []Link
+	Cabling cabling.Verdict
+	// Doubts say, a sentence each, what could not be told.
+	Doubts []string
+	// Changes are those since the last verdict.
+	Changes []incident.Change
+}
+
+// SubnetVerdict is a subnet with the problems that are no single cable's.
+type SubnetVerdict struct {
+	*graph.Subnet
+	Problems []problem.Problem
+}
+
+// Assess brings the memory up to date with a sweep, and gives each link its
+// expected rate and its problems, by the rules for a host's links. It reports
+// whether the memory changed.
+func (m *Memory) Assess(sweep *graph.Sweep, now time.Time) (verdict Verdict, changed bool) {
+	if sweep.New {
+		changed = m.observe(sweep, now)
+	}
+	j := &judge{
+		Verdict: Verdict{Level: problem.LevelOK, Time: now}, revision: m.Problems.Revise(now),
+		managed: map[*graph.Node]bool{}, unjudged: map[link.EndID]bool{},
+	}
+	for _, subnet := range sweep.Subnets {
+		j.subnet(subnet)
+	}
+	var elsewhere []*CableHistory
+	j.Links, elsewhere = m.match(sweep.Subnets)
+	for _, cable := range elsewhere {
+		j.unjudged[cable.Ends[0].EndID] = true
+	}
+	declared := make(map[link.EndID]link.Rate, len(sweep.Declared))
+	for _, cable := range sweep.Declared {
+		declared[cable.End] = cable.Rate
+	}
+	for i := range j.Links {
+		j.link(newJudgedLink(&j.Links[i], declared), now)
+	}
+	changed = j.cabling(m, sweep) || changed
+	if sweep.Failure != "" {
+		j.doubt("Not swept: " + sweep.Failure + ".")
+	}
+	needPlan := m.needPlan()
+	j.revision.Finish(&m.Problems, func(problem *problem.Problem) bool { return j.unjudged[problem.Cable] || needPlan[problem.Key()] })
+	j.Changes = j.revision.Changes
+	return j.Verdict, changed || j.revision.Altered
+}
+
+// judge collects a FabricVerdict.
+type judge struct {
+	Verdict
+	revision *incident.Revision
+	// managed holds the nodes whose subnet has a master.
+	managed map[*graph.Node]bool
+	// unjudged holds the cables and subnets of which the sweep could tell nothing.
+	unjudged map[link.EndID]bool
+}
+
+func (j *judge) subnet(subnet *graph.Subnet) {
+	masters, id := subnet.Masters(), link.EndID{GUID: subnet.ID()}
+	for _, node := range subnet.Nodes {
+		j.managed[node] = masters.Value > 0
+	}
+	verdict := SubnetVerdict{Subnet: subnet}
+	if j.unjudged[id] = !masters.OK; masters.OK && masters.Value == 0 {
+		j.raise(&verdict.Problems, problem.NoSubnetManager, id, noMaster(subnet))
+	}
+	if !subnet.Complete {
+		j.doubt(fmt.Sprintf("The sweep from %s is partial: some queries had no answer.", subnet.From))
+	}
+	j.Subnets = append(j.Subnets, verdict)
+}
+
+func (j *judge) link(c judgedLink, now time.Time) {
+	ends := c.endsRead()
+	raise := func(kind problem.Kind, found problem.Finding) {
+		j.raise(&c.Problems, kind, c.Cable(), cable.Describe(found, kind, c.link, ends))
+	}
+	if c.Expected = c.link.Expected(); c.State == link.NoState {
+		j.unjudged[c.Cable()] = true
+	}
+	raise(problem.LinkDown, c.down())
+	if c.Type() == graph.HostLink { // Switches run at their full rate.
+		raise(problem.LinkDegraded, c.link.Soften(c.degraded()))
+	} else {
+		raise(problem.LinkDegraded, c.degraded())
+	}
+	raise(problem.LinkFlapping, c.flapping(now))
+	raise(problem.LinkErrors, c.errors())
+	// With no master, every link may wait for one. That is one problem, the subnet's.
+	if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && j.managed[port.Node] {
+		raise(problem.NoSubnetManager, c.unconfigured())
+	}
+	raise(problem.OpticsDegraded, j.optics(c))
+	raise(problem.LinkCapped, c.capped())
+	raise(problem.NeighborSilent, c.silent())
+}
+
+func (j *judge) doubt(sentence string) {
+	j.Doubts, j.Level = append(j.Doubts, sentence), j.Level.Worse(problem.LevelUnknown)
+}
+
+func (j *judge) raise(problems *[]problem.Problem, kind problem.Kind, cable link.EndID, found problem.Finding) {
+	if found.Message == "" {
+		return
+	}
+	raised := found.Problem(kind)
+	raised.Cable = cable
+	record := j.revision.See(&raised, "")
+	record.Message, record.Advice, record.Causes = "", "", nil // Nothing reads them back, and a dead switch has many.
+	*problems, j.Level = append(*problems, raised), j.Level.Worse(problem.Level(raised.Severity))
+}
+
+func noMaster(subnet *graph.Subnet) problem.Finding {
+	var managers []string
+	for _, manager := range subnet.Managers {
+		managers = append(managers, fmt.Sprintf("%s is %s", manager.Port.End(), manager.State))
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("subnet %s has no master subnet manager (%s)", subnet.ID(), cmp.Or(strings.Join(managers, ", "), "none is running")),
+		Advice: "Start or restart the subnet manager, and read its log. Active links go on working, " +
+			"but none can come up and no route is repaired until there is a master.",
+	}
+}
+
+// Evidence is what the background sources know of the fabric. A field is nil while its source is off.
+type Evidence struct {
+	Sweep *graph.Sweep  `json:"sweep,omitempty"`
+	Plan  *cabling.Plan `json:"-"` // A snapshot saves no plan. Its replay takes one from the flags.
+}
+
+// Link finds a link by its first end. It returns nil if there is none.
+func (v *Verdict) Link(cable link.EndID) *Link {
+	i, found := slices.BinarySearchFunc(v.Links, cable, func(l Link, id link.EndID) int { return l.Cable().Compare(id) })
+	if !found {
+		return nil
+	}
+	return &v.Links[i]
+}

@@ -1,0 +1,76 @@
+package machine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/snapshot"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
+)
+
+// Check runs the sources once, then reads the whole host and judges it.
+func (m *Machine) Check(ctx context.Context) (*monitor.Status, error) {
+	if err := m.Gather(ctx); err != nil {
+		return nil, err
+	}
+	return m.Refresh(ctx)
+}
+
+func (m *Machine) gatherEvidence(ctx context.Context) (*monitor.Evidence, error) {
+	if err := m.Gather(ctx); err != nil {
+		return nil, err
+	}
+	return m.Evidence(ctx)
+}
+
+// CheckFabric sweeps once and judges that. On a live host it adds the sweep to
+// the state file, so that the next can tell what has gone. The file is read only
+// then, since an exporter may share it.
+func (m *Machine) CheckFabric(ctx context.Context) (*fabric.Verdict, error) {
+	evidence, err := m.gatherEvidence(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(evidence.Fabric.Sweep.Subnets) == 0 {
+		return nil, errors.New(evidence.Fabric.Sweep.Failure)
+	}
+	store := m.Store
+	if !m.Replay {
+		store = state.Open(m.options.StatePath, m.options.Logger)
+		defer store.Save()
+	}
+	var verdict fabric.Verdict
+	store.Update(func(memory *state.Memory) (changed bool) {
+		memory.Fabric.Plan = evidence.Fabric.Plan
+		verdict, changed = memory.Fabric.Assess(evidence.Fabric.Sweep, evidence.Now)
+		return changed
+	})
+	return &verdict, nil
+}
+
+// Snapshot runs the sources once, and returns an archive of all that a verdict rests on.
+func (m *Machine) Snapshot(ctx context.Context, anonymize bool) ([]byte, error) {
+	if err := m.Gather(ctx); err != nil {
+		return nil, err
+	}
+	return snapshot.Take(ctx, m.judged.Tree, snapshot.Options{
+		Node: m.Node(), Allows: m.options.Allows, Anonymize: anonymize,
+		Context: func(reading *host.Host) *snapshot.Context {
+			evidence := m.EvidenceOn(reading)
+			saved := &snapshot.Context{
+				Time: evidence.Now, BootGrace: m.judged.BootGrace, StateError: m.judged.StateError,
+				Rules: config.RulesOf(evidence.Node, evidence.Rules), Sources: evidence.OfSources(),
+			}
+			m.Store.Update(func(memory *state.Memory) bool {
+				memory.Forget(state.Excluded(m.options.Allows)) // A replay would report the excluded devices as missing.
+				saved.History = *memory
+				return false
+			})
+			return saved
+		},
+	})
+}

@@ -1,0 +1,162 @@
+package state
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/fabric"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// Choice picks remembered ports and cables.
+type Choice struct {
+	port  func(*node.PortHistory) bool
+	cable func(*fabric.CableHistory) bool
+	// cabling is given a cabling problem with the ends that it is at. It is nil for a choice that accepts none.
+	cabling func(*problem.Problem, []graph.End) bool
+}
+
+// Everything picks all that is remembered.
+func Everything() Choice {
+	return Choice{
+		port: func(*node.PortHistory) bool { return true }, cable: func(*fabric.CableHistory) bool { return true },
+		cabling: func(*problem.Problem, []graph.End) bool { return true },
+	}
+}
+
+// Named picks by DEVICE, PCI address, GUID or a node's name, each with an optional :PORT.
+// A switch that is named without a port stands for its own cabling problems, and not for those of its cables.
+func Named(what string) Choice {
+	name, number := what, 0
+	if colon := strings.LastIndex(what, ":"); colon >= 0 {
+		if port, err := strconv.ParseUint(what[colon+1:], 10, 8); err == nil && port > 0 {
+			name, number = what[:colon], int(port)
+		}
+	}
+	guid, _ := link.ParseGUID(name)
+	isNamed := func(end graph.End) bool {
+		return (number == 0 || end.Port == number) && (guid != 0 && end.GUID == guid || graph.AnswersTo(end.Name, end.Role, name))
+	}
+	return Choice{
+		port: func(port *node.PortHistory) bool {
+			atAddress := port.PCIAddress != "" && (strings.EqualFold(port.PCIAddress, name) || strings.EqualFold(port.PCIAddress, "0000:"+name))
+			withGUID := guid != 0 && (port.NodeGUID == guid || port.PortGUID == guid)
+			return (port.Device == name || atAddress || withGUID) && (number == 0 || number == port.Number)
+		},
+		cable: func(cable *fabric.CableHistory) bool { return slices.ContainsFunc(cable.Ends[:], isNamed) },
+		cabling: func(problem *problem.Problem, ends []graph.End) bool {
+			return problem.Cable.Port == 0 && graph.NameKey(problem.Subject) == graph.NameKey(what) ||
+				slices.ContainsFunc(problem.Peers, func(host string) bool { return graph.AnswersTo(host, graph.RoleHost, what) }) ||
+				slices.ContainsFunc(ends, func(end graph.End) bool { return isNamed(end) && (number == end.Port || end.Role != graph.RoleSwitch) })
+		},
+	}
+}
+
+// Excluded picks the ports of the devices that are not looked at.
+func Excluded(allows func(device string) bool) Choice {
+	return Choice{port: func(port *node.PortHistory) bool { return !allows(port.Name()) }, cable: func(*fabric.CableHistory) bool { return false }}
+}
+
+// Missing picks the ports whose device is gone, and the cables that the last sweep did not find up.
+func (m *Memory) Missing(e *node.Evidence) Choice {
+	missing := m.MissingPorts(e)
+	return Choice{
+		port:  func(port *node.PortHistory) bool { return slices.Contains(missing, port) },
+		cable: func(cable *fabric.CableHistory) bool { return cable.Missing },
+	}
+}
+
+// Forgotten is what was remembered of the ports and cables that a Choice picked.
+type Forgotten struct {
+	Ports  []node.PortHistory
+	Cables []fabric.CableHistory
+	// Accepted are the cabling problems that count as deliberate from now on.
+	Accepted []problem.Problem
+}
+
+// Empty reports whether nothing was picked.
+func (f Forgotten) Empty() bool { return len(f.Ports)+len(f.Cables)+len(f.Accepted) == 0 }
+
+// Find lists ports and cables, and changes nothing.
+func (m *Memory) Find(choices ...Choice) (found Forgotten) {
+	for _, port := range m.Ports {
+		if picksPort(choices, port) {
+			found.Ports = append(found.Ports, *port)
+		}
+	}
+	for _, cable := range m.Fabric.Cables {
+		if picksCable(choices, cable) {
+			found.Cables = append(found.Cables, *cable)
+		}
+	}
+	return found
+}
+
+// Forget drops the ports and cables that are picked. They are learnt anew if they are still there.
+// It also accepts their cabling problems.
+func (m *Memory) Forget(choices ...Choice) Forgotten {
+	found := m.Find(choices...)
+	found.Accepted = m.AcceptCabling(choices...).Accepted
+	isPicked := func(cable *fabric.CableHistory) bool { return picksCable(choices, cable) }
+	m.Fabric.AcceptRemoval(isPicked)
+	m.Ports = slices.DeleteFunc(m.Ports, func(port *node.PortHistory) bool { return picksPort(choices, port) })
+	m.Fabric.Cables = slices.DeleteFunc(m.Fabric.Cables, isPicked)
+	m.Problems.Suspend(found.covers)
+	return found
+}
+
+// ForgetLosses drops losses and errors, and keeps all else of what is picked. It returns those that had any.
+func (m *Memory) ForgetLosses(choices ...Choice) (found Forgotten) {
+	for _, port := range m.Ports {
+		if (len(port.Losses)+len(port.Errors.Spans) > 0 || port.Errors.Open()) && picksPort(choices, port) {
+			found.Ports = append(found.Ports, *port)
+			port.Losses, port.Errors = nil, cable.ErrorLog{}
+		}
+	}
+	for _, cable := range m.Fabric.Cables {
+		if picksCable(choices, cable) && len(cable.Losses)+len(cable.Errors) > 0 {
+			found.Cables = append(found.Cables, *cable)
+			cable.Losses, cable.Errors = nil, nil
+		}
+	}
+	m.Problems.Suspend(func(raised *problem.Problem) bool {
+		return slices.Contains([]problem.Kind{problem.LinkFlapping, problem.LinkErrors, problem.LinkRetransmits}, raised.Kind) && found.covers(raised)
+	})
+	return found
+}
+
+func (f Forgotten) covers(problem *problem.Problem) bool {
+	return slices.ContainsFunc(f.Ports, func(port node.PortHistory) bool {
+		return problem.Port == port.PortID || problem.Port == host.PortID{Device: port.Device}
+	})
+}
+
+func picksPort(choices []Choice, port *node.PortHistory) bool {
+	return slices.ContainsFunc(choices, func(c Choice) bool { return c.port(port) })
+}
+
+func picksCable(choices []Choice, cable *fabric.CableHistory) bool {
+	return cable != nil && slices.ContainsFunc(choices, func(c Choice) bool { return c.cable(cable) })
+}
+
+// HasCablingProblem reports whether AcceptCabling would accept any problem for this choice.
+func (m *Memory) HasCablingProblem(choice Choice) bool {
+	return len(m.Fabric.OpenCabling(picksCabling(choice))) > 0
+}
+
+// AcceptCabling takes the cabling problems that are picked as deliberate, and forgets nothing.
+func (m *Memory) AcceptCabling(choices ...Choice) Forgotten {
+	return Forgotten{Accepted: m.Fabric.AcceptCabling(picksCabling(choices...))}
+}
+
+func picksCabling(choices ...Choice) func(*problem.Problem, []graph.End) bool {
+	return func(found *problem.Problem, ends []graph.End) bool {
+		return slices.ContainsFunc(choices, func(c Choice) bool { return c.cabling != nil && c.cabling(found, ends) })
+	}
+}

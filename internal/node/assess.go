@@ -1,0 +1,49 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// Assess brings the history up to date and gives the verdict. It reports whether
+// the history changed in a way that is worth storing.
+func (h *History) Assess(e *Evidence) (verdict Verdict, changed bool) {
+	changed = h.observe(e)
+	verdict = judgeHost(e, h)
+	if e.Bystander || h.Node != e.Node {
+		h.Problems.Date(verdict.Problems, e.Now)
+		return verdict, changed
+	}
+	recorded := h.record(e, &verdict)
+	return verdict, changed || recorded
+}
+
+// record adds a verdict's problems to the timeline, and gives each its start.
+func (h *History) record(e *Evidence, verdict *Verdict) (changed bool) {
+	revision := h.Problems.Revise(e.Now)
+	for i := range verdict.Problems {
+		revision.See(&verdict.Problems[i], conditionOf(e.Host, verdict.Problems[i].Port))
+	}
+	revision.Finish(&h.Problems, func(problem *problem.Problem) bool {
+		return (e.Booting || e.Host.Trouble != "") && !slices.Contains(verdict.Passed, Check{problem.Kind, problem.Port})
+	})
+	verdict.Changes = revision.Changes
+	return h.Service.update(verdict, e.Now, revision.Altered)
+}
+
+// maxHostProblems is far more than a host can have, and bounds the work of judging them.
+const maxHostProblems = 4096
+
+// Validate refuses a history that no exporter can have written.
+func (h *History) Validate() error {
+	if slices.ContainsFunc(h.Ports, func(port *PortHistory) bool { return port == nil || port.Device == "" || port.Number < 1 }) {
+		return errors.New("a port lacks its name")
+	}
+	if len(h.Problems) > maxHostProblems {
+		return fmt.Errorf("it has more than the limit of %d problems", maxHostProblems)
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package node
+
+import (
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// Member is what one host of a fleet says of itself.
+type Member struct {
+	Node     string
+	Level    problem.Level
+	Problems []problem.Problem
+	Paths    []probe.Path
+}
+
+// FleetVerdict is the judgement of several hosts together.
+type FleetVerdict struct {
+	Level problem.Level
+	// Worst is the first of the most severe problems, if there is any.
+	Worst *Mention
+	// Unblamed are the bad paths for which neither end is blamed.
+	Unblamed []Mention
+}
+
+// Mention is a problem or a path of a member, by their indexes.
+type Mention struct{ Member, Index int }
+
+// JudgeFleet takes the worst of the members' levels. It changes none of them,
+// so a host reads the same alone and in a fleet.
+func JudgeFleet(members []Member) FleetVerdict {
+	type end struct {
+		node string
+		port host.PortID
+	}
+	verdict, blamed, worst := FleetVerdict{Level: problem.LevelOK}, map[end]bool{}, problem.Level("")
+	for m, member := range members {
+		verdict.Level = verdict.Level.Worse(member.Level)
+		for i, found := range member.Problems {
+			if level := problem.Level(found.Severity); verdict.Worst == nil || problem.CompareUrgency(level, worst) < 0 {
+				verdict.Worst, worst = &Mention{m, i}, level
+			}
+			if found.Kind == problem.ProbeSlow || found.Kind == problem.ProbeUnreachable {
+				blamed[end{member.Node, found.Port}] = true
+			}
+		}
+	}
+	for m, member := range members {
+		for i := range member.Paths {
+			if path := &member.Paths[i]; path.Bad && !blamed[end{member.Node, path.Port}] && !blamed[end{path.Peer, path.PeerPort}] {
+				verdict.Unblamed = append(verdict.Unblamed, Mention{m, i})
+			}
+		}
+	}
+	return verdict
+}

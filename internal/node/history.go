@@ -1,0 +1,231 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/clock"
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// History is what a host remembers of its ports. Its JSON is the state file's.
+type History struct {
+	Node  string         `json:"node"`
+	Ports []*PortHistory `json:"ports"`
+	// FrontEnds is the largest number of a cloud's front-end functions that the host has had at once; see isFrontEnd.
+	FrontEnds int               `json:"front_ends,omitempty"`
+	Problems  incident.Timeline `json:"problems,omitempty"`
+	Service   ServiceReport     `json:"service,omitzero"`
+}
+
+// PortHistory is what is remembered of one physical port.
+type PortHistory struct {
+	PortIdentity
+	// Rail is the default rail that the port had when it was first seen.
+	Rail      string `json:"rail" anonymize:"keep"`
+	WasActive bool   `json:"was_active"`
+	// WasOn is the link layer on which the port was last active. It is empty unless the port has another layer now.
+	WasOn link.Layer `json:"was_on,omitempty"`
+	BestRates
+	// Role is the port's role as its hardware shows it, before any rule of the config.
+	Role      host.Role        `json:"role,omitempty"`
+	Socket    Socket           `json:"socket,omitzero"`
+	Interface InterfaceHistory `json:"interface,omitzero"`
+	// FailingSince is zero unless the driver fails every read of its state.
+	FailingSince time.Time      `json:"failing_since,omitzero"`
+	Losses       cable.Losses   `json:"losses,omitempty"`
+	Errors       cable.ErrorLog `json:"errors,omitzero"`
+	Neighbor     link.Neighbor  `json:"neighbor,omitzero"`
+	// GPUs are the bus ids of the GPUs that have no adapter nearer than this port's.
+	GPUs []string `json:"gpus,omitempty" anonymize:"keep"`
+
+	tally      cable.LossTally
+	errorTally cable.ErrorTally
+	// countsErrors and countsRetries are true while the port has working counters of errors and of retries.
+	countsErrors, countsRetries bool
+	readAt                      time.Time
+	// lacksHistory is true when no earlier process saw the port active, so that its best rate is only what
+	// this process has read.
+	lacksHistory bool
+}
+
+// PortIdentity is how a port looked when it was last seen.
+type PortIdentity struct {
+	host.PortID
+	PCIAddress string     `json:"pci_address,omitempty" anonymize:"keep"`
+	NodeGUID   link.GUID  `json:"node_guid,omitzero"`
+	PortGUID   link.GUID  `json:"port_guid,omitzero"`
+	BoardID    string     `json:"board_id,omitempty" anonymize:"keep"`
+	Layer      link.Layer `json:"link_layer"`
+}
+
+func identityOf(device *host.Device, port *host.Port) PortIdentity {
+	return PortIdentity{port.ID, device.PCIAddress, device.NodeGUID, port.GUID, device.BoardID, port.Layer}
+}
+
+func (p PortIdentity) subject() config.Port {
+	return config.Port{ID: p.PortID, PCIAddress: p.PCIAddress, BoardID: p.BoardID, Layer: p.Layer}
+}
+
+// subject returns the port as rules see it. Its link layer is the one on which it was last active, so
+// that a change of layer does not change its rule.
+func (p *PortHistory) subject() config.Port {
+	known := p.PortIdentity.subject()
+	known.Layer = cmp.Or(p.WasOn, known.Layer)
+	return known
+}
+
+// formerSubject is subject with the name that the kernel last gave the device. A missing port so keeps
+// its rule after another device has taken that name.
+func (p *PortHistory) formerSubject() config.Port {
+	known := p.subject()
+	known.ID.Device = p.Name()
+	return known
+}
+
+func (p PortIdentity) defaultRail() string {
+	return fmt.Sprintf("%s/%d/%s", p.Device, p.Number, p.Layer)
+}
+
+// observe brings the history up to date, and reports whether what is stored changed.
+func (h *History) observe(e *Evidence) (changed bool) {
+	if e.Host.Trouble != "" {
+		return false
+	}
+	found := h.match(e)
+	switch h.origin(e, found) {
+	case undecided:
+		return false
+	case otherMachine:
+		*h, changed = History{}, true
+		found = h.match(e)
+	case thisMachine:
+	}
+	if h.Node != e.Node {
+		h.Node, changed = e.Node, true
+	}
+	repairs, placed, reach := h.Problems.Repairs(e.Now), placements(e, &found), ReachOf(e.Host)
+	for _, present := range found.present {
+		if present.record == nil {
+			present.record = &PortHistory{}
+			h.Ports = append(h.Ports, present.record)
+		}
+		_, repairing := repairs.At(problem.Place{Port: present.port.ID})
+		changed = present.record.observe(e, present, placed[present.port].Role, repairing) || changed
+		changed = present.record.observeGPUs(reach.Affected(present.device.PCIPlace)) || changed
+	}
+	for _, record := range found.missing {
+		changed = h.observeMissing(e, record) || changed
+	}
+	if count := h.frontEnds(e); count > h.FrontEnds {
+		h.FrontEnds, changed = count, true
+	}
+	return h.assignRails() || changed
+}
+
+func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, repairing bool) (changed bool) {
+	if present.device.ReadAt.Before(p.readAt) {
+		return false // A concurrent scrape brought a newer reading first.
+	}
+	port, before := present.port, p.stored()
+	p.readAt, p.Role, p.Socket = present.device.ReadAt, role, socketOf(present)
+	p.observeLayer(port)
+	identity := identityOf(present.device, port)
+	if identity.NodeGUID == p.NodeGUID {
+		identity.PortGUID = cmp.Or(identity.PortGUID, p.PortGUID)
+	}
+	p.PortIdentity = identity
+	if port.Active() {
+		p.BestRates.observe(port, e.Booting)
+		p.lacksHistory, p.WasActive = p.lacksHistory || !p.WasActive, true
+	}
+	p.Neighbor = cmp.Or(e.heardNeighbor(port.ID), p.Neighbor)
+	if port.Fault == "" {
+		p.FailingSince = time.Time{}
+	} else if p.FailingSince.IsZero() || p.FailingSince.After(e.Now) {
+		p.FailingSince = clock.Storable(e.Now)
+	}
+	hostsDoing, losses := p.Interface.observe(port, e.Now), p.countLosses(port)
+	if e.Booting || repairing || hostsDoing || !role.Wired() { // Drivers and network managers bounce links as they start.
+		losses = 0
+	}
+	changed = p.observeErrors(e, port)
+	return p.Losses.Record(losses, e.Now) || changed || p.stored() != before
+}
+
+// storedPort holds the fields whose change makes the state file due for a write. Losses and errors are
+// compared separately.
+type storedPort struct {
+	PortIdentity
+	BestRates
+	wasActive           bool
+	wasOn               link.Layer
+	role                host.Role
+	socket              Socket
+	neighbor            link.Neighbor
+	seen, away          bool
+	moved, failingSince time.Time
+}
+
+func (p *PortHistory) stored() storedPort {
+	return storedPort{
+		p.PortIdentity, p.BestRates, p.WasActive, p.WasOn, p.Role, p.Socket, p.Neighbor,
+		p.Interface.Seen, p.Interface.Away, p.Interface.Moved, p.FailingSince,
+	}
+}
+
+// observeLayer keeps the history of a port that is switched between InfiniBand and Ethernet, as a
+// firmware reset may do. The old history is dropped once the port is active on its new layer, at no
+// less than its best rate.
+func (p *PortHistory) observeLayer(port *host.Port) {
+	if p.Layer != port.Layer {
+		p.tally, p.Interface, p.BestRates = cable.LossTally{}, InterfaceHistory{}, BestRates{Best: p.best()}
+		if p.WasOn = cmp.Or(p.WasOn, p.Layer); p.WasOn == port.Layer {
+			p.WasOn = ""
+		} else if !p.WasActive {
+			p.WasOn, p.Rail = "", ""
+		}
+	}
+	if p.WasOn != "" && port.Active() && !link.Slower(port.Rate, p.Best) {
+		p.WasOn, p.Rail, p.Neighbor, p.BestRates = "", "", link.Neighbor{}, BestRates{}
+	}
+}
+
+func (p *PortHistory) countLosses(port *host.Port) int {
+	if !port.Up() && !port.Down() {
+		return 0
+	}
+	if len(port.Netdev.Members) > 0 { // The counters of a bond's device are one member's.
+		return p.tally.Observe(port.Up(), host.Reading[uint64]{}, host.Reading[uint64]{}, port.Netdev.CarrierLosses)
+	}
+	var carrier host.Reading[uint64]
+	if port.Layer == link.Ethernet { // IPoIB also loses its carrier when the subnet manager changes.
+		carrier = port.Netdev.CarrierLosses
+	}
+	return p.tally.Observe(port.Up(), host.Find(port.Counters, "link_downed"), host.Find(port.HardwareCounters, "link_downed"), carrier)
+}
+
+// assignRails gives each new port its default rail. A rail holds only one port of a host. If a renamed
+// port already has that rail, the new port's PCI address or GUID is added to the name until the rail
+// is free again.
+func (h *History) assignRails() (changed bool) {
+	for _, record := range h.Ports {
+		rail := record.defaultRail()
+		if record.Rail != "" && !strings.HasPrefix(record.Rail, rail+"/") {
+			continue
+		}
+		if slices.ContainsFunc(h.Ports, func(other *PortHistory) bool { return other.Rail == rail }) {
+			rail = cmp.Or(record.Rail, rail+"/"+cmp.Or(record.PCIAddress, record.NodeGUID.String()))
+		}
+		record.Rail, changed = rail, changed || rail != record.Rail
+	}
+	return changed
+}

@@ -1,0 +1,95 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
+)
+
+// CompleteInventory adds what the verdict knows to the ports that are probed. If others
+// is true, it also appends the cabled ports that are not probed.
+func (v *Verdict) CompleteInventory(ports []probe.InventoryPort, others bool) []probe.InventoryPort {
+	for i := range v.Ports {
+		port := &v.Ports[i]
+		at := slices.IndexFunc(ports, func(listed probe.InventoryPort) bool { return listed.ID == port.ID })
+		if at < 0 && others && port.Role == host.RoleCable && !port.Probed() {
+			at, ports = len(ports), append(ports, probe.InventoryPort{
+				ID: port.ID, Rail: port.Rail, Switch: port.Switches.IDs(), Off: port.Ignored || port.Probes == probe.ModeOff, Down: true, Spare: port.Spare,
+			})
+		}
+		if at >= 0 {
+			ports[at].SwitchName, ports[at].Side = port.Switches.Switch().Name, v.IsSide(port.ID)
+			ports[at].RateDeclared = port.Port != nil && port.rule.RateGbps > 0 && port.Port.Rate.Gbps >= port.rule.RateGbps
+		}
+	}
+	return ports[:min(len(ports), probe.MaxInventoryPorts)]
+}
+
+// AddReadings gives each port its reading, from a verdict on a host that was read whole.
+func AddReadings(ports []probe.InventoryPort, v *Verdict, g *Gathered) {
+	for i := range ports {
+		at := slices.IndexFunc(v.Ports, func(port PortVerdict) bool { return port.ID == ports[i].ID })
+		if at >= 0 && v.Ports[at].Port != nil {
+			ports[i].Reading = v.Ports[at].loadReading(g)
+		}
+	}
+}
+
+func (v *PortVerdict) loadReading(g *Gathered) *probe.PortReading {
+	port, totals := v.Port, cable.ReadingOfPort(v.Port).Totals
+	r := &probe.PortReading{
+		Counts: map[probe.LoadCount]uint64{}, Stuck: len(v.StuckErrorCounters()) > 0,
+		ErrorLimit: v.rule.BitErrors.WithDefaults(port.Layer, port.Rate).Warning * port.Rate.Gbps * 1e9,
+	}
+	count := func(name probe.LoadCount, total host.Reading[uint64]) {
+		if total.OK {
+			r.Counts[name] = total.Value
+		}
+	}
+	losses := host.Find(port.Counters, "link_downed")
+	if port.Layer == link.Ethernet {
+		losses = cmp.Or(port.Netdev.CarrierLosses, losses)
+	}
+	count(probe.CountLosses, losses)
+	count(probe.CountRetrains, totals[cable.RetrainTotal])
+	count(probe.CountSymbolErrors, cmp.Or(totals[cable.SymbolStatistic], totals[cable.SymbolTotal]))
+	count(probe.CountReceiveErrors, cmp.Or(totals[cable.ReceiveStatistic], totals[cable.ReceiveTotal]))
+	count(probe.CountRetries, totals[cable.RetryTotal])
+	count(probe.CountDiscards, host.Find(port.Counters, "port_xmit_discards"))
+	for _, errors := range v.Device.PCIeErrors {
+		if errors.Severity != "correctable" {
+			r.Counts[probe.CountPCIeErrors] += errors.Count
+		}
+	}
+	r.Adapter, r.Module = v.heat(g)
+	return r
+}
+
+// heat returns the temperatures of the port's adapter and module. It takes the
+// module's from hwmon only if the adapter has a single module.
+func (v *PortVerdict) heat(g *Gathered) (adapter, module probe.Heat) {
+	var modules []probe.Heat
+	for _, sensor := range v.Device.Temperatures {
+		if heat := (probe.Heat{Celsius: sensor.Celsius, Limit: sensor.Critical.Value}); sensor.Module {
+			modules = append(modules, heat)
+		} else {
+			adapter.KeepHotter(heat)
+		}
+	}
+	for _, end := range g.endsAt(v.ID) {
+		for _, sensor := range end.Module.Sensors {
+			if sensor.Quantity == phy.Temperature && len(sensor.Values) > 0 {
+				module.KeepHotter(probe.Heat{Celsius: sensor.Values[0], Limit: sensor.Alarm.High})
+			}
+		}
+	}
+	if module == (probe.Heat{}) && len(modules) == 1 {
+		module = modules[0]
+	}
+	return adapter, module
+}

@@ -1,0 +1,177 @@
+// Package node judges one host: its ports, its adapters and its settings. It keeps the host's history, and
+// does no I/O.
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// judge collects a Verdict.
+type judge struct {
+	*Evidence
+	Verdict
+	// parents are the devices on the physical functions that the host shows, by PCI address.
+	parents map[string]string
+	// probes is all of the probes' evidence. Verdict.Probes keeps only the part that is current.
+	probes *probe.Evidence
+	// open are the problems on record.
+	open []*incident.Record
+	// stalled is true when a device did not answer.
+	stalled bool
+}
+
+// judgeHost turns a host and its evidence into expected rates and problems. The
+// history must have observed the same evidence.
+func judgeHost(e *Evidence, history *History) Verdict {
+	if history.Node != e.Node { // It is not yet known whether this history belongs to this host.
+		history = &History{}
+	}
+	found := history.match(e)
+	j := &judge{Evidence: e, parents: physicalFunctions(e.Host), probes: e.Probes}
+	j.recall(history)
+	j.stalled = slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return !d.Responsive })
+	cases := j.prepareAll(&found)
+	for i := range e.Host.Devices {
+		if device := &e.Host.Devices[i]; device.Responsive {
+			j.device(device, cases[:len(device.Ports)])
+			cases = cases[len(device.Ports):]
+		} else {
+			j.stuckDevice(device, found.stuck[device])
+		}
+	}
+	j.Elsewhere = history.elsewhere(e, found.missing)
+	if e.Host.Trouble == "" {
+		j.missingDevices(found.missing)
+		j.counts(found.missing)
+		j.idleCards(found.missing)
+		j.portlessPaths()
+		j.nameGPUs(found.missing)
+	} else {
+		j.discardReading()
+	}
+	if e.Bystander {
+		j.adopt(history)
+	}
+	if j.probes != nil {
+		j.Probes = currentProbes(j.probes, j.Ports)
+	}
+	j.conclude()
+	return j.Verdict
+}
+
+// prepareAll lists the ports of the devices that answered, in order.
+func (j *judge) prepareAll(found *matching) (cases []*portCase) {
+	placed := placements(j.Evidence, found)
+	for i := range j.Host.Devices {
+		device := &j.Host.Devices[i]
+		pcie := JudgePCIe(j.Host, device)
+		for k := 0; k < len(device.Ports) && device.Responsive; k++ {
+			port := &device.Ports[k]
+			cases = append(cases, j.prepare(device, port, found.recordOf(port), placed[port], pcie))
+		}
+	}
+	addSiblingRates(cases)
+	addSettings(cases)
+	return cases
+}
+
+// discardReading handles a reading that failed through the exporter's own fault. It drops what that
+// reading seemed to show, and keeps the open problems open.
+func (j *judge) discardReading() {
+	j.Problems, j.Passed = nil, nil
+	j.Doubts = []string{"The exporter could not read this host, which is no fault of the host's: " + j.Host.Trouble + "."}
+	for _, record := range j.open {
+		j.hold(record.Port, record.Kind)
+	}
+}
+
+// check records a problem if finding has a message, and a pass if not.
+func (j *judge) check(kind problem.Kind, port host.PortID, found problem.Finding) {
+	if found.Message == "" {
+		j.Passed = append(j.Passed, Check{kind, port})
+		return
+	}
+	problem := found.Problem(kind)
+	problem.Port = port
+	j.Problems = append(j.Problems, problem)
+}
+
+// hostRule is the first rule that selects this host by its name alone, or selects everything.
+func (j *judge) hostRule() *config.Rule {
+	if i := slices.IndexFunc(j.Rules, func(r config.Rule) bool { return r.Selector == config.Selector{Host: r.Host} && r.Host.Matches(j.Node) }); i >= 0 {
+		return &j.Rules[i]
+	}
+	return &config.Rule{}
+}
+
+// portlessPaths judges the TCP probes that no RDMA port carries.
+func (j *judge) portlessPaths() {
+	rule := j.hostRule()
+	j.HostLimits, j.HostSwitches = rule.Limits, j.switchesOf(host.PortID{}, link.Neighbor{}, rule)
+	if j.probes == nil {
+		return
+	}
+	if kind, found := j.probes.FindingAt(host.PortID{}); found.Message != "" && !rule.Ignores(kind) {
+		j.check(kind, host.PortID{}, found)
+	} else if port := j.probes.PortAt(host.PortID{}); found.Message == "" && port != nil && port.Untested {
+		j.hold(host.PortID{})
+	}
+}
+
+func (j *judge) conclude() {
+	j.lowerSideProblems()
+	slices.SortFunc(j.Ports, func(a, b PortVerdict) int { return a.ID.Compare(b.ID) })
+	slices.SortStableFunc(j.Problems, func(a, b problem.Problem) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), a.Port.Compare(b.Port))
+	})
+	if len(j.Host.Devices)+j.Elsewhere == 0 && len(j.Problems) == 0 && len(j.Doubts) == 0 {
+		j.Doubts = append(j.Doubts, "This host shows no RDMA device.")
+	}
+	j.Level = j.Probes.Level()
+	if len(j.Doubts) > 0 {
+		j.Level = problem.LevelUnknown
+	}
+	for _, found := range j.Problems {
+		j.Level = j.Level.Worse(problem.Level(found.Severity))
+	}
+}
+
+// describe fills in what follows from a port's identity, rule and record.
+func (j *judge) describe(identity PortIdentity, known config.Port, record *PortHistory, placed Placement) PortVerdict {
+	rule := j.ruleFor(known)
+	if rule.Role != "" && rule.Role != placed.Role {
+		placed = Placement{Role: rule.Role, Why: fmt.Sprintf("the rule on line %d of the config says so", rule.Line)}
+	}
+	verdict := PortVerdict{
+		ID:        identity.PortID,
+		Identity:  identity,
+		Placement: placed,
+		Rail:      cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
+		Network:   cmp.Or(rule.Network, string(identity.Layer)),
+		Neighbor:  cmp.Or(j.heardNeighbor(identity.PortID), record.Neighbor),
+		Ignored:   rule.Ignore,
+		Probes:    cmp.Or(rule.Probes, probe.ModeAll),
+		Limits:    rule.Limits,
+		rule:      rule,
+		subject:   known,
+	}
+	verdict.Switches = j.switchesOf(verdict.ID, verdict.Neighbor, rule)
+	if rule.Ignore || !placed.Role.Wired() {
+		verdict.Probes = probe.ModeOff
+	} else if placed.Role == host.RoleCable {
+		absent := &host.Port{State: host.Read(link.Down)}
+		declared, _ := record.declared(rule.RateGbps, absent, link.Rate{}, link.Rate{})
+		verdict.Expected = cable.Evidence{Declared: declared, Best: record.best()}.Expected()
+	}
+	return verdict
+}

@@ -1,0 +1,185 @@
+package node
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
+)
+
+// ipoibGroupGbps is the default rate of the IPoIB broadcast group. The subnet
+// manager refuses members that are slower.
+const ipoibGroupGbps = 10
+
+func (c *portCase) degraded() problem.Finding {
+	expected, degraded := c.link.Degraded()
+	if !degraded {
+		return problem.Finding{}
+	}
+	advice := "Reseat the cable at both ends, then swap it for a known good one, then try another switch port."
+	if c.link.Rate.Lanes < expected.Rate.Lanes {
+		advice = "Lanes are missing, which points to the cable or a connector. " + advice
+	}
+	if c.Port.Layer == link.InfiniBand && c.link.Rate.Gbps < ipoibGroupGbps {
+		advice += fmt.Sprintf(" Below %d Gb/s the port cannot join the default IPoIB broadcast group, so IPoIB fails too.", ipoibGroupGbps)
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s runs at %s, %s%s%s", c.ID, c.link.Rate, expected, c.switched(), c.cabling()),
+		Advice:  advice + " " + c.acceptRate(expected.Source),
+	}
+}
+
+func (c *portCase) down() problem.Finding {
+	if !c.Port.Down() || !c.shouldBeUp() {
+		return problem.Finding{}
+	}
+	why, accept := "it was active before", c.acceptByForgetting("If it was unplugged on purpose")
+	if c.link.Declared.Known() {
+		why, accept = fmt.Sprintf("the config declares %s", c.link.Declared), c.acceptByRule("ignore: true")
+	} else if c.link.Best.Known() {
+		why += ", at " + c.link.Best.String()
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s is down (%s); %s%s%s", c.ID, c.states(), why, c.switched(), c.cabling()),
+		Advice:  c.downAdvice() + " " + accept,
+	}
+}
+
+func (c *portCase) downAdvice() string {
+	switch {
+	case c.record.WasOn != "":
+		return "Set the port's link type back in the card's firmware (LINK_TYPE_P1 in mlxconfig), which a reset or a new card may have changed."
+	case c.Port.Netdev.SetDown:
+		return fmt.Sprintf("The host has set %s down. Bring it up with `ip link`, and find what did that.", c.Port.Netdev.Name)
+	case c.Port.Layer == link.Ethernet:
+		return "The interface is down or has no carrier. Check `ip link`, then the cable and the switch port."
+	case c.Port.PhysicalState.Value == link.LinkUp:
+		return "The link is up, so the cable works, but this function may not use it. On its host, check that the virtual function has a GUID " +
+			"and that its link-state policy is not down; then check that the subnet manager serves virtual ports."
+	case c.Port.PhysicalState.Value == link.Disabled:
+		return "The port is disabled. Enable it with ibportstate; if it stays so, check the kernel log for a rejected cable or module."
+	}
+	return "The port hears nothing from the other end. Check the cable, and that the switch and its port are on."
+}
+
+func (c *portCase) outlier() problem.Finding {
+	_, degraded := c.link.Degraded()
+	switch {
+	case c.Expected.Source != cable.FromSiblings || degraded:
+		return problem.Finding{}
+	case c.Port.Down() && !c.shouldBeUp():
+		return problem.Finding{
+			Message: fmt.Sprintf("%s is down (%s) and was never seen active; %s", c.ID, c.states(), c.Expected),
+			Advice:  c.downAdvice() + " " + c.acceptByRule("ignore: true"),
+		}
+	case c.link.Rate.Known() && link.Slower(c.link.Rate, c.Expected.Rate):
+		return problem.Finding{
+			Message: fmt.Sprintf("%s runs at %s, %s%s", c.ID, c.link.Rate, c.Expected, c.cabling()),
+			Advice:  "Compare its cable and switch port with those of the other ports. " + c.acceptRate(cable.FromSiblings),
+		}
+	}
+	return problem.Finding{}
+}
+
+func (c *portCase) capped() problem.Finding {
+	remembered := c.link.Cable
+	// If the config declares a rate that the enabled modes reach, the operator has accepted the cap.
+	if !remembered.Capped() || c.link.Declared.Known() && !link.Slower(remembered.Enabled(), c.link.Declared) {
+		return problem.Finding{}
+	}
+	var ends []string
+	if !remembered.Enables(remembered.Local) {
+		ends = append(ends, "this port")
+	}
+	if !remembered.Enables(remembered.Remote) {
+		ends = append(ends, remembered.Neighbor.String())
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled%s",
+			c.ID, c.link.Rate, remembered.Supported(), c.cabling()),
+		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, the firmware's settings or the subnet manager's "+
+			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptRate(cable.FromNeighbor)),
+	}
+}
+
+func (c *portCase) flapping(now time.Time) problem.Finding {
+	if !c.record.Losses.Flapping(now) || !c.shouldBeUp() {
+		return problem.Finding{}
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s lost its link at least %d times within an hour, last at %s%s",
+			c.ID, cable.FlapLosses, unit.Time(c.record.Losses[len(c.record.Losses)-1]), c.cabling()),
+		Advice: cable.FlappingAdvice(c.ID.Short()) + ".",
+	}
+}
+
+func (c *portCase) noSubnetManager() problem.Finding {
+	if !c.awaitsSubnetManager() {
+		return problem.Finding{}
+	}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s has a link (%s), but no subnet manager has made it ACTIVE%s", c.ID, c.states(), c.cabling()),
+		Advice: "The cable works. Check with sminfo that a subnet manager runs on this fabric, and read its log. " +
+			c.acceptByRule("ignore: true"),
+	}
+}
+
+func (c *portCase) states() string {
+	if !c.Port.PhysicalState.OK {
+		return c.Port.State.Value.String()
+	}
+	return fmt.Sprintf("%s, %s", c.Port.State.Value, c.Port.PhysicalState.Value)
+}
+
+func (c *portCase) switched() string {
+	if c.record.WasOn == "" {
+		return ""
+	}
+	return fmt.Sprintf("; it was %s, and is now %s", c.record.WasOn, c.Port.Layer)
+}
+
+func (c *portCase) cabling() string {
+	if c.Neighbor == (link.Neighbor{}) {
+		return ""
+	}
+	return "; cabled to " + c.Neighbor.String()
+}
+
+// acceptRate says how to make the present rate the expected one.
+func (c *portCase) acceptRate(source cable.Source) string {
+	others := c.link
+	others.Best = link.Rate{}
+	if c.MetByRateFile || source == cable.FromHistory && !link.Slower(c.link.Rate, others.Expected().Rate) {
+		return c.acceptByForgetting("If the change is deliberate")
+	}
+	return c.acceptByRule(fmt.Sprintf("rate_gbps: %g", c.link.Rate.Gbps))
+}
+
+func (c *portCase) acceptByForgetting(condition string) string {
+	return fmt.Sprintf("%s, run `ib_exporter forget %s`.", condition, c.ID.Short())
+}
+
+func (c *portCase) acceptByRule(setting string) string {
+	return acceptByRule(c.node, fmt.Sprintf("device: %s, port: %d, %s", literal(c.ID.Device), c.ID.Number, setting), c.rule)
+}
+
+// acceptByRule is the advice on adding a rule that accepts a problem. The rule names the host, because
+// one config file may serve a whole fleet. It will hide current, the rule that applies now.
+func acceptByRule(node, keys string, current *config.Rule) string {
+	advice := fmt.Sprintf("If it is deliberate, put this first in the config's ports list: `- {host: %s, %s}`.", literal(node), keys)
+	if current.Line > 0 {
+		advice += fmt.Sprintf(" It takes the place of the rule on line %d, so copy what you still want of that.", current.Line)
+	}
+	return advice
+}
+
+// literal is a YAML string holding the pattern that matches just name.
+func literal(name string) string {
+	return "'" + strings.ReplaceAll(regexp.QuoteMeta(name), "'", "''") + "'"
+}

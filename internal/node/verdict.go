@@ -1,0 +1,82 @@
+package node
+
+import (
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// Verdict is the judgement of one host.
+type Verdict struct {
+	Level problem.Level
+	// Ports are sorted. They include remembered ports whose device is gone or stuck.
+	Ports []PortVerdict
+	// Problems are sorted, critical first.
+	Problems []problem.Problem
+	// Passed lists the checks that found no problem.
+	Passed []Check
+	// Side lists the places whose problems are warnings at most.
+	Side []host.PortID
+	// Doubts say, a sentence each, what could not be told.
+	Doubts []string
+	// Elsewhere counts the RDMA functions that are absent on purpose, such as those given to a guest or a container.
+	Elsewhere int
+	// HostLimits apply to a TCP path that no RDMA port carries.
+	HostLimits probe.Limits
+	// HostSwitches is the switch of a TCP path that no RDMA port carries.
+	HostSwitches link.Switches
+	// Probes is what the probes say of the links as they are now; nil if there are none.
+	Probes *probe.Evidence
+	// Changes are those since the last verdict.
+	Changes []incident.Change
+	// StaleReport is when the exporter last confirmed its problems, if that is too long ago for a command
+	// to report them. Otherwise it is zero.
+	StaleReport time.Time
+}
+
+// Check is one kind of problem on one port or device.
+type Check struct {
+	Kind problem.Kind
+	Port host.PortID
+}
+
+// PortVerdict is what a port is, and should be.
+type PortVerdict struct {
+	ID       host.PortID
+	Identity PortIdentity
+	// Device and Port point into the Host. Port is nil for a remembered port
+	// whose device is stuck or gone, and Device too when it is gone.
+	Device *host.Device
+	Port   *host.Port
+
+	Placement
+	Rail, Network string
+	Expected      cable.Expectation
+	// Verified is false when the port's own history is the only evidence for its expected rate.
+	Verified bool
+	// MetByRateFile is true when the config declares the rate that the rate file shows, and the true rate
+	// differs. Expected then holds the true rate.
+	MetByRateFile bool
+	// Moving is true while the host has moved its interface, and its link has not settled since.
+	Moving bool
+	// Spare is true for a port that is down, was never seen active and has no declared rate.
+	Spare bool
+	// Neighbor is the last one known.
+	Neighbor link.Neighbor
+	Switches link.Switches
+	// Ignored ports are exported, but never judged or probed.
+	Ignored bool
+	Probes  probe.Mode
+	Limits  probe.Limits
+	// Ceiling is the most that a probe can expect, in bytes per second; 0 when unknown.
+	Ceiling float64
+
+	rule    *config.Rule
+	subject config.Port
+}

@@ -1,0 +1,241 @@
+// Package discovery turns host lists, peer files and DNS names into the list of peers, and keeps it current.
+package discovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+
+	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+)
+
+const (
+	// pollInterval is how often files are checked for a change, by stat alone.
+	pollInterval = time.Second
+	// refreshInterval is how often every source is read, changed or not.
+	refreshInterval = 30 * time.Second
+)
+
+// Config says where peers come from. The list is the union of all of it.
+type Config struct {
+	// Hosts are in the syntax of ParseHosts.
+	Hosts       []string
+	Files       []string
+	DNSNames    []string
+	DefaultPort int
+	Resolver    *net.Resolver
+}
+
+// Empty reports whether no source of peers is given.
+func (c Config) Empty() bool { return len(c.Hosts)+len(c.Files)+len(c.DNSNames) == 0 }
+
+// Check parses the host lists, files and names. It resolves no name.
+func (c Config) Check() error {
+	watcher, err := NewWatcher(c, log.NewNopLogger())
+	if err != nil {
+		return err
+	}
+	for _, source := range watcher.sources {
+		err = errors.Join(err, source.err)
+	}
+	return err
+}
+
+// SourceType is the value of the source label.
+type SourceType string
+
+// The types of source that are refreshed.
+const (
+	File SourceType = "file"
+	DNS  SourceType = "dns"
+)
+
+// Health is how the refreshes of one type of source have gone.
+type Health struct {
+	Failures uint64
+	// Failing is true while the last refresh of any such source has failed.
+	Failing bool
+}
+
+// source is one file or DNS name.
+type source struct {
+	kind SourceType
+	name string
+	read func(context.Context) ([]string, error)
+	// addresses are from the last read that succeeded.
+	addresses []string
+	err       error
+	failures  uint64
+}
+
+// Watcher keeps the peer list current.
+type Watcher struct {
+	logger log.Logger
+	static []string
+
+	mu      sync.Mutex
+	sources []*source
+	peers   []string
+	changed func(peers []string)
+}
+
+// NewWatcher reads the host lists and files, and resolves nothing yet. A file
+// that does not exist is a failed refresh, since it may be written later; any
+// other bad input is an error.
+func NewWatcher(config Config, logger log.Logger) (*Watcher, error) {
+	static, err := hostlist.ParseHosts(config.DefaultPort, config.Hosts...)
+	if err != nil {
+		return nil, err
+	}
+	w := &Watcher{logger: logger, static: static, changed: func([]string) {}}
+	for _, text := range config.DNSNames {
+		name, err := parseDNSName(text, config.DefaultPort)
+		if err != nil {
+			return nil, err
+		}
+		w.sources = append(w.sources, &source{kind: DNS, name: text, read: func(ctx context.Context) ([]string, error) {
+			return name.lookUp(ctx, config.Resolver)
+		}})
+	}
+	for _, path := range config.Files {
+		file := &source{kind: File, name: path, read: func(context.Context) ([]string, error) {
+			return readFile(path, config.DefaultPort)
+		}}
+		file.addresses, file.err = file.read(context.Background())
+		if file.err != nil && !errors.Is(file.err, fs.ErrNotExist) && !errors.Is(file.err, errUnwritten) {
+			return nil, file.err
+		}
+		w.sources = append(w.sources, file)
+	}
+	if w.peers, err = w.merge(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Run calls changed with the list, at once and whenever it changes, until ctx
+// ends. The list is sorted as text and shared: never modify it.
+func (w *Watcher) Run(ctx context.Context, changed func(peers []string)) {
+	w.changed = changed
+	changed(w.peers)
+	var watchers sync.WaitGroup // One each, so that a hung mount or resolver holds up no other source.
+	for _, source := range w.sources {
+		watchers.Go(func() { w.watch(ctx, source) })
+	}
+	done := make(chan struct{})
+	go func() { watchers.Wait(); close(done) }()
+	<-ctx.Done()
+	select {
+	case <-done:
+	case <-time.After(pollInterval): // A read from a hung mount cannot be cancelled.
+	}
+}
+
+// Health reports on each type of source that is in use.
+func (w *Watcher) Health() map[SourceType]Health {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	byType := map[SourceType]Health{}
+	for _, source := range w.sources {
+		sum := byType[source.kind]
+		byType[source.kind] = Health{sum.Failures + source.failures, sum.Failing || source.err != nil}
+	}
+	return byType
+}
+
+func (w *Watcher) watch(ctx context.Context, s *source) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	var lastRead time.Time
+	var seen, read fileStamp
+	for {
+		previous := seen
+		if s.kind == File {
+			seen = stampOf(s.name)
+		}
+		// A file is read once it has stopped changing, so that one caught
+		// half written does not drop its peers. A pipe can be read only once.
+		if seen == previous && !seen.pipe && (seen != read || time.Since(lastRead) >= refreshInterval) {
+			read, lastRead = seen, time.Now()
+			addresses, err := s.read(ctx)
+			if ctx.Err() != nil {
+				return
+			}
+			w.update(s, addresses, err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		}
+	}
+}
+
+// update takes in one read of a source. On any error its last list stays.
+func (w *Watcher) update(s *source, addresses []string, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err == nil && !slices.Equal(addresses, s.addresses) {
+		err = w.replace(s, addresses)
+	}
+	if err != nil && (s.err == nil || s.failures == 0) {
+		_ = level.Warn(w.logger).Log("msg", "Cannot refresh peers; keeping the last list", "source", s.name, "err", err)
+	}
+	if s.err = err; err != nil {
+		s.failures++
+	}
+}
+
+func (w *Watcher) replace(s *source, addresses []string) error {
+	last := s.addresses
+	s.addresses = addresses
+	peers, err := w.merge()
+	if err != nil {
+		s.addresses = last
+		return err
+	}
+	if len(addresses) == 0 {
+		_ = level.Warn(w.logger).Log("msg", "A source lists no peers any more", "source", s.name)
+	}
+	if !slices.Equal(peers, w.peers) {
+		_ = level.Info(w.logger).Log("msg", "The peer list changed", "source", s.name, "peers", len(peers))
+		w.peers = peers
+		w.changed(peers)
+	}
+	return nil
+}
+
+func (w *Watcher) merge() ([]string, error) {
+	peers := slices.Clone(w.static)
+	for _, source := range w.sources {
+		peers = append(peers, source.addresses...)
+	}
+	slices.Sort(peers)
+	if peers = slices.Compact(peers); len(peers) > hostlist.MaxHosts {
+		return nil, fmt.Errorf("all sources of peers together: %w", hostlist.ErrTooManyHosts)
+	}
+	return peers, nil
+}
+
+// fileStamp changes when a file does. It is zero for a file that is missing.
+type fileStamp struct {
+	size, modified int64
+	pipe           bool
+}
+
+func stampOf(path string) fileStamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fileStamp{}
+	}
+	return fileStamp{info.Size(), info.ModTime().UnixNano(), info.Mode()&fs.ModeNamedPipe != 0}
+}

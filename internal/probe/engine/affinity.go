@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"runtime"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// pin keeps the calling goroutine on a thread of its own, on those of the listed
+// CPUs that the process may use. If there are none, it runs wherever it may.
+func pin(cpuList string) (unpin func()) {
+	runtime.LockOSThread()
+	var allowed unix.CPUSet
+	if unix.SchedGetaffinity(0, &allowed) != nil {
+		return runtime.UnlockOSThread
+	}
+	near := selectCPUs(allowed, cpuList)
+	if near.Count() == 0 || near == allowed || unix.SchedSetaffinity(0, &near) != nil {
+		return runtime.UnlockOSThread
+	}
+	return func() {
+		// A thread that stays locked ends with its goroutine.
+		if unix.SchedSetaffinity(0, &allowed) == nil {
+			runtime.UnlockOSThread()
+		}
+	}
+}
+
+// selectCPUs keeps the CPUs that a kernel list such as "0-31,64-95" names.
+func selectCPUs(allowed unix.CPUSet, list string) (selected unix.CPUSet) {
+	for span := range strings.SplitSeq(list, ",") {
+		low, high, isRange := strings.Cut(span, "-")
+		if !isRange {
+			high = low
+		}
+		first, firstErr := strconv.ParseUint(low, 10, 16)
+		last, lastErr := strconv.ParseUint(high, 10, 16)
+		if firstErr != nil || lastErr != nil {
+			return unix.CPUSet{}
+		}
+		for cpu := int(first); cpu <= int(last); cpu++ {
+			if allowed.IsSet(cpu) {
+				selected.Set(cpu)
+			}
+		}
+	}
+	return selected
+}

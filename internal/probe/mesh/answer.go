@@ -1,0 +1,162 @@
+package mesh
+
+import (
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+)
+
+// Hello implements peer.Host.
+func (n *Node) Hello(caller peer.Hello) peer.Hello {
+	if len(n.probers()) == 0 { // A caller may come before the first look at the ports.
+		n.followPorts()
+	}
+	n.gate.lookForJobs()
+	reply := n.contacts.hello("", "")
+	if caller.Instance != n.Instance {
+		n.contacts.noteCaller(&caller)
+		n.noteCallerPort(&caller)
+	}
+	if list := n.contacts.list(); caller.Introduce != "" && len(list.entries) > 0 {
+		entry := caller.Entry
+		if !list.contains(entry) {
+			entry = ""
+		}
+		reply.Introduces, reply.Introduced = true, n.introducer.introduce(group{caller.Rail, caller.Introduce}, entry)
+	}
+	for _, p := range n.probers() {
+		if (caller.Rail == "" || caller.Rail == p.rail) && n.proberOn(p.rail) == p {
+			reply.Ports = append(reply.Ports, p.offer(caller.Instance, caller.Node))
+		}
+	}
+	return reply
+}
+
+// noteCallerPort notes the switch that a caller reports, and queues the retest that it may ask for. Both
+// apply only to a caller in this node's own peer list, so that no request can make the node call outside
+// that list.
+func (n *Node) noteCallerPort(caller *peer.Hello) {
+	p := n.proberOn(caller.Rail)
+	if p == nil {
+		return
+	}
+	status, offered := statusOn(*caller, caller.Rail, n.now())
+	relation := p.port().Switch.RelationTo(status.Switch)
+	mate := relation == link.SameSwitch
+	if offered && mate != p.mates.has(caller.Entry) && n.contacts.list().contains(caller.Entry) {
+		p.noteSwitch(caller.Entry, relation)
+	}
+	if caller.Retest != probe.Bandwidth && caller.Retest != probe.Latency {
+		return
+	}
+	list := n.contacts.list()
+	theirs, listed := list.position(caller.Entry)
+	ours, _ := list.position(list.place)
+	if listed && (mate || max(theirs-ours, ours-theirs) <= mostAsked+1) {
+		p.schedule.invite(invitation{caller.Entry, caller.Retest})
+	}
+}
+
+// Admit implements peer.Host.
+func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
+	if visit.Caller.Instance == n.Instance {
+		return nil, probe.Errorf(probe.Self, "a node does not probe itself")
+	}
+	s := &session{shared: &n.shared}
+	a, rail := &s.attempt, visit.From.Rail
+	a.request = request{kind: visit.Kind, purpose: probe.Scheduled, address: visit.Caller.Entry, partner: visit.Caller.Partner}
+	a.answered, a.began = true, true
+	if visit.Caller.Extra {
+		a.purpose = probe.Retest
+	}
+	if visit.Transport == probe.TCP {
+		rail, a.local = tcpRail, n.Host.Carrier(visit.Local)
+	}
+	if visit.Transport == n.Transport {
+		s.prober = n.proberOn(rail)
+	}
+	if visit.Transport != probe.TCP {
+		if s.prober == nil {
+			return nil, n.lacksRail(rail)
+		}
+		a.local = *s.prober.port()
+		a.ceiling = probe.PathCeiling(a.local.Ceiling, visit.From.Ceiling)
+	}
+	rationed := visit.Caller.Extra && a.kind == probe.Bandwidth && s.prober != nil
+	if rationed && !s.prober.schedule.mayRetest(a.kind, retestReserve) {
+		return nil, probe.Errorf(probe.RateLimited, "the port has reached its limit of retests for now")
+	}
+	a.peer, _ = statusOn(visit.Caller, rail, n.now())
+	stalling := s.prober != nil && s.prober.results.stalls(a.peer.instance)
+	wanted := claimRequest{kind: a.kind, transport: visit.Transport, stalling: stalling, burst: visit.BurstSize > 0, sustained: visit.Sustained}
+	if s.held, err = n.gate.claim(&a.local, wanted); err != nil {
+		return nil, err
+	}
+	if rationed {
+		s.prober.schedule.payForRetest()
+	}
+	a.burst = s.held.burst
+	a.burstMade = s.held.burst
+	a.loaded = a.peer.Loaded || n.gate.state(a.local.ID).loaded()
+	return s, nil
+}
+
+func (n *Node) lacksRail(rail string) error {
+	if n.Transport == probe.TCP {
+		return probe.Errorf(probe.NoRail, "%s probes over TCP only", n.Name)
+	}
+	probers := n.probers()
+	if i := slices.IndexFunc(probers, func(p *prober) bool { return p.rail == rail && p.unusable != nil }); i >= 0 {
+		return probers[i].unusable
+	}
+	return probe.Errorf(probe.NoRail, "%s has no active port on the rail %.80q", n.Name, rail)
+}
+
+// session is a probe that this node answers.
+type session struct {
+	*shared
+	// prober is nil for a TCP probe of a node that schedules RDMA ones.
+	prober  *prober
+	held    claim
+	attempt attempt
+	here    peer.Interference
+}
+
+// Port implements peer.Session.
+func (s *session) Port() engine.Port { return s.attempt.local }
+
+// BurstSize implements peer.Session.
+func (s *session) BurstSize() int {
+	if s.held.burst {
+		return s.Settings.BurstSize
+	}
+	return 0
+}
+
+// End implements peer.Session.
+func (s *session) End(packets uint64) peer.Interference {
+	s.here = s.gate.release(&s.held, packets)
+	return s.here
+}
+
+// Outcome implements peer.Session. This end judges it by its own limits.
+func (s *session) Outcome(outcome peer.Outcome) {
+	a := &s.attempt
+	if a.burstMade && outcome.Reason == "" {
+		s.gate.payForBurst(a.local.ID, outcome.Result.Burst)
+	}
+	switch {
+	case s.prober == nil || a.peer.instance == "" || s.here.Overlapped:
+		return
+	case outcome.Reason == "":
+		a.setResult(outcome.Result)
+		a.err = outcome.Result.Check(a.kind, s.Transport, 0)
+	default:
+		a.err = probe.Errorf(outcome.Reason, "the caller got no result")
+	}
+	a.loaded, a.crowded = a.loaded || s.gate.state(a.local.ID).loaded(), s.here.Crowded || outcome.Crowded
+	s.prober.record(a)
+}

@@ -1,0 +1,105 @@
+package mesh
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+// The confirmed bandwidth is the best of the last confirmingRounds rounds that had a good result. A host
+// is now and then slow for minutes, and in a large fleet some hosts are slow for two rounds in a row.
+const confirmingRounds = 3
+
+// bests are the highest bandwidths of the probes that a port has started.
+type bests struct {
+	// round is the best of the last round, or any better result since.
+	round rates
+	// open is true during a round. The fields below it say what the round has brought so far.
+	open                         bool
+	found                        rates
+	skipped, failed, unreachable bool
+
+	// good are the best results that met the limits in each of the latest rounds, oldest first.
+	good []rates
+	// bursts are the bursts of the last interval that no later burst has beaten.
+	bursts []rates
+}
+
+// rates are in bytes per second.
+type rates struct {
+	write, read float64
+	at          time.Time
+}
+
+func bestOf(all ...rates) (best rates) {
+	for _, r := range all {
+		best = rates{max(best.write, r.write), max(best.read, r.read), later(best.at, r.at)}
+	}
+	return best
+}
+
+func (b *bests) add(a *attempt, now time.Time, interval time.Duration) {
+	got := rates{a.result.Write.BytesPerSecond, a.result.Read.BytesPerSecond, now}
+	switch {
+	case a.kind == probe.Burst && a.err == nil:
+		b.bursts = append(slices.DeleteFunc(b.bursts, func(old rates) bool {
+			return now.Sub(old.at) > interval || old.write <= got.write && old.read <= got.read
+		}), got)
+	case a.kind != probe.Bandwidth:
+	case a.skipped():
+		b.skipped = true
+	case a.err != nil:
+		b.failed, b.unreachable = true, b.unreachable || a.grade == probe.GradeUnreachable
+	default:
+		b.found, b.round = bestOf(b.found, got), bestOf(b.round, got)
+		if a.grade == probe.GradeGood {
+			b.keepGood(got, interval)
+		}
+	}
+}
+
+// keepGood adds a good result. Results within a third of an interval count as one round, which has the
+// time of the first.
+func (b *bests) keepGood(got rates, interval time.Duration) {
+	if last := len(b.good) - 1; last >= 0 && got.at.Sub(b.good[last].at) < interval/3 {
+		got.at = b.good[last].at
+		b.good[last] = bestOf(b.good[last], got)
+		return
+	}
+	b.good = append(slices.Delete(b.good, 0, max(len(b.good)-confirmingRounds+1, 0)), got)
+}
+
+func (b *bests) beginRound() {
+	b.endRound()
+	b.open = true
+	b.found = rates{}
+	b.skipped = false
+	b.failed = false
+	b.unreachable = false
+}
+
+// endRound replaces the last round's best with this round's. A round without a result withdraws the old
+// value if a path was unreachable, or if probes failed and none was skipped.
+func (b *bests) endRound() {
+	if b.open && (!b.found.at.IsZero() || b.unreachable || b.failed && !b.skipped) {
+		b.round = b.found
+	}
+	b.open = false
+}
+
+func (b *bests) confirmed() rates {
+	if len(b.good) < confirmingRounds {
+		return rates{}
+	}
+	return bestOf(b.good...)
+}
+
+func (b *bests) burst(since time.Time) (best rates) {
+	for _, burst := range b.bursts {
+		if !burst.at.Before(since) {
+			best = bestOf(best, burst)
+		}
+	}
+	return best
+}

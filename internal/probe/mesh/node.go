@@ -1,0 +1,163 @@
+// Package mesh is one node's part in the probes of a cluster. There is no
+// controller: every node works out its part from the same peer list.
+//
+// Each local port has a prober. A probe takes these steps:
+//
+//  1. choose.go picks the port's partners, helped by find_mates.go.
+//  2. tasks.go asks the schedule which paths are due.
+//  3. probe.go claims the port from the gate and runs the session. answer.go is the peer's end.
+//  4. At both ends, prober.record grades the attempt and adds it to the port's results.
+//  5. After a bad result, diagnosis.go retests the port with other peers. It stops
+//     when a result is good, or when blame.Evidence blames the port.
+//  6. view.go copies the results for a scrape.
+//
+// The state that those steps use is kept in these parts:
+//
+//	whom to probe   contacts for the node; partners, mates and reach for each port
+//	when to probe   schedule, for each port
+//	whether it may  gate, for the node
+//	what came of it results for each port, journal for the node
+//
+// Each part has a lock of its own, calls no other part, and never waits while it
+// holds that lock. What the results mean is for package blame to say.
+package mesh
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+)
+
+// tcpRail is the one rail that all hosts are on when they probe over TCP.
+const tcpRail = "tcp"
+
+// shared are the parts that all of a node's ports have in common.
+type shared struct {
+	*env
+	gate       *gate
+	contacts   *contacts
+	introducer *introducer
+	journal    *journal
+}
+
+// Node is one exporter's part in the mesh.
+type Node struct {
+	shared
+
+	mu sync.Mutex
+	// ports are the host's ports as last seen. list has one prober for each port, or a single prober over
+	// TCP. Both slices are replaced, never modified.
+	ports []engine.Port
+	list  []*prober
+	// restored is true once Restore has been called.
+	restored bool
+}
+
+// New returns a Node with no peers. It does nothing until its Tasks run.
+func New(config Config) *Node {
+	e := newEnv(config)
+	n := &Node{shared: shared{e, newGate(e), newContacts(e), newIntroducer(e), newJournal(e)}}
+	if config.Transport == probe.TCP {
+		n.list = []*prober{n.newProber(tcpRail, config.Host.Carrier(netip.Addr{}))}
+	}
+	n.followPorts()
+	return n
+}
+
+// Tasks are the loops to run, each in its own goroutine, until their context ends. They are separate so
+// that a slow peer that blocks one loop does not delay the others.
+func (n *Node) Tasks() []func(context.Context) {
+	return []func(context.Context){n.loop(n.watchHost), n.loop(n.keepPartners), n.loop(n.probeLatency), n.loop(n.probeBandwidth)}
+}
+
+// loop calls step again at the time that step returns, and at least every tick. The zero time means that
+// step has no work planned.
+func (n *Node) loop(step func(context.Context) time.Time) func(context.Context) {
+	const shortestPause = 10 * time.Millisecond
+	return func(ctx context.Context) {
+		for ctx.Err() == nil {
+			pause := n.tick()
+			if next := step(ctx); !next.IsZero() {
+				pause = min(pause, max(next.Sub(n.now()), shortestPause))
+			}
+			n.Clock.Sleep(ctx, pause)
+		}
+	}
+}
+
+// SetPeers replaces the peer list. Paths to departed peers go at once.
+func (n *Node) SetPeers(roster *Roster) {
+	n.contacts.setRoster(roster)
+	for _, p := range n.probers() {
+		p.mates.keepOnly(roster.contains)
+		p.reach.keepOnly(roster.contains)
+		p.partners.keepOnly(roster.contains)
+	}
+}
+
+// Restore gives the node the blames that it had before a restart. Each lasts as if it had just been
+// found, unless its port's link has changed.
+func (n *Node) Restore(blames []probe.Blame) {
+	n.followPorts()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range n.list {
+		for _, blame := range blames {
+			// Over TCP the port that carries the route is not known yet.
+			if port := p.port(); blame.TCP == (p.rail == tcpRail) && (blame.TCP || blame.Port == port.ID && blame.Link == probedLink(port)) {
+				p.results.restore(blame)
+			}
+		}
+	}
+	n.restored = true
+}
+
+func (n *Node) probers() []*prober {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.list
+}
+
+// proberOn returns the prober that answers probes on a rail, or nil.
+func (n *Node) proberOn(rail string) *prober {
+	for _, p := range n.probers() {
+		if p.rail == rail && p.unusable == nil {
+			return p
+		}
+	}
+	return nil
+}
+
+// followPorts reads the host's ports, updates the probers to match, and returns the ports.
+func (n *Node) followPorts() []engine.Port {
+	ports := n.Host.Ports()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.Transport == probe.TCP {
+		n.list[0].updatePorts(func(id host.PortID) engine.Port {
+			if i := slices.IndexFunc(ports, func(port engine.Port) bool { return port.ID == id }); i >= 0 {
+				return ports[i]
+			}
+			return n.Host.Carrier(netip.Addr{})
+		})
+	} else if !slices.Equal(ports, n.ports) {
+		list := make([]*prober, len(ports))
+		for i, port := range ports {
+			if known := slices.IndexFunc(n.list, func(p *prober) bool { return p.port().ID == port.ID && p.rail == port.Rail }); known >= 0 {
+				list[i] = n.list[known]
+				list[i].updatePorts(func(host.PortID) engine.Port { return port })
+			} else {
+				list[i] = n.newProber(port.Rail, port)
+			}
+		}
+		n.list = list
+	}
+	n.ports = ports
+	return ports
+}

@@ -1,0 +1,166 @@
+package mesh
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+)
+
+// path is the latest results of a port's probes with one partner.
+type path struct {
+	address, node, instance string
+	// partnerSince is when the peer became a partner, and lastAnswer is when its exporter last replied.
+	partnerSince, lastAnswer time.Time
+	local                    engine.Port
+	// far is the peer's end. Only its ID is set until a session has begun.
+	far                peer.End
+	farSwitch          link.SwitchIDs
+	ceiling            float64
+	bandwidth, latency latest
+	// slowBursts counts the slow bursts since the last good one.
+	slowBursts    probe.Streak
+	lastSlowBurst time.Time
+	// bandwidthOwed is true if the bandwidth is to be measured as soon as a latency probe finds both ends
+	// idle, for example because its last turn was skipped for a job.
+	bandwidthOwed bool
+}
+
+// latest is the state of one kind of probe on a path.
+type latest struct {
+	result                        probe.Result
+	grade                         probe.Grade
+	streak                        probe.Streak
+	lastRun, lastSuccess, skipped time.Time
+	// failingSince is the first failure since the last success.
+	failingSince time.Time
+	// err is why the latest attempt gave no result.
+	err error
+}
+
+func (p *path) of(kind probe.Kind) *latest {
+	if kind == probe.Latency {
+		return &p.latency
+	}
+	return &p.bandwidth
+}
+
+// updatePort stores the current state of the local port, and reports whether its link has changed.
+func (p *path) updatePort(local engine.Port) (changed bool) {
+	changed = !sameLink(&p.local, &local)
+	if changed {
+		p.withdraw()
+	}
+	if local.LatencyOnly {
+		p.bandwidth = latest{}
+	}
+	p.local = local
+	return changed
+}
+
+// withdraw drops what was measured on a link that has since changed.
+func (p *path) withdraw() {
+	p.ceiling = 0
+	p.slowBursts = 0
+	p.bandwidthOwed = !p.bandwidth.lastRun.IsZero()
+	for _, l := range [...]*latest{&p.bandwidth, &p.latency} {
+		l.result = probe.Result{}
+		l.grade = probe.GradeUnknown
+		l.streak = 0
+	}
+}
+
+// add stores an attempt that ended now, and reports whether the bandwidth should be measured at once.
+func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure bool) {
+	if a.kind == probe.Burst {
+		p.addBurst(a.grade, now, interval)
+		return false
+	}
+	if a.peer.instance != "" {
+		p.updateEnds(a, now)
+	}
+	l := p.of(a.kind)
+	wasUnreachable := l.grade == probe.GradeUnreachable
+	l.err = a.err
+	if a.skipped() {
+		l.skipped = now
+		p.bandwidthOwed = p.bandwidthOwed || a.kind == probe.Bandwidth && forJob(a.reason())
+		return false
+	}
+	l.lastRun = now
+	l.result = a.result
+	l.grade = a.grade
+	l.streak = l.streak.After(a.grade)
+	l.failingSince = sooner(l.failingSince, now)
+	if a.err == nil {
+		l.lastSuccess, l.failingSince = now, time.Time{}
+		if a.grade == probe.GradeUnknown { // Slow under load: not bad, and no longer failing.
+			l.streak = 0
+		}
+	} else if a.reason().ExporterDown() {
+		p.bandwidth.streak, p.latency.streak = 0, 0 // Nothing is known of the path any more.
+	}
+	a.streak = l.streak
+	switch {
+	case a.kind == probe.Bandwidth:
+		p.bandwidthOwed = a.reason().ExporterDown()
+	case a.err == nil && wasUnreachable && p.bandwidth.grade == probe.GradeUnreachable:
+		p.bandwidthOwed, p.bandwidth.streak = true, 0
+	}
+	remeasure = p.bandwidthOwed && a.kind == probe.Latency && a.err == nil && !a.loaded
+	p.bandwidthOwed = p.bandwidthOwed && !remeasure
+	return remeasure
+}
+
+// addBurst lets bursts clear a slow path, since a job may keep bandwidth probes away for days. A good
+// burst clears the path if bursts had seen it slow too. If a job cut the path's retests short, the slow
+// results may have been noise. Then any good burst clears it, and so do four thirds of an interval
+// without a slow burst.
+func (p *path) addBurst(grade probe.Grade, now time.Time, interval time.Duration) {
+	unconfirmed := p.bandwidth.streak <= lastRetested && p.bandwidth.skipped.After(p.bandwidth.lastRun)
+	if grade == probe.GradeSlow {
+		p.lastSlowBurst = now
+	}
+	lapsed := unconfirmed && now.Sub(later(p.bandwidth.lastRun, p.lastSlowBurst)) > interval*4/3
+	if p.bandwidth.grade == probe.GradeSlow && (lapsed || grade == probe.GradeGood && (p.slowBursts.Bad() || unconfirmed)) {
+		p.bandwidth.streak = 0
+	}
+	p.slowBursts = p.slowBursts.After(grade)
+}
+
+// updateEnds stores what an attempt has shown of both ends, and drops the results if either end has changed.
+func (p *path) updateEnds(a *attempt, now time.Time) {
+	if p.node != "" && (a.peer.node != p.node || a.began && a.far.ID != p.far.ID) { // Another node or port answers now, so the old results no longer apply.
+		p.bandwidth = latest{}
+		p.latency = latest{}
+		p.bandwidthOwed = true
+	}
+	p.node = a.peer.node
+	p.instance = a.peer.instance
+	p.lastAnswer = now
+	p.farSwitch = a.peer.Switch
+	if !a.began {
+		return
+	}
+	if p.far.Rate.Known() && (a.far.Rate != p.far.Rate || a.far.Ceiling != p.far.Ceiling) {
+		p.withdraw()
+	}
+	p.updatePort(a.local)
+	p.far, p.ceiling = a.far, a.ceiling
+}
+
+func (l *latest) view(now time.Time, lifetime time.Duration) probe.PathResult {
+	view := probe.PathResult{
+		Grade: cmp.Or(l.grade, probe.GradeUnknown), LastRun: l.lastRun, LastSuccess: l.lastSuccess, FailingSince: l.failingSince,
+		Reason: probe.ReasonOf(l.err), Error: errorText(l.err),
+	}
+	if stillValid(l.lastRun, l.skipped, now, lifetime) {
+		view.Result = l.result
+	} else {
+		view.Grade = probe.GradeUnknown
+	}
+	return view
+}

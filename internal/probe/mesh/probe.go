@@ -1,0 +1,176 @@
+package mesh
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+)
+
+// probe makes one probe from this end, and records it.
+func (p *prober) probe(ctx context.Context, wanted request) *attempt {
+	a := &attempt{request: wanted, local: *p.port()}
+	known := p.results.peerOf(a.address)
+	a.lastName = known.node
+	if known.instance != "" {
+		a.local = known.local
+	}
+	a.burst = a.burst && !a.local.LatencyOnly
+	a.err = p.contacts.outage(a.address).reasonAt(p.now())
+	if a.err == nil {
+		a.local = p.route(ctx, a.address)
+		a.err = p.askFirst(ctx, a)
+	}
+	if a.err == nil {
+		a.err = p.measure(ctx, a, &known)
+	}
+	if ctx.Err() == nil {
+		p.record(a)
+	}
+	return a
+}
+
+// route returns the local port by which a peer is reached.
+func (p *prober) route(ctx context.Context, address string) engine.Port {
+	if p.Transport == probe.RDMA {
+		return *p.port()
+	}
+	if port := p.Network.Route(ctx, address, p.Host.Ports()); port.ID != (host.PortID{}) {
+		return port
+	}
+	return p.Host.Carrier(netip.Addr{})
+}
+
+// askFirst checks that both ends would take a bandwidth probe. It runs before the host's one bandwidth
+// session is claimed, so that a busy or slow peer does not keep other probes out.
+func (p *prober) askFirst(ctx context.Context, a *attempt) (err error) {
+	if a.kind == probe.Latency {
+		return nil
+	}
+	if err := p.gate.allowsBandwidth(&a.local); err != nil {
+		return err
+	}
+	if a.peer.instance == "" {
+		if a.peer, err = p.ask(ctx, a.address, ""); err != nil {
+			return err
+		}
+	}
+	return a.peer.refusal()
+}
+
+// measure claims the port, runs the session with the peer, releases the port, and fills in the attempt.
+func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) error {
+	held, err := p.gate.claim(&a.local, claimRequest{kind: a.kind, transport: p.Transport, stalling: known.stalling, burst: a.burst})
+	if err != nil {
+		return err
+	}
+	call := peer.Call{From: p.contacts.hello(a.address, p.rail), Port: a.local, Kind: a.kind}
+	call.From.Partner, call.From.Extra = a.partner, a.purpose != probe.Scheduled
+	call.From.Ports = []peer.Offer{p.offer(cmp.Or(a.peer.instance, known.instance), cmp.Or(a.peer.node, known.node))}
+	if held.burst {
+		call.BurstSize = p.BurstSize
+	}
+	var here peer.Interference
+	call.Conclude = func(m peer.Measurement, err error) *peer.Outcome {
+		here = p.gate.release(&held, m.Result.Packets)
+		if here.Overlapped && err == nil {
+			return &peer.Outcome{Reason: probe.Overlapped}
+		}
+		return &peer.Outcome{Result: m.Result, Reason: probe.ReasonOf(err), Crowded: here.Crowded}
+	}
+
+	m, err := p.Network.Measure(ctx, a.address, call)
+
+	if ctx.Err() == nil {
+		p.contacts.noteCall(a.address, m.Peer.Instance, err)
+	}
+	p.partners.dropIfUnsuited(a.address, err)
+	a.peer, _ = statusOn(m.Peer, p.rail, held.start.at)
+	a.began = err == nil || m.End != peer.End{}
+	a.far = m.End
+	a.ceiling = m.Ceiling
+	a.loaded = call.From.Ports[0].Loaded || a.peer.Loaded || p.gate.state(a.local.ID).loaded()
+	a.burstMade, a.crowded = m.BurstSize > 0, here.Crowded || m.Crowded
+	if a.burstMade && (err == nil || probe.ReasonOf(err) == probe.Overlapped) {
+		p.gate.payForBurst(a.local.ID, m.Result.Burst)
+	}
+	switch {
+	case err != nil:
+		return err
+	case here.Overlapped:
+		return probe.Errorf(probe.Overlapped, "other traffic overlapped the probe")
+	case p.Transport == probe.RDMA && !sameLink(&a.local, p.port()):
+		a.began = false
+		return probe.Errorf(probe.Overlapped, "the link's rate changed during the probe")
+	}
+	a.setResult(m.Result)
+	return nil
+}
+
+// record grades a finished attempt, in either role, and passes it to each part that keeps state.
+func (p *prober) record(a *attempt) {
+	a.judge(p.Transport)
+	a.relation, a.reached = p.port().Switch.RelationTo(a.peer.Switch), p.reach.has(a.address)
+	// Where the switch is known, only results with mates show that a fault is the port's own.
+	a.tallied = a.partner && a.purpose == probe.Scheduled &&
+		(a.relation == link.SameSwitch || a.relation == link.UnknownSwitch && p.mates.count() == 0)
+	if a.began {
+		p.learnOfPeer(a)
+	}
+	p.store(a)
+	if a.burst && !a.contended() {
+		burst := a.burstOf(p.Transport)
+		p.store(&burst)
+		a.burstGrade = burst.grade
+	}
+	if a.kind == probe.Bandwidth && !a.answered && !a.skipped() {
+		p.schedule.noteMeasured()
+	}
+	if a.kind == probe.Bandwidth && a.began && !a.answered && a.purpose != probe.Scheduled {
+		p.schedule.payForRetest()
+	}
+}
+
+// learnOfPeer notes which switch the peer is on, and whether the port can reach it.
+func (p *prober) learnOfPeer(a *attempt) {
+	if !a.answered && a.peer.Rail != "" {
+		p.noteSwitch(a.address, a.relation)
+		p.leaveIfTooManyCallers(a)
+	}
+	switch {
+	case a.reached:
+	case a.err == nil && (!a.answered || p.contacts.list().contains(a.address)):
+		if p.reach.noteReached(a.address) {
+			p.partners.reviewNow()
+		}
+	case a.grade == probe.GradeUnreachable && a.kind == probe.Latency && !a.answered:
+		reachedNobody := p.reach.reachesNobody()
+		if p.reach.noteStranger(a.address, p.port().Subnet, &a.peer, p.results.lastReached()) && p.partners.has(a.address) {
+			p.partners.reviewNow()
+		}
+		if !reachedNobody && p.reach.reachesNobody() {
+			p.mates.askSoon()
+		}
+	}
+}
+
+// store adds an attempt to the journal and the results, and schedules the probes and diagnoses that it calls for.
+func (p *prober) store(a *attempt) {
+	if !a.answered {
+		p.journal.note(a)
+	}
+	next := p.results.add(a)
+	if next.remeasure {
+		p.schedule.bringForward(a.address, probe.Bandwidth)
+	}
+	for i, when := range next.diagnoses {
+		if !when.IsZero() {
+			p.schedule.diagnoseAt(kinds[i], when)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package mesh
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+)
+
+// View copies the node's state. It changes nothing and waits for nothing.
+func (n *Node) View() probe.Evidence {
+	n.mu.Lock()
+	probers, starting := n.list, !n.restored
+	n.mu.Unlock()
+	list := n.contacts.list()
+	view := probe.Evidence{
+		Time: n.now(), Transport: n.Transport, Interval: n.Interval, LatencyInterval: n.LatencyInterval, Starting: starting,
+		Peers: len(list.entries), Entry: list.entry, Inhibited: n.gate.state(host.PortID{}).inhibited, Blames: n.Blames(),
+	}
+	view.Counts, view.Recent = n.journal.view()
+	missing := map[string]bool{}
+	for _, p := range probers {
+		view.Ports, view.Paths = append(view.Ports, p.viewPort()), append(view.Paths, p.viewPaths(view.Blames)...)
+		for _, address := range p.partners.missing() {
+			missing[address] = true
+		}
+	}
+	view.Unreached = n.contacts.unreached(missing)
+	slices.SortFunc(view.Paths, func(a, b probe.Path) int { return cmp.Or(a.Port.Compare(b.Port), compareEntries(a.Peer, b.Peer)) })
+	return view
+}
+
+// Blames returns the blames that have not expired. A port may have several.
+func (n *Node) Blames() (blames []probe.Blame) {
+	for _, p := range n.probers() {
+		blames = p.results.appendBlames(blames, n.now())
+	}
+	return blames
+}
+
+func (p *prober) viewPort() probe.Port {
+	port := p.port()
+	view := probe.Port{
+		ID: port.ID, Rail: p.rail, Busy: p.gate.state(port.ID).busy, Link: probedLink(port), Unusable: probe.ReasonOf(p.unusable),
+		Switch: port.Switch.ID(), Mates: p.mates.count(), Strangers: p.reach.countOnOtherNetworks(),
+	}
+	for _, address := range p.partners.list() {
+		if p.contacts.outage(address).err == nil {
+			view.Partners++
+		}
+	}
+	view.Packets, view.Streaming = p.gate.ownTraffic(port.ID)
+	view.Latency.Attempted, view.Bandwidth.Attempted = p.schedule.lastTurns()
+	p.results.viewPort(&view, port.LatencyOnly)
+	if port.LatencyOnly {
+		view.Bandwidth = probe.Activity{}
+	}
+	return view
+}
+
+// viewPaths names a peer by its list entry when another has the same node name.
+func (p *prober) viewPaths(blames []probe.Blame) (views []probe.Path) {
+	for _, address := range p.partners.list() {
+		view, known := p.results.viewPath(address)
+		view.Rail = p.rail
+		if p.contacts.outage(address).err != nil {
+			view.Ceiling = 0
+		}
+		// The path to a stranger that may just be on another network is bad only once this port is blamed.
+		if stranger, is := p.reach.stranger(address); stranger.reachesOthers || is && p.reach.search().MayBeUnlucky() {
+			view.Bad = view.Bad && slices.ContainsFunc(blames, func(b probe.Blame) bool { return b.Port == view.Port })
+		}
+		taken := func(other probe.Path) bool { return other.Peer == view.Peer }
+		if view.Peer == "" || slices.ContainsFunc(views, taken) {
+			view.Peer = address
+		}
+		if known && !slices.ContainsFunc(views, taken) {
+			views = append(views, view)
+		}
+	}
+	return views
+}
+
+func (r *results) viewPort(view *probe.Port, latencyOnly bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now, latency, bandwidth := r.now(), r.of(probe.Latency), r.of(probe.Bandwidth)
+	passed := latency.lastGood[0].instance != "" && (latencyOnly || bandwidth.lastGood[0].instance != "")
+	view.Untested = !r.restored && !passed && now.Sub(r.joined) < r.evidenceLifetime()
+	view.Latency.Measured, view.Bandwidth.Measured = latency.measured, bandwidth.measured
+	view.Callers, _ = r.countCallers("")
+	skipped := r.lastJob
+	for _, p := range r.paths {
+		skipped = later(skipped, p.bandwidth.skipped)
+	}
+	if best := r.best.round; stillValid(best.at, skipped, now, r.lifetime(probe.Bandwidth)) {
+		view.BestWrite, view.BestRead = best.write, best.read
+	}
+	if best := r.best.confirmed(); stillValid(best.at, skipped, now, r.lifetime(probe.Bandwidth)) {
+		view.ConfirmedWrite, view.ConfirmedRead = best.write, best.read
+	}
+	burst := r.best.burst(now.Add(-max(r.Interval, r.lifetime(probe.Latency))))
+	view.BurstWrite, view.BurstRead = burst.write, burst.read
+}
+
+func (r *results) viewPath(address string) (view probe.Path, known bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p := r.path(address)
+	if p == nil {
+		return view, false
+	}
+	view = probe.Path{
+		Port: p.local.ID, Peer: p.node, Address: p.address, PeerPort: p.far.ID, Link: probedLink(&p.local),
+		Switch: p.local.Switch.ID(), PeerSwitch: p.farSwitch.ID(),
+		Ceiling: p.ceiling, Limits: p.local.Limits.OnPath(r.Transport, p.local.Layer, p.ceiling),
+		Bad:       p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+		Bandwidth: p.bandwidth.view(r.now(), r.lifetime(probe.Bandwidth)), Latency: p.latency.view(r.now(), r.lifetime(probe.Latency)),
+	}
+	if p.local.Switch.RelationTo(p.farSwitch) == link.SameSwitch { // One end may know it by another name.
+		view.PeerSwitch = view.Switch
+	}
+	return view, true
+}
+
+// countCallers counts the port's recent callers other than the instance but. far counts those that are not mates.
+func (r *results) countCallers(but string) (all, far int) {
+	for _, c := range r.of(probe.Latency).callers {
+		if c.instance != but && r.now().Sub(c.at) <= r.callerLifetime(probe.Latency) {
+			all++
+			if !c.mate {
+				far++
+			}
+		}
+	}
+	return all, far
+}
+
+// describe adds to an offer how the port does with peers other than the one with this instance and node name.
+func (r *results) describe(offer *peer.Offer, instance, node string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.now()
+	for i, standing := range [...]*peer.Standing{&offer.Latency, &offer.Bandwidth, &offer.Burst} {
+		e, badPaths := &r.evidence[i], 0
+		for _, p := range r.paths {
+			if kinds[i] != probe.Burst && p.of(kinds[i]).streak.Bad() {
+				badPaths++
+			}
+		}
+		*standing = peer.Standing{LastGoodAgo: e.lastGood.ago(instance, now), Troubled: e.trouble.Widespread(badPaths), SlowCount: e.tally.Without(node)}
+	}
+	offer.ReachedAgo = r.reached.ago(instance, now)
+	offer.Callers, offer.FarCallers = r.countCallers(instance)
+}

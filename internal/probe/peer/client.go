@@ -1,0 +1,164 @@
+package peer
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+)
+
+// Client calls other exporters. Each call has a connection of its own, straight
+// to the address given: it uses no proxy and follows no redirect.
+type Client struct {
+	Credentials *Credentials
+	Engine      *engine.Engine
+	Transport   probe.Transport
+	// Duration and MessageSize are those of probe.Spec.
+	Duration    time.Duration
+	MessageSize int
+}
+
+// Hello exchanges introductions with the exporter at a host:port address.
+func (c *Client) Hello(ctx context.Context, address string, self Hello) (Hello, error) {
+	var answer Hello
+	err := c.exchange(ctx, address, helloPath, &self, func(response *http.Response, _ *channel) error {
+		if response.StatusCode != http.StatusOK {
+			_, err := refusal(response)
+			return err
+		}
+		return readMessage(response.Body, &answer)
+	})
+	return answer, err
+}
+
+// Route returns the port that carries IP traffic to an address, or the zero
+// Port. It sends nothing to that address.
+func (c *Client) Route(ctx context.Context, address string, ports []engine.Port) engine.Port {
+	if len(ports) == 0 {
+		return engine.Port{}
+	}
+	conn, err := (&net.Dialer{Timeout: exchangeTimeout}).DialContext(ctx, "udp", address)
+	if err != nil {
+		return engine.Port{}
+	}
+	defer conn.Close()
+	return engine.Carrier(ports, conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr())
+}
+
+// exchange makes one request and keeps its connection open while use runs.
+func (c *Client) exchange(ctx context.Context, address, path string, body message, use func(*http.Response, *channel) error) error {
+	request, err := c.newRequest(address, path, body)
+	if err != nil {
+		return probe.Errorf(probe.Protocol, "%w", err)
+	}
+	deadline := time.Now().Add(exchangeTimeout)
+	raw, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return orCanceled(ctx, connectionError(err))
+	}
+	defer raw.Close()
+	defer context.AfterFunc(ctx, func() { raw.Close() })()
+
+	conn := raw
+	if config := c.Credentials.clientTLS(request.URL.Hostname()); config != nil {
+		conn = tls.Client(raw, config)
+	}
+	headers := &io.LimitedReader{R: conn, N: maxMessage}
+	session := &channel{Conn: conn, reader: bufio.NewReader(headers)}
+	session.allow(time.Until(deadline))
+	// A server that refuses a certificate may close first, and says why in what it has sent.
+	writeErr := request.Write(conn)
+	if errors.As(writeErr, new(*tls.CertificateVerificationError)) {
+		return connectionError(writeErr)
+	}
+	if order, isOrder := body.(*Order); isOrder {
+		session.allow(order.Limit() + exchangeTimeout)
+	}
+	response, err := http.ReadResponse(session.reader, request) //nolint:bodyclose // Close would drain a body of any length
+	if err != nil {
+		return orCanceled(ctx, connectionError(err))
+	}
+	headers.N = math.MaxInt64
+	return orCanceled(ctx, use(response, session))
+}
+
+func (c *Client) newRequest(address, path string, body message) (*http.Request, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequest(http.MethodPost, path, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	request.URL.Host = address
+	request.Header.Set("Content-Type", "application/json")
+	if token := c.Credentials.token(); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	if path == sessionPath {
+		request.Header.Set("Connection", "Upgrade")
+		request.Header.Set("Upgrade", upgradeName)
+	}
+	return request, nil
+}
+
+func orCanceled(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return &probe.Error{Reason: probe.Canceled, Err: ctx.Err()}
+	}
+	return err
+}
+
+func connectionError(err error) error {
+	// crypto/tls reports an alert from the other end as this operation.
+	const remoteAlert = "remote error"
+	cause := cleanText(err.Error(), maxText)
+	operation, isOperation := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return probe.Errorf(probe.Unauthorized, "the peer's certificate is not trusted: %s", cause)
+	case isOperation && operation.Op == remoteAlert:
+		return probe.Errorf(probe.Unauthorized, "the peer refused the TLS handshake: %s", cause)
+	case errors.As(err, new(tls.RecordHeaderError)):
+		return probe.Errorf(probe.Protocol, "the peer does not use TLS: %s", cause)
+	default:
+		return probe.Errorf(probe.PeerDown, "no exporter answers: %s", cause)
+	}
+}
+
+// refusal turns an unwanted response into an error, with the peer's hello if it gave one.
+func refusal(response *http.Response) (Hello, error) {
+	var body frame
+	if readMessage(response.Body, &body) != nil || body.Ended == nil || body.Ended.Reason == "" {
+		return Hello{}, foreignStatus(response.StatusCode)
+	}
+	if body.Hello == nil {
+		return Hello{}, body.Ended.err()
+	}
+	return *body.Hello, body.Ended.err()
+}
+
+// foreignStatus explains a response that a responder did not write.
+func foreignStatus(status int) error {
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return probe.Errorf(probe.Unauthorized, "HTTP status %d", status)
+	case http.StatusTooManyRequests:
+		return probe.Errorf(probe.RateLimited, "HTTP status %d", status)
+	case http.StatusBadRequest:
+		return probe.Errorf(probe.Protocol, "HTTP status %d: does the peer expect TLS?", status)
+	default:
+		return probe.Errorf(probe.Protocol, "HTTP status %d: is this the peer's --probe.listen-address?", status)
+	}
+}

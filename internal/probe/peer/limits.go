@@ -1,0 +1,102 @@
+package peer
+
+import (
+	"crypto/tls"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+)
+
+const (
+	// maxWaiting is how many connections may be open that are not sessions.
+	maxWaiting  = 128
+	maxSessions = 64
+
+	// Requests a second, each with a burst of twice as many.
+	peerRate            = 200
+	unauthenticatedRate = 20
+
+	dutyShare = 0.25
+	dutyBurst = 10 * time.Second
+)
+
+// limits is what a responder will do at most, whatever callers ask.
+type limits struct {
+	peers, unauthenticated *rate.Limiter
+	warnings               rate.Sometimes
+	sessions               *semaphore.Weighted
+	// duty is kept by kind, so that neither can starve the other.
+	duty map[probe.Kind]*dutyCycle
+	// orders limits the time of the probes that this node makes for a command.
+	orders dutyCycle
+}
+
+func newLimits() *limits {
+	return &limits{
+		peers:           rate.NewLimiter(peerRate, 2*peerRate),
+		unauthenticated: rate.NewLimiter(unauthenticatedRate, 2*unauthenticatedRate),
+		warnings:        rate.Sometimes{Interval: time.Minute},
+		sessions:        semaphore.NewWeighted(maxSessions),
+		duty:            map[probe.Kind]*dutyCycle{probe.Bandwidth: {}, probe.Latency: {}},
+	}
+}
+
+// dutyCycle keeps sessions to dutyShare of the time, after a first dutyBurst. A session is charged for
+// its time when it ends, and later sessions are refused until that time has been earned.
+type dutyCycle struct {
+	mutex sync.Mutex
+	// paidUp is when the time used so far will have been earned.
+	paidUp time.Time
+}
+
+func (d *dutyCycle) available() bool {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return time.Until(d.paidUp) < earning(dutyBurst)
+}
+
+func (d *dutyCycle) charge(used time.Duration) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if start := time.Now().Add(-used); d.paidUp.Before(start) {
+		d.paidUp = start
+	}
+	d.paidUp = d.paidUp.Add(earning(used))
+}
+
+// earning is how much time must pass to earn this much session time.
+func earning(sessions time.Duration) time.Duration {
+	return time.Duration(float64(sessions) / dutyShare)
+}
+
+// lobby holds the connections that are not sessions. When it is full, the oldest is closed. A real peer
+// needs only milliseconds, so idle connections cannot keep it out.
+type lobby struct {
+	mutex   sync.Mutex
+	waiting []net.Conn
+}
+
+func (l *lobby) track(conn net.Conn, state http.ConnState) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn() // closing this one never blocks
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	switch state {
+	case http.StateNew:
+		if len(l.waiting) == maxWaiting {
+			l.waiting[0].Close()
+			l.waiting = slices.Delete(l.waiting, 0, 1)
+		}
+		l.waiting = append(l.waiting, conn)
+	case http.StateHijacked, http.StateClosed:
+		l.waiting = slices.DeleteFunc(l.waiting, func(other net.Conn) bool { return other == conn })
+	}
+}

@@ -1,0 +1,195 @@
+package rack
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
+)
+
+// Under load a port is compared with similar ports and never with its limit, because
+// adapters that share a PCIe switch get less when all of them are busy.
+const (
+	// A port is named after badPeriods bad periods in a row, with sound partners on its own switch.
+	badPeriods = 3
+	// badCrossingPeriods takes the place of badPeriods where pairs may share links between switches. These periods
+	// must also be the last ones, because a row of slow periods can come by chance there.
+	badCrossingPeriods = 12
+)
+
+// loadClass is the same for paths that should be equally fast under load.
+type loadClass struct {
+	speedClass
+	within bool
+}
+
+// loadJudge grades the periods of a burn-in.
+type loadJudge struct {
+	*judge
+	usual map[loadClass]float64
+}
+
+func newLoadJudge(j *judge) *loadJudge {
+	l := &loadJudge{j, map[loadClass]float64{}}
+	l.findUsual()
+	return l
+}
+
+// nameBadPortsUnderLoad judges the ports that have passed so far, and works out every port's final bandwidth.
+func (l *loadJudge) nameBadPortsUnderLoad() {
+	for port := range l.Ports {
+		load, verdict := &l.BurnIn.Ports[port], &l.verdict.Ports[port]
+		if verdict.Status == PortOK && !load.Down {
+			l.nameIfBad(port)
+		}
+		for _, period := range lastFew(l.periods(port, len(l.periods(port, true)) > 0)) {
+			verdict.Sustained = max(verdict.Sustained, load.Periods[period].Bandwidth())
+		}
+	}
+}
+
+// nameUnexplainedTrouble names the stalls and slow periods in which neither port has a fault of its own.
+func (l *loadJudge) nameUnexplainedTrouble() {
+	named := make([]bool, len(l.Ports))
+	for port, p := range l.Ports {
+		named[port] = l.verdict.Ports[port].Status != PortOK || l.BurnIn.Hosts[p.Host].Reason != ""
+	}
+	stalled := func(port int, period LoadPeriod) bool {
+		return period.Stalls > 0 && !named[port] && !named[period.Partner]
+	}
+	l.nameGroups(PortStalled, "had moments in which no data got through", func(port int) bool {
+		return slices.ContainsFunc(l.BurnIn.Ports[port].Periods, func(period LoadPeriod) bool { return stalled(port, period) })
+	})
+	l.nameGroups(PortSlow, "ended much slower than the rail was at first, or than it is on other switches", func(port int) bool {
+		last := lastFew(l.periods(port, true))
+		return !named[port] && len(last) == badPeriods && !slices.ContainsFunc(last, func(period int) bool {
+			return !l.slow(port, period) || named[l.BurnIn.Ports[port].Periods[period].Partner]
+		})
+	})
+}
+
+func lastFew(periods []int) []int { return periods[max(0, len(periods)-badPeriods):] }
+
+func (l *loadJudge) classOf(port, partner int) loadClass {
+	return loadClass{speedClass{l.railOf(port), l.pathCeiling([2]int{port, partner})}, l.relation(port, partner) == link.SameSwitch}
+}
+
+// findUsual works out the median bandwidth of each class. It uses the first third of the run if
+// that was faster, so that a rail that slows down as a whole is noticed.
+func (l *loadJudge) findUsual() {
+	early, all := map[loadClass][]float64{}, map[loadClass][]float64{}
+	for port := range l.Ports {
+		periods := l.BurnIn.Ports[port].Periods
+		for i, period := range periods {
+			if period.Slices == 0 || period.Partner < port {
+				continue
+			}
+			class := l.classOf(port, period.Partner)
+			if all[class] = append(all[class], period.Bandwidth()); 3*i < len(periods) {
+				early[class] = append(early[class], period.Bandwidth())
+			}
+		}
+	}
+	for class := range all {
+		l.usual[class] = max(stats.Median(early[class]), stats.Median(all[class]))
+	}
+}
+
+// periods lists the periods in which a port was loaded with a partner on its own
+// switch or, if within is false, with any other partner.
+func (l *loadJudge) periods(port int, within bool) (indexes []int) {
+	for i, period := range l.BurnIn.Ports[port].Periods {
+		if period.Slices+period.Stalls > 0 && l.classOf(port, period.Partner).within == within {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (l *loadJudge) slow(port, index int) bool {
+	period := &l.BurnIn.Ports[port].Periods[index]
+	return period.Slices > 0 && period.Bandwidth() < l.outlierShare()*l.usual[l.classOf(port, period.Partner)]
+}
+
+func (l *loadJudge) bad(port, index int) bool {
+	return l.slow(port, index) || l.BurnIn.Ports[port].Periods[index].Stalls > 0
+}
+
+// soundAround reports whether a port did well in the period just before or just after the one with this index.
+func (l *loadJudge) soundAround(port, index int, within bool) bool {
+	periods := l.periods(port, within)
+	at, _ := slices.BinarySearch(periods, index)
+	return at > 0 && !l.bad(port, periods[at-1]) || at+1 < len(periods) && !l.bad(port, periods[at+1])
+}
+
+// badRun returns a port's longest row of bad periods or, if within is false, its last row. A
+// period whose partner may be at fault neither counts nor breaks the row.
+func (l *loadJudge) badRun(port int, within bool) (longest []int) {
+	var run []int
+	for _, index := range l.periods(port, within) {
+		if !l.bad(port, index) {
+			run = nil
+		} else if l.soundAround(l.BurnIn.Ports[port].Periods[index].Partner, index, within) {
+			run = append(run, index)
+		}
+		if len(run) > len(longest) || !within {
+			longest = run
+		}
+	}
+	return longest
+}
+
+func (l *loadJudge) nameIfBad(port int) {
+	within := len(l.periods(port, true)) > 0
+	run, periods := l.badRun(port, within), l.BurnIn.Ports[port].Periods
+	if len(run) < badPeriods || !within && len(run) < badCrossingPeriods {
+		return
+	}
+	var partners []int
+	var bandwidths []float64
+	stalls := 0
+	for _, index := range run {
+		if partner := periods[index].Partner; !slices.Contains(partners, partner) {
+			partners = append(partners, partner)
+		}
+		if stalls += int(periods[index].Stalls); l.slow(port, index) {
+			bandwidths = append(bandwidths, periods[index].Bandwidth())
+		}
+	}
+	began := "From the start of the load"
+	if run[0] > 0 {
+		began = "After " + unit.Span(l.BurnIn.Ends[run[0]-1].Seconds()) + " of load"
+	}
+	tested := fmt.Sprintf(" Its partners were %s, which did well with others.", l.listHosts(partners))
+	switch last := periods[run[len(run)-1]]; {
+	case len(partners) < 2: // The fault may be the one partner's.
+	case last.Slices == 0:
+		l.namePort(port, PortUnreachable, began+" it stopped passing data."+tested, "Run `ib_exporter check` on the host, and read its kernel log.")
+	case len(bandwidths) < badPeriods:
+		l.namePort(port, PortStalled, fmt.Sprintf("%s it passed no data %s.%s", began, text.Counted(stalls, "time"), tested), slowPortAdvice)
+	default:
+		l.namePort(port, PortSlow, fmt.Sprintf("%s it ran at %s, where similar ports ran at %s.%s",
+			began, unit.BitRate(stats.Median(bandwidths)), unit.BitRate(l.usual[l.classOf(port, last.Partner)]), tested),
+			"Look at its temperature and its errors in this report. An adapter that is too hot slows down.")
+	}
+}
+
+func (l *loadJudge) nameGroups(status PortStatus, what string, holds func(port int) bool) {
+	for _, ports := range groupBy(l.portsWhere(holds), l.switchOf) {
+		finding := Finding{
+			Status: status, Culprit: CulpritPath, Subject: l.listHosts(ports) + " on rail " + l.railOf(ports[0]), Ports: ports,
+			Message: fmt.Sprintf("Under load, %s %s. No single port explains it.", text.Counted(len(ports), "port"), what),
+			Advice:  "Look at the temperatures and errors in this report, and at the switch's own log. Then run the burn-in again, for longer.",
+		}
+		if name := l.SwitchName(ports[0]); name != "" && len(ports) >= fewestForCommonCause {
+			finding.Culprit, finding.Subject = CulpritSwitch, name+" on rail "+l.railOf(ports[0])
+		}
+		for _, port := range ports {
+			l.mark(port, status)
+		}
+		l.add(finding)
+	}
+}

@@ -1,0 +1,115 @@
+package rack
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
+)
+
+const (
+	// A switch or a rail is named in place of its ports once fewestForCommonCause of them are bad together.
+	fewestForCommonCause = 3
+	// mostNamed is how many names a sentence lists.
+	mostNamed = 4
+
+	slowPortAdvice = "Run `ib_exporter check` on the host, which compares the link and its PCIe slot with what they should be. " +
+		"If that finds nothing, reseat the cable, then swap it, and then try another switch port."
+	deadPortAdvice = "The link is up, so look at the addressing first: the partition, the VLAN, the IP address and the route. Then try another switch port."
+	downAdvice     = "Reseat both ends of the cable, and check that the switch port is enabled. On InfiniBand, check that a subnet manager runs."
+)
+
+// groupBy groups ports by a key, in the order in which the keys first occur.
+func groupBy[K comparable](ports []int, keyOf func(int) K) (groups [][]int) {
+	for _, group := range stats.GroupBy(ports, keyOf) {
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+func (r *Rack) portsWhere(holds func(port int) bool) (ports []int) {
+	for port := range r.Ports {
+		if holds(port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func (r *Rack) railOf(port int) string { return r.Ports[port].Rail }
+
+func (r *Rack) listHosts(ports []int) string {
+	names := make([]string, len(ports))
+	for i, port := range ports {
+		names[i] = r.hostName(port)
+	}
+	return text.List(names, mostNamed)
+}
+
+func (r *Rack) onSwitch(port int) string {
+	if name := r.SwitchName(port); name != "" {
+		return " It is on the switch " + name + "."
+	}
+	return ""
+}
+
+func (j *judge) namePort(port int, status PortStatus, message, advice string) {
+	j.mark(port, status)
+	j.add(Finding{status, CulpritPort, j.PortName(port), []int{port}, message + j.onSwitch(port), advice})
+}
+
+func (j *judge) nameDownPorts() {
+	for port, p := range j.Ports {
+		if p.Down && !p.Off && (!p.Spare || j.common(p.Rail)) {
+			j.namePort(port, PortDown, "The port is not active.", downAdvice)
+		}
+	}
+}
+
+// symptom describes the best of a port's bad tests, as a clause that starts with its verb.
+func (j *judge) symptom(port int, pairs []*testedPair) (PortStatus, string) {
+	var best *PairTest
+	for _, pair := range pairs {
+		if test := pair.latest; test.Reason == "" && (best == nil || test.figuresOf(port).Bandwidth() > best.figuresOf(port).Bandwidth()) {
+			best = test
+		}
+	}
+	if best == nil {
+		return PortUnreachable, "passes no data"
+	}
+	figures, limits := best.figuresOf(port), j.limits(best, port)
+	var clauses []string
+	if probe.Below(figures.Bandwidth(), limits.MinBandwidth) {
+		clauses = append(clauses, fmt.Sprintf("sends %s and receives %s, where at least %s is expected",
+			unit.BitRate(figures.Send), unit.BitRate(figures.Receive), unit.BitRate(limits.MinBandwidth)))
+	}
+	limits.MinBandwidth = 0
+	if latency := limits.Shortfall(figures.result()); latency != "" {
+		clauses = append(clauses, "has "+latency)
+	}
+	return PortSlow, strings.Join(clauses, ", and ")
+}
+
+// nameLowCeilings names the ports whose link or PCIe slot is slower than most on their
+// rail. Such a port passes its tests, because its limit is lower too.
+func (j *judge) nameLowCeilings() {
+	rated := j.portsWhere(func(port int) bool { return j.Ports[port].Ceiling > 0 })
+	for _, onRail := range groupBy(rated, j.railOf) {
+		for _, alike := range groupBy(onRail, func(port int) float64 { return j.Ports[port].Ceiling }) {
+			if 2*len(alike) <= len(onRail) {
+				continue
+			}
+			usual := j.Ports[alike[0]].Ceiling
+			for _, port := range onRail {
+				if p := &j.Ports[port]; p.Ceiling < partnerShare*usual && !p.RateDeclared && p.Limits.MinBandwidth == 0 {
+					j.namePort(port, PortSlow,
+						fmt.Sprintf("Its link or its PCIe slot allows only %s, where most ports of the rail have %s.", unit.BitRate(p.Ceiling), unit.BitRate(usual)),
+						"Run `ib_exporter check` on the host to see which. If the port is meant to be slower, declare its `rate_gbps` in the config.")
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// burnInLinger is how long an exporter still reports a burn-in after its load has ended.
+const burnInLinger = 4 * time.Second
+
+// member is the exporter at one entry of --hosts.
+type member struct {
+	peer.Inventory
+	address     string
+	answersOnly bool
+	err         error
+	// aliases are the entries that peer lists may have for this member. book is its own peer list, or nil if it has none.
+	aliases []string
+	book    addressBook
+	// ports are indexes into the rack's Ports.
+	ports []int
+}
+
+// findMembers asks every entry for its inventory, and fills in the rack's hosts and ports.
+func (r *run) findMembers(ctx context.Context) {
+	r.members = make([]member, len(r.Entries))
+	var asked atomic.Int64
+	each(len(r.Entries), func(i int) {
+		m := r.ask(ctx, r.Entries[i])
+		if m.InBurnIn && sleep(ctx, burnInLinger) {
+			m = r.ask(ctx, r.Entries[i])
+		}
+		r.members[i] = m
+		r.Progress(fmt.Sprintf("Asked %d of %d hosts", asked.Add(1), len(r.Entries)))
+	})
+	seen := map[string]bool{}
+	r.members = slices.DeleteFunc(r.members, func(m member) bool { // A host may be listed under two names.
+		repeated := seen[m.Instance] && m.Instance != ""
+		seen[m.Instance] = true
+		return repeated
+	})
+	slices.SortStableFunc(r.members, func(a, b member) int { return text.Compare(cmp.Or(a.Node, a.address), cmp.Or(b.Node, b.address)) })
+	r.fillRack()
+	r.readAddressBooks(ctx)
+}
+
+func (r *run) ask(ctx context.Context, address string) member {
+	m := member{address: address}
+	m.Inventory, m.err = r.inventory(ctx, address, peer.Question{})
+	if errors.Is(m.err, peer.ErrTakesNoOrders) {
+		var hello peer.Hello
+		hello, m.err = r.Exporters.Hello(ctx, address, peer.Hello{})
+		m.Inventory, m.answersOnly = inventoryOf(hello), m.err == nil
+	}
+	if m.err == nil && m.Instance == "" {
+		m.Inventory, m.err = peer.Inventory{}, probe.Errorf(probe.Protocol, "the service at this address is not an exporter's peer API")
+	}
+	return m
+}
+
+// inventory asks an exporter for its inventory, and tries again while that exporter is at its rate limit.
+func (r *run) inventory(ctx context.Context, address string, question peer.Question) (peer.Inventory, error) {
+	const tries = 5
+	for try := 1; ; try++ {
+		inventory, err := r.Exporters.Inventory(ctx, address, question)
+		if probe.ReasonOf(err) != probe.RateLimited || try == tries || !sleep(ctx, time.Second) {
+			return inventory, err
+		}
+	}
+}
+
+// inventoryOf builds an inventory from the greeting of an exporter that is too old to take
+// orders. The ports' ceilings are filled in later, from the probes.
+func inventoryOf(hello peer.Hello) peer.Inventory {
+	inventory := peer.Inventory{Node: hello.Node, Instance: hello.Instance, Entry: hello.Entry, Transport: probe.RDMA}
+	for _, offer := range hello.Ports[:min(len(hello.Ports), probe.MaxInventoryPorts)] {
+		port := probe.InventoryPort{ID: offer.ID, Rail: offer.Rail, Switch: offer.Switch, LatencyOnly: offer.Declines == probe.Disabled}
+		if forJob(offer.Declines) {
+			port.Declines = offer.Declines
+		}
+		if inventory.Ports = append(inventory.Ports, port); offer.Rail == string(probe.TCP) {
+			inventory.Transport = probe.TCP
+		}
+	}
+	return inventory
+}
+
+func forJob(reason probe.Reason) bool { return reason == probe.Busy || reason == probe.Inhibited }
+
+func (r *run) fillRack() {
+	names, transports := map[string]int{}, map[probe.Transport]int{}
+	for _, m := range r.members {
+		names[m.Node]++
+		transports[m.Transport]++
+	}
+	if r.rack.Transport = probe.RDMA; transports[probe.TCP] > transports[probe.RDMA] {
+		r.rack.Transport = probe.TCP
+	}
+	for i := range r.members {
+		m := &r.members[i]
+		host := rack.Host{Entry: m.address, Name: m.Node, AnswersOnly: m.answersOnly}
+		if m.Instance != "" && (names[m.Node] > 1 || m.Node == "") {
+			host.Name = text.Join(" at ", m.Node, m.address)
+		}
+		switch {
+		case m.err != nil:
+		case m.Transport != r.rack.Transport:
+			m.err = probe.Errorf(probe.NoRail, "it probes over %s, and most hosts over %s", strings.ToUpper(string(m.Transport)), strings.ToUpper(string(r.rack.Transport)))
+		case m.InBurnIn:
+			m.err = probe.Errorf(probe.Busy, "another command's burn-in is loading it")
+		}
+		if m.err != nil {
+			host.Reason, host.Error, m.Ports = probe.ReasonOf(m.err), m.err.Error(), nil
+		}
+		r.rack.Hosts = append(r.rack.Hosts, host)
+		for _, port := range m.Ports {
+			m.ports, r.rack.Ports = append(m.ports, len(r.rack.Ports)), append(r.rack.Ports, rack.Port{Host: i, InventoryPort: port})
+		}
+	}
+}
+
+// find returns an inventory's entry for one of the rack's ports, or nil. Over TCP
+// a host has one entry, whose port changes with the route.
+func (r *run) find(inventory *peer.Inventory, port int) *probe.InventoryPort {
+	for i := range inventory.Ports {
+		if listed := &inventory.Ports[i]; listed.ID == r.rack.Ports[port].ID || r.rack.Transport == probe.TCP {
+			return listed
+		}
+	}
+	return nil
+}
+
+// askAbsentAgain asks the hosts that have dropped out or had a job, and reports whether any port is available again.
+func (r *run) askAbsentAgain(ctx context.Context) bool {
+	var back atomic.Bool
+	each(len(r.members), func(i int) {
+		m, host := &r.members[i], &r.rack.Hosts[i]
+		if !slices.ContainsFunc(m.ports, func(port int) bool { return host.Reason != "" || forJob(r.rack.Ports[port].Declines) }) {
+			return
+		}
+		again := r.ask(ctx, m.address)
+		if again.err != nil || again.Node != m.Node {
+			return
+		}
+		for _, port := range m.ports {
+			now, p := r.find(&again.Inventory, port), &r.rack.Ports[port]
+			if now != nil && now.Declines == "" && (host.Reason != "" || forJob(p.Declines)) {
+				p.Declines, p.Obstacle = "", ""
+				back.Store(true)
+			}
+		}
+		m.Instance, host.Reason, host.Error = again.Instance, "", ""
+	})
+	return back.Load()
+}

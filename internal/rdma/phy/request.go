@@ -1,0 +1,134 @@
+package phy
+
+import (
+	"iter"
+)
+
+// This file is the only place that builds a register request. Reading can do
+// harm: one bit of PPCNT clears the counters even in a Get, and some pages clear
+// flags. So a Request can be only one of those listed here, and differ in its port alone.
+
+// Question is one of the few register reads that may be sent.
+type Question uint8
+
+// The questions, in the order in which a Round asks them.
+const (
+	askOperation Question = iota
+	askLastDown
+	askAdvice
+	askModuleMicrowatts
+	askModuleDBm
+	askLanes
+	askErrors
+	askRetransmission
+	askBins
+	askHistogram
+	// askPortNumber is for switches, outside rounds.
+	askPortNumber
+	questionCount
+)
+
+// QueriesPerPort is the most that one Round asks.
+const QueriesPerPort = int(askPortNumber)
+
+// The registers.
+const (
+	pmlp  = 0x5002
+	ppcnt = 0x5008
+	plib  = 0x500a
+	pddr  = 0x5031
+	pphcr = 0x503e
+)
+
+// Index is the start of a register, which says what is wanted. All that follows it is sent as zeros.
+type Index [8]byte
+
+// Where an Index has its fields.
+const (
+	portByte, numberingByte = 1, 2
+	groupByte, pageByte     = 3, 7
+	unitByte                = 4
+
+	byInfiniBandNumber = 0x40
+	inMicrowatts       = 0x20
+)
+
+var questions = [questionCount]struct {
+	register uint16
+	size     int
+	index    Index
+}{
+	askOperation:        {pddr, 256, Index{pageByte: 0}},
+	askLastDown:         {pddr, 256, Index{pageByte: 6}},
+	askAdvice:           {pddr, 256, Index{pageByte: 1}},
+	askModuleMicrowatts: {pddr, 256, Index{pageByte: 3, unitByte: inMicrowatts}},
+	askModuleDBm:        {pddr, 256, Index{pageByte: 3}},
+	askLanes:            {pmlp, 64, Index{}},
+	askErrors:           {ppcnt, 256, Index{groupByte: 0x16}},
+	askRetransmission:   {ppcnt, 256, Index{groupByte: 0x22}},
+	askBins:             {pphcr, 92, Index{}},
+	askHistogram:        {ppcnt, 256, Index{groupByte: 0x23}},
+	askPortNumber:       {plib, 16, Index{}},
+}
+
+// Port is a port as a device's registers number it.
+type Port struct {
+	Number uint8
+	// InfiniBand is true when Number is the one that the subnet knows, rather than the chip's own.
+	InfiniBand bool
+}
+
+// AdapterPort is the port of any function of an adapter.
+func AdapterPort() Port { return Port{Number: 1} }
+
+// Request reads one register of one port.
+type Request struct {
+	question Question
+	port     Port
+}
+
+// PortNumberRequest asks a switch which InfiniBand port one of its chip's ports is.
+func PortNumberRequest(local uint8) Request { return Request{askPortNumber, Port{Number: local}} }
+
+// Requests yields every Request that can exist, for tests to inspect.
+func Requests() iter.Seq[Request] {
+	return func(yield func(Request) bool) {
+		for i := range int(questionCount) << 9 {
+			if !yield(Request{Question(i >> 9), Port{Number: uint8(i), InfiniBand: i&(1<<8) != 0}}) {
+				return
+			}
+		}
+	}
+}
+
+// Register is the register's id.
+func (r Request) Register() uint16 { return questions[r.question].register }
+
+// Size is the register's length in bytes.
+func (r Request) Size() int { return questions[r.question].size }
+
+// Index returns the start of the register as it is sent. The rest is zeros.
+func (r Request) Index() Index {
+	index := questions[r.question].index
+	if index[portByte] = r.port.Number; r.port.InfiniBand && r.Register() != pmlp && r.Register() != plib {
+		index[numberingByte] = byInfiniBandNumber
+	}
+	return index
+}
+
+// answeredBy holds when a reply repeats the port and the group or page that were asked for.
+func (r Request) answeredBy(reply []byte) bool {
+	const groupMask = 0x3f
+	index := r.Index()
+	return len(reply) >= len(index) && (r.port.InfiniBand || reply[portByte] == index[portByte]) &&
+		(r.Register() != ppcnt || reply[groupByte]&groupMask == index[groupByte]) &&
+		(r.Register() != pddr || reply[pageByte] == index[pageByte])
+}
+
+// PortNumber decodes the reply to a PortNumberRequest. It is 0 for a chip's port that is not in use.
+func (r Request) PortNumber(reply []byte) int {
+	if !r.answeredBy(reply) {
+		return 0
+	}
+	return int(fields(reply).u16(2) & 0x3ff)
+}

@@ -1,0 +1,150 @@
+package sample
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// BusyShare is the share of its link's rate from which a port counts as busy.
+const BusyShare = 0.001
+
+// activity is what one port did during a sample.
+type activity struct {
+	*Port
+	rail                 *railCase
+	host                 int
+	seconds, waitSeconds float64
+	// rises holds by how much each total rose. It lacks a total that was not counted both times, was
+	// reset, or was stuck throughout.
+	rises map[string]float64
+	// traffic is the bytes a second in its busier direction, without the probes' own.
+	traffic host.Reading[float64]
+	// mostlyProbes is true when the exporter's own probes may have caused the port's waits and pauses.
+	mostlyProbes bool
+}
+
+func (a *activity) busy() bool {
+	return a.traffic.Value > 0 && a.traffic.Value >= BusyShare*a.Rate.BytesPerSecond()
+}
+
+func (a *activity) counted(name string) bool {
+	_, counted := a.rises[name]
+	return counted
+}
+
+func (j *judge) doubt(at int, port host.PortID, text string) {
+	j.Doubts = append(j.Doubts, Remark{at, port, text})
+}
+
+func (j *judge) gap(a *activity, text string) {
+	j.Gaps = append(j.Gaps, Remark{a.host, a.ID, text})
+}
+
+func (j *judge) measureHost(at int, h *Host) {
+	if h.ErrorsOnly {
+		j.doubt(at, host.PortID{}, "Its exporter tells only errors and retries, so an unused rail, waits and pauses cannot be seen. Upgrade it.")
+	} else if h.Restarted {
+		j.Gaps = append(j.Gaps, Remark{Host: at, Text: "Its exporter restarted during the sample, so waits were not judged."})
+	}
+	for i := range h.Ports {
+		switch port := &h.Ports[i]; {
+		case port.Before != nil && port.After != nil:
+			a := j.measurePort(at, h, port)
+			if j.ports = append(j.ports, a); a.busy() {
+				j.busy++
+			}
+		case !port.Troubled:
+			j.doubt(at, port.ID, "It could not be read both times.")
+		}
+	}
+}
+
+func (j *judge) measurePort(at int, h *Host, port *Port) *activity {
+	a := &activity{Port: port, host: at, seconds: h.Seconds, rises: map[string]float64{}}
+	if elapsed := port.After.At.Sub(port.Before.At).Seconds(); elapsed > 0 && !h.Restarted {
+		a.seconds, a.waitSeconds = elapsed, port.After.WaitAt.Sub(port.Before.WaitAt).Seconds()
+	}
+	regrouped, reset := !h.ErrorsOnly && port.Before.Functions != port.After.Functions, false
+	var stuck []string
+	for _, after := range port.After.Counters {
+		switch before := host.Find(port.Before.Counters, after.Name); {
+		case !before.OK, h.Restarted && (after.Name == waitTicks || after.Name == probePackets): // The exporter may keep these two counts itself, so a restart resets them.
+		case after.Value < before.Value:
+			reset = reset || after.Name != probePackets
+		case after.Saturated && after.Value == before.Value:
+			stuck = append(stuck, after.Name)
+		default:
+			a.rises[after.Name] = float64(after.Value - before.Value)
+		}
+	}
+	switch {
+	case regrouped:
+		j.doubt(at, port.ID, "A virtual function on its cable came or went during the sample. Sample again.")
+	case reset:
+		j.doubt(at, port.ID, "Its counters were reset during the sample, as by a reboot or `perfquery -R`. Sample again.")
+	default:
+		j.noteStuck(a, stuck)
+		if !h.ErrorsOnly {
+			j.measureTraffic(a)
+			j.noteUncounted(a, stuck, h.Restarted)
+		}
+		return a
+	}
+	maps.DeleteFunc(a.rises, func(name string, _ float64) bool { return name != linkLosses }) // Losses of the link still count, because one may have caused the reset.
+	return a
+}
+
+func (j *judge) noteStuck(a *activity, stuck []string) {
+	for _, name := range stuck {
+		if name == waitTicks {
+			j.gap(a, "Its count of waits is stuck at its maximum, so they cannot be seen. With `--collector.neighbor` the exporter reads a wider one.")
+		} else if slices.Contains(errorTotals(), name) {
+			j.doubt(a.host, a.ID, "Its count of "+totalWords(name)+" is stuck at its maximum. Reset it with `perfquery -R`, and sample again.")
+		}
+	}
+}
+
+func (j *judge) measureTraffic(a *activity) {
+	full := func(name string) bool { return a.After.find(name) != nil && a.After.find(name).Saturated }
+	switch {
+	case !a.Active && a.rises[bytesSent]+a.rises[bytesReceived] == 0:
+		a.traffic = host.Read(0.0)
+	case full(bytesSent) || full(bytesReceived):
+		j.doubt(a.host, a.ID, "Its count of bytes is stuck at its maximum, so its traffic cannot be seen.")
+	case !a.counted(bytesSent) || !a.counted(bytesReceived):
+		j.doubt(a.host, a.ID, "It shows no count of bytes, so its traffic cannot be seen.")
+	case a.Before.Probing || a.After.Probing:
+		a.mostlyProbes = true
+		j.gap(a, "A bandwidth probe was under way, so its traffic was not judged.")
+	default:
+		share := 1.0
+		if packets := a.rises[packetsSent] + a.rises[packetsReceived]; packets > 0 {
+			share = max(0, 1-a.rises[probePackets]/packets)
+		}
+		a.traffic, a.mostlyProbes = host.Read(share*max(a.rises[bytesSent], a.rises[bytesReceived])/a.seconds), share < 0.5
+	}
+}
+
+// noteUncounted notes the counters that a busy port lacks, so that the absence of a finding is not taken for health.
+func (j *judge) noteUncounted(a *activity, stuck []string, restarted bool) {
+	if !a.busy() {
+		return
+	}
+	if !a.counted(retriesMade) {
+		j.gap(a, "It shows no count of retries.")
+	}
+	switch {
+	case a.Layer != link.InfiniBand:
+		if !a.counted(timePaused) && !a.counted(pauseFrames) {
+			j.gap(a, "It shows no count of pauses.")
+		}
+	case restarted || slices.Contains(stuck, waitTicks):
+	case !a.counted(waitTicks):
+		j.gap(a, "It shows no count of waits.")
+	case a.waitSeconds <= 0:
+		j.gap(a, "Its waits are counted every 10 s, so the sample was too short to see them.")
+	}
+}

@@ -1,0 +1,49 @@
+package physical
+
+import (
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/fabric/sweep"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+)
+
+// target is one end of a cable with the state of its link. A reading is valid only while that state stays the same.
+type target struct {
+	end
+	layer link.Layer
+	// function is its PCI address.
+	function, netdev string
+	// registers is true on an NVIDIA adapter, where each PCI function's registers describe one port.
+	registers  bool
+	up, active bool
+	rate       link.Rate
+	losses     uint64
+}
+
+// ownsCable is false for a port that shares another port's physical layer, or has none.
+func ownsCable(h *host.Host, device *host.Device, port *host.Port) bool {
+	return !device.VirtualFunction && !sweep.IsPlane(h, device, port) && (port.Layer == link.InfiniBand || port.Netdev.Name != "" || len(device.Ports) == 1)
+}
+
+func targetsOf(h *host.Host) (targets []target) {
+	for device, port := range h.Ports() {
+		if !device.Responsive || !ownsCable(h, device, port) {
+			continue
+		}
+		t := target{
+			end: end{port: port.ID}, layer: port.Layer, function: device.PCIAddress, netdev: port.Netdev.Name,
+			registers: strings.HasPrefix(device.Driver, "mlx5") && port.ID.Number == 1,
+			up:        port.Up(), active: port.Active(), rate: port.Rate,
+			losses: host.Find(port.Counters, "link_downed").Value + port.Netdev.CarrierLosses.Value,
+		}
+		if len(port.Netdev.Members) == 0 {
+			targets = append(targets, t)
+		}
+		for _, member := range port.Netdev.Members {
+			t.member, t.netdev, t.function, t.up = member.Name, member.Name, member.PCIAddress, member.Up
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}

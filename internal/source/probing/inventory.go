@@ -1,0 +1,35 @@
+package probing
+
+import (
+	"context"
+
+	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+)
+
+// answeringNode adds the machine's readings, which the mesh does not have, to a node's inventory.
+type answeringNode struct {
+	*mesh.Node
+	machine *machine.Machine
+}
+
+var _ peer.OrderTaker = answeringNode{}
+
+// Inventory implements peer.OrderTaker.
+func (n answeringNode) Inventory(ctx context.Context, question peer.Question) peer.Inventory {
+	status, fresh := n.machine.Latest(), false
+	if question.Readings {
+		if read, err := n.machine.Refresh(ctx); err == nil { // Otherwise the ports go without.
+			status, fresh = read, true
+		}
+	}
+	inventory := n.Node.Inventory(ctx, question)
+	inventory.Ports = status.Verdict.CompleteInventory(inventory.Ports, inventory.Transport == probe.RDMA)
+	if fresh {
+		node.AddReadings(inventory.Ports, &status.Verdict, &status.Gathered.Gathered)
+	}
+	return inventory
+}

@@ -1,0 +1,84 @@
+package topology
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/test/harness/property"
+)
+
+var ownPort = host.PortID{Device: "mlx5_0", Number: 1}
+
+func parseText(file, node string) (node.Topology, error) {
+	return parse(bufio.NewReader(strings.NewReader(file)), node, map[link.EndID]host.PortID{{GUID: 0xa1, Port: 1}: ownPort})
+}
+
+func TestSlurmFilesAsPeopleWriteThem(t *testing.T) {
+	for file, want := range map[string]string{
+		"SwitchName=s0 Nodes=gpu[01-04]\nSwitchName=s1 Nodes=gpu[05-08] LinkSpeed=400\nSwitchName=top Switches=s[0-1]": "s1",
+		"\ufeff# racks\r\n\r\n  switchname=Leaf-2\tNODES=GPU07 # ours\r\n":                                             "Leaf-2",
+		"Nodes = \"gpu01, gpu07\" SwitchName = s1":                                                                     "s1",
+		"SwitchName=s1 \\\n  Nodes=gpu01,\\\n  gpu07\\":                                                                "s1",
+		"SwitchName=rail0 Nodes=gpu07\nSwitchName=rail1 Nodes=gpu07":                                                   "rail0",
+		"BlockName=b1 Nodes=gpu07.example.org\nBlockSizes=4,8":                                                         "b1",
+		"SwitchName=s0 Nodes=gpu[070-079],gpu7":                                                                        "",
+	} {
+		for _, node := range []string{"gpu07", "GPU07.example.org"} {
+			if got, err := parseText(file, node); err != nil || got.Group != want {
+				t.Errorf("%s in %q: got %q, %v", node, file, got.Group, err)
+			}
+		}
+	}
+}
+
+func TestBadFilesSayWhy(t *testing.T) {
+	for file, want := range map[string]string{
+		"SwitchName=s0 Nodes=a\nSwitchName=s1 Nodes=gpu[1-": "line 2: host",
+		"SwitchName=s0 Nodes=a\n\nNodes=b":                  "line 3: Nodes without a SwitchName",
+		"Include other.conf":                                `line 1: want Key=value, not "Include"`,
+		"SwitchName=s0 Nodes=gpu[1-999999]":                 "limit",
+		"# nothing yet":                                     "no line like",
+		"\xff\xfeS\x00w\x00":                                "not UTF-8",
+		" \n":                                               "empty",
+		`{"hosts": []}`:                                     "fabric links",
+		`{"links": [{"ends": [{"guid": "7"}]}]}`:            "not a GUID",
+		`{"links": []`:                                      "cut short",
+	} {
+		if _, err := parseText(file, "gpu07"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", file, err, want)
+		}
+	}
+}
+
+func TestASweepGivesEachPortItsSwitch(t *testing.T) {
+	got, err := parseText(`{"status": "ok", "links": [
+		{"ends": [{"guid": "0x0000000000000077", "port": 3, "name": "leaf-03"}, {"guid": "0x00000000000000a1", "port": 1}]},
+		{"ends": [{"guid": "0x0000000000000078", "port": 3, "name": "leaf-04"}, {"guid": "0x00000000000000a2", "port": 1, "name": "gpu07 mlx5_0"}]},
+		{"ends": [{"guid": "0x00000000000000a1", "port": 1}]}], "problems": []}`, "gpu07")
+	if want := []node.DeclaredPort{{Port: ownPort, Switch: 0x77, Name: "leaf-03"}}; err != nil || !slices.Equal(got.Ports, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestEveryHostIsFoundInItsGroup(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		groups, size := rapid.IntRange(1, 20).Draw(t, "groups"), rapid.IntRange(1, 64).Draw(t, "size")
+		newline, file := rapid.SampledFrom([]string{"\n", "\r\n", " # note\n\n"}).Draw(t, "newline"), ""
+		for g := range groups {
+			file += fmt.Sprintf("SwitchName=s%d Nodes=n[%d-%d]%s", g, g*size, (g+1)*size-1, newline)
+		}
+		node := rapid.IntRange(0, groups*size-1).Draw(t, "node")
+		if got, err := parseText(file, fmt.Sprint("n", node)); err != nil || got.Group != fmt.Sprint("s", node/size) {
+			t.Fatalf("got %q, %v", got.Group, err)
+		}
+		_, _ = parseText(file[:rapid.IntRange(0, len(file)).Draw(t, "cut")]+rapid.String().Draw(t, "junk"), "n0") // It must not panic.
+	})
+}

@@ -1,0 +1,136 @@
+package compat
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/ib-exporter/ib_exporter/internal/host/tree"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+// verdict is what a script reads of check's JSON.
+type verdict struct {
+	Node, Status string
+	Problems     []struct {
+		Problem, Severity, Device string
+		Port                      int
+	}
+	Ports []struct {
+		Device, State, Rail string
+		Rate                struct{ Gbps float64 }
+		Neighbor            struct{ Name string }
+	}
+}
+
+func decode[T any](t *testing.T, data []byte) (value T) {
+	t.Helper()
+	if err := json.Unmarshal(data, &value); err != nil {
+		t.Fatalf("%v in:\n%s", err, data)
+	}
+	return value
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	harness.Must(t, err)
+	return data
+}
+
+func run(t *testing.T, args ...string) (output []byte, code int) {
+	command := exec.Command(harness.Binary(t), args...)
+	output, _ = command.Output()
+	return output, command.ProcessState.ExitCode()
+}
+
+func wantVerdict(t *testing.T, released string, args ...string) {
+	t.Helper()
+	output, _ := run(t, append(args, "--format=json")...)
+	if diff := cmp.Diff(decode[verdict](t, read(t, released)), decode[verdict](t, output), cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-released +now):\n%s", released, diff)
+	}
+}
+
+func TestAReleasedSnapshotGivesItsVerdict(t *testing.T) {
+	for _, release := range releases(t) {
+		wantVerdict(t, release+"/snapshot-verdict.json", "check", "--path.sysfs="+release+"/snapshot.txtar")
+	}
+}
+
+// leaves lists each value of some JSON with the way to it, like "/ports/0/device mlx5_0".
+func leaves(t *testing.T, path string, value json.RawMessage) (found []string) {
+	switch value[0] {
+	case '{':
+		for name, inner := range decode[map[string]json.RawMessage](t, value) {
+			found = append(found, leaves(t, path+"/"+name, inner)...)
+		}
+	case '[':
+		for i, inner := range decode[[]json.RawMessage](t, value) {
+			found = append(found, leaves(t, fmt.Sprint(path, "/", i), inner)...)
+		}
+	default:
+		found = append(found, path+" "+string(value))
+	}
+	return found
+}
+
+// The state file is of the snapshot's host before its faults, and of a sweep of a small subnet.
+func TestAReleasedStateFileOpensWholeAndGivesItsVerdict(t *testing.T) {
+	for _, release := range releases(t) {
+		path, original := filepath.Join(t.TempDir(), "state.json"), read(t, release+"/state.json")
+		harness.Must(t, os.WriteFile(path, original, 0o644))
+		harness.Must(t, state.Edit(path, func(*state.Memory) bool { return true }))
+		rewritten := leaves(t, "", read(t, path))
+		for _, leaf := range leaves(t, "", original) {
+			if !slices.Contains(rewritten, leaf) {
+				t.Errorf("%s: writing it again loses %s", release, leaf)
+			}
+		}
+
+		archive, err := tree.ReadArchive(release + "/snapshot.txtar")
+		harness.Must(t, err)
+		flags := []string{"--path.sysfs=" + harness.UnpackArchive(t, archive), "--state.file=" + path, "--node.name=gpu001", "--health.boot-grace=0"}
+		wantVerdict(t, release+"/state-verdict.json", append([]string{"check"}, flags...)...)
+		wantVerdict(t, release+"/state-verdict.json", "check", "--path.sysfs="+snapshotOf(t, flags))
+	}
+}
+
+func snapshotOf(t *testing.T, flags []string) string {
+	path := filepath.Join(t.TempDir(), "host.txtar")
+	if _, code := run(t, append([]string{"snapshot", path}, flags...)...); code != 0 {
+		t.Fatalf("snapshot exits %d", code)
+	}
+	return path
+}
+
+func TestAReleasedExportersAnswerIsJudgedLikeOurOwn(t *testing.T) {
+	for _, release := range releases(t) {
+		for answer, want := range map[string]struct {
+			code  int
+			words string
+		}{
+			"status-healthy.json":  {0, "OK: 1 host: 1 ok\n"},
+			"status-pending.json":  {0, "OK: 1 host: 1 ok; paths pending on 1 host\n"},
+			"status-bad-path.json": {1, "WARNING: 1 host: 1 warning (gpu001); 1 bad path, no port blamed\n"},
+			"status-refused.json":  {1, "WARNING: 1 host: 1 warning (gpu001); peers refuse the token of 1 host; paths pending on 1 host\n"},
+		} {
+			body := read(t, filepath.Join(release, answer))
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
+			output, code := run(t, "check", "--quiet", "--hosts="+server.Listener.Addr().String())
+			if server.Close(); code != want.code || string(output) != want.words {
+				t.Errorf("%s/%s: exit code %d with %q, want %d with %q", release, answer, code, output, want.code, want.words)
+			}
+		}
+	}
+}
