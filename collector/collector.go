@@ -39,7 +39,10 @@ func Sources() []Collector {
 
 // Tables lists every metric with a fixed name.
 func Tables() []*Table {
-	return []*Table{portTable, counterTable, healthTable, pcieTable, netdevTable, readinessTable, switchTable, jobTable, probeTable, fabricTable, phyTable, fabricPHYTable, exporterTable}
+	return []*Table{
+		portTable, counterTable, healthTable, pcieTable, netdevTable, readinessTable, switchTable, jobTable,
+		probeTable, fabricTable, phyTable, fabricPHYTable, exporterTable,
+	}
 }
 
 // Scrape replaces the samples with what the collectors make of one status.

@@ -8,9 +8,12 @@ import (
 var (
 	counterTable = &Table{Title: "Port counters"}
 
-	portCounters   = countersIn(counterTable, "ib_", perPort(), func(host.PortCounter) bool { return true })
-	saturated      = counterTable.gauge("ib_saturated", "1, present while a counter is stuck at its maximum and so shows no more events.", perPort("counter")...)
-	countersHidden = counterTable.gauge("ib_port_counters_hidden", "1, present when the kernel hides the port's counters because the exporter is not in the host's network namespace.", perPort()...)
+	portCounters = countersIn(counterTable, "ib_", perPort(), func(host.PortCounter) bool { return true })
+	saturated    = counterTable.gauge("ib_saturated",
+		"1, present while a counter is stuck at its maximum and so shows no more events.", perPort("counter")...)
+	countersHidden = counterTable.gauge("ib_port_counters_hidden",
+		"1, present when the kernel hides the port's counters because the exporter is not in the host's "+
+			"network namespace.", perPort()...)
 )
 
 // scaledMetric is the metric of a port counter, and what one count is worth in its unit.
@@ -20,11 +23,15 @@ type scaledMetric struct {
 }
 
 // countersIn adds the port counters that are wanted to a table, and returns them by file name.
-func countersIn(table *Table, prefix string, labels []string, wanted func(host.PortCounter) bool) map[string]scaledMetric {
+func countersIn(
+	table *Table, prefix string, labels []string, wanted func(host.PortCounter) bool,
+) map[string]scaledMetric {
 	metrics := map[string]scaledMetric{}
 	for counter := range host.PortCounters() {
 		if wanted(counter) {
-			metrics[counter.File] = scaledMetric{table.counter(prefix+counter.Metric+"_total", counter.Help, labels...), counter.Scale}
+			metrics[counter.File] = scaledMetric{
+				table.counter(prefix+counter.Metric+"_total", counter.Help, labels...), counter.Scale,
+			}
 		}
 	}
 	return metrics
@@ -45,7 +52,9 @@ func collectCounters(status *monitor.Status, out *Samples) {
 		if port.HasCounters {
 			continue
 		}
-		for _, flow := range [...]host.Flow{host.BytesReceived, host.BytesSent, host.PacketsReceived, host.PacketsSent} {
+		for _, flow := range [...]host.Flow{
+			host.BytesReceived, host.BytesSent, host.PacketsReceived, host.PacketsSent,
+		} {
 			addReading(out, portCounters[flow.File()].Metric, flow.FromHardware(port), port.ID)
 		}
 	}

@@ -37,7 +37,8 @@ var fabricCollector = Collector{
 }
 
 func collectFabric(status *monitor.Status, out *Samples) {
-	sweep, verdict := status.Gathered.Sweep, status.Fabric
+	sweep := status.Gathered.Sweep
+	verdict := status.Fabric
 	out.add(sweepInterval, sweep.Interval.Seconds())
 	out.add(sweepSuccess, oneIf(sweep.Current()))
 	collectPlan(status.Gathered.Plan, out)
@@ -81,7 +82,8 @@ func collectSubnet(subnet *graph.Subnet, out *Samples) {
 			priority = ""
 		}
 		node := manager.Port.Node
-		out.add(fabricManager, 1, node.GUID.String(), strconv.Itoa(manager.Port.Number), node.Name, id, string(manager.State), priority)
+		out.add(fabricManager, 1, node.GUID.String(), strconv.Itoa(manager.Port.Number), node.Name, id,
+			string(manager.State), priority)
 	}
 	if masters := subnet.Masters(); masters.OK {
 		out.add(fabricMasters, float64(masters.Value), id)
@@ -90,7 +92,8 @@ func collectSubnet(subnet *graph.Subnet, out *Samples) {
 
 func collectLinkEnd(l *fabric.Link, end int, out *Samples) {
 	named := endLabels(l, end)
-	guid, port := named[0], named[1]
+	guid := named[0]
+	port := named[1]
 	out.add(fabricLink, 1, append(named, string(l.Ends[end].Role), l.StateName(), l.Rate.Speed.String())...)
 	for _, found := range l.Problems {
 		if found.Kind != problem.NeighborSilent || l.Unanswered(end) {
@@ -124,9 +127,14 @@ func collectLinkEnd(l *fabric.Link, end int, out *Samples) {
 
 // endLabels are the values of bothEnds.
 func endLabels(l *fabric.Link, end int) []string {
-	near, far, farPort := l.Ends[end], l.Ends[1-end], ""
+	near := l.Ends[end]
+	far := l.Ends[1-end]
+	farPort := ""
 	if far.GUID != 0 {
 		farPort = strconv.Itoa(far.Port)
 	}
-	return []string{near.GUID.String(), strconv.Itoa(near.Port), near.Name, far.Name, far.GUID.String(), farPort, l.Cable().String(), string(l.Type())}
+	return []string{
+		near.GUID.String(), strconv.Itoa(near.Port), near.Name, far.Name, far.GUID.String(), farPort,
+		l.Cable().String(), string(l.Type()),
+	}
 }

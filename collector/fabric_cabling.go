@@ -7,17 +7,20 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// maxCablingSeries is how many problems of each kind have series of their own. A wrong plan can have one for every cable.
+// maxCablingSeries is how many problems of each kind have series of their own. A wrong plan can have one for every
+// cable.
 const maxCablingSeries = 100
 
 func collectCabling(verdict *fabric.Verdict, out *Samples) {
 	counts := map[problem.Kind]int{}
 	for i := range verdict.Cabling.Problems {
 		p := &verdict.Cabling.Problems[i]
-		if counts[p.Kind]++; counts[p.Kind] > maxCablingSeries {
+		counts[p.Kind]++
+		if counts[p.Kind] > maxCablingSeries {
 			continue
 		}
-		kind, cable := string(p.Kind), p.CableLabel()
+		kind := string(p.Kind)
+		cable := p.CableLabel()
 		out.add(cablingProblem, 1, kind, cable, p.Subject, string(p.Reason), p.Message)
 		out.add(cablingProblemSince, timestamp(p.Since), kind, cable, p.Subject)
 		if l := verdict.Link(p.Cable); l != nil && p.Subject == "" {

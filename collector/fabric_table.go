@@ -15,7 +15,8 @@ var (
 	fabricTable = &Table{Title: "Neighbor and fabric"}
 
 	neighborSuccess = fabricTable.gauge("ib_neighbor_success",
-		"1 when both ends of this InfiniBand port's cable have said what they support, so that the link can be judged by it.", perPort()...)
+		"1 when both ends of this InfiniBand port's cable have said what they support, "+
+			"so that the link can be judged by it.", perPort()...)
 	neighborMissing = fabricTable.gauge("ib_neighbor_missing_info",
 		"1, present while ib_neighbor_success is 0, with the reason.", perPort("reason")...)
 
@@ -31,7 +32,8 @@ var (
 		"Configured time between sweeps.")
 
 	fabricSubnet = fabricTable.gauge("ib_fabric_subnet_info",
-		"1 for each subnet, with the local port that swept it. A subnet is named by its lowest switch GUID.", perPort("subnet")...)
+		"1 for each subnet, with the local port that swept it. A subnet is named by its lowest switch GUID.",
+		perPort("subnet")...)
 	fabricNodes = fabricTable.gauge("ib_fabric_nodes",
 		"Nodes that answered, by type: switch, host or router.", "subnet", "type")
 	fabricManager = fabricTable.gauge("ib_fabric_subnet_manager_info",
@@ -41,7 +43,8 @@ var (
 		"Subnet managers in the master state. Absent when a partial sweep may have missed the master.", "subnet")
 
 	fabricLink = fabricTable.gauge("ib_fabric_link_info",
-		"1 for each end of each cable, seen or remembered. link_type is switch between two switches, host when an end is not one, else unknown.",
+		"1 for each end of each cable, seen or remembered. link_type is switch between two switches, "+
+			"host when an end is not one, else unknown.",
 		bothEnds("type", "state", "speed")...)
 	fabricRate = fabricTable.gauge("ib_fabric_rate_bytes_per_second",
 		"Nominal rate of the link: 0 while it is down, absent while the sweep cannot reach it.", perEnd()...)
@@ -52,17 +55,21 @@ var (
 	fabricExpectedRate = fabricTable.gauge("ib_fabric_expected_rate_bytes_per_second",
 		"Nominal rate that the link should have, also while it is down or out of reach.", perEnd()...)
 	fabricProblem = fabricTable.gauge("ib_fabric_problem",
-		"1, present at both ends of a cable while it has this problem; for neighbor_silent, only at an end that answers.",
+		"1, present at both ends of a cable while it has this problem; for neighbor_silent, "+
+			"only at an end that answers.",
 		bothEnds("problem", "severity")...)
 	fabricProblemSince = fabricTable.gauge("ib_fabric_problem_since_timestamp_seconds",
-		"When a cable's problem was first seen, by the sweeper's clock. Present while the problem is.", "cable", "problem")
+		"When a cable's problem was first seen, by the sweeper's clock. Present while the problem is.", "cable",
+		"problem")
 	fabricSaturated = fabricTable.gauge("ib_fabric_saturated",
 		"1, present while a counter of a switch port is stuck at its maximum.", perEnd("counter")...)
 
 	cablingProblems = fabricTable.gauge("ib_fabric_cabling_problems",
-		"Cabling problems of this kind, including those past the first 100, which have no series of their own.", "problem")
+		"Cabling problems of this kind, including those past the first 100, which have no series of their own.",
+		"problem")
 	cablingProblem = fabricTable.gauge("ib_fabric_cabling_problem_info",
-		"1, present while a cabling problem is, with its message. subject is empty for a cable that is there, and cable for a problem that is at no one port.",
+		"1, present while a cabling problem is, with its message. subject is empty for a cable that is there, "+
+			"and cable for a problem that is at no one port.",
 		"problem", "cable", "subject", "reason", "message")
 	cablingProblemSince = fabricTable.gauge("ib_fabric_cabling_problem_since_timestamp_seconds",
 		"When a cabling problem was first seen, by the sweeper's clock.", "problem", "cable", "subject")
@@ -73,8 +80,10 @@ var (
 	planCables = fabricTable.gauge("ib_fabric_plan_cables",
 		"Cables in the plan that is in force.")
 	fabricFirmware = fabricTable.gauge("ib_fabric_firmware_nodes",
-		"NVIDIA nodes that run this firmware, of those that have said.", "subnet", "type", "board_id", "firmware_version")
+		"NVIDIA nodes that run this firmware, of those that have said.", "subnet", "type", "board_id",
+		"firmware_version")
 )
 
 // fabricCounters are those of switch ports.
-var fabricCounters = countersIn(fabricTable, "ib_fabric_", perEnd(), func(counter host.PortCounter) bool { return counter.Bits > 0 })
+var fabricCounters = countersIn(fabricTable, "ib_fabric_",
+	perEnd(), func(counter host.PortCounter) bool { return counter.Bits > 0 })

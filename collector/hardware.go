@@ -61,7 +61,8 @@ func (h *hardwareNames) family(file string) *hardwareFamily {
 		return family
 	}
 	if h.byFile == nil {
-		h.byFile, h.byName = map[string]*hardwareFamily{}, map[string]*hardwareFamily{}
+		h.byFile = map[string]*hardwareFamily{}
+		h.byName = map[string]*hardwareFamily{}
 	}
 	if metric := hardwareMetric(file); metric != nil {
 		if h.byName[metric.Name] == nil {

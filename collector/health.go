@@ -9,15 +9,24 @@ import (
 var (
 	healthTable = &Table{Title: "Verdicts"}
 
-	expectedRate   = healthTable.gauge("ib_expected_rate_bytes_per_second", "What the link should run at, even while it is down or its device is gone.", perPort()...)
-	expectedSource = healthTable.gauge("ib_expected_rate_info", "The evidence behind the expected rate: config, neighbor, history, width or siblings.", perPort("source")...)
-	problemRaised  = healthTable.gauge("ib_problem", "1 while the problem is present, 0 when it is not, absent when that cannot be told. port is empty for a device's problem.",
+	expectedRate = healthTable.gauge("ib_expected_rate_bytes_per_second",
+		"What the link should run at, even while it is down or its device is gone.", perPort()...)
+	expectedSource = healthTable.gauge("ib_expected_rate_info",
+		"The evidence behind the expected rate: config, neighbor, history, width or siblings.", perPort("source")...)
+	problemRaised = healthTable.gauge("ib_problem",
+		"1 while the problem is present, 0 when it is not, absent when that cannot be told. "+
+			"port is empty for a device's problem.",
 		perPort("problem", "severity")...)
-	problemSince = healthTable.gauge("ib_problem_since_timestamp_seconds", "When the problem was first seen, by the node's clock. Present while the problem is.", perPort("problem")...)
-	hostStatus   = healthTable.gauge("ib_status_info", "The host's overall verdict, as check gives it: ok, warning, critical or unknown.", "status")
-	neighborInfo = healthTable.gauge("ib_neighbor_info", "The last known far end of the port's cable.", perPort("neighbor", "neighbor_guid", "neighbor_port")...)
-	maxSeverity  = healthTable.gauge("ib_max_severity_info", "Present where the config limits problems to this severity. port is empty for a whole device.", perPort("severity")...)
-	portIgnored  = healthTable.gauge("ib_port_ignored", "1, present for ports that the config ignores.", perPort()...)
+	problemSince = healthTable.gauge("ib_problem_since_timestamp_seconds",
+		"When the problem was first seen, by the node's clock. Present while the problem is.", perPort("problem")...)
+	hostStatus = healthTable.gauge("ib_status_info",
+		"The host's overall verdict, as check gives it: ok, warning, critical or unknown.", "status")
+	neighborInfo = healthTable.gauge("ib_neighbor_info", "The last known far end of the port's cable.",
+		perPort("neighbor", "neighbor_guid", "neighbor_port")...)
+	maxSeverity = healthTable.gauge("ib_max_severity_info",
+		"Present where the config limits problems to this severity. port is empty for a whole device.",
+		perPort("severity")...)
+	portIgnored = healthTable.gauge("ib_port_ignored", "1, present for ports that the config ignores.", perPort()...)
 )
 
 func collectHealth(status *monitor.Status, out *Samples) {

@@ -46,7 +46,8 @@ func hardwareMetric(file string) *Metric {
 		return nil
 	}
 	if !gaugeNames.MatchString(stem) {
-		return newMetric(counterName("ib_hw_"+stem), "The driver's counter "+stem+".", dto.MetricType_COUNTER, perPort())
+		return newMetric(counterName("ib_hw_"+stem), "The driver's counter "+stem+".", dto.MetricType_COUNTER,
+			perPort())
 	}
 	for _, suffix := range []string{"total", "count", "sum", "bucket"} { // Reserved for other types.
 		if rest, found := strings.CutSuffix(stem, "_"+suffix); found {

@@ -10,22 +10,33 @@ import (
 var (
 	netdevTable = &Table{Title: "Network interfaces"}
 
-	carrierLosses = netdevTable.counter("ib_netdev_carrier_losses_total", "Times that the port's interface lost its carrier.", perPort()...)
+	carrierLosses = netdevTable.counter("ib_netdev_carrier_losses_total",
+		"Times that the port's interface lost its carrier.", perPort()...)
 	netdevMTU     = netdevTable.gauge("ib_netdev_mtu_bytes", "MTU of the port's interface.", perPort()...)
 	bondMembers   = netdevTable.gauge("ib_netdev_bond_members", "Interfaces in the port's bond.", perPort()...)
-	bondMembersUp = netdevTable.gauge("ib_netdev_bond_members_up", "Interfaces in the port's bond that have a link.", perPort()...)
+	bondMembersUp = netdevTable.gauge("ib_netdev_bond_members_up", "Interfaces in the port's bond that have a link.",
+		perPort()...)
 
 	pauseFrames = netdevTable.counter("ib_netdev_pause_frames_total",
-		"Pause frames, by priority (0 to 7, global, or any where the driver only has their sum). Received ones told this port to stop.", perPort("direction", "priority")...)
-	pauseTime        = netdevTable.counter("ib_netdev_pause_seconds_total", "Time that pause frames held traffic back.", perPort("direction", "priority")...)
-	pauseStorms      = netdevTable.counter("ib_netdev_pause_storms_total", "Times that the adapter sent pause frames for too long: level warning or error.", perPort("level")...)
-	portDiscards     = netdevTable.counter("ib_netdev_discards_total", "Packets that the physical port dropped.", perPort("direction")...)
+		"Pause frames, by priority (0 to 7, global, or any where the driver only has their sum). "+
+			"Received ones told this port to stop.", perPort("direction", "priority")...)
+	pauseTime = netdevTable.counter("ib_netdev_pause_seconds_total",
+		"Time that pause frames held traffic back.", perPort("direction", "priority")...)
+	pauseStorms = netdevTable.counter("ib_netdev_pause_storms_total",
+		"Times that the adapter sent pause frames for too long: level warning or error.", perPort("level")...)
+	portDiscards = netdevTable.counter("ib_netdev_discards_total", "Packets that the physical port dropped.",
+		perPort("direction")...)
 	priorityDiscards = netdevTable.counter("ib_netdev_priority_discards_total",
-		"Received packets dropped, by priority and cause: port_buffer, host_buffer or congestion.", perPort("priority", "cause")...)
-	crcErrors      = netdevTable.counter("ib_netdev_crc_errors_total", "Frames received with a bad checksum.", perPort()...)
-	fecCorrected   = netdevTable.counter("ib_netdev_fec_corrections_total", "Bits that forward error correction repaired.", perPort()...)
-	fecUncorrected = netdevTable.counter("ib_netdev_fec_uncorrected_errors_total", "Symbol errors that forward error correction could not repair.", perPort()...)
-	moduleEvents   = netdevTable.counter("ib_netdev_module_events_total", "Cable module events: unplug, high_temp, bad_shorted or bus_stuck.", perPort("event")...)
+		"Received packets dropped, by priority and cause: port_buffer, host_buffer or congestion.",
+		perPort("priority", "cause")...)
+	crcErrors = netdevTable.counter("ib_netdev_crc_errors_total", "Frames received with a bad checksum.",
+		perPort()...)
+	fecCorrected = netdevTable.counter("ib_netdev_fec_corrections_total",
+		"Bits that forward error correction repaired.", perPort()...)
+	fecUncorrected = netdevTable.counter("ib_netdev_fec_uncorrected_errors_total",
+		"Symbol errors that forward error correction could not repair.", perPort()...)
+	moduleEvents = netdevTable.counter("ib_netdev_module_events_total",
+		"Cable module events: unplug, high_temp, bad_shorted or bus_stuck.", perPort("event")...)
 
 	statistics = ethtoolStatistics()
 )
@@ -44,7 +55,9 @@ func ethtoolStatistics() map[string]statistic {
 		"tx_pause_storm_warning_events": {pauseStorms, []string{"warning"}},
 		"tx_pause_storm_error_events":   {pauseStorms, []string{"error"}},
 	}
-	for metric, names := range map[*Metric][]string{crcErrors: host.CRCStatistics, fecCorrected: host.CorrectedStatistics, fecUncorrected: host.SymbolStatistics} {
+	for metric, names := range map[*Metric][]string{
+		crcErrors: host.CRCStatistics, fecCorrected: host.CorrectedStatistics, fecUncorrected: host.SymbolStatistics,
+	} {
 		for _, name := range names {
 			table[name] = statistic{metric, nil}
 		}
@@ -62,7 +75,9 @@ func ethtoolStatistics() map[string]statistic {
 	for prefix, direction := range map[string]string{"rx_": "receive", "tx_": "transmit"} {
 		table[prefix+"discards_phy"] = statistic{portDiscards, []string{direction}}
 	}
-	for suffix, cause := range map[string]string{"_discards": "port_buffer", "_buf_discard": "host_buffer", "_cong_discard": "congestion"} {
+	for suffix, cause := range map[string]string{
+		"_discards": "port_buffer", "_buf_discard": "host_buffer", "_cong_discard": "congestion",
+	} {
 		for number := range 8 {
 			priority := strconv.Itoa(number)
 			table["rx_prio"+priority+suffix] = statistic{priorityDiscards, []string{priority, cause}}
@@ -83,7 +98,8 @@ func collectNetdev(status *monitor.Status, out *Samples) {
 		collectBond(port, out)
 		collectSignal(port, out)
 		for _, counter := range port.Netdev.Statistics {
-			series, value := statistics[counter.Name], float64(counter.Value)
+			series := statistics[counter.Name]
+			value := float64(counter.Value)
 			if series.metric == pauseTime {
 				value /= microsecondsPerSecond
 			}

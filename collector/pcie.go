@@ -9,14 +9,19 @@ import (
 var (
 	pcieTable = &Table{Title: "PCIe"}
 
-	pcieSpeed    = pcieTable.gauge("ib_pcie_link_speed_transfers_per_second", "Speed of the adapter's own PCIe link.", "device")
-	pcieWidth    = pcieTable.gauge("ib_pcie_link_width_lanes", "Width of the adapter's own PCIe link.", "device")
-	pcieRate     = pcieTable.gauge("ib_pcie_bandwidth_bytes_per_second", "Rate of the slowest PCIe link between the adapter and the root, after encoding.", "device")
-	pcieExpected = pcieTable.gauge("ib_pcie_expected_bandwidth_bytes_per_second", "That rate if every link trained to the best that both of its ends support.", "device")
-	pcieErrors   = pcieTable.counter("ib_pcie_errors_total",
-		"Errors on the adapter's own PCIe link, by severity (correctable, nonfatal or fatal) and by the end that counted them (device or bridge).", "device", "severity", "end")
+	pcieSpeed = pcieTable.gauge("ib_pcie_link_speed_transfers_per_second",
+		"Speed of the adapter's own PCIe link.", "device")
+	pcieWidth = pcieTable.gauge("ib_pcie_link_width_lanes", "Width of the adapter's own PCIe link.", "device")
+	pcieRate  = pcieTable.gauge("ib_pcie_bandwidth_bytes_per_second",
+		"Rate of the slowest PCIe link between the adapter and the root, after encoding.", "device")
+	pcieExpected = pcieTable.gauge("ib_pcie_expected_bandwidth_bytes_per_second",
+		"That rate if every link trained to the best that both of its ends support.", "device")
+	pcieErrors = pcieTable.counter("ib_pcie_errors_total",
+		"Errors on the adapter's own PCIe link, by severity (correctable, "+
+			"nonfatal or fatal) and by the end that counted them (device or bridge).", "device", "severity", "end")
 	deviceGPU = pcieTable.gauge("ib_device_gpu_info",
-		"Each GPU that is nearest to the adapter on the PCIe tree. gpu_pci_address is written as DCGM's pci_bus_id is.", "device", "gpu_pci_address")
+		"Each GPU that is nearest to the adapter on the PCIe tree. "+
+			"gpu_pci_address is written as DCGM's pci_bus_id is.", "device", "gpu_pci_address")
 )
 
 func collectGPUs(status *monitor.Status, out *Samples) {

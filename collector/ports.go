@@ -9,27 +9,43 @@ var (
 	portTable = &Table{Title: "Devices and ports"}
 
 	deviceCount      = portTable.gauge("ib_devices", "RDMA devices on this host, excluded ones aside.")
-	devicesElsewhere = portTable.gauge("ib_devices_elsewhere", "RDMA functions that a container or a guest holds, or that the cloud has taken for the time being.")
-	deviceUp         = portTable.gauge("ib_device_up", "0 when the device did not answer in time.", "device")
-	deviceInfo       = portTable.gauge("ib_device_info", "What the device is.",
+	devicesElsewhere = portTable.gauge("ib_devices_elsewhere",
+		"RDMA functions that a container or a guest holds, or that the cloud has taken for the time being.")
+	deviceUp   = portTable.gauge("ib_device_up", "0 when the device did not answer in time.", "device")
+	deviceInfo = portTable.gauge("ib_device_info", "What the device is.",
 		"device", "board_id", "firmware_version", "hca_type", "driver", "node_guid", "pci_address")
-	deviceVirtual = portTable.gauge("ib_device_virtual_function", "1, present for SR-IOV virtual functions and sub-functions.", "device")
-	portInfo      = portTable.gauge("ib_port_info", "What the port is. Also served for a remembered port whose device is stuck or gone.",
+	deviceVirtual = portTable.gauge("ib_device_virtual_function",
+		"1, present for SR-IOV virtual functions and sub-functions.", "device")
+	portInfo = portTable.gauge("ib_port_info",
+		"What the port is. Also served for a remembered port whose device is stuck or gone.",
 		perPort("link_layer", "speed", "netdev", "port_guid", "rail", "network")...)
-	portRole      = portTable.gauge("ib_port_role_info", "What the port stands for: cable, shared, representor or internal. Only a cable is capacity.", perPort("role")...)
-	portState     = portTable.gauge("ib_state_id", "Logical state: 0 no change, 1 down, 2 init, 3 armed, 4 active, 5 active deferred.", perPort()...)
+	portRole = portTable.gauge("ib_port_role_info",
+		"What the port stands for: cable, shared, representor or internal. Only a cable is capacity.",
+		perPort("role")...)
+	portState = portTable.gauge("ib_state_id",
+		"Logical state: 0 no change, 1 down, 2 init, 3 armed, 4 active, 5 active deferred.", perPort()...)
 	physicalState = portTable.gauge("ib_physical_state_id",
-		"Physical state: 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 test.", perPort()...)
-	portRate       = portTable.gauge("ib_rate_bytes_per_second", "The rate that the link trained to: on Ethernet the interface's speed, and for a bond the sum of the members in use. 0 while it is down.", perPort()...)
-	reportedRate   = portTable.gauge("ib_reported_rate_bytes_per_second", "What the port's rate file says, present only where that is not its rate.", perPort()...)
-	payloadRate    = portTable.gauge("ib_payload_rate_bytes_per_second", "The link's rate after line encoding; 0 while it is down.", perPort()...)
-	linkWidth      = portTable.gauge("ib_link_width_lanes", "Lanes that the link trained to.", perPort()...)
-	portLID        = portTable.gauge("ib_lid", "The InfiniBand port's LID; 0 until a subnet manager gives it one.", perPort()...)
-	managerLID     = portTable.gauge("ib_sm_lid", "The LID of the port's subnet manager.", perPort()...)
-	partitionInfo  = portTable.gauge("ib_partition_info", "A partition that the active port is in, for its first 16. membership is full or limited.", perPort("pkey", "membership")...)
+		"Physical state: 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 test.",
+		perPort()...)
+	portRate = portTable.gauge("ib_rate_bytes_per_second",
+		"The rate that the link trained to: on Ethernet the interface's speed, "+
+			"and for a bond the sum of the members in use. 0 while it is down.", perPort()...)
+	reportedRate = portTable.gauge("ib_reported_rate_bytes_per_second",
+		"What the port's rate file says, present only where that is not its rate.", perPort()...)
+	payloadRate = portTable.gauge("ib_payload_rate_bytes_per_second",
+		"The link's rate after line encoding; 0 while it is down.", perPort()...)
+	linkWidth = portTable.gauge("ib_link_width_lanes", "Lanes that the link trained to.", perPort()...)
+	portLID   = portTable.gauge("ib_lid", "The InfiniBand port's LID; 0 until a subnet manager gives it one.",
+		perPort()...)
+	managerLID    = portTable.gauge("ib_sm_lid", "The LID of the port's subnet manager.", perPort()...)
+	partitionInfo = portTable.gauge("ib_partition_info",
+		"A partition that the active port is in, for its first 16. membership is full or limited.",
+		perPort("pkey", "membership")...)
 	partitionCount = portTable.gauge("ib_partitions", "P_Keys that the active port has.", perPort()...)
-	gidIndex       = portTable.gauge("ib_roce_gid_index", "Index of the port's first RoCE v2 GID with an IPv4 address, or else with a routable one.", perPort()...)
-	managerHere    = portTable.gauge("ib_sm_local", "1 when a subnet manager, master or standby, runs on this port.", perPort()...)
+	gidIndex       = portTable.gauge("ib_roce_gid_index",
+		"Index of the port's first RoCE v2 GID with an IPv4 address, or else with a routable one.", perPort()...)
+	managerHere = portTable.gauge("ib_sm_local", "1 when a subnet manager, master or standby, runs on this port.",
+		perPort()...)
 )
 
 // maxPartitions bounds the series of one port.
@@ -58,7 +74,8 @@ func collectPorts(status *monitor.Status, out *Samples) {
 		verdict := &status.Verdict.Ports[i]
 		var speed, netdev string
 		if port := verdict.Port; port != nil {
-			speed, netdev = port.ReportedRate().Speed.String(), port.Netdev.Name
+			speed = port.ReportedRate().Speed.String()
+			netdev = port.Netdev.Name
 			collectLink(port, out)
 		}
 		out.addPort(portInfo, 1, verdict.ID, string(verdict.Identity.Layer), speed, netdev,

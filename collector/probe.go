@@ -31,7 +31,8 @@ func collectProbes(status *monitor.Status, out *Samples) {
 		out.add(probeDiscoveryFailures, float64(source.Failures), source.Type)
 		out.add(probeDiscoverySuccess, oneIf(!source.Failing), source.Type)
 	}
-	series, blames := probeSeries{out: out, labels: []string{string(view.Transport)}}, probe.WorstBlames(view.Blames)
+	series := probeSeries{out: out, labels: []string{string(view.Transport)}}
+	blames := probe.WorstBlames(view.Blames)
 	for i := range view.Ports {
 		series.addPortView(&view.Ports[i], blames)
 	}
@@ -71,7 +72,9 @@ func (s probeSeries) addPortView(port *probe.Port, blames []probe.Blame) {
 	s.add(probeCallers, float64(port.Callers))
 	s.add(probeMates, float64(port.Mates), port.Rail, port.Switch)
 	s.addKnown(probeNeverReached, float64(port.Strangers), port.Rail)
-	if slices.ContainsFunc(blames, func(blame probe.Blame) bool { return blame.Port == port.ID && blame.SwitchInDoubt }) {
+	if slices.ContainsFunc(blames, func(blame probe.Blame) bool {
+		return blame.Port == port.ID && blame.SwitchInDoubt
+	}) {
 		s.add(probeSwitchInDoubt, 1, port.Rail)
 	}
 	s.add(probePortBusy, oneIf(port.Busy))
@@ -88,7 +91,9 @@ func (s probeSeries) addPortView(port *probe.Port, blames []probe.Blame) {
 }
 
 func (s probeSeries) addPath(path *probe.Path) {
-	s.port, s.labels = path.Port, slices.Concat(s.labels, []string{path.Peer, path.PeerPort.Device, portLabel(path.PeerPort)})
+	s.port, s.labels = path.Port, slices.Concat(s.labels, []string{
+		path.Peer, path.PeerPort.Device, portLabel(path.PeerPort),
+	})
 	s.add(probePathBad, oneIf(path.Bad))
 	if path.Bad {
 		state := "slow"
@@ -125,7 +130,8 @@ func (s probeSeries) addCounts(view *probe.Evidence) {
 		runs[port.ID] = map[probe.Kind]uint64{}
 	}
 	for _, count := range view.Counts {
-		if s.port = count.Port; runs[s.port] == nil {
+		s.port = count.Port
+		if runs[s.port] == nil {
 			runs[s.port] = map[probe.Kind]uint64{}
 		}
 		switch {

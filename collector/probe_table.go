@@ -26,23 +26,27 @@ var (
 	probePathBad = probeTable.gauge("ib_probe_path_bad",
 		"1 when a path was slow or failing twice running, whoever is to blame.", perPath()...)
 	probeBadPathInfo = probeTable.gauge("ib_probe_bad_path_info",
-		"1 for a bad path, with its state (slow or dead) and the switches of its ends where known. first_switch_id is the one that sorts first.",
+		"1 for a bad path, with its state (slow or dead) and the switches of its ends where known. "+
+			"first_switch_id is the one that sorts first.",
 		perPath("rail", "state", "switch_id", "peer_switch_id", "first_switch_id")...)
 
 	probeBestBandwidth = probeTable.gauge("ib_probe_best_bandwidth_bytes_per_second",
 		"Best bandwidth of a port's last round with anyone, stand-ins included.", perProbePort("op")...)
 	probeConfirmedBandwidth = probeTable.gauge("ib_probe_confirmed_bandwidth_bytes_per_second",
-		"Best of a port's last three rounds that met the limits. One noisy result cannot set it.", perProbePort("op")...)
+		"Best of a port's last three rounds that met the limits. One noisy result cannot set it.",
+		perProbePort("op")...)
 	probeBurst = probeTable.gauge("ib_probe_burst_bytes_per_second",
 		"A port's best burst of the last interval.", perProbePort("op")...)
 	probeRuns = probeTable.counter("ib_probe_runs_total",
 		"Probes that a port started and did not skip, failures included.", perProbePort("kind")...)
 	probeFailures = probeTable.counter("ib_probe_failures_total",
-		"Probes that gave no result. Only the reason unreachable is a fault of the fabric.", perProbePort("kind", "reason")...)
+		"Probes that gave no result. Only the reason unreachable is a fault of the fabric.",
+		perProbePort("kind", "reason")...)
 	probeSkips = probeTable.counter("ib_probe_skips_total",
 		"Probes that yielded to other work, or whose ends did not suit each other.", perProbePort("kind", "reason")...)
 	probeLastAttempt = probeTable.gauge("ib_probe_port_last_attempt_timestamp_seconds",
-		"When a port last had its turn, even if it only yielded or found no partner. It stops only if the scheduler does.",
+		"When a port last had its turn, even if it only yielded or found no partner. "+
+			"It stops only if the scheduler does.",
 		perProbePort("kind")...)
 	probeLastMeasured = probeTable.gauge("ib_probe_port_last_success_timestamp_seconds",
 		"When a port last got a result with anyone, started or answered.", perProbePort("kind")...)
@@ -53,9 +57,11 @@ var (
 	probeMates = probeTable.gauge("ib_probe_mates",
 		"Other ports of its switch that a port has found.", perProbePort("rail", "switch_id")...)
 	probeNeverReached = probeTable.gauge("ib_probe_peers_never_reached",
-		"Peers that a port passes over because they seem to be on another network. Absent while there is none.", perProbePort("rail")...)
+		"Peers that a port passes over because they seem to be on another network. Absent while there is none.",
+		perProbePort("rail")...)
 	probeSwitchInDoubt = probeTable.gauge("ib_probe_switch_in_doubt",
-		"1 for a blamed port if no witness is known to share its switch, which may then be the cause.", perProbePort("rail")...)
+		"1 for a blamed port if no witness is known to share its switch, which may then be the cause.",
+		perProbePort("rail")...)
 	probePortBusy = probeTable.gauge("ib_probe_port_busy",
 		"1 while other traffic keeps bandwidth probes off a port.", perProbePort()...)
 

@@ -8,8 +8,10 @@ import (
 var (
 	readinessTable = &Table{Title: "Readiness"}
 
-	verbsReady  = readinessTable.gauge("ib_verbs_ready", "1 when verbs can work on the port. The check command says why not.", perPort()...)
-	rdmacmReady = readinessTable.gauge("ib_rdmacm_ready", "1 when rdma_cm can work on the port. The check command says why not.", perPort()...)
+	verbsReady = readinessTable.gauge("ib_verbs_ready",
+		"1 when verbs can work on the port. The check command says why not.", perPort()...)
+	rdmacmReady = readinessTable.gauge("ib_rdmacm_ready",
+		"1 when rdma_cm can work on the port. The check command says why not.", perPort()...)
 )
 
 func collectReadiness(status *monitor.Status, out *Samples) {

@@ -36,7 +36,8 @@ func (s *Samples) add(metric *Metric, value float64, labels ...string) {
 	family := s.family(metric)
 	series := family.next(metric)
 	if !hasLabels(series, metric, labels) {
-		series.Label, family.distinct = s.pairs(metric, labels), min(family.distinct, len(family.Metric)-1)
+		series.Label = s.pairs(metric, labels)
+		family.distinct = min(family.distinct, len(family.Metric)-1)
 	}
 	if series.Counter != nil {
 		*series.Counter.Value = value
@@ -80,7 +81,8 @@ func (s *Samples) dropDuplicates() (dropped int) {
 		if f.distinct >= len(f.Metric) {
 			continue
 		}
-		before, seen := len(f.Metric), make(map[string]bool, len(f.Metric))
+		before := len(f.Metric)
+		seen := make(map[string]bool, len(f.Metric))
 		var key []byte
 		f.Metric = slices.DeleteFunc(f.Metric, func(series *dto.Metric) bool {
 			key = key[:0]
@@ -97,7 +99,8 @@ func (s *Samples) dropDuplicates() (dropped int) {
 }
 
 func hasLabels(series *dto.Metric, metric *Metric, labels []string) bool {
-	return slices.EqualFunc(series.Label, metric.sorted, func(pair *dto.LabelPair, i int) bool { return pair.GetValue() == labels[i] })
+	return slices.EqualFunc(series.Label,
+		metric.sorted, func(pair *dto.LabelPair, i int) bool { return pair.GetValue() == labels[i] })
 }
 
 func (s *Samples) reset() {
@@ -130,10 +133,13 @@ func (s *Samples) pairs(metric *Metric, labels []string) []*dto.LabelPair {
 		if !utf8.ValidString(values[i]) {
 			values[i] = strings.ToValidUTF8(values[i], "\ufffd")
 		}
-		storage[i].Name, storage[i].Value = &metric.Labels[i], &values[i]
+		storage[i].Name = &metric.Labels[i]
+		storage[i].Value = &values[i]
 		pairs[position] = &storage[i]
 	}
-	s.lastNames, s.lastValues, s.lastPairs = metric.Labels, values, pairs
+	s.lastNames = metric.Labels
+	s.lastValues = values
+	s.lastPairs = pairs
 	return pairs
 }
 

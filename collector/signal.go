@@ -12,8 +12,10 @@ import (
 )
 
 var (
-	temperature      = phyTable.gauge("ib_temperature_celsius", "Temperature from the adapter's hwmon device, of the chip or of a module.", "device", "sensor", "part")
-	temperatureLimit = phyTable.gauge("ib_temperature_limit_celsius", "The temperature that the driver calls critical.", "device", "sensor", "part")
+	temperature = phyTable.gauge("ib_temperature_celsius",
+		"Temperature from the adapter's hwmon device, of the chip or of a module.", "device", "sensor", "part")
+	temperatureLimit = phyTable.gauge("ib_temperature_limit_celsius",
+		"The temperature that the driver calls critical.", "device", "sensor", "part")
 
 	signalStatistics = mlx5SignalStatistics()
 )
@@ -41,9 +43,12 @@ func countsOf(signal host.Signal) (counts []phy.Count) {
 		count, listed := signalStatistics[counter.Name]
 		if name, of, _ := strings.Cut(counter.Name, ":"); !listed {
 			count = phy.Count{Counter: phy.Counter(name), Of: of}
-			listed = slices.Contains([]phy.Counter{phy.CorrectedBits, phy.CorrectedBlocks, phy.UncorrectableBlocks, phy.Codewords}, count.Counter)
+			listed = slices.Contains([]phy.Counter{
+				phy.CorrectedBits, phy.CorrectedBlocks, phy.UncorrectableBlocks, phy.Codewords,
+			}, count.Counter)
 		}
-		if count.Value = counter.Value; listed && !slices.ContainsFunc(counts, sameCounter(count)) {
+		count.Value = counter.Value
+		if listed && !slices.ContainsFunc(counts, sameCounter(count)) {
 			counts = append(counts, count)
 		}
 	}
@@ -55,7 +60,8 @@ func collectSignal(port *host.Port, out *Samples) {
 		hostPHY.collectCounts(countsOf(signal), out, port.ID.Device, portLabel(port.ID), signal.Member)
 		for _, counter := range signal.Counters {
 			// IPoIB has all of Ethernet's statistics, and only these mean something there.
-			if series := statistics[counter.Name]; port.Layer == link.InfiniBand && slices.Contains([]*Metric{fecCorrected, fecUncorrected, moduleEvents}, series.metric) {
+			if series := statistics[counter.Name]; port.Layer == link.InfiniBand &&
+				slices.Contains([]*Metric{fecCorrected, fecUncorrected, moduleEvents}, series.metric) {
 				out.addPort(series.metric, float64(counter.Value), port.ID, series.labels...)
 			}
 		}
@@ -69,7 +75,9 @@ func withoutSignal(h *host.Host, id host.PortID, member string, counts []phy.Cou
 		for _, signal := range port.Netdev.Signal {
 			if port.ID == id && signal.Member == member {
 				served := countsOf(signal)
-				return slices.DeleteFunc(slices.Clone(counts), func(count phy.Count) bool { return slices.ContainsFunc(served, sameCounter(count)) })
+				return slices.DeleteFunc(slices.Clone(counts), func(count phy.Count) bool {
+					return slices.ContainsFunc(served, sameCounter(count))
+				})
 			}
 		}
 	}

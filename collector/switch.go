@@ -14,15 +14,19 @@ var (
 	switchTable = &Table{Title: "Switches"}
 
 	portSwitch = switchTable.gauge("ib_port_switch_info",
-		"The port's switch, by neighbor, lldp, topology or config. What is measured outranks what is declared.", perPort("switch", "switch_id", "source")...)
+		"The port's switch, by neighbor, lldp, topology or config. What is measured outranks what is declared.",
+		perPort("switch", "switch_id", "source")...)
 	declaredSwitch = switchTable.gauge("ib_port_declared_switch_info",
-		"The switch that is declared for a port whose switch is also measured.", perPort("rail", "declared_switch", "declared_switch_id", "source")...)
+		"The switch that is declared for a port whose switch is also measured.",
+		perPort("rail", "declared_switch", "declared_switch_id", "source")...)
 
 	lldpCollector = Collector{
 		Name: "lldp", collect: func(*monitor.Status, *Samples) {},
 		on: func(status *monitor.Status) bool { return status.Gathered.LLDP != nil },
 		succeeded: func(status *monitor.Status) bool {
-			return !slices.ContainsFunc(status.Gathered.LLDP, func(answer node.LLDPAnswer) bool { return answer.Error != "" })
+			return !slices.ContainsFunc(status.Gathered.LLDP, func(answer node.LLDPAnswer) bool {
+				return answer.Error != ""
+			})
 		},
 	}
 )
@@ -42,7 +46,8 @@ func collectSwitches(verdict *node.Verdict, out *Samples) {
 			add(port.ID, port.Rail, port.Switches)
 		}
 	}
-	if verdict.Probes != nil && slices.ContainsFunc(verdict.Probes.Ports, func(port probe.Port) bool { return port.ID == host.PortID{} }) {
+	if verdict.Probes != nil &&
+		slices.ContainsFunc(verdict.Probes.Ports, func(port probe.Port) bool { return port.ID == host.PortID{} }) {
 		add(host.PortID{}, "", verdict.HostSwitches)
 	}
 }

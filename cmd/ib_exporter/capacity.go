@@ -33,20 +33,30 @@ type capacityFlags struct {
 func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	f := &capacityFlags{}
 	clause := app.Command("capacity", "Report availability, lost capacity and utilisation over time, from Prometheus.")
-	clause.Flag("prometheus.url", "Prometheus, or anything with its query API.").Required().PlaceHolder("URL").StringVar(&f.url)
-	clause.Flag("prometheus.http-config-file", "Credentials and TLS settings, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfigFile)
+	clause.Flag("prometheus.url",
+		"Prometheus, or anything with its query API.").Required().PlaceHolder("URL").StringVar(&f.url)
+	clause.Flag("prometheus.http-config-file",
+		"Credentials and TLS settings, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfigFile)
 	clause.Flag("prometheus.timeout", "Limit for each query.").Default("2m").SetValue(&f.timeout)
-	clause.Flag("since", "Length of the range, such as 12h, 2w or 1y. The default is 30d.").PlaceHolder("DURATION").IsSetByUser(&f.sinceGiven).SetValue(&f.since)
-	clause.Flag("from", "Start of the range, such as 2026-03-01 or 2026-03-01T14:00.").PlaceHolder("TIME").StringVar(&f.from)
+	clause.Flag("since",
+		"Length of the range, such as 12h, 2w or 1y. The default is 30d.").PlaceHolder("DURATION").IsSetByUser(&f.sinceGiven).SetValue(&f.since)
+	clause.Flag("from",
+		"Start of the range, such as 2026-03-01 or 2026-03-01T14:00.").PlaceHolder("TIME").StringVar(&f.from)
 	clause.Flag("to", "End of the range, not included. The default is now.").PlaceHolder("TIME").StringVar(&f.to)
 	clause.Flag("timezone", "Zone of days and times, such as Local or Europe/Berlin.").Default("UTC").StringVar(&f.zone)
 	clause.Flag("period", "One row per day, week or month.").Default("day").EnumVar(&f.period, capacityPeriods...)
 	clause.Flag("step", "Time between samples.").Default("5m").SetValue(&f.step)
-	clause.Flag("selector", `Label matchers, such as 'network="compute",node=~"gpu.*"'. Repeatable.`).PlaceHolder("MATCHERS").StringsVar(&f.selectors)
-	clause.Flag("by", "Labels to group by, with commas between: network, rail, node or any label of the targets. Without it, several clusters are kept apart too.").Default("network").IsSetByUser(&f.byGiven).StringsVar(&f.by)
+	clause.Flag("selector",
+		`Label matchers, such as 'network="compute",node=~"gpu.*"'. Repeatable.`).PlaceHolder("MATCHERS").StringsVar(&f.selectors)
+	clause.Flag("by",
+		"Labels to group by, with commas between: network, rail, node or any label of the targets. Without it, "+
+			"several clusters are kept apart too.").Default("network").IsSetByUser(&f.byGiven).StringsVar(&f.by)
 	clause.Flag("worst", "How many of the worst links to list.").Default("10").IntVar(&f.worst)
-	clause.Flag("format", "text, json, markdown, csv or html.").Default("text").EnumVar(&f.format, "text", "json", "markdown", "csv", "html")
-	return command{clause: clause, validate: f.validate, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) }}
+	clause.Flag("format", "text, json, markdown, csv or html.").Default("text").EnumVar(&f.format, "text", "json",
+		"markdown", "csv", "html")
+	return command{
+		clause: clause, validate: f.validate, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) },
+	}
 }
 
 func (f *capacityFlags) validate(*environment) error {
@@ -86,7 +96,9 @@ func (f *capacityFlags) run(ctx context.Context, env *environment) error {
 }
 
 func (f *capacityFlags) request(now time.Time) (capacity.Request, error) {
-	request := capacity.Request{Period: capacity.Period(f.period), Step: time.Duration(f.step), Worst: f.worst, ByCluster: !f.byGiven}
+	request := capacity.Request{
+		Period: capacity.Period(f.period), Step: time.Duration(f.step), Worst: f.worst, ByCluster: !f.byGiven,
+	}
 	for _, matchers := range f.selectors {
 		selector, err := capacity.ParseSelector(matchers)
 		if err != nil {
@@ -112,7 +124,8 @@ func (f *capacityFlags) timeRange(now time.Time) (capacity.Range, error) {
 	if err != nil {
 		return capacity.Range{}, fmt.Errorf("--timezone: %w", err)
 	}
-	from, to := time.Time{}, now.In(zone)
+	from := time.Time{}
+	to := now.In(zone)
 	if f.to != "" {
 		if to, err = capacity.ParseTime(f.to, zone); err != nil {
 			return capacity.Range{}, fmt.Errorf("--to=%q: %w", f.to, err)

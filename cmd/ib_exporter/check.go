@@ -25,22 +25,26 @@ type checkFlags struct {
 }
 
 func addCheckCommand(app *kingpin.Application, env *environment) command {
-	clause := app.Command("check", "Give a verdict on this host, or on running exporters. Exits 0 ok, 1 warning, 2 critical, 3 could not tell.")
+	clause := app.Command("check",
+		"Give a verdict on this host, or on running exporters. Exits 0 ok, 1 warning, 2 critical, 3 could not tell.")
 	f := &checkFlags{format: addFormatFlag(clause), exitCodes: addExitCodesFlag(clause)}
 	clause.Flag("quiet", "Print one line, for a scheduler or Nagios.").Short('q').BoolVar(&f.quiet)
 	clause.Flag("print-config", "Print the config rules that describe this host.").BoolVar(&f.printConfig)
 	f.fleet, f.sources = addFleetFlags(clause), addSourceFlags(clause)
 	f.neighbor = clause.GetFlag("collector.neighbor").Model().Value
-	return command{clause: clause, givesVerdict: true, validate: f.validate, run: func(ctx context.Context) (int, error) {
-		code, err := f.run(ctx, env)
-		switch { // Nagios and node-problem-detector show standard output only.
-		case err != nil && render.Format(*f.format) == render.Condition:
-			fmt.Fprint(env.stdout, render.ConditionLine(err.Error()))
-		case err != nil && f.quiet:
-			fmt.Fprint(env.stdout, render.OneLine(problem.LevelUnknown, err.Error()))
-		}
-		return code, err
-	}}
+	return command{clause: clause,
+		givesVerdict: true,
+		validate:     f.validate,
+		run: func(ctx context.Context) (int, error) {
+			code, err := f.run(ctx, env)
+			switch { // Nagios and node-problem-detector show standard output only.
+			case err != nil && render.Format(*f.format) == render.Condition:
+				fmt.Fprint(env.stdout, render.ConditionLine(err.Error()))
+			case err != nil && f.quiet:
+				fmt.Fprint(env.stdout, render.OneLine(problem.LevelUnknown, err.Error()))
+			}
+			return code, err
+		}}
 }
 
 func (f *checkFlags) validate(env *environment) error {
@@ -112,7 +116,9 @@ func (f *checkFlags) printRules(ctx context.Context, env *environment) error {
 		return err
 	}
 	if faults > 0 {
-		fmt.Fprintln(env.stderr, "ib_exporter: warning: this host has problems, which the first rules accept on it alone; a healthy host is a better model")
+		fmt.Fprintln(env.stderr,
+			"ib_exporter: warning: this host has problems, which the first rules accept on it alone; "+
+				"a healthy host is a better model")
 	}
 	_, err = io.WriteString(env.stdout, rules)
 	return err

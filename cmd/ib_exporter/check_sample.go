@@ -28,7 +28,8 @@ type sampleFlags struct {
 // add adds --sample. Call it after --hosts.timeout and --hosts.parallel have been added, because a
 // sample changes their defaults.
 func (f *sampleFlags) add(clause *kingpin.CmdClause) {
-	clause.Flag("sample", "Read the --hosts twice, so far apart, and show what stands out in between. For a slow job, try 20s.").
+	clause.Flag("sample",
+		"Read the --hosts twice, so far apart, and show what stands out in between. For a slow job, try 20s.").
 		PlaceHolder("DURATION").IsSetByUser(&f.wanted).DurationVar(&f.length)
 	clause.GetFlag("hosts.timeout").IsSetByUser(&f.timeoutGiven)
 	clause.GetFlag("hosts.parallel").IsSetByUser(&f.parallelGiven)
@@ -47,7 +48,8 @@ func (f *sampleFlags) validate(haveHosts bool) error {
 // tune gives the client a sample's defaults. All hosts are asked at once, so that their samples cover the same time.
 func (f *sampleFlags) tune(client *report.Client) {
 	if !f.timeoutGiven {
-		client.Timeout, client.SampleTimeout = oneReading, bothReadings
+		client.Timeout = oneReading
+		client.SampleTimeout = bothReadings
 	}
 	if !f.parallelGiven {
 		client.Parallel = maxParallel

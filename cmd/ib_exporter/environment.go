@@ -38,17 +38,28 @@ type environment struct {
 
 func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *environment {
 	env := &environment{stdout: stdout, stderr: stderr}
-	app.Flag("path.sysfs", "Where sysfs is mounted, or a snapshot archive.").Default("/sys").StringVar(&env.host.SysfsPath)
-	app.Flag("device.include", "Look only at devices whose whole name matches.").PlaceHolder("REGEXP").SetValue(&env.include)
-	app.Flag("device.exclude", "Never open devices whose whole name matches.").PlaceHolder("REGEXP").SetValue(&env.exclude)
-	app.Flag("config.file", "Rules that declare what ports should be.").PlaceHolder("FILE").StringVar(&env.host.ConfigPath)
-	app.Flag("config.check", "Check the flags and the files that they name, contact no one, and exit.").BoolVar(&env.checkOnly)
-	app.Flag("state.file", "Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.host.StatePath)
-	app.Flag("health.boot-grace", "For how long after boot a down or missing port is not a problem.").Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
-	app.Flag("health.error-window", "Over how long a link's errors and retries are judged.").Default(cable.DefaultErrorWindow.String()).
+	app.Flag("path.sysfs",
+		"Where sysfs is mounted, or a snapshot archive.").Default("/sys").StringVar(&env.host.SysfsPath)
+	app.Flag("device.include",
+		"Look only at devices whose whole name matches.").PlaceHolder("REGEXP").SetValue(&env.include)
+	app.Flag("device.exclude",
+		"Never open devices whose whole name matches.").PlaceHolder("REGEXP").SetValue(&env.exclude)
+	app.Flag("config.file",
+		"Rules that declare what ports should be.").PlaceHolder("FILE").StringVar(&env.host.ConfigPath)
+	app.Flag("config.check",
+		"Check the flags and the files that they name, contact no one, and exit.").BoolVar(&env.checkOnly)
+	app.Flag("state.file",
+		"Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.host.StatePath)
+	app.Flag("health.boot-grace",
+		"For how long after boot a down or missing port is not a problem.").Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
+	app.Flag("health.error-window",
+		"Over how long a link's errors and retries are judged.").Default(cable.DefaultErrorWindow.String()).
 		Action(env.checkErrorWindow).DurationVar(&env.host.ErrorWindow)
-	app.Flag("node.name", "This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.host.NodeName)
-	app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&env.logLevel, "debug", "info", "warn", "error")
+	app.Flag("node.name",
+		"This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.host.NodeName)
+	app.Flag("log.level",
+		"Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&env.logLevel, "debug", "info",
+		"warn", "error")
 	app.Flag("log.format", "Log format: logfmt or json.").Default("logfmt").EnumVar(&env.logFormat, "logfmt", "json")
 	return env
 }
@@ -96,14 +107,16 @@ func (e *environment) sayValid(file *config.File) {
 func (e *environment) warnOfWildcards() {
 	for _, warning := range []string{e.include.warning, e.exclude.warning} {
 		if warning != "" && !worker.Running() {
-			_ = level.Warn(e.logger).Log("msg", "--device.include or --device.exclude may match less than was meant", "detail", warning)
+			_ = level.Warn(e.logger).Log("msg", "--device.include or --device.exclude may match less than was meant",
+				"detail", warning)
 		}
 	}
 }
 
 func (e *environment) machineOptions() machine.Options {
 	options := e.host
-	options.Allows, options.Logger = e.allows, e.logger
+	options.Allows = e.allows
+	options.Logger = e.logger
 	options.Tree = tree.Options{KeepStatistic: collector.ServesStatistic, VerbsObstacle: engine.Ready}
 	return options
 }
@@ -114,5 +127,6 @@ func (e *environment) write(level problem.Level, report render.Report, format st
 }
 
 func addFormatFlag(clause *kingpin.CmdClause) *string {
-	return clause.Flag("format", "Output format: text, json or markdown.").Default("text").Enum("text", "json", "markdown")
+	return clause.Flag("format", "Output format: text, json or markdown.").Default("text").Enum("text", "json",
+		"markdown")
 }

@@ -17,7 +17,8 @@ const (
 )
 
 func addExitCodesFlag(clause *kingpin.CmdClause) *string {
-	return clause.Flag("exit-codes", "nagios, or npd for node-problem-detector: one short line, and 0 ok or warning, 1 critical, 2 could not tell.").
+	return clause.Flag("exit-codes",
+		"nagios, or npd for node-problem-detector: one short line, and 0 ok or warning, 1 critical, 2 could not tell.").
 		Default(string(nagiosCodes)).Enum(string(nagiosCodes), string(npdCodes))
 }
 

@@ -29,9 +29,12 @@ type accessFlags struct {
 
 func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {
 	f := &accessFlags{}
-	clause.Flag("fabric.node-name-map", "Names for nodes by GUID, in the format of infiniband-diags.").PlaceHolder("FILE").StringVar(&f.namesPath)
-	clause.Flag("fabric.max-outstanding", "How many management queries may await a reply at once.").Default("4").IntVar(&f.Limits.Outstanding)
-	clause.Flag("fabric.timeout", "How long to await a reply. A query is sent up to four times.").Default("250ms").DurationVar(&f.Limits.Timeout)
+	clause.Flag("fabric.node-name-map",
+		"Names for nodes by GUID, in the format of infiniband-diags.").PlaceHolder("FILE").StringVar(&f.namesPath)
+	clause.Flag("fabric.max-outstanding",
+		"How many management queries may await a reply at once.").Default("4").IntVar(&f.Limits.Outstanding)
+	clause.Flag("fabric.timeout",
+		"How long to await a reply. A query is sent up to four times.").Default("250ms").DurationVar(&f.Limits.Timeout)
 	f.phy.add(clause)
 	return f
 }
@@ -64,7 +67,8 @@ func (f *accessFlags) readNames() error {
 }
 
 func addNeighborFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
-	wanted := clause.Flag("collector.neighbor", "Judge each link by what both of its ends support, and name the other end. Needs umad access.").Bool()
+	wanted := clause.Flag("collector.neighbor",
+		"Judge each link by what both of its ends support, and name the other end. Needs umad access.").Bool()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if !*wanted {
 			return nil, nil
@@ -77,18 +81,23 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	sweeper := &sweep.Sweeper{Counters: true, Interval: time.Minute}
 	access.sweeps = true
 	if clause.FullCommand() == "fabric" {
-		clause.Flag("counters", "Read the counters of switch ports too, and show links that have counted errors.").Default("false").BoolVar(&sweeper.Counters)
+		clause.Flag("counters",
+			"Read the counters of switch ports too, and show links that have counted errors.").Default("false").BoolVar(&sweeper.Counters)
 	} else {
-		clause.Flag("collector.fabric", "Sweep the whole subnet; for one or two management nodes. Needs umad access.").Default("false").BoolVar(&access.sweeps)
+		clause.Flag("collector.fabric",
+			"Sweep the whole subnet; for one or two management nodes. Needs umad access.").Default("false").BoolVar(&access.sweeps)
 	}
 	if clause.FullCommand() == "serve" {
 		clause.Flag("fabric.interval", "Time between sweeps.").Default("1m").DurationVar(&sweeper.Interval)
 	}
-	ports := clause.Flag("fabric.port", "A local port to sweep from; repeatable. Each subnet is swept from the first that works. The default is all.").
+	ports := clause.Flag("fabric.port",
+		"A local port to sweep from; repeatable. Each subnet is swept from the first that works. The default is all.").
 		PlaceHolder("DEVICE[:PORT]").Strings()
-	declared := clause.Flag("fabric.expect", "The rate in Gb/s that the cable at this port is meant to have; repeatable.").
+	declared := clause.Flag("fabric.expect",
+		"The rate in Gb/s that the cable at this port is meant to have; repeatable.").
 		PlaceHolder("GUID:PORT=GBPS").Strings()
-	firmware := clause.Flag("fabric.firmware", "Ask NVIDIA switches and adapters for their firmware, to find drift (on by default).").Default("true").Bool()
+	firmware := clause.Flag("fabric.firmware",
+		"Ask NVIDIA switches and adapters for their firmware, to find drift (on by default).").Default("true").Bool()
 	return func(env *environment, m *machine.Machine) (_ monitor.Source, err error) {
 		if *firmware {
 			sweeper.Firmware = &sweep.FirmwareReader{}
@@ -99,7 +108,8 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 		if sweeper.From, err = parseEach("--fabric.port", *ports, sweep.ParsePort); err != nil {
 			return nil, err
 		}
-		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, sweep.ParseExpectation); err != nil || !access.sweeps {
+		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, sweep.ParseExpectation); err != nil ||
+			!access.sweeps {
 			return nil, err
 		}
 		sweeper.Access, sweeper.Host, sweeper.Logger, sweeper.PHY = access.Access, m, env.logger, access.phy.forSweep()
@@ -108,7 +118,8 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 }
 
 func addPlanFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
-	path := clause.Flag("fabric.plan", "The cables that should exist: the output of ibnetdiscover or of fabric links --format=json, or CSV.").PlaceHolder("FILE").String()
+	path := clause.Flag("fabric.plan",
+		"The cables that should exist: the output of ibnetdiscover or of fabric links --format=json, or CSV.").PlaceHolder("FILE").String()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if *path == "" {
 			return nil, nil

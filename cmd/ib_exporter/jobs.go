@@ -13,10 +13,13 @@ import (
 // addJobFlags adds --probe.inhibit-dir. Its opener stores the directory in access, where the mesh,
 // which is opened later, finds it.
 func addJobFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
-	path := clause.Flag("probe.inhibit-dir", "Where each job keeps a file. Its name is served as ib_job_info, and while there is one no bandwidth probe starts or is accepted.").
+	path := clause.Flag("probe.inhibit-dir",
+		"Where each job keeps a file. Its name is served as ib_job_info, "+
+			"and while there is one no bandwidth probe starts or is accepted.").
 		PlaceHolder("DIR").String()
 	return func(env *environment, _ *machine.Machine) (monitor.Source, error) {
-		if access.inhibit = jobs.NewDir(*path); access.inhibit == nil {
+		access.inhibit = jobs.NewDir(*path)
+		if access.inhibit == nil {
 			return nil, nil
 		}
 		if err := access.inhibit.Validate(); err != nil {

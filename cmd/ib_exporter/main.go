@@ -15,7 +15,8 @@ import (
 	"github.com/prometheus/common/version"
 
 	"github.com/ib-exporter/ib_exporter/internal/problem"
-	_ "github.com/ib-exporter/ib_exporter/internal/process/descriptors" // This package's check must run before any file is opened.
+	// This package's check must run before any file is opened.
+	_ "github.com/ib-exporter/ib_exporter/internal/process/descriptors"
 	"github.com/ib-exporter/ib_exporter/internal/process/worker"
 )
 
@@ -61,7 +62,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		addForgetCommand(app, env),
 	}
 	chosen := chooseCommand(app, args, commands)
-	code, err := 0, parse(app, args, env)
+	code := 0
+	err := parse(app, args, env)
 	switch {
 	case err != nil:
 	case env.checkOnly && chosen.clause != commands[0].clause:

@@ -31,11 +31,14 @@ func addMeshFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	f := &meshFlags{peerFlags: addPeerFlags(clause), settings: defaults, access: access}
 	clause.Flag("probe.listen-address", "Where to answer peers, if a token or client certificates guard it.").
 		Default(":" + strconv.Itoa(peer.DefaultPort)).StringVar(&f.listenAddress)
-	clause.Flag("probe.peer", "Peers to probe: host, host:port, [v6]:port or a Slurm host list such as gpu[001-128]. Repeatable.").
+	clause.Flag("probe.peer",
+		"Peers to probe: host, host:port, [v6]:port or a Slurm host list such as gpu[001-128]. Repeatable.").
 		PlaceHolder("HOSTS").StringsVar(&f.peers.Hosts)
-	clause.Flag("probe.peer-file", "A file of peers, watched for changes: Prometheus's file_sd JSON or YAML, or one host a line. Repeatable.").
+	clause.Flag("probe.peer-file",
+		"A file of peers, watched for changes: Prometheus's file_sd JSON or YAML, or one host a line. Repeatable.").
 		PlaceHolder("FILE").StringsVar(&f.peers.Files)
-	clause.Flag("probe.peer-dns", "A name whose A and AAAA records are peers or, if it starts with _, whose SRV records are. Repeatable.").
+	clause.Flag("probe.peer-dns",
+		"A name whose A and AAAA records are peers or, if it starts with _, whose SRV records are. Repeatable.").
 		PlaceHolder("NAME[:PORT]").StringsVar(&f.peers.DNSNames)
 	clause.Flag("probe.partners", "How many paths each port starts.").
 		Default(strconv.Itoa(defaults.Partners)).IntVar(&f.settings.Partners)
@@ -45,10 +48,15 @@ func addMeshFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 		Default(defaults.LatencyInterval.String()).DurationVar(&f.settings.LatencyInterval)
 	clause.Flag("probe.busy-packets", "Packets a second, not the probes' own, above which a port is busy.").
 		Default(fmt.Sprint(defaults.BusyPackets)).Float64Var(&f.settings.BusyPackets)
-	clause.Flag("probe.burst-size", "The bytes in each transfer of a burst, which rides on latency probes and goes on during jobs. 0 turns bursts off.").
+	clause.Flag("probe.burst-size",
+		"The bytes in each transfer of a burst, which rides on latency probes and goes on during jobs. "+
+			"0 turns bursts off.").
 		Default(strconv.Itoa(defaults.BurstSize)).IntVar(&f.settings.BurstSize)
-	clause.Flag("probe.allow-burn-in", "Let a holder of the credentials keep the ports under load with probe --hosts --for.").BoolVar(&f.settings.AllowBurnIn)
-	clause.Flag("probe.switch-hosts", "How many consecutive peers share a switch. If set, a port whose switch is not known is blamed only after a retest that must be on it.").
+	clause.Flag("probe.allow-burn-in",
+		"Let a holder of the credentials keep the ports under load with probe --hosts --for.").BoolVar(&f.settings.AllowBurnIn)
+	clause.Flag("probe.switch-hosts",
+		"How many consecutive peers share a switch. If set, "+
+			"a port whose switch is not known is blamed only after a retest that must be on it.").
 		PlaceHolder("N").IntVar(&f.settings.SwitchHosts)
 	return f.open
 }
@@ -97,7 +105,8 @@ func (f *meshFlags) open(env *environment, m *machine.Machine) (_ monitor.Source
 	case f.peers.Empty():
 		return nil, nil
 	default:
-		return nil, errors.New("probing peers needs --probe.token-file, or a --probe.web.config.file that requires client certificates")
+		return nil, errors.New("probing peers needs --probe.token-file, " +
+			"or a --probe.web.config.file that requires client certificates")
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 func addLLDPFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
-	wanted := clause.Flag("collector.lldp", "Listen for the LLDP frames that name each RoCE port's switch. Needs CAP_NET_RAW.").Bool()
+	wanted := clause.Flag("collector.lldp",
+		"Listen for the LLDP frames that name each RoCE port's switch. Needs CAP_NET_RAW.").Bool()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if !*wanted || m.Replay { // A snapshot's interfaces are not this host's.
 			return nil, nil
@@ -22,7 +23,9 @@ func addLLDPFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 }
 
 func addTopologyFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
-	path := clause.Flag("probe.topology-file", "Which switch each host or port is on, watched for changes: Slurm's topology.conf, or the output of fabric links --format=json.").
+	path := clause.Flag("probe.topology-file",
+		"Which switch each host or port is on, watched for changes: Slurm's topology.conf, "+
+			"or the output of fabric links --format=json.").
 		PlaceHolder("FILE").String()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if *path == "" {

@@ -32,11 +32,13 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 		trafficClass: numberFlag{name: "a traffic class", max: math.MaxUint8},
 		pkey:         numberFlag{name: "a P_Key", max: math.MaxUint16},
 	}
-	clause.Flag("probe.token-file", "The token that all peers share. Of several lines, the first is sent and each is accepted.").
+	clause.Flag("probe.token-file",
+		"The token that all peers share. Of several lines, the first is sent and each is accepted.").
 		PlaceHolder("FILE").StringVar(&f.files.Token)
 	clause.Flag("probe.web.config.file", "The responder's TLS settings, in the format of --web.config.file.").
 		PlaceHolder("FILE").StringVar(&f.files.WebConfig)
-	clause.Flag("probe.tls.config.file", "A tls_config block for calling peers. The default is the responder's certificate and client CA.").
+	clause.Flag("probe.tls.config.file",
+		"A tls_config block for calling peers. The default is the responder's certificate and client CA.").
 		PlaceHolder("FILE").StringVar(&f.files.TLSConfig)
 	clause.Flag("probe.transport", "What to measure: rdma, or tcp for the IP path to the peer's address.").
 		Default(string(probe.RDMA)).EnumVar(&f.transport, string(probe.RDMA), string(probe.TCP))
@@ -44,10 +46,13 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 		Default("100ms").DurationVar(&f.duration)
 	clause.Flag("probe.message-size", "The size in bytes to which the messages of a bandwidth probe grow.").
 		Default(strconv.Itoa(engine.MaxMessage)).IntVar(&f.messageSize)
-	clause.Flag("probe.gid-index", "The GID to use. By default the two ends choose their closest RoCE v2 addresses.").PlaceHolder("N").SetValue(&f.gidIndex)
+	clause.Flag("probe.gid-index",
+		"The GID to use. By default the two ends choose their closest RoCE v2 addresses.").PlaceHolder("N").SetValue(&f.gidIndex)
 	clause.Flag("probe.service-level", "The service level of probes.").Default("0").SetValue(&f.serviceLevel)
-	clause.Flag("probe.traffic-class", "The traffic class of probes: DSCP times 4, plus the ECN bits.").Default("0").SetValue(&f.trafficClass)
-	clause.Flag("probe.pkey", "The InfiniBand partition to probe, such as 0x8001, if not the default one.").PlaceHolder("PKEY").SetValue(&f.pkey)
+	clause.Flag("probe.traffic-class",
+		"The traffic class of probes: DSCP times 4, plus the ECN bits.").Default("0").SetValue(&f.trafficClass)
+	clause.Flag("probe.pkey",
+		"The InfiniBand partition to probe, such as 0x8001, if not the default one.").PlaceHolder("PKEY").SetValue(&f.pkey)
 	return f
 }
 
@@ -82,7 +87,8 @@ func (f *peerFlags) newClient(env *environment) (*peer.Client, error) {
 		return nil, fmt.Errorf("--probe.message-size must be from %d to %d", engine.MinMessage, engine.MaxMessage)
 	}
 	if spec.Duration != asked.Duration {
-		_ = level.Warn(env.logger).Log("msg", "Responders do not grant this --probe.duration", "asked", asked.Duration, "using", spec.Duration)
+		_ = level.Warn(env.logger).Log("msg", "Responders do not grant this --probe.duration", "asked",
+			asked.Duration, "using", spec.Duration)
 	}
 	credentials, err := peer.LoadCredentials(f.files, env.logger)
 	if err != nil {

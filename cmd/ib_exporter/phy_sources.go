@@ -24,13 +24,17 @@ type phyFlags struct {
 
 func (f *phyFlags) add(clause *kingpin.CmdClause) {
 	f.interval = time.Minute
-	clause.Flag("collector.phy", "Read bit errors, optics and link-down reasons, of this host's ports and of the switch ports in a sweep. "+
-		"Needs umad or fwctl access, or CAP_NET_ADMIN for Ethernet modules.").BoolVar(&f.wanted)
+	clause.Flag("collector.phy",
+		"Read bit errors, optics and link-down reasons, of this host's ports and of the switch ports in a sweep. "+
+			"Needs umad or fwctl access, or CAP_NET_ADMIN for Ethernet modules.").BoolVar(&f.wanted)
 	if clause.FullCommand() == "serve" {
-		clause.Flag("phy.interval", "Time between readings of a port's physical layer.").Default("1m").DurationVar(&f.interval)
+		clause.Flag("phy.interval",
+			"Time between readings of a port's physical layer.").Default("1m").DurationVar(&f.interval)
 	}
-	if f.budget = sweep.MinPHYBudget; clause.FullCommand() != "check" {
-		clause.Flag("phy.sweep-budget", "The most register queries that one sweep sends to switches. A port takes up to 10.").Default("20000").IntVar(&f.budget)
+	f.budget = sweep.MinPHYBudget
+	if clause.FullCommand() != "check" {
+		clause.Flag("phy.sweep-budget",
+			"The most register queries that one sweep sends to switches. A port takes up to 10.").Default("20000").IntVar(&f.budget)
 	}
 }
 
@@ -52,7 +56,9 @@ func (f *phyFlags) forSweep() *sweep.SwitchPHY {
 }
 
 func localAccess(env *environment, access *accessFlags) physical.Access {
-	return physical.Access{Sysfs: env.machineOptions().SysfsPath, InBand: access.Access, Fwctl: fwctl.Use, Ethtool: ethtool.Dial}
+	return physical.Access{
+		Sysfs: env.machineOptions().SysfsPath, InBand: access.Access, Fwctl: fwctl.Use, Ethtool: ethtool.Dial,
+	}
 }
 
 // addPHYFlags leaves a snapshot with the readings that it has saved.

@@ -19,8 +19,10 @@ func addProbeCommand(app *kingpin.Application, env *environment) command {
 	clause := app.Command("probe", "Measure the paths to one running exporter, or with --hosts among many, now. "+
 		"Exits 0 if all are well, 1 if one is slow, 2 if one is unreachable, and 3 if it could not tell.")
 	target := clause.Arg("host", "The peer, as HOST or HOST:PORT.").String()
-	format := clause.Flag("format", "Output format: text, json, markdown or html.").Default("text").Enum("text", "json", "markdown", "html")
-	rack, flags := addRackFlags(clause), addPeerFlags(clause)
+	format := clause.Flag("format", "Output format: text, json, markdown or html.").Default("text").Enum("text",
+		"json", "markdown", "html")
+	rack := addRackFlags(clause)
+	flags := addPeerFlags(clause)
 	validate := func(env *environment) error {
 		err := rack.check(*target)
 		if err == nil && rack.wanted() {
@@ -53,7 +55,8 @@ func (f *peerFlags) probeOne(ctx context.Context, env *environment, target, form
 	}
 	progress := render.StartProgress(env.stderr, "Calling "+checker.Address, false)
 	check, err := checker.Check(ctx, m, progress.Set)
-	if progress.Stop(); err != nil {
+	progress.Stop()
+	if err != nil {
 		return 0, err
 	}
 	return env.write(check.Level(), report.DescribePeerCheck(check), format)

@@ -31,11 +31,16 @@ type rackFlags struct {
 
 func addRackFlags(clause *kingpin.CmdClause) *rackFlags {
 	f := &rackFlags{}
-	clause.Flag("hosts", "Have these running exporters measure every port among themselves: host, host:port or gpu[001-128], comma-separated. The port is the peer API's.").
+	clause.Flag("hosts",
+		"Have these running exporters measure every port among themselves: host, host:port or gpu[001-128], "+
+			"comma-separated. The port is the peer API's.").
 		PlaceHolder("LIST").StringsVar(&f.lists)
-	clause.Flag("for", "With --hosts: a burn-in, which keeps the ports under load for this long, up to 24h. The exporters need --probe.allow-burn-in.").
+	clause.Flag("for",
+		"With --hosts: a burn-in, which keeps the ports under load for this long, up to 24h. "+
+			"The exporters need --probe.allow-burn-in.").
 		PlaceHolder("DURATION").IsSetByUser(&f.burnInGiven).DurationVar(&f.burnIn)
-	clause.Flag("cross-spines", "Let a burn-in leave each switch, and load the links that other jobs share.").BoolVar(&f.crossSpines)
+	clause.Flag("cross-spines",
+		"Let a burn-in leave each switch, and load the links that other jobs share.").BoolVar(&f.crossSpines)
 	return f
 }
 
@@ -61,7 +66,9 @@ func (f *rackFlags) check(target string) error {
 
 // plan checks the flags and reads the files that they name. It contacts no one.
 func (f *rackFlags) plan(env *environment, peers *peerFlags) (plan survey.Plan, err error) {
-	plan = survey.Plan{BurnIn: f.burnIn, CrossSpines: f.crossSpines, Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))}
+	plan = survey.Plan{
+		BurnIn: f.burnIn, CrossSpines: f.crossSpines, Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
+	}
 	if plan.Entries, err = hostlist.ParseHosts(peer.DefaultPort, f.lists...); err != nil {
 		return plan, fmt.Errorf("--hosts: %w", err)
 	}
@@ -71,11 +78,13 @@ func (f *rackFlags) plan(env *environment, peers *peerFlags) (plan survey.Plan, 
 	case count > mostRackHosts:
 		return plan, fmt.Errorf("--hosts names %d hosts, and the limit is %d", count, mostRackHosts)
 	case peers.files == peer.Files{}:
-		return plan, errors.New("--hosts needs the peers' credentials: set --probe.token-file, or the TLS flags that the exporters have")
+		return plan, errors.New("--hosts needs the peers' credentials: set --probe.token-file, " +
+			"or the TLS flags that the exporters have")
 	}
 	client, err := peers.newClient(env)
 	if err == nil {
-		plan.Exporters, plan.Duration = client, client.Duration
+		plan.Exporters = client
+		plan.Duration = client.Duration
 	}
 	return plan, err
 }
@@ -85,10 +94,12 @@ func (f *rackFlags) measure(ctx context.Context, env *environment, peers *peerFl
 	if err != nil {
 		return 0, err
 	}
-	began, progress := time.Now(), render.StartProgress(env.stderr, fmt.Sprintf("Asking %d hosts", len(plan.Entries)), true)
+	began := time.Now()
+	progress := render.StartProgress(env.stderr, fmt.Sprintf("Asking %d hosts", len(plan.Entries)), true)
 	plan.Progress = progress.Set
 	rack, err := plan.Run(ctx)
-	if progress.Stop(); err != nil {
+	progress.Stop()
+	if err != nil {
 		return 0, err
 	}
 	described := report.DescribeRack(rack, began, time.Now(), version.Version)

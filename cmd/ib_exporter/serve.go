@@ -54,11 +54,17 @@ type serveFlags struct {
 
 func addServeCommand(app *kingpin.Application, env *environment) command {
 	clause := app.Command("serve", "Run the exporter.").Default()
-	flags := &serveFlags{web: kingpinflag.AddFlags(clause, ":19315"), hostCollectors: collector.Host(), collectorWanted: map[string]*bool{}}
+	flags := &serveFlags{
+		web:             kingpinflag.AddFlags(clause, ":19315"),
+		hostCollectors:  collector.Host(),
+		collectorWanted: map[string]*bool{},
+	}
 	clause.Flag("web.telemetry-path", "Where to serve metrics.").Default("/metrics").StringVar(&flags.telemetryPath)
-	clause.Flag("web.disable-exporter-metrics", "Leave out the go_* and process_* metrics.").BoolVar(&flags.noOwnMetrics)
+	clause.Flag("web.disable-exporter-metrics",
+		"Leave out the go_* and process_* metrics.").BoolVar(&flags.noOwnMetrics)
 	for _, c := range flags.hostCollectors {
-		flags.collectorWanted[c.Name] = clause.Flag("collector."+c.Name, "Serve the "+c.Name+" metrics (on by default).").Default("true").Bool()
+		flags.collectorWanted[c.Name] = clause.Flag("collector."+c.Name,
+			"Serve the "+c.Name+" metrics (on by default).").Default("true").Bool()
 	}
 	flags.sources = addSourceFlags(clause)
 	return command{clause: clause, run: func(ctx context.Context) (int, error) {
@@ -87,7 +93,12 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &exporter{environment: env, Machine: m, flags: f, collectors: append(collector.Sources(), collector.Exporter(m.Config, m.Store))}
+	e := &exporter{
+		environment: env,
+		Machine:     m,
+		flags:       f,
+		collectors:  append(collector.Sources(), collector.Exporter(m.Config, m.Store)),
+	}
 	f.addHostCollectors(e)
 	status := report.Source(e.describe)
 	e.handler, err = web.Handler([]web.Route{
@@ -103,7 +114,9 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 
 // addHostCollectors also stops the reads that only an unwanted collector needs.
 func (f *serveFlags) addHostCollectors(e *exporter) {
-	reads := map[string]sysfs.Scope{"counters": sysfs.Counters, "hw_counters": sysfs.HardwareCounters, "netdev": sysfs.Statistics}
+	reads := map[string]sysfs.Scope{
+		"counters": sysfs.Counters, "hw_counters": sysfs.HardwareCounters, "netdev": sysfs.Statistics,
+	}
 	for _, c := range f.hostCollectors {
 		if *f.collectorWanted[c.Name] {
 			e.collectors = append(e.collectors, c)
@@ -116,7 +129,8 @@ func (f *serveFlags) addHostCollectors(e *exporter) {
 func (f *serveFlags) ownMetrics() prometheus.Gatherer {
 	registry := prometheus.NewRegistry()
 	if !f.noOwnMetrics {
-		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		registry.MustRegister(collectors.NewGoCollector(),
+			collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	}
 	return registry
 }

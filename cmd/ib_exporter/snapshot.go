@@ -19,18 +19,23 @@ type snapshotFlags struct {
 }
 
 func addSnapshotCommand(app *kingpin.Application, env *environment) command {
-	clause := app.Command("snapshot", "Save all that this host's verdict rests on as a text archive, which --path.sysfs replays.")
+	clause := app.Command("snapshot",
+		"Save all that this host's verdict rests on as a text archive, which --path.sysfs replays.")
 	f := &snapshotFlags{}
 	clause.Flag("anonymize", "Replace GUIDs, addresses and the names of hosts and switches.").BoolVar(&f.anonymize)
 	clause.Arg("file", "Where to save it, or - for standard output.").Required().StringVar(&f.path)
 	f.sources = addSourceFlags(clause)
-	return command{clause: clause, readsDevices: true, validate: f.sources.validate, run: func(ctx context.Context) (int, error) {
-		return 0, f.save(ctx, env)
-	}}
+	return command{clause: clause,
+		readsDevices: true,
+		validate:     f.sources.validate,
+		run: func(ctx context.Context) (int, error) {
+			return 0, f.save(ctx, env)
+		}}
 }
 
 func (f *snapshotFlags) save(ctx context.Context, env *environment) error {
-	if _, err := config.Load(env.host.ConfigPath); err != nil { // A config that does not load may be the very bug that the user wants to report.
+	// A config that does not load may be the very bug that the user wants to report.
+	if _, err := config.Load(env.host.ConfigPath); err != nil {
 		_ = level.Warn(env.logger).Log("msg", "Saving no rules", "err", err)
 		env.host.ConfigPath = ""
 	}

@@ -42,7 +42,8 @@ func (b board) builder() *dashboard.DashboardBuilder {
 		Link(dashboard.NewDashboardLinkBuilder("InfiniBand").
 			Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).IncludeVars(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"))
-	result.WithVariable(anyOf("cluster", "Cluster", "ib_node_info").Description("The targets' cluster label, if they have one."))
+	result.WithVariable(anyOf("cluster", "Cluster",
+		"ib_node_info").Description("The targets' cluster label, if they have one."))
 	for _, variable := range b.variables {
 		result.WithVariable(variable)
 	}

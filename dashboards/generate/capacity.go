@@ -11,7 +11,8 @@ const inNetworks = inJobs + `, network=~"$network"`
 func capacityBoard() board {
 	return board{
 		title: "Capacity", since: "30d",
-		description: "Expected, negotiated, measured and used bandwidth over time. It needs the recording rules of alerts/capacity.yml.",
+		description: "Expected, negotiated, measured and used bandwidth over time. " +
+			"It needs the recording rules of alerts/capacity.yml.",
 		variables: variables(
 			jobVariable("rail:ib_ports:sum"),
 			anyOf("network", "Network", "rail:ib_ports:sum{"+inJobs+"}"),
@@ -33,7 +34,8 @@ func ratio(by, part, whole, window string) string {
 // meanRate is the fleet's bandwidth, averaged over each step of a graph so that no outage falls between two points.
 // It adds up first, since a node may move from one job or rail to another within a step.
 func meanRate(series string) string {
-	return fmt.Sprintf("avg_over_time(sum(rail:ib_%s_bytes_per_second:sum{%s})[$__interval:1m]) * 8", series, inNetworks)
+	return fmt.Sprintf("avg_over_time(sum(rail:ib_%s_bytes_per_second:sum{%s})[$__interval:1m]) * 8", series,
+		inNetworks)
 }
 
 // The rules record once a minute.
@@ -42,19 +44,38 @@ const samplesPerHour = "60"
 func capacitySummary() row {
 	const window = "$__range"
 	return row{"In the time range", []panel{
-		figure{title: "Availability", description: "Share of port time with the link up. A missing card counts as down; a node that is off does not count.",
-			unit: share, colors: goodFrom(0.99, 0.999), query: "1 - " + ratio("", "ports_down", "ports", window)},
-		figure{title: "Capacity lost", description: "Share of the expected bandwidth lost to links that were down or degraded.",
-			unit: share, colors: worseFrom(0.01, "orange"), query: ratio("", "lost_bytes_per_second", "expected_bytes_per_second", window)},
+		figure{title: "Availability",
+			description: "Share of port time with the link up. A missing card counts as down; " +
+				"a node that is off does not count.",
+			unit:   share,
+			colors: goodFrom(0.99, 0.999),
+			query:  "1 - " + ratio("", "ports_down", "ports", window)},
+		figure{title: "Capacity lost",
+			description: "Share of the expected bandwidth lost to links that were down or degraded.",
+			unit:        share,
+			colors:      worseFrom(0.01, "orange"),
+			query: ratio("", "lost_bytes_per_second",
+				"expected_bytes_per_second", window)},
 		figure{title: "Degraded port-hours", description: "Time that ports ran below their expected rate, added up.",
 			unit: hours, colors: plain(), query: total("", "ports_degraded", window) + " / " + samplesPerHour},
-		figure{title: "Mean utilization", description: "Traffic in each port's busier direction, as a share of the payload rate.",
-			unit: share, colors: plain(), query: ratio("", "used_bytes_per_second", "usable_bytes_per_second", window)},
-		figure{title: "Measured against ceiling", description: "Best RDMA write bandwidth of the probed ports, as a share of what their links and buses allow.",
-			unit: share, colors: goodFrom(0.6, 0.8), query: ratio("", "measured_bytes_per_second", "ceiling_bytes_per_second", window)},
-		figure{title: "Time with data", description: "Share of the time range that was recorded. The other figures describe only that part.",
-			unit: share, colors: goodFrom(0.5, 0.95),
-			query: "clamp_max(max(count_over_time(rail:ib_ports:sum{" + inNetworks + "}[$__range])) * 60 / $__range_s, 1)"},
+		figure{title: "Mean utilization",
+			description: "Traffic in each port's busier direction, as a share of the payload rate.",
+			unit:        share,
+			colors:      plain(),
+			query:       ratio("", "used_bytes_per_second", "usable_bytes_per_second", window)},
+		figure{title: "Measured against ceiling",
+			description: "Best RDMA write bandwidth of the probed ports, " +
+				"as a share of what their links and buses allow.",
+			unit:   share,
+			colors: goodFrom(0.6, 0.8),
+			query: ratio("", "measured_bytes_per_second",
+				"ceiling_bytes_per_second", window)},
+		figure{title: "Time with data",
+			description: "Share of the time range that was recorded. The other figures describe only that part.",
+			unit:        share,
+			colors:      goodFrom(0.5, 0.95),
+			query: "clamp_max(max(count_over_time(rail:ib_ports:sum{" + inNetworks +
+				"}[$__range])) * 60 / $__range_s, 1)"},
 	}}
 }
 
@@ -63,28 +84,51 @@ func capacityOverTime() row {
 	return row{"Over time", []panel{
 		graph{
 			title: "Bandwidth", width: 24, unit: bitRate, step: step,
-			description: "Sums over all ports. Measured covers only the ports with a probe result. A node that is off leaves every line.",
+			description: "Sums over all ports. Measured covers only the ports with a probe result. " +
+				"A node that is off leaves every line.",
 			lines: []line{
 				{"expected", meanRate("expected")}, {"negotiated", meanRate("negotiated")},
 				{"measured", meanRate("measured")}, {"used", meanRate("used")},
 			},
 		},
 		graph{
-			title: "Utilization by network", width: 12, unit: share, step: step, description: "Traffic as a share of the payload rate.",
-			lines: []line{{"{{cluster}} {{network}}", ratio("cluster, network", "used_bytes_per_second", "usable_bytes_per_second", window)}},
+			title:       "Utilization by network",
+			width:       12,
+			unit:        share,
+			step:        step,
+			description: "Traffic as a share of the payload rate.",
+			lines: []line{{
+				"{{cluster}} {{network}}",
+				ratio("cluster, network", "used_bytes_per_second", "usable_bytes_per_second", window),
+			}},
 		},
 		graph{
-			title: "Utilization by rail", width: 12, unit: share, step: step, description: "Rails of one network should carry about the same.",
-			lines: []line{{railLegend, ratio("cluster, rail", "used_bytes_per_second", "usable_bytes_per_second", window)}},
+			title:       "Utilization by rail",
+			width:       12,
+			unit:        share,
+			step:        step,
+			description: "Rails of one network should carry about the same.",
+			lines: []line{{
+				railLegend, ratio("cluster, rail", "used_bytes_per_second", "usable_bytes_per_second", window),
+			}},
 		},
 		graph{
-			title: "Capacity lost by rail", width: 12, unit: share, top: 0.01, step: step, description: "Share of the expected bandwidth that was down or degraded.",
-			lines: []line{{railLegend, ratio("cluster, rail", "lost_bytes_per_second", "expected_bytes_per_second", window)}},
+			title:       "Capacity lost by rail",
+			width:       12,
+			unit:        share,
+			top:         0.01,
+			step:        step,
+			description: "Share of the expected bandwidth that was down or degraded.",
+			lines: []line{{
+				railLegend, ratio("cluster, rail", "lost_bytes_per_second", "expected_bytes_per_second", window),
+			}},
 		},
 		graph{
 			title: "Measured against ceiling by rail", width: 12, unit: share, step: step,
 			description: "A slow decline shows here before any port is blamed.",
-			lines:       []line{{railLegend, ratio("cluster, rail", "measured_bytes_per_second", "ceiling_bytes_per_second", window)}},
+			lines: []line{{
+				railLegend, ratio("cluster, rail", "measured_bytes_per_second", "ceiling_bytes_per_second", window),
+			}},
 		},
 	}}
 }
@@ -97,7 +141,11 @@ func worstLinks(keys, selector string) []value {
 	worst := "topk(20, " + over("sum_over_time") + " * 60)"
 	return []value{
 		{title: "not carried", unit: units.BytesSI, query: worst},
-		{title: "mean loss", unit: bitRate, query: over("sum_over_time") + " / " + over("count_over_time") + " * 8 and " + worst},
+		{
+			title: "mean loss",
+			unit:  bitRate,
+			query: over("sum_over_time") + " / " + over("count_over_time") + " * 8 and " + worst,
+		},
 		{title: "time", unit: hours, query: over("count_over_time") + " / " + samplesPerHour + " and " + worst},
 	}
 }
@@ -116,7 +164,11 @@ func capacityLosses() row {
 		list{
 			title: "Busiest nodes", width: 8, labels: []string{"cluster", "node"},
 			description: "The 20 nodes with the highest utilization at the end of the time range.",
-			values:      []value{{title: "utilization", unit: share, query: "topk(20, " + ofNodes("used") + " / " + ofNodes("usable") + ")"}},
+			values: []value{{
+				title: "utilization",
+				unit:  share,
+				query: "topk(20, " + ofNodes("used") + " / " + ofNodes("usable") + ")",
+			}},
 		},
 	}}
 }
@@ -125,15 +177,18 @@ func capacityOfSwitchLinks() row {
 	return row{"Links between switches", []panel{
 		graph{
 			title: "Bandwidth between switches", width: 8, unit: bitRate, step: "5m", empty: "No node sweeps",
-			description: "Sums over the cables that join two switches, in every job and network. It needs --collector.fabric.",
-			lines: lineEach("%s", "sum(avg_over_time(fabric:ib_%s_bytes_per_second:sum{"+inCluster+"}[$__interval])) * 8",
+			description: "Sums over the cables that join two switches, in every job and network. " +
+				"It needs --collector.fabric.",
+			lines: lineEach("%s", "sum(avg_over_time(fabric:ib_%s_bytes_per_second:sum{"+inCluster+
+				"}[$__interval])) * 8",
 				counter{"expected", "expected"}, counter{"negotiated", "negotiated"}, counter{"used", "used"}),
 		},
 		list{
 			title: "Worst switch links", width: 16, height: 8, empty: "No capacity was lost, or no node sweeps",
 			description: "The 20 cables that lost most: their loss while it lasted, times how long that was.",
 			labels:      []string{"name", "port", "neighbor", "neighbor_port", "loss"},
-			values:      worstLinks("name, port, neighbor, neighbor_port, loss", "cable:ib_lost_bytes_per_second:sum{"+inCluster+"}"),
+			values: worstLinks("name, port, neighbor, neighbor_port, loss",
+				"cable:ib_lost_bytes_per_second:sum{"+inCluster+"}"),
 		},
 	}}
 }

@@ -10,9 +10,15 @@ const (
 
 func fabricBoard() board {
 	return board{
-		title: "Fabric", description: "Switches and cables, as the nodes that run --collector.fabric see them.", since: "6h", refresh: "1m",
-		variables: variables(anyOf("job", "Job", "ib_fabric_sweep_success{"+inCluster+"}").Description("The graphs are of all jobs.")),
-		rows:      []row{fabricSummary(), fabricProblems(), fabricCabling(), fabricPhysicalLayer(), fabricLoad(), fabricManagement()},
+		title:       "Fabric",
+		description: "Switches and cables, as the nodes that run --collector.fabric see them.",
+		since:       "6h",
+		refresh:     "1m",
+		variables: variables(anyOf("job", "Job",
+			"ib_fabric_sweep_success{"+inCluster+"}").Description("The graphs are of all jobs.")),
+		rows: []row{
+			fabricSummary(), fabricProblems(), fabricCabling(), fabricPhysicalLayer(), fabricLoad(), fabricManagement(),
+		},
 	}
 }
 
@@ -27,9 +33,11 @@ func fabricSummary() row {
 		return fmt.Sprintf("sum(max by (cluster, subnet) (ib_fabric_nodes{type=%q, %s}))", kind, inJobs)
 	}
 	return row{"Now", []panel{
-		figure{title: "Cables with a problem", description: "Each cable counts once, however many ends and sweepers see it.",
-			unit: count, colors: worseFrom(1, "red"),
-			query: countOf("group by (cluster, cable) (ib_fabric_problem{"+inJobs+"})", fabricEnds)},
+		figure{title: "Cables with a problem",
+			description: "Each cable counts once, however many ends and sweepers see it.",
+			unit:        count,
+			colors:      worseFrom(1, "red"),
+			query:       countOf("group by (cluster, cable) (ib_fabric_problem{"+inJobs+"})", fabricEnds)},
 		figure{title: "Cables", description: "Cables that a sweep sees or remembers.",
 			unit: count, colors: plain(), query: "count(group by (cluster, cable) (" + fabricEnds + "))"},
 		figure{title: "Switches", description: "Switches that answered the last sweep.",
@@ -39,9 +47,11 @@ func fabricSummary() row {
 		figure{title: "Subnets without a master", description: "Subnets in which no subnet manager is master.",
 			unit: count, colors: worseFrom(1, "red"),
 			query: "sum(max by (cluster, subnet) (ib_fabric_master_subnet_managers{" + inJobs + "}) == bool 0)"},
-		figure{title: "Age of the sweep", description: "Of the oldest sweep on show. When sweeps fail, the last good one stays.",
-			unit: seconds, colors: worseFrom(300, "orange"),
-			query: "max(ib_fabric_sweep_age_seconds{" + inJobs + "})"},
+		figure{title: "Age of the sweep",
+			description: "Of the oldest sweep on show. When sweeps fail, the last good one stays.",
+			unit:        seconds,
+			colors:      worseFrom(300, "orange"),
+			query:       "max(ib_fabric_sweep_age_seconds{" + inJobs + "})"},
 	}}
 }
 
@@ -54,14 +64,23 @@ func fabricProblems() row {
 	rate := func(metric string) string { return valueOf(problems, endKeys, metric) + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
-			title: "Problems", width: 24, height: 8, empty: "No problems",
+			title:       "Problems",
+			width:       24,
+			height:      8,
+			empty:       "No problems",
 			description: "The worst 200 cables, with both ends. `cable` is what `ib_exporter forget` takes.",
-			labels:      []string{"cluster", "name", "port", "neighbor", "neighbor_port", "problem"}, details: []string{"cable"},
+			labels:      []string{"cluster", "name", "port", "neighbor", "neighbor_port", "problem"},
+			details:     []string{"cable"},
 			values: []value{
 				{title: "severity", unit: count, names: levels(), query: problems},
 				{title: "rate", unit: bitRate, query: rate("ib_fabric_rate_bytes_per_second")},
 				{title: "expected", unit: bitRate, query: rate("ib_fabric_expected_rate_bytes_per_second")},
-				{title: "since", unit: timeAgo, query: valueOf(problems, "cluster, cable, problem", "ib_fabric_problem_since_timestamp_seconds") + " * 1000"},
+				{
+					title: "since",
+					unit:  timeAgo,
+					query: valueOf(problems, "cluster, cable, problem",
+						"ib_fabric_problem_since_timestamp_seconds") + " * 1000",
+				},
 			},
 		},
 		graph{
@@ -75,7 +94,11 @@ func fabricProblems() row {
 			title: "Most errors", width: 12, height: 8, empty: "No errors",
 			description: "The 20 error counters of switch ports that grew most in the time range.",
 			labels:      []string{"name", "port", "neighbor", "neighbor_port", "counter"},
-			values:      []value{{title: "increase", unit: count, query: withEndNames(mostErrors(endKeys, "end:ib_errors:increase3m{"+inCluster+"}"))}},
+			values: []value{{
+				title: "increase",
+				unit:  count,
+				query: withEndNames(mostErrors(endKeys, "end:ib_errors:increase3m{"+inCluster+"}")),
+			}},
 		},
 	}}
 }
@@ -84,12 +107,14 @@ func fabricProblems() row {
 func fabricRate(metric string) string { return perEnd("rate(" + metric + "{" + inJobs + "}[5m])") }
 
 func fabricLoad() row {
-	load := fabricRate("ib_fabric_port_data_transmitted_bytes_total") + " / " + perEnd("ib_fabric_payload_rate_bytes_per_second > 0")
+	load := fabricRate("ib_fabric_port_data_transmitted_bytes_total") + " / " +
+		perEnd("ib_fabric_payload_rate_bytes_per_second > 0")
 	ends := []string{"name", "port", "neighbor", "neighbor_port"}
 	return row{"Load", []panel{
 		graph{
 			title: "Load between switches", width: 24, unit: share,
-			description: "Each cable's busier direction over 5 minutes, as a share of its payload rate. A busiest link far above the median points at routing.",
+			description: "Each cable's busier direction over 5 minutes, as a share of its payload rate. " +
+				"A busiest link far above the median points at routing.",
 			lines: []line{
 				{"{{cluster}} busiest", ofFabric("load_ratio:max")},
 				{"{{cluster}} 95th percentile", ofFabric("load_ratio:p95")},
@@ -97,12 +122,16 @@ func fabricLoad() row {
 			},
 		},
 		list{
-			title: "Busiest ports", width: 12, labels: ends, description: "The 20 switch ports that sent the largest share of their rate over 5 minutes.",
-			values: []value{{title: "load", unit: share, query: withEndNames("topk(20, " + load + ")")}},
+			title:       "Busiest ports",
+			width:       12,
+			labels:      ends,
+			description: "The 20 switch ports that sent the largest share of their rate over 5 minutes.",
+			values:      []value{{title: "load", unit: share, query: withEndNames("topk(20, " + load + ")")}},
 		},
 		list{
 			title: "Most congested ports", width: 12, labels: ends, empty: "No congestion",
-			description: "The 20 switch ports that waited most for credit over 5 minutes. The cause lies at or beyond the neighbor.",
+			description: "The 20 switch ports that waited most for credit over 5 minutes. " +
+				"The cause lies at or beyond the neighbor.",
 			values: []value{{title: "ticks", unit: perSecond,
 				query: withEndNames("topk(20, " + fabricRate("ib_fabric_port_transmit_wait_total") + " > 0)")}},
 		},
@@ -110,20 +139,43 @@ func fabricLoad() row {
 }
 
 func fabricManagement() row {
-	ofSweeper := func(metric string) string { return "max by (cluster, node) (" + withNode(metric+"{"+inJobs+"}") + ")" }
+	ofSweeper := func(metric string) string {
+		return "max by (cluster, node) (" + withNode(metric+"{"+inJobs+"}") + ")"
+	}
 	return row{"Subnet managers and sweepers", []panel{
 		list{
-			title: "Subnet managers", width: 12, height: 6, empty: "No subnet manager", description: "Each subnet should have one master, and a standby.",
-			labels: []string{"subnet", "name", "port", "state", "priority"},
-			values: []value{{query: "group by (cluster, subnet, name, port, state, priority) (ib_fabric_subnet_manager_info{" + inJobs + "})"}},
+			title:       "Subnet managers",
+			width:       12,
+			height:      6,
+			empty:       "No subnet manager",
+			description: "Each subnet should have one master, and a standby.",
+			labels:      []string{"subnet", "name", "port", "state", "priority"},
+			values: []value{{
+				query: "group by (cluster, subnet, name, port, state, priority) (ib_fabric_subnet_manager_info{" +
+					inJobs + "})",
+			}},
 		},
 		list{
-			title: "Sweepers", width: 12, height: 6, labels: []string{"node"}, description: "A sweep is partial when some node did not answer.",
+			title:       "Sweepers",
+			width:       12,
+			height:      6,
+			labels:      []string{"node"},
+			description: "A sweep is partial when some node did not answer.",
 			values: []value{
 				{title: "age", unit: seconds, query: ofSweeper("ib_fabric_sweep_age_seconds")},
 				{title: "duration", unit: seconds, query: ofSweeper("ib_fabric_sweep_duration_seconds")},
-				{title: "last sweep", unit: count, names: []name{{"failed", "red"}, {"ok", "green"}}, query: ofSweeper("ib_fabric_sweep_success")},
-				{title: "result", unit: count, names: []name{{"partial", "orange"}, {"complete", "green"}}, query: ofSweeper("ib_fabric_sweep_complete")},
+				{
+					title: "last sweep",
+					unit:  count,
+					names: []name{{"failed", "red"}, {"ok", "green"}},
+					query: ofSweeper("ib_fabric_sweep_success"),
+				},
+				{
+					title: "result",
+					unit:  count,
+					names: []name{{"partial", "orange"}, {"complete", "green"}},
+					query: ofSweeper("ib_fabric_sweep_complete"),
+				},
 			},
 		},
 	}}

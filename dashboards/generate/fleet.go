@@ -21,7 +21,9 @@ func fleetBoard() board {
 }
 
 func jobVariable(metric string) *dashboard.QueryVariableBuilder {
-	return anyOf("job", "Job", metric+"{"+inCluster+"}").Description("Sums and graphs count an exporter that two jobs scrape in only one of them.")
+	return anyOf("job", "Job",
+		metric+"{"+inCluster+"}").Description("Sums and graphs count an exporter that two jobs scrape in only " +
+		"one of them.")
 }
 
 // inChosenJobs narrows a series that has no job label. It keeps nodes that fail their scrapes.
@@ -32,7 +34,8 @@ func inChosenJobs(expression string) string {
 // fleetLevels is the problems as the alerts see them: of any kind, held while a
 // node is silent, and with those that only the rules can raise for a diskless node.
 func fleetLevels() string {
-	return "max by (" + portKeys + ", node, problem) (" + inChosenJobs(problemLevel("port:ib_problem:active", inCluster)) + ")"
+	return "max by (" + portKeys + ", node, problem) (" +
+		inChosenJobs(problemLevel("port:ib_problem:active", inCluster)) + ")"
 }
 
 func ofRails(what string) string { return "rail:ib_" + what + "{" + inJobs + "}" }
@@ -48,14 +51,25 @@ func fleetSummary() row {
 			unit: count, colors: worseFrom(1, "orange"), query: problems(1)},
 		figure{title: "Nodes", description: "Exporters that answered their last scrape.",
 			unit: count, colors: plain(), query: "count(group by (" + nodeKeys + ") (" + fleetNodes + "))"},
-		figure{title: "Nodes not answering", description: "Exporters that fail their scrapes. Their last problems are still shown.",
-			unit: count, colors: worseFrom(1, "orange"), query: countOf(fmt.Sprintf(
-				"group by (%s) (last_over_time(%s[$__range]) and on (%[1]s, job) up == 0) unless on (%[1]s) ib_node_info", nodeKeys, fleetNodes), fleetNodes)},
-		figure{title: "Active ports", description: "Cables that carry traffic. Virtual functions, representors and internal ports do not count.",
-			unit: count, colors: plain(), query: "sum(" + ofRails("ports:sum") + " - " + ofRails("ports_down:sum") + ")"},
-		figure{title: "Rate against expected", description: "What the cables negotiated, as a share of what they should have. A lost card counts as 0.",
-			unit: share, colors: goodFrom(0.99, 1),
-			query: "1 - sum(" + ofRails("lost_bytes_per_second:sum") + ") / sum(" + ofRails("expected_bytes_per_second:sum") + ")"},
+		figure{title: "Nodes not answering",
+			description: "Exporters that fail their scrapes. Their last problems are still shown.",
+			unit:        count,
+			colors:      worseFrom(1, "orange"),
+			query: countOf(fmt.Sprintf(
+				"group by (%s) (last_over_time(%s[$__range]) and on (%[1]s, "+
+					"job) up == 0) unless on (%[1]s) ib_node_info", nodeKeys, fleetNodes), fleetNodes)},
+		figure{title: "Active ports",
+			description: "Cables that carry traffic. Virtual functions, representors and internal ports do not count.",
+			unit:        count,
+			colors:      plain(),
+			query: "sum(" + ofRails("ports:sum") + " - " + ofRails("ports_down:sum") +
+				")"},
+		figure{title: "Rate against expected",
+			description: "What the cables negotiated, as a share of what they should have. A lost card counts as 0.",
+			unit:        share,
+			colors:      goodFrom(0.99, 1),
+			query: "1 - sum(" + ofRails("lost_bytes_per_second:sum") + ") / sum(" +
+				ofRails("expected_bytes_per_second:sum") + ")"},
 	}}
 }
 
@@ -66,28 +80,37 @@ func fleetProblems() row {
 	return row{"What is wrong", []panel{
 		list{
 			title: "Problems", width: 17, height: 9, empty: "No problems",
-			description: "The worst 200, with the switch port where it is known. `since` is by the node's clock. Click a node to open it.",
-			labels:      []string{"cluster", "node", "device", "port", "problem"}, details: []string{"cabled_to"},
+			description: "The worst 200, with the switch port where it is known. `since` is by the node's clock. " +
+				"Click a node to open it.",
+			labels: []string{"cluster", "node", "device", "port", "problem"}, details: []string{"cabled_to"},
 			values: []value{
 				{title: "severity", unit: count, names: levels(), query: withCabledTo(problems, inCluster) + noRules},
 				{title: "rate", unit: bitRate, query: rate("ib_rate_bytes_per_second")},
 				{title: "expected", unit: bitRate, query: valueOf(problems, portKeys,
-					"ib_expected_rate_bytes_per_second{"+inCluster+"} or port:ib_forgotten_rate_bytes_per_second:max7d") + " * 8"},
+					"ib_expected_rate_bytes_per_second{"+inCluster+
+						"} or port:ib_forgotten_rate_bytes_per_second:max7d") + " * 8"},
 				{title: "since", unit: timeAgo, query: problemStart(problems, inCluster)},
 			},
 		},
 		list{
 			title: "Firing alerts", width: 7, height: 9, empty: "No alerts",
-			description: "All of the shipped alerts, including those on errors, probes and switch links, before Alertmanager inhibits any.",
-			labels:      []string{"alertname"},
+			description: "All of the shipped alerts, including those on errors, probes and switch links, " +
+				"before Alertmanager inhibits any.",
+			labels: []string{"alertname"},
 			values: []value{
-				{title: "severity", unit: count, names: levels(), query: "max by (alertname) (" + problemLevel("ALERTS", firingAlerts) + ")"},
+				{
+					title: "severity",
+					unit:  count,
+					names: levels(),
+					query: "max by (alertname) (" + problemLevel("ALERTS", firingAlerts) + ")",
+				},
 				{title: "alerts", unit: count, query: "count by (alertname) (ALERTS{" + firingAlerts + "})"},
 			},
 		},
 		nodeMatrix{
 			title: "Nodes by rail", height: 8, empty: "No node has a problem on a rail", query: troubledNodesByRail(),
-			description: "The worst problem on each rail, for the 40 nodes in the worst state. A bad row is a node; a bad column is a switch or a rail.",
+			description: "The worst problem on each rail, for the 40 nodes in the worst state. A bad row is a node; " +
+				"a bad column is a switch or a rail.",
 		},
 		graph{
 			title: "Problems over time", width: 12, unit: count, description: "Ports and devices with each problem.",
@@ -97,8 +120,15 @@ func fleetProblems() row {
 			},
 		},
 		graph{
-			title: "Ports with a problem, by rail", width: 12, unit: count, description: "A step on one rail points at a switch.",
-			lines: []line{{railLegend, "sum by (cluster, rail) (" + ofRails("ports_with_problem:count") + " or 0 * " + ofRails("ports:sum") + ")"}},
+			title:       "Ports with a problem, by rail",
+			width:       12,
+			unit:        count,
+			description: "A step on one rail points at a switch.",
+			lines: []line{{
+				railLegend,
+				"sum by (cluster, rail) (" + ofRails("ports_with_problem:count") + " or 0 * " +
+					ofRails("ports:sum") + ")",
+			}},
 		},
 	}}
 }
@@ -108,10 +138,12 @@ const firingAlerts = `alertname=~"IB.+", alertstate="firing", ` + inCluster
 // troubledNodesByRail gives each cable the level of its own problems, or its device's if that is worse.
 func troubledNodesByRail() string {
 	const deviceKeys = nodeKeys + ", device"
-	levelOf, cables := fleetLevels(), "port:ib_ports:sum{"+inCluster+"}"
+	levelOf := fleetLevels()
+	cables := "port:ib_ports:sum{" + inCluster + "}"
 	ofDevices := inChosenJobs(problemLevel("port:ib_problem:active", `port="", `+inCluster))
 	cells := fmt.Sprintf("%s or %s * on (%s) group_left () max by (%[3]s) (%s) or label_replace(0 * %[2]s, %[5]s)",
-		with(levelOf, portKeys, "rail", "ib_port_info{"+inCluster+"}"), cables, deviceKeys, ofDevices, `"problem", "none", "", ""`)
+		with(levelOf, portKeys, "rail", "ib_port_info{"+inCluster+"}"), cables, deviceKeys, ofDevices,
+		`"problem", "none", "", ""`)
 	cells = fmt.Sprintf("(%s) and on (%s) topk(40, sum by (%[2]s) (%s))", cells, nodeKeys, levelOf)
 	// Ten rails fit side by side once their link layer is shortened.
 	cells = fmt.Sprintf(`label_replace(label_replace(%s, "rail", "$1 IB", "rail", "(.+)/InfiniBand"), "rail", "$1 Eth", "rail", "(.+)/Ethernet")`, cells)
@@ -125,9 +157,14 @@ func fleetComparisons() row {
 	versions := "count by (cluster, board_id, firmware_version) (" + devices + ")"
 	return row{"Nodes against their twins", []panel{
 		list{
-			title: "Slower than a twin", width: 24, height: 6, empty: "No port is slower than its twins", ascending: true,
-			description: "Up to 50 cables that run slower than most of their twins: the same port of the same board on the same network of other nodes.",
-			labels:      []string{"cluster", "node", "device", "port", "board_id"},
+			title:     "Slower than a twin",
+			width:     24,
+			height:    6,
+			empty:     "No port is slower than its twins",
+			ascending: true,
+			description: "Up to 50 cables that run slower than most of their twins: " +
+				"the same port of the same board on the same network of other nodes.",
+			labels: []string{"cluster", "node", "device", "port", "board_id"},
 			values: []value{
 				{title: "share of the fastest twin", unit: share, query: slowest},
 				{title: "rate", unit: bitRate, query: rates + " * 8 and " + slowest},
@@ -143,7 +180,9 @@ func fleetComparisons() row {
 			description: "Up to 100 devices that do not run the most common version for their board.",
 			labels:      []string{"cluster", "node", "device", "board_id", "firmware_version"},
 			values: []value{{query: withNode(
-				"topk(100, " + devices + " unless on (cluster, board_id, firmware_version) topk by (cluster, board_id) (1, " + versions + "))")}},
+				"topk(100, " + devices +
+					" unless on (cluster, board_id, firmware_version) topk by (cluster, board_id) (1, " + versions +
+					"))")}},
 		},
 	}}
 }
@@ -163,8 +202,14 @@ func fleetLoad() row {
 	errors := mostErrors(portKeys, "port:ib_errors:increase3m{"+inCluster+"}")
 	return row{"Traffic and errors", []panel{
 		graph{
-			title: "Traffic by network", width: 12, unit: bitRate, description: "RDMA traffic in the busier direction of each cable, added up.",
-			lines: []line{{"{{cluster}} {{network}}", "sum by (cluster, network) (" + ofRails("used_bytes_per_second:sum") + ") * 8"}},
+			title:       "Traffic by network",
+			width:       12,
+			unit:        bitRate,
+			description: "RDMA traffic in the busier direction of each cable, added up.",
+			lines: []line{{
+				"{{cluster}} {{network}}",
+				"sum by (cluster, network) (" + ofRails("used_bytes_per_second:sum") + ") * 8",
+			}},
 		},
 		list{
 			title: "Most errors", width: 12, height: 8, empty: "No errors",

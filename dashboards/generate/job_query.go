@@ -92,7 +92,8 @@ func withJobNode(expression string) string {
 // jobCables has a series for each cable of the job's nodes, with its node and its rail.
 func jobCables() string {
 	cables := fmt.Sprintf(`ib_port_info{%s} unless on (%s) (ib_port_ignored{%[1]s} or ib_port_role_info{role!="cable", %[1]s})`, onTargets, portKeys)
-	return fmt.Sprintf("topk by (%s) (1, %s)", portKeys, overJob("max_over_time", withJobNode(whileRunning("max by ("+portKeys+", rail) ("+cables+")"))))
+	return fmt.Sprintf("topk by (%s) (1, %s)", portKeys,
+		overJob("max_over_time", withJobNode(whileRunning("max by ("+portKeys+", rail) ("+cables+")"))))
 }
 
 // railMedians is the mean traffic of each rail's median port, and meanSent that of each port.
@@ -103,25 +104,31 @@ func meanSent() string { return jobMean(withRail(jobSent())) }
 // againstRail is each port's traffic as a share of its rail's median, on the rails that the job uses.
 func againstRail() string {
 	const leastBytesPerSecond = 1e7
-	return perPort(fmt.Sprintf("%s / on (%s) group_left () (%s > %g >= on (cluster) group_left () %g * max by (cluster) (%[3]s))",
+	return perPort(fmt.Sprintf("%s / on (%s) group_left () (%s > %g >= on (cluster) group_left () %g * max by "+
+		"(cluster) (%[3]s))",
 		meanSent(), railKeys, railMedians(), leastBytesPerSecond, sample.MainRailShare))
 }
 
 // retryShare is retries per packet sent. A port that retries less than once a second has 0.
 func retryShare() string {
-	return fmt.Sprintf("(%s >= 1) / (%s > 0) or 0 * %[1]s", jobMean(jobRetries()), jobMean(jobRate("ib_port_packets_transmitted_total")))
+	return fmt.Sprintf("(%s >= 1) / (%s > 0) or 0 * %[1]s", jobMean(jobRetries()),
+		jobMean(jobRate("ib_port_packets_transmitted_total")))
 }
 
 // farAbove keeps the ports whose value reaches floor, and is also several times the median of the
 // ports on the rails that the job uses.
 func farAbove(expression string, floor float64) string {
-	return fmt.Sprintf("(%s >= %g) >= on (cluster) group_left () %d * quantile by (cluster) (0.5, %[1]s and on (%[4]s) %[5]s)",
+	return fmt.Sprintf("(%s >= %g) >= on (cluster) group_left () %d * quantile by (cluster) (0.5, "+
+		"%[1]s and on (%[4]s) %[5]s)",
 		expression, floor, sample.OddFactor, portKeys, againstRail())
 }
 
 // oddities names the values of oddity.
 func oddities() []name {
-	return []name{{"-", "transparent"}, {"waits", "orange"}, {"paused", "orange"}, {"unused", "orange"}, {"retries", "orange"}, {"errors", "red"}}
+	return []name{
+		{"-", "transparent"}, {"waits", "orange"}, {"paused", "orange"}, {"unused", "orange"}, {"retries", "orange"},
+		{"errors", "red"},
+	}
 }
 
 // oddity ranks ports by the limits of `check --sample`, applied to means over the job's time. Errors
@@ -129,10 +136,12 @@ func oddities() []name {
 func oddity() string {
 	tests := []string{
 		farAbove(jobMean(jobWaits()), sample.OddWaitRate),
-		fmt.Sprintf("%s or %s >= %g", farAbove(jobMean(jobPauses()), sample.OddPauseShare), jobMean(jobPauses()), sample.SevereShare),
+		fmt.Sprintf("%s or %s >= %g", farAbove(jobMean(jobPauses()), sample.OddPauseShare), jobMean(jobPauses()),
+			sample.SevereShare),
 		fmt.Sprintf("%s < %g", againstRail(), sample.UnusedShare),
 		fmt.Sprintf("(%s) > %g", retryShare(), sample.OddRetryShare),
-		fmt.Sprintf("%s >= %d", overJob("max_over_time", ofJobCounters("increase", errorMetrics())), sample.OddErrorCount),
+		fmt.Sprintf("%s >= %d", overJob("max_over_time", ofJobCounters("increase", errorMetrics())),
+			sample.OddErrorCount),
 	}
 	var ranks []string
 	for rank := len(tests); rank > 0; rank-- {

@@ -9,7 +9,10 @@ const (
 
 func nodeBoard() board {
 	return board{
-		title: "Node", description: "One node's ports: rate, traffic, errors, congestion, PCIe and probes.", since: "6h", refresh: "1m",
+		title:       "Node",
+		description: "One node's ports: rate, traffic, errors, congestion, PCIe and probes.",
+		since:       "6h",
+		refresh:     "1m",
 		variables: variables(
 			oneOf("node", "Node", "ib_node_info{"+inCluster+"}"),
 			oneOf("instance", "Instance", `ib_node_info{node="$node", `+inCluster+"}"),
@@ -30,7 +33,8 @@ func nodeRate(labels, metric string) string {
 
 // nodeLevels adds to the exporter's verdicts those that the rules hold or raise for it.
 func nodeLevels() string {
-	return fmt.Sprintf("max by (%s, problem) (%s or %s)", portKeys, problemLevel("ib_problem", onNode), problemLevel("port:ib_problem:active", onNode))
+	return fmt.Sprintf("max by (%s, problem) (%s or %s)", portKeys, problemLevel("ib_problem", onNode),
+		problemLevel("port:ib_problem:active", onNode))
 }
 
 // ofCables leaves out ignored ports and those that are no cable. A 0.1.0 exporter serves no role.
@@ -49,18 +53,30 @@ func nodeState() row {
 			query: fmt.Sprintf(`3 * max(absent(%s)) or max(%s) or 4 * max(ib_status_info{status="unknown", %s}) or 0 * max(%[1]s)`, answering, nodeLevels(), onNode)},
 		figure{title: "Active ports", description: "Cables in the state ACTIVE.", unit: count, colors: plain(),
 			query: "sum(" + ofCables(ofNode(keys, "ib_state_id")) + " == bool 4)", none: "none"},
-		figure{title: "Rate against expected", description: "What the cables negotiated, as a share of what they should have.",
-			unit: share, colors: badBelow(1), query: fmt.Sprintf("sum(%s and %s) / sum(%[2]s)", ofNode(keys, "ib_rate_bytes_per_second"), expected)},
+		figure{title: "Rate against expected",
+			description: "What the cables negotiated, as a share of what they should have.",
+			unit:        share,
+			colors:      badBelow(1),
+			query: fmt.Sprintf("sum(%s and %s) / sum(%[2]s)",
+				ofNode(keys, "ib_rate_bytes_per_second"), expected)},
 		figure{title: "Slowest measured", description: "The lowest among the ports' best writes, by RDMA or TCP.",
 			unit: bitRate, colors: plain(), query: "min(" + best + ")", none: "not probed"},
-		figure{title: "PCIe against expected", description: "The adapter that is furthest below what its PCIe path supports.",
-			unit: share, colors: badBelow(1), query: "min(" + pcieShare() + ")"},
-		figure{title: "Link errors", description: "Errors, retrainings, losses and discards of all ports in the time range.",
-			unit: count, colors: worseFrom(1, "orange"), query: "round(" + sumOfCounters("increase", "$__range", hostErrors()) + ")"},
+		figure{title: "PCIe against expected",
+			description: "The adapter that is furthest below what its PCIe path supports.",
+			unit:        share,
+			colors:      badBelow(1),
+			query:       "min(" + pcieShare() + ")"},
+		figure{title: "Link errors",
+			description: "Errors, retrainings, losses and discards of all ports in the time range.",
+			unit:        count,
+			colors:      worseFrom(1, "orange"),
+			query: "round(" +
+				sumOfCounters("increase", "$__range", hostErrors()) + ")"},
 		list{
 			title: "Problems", width: 24, height: 5, empty: "No problems",
-			description: "The exporter's verdict. `ib_exporter check` on the node adds what was seen and what to do. `since` is by the node's clock.",
-			labels:      []string{"device", "port", "problem"},
+			description: "The exporter's verdict. `ib_exporter check` on the node adds what was seen and what to " +
+				"do. `since` is by the node's clock.",
+			labels: []string{"device", "port", "problem"},
 			values: []value{
 				{title: "severity", unit: count, names: levels(), query: nodeLevels()},
 				{title: "since", unit: timeAgo, query: problemStart(nodeLevels(), onNode)},
@@ -72,23 +88,37 @@ func nodeState() row {
 
 func nodePorts(measured string) list {
 	const keys = "device, port"
-	ports := withIfKnown(ofNode(portKeys+", speed, netdev, rail", "ib_port_info"), portKeys, "source", "ib_expected_rate_info{"+onNode+"}")
+	ports := withIfKnown(ofNode(portKeys+", speed, netdev, rail", "ib_port_info"), portKeys, "source",
+		"ib_expected_rate_info{"+onNode+"}")
 	ports = withCabledTo(withIfKnown(ports, portKeys, "role", "ib_port_role_info{"+onNode+"}"), onNode)
-	// A port has the level of its own problems, or its device's if that is worse. Without any, it is ok only if it is active.
+	// A port has the level of its own problems, or its device's if that is worse. Without any, it is ok only if it is
+	// active.
 	all := ofNode(keys, "ib_port_info")
 	status := fmt.Sprintf(`max by (%s) (%s and on (%[1]s) %[3]s or %[3]s * on (device) group_left () max by (device) (%[2]s unless on (%[1]s) %[3]s))`, keys, nodeLevels(), all) +
-		fmt.Sprintf(" or 4 * %s or 0 * (%s == 4) or 3 * %s", ofNode(keys, "ib_port_ignored"), ofNode(keys, "ib_state_id"), all)
+		fmt.Sprintf(" or 4 * %s or 0 * (%s == 4) or 3 * %s", ofNode(keys, "ib_port_ignored"),
+			ofNode(keys, "ib_state_id"), all)
 	var states []name
 	for _, state := range []string{"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "DEFERRED"} {
 		states = append(states, name{state, "transparent"})
 	}
 	return list{
-		title: "Ports", width: 24, height: 12, sortBy: "device", empty: "No RDMA ports, or the node does not answer",
-		description: "Each port with its verdict, its rate, the rate it should have and the source of that, its best measured write, and the far end of its cable.",
-		labels:      []string{"device", "port"}, details: []string{"speed", "source", "role", "netdev", "rail", "cabled_to"},
+		title:  "Ports",
+		width:  24,
+		height: 12,
+		sortBy: "device",
+		empty:  "No RDMA ports, or the node does not answer",
+		description: "Each port with its verdict, its rate, the rate it should have and the source of that, " +
+			"its best measured write, and the far end of its cable.",
+		labels:  []string{"device", "port"},
+		details: []string{"speed", "source", "role", "netdev", "rail", "cabled_to"},
 		values: []value{
 			{query: ports},
-			{title: "status", unit: count, names: append(levels(), name{"not in use", "transparent"}, name{"ignored", "transparent"}), query: status},
+			{
+				title: "status",
+				unit:  count,
+				names: append(levels(), name{"not in use", "transparent"}, name{"ignored", "transparent"}),
+				query: status,
+			},
 			{title: "state", unit: count, names: states, query: ofNode(keys, "ib_state_id")},
 			{title: "rate", unit: bitRate, query: ofNode(keys, "ib_rate_bytes_per_second") + " * 8"},
 			{title: "expected", unit: bitRate, query: ofNode(keys, "ib_expected_rate_bytes_per_second") + " * 8"},
@@ -104,15 +134,26 @@ func nodeLinks() row {
 		graph{
 			title: "Rate against expected", width: 8, unit: share, empty: "No port has an expected rate",
 			description: "Below 100% the link is degraded; at 0 it is down.",
-			lines:       []line{{portLegend, ofNode(keys, "ib_rate_bytes_per_second") + " / " + ofNode(keys, "ib_expected_rate_bytes_per_second")}},
+			lines: []line{{
+				portLegend,
+				ofNode(keys, "ib_rate_bytes_per_second") + " / " + ofNode(keys, "ib_expected_rate_bytes_per_second"),
+			}},
 		},
 		graph{
-			title: "Sent", width: 8, unit: bitRate, empty: "No port counts its traffic", description: "RDMA traffic that each port sends.",
-			lines: []line{{portLegend, nodeRate(keys, "ib_port_data_transmitted_bytes_total") + " * 8"}},
+			title:       "Sent",
+			width:       8,
+			unit:        bitRate,
+			empty:       "No port counts its traffic",
+			description: "RDMA traffic that each port sends.",
+			lines:       []line{{portLegend, nodeRate(keys, "ib_port_data_transmitted_bytes_total") + " * 8"}},
 		},
 		graph{
-			title: "Received", width: 8, unit: bitRate, empty: "No port counts its traffic", description: "RDMA traffic that each port receives.",
-			lines: []line{{portLegend, nodeRate(keys, "ib_port_data_received_bytes_total") + " * 8"}},
+			title:       "Received",
+			width:       8,
+			unit:        bitRate,
+			empty:       "No port counts its traffic",
+			description: "RDMA traffic that each port receives.",
+			lines:       []line{{portLegend, nodeRate(keys, "ib_port_data_received_bytes_total") + " * 8"}},
 		},
 	}}
 }

@@ -39,7 +39,8 @@ func (p physicalLayer) errorsAgainstLimit(errors, links, infiniBand string) stri
 	limitAt := func(speeds, limit string) string {
 		return limit + " * " + p.by("group", p.series(links, fmt.Sprintf("speed=~%q, %s", speeds, infiniBand)))
 	}
-	return fmt.Sprintf("%s / (8 * %s) / (%s or %s or 1e-12 * %s)", p.by("max", errors), p.by("max", p.series("rate_bytes_per_second", "")+" > 0"),
+	return fmt.Sprintf("%s / (8 * %s) / (%s or %s or 1e-12 * %s)", p.by("max", errors),
+		p.by("max", p.series("rate_bytes_per_second", "")+" > 0"),
 		limitAt("HDR|NDR|XDR", "1e-14"), limitAt("EDR", "1e-13"), p.by("group", p.series(links, "")))
 }
 
@@ -49,7 +50,8 @@ func (p physicalLayer) weakestLight() string {
 }
 
 func (p physicalLayer) lightAlarm() string {
-	return "10 * log10(1000 * " + p.by("max", p.series("module_receive_power_limit_watts", `limit="low_alarm"`)+" > 0") + ")"
+	return "10 * log10(1000 * " +
+		p.by("max", p.series("module_receive_power_limit_watts", `limit="low_alarm"`)+" > 0") + ")"
 }
 
 func (p physicalLayer) lightMargin() string { return p.weakestLight() + " - " + p.lightAlarm() }
@@ -72,18 +74,26 @@ func (p physicalLayer) moduleValues(only func(string) string) []value {
 }
 
 const (
-	limitDescription  = "Symbol errors in 15 minutes, as a multiple of the default warning limit for the link's speed. A link above 1 has `link_errors`."
-	moduleDescription = "`margin` is from the weakest lane's received light down to the module's own alarm. Bit error rates (BER) are over an hour."
+	limitDescription = "Symbol errors in 15 minutes, as a multiple of the default warning limit for the link's " +
+		"speed. A link above 1 has `link_errors`."
+	moduleDescription = "`margin` is from the weakest lane's received light down to the module's own alarm. " +
+		"Bit error rates (BER) are over an hour."
 )
 
 func nodePhysicalLayer() row {
 	p := physicalLayer{"ib_", "device, port", onNode}
-	errors := fmt.Sprintf("rate(ib_symbol_error_total{%s}[15m]) or rate(ib_netdev_fec_uncorrected_errors_total{%[1]s}[15m])", onNode)
-	modules := value{query: p.by("group", p.series("module_info", "")) + " * on (device, port) group_left (vendor, part, serial) " +
+	errors := fmt.Sprintf("rate(ib_symbol_error_total{%s}[15m]) or "+
+		"rate(ib_netdev_fec_uncorrected_errors_total{%[1]s}[15m])", onNode)
+	modules := value{query: p.by("group", p.series("module_info", "")) +
+		" * on (device, port) group_left (vendor, part, serial) " +
 		"topk by (device, port) (1, " + p.series("module_info", "") + ")"}
 	return row{"Bit errors and optics", []panel{
 		graph{
-			title: "Bit errors against their limit", width: 12, unit: multiple, empty: "No port counts its bit errors", description: limitDescription,
+			title:       "Bit errors against their limit",
+			width:       12,
+			unit:        multiple,
+			empty:       "No port counts its bit errors",
+			description: limitDescription,
 			lines: []line{
 				{portLegend, p.errorsAgainstLimit(errors, "port_info", `link_layer="InfiniBand"`)},
 				{"warning limit", "group(" + p.series("symbol_error_total", "") + ")"},
@@ -91,8 +101,9 @@ func nodePhysicalLayer() row {
 		},
 		graph{
 			title: "Light received", width: 12, unit: lightLevel, empty: noModules,
-			description: "The weakest lane of each port, and the highest of the modules' alarms for low light. A slow decline is a dirty connector or an aging laser.",
-			lines:       []line{{portLegend, p.weakestLight()}, {"low alarm", "max(" + p.lightAlarm() + ")"}},
+			description: "The weakest lane of each port, and the highest of the modules' alarms for low light. " +
+				"A slow decline is a dirty connector or an aging laser.",
+			lines: []line{{portLegend, p.weakestLight()}, {"low alarm", "max(" + p.lightAlarm() + ")"}},
 		},
 		list{
 			title: "Modules", width: 24, height: 10, sortBy: "device", empty: noModules, description: moduleDescription,
@@ -109,13 +120,20 @@ func fabricPhysicalLayer() row {
 	ends := []string{"name", "port", "neighbor", "neighbor_port"}
 	return row{"Bit errors and optics", []panel{
 		list{
-			title: "Bit errors against their limit", width: 9, height: 8, labels: ends, empty: "No bit errors", description: limitDescription,
-			values: []value{{title: "of limit", unit: multiple, query: withEndNames("topk(20, " + errors + ")")}},
+			title:       "Bit errors against their limit",
+			width:       9,
+			height:      8,
+			labels:      ends,
+			empty:       "No bit errors",
+			description: limitDescription,
+			values:      []value{{title: "of limit", unit: multiple, query: withEndNames("topk(20, " + errors + ")")}},
 		},
 		list{
 			title: "Weakest light", width: 15, height: 8, labels: ends[:3], ascending: true, empty: noModules,
 			description: "The 20 switch ports whose light is nearest to its limit. " + moduleDescription,
-			values:      p.moduleValues(func(query string) string { return withEndNames("(" + query + ") and " + weakest) }),
+			values: p.moduleValues(func(query string) string {
+				return withEndNames("(" + query + ") and " + weakest)
+			}),
 		},
 	}}
 }

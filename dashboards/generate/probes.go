@@ -6,9 +6,12 @@ const pathKeys = portKeys + ", transport, peer, peer_device, peer_port"
 
 func probesBoard() board {
 	return board{
-		title: "Probes", description: "What the links really carry, by rail, and how much of the fleet has been measured.", since: "24h", refresh: "1m",
-		variables: variables(jobVariable("ib_probe_runs_total")),
-		rows:      []row{probeSummary(), probePaths(), probeRails(), probeCoverage()},
+		title:       "Probes",
+		description: "What the links really carry, by rail, and how much of the fleet has been measured.",
+		since:       "24h",
+		refresh:     "1m",
+		variables:   variables(jobVariable("ib_probe_runs_total")),
+		rows:        []row{probeSummary(), probePaths(), probeRails(), probeCoverage()},
 	}
 }
 
@@ -22,23 +25,41 @@ func resultAge() string {
 
 // coverage is the share of probed ports that have a bandwidth result.
 func coverage(by string) string {
-	return fmt.Sprintf("sum by (%s) (%s or 0 * %s) / sum by (%[1]s) (%[3]s)", by, ofRails("probe_ports_covered:count"), ofRails("probe_ports:count"))
+	return fmt.Sprintf("sum by (%s) (%s or 0 * %s) / sum by (%[1]s) (%[3]s)", by,
+		ofRails("probe_ports_covered:count"), ofRails("probe_ports:count"))
 }
 
 func probeSummary() row {
 	bad := perPath("ib_probe_path_bad{" + inJobs + "} == 1")
 	blamed := inChosenJobs(perPort(`port:ib_problem:active{problem=~"probe_.+", ` + inCluster + "} == 1"))
 	return row{"Now", []panel{
-		figure{title: "Bad paths", description: "Paths that were slow or failing twice running, whoever is to blame.",
-			unit: count, colors: worseFrom(1, "orange"), query: countOf(bad, "ib_probe_peers{"+inJobs+"}"), none: "no probes"},
-		figure{title: "Blamed ports", description: "Ports that are bad with every partner, while those partners do well elsewhere.",
-			unit: count, colors: worseFrom(1, "red"), query: countOf(blamed, ofRails("probe_ports:count"))},
-		figure{title: "Median bandwidth", description: "The best write of the median port.",
-			unit: bitRate, colors: plain(), query: "quantile(0.5, port:ib_probe_best_bytes_per_second:max{" + inJobs + "}) * 8"},
-		figure{title: "Median against ceiling", description: "Bandwidth of the median path, as a share of what both ends' links and buses allow.",
-			unit: share, colors: goodFrom(0.6, 0.8), query: "quantile(0.5, " + pathShares + ")"},
-		figure{title: "Coverage", description: "Probed ports that have a bandwidth result. While probes yield to jobs, a result lasts up to 7 days.",
-			unit: share, colors: goodFrom(0.5, 0.9), query: coverage("")},
+		figure{title: "Bad paths",
+			description: "Paths that were slow or failing twice running, whoever is to blame.",
+			unit:        count,
+			colors:      worseFrom(1, "orange"),
+			query:       countOf(bad, "ib_probe_peers{"+inJobs+"}"),
+			none:        "no probes"},
+		figure{title: "Blamed ports",
+			description: "Ports that are bad with every partner, while those partners do well elsewhere.",
+			unit:        count,
+			colors:      worseFrom(1, "red"),
+			query:       countOf(blamed, ofRails("probe_ports:count"))},
+		figure{title: "Median bandwidth",
+			description: "The best write of the median port.",
+			unit:        bitRate,
+			colors:      plain(),
+			query:       "quantile(0.5, port:ib_probe_best_bytes_per_second:max{" + inJobs + "}) * 8"},
+		figure{title: "Median against ceiling",
+			description: "Bandwidth of the median path, as a share of what both ends' links and buses allow.",
+			unit:        share,
+			colors:      goodFrom(0.6, 0.8),
+			query:       "quantile(0.5, " + pathShares + ")"},
+		figure{title: "Coverage",
+			description: "Probed ports that have a bandwidth result. While probes yield to jobs, " +
+				"a result lasts up to 7 days.",
+			unit:   share,
+			colors: goodFrom(0.5, 0.9),
+			query:  coverage("")},
 		figure{title: "Median age", description: "Time since the median port's last bandwidth result.",
 			unit: seconds, colors: worseFrom(86400, "orange"), query: "quantile(0.5, " + resultAge() + ")"},
 	}}
@@ -52,18 +73,26 @@ func probePaths() row {
 	slowest := "bottomk(20, min by (node, " + pathKeys + ") (" + pathShares + "))"
 	return row{"Worst paths", []panel{
 		list{
-			title: "Lowest bandwidth", width: 14, ascending: true, labels: pathEnds(), empty: "No path has both a result and a ceiling",
-			description: "The 20 paths furthest below their ceiling, by the lower of write and read. A name that repeats is the suspect.",
+			title:     "Lowest bandwidth",
+			width:     14,
+			ascending: true,
+			labels:    pathEnds(),
+			empty:     "No path has both a result and a ceiling",
+			description: "The 20 paths furthest below their ceiling, by the lower of write and read. " +
+				"A name that repeats is the suspect.",
 			values: []value{
 				{title: "of ceiling", unit: share, query: slowest},
-				{title: "measured", unit: bitRate, query: fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () min by (%[2]s) (%s) * 8",
-					slowest, pathKeys, "ib_probe_bandwidth_bytes_per_second{"+inJobs+"}")},
+				{title: "measured",
+					unit: bitRate,
+					query: fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () min by (%[2]s) (%s) * 8",
+						slowest, pathKeys, "ib_probe_bandwidth_bytes_per_second{"+inJobs+"}")},
 			},
 		},
 		list{
 			title: "Bad paths", width: 10, labels: pathEnds(), empty: "No bad paths", sortBy: "node",
-			description: "Up to 100 paths that were slow or failing twice running. A failing path has no bandwidth, so only this table shows it.",
-			values:      []value{{query: withNode("topk(100, " + perPath("ib_probe_path_bad{"+inJobs+"} == 1") + ")")}},
+			description: "Up to 100 paths that were slow or failing twice running. A failing path has no bandwidth, " +
+				"so only this table shows it.",
+			values: []value{{query: withNode("topk(100, " + perPath("ib_probe_path_bad{"+inJobs+"} == 1") + ")")}},
 		},
 	}}
 }
@@ -78,26 +107,49 @@ func probeRails() row {
 	const noCeiling = "No path has both a result and a ceiling"
 	return row{"By rail", []panel{
 		graph{
-			title: "Median bandwidth", width: 8, unit: bitRate, lines: byRail("min", ofRails("probe_best_bytes_per_second:median")+" * 8"),
+			title:       "Median bandwidth",
+			width:       8,
+			unit:        bitRate,
+			lines:       byRail("min", ofRails("probe_best_bytes_per_second:median")+" * 8"),
 			description: "The best write of each rail's median port.",
 		},
 		graph{
-			title: "Median bandwidth against ceiling", width: 8, unit: share, empty: noCeiling, lines: byRail("min", ofRails("probe_bandwidth_ratio:median")),
-			description: "The median path of each rail. A rail that sinks as a whole points at its switches or its routing.",
+			title: "Median bandwidth against ceiling",
+			width: 8,
+			unit:  share,
+			empty: noCeiling,
+			lines: byRail("min", ofRails("probe_bandwidth_ratio:median")),
+			description: "The median path of each rail. A rail that sinks as a whole points at its switches or " +
+				"its routing.",
 		},
 		graph{
-			title: "Lowest bandwidth against ceiling", width: 8, unit: share, empty: noCeiling, lines: byRail("min", ofRails("probe_bandwidth_ratio:min")),
+			title:       "Lowest bandwidth against ceiling",
+			width:       8,
+			unit:        share,
+			empty:       noCeiling,
+			lines:       byRail("min", ofRails("probe_bandwidth_ratio:min")),
 			description: "The worst path of each rail. By default an RDMA path below 60% is slow.",
 		},
 		graph{
-			title: "Write latency", width: 8, unit: seconds, lines: latency("write"), description: "Half a round trip, on the median path of each rail.",
+			title:       "Write latency",
+			width:       8,
+			unit:        seconds,
+			lines:       latency("write"),
+			description: "Half a round trip, on the median path of each rail.",
 		},
 		graph{
-			title: "Read latency", width: 8, unit: seconds, lines: latency("read"), empty: "Only RDMA probes measure it",
+			title:       "Read latency",
+			width:       8,
+			unit:        seconds,
+			lines:       latency("read"),
+			empty:       "Only RDMA probes measure it",
 			description: "A whole round trip, on the median path of each rail.",
 		},
 		graph{
-			title: "Worst write latency", width: 8, unit: seconds, lines: byRail("max", ofRails("probe_latency_p99_seconds:max")),
+			title:       "Worst write latency",
+			width:       8,
+			unit:        seconds,
+			lines:       byRail("max", ofRails("probe_latency_p99_seconds:max")),
 			description: "The highest 99th percentile on each rail. It rises under load.",
 		},
 	}}
@@ -106,18 +158,26 @@ func probeRails() row {
 func probeCoverage() row {
 	byReason := func(what string) []line {
 		series := "job:ib_probe_" + what + ":increase15m{" + inJobs + "}"
-		return []line{{"all", orZero(series, ofRails("probe_ports:count"))}, {"{{reason}}", "sum by (reason) (" + series + ") > 0"}}
+		return []line{
+			{"all", orZero(series, ofRails("probe_ports:count"))},
+			{"{{reason}}", "sum by (reason) (" + series + ") > 0"},
+		}
 	}
 	return row{"Latency and coverage", []panel{
 		list{
-			title: "Highest latency", width: 14, labels: pathEnds(), description: "The 20 paths with the highest median write latency.",
+			title:       "Highest latency",
+			width:       14,
+			labels:      pathEnds(),
+			description: "The 20 paths with the highest median write latency.",
 			values: []value{{title: "latency", unit: seconds,
-				query: withNode("topk(20, " + perPath(`ib_probe_latency_median_seconds{op="write", `+inJobs+"}") + ")")}},
+				query: withNode("topk(20, " + perPath(`ib_probe_latency_median_seconds{op="write", `+inJobs+"}") +
+					")")}},
 		},
 		list{
 			title: "Oldest results", width: 10, labels: []string{"node", "device", "port"},
-			description: "The 20 ports whose last bandwidth result is oldest. Busy nodes are measured when they next fall idle.",
-			values:      []value{{title: "age", unit: seconds, query: withNode("topk(20, " + resultAge() + ")")}},
+			description: "The 20 ports whose last bandwidth result is oldest. " +
+				"Busy nodes are measured when they next fall idle.",
+			values: []value{{title: "age", unit: seconds, query: withNode("topk(20, " + resultAge() + ")")}},
 		},
 		graph{
 			title: "Coverage by rail", width: 8, unit: share, description: "Probed ports that have a bandwidth result.",
@@ -125,7 +185,8 @@ func probeCoverage() row {
 		},
 		graph{
 			title: "Skips", width: 8, unit: count, step: "3m", lines: byReason("skips"),
-			description: "Probes in 15 minutes that yielded to other work, or whose ends did not suit each other. A skip is no fault.",
+			description: "Probes in 15 minutes that yielded to other work, or whose ends did not suit each other. " +
+				"A skip is no fault.",
 		},
 		graph{
 			title: "Failures", width: 8, unit: count, step: "3m", lines: byReason("failures"),

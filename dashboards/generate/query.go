@@ -47,7 +47,9 @@ func valueOf(rows, keys, values string) string {
 // start time, so the alert's start is used instead.
 func problemStart(rows, matchers string) string {
 	const keys = portKeys + ", problem"
-	return valueOf(rows, keys, fmt.Sprintf("ib_problem_since_timestamp_seconds{%s} or on (%s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)) + " * 1000"
+	return valueOf(rows, keys,
+		fmt.Sprintf("ib_problem_since_timestamp_seconds{%s} or on (%s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)) +
+		" * 1000"
 }
 
 // orZero keeps a healthy graph from reading "No data": it is 0 wherever evidence has data.
@@ -57,7 +59,8 @@ func orZero(expression, evidence string) string {
 
 // problemLevel is 2 for each critical problem and 1 for each warning.
 func problemLevel(metric, matchers string) string {
-	return fmt.Sprintf(`(%[1]s{severity="critical", %[2]s} == 1) * 2 or %[1]s{severity="warning", %[2]s} == 1`, metric, matchers)
+	return fmt.Sprintf(`(%[1]s{severity="critical", %[2]s} == 1) * 2 or %[1]s{severity="warning", %[2]s} == 1`,
+		metric, matchers)
 }
 
 // countOf counts the matching series. It is 0 when none matches, and absent when evidence has no data.

@@ -77,14 +77,30 @@ type (
 // columnWidth gives short columns no more pixels than they need, and leaves the rest to the others.
 func columnWidth(title string) int {
 	return map[string]int{
-		"port": 60, "lanes": 65, "speed": 70, "state": 90, "status": 90, "severity": 95, "source": 90, "role": 105, "peer_port": 95,
-		"alerts": 65, "since": 135, "rate": 95, "expected": 95, "measured": 100, "neighbor_port": 125, "rail": 175, "cable": 200,
+		"port":          60,
+		"lanes":         65,
+		"speed":         70,
+		"state":         90,
+		"status":        90,
+		"severity":      95,
+		"source":        90,
+		"role":          105,
+		"peer_port":     95,
+		"alerts":        65,
+		"since":         135,
+		"rate":          95,
+		"expected":      95,
+		"measured":      100,
+		"neighbor_port": 125,
+		"rail":          175,
+		"cable":         200,
 	}[title]
 }
 
 // newTable lowers Grafana's least width of a column, 150 pixels, at which columns fall off the panel.
 func newTable(id uint32, title, description, empty string, width, height uint32) *table.PanelBuilder {
-	result := table.NewPanelBuilder().Id(id).Title(title).Description(description).Span(width).Height(cmp.Or(height, 9)).
+	result := table.NewPanelBuilder().Id(id).Title(title).Description(description).Span(width).Height(cmp.Or(height,
+		9)).
 		Datasource(datasource()).MinWidth(80).CellHeight(common.TableCellHeightSm)
 	if empty != "" {
 		// The default also fills empty cells, so these get their own.
@@ -169,16 +185,21 @@ type nodeMatrix struct {
 
 // builder sorts twice, since rows and columns stand in the order in which they first appear.
 func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
-	return newTable(id, m.title, m.description, m.empty, 24, m.height).MinWidth(110).WithTarget(tableTarget(0, m.query)).
+	return newTable(id, m.title, m.description, m.empty, 24, m.height).MinWidth(110).WithTarget(tableTarget(0,
+		m.query)).
 		WithTransformation(sortedBy("node")).WithTransformation(sortedBy("rail")).
-		WithTransformation(dashboard.DataTransformerConfig{Id: "groupingToMatrix", Options: matrixOptions{"rail", "node", "Value"}}).
+		WithTransformation(dashboard.DataTransformerConfig{
+			Id: "groupingToMatrix", Options: matrixOptions{"rail", "node", "Value"},
+		}).
 		OverrideByRegexp(`/^(?!node\\rail$)/`, named(levels())).
-		OverrideByName(`node\rail`, append(linkToNode(), dashboard.DynamicConfigValue{Id: "displayName", Value: "node"}))
+		OverrideByName(`node\rail`,
+			append(linkToNode(), dashboard.DynamicConfigValue{Id: "displayName", Value: "node"}))
 }
 
 func linkToNode() []dashboard.DynamicConfigValue {
 	return []dashboard.DynamicConfigValue{{Id: "links", Value: []dataLink{{
-		"Open this node", "/d/ib-node?var-node=${__value.text:percentencode}&${cluster:queryparam}&${datasource:queryparam}&${__url_time_range}",
+		"Open this node",
+		"/d/ib-node?var-node=${__value.text:percentencode}&${cluster:queryparam}&${datasource:queryparam}&${__url_time_range}",
 	}}}}
 }
 

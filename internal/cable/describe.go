@@ -19,7 +19,8 @@ type End struct {
 // Describe adds to a finding about a link what a person needs at the rack:
 // which cable it is, why it went down, and whether it can do better at all.
 func Describe(f problem.Finding, kind problem.Kind, e Evidence, ends []End) problem.Finding {
-	if f.Message == "" || !strings.HasPrefix(string(kind), "link_") && kind != problem.OpticsDegraded && kind != problem.BondDegraded {
+	if f.Message == "" ||
+		!strings.HasPrefix(string(kind), "link_") && kind != problem.OpticsDegraded && kind != problem.BondDegraded {
 		return f
 	}
 	var clauses []string
@@ -28,7 +29,8 @@ func Describe(f problem.Finding, kind problem.Kind, e Evidence, ends []End) prob
 		if len(ends) > 1 {
 			where = " at " + end.Name
 		}
-		if cable := cableWords(end.Module.Identity); cable != "" && (len(ends) != 2 || ends[0].Module.Identity != ends[1].Module.Identity) {
+		if cable := cableWords(end.Module.Identity); cable != "" &&
+			(len(ends) != 2 || ends[0].Module.Identity != ends[1].Module.Identity) {
 			clauses = append(clauses, "the cable"+where+" is "+cable)
 		} else if cable != "" && end == ends[0] {
 			clauses = append(clauses, "the cable is "+cable)
@@ -37,7 +39,9 @@ func Describe(f problem.Finding, kind problem.Kind, e Evidence, ends []End) prob
 			clauses = append(clauses, fmt.Sprintf("last down%s: %s", where, reason))
 		}
 		if end.Advice.Code != 0 {
-			clauses = append(clauses, fmt.Sprintf("the firmware%s says %q", where, cmp.Or(end.Advice.Text, fmt.Sprint("code ", end.Advice.Code))))
+			clauses = append(clauses,
+				fmt.Sprintf("the firmware%s says %q", where,
+					cmp.Or(end.Advice.Text, fmt.Sprint("code ", end.Advice.Code))))
 		}
 	}
 	if kind == problem.LinkDegraded || kind == problem.LinkOutlier {
@@ -68,7 +72,8 @@ func withRating(f problem.Finding, e Evidence, ends []End) problem.Finding {
 	for _, end := range ends {
 		rated := end.Module.Rated
 		if e.Layer != link.InfiniBand || end.Time.IsZero() || rated == link.UnknownSpeed || e.Rate.Speed != rated ||
-			!link.Slower(link.NewRate(max(expected.Lanes, e.Rate.Lanes, 4), rated), expected) && expected.Speed <= rated {
+			!link.Slower(link.NewRate(max(expected.Lanes, e.Rate.Lanes, 4), rated), expected) &&
+				expected.Speed <= rated {
 			continue
 		}
 		ports := "faster"
@@ -81,7 +86,8 @@ func withRating(f problem.Finding, e Evidence, ends []End) problem.Finding {
 		if e.maybeHalfRateCard() {
 			unless = fmt.Sprintf(", unless the adapter is an %s%g card and so at its full rate", ports, e.Rate.Gbps)
 		}
-		f.Advice = fmt.Sprintf("Replace the cable with one that is rated for %s ports%s. %s", ports, unless, acceptance(f.Advice))
+		f.Advice = fmt.Sprintf("Replace the cable with one that is rated for %s ports%s. %s", ports, unless,
+			acceptance(f.Advice))
 		break
 	}
 	return f

@@ -26,10 +26,12 @@ func (l *ErrorLog) Finding(end, name string) problem.Finding {
 	case l.Cause != Retraining:
 		seen += fmt.Sprintf(": a bit error rate of %.1e, above the limit of %.0e", l.Ratio, l.Limit)
 	}
-	advice := "Clean and reseat both connectors, then swap the cable. The receiver counts errors, so the far end's transmitter is a suspect too. "
+	advice := "Clean and reseat both connectors, then swap the cable. The receiver counts errors, " +
+		"so the far end's transmitter is a suspect too. "
 	if l.Stuck {
 		seen += "; its counter has since stuck at its maximum"
-		advice += fmt.Sprintf("After the repair, reset the counter with `perfquery -R`, or run `ib_exporter forget --losses %s`.", name)
+		advice += fmt.Sprintf("After the repair, reset the counter with `perfquery -R`, "+
+			"or run `ib_exporter forget --losses %s`.", name)
 	} else {
 		advice += "This clears itself once the errors stop."
 	}

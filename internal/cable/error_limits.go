@@ -22,7 +22,8 @@ const (
 	FewestRetriesPerSecond = 1
 )
 
-// WithDefaults fills in the defaults. The links with strong error correction are held to NVIDIA's limits, and the others to the specifications'.
+// WithDefaults fills in the defaults. The links with strong error correction are held to NVIDIA's limits, and the
+// others to the specifications'.
 func (l BitErrorLimits) WithDefaults(layer link.Layer, rate link.Rate) BitErrorLimits {
 	usual := BitErrorLimits{1e-12, 1e-10}
 	newerThanKnown := rate.Speed == link.UnknownSpeed && rate.Gbps >= link.NewRate(4, link.HDR).Gbps
@@ -45,7 +46,8 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 	above := func(third ErrorSpan, limit float64) bool {
 		return float64(third.Symbol) > limit*bitsPerSecond*third.Seconds
 	}
-	critical := whole.Symbol >= FewestErrors && above(thirds[0], limits.Critical) && above(thirds[1], limits.Critical) && above(thirds[2], limits.Critical)
+	critical := whole.Symbol >= FewestErrors && above(thirds[0], limits.Critical) &&
+		above(thirds[1], limits.Critical) && above(thirds[2], limits.Critical)
 	// A rate that wavers around the limit is one page, not many.
 	critical = critical || l.Severity == problem.Critical && above(thirds[0], limits.Critical/2)
 	if l.Stuck && (l.Cause == SymbolErrors || !critical) {
@@ -56,12 +58,17 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 		for i := range l.Spans {
 			l.Spans[i].Symbol, l.Spans[i].Receive, l.Spans[i].Retrains = 0, 0, 0
 		}
-		l.WasCritical, whole = false, ErrorSpan{}
+		l.WasCritical = false
+		whole = ErrorSpan{}
 	}
 	verdict := ErrorVerdict{WasCritical: l.WasCritical || critical, RetryRatio: l.RetryRatio}
 	bits := bitsPerSecond * l.Window.Seconds()
 	raise := func(cause ErrorCause, severity problem.Severity, count uint64, limit float64) {
-		verdict.Cause, verdict.Severity, verdict.Count, verdict.Ratio, verdict.Limit = cause, severity, count, float64(count)/bits, limit
+		verdict.Cause = cause
+		verdict.Severity = severity
+		verdict.Count = count
+		verdict.Ratio = float64(count) / bits
+		verdict.Limit = limit
 	}
 	exceeds := func(count uint64) bool { return count >= FewestErrors && float64(count) > limits.Warning*bits }
 	switch {
@@ -81,7 +88,8 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 func retryRatio(thirds [3]ErrorSpan, whole ErrorSpan) float64 {
 	for _, third := range thirds {
 		retries := float64(third.Retries)
-		if retries < max(FewestErrors, FewestRetriesPerSecond*third.Seconds) || third.Packets == 0 || retries <= RetryLimit*float64(third.Packets) {
+		if retries < max(FewestErrors, FewestRetriesPerSecond*third.Seconds) || third.Packets == 0 ||
+			retries <= RetryLimit*float64(third.Packets) {
 			return 0
 		}
 	}

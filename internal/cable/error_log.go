@@ -83,12 +83,15 @@ func (l *ErrorLog) append(next ErrorSpan, window time.Duration, now time.Time) (
 	if last := len(l.Spans) - 1; last >= 0 && l.Spans[last].Seconds < window.Seconds()/ErrorReadings {
 		l.Spans[last].add(next)
 	} else if last >= 0 || !next.clean() {
-		l.Spans, began = append(l.Spans, next), true
+		l.Spans = append(l.Spans, next)
+		began = true
 	}
 	l.Window, l.Until = window, clock.Storable(now)
-	keep, age := len(l.Spans), 0.0
+	keep := len(l.Spans)
+	age := 0.0
 	for i := len(l.Spans) - 1; i >= 0 && age+l.Spans[i].Seconds/2 < window.Seconds(); i-- {
-		if age += l.Spans[i].Seconds; !l.Spans[i].clean() {
+		age += l.Spans[i].Seconds
+		if !l.Spans[i].clean() {
 			keep = i
 		}
 	}
@@ -98,7 +101,8 @@ func (l *ErrorLog) append(next ErrorSpan, window time.Duration, now time.Time) (
 
 // thirds sums the spans by where their middle lies, the newest third first.
 func (l *ErrorLog) thirds() (thirds [3]ErrorSpan, whole ErrorSpan) {
-	age, third := 0.0, l.Window.Seconds()/3
+	age := 0.0
+	third := l.Window.Seconds() / 3
 	for i := len(l.Spans) - 1; i >= 0; i-- {
 		span := l.Spans[i]
 		thirds[min(int((age+span.Seconds/2)/third), 2)].add(span)
@@ -114,9 +118,12 @@ func (l *ErrorLog) expire(now time.Time) (changed bool) {
 	if l.Until.IsZero() || clock.Within(l.Window, l.Until, now) {
 		return false
 	}
-	changed, stuck := l.RetryRatio > 0 || l.Open() && !l.Stuck, l.ErrorVerdict
-	if *l = (ErrorLog{}); stuck.Stuck {
-		l.ErrorVerdict, l.RetryRatio = stuck, 0
+	changed = l.RetryRatio > 0 || l.Open() && !l.Stuck
+	stuck := l.ErrorVerdict
+	*l = (ErrorLog{})
+	if stuck.Stuck {
+		l.ErrorVerdict = stuck
+		l.RetryRatio = 0
 	}
 	return changed
 }

@@ -24,7 +24,9 @@ const (
 )
 
 // ErrorFiles are the totals that stick at their maximum, by cause.
-var ErrorFiles = map[ErrorCause]string{SymbolErrors: "symbol_error", ReceiveErrors: "port_rcv_errors", Retraining: "link_error_recovery"}
+var ErrorFiles = map[ErrorCause]string{
+	SymbolErrors: "symbol_error", ReceiveErrors: "port_rcv_errors", Retraining: "link_error_recovery",
+}
 
 // ErrorReading is one end of a link at one moment.
 type ErrorReading struct {
@@ -46,7 +48,8 @@ func ReadingOfCounters(layer link.Layer, rate link.Rate, counters []host.Counter
 	if rate.Known() {
 		r.training = training{rate: rate, losses: host.Find(counters, "link_downed").Value}
 	}
-	r.Totals[SymbolTotal], r.Totals[ReceiveTotal] = host.Find(counters, ErrorFiles[SymbolErrors]), host.Find(counters, ErrorFiles[ReceiveErrors])
+	r.Totals[SymbolTotal], r.Totals[ReceiveTotal] = host.Find(counters,
+		ErrorFiles[SymbolErrors]), host.Find(counters, ErrorFiles[ReceiveErrors])
 	r.Totals[RetrainTotal] = host.Find(counters, ErrorFiles[Retraining])
 	return r
 }
@@ -55,7 +58,8 @@ func ReadingOfCounters(layer link.Layer, rate link.Rate, counters []host.Counter
 func ReadingOfPort(port *host.Port) ErrorReading {
 	r := ReadingOfCounters(port.Layer, port.Rate, port.Counters)
 	if port.Layer == link.Ethernet && port.Rate.Known() {
-		r.training.carrier, r.training.members = port.Netdev.CarrierLosses.Value, uint64(len(port.Netdev.Members))
+		r.training.carrier = port.Netdev.CarrierLosses.Value
+		r.training.members = uint64(len(port.Netdev.Members))
 		r.Totals[SymbolStatistic] = host.FindAny(port.Netdev.Statistics, host.SymbolStatistics)
 		r.Totals[ReceiveStatistic] = host.FindAny(port.Netdev.Statistics, host.CRCStatistics)
 	}
@@ -87,13 +91,18 @@ type ErrorTally struct {
 // observe gives no span for a reading without counters, after a long silence, or while the link settles.
 func (t *ErrorTally) observe(r *ErrorReading, window time.Duration, now time.Time) (span ErrorSpan, ok bool) {
 	if t.seen && t.training != r.training {
-		t.upSince, t.totals = now, [TotalCount]host.Reading[uint64]{}
+		t.upSince = now
+		t.totals = [TotalCount]host.Reading[uint64]{}
 	}
-	if t.seen, t.training = true, r.training; r.Totals == [TotalCount]host.Reading[uint64]{} {
+	t.seen = true
+	t.training = r.training
+	if r.Totals == [TotalCount]host.Reading[uint64]{} {
 		return span, false
 	}
-	before, began := t.totals, t.readAt
-	t.totals, t.readAt = r.Totals, now
+	before := t.totals
+	began := t.readAt
+	t.totals = r.Totals
+	t.readAt = now
 	elapsed := now.Sub(began)
 	if before == [TotalCount]host.Reading[uint64]{} || !r.training.rate.Known() || elapsed <= 0 || elapsed > window/2 ||
 		began.Sub(t.upSince) < min(longestSettling, window/3) {
@@ -125,7 +134,8 @@ func (l *ErrorLog) Observe(tally *ErrorTally, r ErrorReading, watch ErrorWatch, 
 	changed = l.expire(now)
 	before := l.ErrorVerdict
 	if stuck := r.Stuck(l.Cause); l.Cause != "" && stuck.OK && l.Stuck != stuck.Value {
-		if l.Stuck = stuck.Value; !l.Stuck {
+		l.Stuck = stuck.Value
+		if !l.Stuck {
 			*l = ErrorLog{}
 		}
 		changed = true
@@ -148,5 +158,6 @@ func (l *ErrorLog) Observe(tally *ErrorTally, r ErrorReading, watch ErrorWatch, 
 	}
 	began := l.append(span, window, now)
 	l.judge(watch.Limits.WithDefaults(r.layer, r.training.rate), r.training.rate)
-	return changed || began && len(l.Spans) > 0 && l.Open() || l.Cause != before.Cause || l.Severity != before.Severity || (l.RetryRatio > 0) != (before.RetryRatio > 0)
+	return changed || began && len(l.Spans) > 0 && l.Open() || l.Cause != before.Cause ||
+		l.Severity != before.Severity || (l.RetryRatio > 0) != (before.RetryRatio > 0)
 }

@@ -77,7 +77,9 @@ func (e Evidence) firm() (best Expectation) {
 	if e.Declared.Known() {
 		return Expectation{e.Declared, FromConfig}
 	}
-	for _, candidate := range [...]Expectation{{e.Cable.Enabled(), FromNeighbor}, {e.Best, FromHistory}, {e.fullWidth(), FromWidth}} {
+	for _, candidate := range [...]Expectation{
+		{e.Cable.Enabled(), FromNeighbor}, {e.Best, FromHistory}, {e.fullWidth(), FromWidth},
+	} {
 		if link.Slower(best.Rate, candidate.Rate) {
 			best = candidate
 		}

@@ -12,9 +12,11 @@ import (
 // speed, but runs only four lanes at the older speed or two at the newer. Any
 // other evidence that the link can do more settles the doubt.
 func (e Evidence) maybeHalfRateCard() bool {
-	enabled, others := e.Cable.Enabled(), e
+	enabled := e.Cable.Enabled()
+	others := e
 	others.Cable = link.Cable{}
-	return enabled.Lanes == 4 && (enabled.Speed == link.HDR || enabled.Speed == link.NDR) && 2*e.Rate.Gbps == enabled.Gbps &&
+	return enabled.Lanes == 4 && (enabled.Speed == link.HDR || enabled.Speed == link.NDR) &&
+		2*e.Rate.Gbps == enabled.Gbps &&
 		!e.Declared.Known() && !link.Slower(e.Rate, others.Expected().Rate)
 }
 

@@ -27,7 +27,8 @@ func (l *Losses) Record(count int, now time.Time) (changed bool) {
 	changed = count > 0 || len(*l) != before
 	for i, at := range *l {
 		if at.Sub(now) > time.Minute { // The clock was set back; the window must still end.
-			(*l)[i], changed = now, true
+			(*l)[i] = now
+			changed = true
 		}
 	}
 	for range min(count, FlapLosses) {
@@ -77,6 +78,7 @@ func (t *LossTally) Observe(up bool, counters ...host.Reading[uint64]) int {
 
 // FlappingAdvice is the advice for a flapping link. name is the link's name as `forget` takes it.
 func FlappingAdvice(name string) string {
-	return "Reseat or replace the cable and its modules, and check their temperature. This clears itself within an hour of the last loss. " +
+	return "Reseat or replace the cable and its modules, and check their temperature. " +
+		"This clears itself within an hour of the last loss. " +
 		fmt.Sprintf("After a repair or other maintenance, clear it at once with `ib_exporter forget --losses %s`", name)
 }

@@ -41,7 +41,8 @@ func JudgeOptics(e Evidence, ends []End, open bool) problem.Finding {
 					continue
 				}
 				cause, figures := opticsWords(end.Name, sensor, lane, tooLow)
-				clauses, causes = append(clauses, cause+": "+figures), append(causes, cause)
+				clauses = append(clauses, cause+": "+figures)
+				causes = append(causes, cause)
 				if remedy := opticsAdvice(end.Name, sensor.Quantity, tooLow); !slices.Contains(advice, remedy) {
 					advice = append(advice, remedy)
 				}
@@ -51,14 +52,20 @@ func JudgeOptics(e Evidence, ends []End, open bool) problem.Finding {
 	if more := len(clauses) - maxOpticsClauses; more > 0 {
 		clauses = append(clauses[:maxOpticsClauses], fmt.Sprintf("and %d more", more))
 	}
-	return problem.Finding{Message: strings.Join(clauses, "; "), Advice: strings.Join(advice, " "), Causes: causes[:min(len(causes), maxOpticsClauses)]}
+	return problem.Finding{
+		Message: strings.Join(clauses, "; "),
+		Advice:  strings.Join(advice, " "),
+		Causes:  causes[:min(len(causes), maxOpticsClauses)],
+	}
 }
 
 // marginsOf gives the values at and beyond which a sensor is near its limits.
 func marginsOf(sensor phy.Sensor, open bool) (low, high float64) {
-	limits, steps := sensor.Alarm, 1.0
+	limits := sensor.Alarm
+	steps := 1.0
 	if warning := sensor.Warning; warning.Known() && warning.Low >= limits.Low && warning.High <= limits.High {
-		limits, steps = warning, 0
+		limits = warning
+		steps = 0
 	}
 	if open {
 		steps += stickiness
@@ -84,7 +91,8 @@ func unused(e Evidence, sensor phy.Sensor, lane int) bool {
 	if !sensor.Quantity.PerLane() {
 		return false
 	}
-	if e.Layer != link.InfiniBand || !slices.ContainsFunc(sensor.Values, func(value float64) bool { return !off(value) }) {
+	if e.Layer != link.InfiniBand ||
+		!slices.ContainsFunc(sensor.Values, func(value float64) bool { return !off(value) }) {
 		return off(sensor.Values[lane])
 	}
 	if expected, degraded := e.Degraded(); degraded && !e.maybeHalfRateCard() {
@@ -93,11 +101,15 @@ func unused(e Evidence, sensor phy.Sensor, lane int) bool {
 	return lane >= cmp.Or(e.Rate.Lanes, len(sensor.Values))
 }
 
-// opticsWords read like "low receive power on lane 2 at mlx5_0 port 1" and "-9.4 dBm, near the module's alarm of -10.0 dBm".
+// opticsWords read like "low receive power on lane 2 at mlx5_0 port 1" and "-9.4 dBm, near the module's alarm of -10.0
+// dBm".
 func opticsWords(end string, sensor phy.Sensor, lane int, tooLow bool) (cause, figures string) {
-	value, side, limit := sensor.Values[lane], "high", sensor.Alarm.High
+	value := sensor.Values[lane]
+	side := "high"
+	limit := sensor.Alarm.High
 	if tooLow {
-		side, limit = "low", sensor.Alarm.Low
+		side = "low"
+		limit = sensor.Alarm.Low
 	}
 	relation := "near"
 	if tooLow && value <= limit || !tooLow && value >= limit {
@@ -108,7 +120,8 @@ func opticsWords(end string, sensor phy.Sensor, lane int, tooLow bool) (cause, f
 		subject += fmt.Sprint(" on lane ", lane)
 	}
 	return fmt.Sprintf("%s %s at %s", side, subject, end),
-		fmt.Sprintf("%s, %s the module's alarm of %s", inUnit(sensor.Quantity, value), relation, inUnit(sensor.Quantity, limit))
+		fmt.Sprintf("%s, %s the module's alarm of %s", inUnit(sensor.Quantity, value), relation,
+			inUnit(sensor.Quantity, limit))
 }
 
 func inUnit(quantity phy.Quantity, value float64) string {
@@ -133,5 +146,6 @@ func opticsAdvice(end string, quantity phy.Quantity, tooLow bool) string {
 	case quantity == phy.ReceivePower:
 		return "The other end sends more light than this module is made for. Check that both are of one kind."
 	}
-	return fmt.Sprintf("The laser at %s is out of its range. Replace that module, or the cable if it does not come off.", end)
+	return fmt.Sprintf("The laser at %s is out of its range. Replace that module, "+
+		"or the cable if it does not come off.", end)
 }

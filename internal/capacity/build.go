@@ -35,7 +35,8 @@ const (
 // Validate refuses a request that no server could answer.
 func (r Request) Validate() error {
 	if r.Step < minStep || r.Step > maxStep || r.Step%time.Second != 0 {
-		return fmt.Errorf("the step must be whole seconds from %s to %s", model.Duration(minStep), model.Duration(maxStep))
+		return fmt.Errorf("the step must be whole seconds from %s to %s", model.Duration(minStep),
+			model.Duration(maxStep))
 	}
 	if r.Worst < 0 {
 		return errors.New("the number of worst links cannot be negative")

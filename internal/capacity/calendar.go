@@ -66,7 +66,8 @@ func (p Period) next(t time.Time) time.Time {
 	case Week:
 		day += 7 - (int(t.Weekday())+6)%7
 	case Month:
-		month, day = month+1, 1
+		month = month + 1
+		day = 1
 	default:
 		day++
 	}

@@ -20,11 +20,15 @@ func (v view) cards() []render.Card {
 	add := func(title, value, detail string) {
 		cards = append(cards, render.Card{Title: title, Value: value, Detail: detail})
 	}
-	total, incidents, hours := v.All.Total, v.All.Incidents, " "+v.noun+"-hours"
+	total := v.All.Total
+	incidents := v.All.Incidents
+	hours := " " + v.noun + "-hours"
 	if s := total.State; s != nil {
-		add("Availability", unit.Percent(s.Availability, 3), "of the "+unit.Percent(s.Coverage, 1)+" of"+hours+" that have data")
+		add("Availability", unit.Percent(s.Availability, 3),
+			"of the "+unit.Percent(s.Coverage, 1)+" of"+hours+" that have data")
 		add("Lost to down links", unit.Percent(s.LostDownRatio, 3), "of capacity; "+unit.Hours(s.DownHours)+hours)
-		add("Lost to degraded links", unit.Percent(s.LostDegradedRatio, 3), "of capacity; "+unit.Hours(s.DegradedHours)+hours)
+		add("Lost to degraded links", unit.Percent(s.LostDegradedRatio, 3),
+			"of capacity; "+unit.Hours(s.DegradedHours)+hours)
 	}
 	add("Incidents", strconv.Itoa(incidents.Count), strconv.Itoa(incidents.Open)+" still open")
 	if incidents.MedianRepairSeconds != nil {
@@ -127,7 +131,9 @@ func percentScale(low, high float64) scale {
 }
 
 func rateScale() scale {
-	return scale{1 / link.BytesPerGigabit, 0, 1, func(gbps float64) string { return unit.BitRate(gbps * link.BytesPerGigabit) }}
+	return scale{
+		1 / link.BytesPerGigabit, 0, 1, func(gbps float64) string { return unit.BitRate(gbps * link.BytesPerGigabit) },
+	}
 }
 
 // plotSpans is the parts of a range that each get a point in a chart, and how to
@@ -135,7 +141,8 @@ func rateScale() scale {
 func plotSpans(whole Range, period Period, step time.Duration) (spans []Range, name func(time.Time) string) {
 	const fewest, most = 5, 48
 	for _, p := range []Period{period, Day} {
-		if spans = whole.split(p); len(spans) >= fewest {
+		spans = whole.split(p)
+		if len(spans) >= fewest {
 			return spans, p.name
 		}
 	}
@@ -157,13 +164,16 @@ func (r *Report) plot(title, note string, s scale, curves ...curve) (chart rende
 	share := func(t time.Time) float64 { return float64(t.Sub(r.From)) / float64(r.duration()) }
 	spans, name := plotSpans(r.Range, r.Period, time.Duration(r.StepSeconds)*time.Second)
 	for _, span := range spans {
-		chart.Periods = append(chart.Periods, render.Period{Name: name(span.From), From: share(span.From), To: share(span.To)})
+		chart.Periods = append(chart.Periods, render.Period{
+			Name: name(span.From), From: share(span.From), To: share(span.To),
+		})
 	}
 	for _, c := range curves {
 		values := slices.Repeat([]float64{math.NaN()}, len(c.group.plotted))
 		for i, figures := range c.group.plotted {
 			if value, known := c.value(figures); known {
-				values[i], hasData = value*s.factor, true
+				values[i] = value * s.factor
+				hasData = true
 			}
 		}
 		chart.Curves = append(chart.Curves, render.Curve{Name: c.name, Values: values})

@@ -25,14 +25,16 @@ var csvColumns = []string{
 // period or total for a group, all_period or all_total for the sum of the
 // groups, and link for one of the worst links.
 func (r *Report) WriteCSV(w io.Writer) error {
-	result := render.NewTable(slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"}, csvColumns)...)
+	result := render.NewTable(slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"},
+		csvColumns)...)
 	for _, v := range r.views() {
 		add := func(row string, labels map[string]string, link string, span Range, values csvValues) {
 			cells := []string{v.key, row}
 			for _, label := range r.By {
 				cells = append(cells, labels[label])
 			}
-			result.Add(slices.Concat(cells, []string{link, span.From.Format(time.RFC3339), span.To.Format(time.RFC3339)}, values.cells())...)
+			result.Add(slices.Concat(cells,
+				[]string{link, span.From.Format(time.RFC3339), span.To.Format(time.RFC3339)}, values.cells())...)
 		}
 		addGroup := func(prefix string, group Group) {
 			for _, figures := range group.Periods {
@@ -50,7 +52,10 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		addGroup("all_", v.All)
 		for _, link := range v.Worst {
 			add("link", link.Labels, link.Name, link.Impaired, csvValues{
-				"down_hours": link.DownHours, "degraded_hours": link.DegradedHours, "lost_bytes_per_second": link.Lost, "incidents": float64(link.Incidents),
+				"down_hours":            link.DownHours,
+				"degraded_hours":        link.DegradedHours,
+				"lost_bytes_per_second": link.Lost,
+				"incidents":             float64(link.Incidents),
 			})
 		}
 	}
@@ -80,17 +85,32 @@ func (f Figures) values() csvValues {
 	values := csvValues{"state_coverage": 0, "traffic_coverage": 0, "probe_coverage": 0}
 	if s := f.State; s != nil {
 		maps.Copy(values, csvValues{
-			"state_coverage": s.Coverage, "availability": s.Availability, "down_hours": s.DownHours, "degraded_hours": s.DegradedHours,
-			"expected_bytes_per_second": s.Expected, "negotiated_bytes_per_second": s.Negotiated, "lost_bytes_per_second": s.Lost,
-			"lost_ratio": s.LostRatio, "lost_down_ratio": s.LostDownRatio, "lost_degraded_ratio": s.LostDegradedRatio,
+			"state_coverage":              s.Coverage,
+			"availability":                s.Availability,
+			"down_hours":                  s.DownHours,
+			"degraded_hours":              s.DegradedHours,
+			"expected_bytes_per_second":   s.Expected,
+			"negotiated_bytes_per_second": s.Negotiated,
+			"lost_bytes_per_second":       s.Lost,
+			"lost_ratio":                  s.LostRatio,
+			"lost_down_ratio":             s.LostDownRatio,
+			"lost_degraded_ratio":         s.LostDegradedRatio,
 		})
 	}
 	if t := f.Traffic; t != nil {
-		maps.Copy(values, csvValues{"traffic_coverage": t.Coverage, "used_bytes_per_second": t.Used, "mean_utilisation": t.Mean, "p95_utilisation": t.P95})
+		maps.Copy(values, csvValues{
+			"traffic_coverage":      t.Coverage,
+			"used_bytes_per_second": t.Used,
+			"mean_utilisation":      t.Mean,
+			"p95_utilisation":       t.P95,
+		})
 	}
 	if p := f.Probes; p != nil {
 		maps.Copy(values, csvValues{
-			"probe_coverage": p.Coverage, "measured_bytes_per_second": p.Measured, "ceiling_bytes_per_second": p.Ceiling, "measured_ratio": p.Ratio,
+			"probe_coverage":            p.Coverage,
+			"measured_bytes_per_second": p.Measured,
+			"ceiling_bytes_per_second":  p.Ceiling,
+			"measured_ratio":            p.Ratio,
 		})
 	}
 	return values

@@ -31,7 +31,8 @@ type linkKind struct {
 
 // loss is present only while a link falls short, so a year of it is small.
 func (k *linkKind) loss(read reader) string {
-	expected, negotiated := read(k.expected), read(k.negotiated)
+	expected := read(k.expected)
+	negotiated := read(k.negotiated)
 	return withLabel(fmt.Sprintf("%s and %s == 0", expected, negotiated), "loss", "down") +
 		"\nor " + withLabel(fmt.Sprintf("%s - (%s > 0) > 0", expected, negotiated), "loss", "degraded")
 }
@@ -46,7 +47,8 @@ const portKeys = "cluster, job, instance, device, port"
 
 func hostPorts() *linkKind {
 	k := &linkKind{plural: "ports"}
-	k.counted = &definition{"port:ib_ports:sum", `The ports that count, with the labels that all other series inherit. Only
+	k.counted = &definition{"port:ib_ports:sum",
+		`The ports that count, with the labels that all other series inherit. Only
 cables count; a 0.1.0 exporter serves no role, and its virtual functions do not.
 A lost card counts. A port of unknown condition does not: its device is stuck,
 or its host has just booted. An exporter that is scraped twice counts once. topk
@@ -82,12 +84,16 @@ keeps a join one-to-one while an info label changes.`, constant(`(
 		}}
 	}
 	k.expected = ofPort("expected", "", "ib_expected_rate_bytes_per_second")
-	k.negotiated = ofPort("negotiated", "A port that waits for a subnet manager has a rate but carries nothing. A lost card has no rate.", `(
+	k.negotiated = ofPort("negotiated",
+		"A port that waits for a subnet manager has a rate but carries nothing. A lost card has no rate.", `(
   ib_rate_bytes_per_second unless ib_state_id < 4
   or 0 * ib_expected_rate_bytes_per_second
 )`)
-	k.lost = &definition{"port:ib_lost_bytes_per_second:sum", "Present only while a port falls short, so a year of it is small.", k.loss}
-	k.used = ofPort("used", "The busier direction of a link that is up. A counter stuck at its maximum would read as idle.", `(
+	k.lost = &definition{
+		"port:ib_lost_bytes_per_second:sum", "Present only while a port falls short, so a year of it is small.", k.loss,
+	}
+	k.used = ofPort("used",
+		"The busier direction of a link that is up. A counter stuck at its maximum would read as idle.", `(
   max without (direction) (
     rate(ib_port_data_received_bytes_total[5m])
     or label_replace(rate(ib_port_data_transmitted_bytes_total[5m]), "direction", "sent", "", "")
@@ -105,7 +111,8 @@ keeps a join one-to-one while an info label changes.`, constant(`(
 	)
 	ofProbes := func(what, comment, series, other string) *definition {
 		return &definition{"port:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
-			return fmt.Sprintf("%s * on (%s) group_left ()\n  max by (%[2]s) (%s)\nand on (%[2]s) %[4]s", read(k.counted), portKeys, series, other)
+			return fmt.Sprintf("%s * on (%s) group_left ()\n  max by (%[2]s) (%s)\nand on (%[2]s) %[4]s",
+				read(k.counted), portKeys, series, other)
 		}}
 	}
 	k.measured = ofProbes("measured", "A TCP probe measures the IP stack, not the port.", best, ceiling)
@@ -119,31 +126,36 @@ func switchCables() (k *linkKind, ends *definition) {
 		endKeys  = "cluster, job, instance, guid, port"
 		inactive = `unless on (` + endKeys + `) ib_fabric_link_info{state=~"INIT|ARMED"}`
 	)
-	ends = &definition{"end:ib_cable_ends:sum", `The ends whose rate a recent sweep knows. An exporter serves its last result
-for ever, so an old one must become a gap.`, constant(`(ib_fabric_expected_rate_bytes_per_second > bool 0 and ib_fabric_rate_bytes_per_second)
+	ends = &definition{"end:ib_cable_ends:sum",
+		`The ends whose rate a recent sweep knows. An exporter serves its last result
+for ever, so an old one must become a gap.`,
+		constant(`(ib_fabric_expected_rate_bytes_per_second > bool 0 and ib_fabric_rate_bytes_per_second)
 * on (` + endKeys + `) group_left (cable)
   topk by (` + endKeys + `) (1, ib_fabric_link_info{link_type="switch"})
 and on (cluster, job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds`)}
 
 	k = &linkKind{plural: "cables"}
-	k.counted = &definition{"cable:ib_cables:sum", "Names a cable from the end that its cable label stands for.", func(read reader) string {
-		return `topk by (cluster, cable) (1,
+	k.counted = &definition{"cable:ib_cables:sum", "Names a cable from the end that its cable label stands for.",
+		func(read reader) string {
+			return `topk by (cluster, cable) (1,
   group by (cluster, cable, name, port, neighbor, neighbor_port) (
     label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
     and ib_fabric_link_info{link_type="switch"}
     and on (cluster, job, instance, cable) ` + read(ends) + `
   )
 )`
-	}}
+		}}
 	ofCable := func(what, comment, promql string) *definition {
 		return &definition{"cable:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
 			return "max by (cluster, cable) (" + read(ends) + " * ignoring (cable) group_left () " + promql + ")"
 		}}
 	}
 	k.expected = ofCable("expected", "", "ib_fabric_expected_rate_bytes_per_second")
-	k.negotiated = ofCable("negotiated", "", "(\n  (ib_fabric_rate_bytes_per_second "+inactive+")\n  or 0 * ib_fabric_rate_bytes_per_second\n)")
+	k.negotiated = ofCable("negotiated", "",
+		"(\n  (ib_fabric_rate_bytes_per_second "+inactive+")\n  or 0 * ib_fabric_rate_bytes_per_second\n)")
 	k.lost = &definition{"cable:ib_lost_bytes_per_second:sum", "", func(read reader) string {
-		return "(\n" + indent(k.loss(read), "  ") + "\n) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) " + read(k.counted)
+		return "(\n" + indent(k.loss(read), "  ") +
+			"\n) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) " + read(k.counted)
 	}}
 	k.used = ofCable("used", "Each end transmits one direction; the busier one counts.", `(
   rate(ib_fabric_port_data_transmitted_bytes_total[5m])

@@ -22,7 +22,8 @@ func derivedPortQueries(ports *linkKind, request Request) *queries {
 	}
 	measures := ports.perLink(read).tagged(func(expression string) string { return expression })
 	return &queries{
-		sums:   fmt.Sprintf("sum by (%s) (%s)", strings.Join(append([]string{measureLabel}, request.By...), ", "), counted(measures)),
+		sums: fmt.Sprintf("sum by (%s) (%s)", strings.Join(append([]string{measureLabel}, request.By...), ", "),
+			counted(measures)),
 		losses: lossQuery(append(portLabels(), request.By...), counted(read(ports.lost))),
 		seen: func(matcher string) string {
 			return fmt.Sprintf(`ib_expected_rate_bytes_per_second{%s} unless (ib_state_id{%[1]s} < 4 and on (cluster, instance) ib_boot_grace{%[1]s} == 1)`, matcher)
@@ -67,8 +68,10 @@ func (b *sectionBuilder) derive(ctx context.Context, server *Server, day grid) (
 	case err == nil:
 		return found, nil
 	case b.recorded == nil:
-		return results{}, fmt.Errorf("the recording rules of alerts/capacity.yml are missing from %s, and it could not work the figures out "+
-			"without them. Add that file to rule_files and reload Prometheus; for the time before, backfill as docs/capacity.md shows, "+
+		return results{}, fmt.Errorf("the recording rules of alerts/capacity.yml are missing from %s, "+
+			"and it could not work the figures out "+
+			"without them. Add that file to rule_files and reload Prometheus; for the time before, "+
+			"backfill as docs/capacity.md shows, "+
 			"or try a shorter --since and a longer --step. The query failed with: %w", server.name, err)
 	default:
 		server.warn([]string{"the time before it recorded alerts/capacity.yml has gaps: " + err.Error()})

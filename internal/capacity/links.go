@@ -22,7 +22,9 @@ type linkRecord struct {
 func isDown(loss stream) bool { return loss.labels["loss"] == "down" }
 
 // addLosses follows each link that fell short on this day, or still did the day before.
-func (b *sectionBuilder) addLosses(ctx context.Context, server *Server, day grid, losses []stream, readings []reading) error {
+func (b *sectionBuilder) addLosses(
+	ctx context.Context, server *Server, day grid, losses []stream, readings []reading,
+) error {
 	short := map[*linkRecord][]bool{}
 	for _, link := range b.links {
 		if !link.openSince.IsZero() {

@@ -35,7 +35,9 @@ type expressions [measureCount]string
 
 // perLink is what each link adds to each measure.
 func (k *linkKind) perLink(read reader) expressions {
-	rate, want, traffic := read(k.negotiated), read(k.expected), read(k.used)
+	rate := read(k.negotiated)
+	want := read(k.expected)
+	traffic := read(k.used)
 	e := expressions{
 		links:         rate + " >= bool 0",
 		linksDown:     rate + " == bool 0",
@@ -56,9 +58,18 @@ func (k *linkKind) perLink(read reader) expressions {
 // sumName is the series in which the rules add a measure up for a level.
 func (k *linkKind) sumName(level string, m measure) string {
 	what := [measureCount]string{
-		links: k.plural, linksDown: k.plural + "_down", linksDegraded: k.plural + "_degraded",
-		linksMetered: k.plural + "_metered", linksMeasured: k.plural + "_measured",
-		expected: "expected", negotiated: "negotiated", lost: "lost", used: "used", usable: "usable", measured: "measured", ceiling: "ceiling",
+		links:         k.plural,
+		linksDown:     k.plural + "_down",
+		linksDegraded: k.plural + "_degraded",
+		linksMetered:  k.plural + "_metered",
+		linksMeasured: k.plural + "_measured",
+		expected:      "expected",
+		negotiated:    "negotiated",
+		lost:          "lost",
+		used:          "used",
+		usable:        "usable",
+		measured:      "measured",
+		ceiling:       "ceiling",
 	}[m]
 	if m >= expected {
 		what += "_bytes_per_second"

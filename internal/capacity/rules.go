@@ -24,8 +24,10 @@ func RuleFile() string {
 	state := []measure{links, linksDown, linksDegraded, expected, negotiated, lost}
 	traffic := []measure{linksMetered, used, usable}
 	portSums := func(measures []measure) {
-		file.sums(ports, measures, "node", "without (device, port, rail)", "Per node and network, with the labels of the scrape target.")
-		file.sums(ports, measures, "rail", "by (cluster, job, network, rail)", "Per rail. Their number does not grow with the fleet; add them up for a network.")
+		file.sums(ports, measures, "node", "without (device, port, rail)",
+			"Per node and network, with the labels of the scrape target.")
+		file.sums(ports, measures, "rail", "by (cluster, job, network, rail)",
+			"Per rail. Their number does not grow with the fleet; add them up for a network.")
 	}
 	file.group("ib-capacity", "1m", "")
 	file.definitions(ports.counted, ports.expected, ports.negotiated, ports.lost)
@@ -35,7 +37,8 @@ func RuleFile() string {
 	portSums(append(traffic, linksMeasured, measured, ceiling))
 
 	cables, ends := switchCables()
-	file.group("ib-capacity-fabric", "1m", `Cables between two switches, which only --collector.fabric sees. A host's cable
+	file.group("ib-capacity-fabric", "1m",
+		`Cables between two switches, which only --collector.fabric sees. A host's cable
 is counted above. Each counts once, however many ends and sweepers report it.`)
 	file.definitions(ends, cables.counted, cables.expected, cables.negotiated, cables.lost, cables.used, cables.payload)
 	file.sums(cables, append(state, traffic...), "fabric", "by (cluster)", "Per cluster.")

@@ -28,7 +28,12 @@ type sectionBuilder struct {
 
 // buildSection gives nil when the source has no data.
 func buildSection(ctx context.Context, server *Server, request Request, from source) (*Section, error) {
-	b := sectionBuilder{source: from, periods: request.Range.split(request.Period), groups: map[string]*history{}, links: map[string]*linkRecord{}}
+	b := sectionBuilder{
+		source:  from,
+		periods: request.Range.split(request.Period),
+		groups:  map[string]*history{},
+		links:   map[string]*linkRecord{},
+	}
 	b.plotted, _ = plotSpans(request.Range, request.Period, request.Step)
 	b.all = b.newHistory(nil)
 	for _, day := range request.Range.split(Day) {
@@ -88,7 +93,8 @@ func (b *sectionBuilder) readDay(ctx context.Context, server *Server, day grid) 
 	if first < 0 {
 		return nil
 	}
-	if b.days = append(b.days, day); len(b.days) == 1 {
+	b.days = append(b.days, day)
+	if len(b.days) == 1 {
 		b.dataFrom = day.start(first)
 	}
 	return b.addLosses(ctx, server, day, append(early.losses, late.losses...), readings)
@@ -96,7 +102,8 @@ func (b *sectionBuilder) readDay(ctx context.Context, server *Server, day grid) 
 
 // addSums returns the readings of all groups together.
 func (b *sectionBuilder) addSums(day grid, sums []stream) []reading {
-	all, byGroup := make([]reading, day.len()), map[*history][]reading{}
+	all := make([]reading, day.len())
+	byGroup := map[*history][]reading{}
 	for _, sum := range sums {
 		m, ok := measureOf(sum)
 		if !ok {

@@ -14,8 +14,11 @@ const ownersPerQuery = 50
 
 // stepsSeen finds, for each link by its key, the steps in which its condition is known. If the server
 // cannot tell, every step counts as known.
-func (b *sectionBuilder) stepsSeen(ctx context.Context, server *Server, day grid, links []*linkRecord) (map[string][]bool, error) {
-	seen, owners := map[string][]bool{}, []string{}
+func (b *sectionBuilder) stepsSeen(
+	ctx context.Context, server *Server, day grid, links []*linkRecord,
+) (map[string][]bool, error) {
+	seen := map[string][]bool{}
+	owners := []string{}
 	for _, link := range links {
 		seen[link.key] = slices.Repeat([]bool{b.keepsNoLinks()}, day.len())
 		owners = append(owners, regexp.QuoteMeta(link.Labels[b.owner]))
@@ -23,11 +26,14 @@ func (b *sectionBuilder) stepsSeen(ctx context.Context, server *Server, day grid
 	slices.Sort(owners)
 	for some := range slices.Chunk(slices.Compact(owners), ownersPerQuery) {
 		matcher := fmt.Sprintf("%s=~%q", b.owner, strings.Join(some, "|"))
-		for from, span := range map[*queries]Range{b.recorded: day.Range, b.derived: {day.From, earlier(day.To, b.derivedTo)}} {
+		for from, span := range map[*queries]Range{
+			b.recorded: day.Range, b.derived: {day.From, earlier(day.To, b.derivedTo)},
+		} {
 			if from == nil || from.seen == nil || !span.From.Before(span.To) {
 				continue
 			}
-			streams, err := server.sample(ctx, fmt.Sprintf("group by (%s) (%s)", strings.Join(b.identify, ", "), from.seen(matcher)), grid{span, day.step})
+			streams, err := server.sample(ctx, fmt.Sprintf("group by (%s) (%s)", strings.Join(b.identify, ", "),
+				from.seen(matcher)), grid{span, day.step})
 			if err != nil {
 				return nil, err
 			}

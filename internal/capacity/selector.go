@@ -39,7 +39,8 @@ func ParseSelector(input string) (Selector, error) {
 		if err != nil {
 			return nil, err
 		}
-		selector, rest = append(selector, next), rest[len(parts[0]):]
+		selector = append(selector, next)
+		rest = rest[len(parts[0]):]
 	}
 	return selector, nil
 }
@@ -94,7 +95,9 @@ func (s Selector) series(name string) string { return name + "{" + s.String() + 
 // marks the series whose label matches, and keeps or drops the marked ones.
 func (s Selector) filter(expression string) string {
 	for i, m := range s {
-		mark, pattern, operator := "ib_capacity_match_"+strconv.Itoa(i), m.value, "and"
+		mark := "ib_capacity_match_" + strconv.Itoa(i)
+		pattern := m.value
+		operator := "and"
 		if !strings.HasSuffix(m.operator, "~") {
 			pattern = regexp.QuoteMeta(pattern)
 		}

@@ -67,7 +67,8 @@ func (s *Server) labelsOf(ctx context.Context, metric string, span Range) ([]str
 
 // clusters counts the values of the cluster label among the ports in span.
 func (s *Server) clusters(ctx context.Context, span Range) (int, error) {
-	values, warnings, _, err := s.api.LabelValues(ctx, clusterLabel, []string{"node:ib_ports:sum", "ib_node_info"}, span.From, span.To)
+	values, warnings, _, err := s.api.LabelValues(ctx, clusterLabel, []string{"node:ib_ports:sum", "ib_node_info"},
+		span.From, span.To)
 	if err != nil {
 		return 0, s.explain(err)
 	}
@@ -115,7 +116,8 @@ func (s *Server) sample(ctx context.Context, query string, steps grid) ([]stream
 func (s *Server) warn(warnings v1.Warnings) {
 	const limit = 10
 	for _, warning := range warnings {
-		if warning = text.Printable(warning); len(s.warnings) < limit && !slices.Contains(s.warnings, warning) {
+		warning = text.Printable(warning)
+		if len(s.warnings) < limit && !slices.Contains(s.warnings, warning) {
 			s.warnings = append(s.warnings, warning)
 		}
 	}

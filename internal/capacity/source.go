@@ -60,14 +60,18 @@ func switchSource(ctx context.Context, server *Server, request Request) (source,
 			return nil, err
 		}
 		return &queries{
-			sums.query(from.by), lossQuery([]string{clusterLabel, "cable", "name", "port", "neighbor", "neighbor_port"}, losses), matching(seen),
+			sums.query(from.by),
+			lossQuery([]string{clusterLabel, "cable", "name", "port", "neighbor", "neighbor_port"}, losses),
+			matching(seen),
 		}, nil
 	}
 	var err error
-	from.recorded, err = ifPresent(cables.counted.name, cables.counted.name, cables.sums("fabric", request.Selector), request.Selector.series(cables.lost.name))
+	from.recorded, err = ifPresent(cables.counted.name, cables.counted.name, cables.sums("fabric", request.Selector),
+		request.Selector.series(cables.lost.name))
 	if err == nil {
 		read := func(d *definition) string { return request.Selector.filter(inline(d)) }
-		from.derived, err = ifPresent("ib_fabric_expected_rate_bytes_per_second", "ib_fabric_link_info", cables.perLink(read), read(cables.lost))
+		from.derived, err = ifPresent("ib_fabric_expected_rate_bytes_per_second", "ib_fabric_link_info",
+			cables.perLink(read), read(cables.lost))
 	}
 	return from, err
 }
@@ -103,7 +107,10 @@ func hostSource(ctx context.Context, server *Server, request Request) (source, e
 		if level == "port" {
 			sums = ports.perLink(func(d *definition) string { return request.Selector.series(d.name) })
 		}
-		from.recorded = &queries{sums: sums.query(request.By), losses: lossQuery(append(portLabels(), request.By...), request.Selector.series(ports.lost.name))}
+		from.recorded = &queries{
+			sums:   sums.query(request.By),
+			losses: lossQuery(append(portLabels(), request.By...), request.Selector.series(ports.lost.name)),
+		}
 		perPort, err := server.labelsOf(ctx, ports.counted.name, request.Range)
 		if err != nil {
 			return from, err
@@ -118,7 +125,8 @@ func hostSource(ctx context.Context, server *Server, request Request) (source, e
 		return from, err
 	}
 	if len(raw) > 0 {
-		if unknown = request.checkLabels(append(raw, "network", "node", "rail")); unknown == nil {
+		unknown = request.checkLabels(append(raw, "network", "node", "rail"))
+		if unknown == nil {
 			from.derived = derivedPortQueries(ports, request)
 		}
 	}
@@ -157,7 +165,8 @@ func cheapestLevel(ctx context.Context, server *Server, request Request) (level 
 			}
 		}
 		if len(have) > 0 {
-			if unknown = request.checkLabels(have); unknown == nil {
+			unknown = request.checkLabels(have)
+			if unknown == nil {
 				return level, nil, nil
 			}
 		}

@@ -51,7 +51,8 @@ func (t *tally) add(r reading, seconds float64) {
 func (t *tally) close() {
 	remaining := t.trafficSeconds * 95 / 100
 	for _, bin := range slices.Sorted(maps.Keys(t.binSeconds)) {
-		if remaining -= t.binSeconds[bin]; remaining <= 0 {
+		remaining -= t.binSeconds[bin]
+		if remaining <= 0 {
 			t.p95 = float64(bin) / utilisationBins
 			break
 		}
@@ -75,7 +76,8 @@ func (t *tally) downShare() float64 {
 }
 
 func (t *tally) figures(span Range, peakLinks float64) Figures {
-	figures, sum := Figures{Range: span}, t.integral
+	figures := Figures{Range: span}
+	sum := t.integral
 	coverage := func(m measure) float64 { return min(sum[m]/(peakLinks*span.duration().Seconds()), 1) }
 	if sum[links] > 0 && sum[expected] > 0 {
 		figures.State = &State{
@@ -132,7 +134,11 @@ func (t *trend) add(day Range, traffic *tally) {
 	}
 	x := float64(day.From.Sub(t.origin)) / float64(trendHorizon)
 	y := traffic.integral[used] / traffic.integral[usable]
-	t.n, t.x, t.y, t.xx, t.xy = t.n+1, t.x+x, t.y+y, t.xx+x*x, t.xy+x*y
+	t.n = t.n + 1
+	t.x = t.x + x
+	t.y = t.y + y
+	t.xx = t.xx + x*x
+	t.xy = t.xy + x*y
 }
 
 func (t *trend) slope() *float64 {

@@ -97,10 +97,14 @@ func (v view) repairSheet() *render.Table {
 	for _, group := range v.rows() {
 		state := gap(3)
 		if s := group.Total.State; s != nil {
-			state = []string{unit.Percent(s.Availability, 3), unit.Percent(s.LostDownRatio, 3), unit.Percent(s.LostDegradedRatio, 3)}
+			state = []string{
+				unit.Percent(s.Availability, 3), unit.Percent(s.LostDownRatio, 3), unit.Percent(s.LostDegradedRatio, 3),
+			}
 		}
 		result.Add(slices.Concat([]string{v.groupName(group), fmt.Sprintf("%.0f", group.PeakLinks)}, state,
-			[]string{strconv.Itoa(group.Incidents.Count), strconv.Itoa(group.Incidents.Open), repairCell(group.Incidents)})...)
+			[]string{
+				strconv.Itoa(group.Incidents.Count), strconv.Itoa(group.Incidents.Open), repairCell(group.Incidents),
+			})...)
 	}
 	return result
 }
@@ -112,7 +116,9 @@ func (v view) bandwidthSheet() *render.Table {
 	}
 	result := newSheet("Mean bandwidth", []string{v.groupTitle()}, columns...)
 	for _, group := range v.rows() {
-		state, traffic, probes := gap(3), gap(2), gap(2)
+		state := gap(3)
+		traffic := gap(2)
+		probes := gap(2)
 		if s := group.Total.State; s != nil {
 			state = []string{unit.BitRate(s.Expected), unit.BitRate(s.Negotiated), unit.BitRate(s.Lost)}
 		}
@@ -136,7 +142,9 @@ func (v view) periodSheet() *render.Table {
 	result := newSheet("By "+string(period), []string{v.groupTitle(), "Period"}, append(columns, "Coverage")...)
 	for _, group := range v.rows() {
 		add := func(name string, figures Figures) {
-			result.Add(slices.Concat([]string{v.groupName(group), name}, figures.cells()[:len(columns)], []string{coverageCell(figures.State)})...)
+			result.Add(slices.Concat([]string{
+				v.groupName(group), name,
+			}, figures.cells()[:len(columns)], []string{coverageCell(figures.State)})...)
 		}
 		for _, figures := range group.Periods {
 			add(period.describe(figures.Range), figures)
@@ -149,9 +157,14 @@ func (v view) periodSheet() *render.Table {
 }
 
 func (f Figures) cells() []string {
-	state, traffic, probes := gap(4), gap(2), gap(1)
+	state := gap(4)
+	traffic := gap(2)
+	probes := gap(1)
 	if s := f.State; s != nil {
-		state = []string{unit.Percent(s.Availability, 3), unit.Hours(s.DownHours), unit.Hours(s.DegradedHours), unit.Percent(s.LostRatio, 3)}
+		state = []string{
+			unit.Percent(s.Availability, 3), unit.Hours(s.DownHours), unit.Hours(s.DegradedHours),
+			unit.Percent(s.LostRatio, 3),
+		}
 	}
 	if t := f.Traffic; t != nil {
 		traffic = []string{unit.Percent(t.Mean, 1), unit.Percent(t.P95, 1)}
@@ -164,10 +177,13 @@ func (f Figures) cells() []string {
 
 func (v view) worstSheet() *render.Table {
 	title := fmt.Sprintf("Worst links (%d of %d that lost capacity)", len(v.Worst), v.ImpairedLinks)
-	result := newSheet(title, []string{"Link", "First loss", "Last loss"}, "Incidents", "Down h", "Degraded h", "Mean loss")
+	result := newSheet(title, []string{"Link", "First loss", "Last loss"}, "Incidents", "Down h", "Degraded h",
+		"Mean loss")
 	for _, link := range v.Worst {
-		result.Add(text.Join(": ", link.Labels[clusterLabel], link.Name), link.Impaired.From.Format(minuteLayout), link.Impaired.To.Format(minuteLayout),
-			strconv.Itoa(link.Incidents), unit.Hours(link.DownHours), unit.Hours(link.DegradedHours), unit.BitRate(link.Lost))
+		result.Add(text.Join(": ", link.Labels[clusterLabel], link.Name), link.Impaired.From.Format(minuteLayout),
+			link.Impaired.To.Format(minuteLayout),
+			strconv.Itoa(link.Incidents), unit.Hours(link.DownHours), unit.Hours(link.DegradedHours),
+			unit.BitRate(link.Lost))
 	}
 	return result
 }

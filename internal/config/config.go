@@ -78,7 +78,8 @@ func parseRules(list *yaml.Node) ([]Rule, error) {
 	if len(list.Content) > maxRules {
 		return nil, fmt.Errorf("more than the limit of %d rules", maxRules)
 	}
-	rules, patterns := make([]Rule, len(list.Content)), &pattern.Set{}
+	rules := make([]Rule, len(list.Content))
+	patterns := &pattern.Set{}
 	for i, node := range list.Content {
 		rules[i].Number = i + 1
 		if err := parseRule(node, &rules[i], patterns); err != nil {
@@ -129,9 +130,14 @@ func warningsAbout(rules []Rule) (warnings []string) {
 		for _, selector := range []struct {
 			key     string
 			pattern *pattern.Pattern
-		}{{"host", rule.Host}, {"device", rule.Device}, {"port", rule.Port}, {"pci_address", rule.PCIAddress}, {"board_id", rule.BoardID}, {"link_layer", rule.LinkLayer}} {
+		}{
+			{"host", rule.Host}, {"device", rule.Device}, {"port", rule.Port}, {"pci_address", rule.PCIAddress},
+			{"board_id", rule.BoardID}, {"link_layer", rule.LinkLayer},
+		} {
 			if selector.pattern != nil && pattern.Intended(selector.pattern.String()) != "" {
-				warnings = append(warnings, fmt.Sprintf("the rule on line %d: %s: %s", rule.Line, selector.key, WildcardWarning(selector.pattern.String())))
+				warnings = append(warnings,
+					fmt.Sprintf("the rule on line %d: %s: %s", rule.Line, selector.key,
+						WildcardWarning(selector.pattern.String())))
 			}
 		}
 	}
@@ -144,5 +150,6 @@ func WildcardWarning(expression string) string {
 	if intended == "" {
 		return ""
 	}
-	return text.Printable(fmt.Sprintf("%.80s is a regular expression, in which * only repeats the character before it; did you mean %.80s", expression, intended)) + " instead?"
+	return text.Printable(fmt.Sprintf("%.80s is a regular expression, in which * only repeats the character before "+
+		"it; did you mean %.80s", expression, intended)) + " instead?"
 }

@@ -39,8 +39,10 @@ func (f *File) Reload() error {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.status.Succeeded = err == nil; err == nil {
-		f.rules, f.status.LastSuccess = rules, time.Now()
+	f.status.Succeeded = err == nil
+	if err == nil {
+		f.rules = rules
+		f.status.LastSuccess = time.Now()
 	}
 	return err
 }

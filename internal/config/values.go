@@ -40,7 +40,8 @@ func scalar[T any](target *T, parse func(text string) (T, error)) setter {
 
 // Anchored compiles a pattern that must match a whole name.
 func Anchored(expression string) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(expression); err != nil { // The expression is first compiled alone, so that "a)|(b" cannot break out of the anchors.
+	// The expression is first compiled alone, so that "a)|(b" cannot break out of the anchors.
+	if _, err := regexp.Compile(expression); err != nil {
 		return nil, err
 	}
 	return regexp.Compile("^(?:" + expression + ")$")

@@ -26,14 +26,16 @@ func (j *judge) cabling(m *Memory, sweep *graph.Sweep) (changed bool) {
 		m.cabling = cabling.Find(sweep, links, m.Plan)
 	}
 	j.Cabling.Notes = m.cabling.Notes
-	accepted, recorded := m.Accepted.Index(), map[problem.Kind]int{}
+	accepted := m.Accepted.Index()
+	recorded := map[problem.Kind]int{}
 	for _, found := range m.cabling.Problems {
 		if acceptance := accepted[cabling.FaultOf(&found.Problem, found.Condition)]; acceptance != nil {
 			changed = acceptance.Renew(j.Time) || changed
 			j.Cabling.Accepted = append(j.Cabling.Accepted, found)
 			continue
 		}
-		if recorded[found.Kind]++; recorded[found.Kind] <= maxCablingRecords {
+		recorded[found.Kind]++
+		if recorded[found.Kind] <= maxCablingRecords {
 			record := j.revision.See(&found.Problem, found.RecordedCondition())
 			record.Message, record.Advice = "", "" // Anonymizing would miss the names in them, which are shortened.
 		}
@@ -56,7 +58,8 @@ func (m *Memory) needPlan() map[problem.Key]bool {
 
 // OpenCabling lists the open cabling problems that picks chooses, given the ends that each is at.
 func (m *Memory) OpenCabling(picks func(*problem.Problem, []graph.End) bool) (records []*incident.Record) {
-	cables, names := map[link.EndID][]graph.End{}, map[link.GUID]string{}
+	cables := map[link.EndID][]graph.End{}
+	names := map[link.GUID]string{}
 	for _, cable := range m.Cables {
 		if cable != nil {
 			cables[cable.Ends[0].EndID] = cable.Ends[:]
@@ -89,8 +92,8 @@ func (m *Memory) AcceptCabling(picks func(*problem.Problem, []graph.End) bool) (
 	return accepted
 }
 
-// AcceptRemoval accepts the gaps that forgotten cables leave. A cable that is down and then forgotten was removed on purpose,
-// so it must not come back as a missing cable or a missing uplink. Call it before the cables are dropped.
+// AcceptRemoval accepts the gaps that forgotten cables leave. A cable that is down and then forgotten was removed on
+// purpose, so it must not come back as a missing cable or a missing uplink. Call it before the cables are dropped.
 func (m *Memory) AcceptRemoval(forgotten func(*CableHistory) bool) {
 	var faults []cabling.Fault
 	uplinks := map[link.GUID]int{}
@@ -104,7 +107,9 @@ func (m *Memory) AcceptRemoval(forgotten func(*CableHistory) bool) {
 			switch uplink := cable.Ends[1-side].Role != graph.RoleHost; {
 			case end.Role != graph.RoleSwitch:
 			case removed:
-				faults = append(faults, cabling.Fault{Kind: problem.LinkMiswired, Cable: end.EndID, Condition: string(cabling.CableMissing)})
+				faults = append(faults, cabling.Fault{
+					Kind: problem.LinkMiswired, Cable: end.EndID, Condition: string(cabling.CableMissing),
+				})
 				if uplink {
 					shortened = append(shortened, end.GUID)
 				}
@@ -114,7 +119,9 @@ func (m *Memory) AcceptRemoval(forgotten func(*CableHistory) bool) {
 		}
 	}
 	for _, guid := range shortened {
-		faults = append(faults, cabling.Fault{Kind: problem.UplinksMissing, Cable: link.EndID{GUID: guid}, Condition: strconv.Itoa(uplinks[guid])})
+		faults = append(faults, cabling.Fault{
+			Kind: problem.UplinksMissing, Cable: link.EndID{GUID: guid}, Condition: strconv.Itoa(uplinks[guid]),
+		})
 	}
 	m.Accepted.Add(faults)
 	m.cabling = nil // Its findings took those cables to be there.

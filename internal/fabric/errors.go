@@ -13,7 +13,8 @@ import (
 func (c judgedLink) errors() (worst problem.Finding) {
 	for end := 0; c.history != nil && end < min(len(c.history.Errors), len(c.Ends)); end++ {
 		found := c.history.Errors[end].Finding(c.Ends[end].String(), c.Cable().String())
-		if found.Message != "" && (worst.Message == "" || found.Severity == problem.Critical && worst.Severity != problem.Critical) {
+		if found.Message != "" &&
+			(worst.Message == "" || found.Severity == problem.Critical && worst.Severity != problem.Critical) {
 			worst = found
 			worst.Message += "; cabled to " + c.Ends[1-end].String()
 		}
@@ -26,7 +27,8 @@ func (c *CableHistory) observeErrors(l *Link, watch cable.ErrorWatch, now time.T
 	var logs [2]cable.ErrorLog
 	copy(logs[:], c.Errors)
 	for end := range logs {
-		changed = logs[end].Observe(&c.errorTallies[end], cable.ReadingOfCounters(link.InfiniBand, l.Rate, l.Counters(end)), watch, now) || changed
+		changed = logs[end].Observe(&c.errorTallies[end],
+			cable.ReadingOfCounters(link.InfiniBand, l.Rate, l.Counters(end)), watch, now) || changed
 	}
 	c.Errors = nil
 	if logs[0].Open() || logs[1].Open() || len(logs[0].Spans)+len(logs[1].Spans) > 0 {

@@ -25,7 +25,8 @@ func newJudgedLink(l *Link, declared map[link.EndID]link.Rate) judgedLink {
 		Layer: link.InfiniBand, Rate: l.Rate, Declared: cmp.Or(declared[l.Ends[0].EndID], declared[l.Ends[1].EndID]),
 	}}
 	if l.history != nil {
-		c.link.Best, c.losses = l.history.Best, l.history.Losses
+		c.link.Best = l.history.Best
+		c.losses = l.history.Losses
 	}
 	if l.Ports[0] != nil {
 		c.link.Cable, _ = l.Ports[0].Cable()
@@ -65,11 +66,16 @@ func (c judgedLink) down() problem.Finding {
 	advice := "Check the cable, and that both switches are on."
 	switch {
 	case port.PhysicalState == link.Disabled:
-		advice = fmt.Sprintf("%s is disabled. Find out who did that and why, then enable it with ibportstate.", port.End())
+		advice = fmt.Sprintf("%s is disabled. Find out who did that and why, then enable it with ibportstate.",
+			port.End())
 	case c.Type() == graph.HostLink:
 		advice = "If the host is on, check the cable and run `ib_exporter check` there."
 	}
-	return problem.Finding{Message: message, Advice: advice + " " + c.acceptByForgetting("If it was unplugged on purpose"), Severity: c.lossSeverity()}
+	return problem.Finding{
+		Message:  message,
+		Advice:   advice + " " + c.acceptByForgetting("If it was unplugged on purpose"),
+		Severity: c.lossSeverity(),
+	}
 }
 
 func (c judgedLink) degraded() problem.Finding {
@@ -87,7 +93,9 @@ func (c judgedLink) degraded() problem.Finding {
 	if _, still := withoutHistory.Degraded(); still {
 		accept = c.acceptByDeclaring()
 	}
-	return problem.Finding{Message: fmt.Sprintf("%s runs at %s, %s", c.name(), c.Rate, expected), Advice: advice + " " + accept}
+	return problem.Finding{
+		Message: fmt.Sprintf("%s runs at %s, %s", c.name(), c.Rate, expected), Advice: advice + " " + accept,
+	}
 }
 
 func (c judgedLink) capped() problem.Finding {
@@ -102,8 +110,10 @@ func (c judgedLink) capped() problem.Finding {
 		}
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled", c.name(), c.Rate, cable.Supported()),
-		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, the firmware's settings or the subnet manager's "+
+		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled",
+			c.name(), c.Rate, cable.Supported()),
+		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, "+
+			"the firmware's settings or the subnet manager's "+
 			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptByDeclaring()),
 	}
 }
@@ -113,7 +123,8 @@ func (c judgedLink) flapping(now time.Time) problem.Finding {
 		return problem.Finding{}
 	}
 	return problem.Finding{
-		Message:  fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), cable.FlapLosses, unit.Time(c.losses[len(c.losses)-1])),
+		Message: fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), cable.FlapLosses,
+			unit.Time(c.losses[len(c.losses)-1])),
 		Advice:   cable.FlappingAdvice(c.Cable().String()) + " where the sweep runs.",
 		Severity: c.lossSeverity(),
 	}
@@ -124,8 +135,9 @@ func (c judgedLink) unconfigured() problem.Finding {
 		return problem.Finding{}
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("%s has trained, but is %s: the master subnet manager has not made it ACTIVE", c.name(), c.State),
-		Advice:  "The cable works. If this lasts, look for these ports in the subnet manager's log.",
+		Message: fmt.Sprintf("%s has trained, but is %s: the master subnet manager has not made it ACTIVE", c.name(),
+			c.State),
+		Advice: "The cable works. If this lasts, look for these ports in the subnet manager's log.",
 	}
 }
 
@@ -133,9 +145,11 @@ func (c judgedLink) silent() problem.Finding {
 	if !c.Unanswered(0) && !c.Unanswered(1) {
 		return problem.Finding{}
 	}
-	near, far := 0, 1
+	near := 0
+	far := 1
 	if !c.Unanswered(0) {
-		near, far = 1, 0
+		near = 1
+		far = 0
 	}
 	if c.Ports[far] != nil {
 		return problem.Finding{

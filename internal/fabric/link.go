@@ -72,7 +72,8 @@ func (s *linkMatcher) add(ends [2]graph.End, history *CableHistory, crossed bool
 		if port == nil {
 			continue
 		}
-		l.Ports[i], l.Ends[i].Name = port, cmp.Or(port.Node.Name, end.Name)
+		l.Ports[i] = port
+		l.Ends[i].Name = cmp.Or(port.Node.Name, end.Name)
 		switch state := max(port.State, link.Init); {
 		case port.Up():
 			l.State, l.Rate = min(cmp.Or(l.State, state), state), cmp.Or(l.Rate, port.Rate)
@@ -86,7 +87,8 @@ func (s *linkMatcher) add(ends [2]graph.End, history *CableHistory, crossed bool
 	s.links = append(s.links, l)
 }
 
-// recognize reports whether a link uses either port of a remembered cable. A link that uses both gets the cable's history.
+// recognize reports whether a link uses either port of a remembered cable. A link that uses both gets the cable's
+// history.
 func (s *linkMatcher) recognize(cable *CableHistory) bool {
 	first, tookFirst := s.taken[cable.Ends[0].EndID]
 	second, tookSecond := s.taken[cable.Ends[1].EndID]

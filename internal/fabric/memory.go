@@ -42,9 +42,13 @@ type CableHistory struct {
 // observe brings the memory up to date with a sweep, and reports whether what is stored changed.
 func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 	// Each third of the window needs a sweep of its own.
-	watch := cable.ErrorWatch{Window: max(cmp.Or(m.ErrorWindow, cable.DefaultErrorWindow), 4*(sweep.Interval+sweep.Duration).Round(time.Second))}
+	watch := cable.ErrorWatch{
+		Window: max(cmp.Or(m.ErrorWindow, cable.DefaultErrorWindow),
+			4*(sweep.Interval+sweep.Duration).Round(time.Second)),
+	}
 	links, elsewhere := m.match(sweep.Subnets)
-	before, repairs := len(m.Cables), m.Problems.Repairs(now)
+	before := len(m.Cables)
+	repairs := m.Problems.Repairs(now)
 	m.Cables = elsewhere
 	for i := range links {
 		l := &links[i]
@@ -67,11 +71,13 @@ func (c *CableHistory) observe(l *Link, now time.Time, repairing bool) (changed 
 		c.Ends, c.Missing, changed = l.Ends, !l.Up(), true
 	}
 	if l.State.IsActive() && link.Slower(c.Best, l.Rate) {
-		c.Best, changed = l.Rate, true
+		c.Best = l.Rate
+		changed = true
 	}
 	losses := 0
 	if l.State != link.NoState {
-		losses = c.tally.Observe(l.Up(), host.Find(l.Counters(0), "link_downed"), host.Find(l.Counters(1), "link_downed"))
+		losses = c.tally.Observe(l.Up(), host.Find(l.Counters(0), "link_downed"),
+			host.Find(l.Counters(1), "link_downed"))
 	}
 	if repairing {
 		losses = 0

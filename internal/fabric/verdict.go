@@ -68,7 +68,9 @@ func (m *Memory) Assess(sweep *graph.Sweep, now time.Time) (verdict Verdict, cha
 		j.doubt("Not swept: " + sweep.Failure + ".")
 	}
 	needPlan := m.needPlan()
-	j.revision.Finish(&m.Problems, func(problem *problem.Problem) bool { return j.unjudged[problem.Cable] || needPlan[problem.Key()] })
+	j.revision.Finish(&m.Problems, func(problem *problem.Problem) bool {
+		return j.unjudged[problem.Cable] || needPlan[problem.Key()]
+	})
 	j.Changes = j.revision.Changes
 	return j.Verdict, changed || j.revision.Altered
 }
@@ -84,12 +86,14 @@ type judge struct {
 }
 
 func (j *judge) subnet(subnet *graph.Subnet) {
-	masters, id := subnet.Masters(), link.EndID{GUID: subnet.ID()}
+	masters := subnet.Masters()
+	id := link.EndID{GUID: subnet.ID()}
 	for _, node := range subnet.Nodes {
 		j.managed[node] = masters.Value > 0
 	}
 	verdict := SubnetVerdict{Subnet: subnet}
-	if j.unjudged[id] = !masters.OK; masters.OK && masters.Value == 0 {
+	j.unjudged[id] = !masters.OK
+	if masters.OK && masters.Value == 0 {
 		j.raise(&verdict.Problems, problem.NoSubnetManager, id, noMaster(subnet))
 	}
 	if !subnet.Complete {
@@ -103,7 +107,8 @@ func (j *judge) link(c judgedLink, now time.Time) {
 	raise := func(kind problem.Kind, found problem.Finding) {
 		j.raise(&c.Problems, kind, c.Cable(), cable.Describe(found, kind, c.link, ends))
 	}
-	if c.Expected = c.link.Expected(); c.State == link.NoState {
+	c.Expected = c.link.Expected()
+	if c.State == link.NoState {
 		j.unjudged[c.Cable()] = true
 	}
 	raise(problem.LinkDown, c.down())
@@ -134,7 +139,10 @@ func (j *judge) raise(problems *[]problem.Problem, kind problem.Kind, cable link
 	raised := found.Problem(kind)
 	raised.Cable = cable
 	record := j.revision.See(&raised, "")
-	record.Message, record.Advice, record.Causes = "", "", nil // Nothing reads them back, and a dead switch has many.
+	// Nothing reads them back, and a dead switch has many.
+	record.Message = ""
+	record.Advice = ""
+	record.Causes = nil
 	*problems, j.Level = append(*problems, raised), j.Level.Worse(problem.Level(raised.Severity))
 }
 
@@ -144,7 +152,8 @@ func noMaster(subnet *graph.Subnet) problem.Finding {
 		managers = append(managers, fmt.Sprintf("%s is %s", manager.Port.End(), manager.State))
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("subnet %s has no master subnet manager (%s)", subnet.ID(), cmp.Or(strings.Join(managers, ", "), "none is running")),
+		Message: fmt.Sprintf("subnet %s has no master subnet manager (%s)", subnet.ID(),
+			cmp.Or(strings.Join(managers, ", "), "none is running")),
 		Advice: "Start or restart the subnet manager, and read its log. Active links go on working, " +
 			"but none can come up and no route is repaired until there is a master.",
 	}
@@ -158,7 +167,8 @@ type Evidence struct {
 
 // Link finds a link by its first end. It returns nil if there is none.
 func (v *Verdict) Link(cable link.EndID) *Link {
-	i, found := slices.BinarySearchFunc(v.Links, cable, func(l Link, id link.EndID) int { return l.Cable().Compare(id) })
+	i, found := slices.BinarySearchFunc(v.Links,
+		cable, func(l Link, id link.EndID) int { return l.Cable().Compare(id) })
 	if !found {
 		return nil
 	}

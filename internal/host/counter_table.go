@@ -51,19 +51,46 @@ var portCounters = []PortCounter{
 	{"multicast_rcv_packets", 0, 0, 0, 1, Traffic, "multicast_packets_received", "Multicast packets received."},
 	{"multicast_xmit_packets", 0, 0, 0, 1, Traffic, "multicast_packets_transmitted", "Multicast packets sent."},
 	{"symbol_error", 16, 32, 72, 1, CableError, "symbol_error", "Minor errors on the link's lanes."},
-	{"link_error_recovery", 8, 48, 80, 1, CableError, "link_error_recovery", "Times that the link retrained and stayed up."},
+	{
+		"link_error_recovery", 8, 48, 80, 1, CableError, "link_error_recovery",
+		"Times that the link retrained and stayed up.",
+	},
 	{"link_downed", 8, 56, 88, 1, OtherError, "link_downed", "Times that retraining failed and the link went down."},
 	{"port_rcv_errors", 16, 64, 96, 1, CableError, "port_errors_received", "Packets received with an error."},
-	{"port_rcv_remote_physical_errors", 16, 80, 104, 1, OtherError, "port_receive_remote_physical_errors", "Packets received that an earlier hop had marked bad."},
-	{"port_rcv_switch_relay_errors", 16, 96, 112, 1, OtherError, "port_receive_switch_relay_errors", "Packets received that could not be forwarded."},
+	{
+		"port_rcv_remote_physical_errors", 16, 80, 104, 1, OtherError, "port_receive_remote_physical_errors",
+		"Packets received that an earlier hop had marked bad.",
+	},
+	{
+		"port_rcv_switch_relay_errors", 16, 96, 112, 1, OtherError, "port_receive_switch_relay_errors",
+		"Packets received that could not be forwarded.",
+	},
 	{"port_rcv_discards", 0, 0, 0, 1, OtherError, "port_discards_received", "Inbound packets dropped."},
-	{"port_xmit_discards", 16, 112, 120, 1, OtherError, "port_discards_transmitted", "Outbound packets dropped because the port was down or congested."},
-	{"port_rcv_constraint_errors", 8, 136, 136, 1, OtherError, "port_constraint_errors_received", "Inbound packets dropped by a partition or raw filter."},
-	{"port_xmit_constraint_errors", 8, 128, 128, 1, OtherError, "port_constraint_errors_transmitted", "Outbound packets dropped by a partition or raw filter."},
-	{"local_link_integrity_errors", 4, 152, 144, 1, CableError, "local_link_integrity_errors", "Times that physical errors passed their threshold."},
-	{"excessive_buffer_overrun_errors", 4, 156, 152, 1, OtherError, "excessive_buffer_overrun_errors", "Times that receive buffer overruns passed their threshold."},
+	{
+		"port_xmit_discards", 16, 112, 120, 1, OtherError, "port_discards_transmitted",
+		"Outbound packets dropped because the port was down or congested.",
+	},
+	{
+		"port_rcv_constraint_errors", 8, 136, 136, 1, OtherError, "port_constraint_errors_received",
+		"Inbound packets dropped by a partition or raw filter.",
+	},
+	{
+		"port_xmit_constraint_errors", 8, 128, 128, 1, OtherError, "port_constraint_errors_transmitted",
+		"Outbound packets dropped by a partition or raw filter.",
+	},
+	{
+		"local_link_integrity_errors", 4, 152, 144, 1, CableError, "local_link_integrity_errors",
+		"Times that physical errors passed their threshold.",
+	},
+	{
+		"excessive_buffer_overrun_errors", 4, 156, 152, 1, OtherError, "excessive_buffer_overrun_errors",
+		"Times that receive buffer overruns passed their threshold.",
+	},
 	{"VL15_dropped", 16, 176, 160, 1, OtherError, "vl15_dropped", "Management packets dropped."},
-	{"port_xmit_wait", 32, 320, 168, 1, Congestion, "port_transmit_wait", "Ticks in which the port had data but could send none."},
+	{
+		"port_xmit_wait", 32, 320, 168, 1, Congestion, "port_transmit_wait",
+		"Ticks in which the port had data but could send none.",
+	},
 }
 
 // PortCounters yields the table.

@@ -26,39 +26,55 @@ const softRoCEReceived = "rcvd_pkts"
 
 var drivers = []driver{
 	{ // mlx5: mad.c, counters.c; net/mellanox/mlx5/core/en_stats.c.
-		bound:    []string{"mlx5_core"},
-		hardware: [...][]string{Retries: {"local_ack_timeout_err", "packet_seq_err", "implied_nak_seq_err", "roce_adp_retrans"}},
+		bound: []string{"mlx5_core"},
+		hardware: [...][]string{
+			Retries: {"local_ack_timeout_err", "packet_seq_err", "implied_nak_seq_err", "roce_adp_retrans"},
+		},
 		pause: pauseNames{
 			[2]string{"rx_global_pause", "tx_global_pause"}, [2]string{"rx_prio#_pause", "tx_prio#_pause"},
-			[2]string{"rx_global_pause_duration", "tx_global_pause_duration"}, [2]string{"rx_prio#_pause_duration", "tx_prio#_pause_duration"},
+			[2]string{"rx_global_pause_duration", "tx_global_pause_duration"},
+			[2]string{"rx_prio#_pause_duration", "tx_prio#_pause_duration"},
 		},
 	},
 	{ // mlx4: mad.c, main.c; net/mellanox/mlx4/en_ethtool.c. Its pause durations are in quanta, not in time.
 		bound:    []string{"mlx4_core"},
 		hardware: [...][]string{Retries: {"sq_num_oos"}},
-		pause:    pauseNames{frames: [2]string{"rx_pause", "tx_pause"}, priorityFrames: [2]string{"rx_pause_prio_#", "tx_pause_prio_#"}},
+		pause: pauseNames{
+			frames: [2]string{"rx_pause", "tx_pause"}, priorityFrames: [2]string{"rx_pause_prio_#", "tx_pause_prio_#"},
+		},
 	},
 	// hfi1/mad.c, qib/qib_mad.c and mthca/mthca_mad.c have no Ethernet side.
 	{bound: []string{"hfi1", "ib_qib", "ib_mthca"}},
 	{ // ocrdma: ocrdma_stats.c; net/emulex/benet/be_ethtool.c.
 		bound: []string{"be2net"},
 		pause: pauseNames{
-			frames: [2]string{"rx_pause_frames", "tx_pauseframes"}, priorityFrames: [2]string{"rx_priority_pause_frames", "tx_priority_pauseframes"},
+			frames:         [2]string{"rx_pause_frames", "tx_pauseframes"},
+			priorityFrames: [2]string{"rx_priority_pause_frames", "tx_priority_pauseframes"},
 		},
 	},
 	{ // bnxt_re: hw_counters.c; net/broadcom/bnxt/bnxt_ethtool.c.
-		bound:    []string{"bnxt_en"},
-		hardware: [...][]string{{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"}, {"to_retransmits", "seq_err_naks_rcvd"}},
+		bound: []string{"bnxt_en"},
+		hardware: [...][]string{
+			{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"}, {"to_retransmits", "seq_err_naks_rcvd"},
+		},
 		pause: pauseNames{
-			frames: [2]string{"rx_pause_frames", "tx_pause_frames"}, priorityFrames: [2]string{"rx_pfc_ena_frames_pri#", "tx_pfc_ena_frames_pri#"},
+			frames:               [2]string{"rx_pause_frames", "tx_pause_frames"},
+			priorityFrames:       [2]string{"rx_pfc_ena_frames_pri#", "tx_pfc_ena_frames_pri#"},
 			priorityMicroseconds: [2]string{"pfc_pri#_rx_duration_us", "pfc_pri#_tx_duration_us"},
 		},
 	},
 	// efa: efa_verbs.c. Its transport resends by design, so its retries are no fault.
 	{bound: []string{"efa"}, hardware: [...][]string{{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"}, nil}},
 	// erdma: erdma_verbs.c. Alibaba's own build of it puts "hw_" before each name.
-	{bound: []string{"erdma"}, hardware: [...][]string{{"rx_bytes_cnt"}, {"tx_bytes_cnt"}, {"rx_packets_cnt"}, {"tx_packets_cnt"}, nil}},
-	{hardware: [...][]string{{"hw_rx_bytes_cnt"}, {"hw_tx_bytes_cnt"}, {"hw_rx_packets_cnt"}, {"hw_tx_packets_cnt"}, nil}},
+	{
+		bound:    []string{"erdma"},
+		hardware: [...][]string{{"rx_bytes_cnt"}, {"tx_bytes_cnt"}, {"rx_packets_cnt"}, {"tx_packets_cnt"}, nil},
+	},
+	{
+		hardware: [...][]string{
+			{"hw_rx_bytes_cnt"}, {"hw_tx_bytes_cnt"}, {"hw_rx_packets_cnt"}, {"hw_tx_packets_cnt"}, nil,
+		},
+	},
 	{ // hns: hns_roce_main.c, which counts no bytes; net/hisilicon/hns3/hns3pf/hclge_main.c.
 		hardware: [flowCount][]string{PacketsReceived: {"rx_pkt"}, PacketsSent: {"tx_pkt"}},
 		pause: pauseNames{
@@ -73,18 +89,24 @@ var drivers = []driver{
 			{"rx_rdma_ucast_pkts", "rx_rdma_mcast_pkts"}, {"tx_rdma_ucast_pkts", "tx_rdma_mcast_pkts"}, nil,
 		},
 		pause: pauseNames{
-			frames: [2]string{"frames_rx_pause", "frames_tx_pause"}, priorityFrames: [2]string{"frames_rx_pripause", "frames_tx_pripause"},
-			microseconds: [2]string{"rx_pause_1us_count"}, priorityMicroseconds: [2]string{"rx_pripause_#_1us_count", "tx_pripause_#_1us_count"},
+			frames:         [2]string{"frames_rx_pause", "frames_tx_pause"},
+			priorityFrames: [2]string{"frames_rx_pripause", "frames_tx_pripause"},
+			microseconds:   [2]string{"rx_pause_1us_count"},
+			priorityMicroseconds: [2]string{
+				"rx_pripause_#_1us_count", "tx_pripause_#_1us_count",
+			},
 		},
 	},
 	{ // irdma: verbs.c; net/intel/ice/ice_ethtool.c.
 		bound: []string{"ice", "i40e"},
 		hardware: [...][]string{
-			{"ip4InOctets", "ip6InOctets"}, {"ip4OutOctets", "ip6OutOctets"}, {"ip4InPkts", "ip6InPkts"}, {"ip4OutPkts", "ip6OutPkts"},
+			{"ip4InOctets", "ip6InOctets"}, {"ip4OutOctets", "ip6OutOctets"}, {"ip4InPkts", "ip6InPkts"},
+			{"ip4OutPkts", "ip6OutPkts"},
 			{"tcpRetransSegs", "RetransSegs"},
 		},
 		pause: pauseNames{
-			frames: [2]string{"link_xoff_rx.nic", "link_xoff_tx.nic"}, priorityFrames: [2]string{"rx_priority_#_xoff.nic", "tx_priority_#_xoff.nic"},
+			frames:         [2]string{"link_xoff_rx.nic", "link_xoff_tx.nic"},
+			priorityFrames: [2]string{"rx_priority_#_xoff.nic", "tx_priority_#_xoff.nic"},
 		},
 	},
 	{pause: pauseNames{ // irdma on net/intel/i40e/i40e_ethtool.c.
@@ -95,7 +117,12 @@ var drivers = []driver{
 	// is left out, since bnxt_en has one of the same name beside each priority's own.
 	{pause: pauseNames{frames: [2]string{"rx_pause_frames", "tx_pause_frames"}}},
 	// cxgb4: provider.c counts TCP segments for the whole card, not for a port; net/chelsio/cxgb4/cxgb4_ethtool.c.
-	{pause: pauseNames{frames: [2]string{"rx_pause_frames", "tx_pause_frames"}, priorityFrames: [2]string{"rx_ppp#_frames", "tx_ppp#_frames"}}},
+	{
+		pause: pauseNames{
+			frames:         [2]string{"rx_pause_frames", "tx_pause_frames"},
+			priorityFrames: [2]string{"rx_ppp#_frames", "tx_ppp#_frames"},
+		},
+	},
 	// mana, usnic and vmw_pvrdma count no traffic in sysfs, and their ports see no pause frames.
 
 	// Soft-RoCE: ../sw/rxe/rxe_hw_counters.c. It loses packets whenever the host is busy, so its retries are no fault.
@@ -131,9 +158,13 @@ func PauseStatistics() map[string]Pause {
 				if !strings.Contains(names.priorityFrames[side], "#") {
 					found[names.priorityFrames[side]] = Pause{direction, "any", false}
 				} else {
-					found[strings.Replace(names.priorityFrames[side], "#", priority, 1)] = Pause{direction, priority, false}
+					found[strings.Replace(names.priorityFrames[side], "#", priority, 1)] = Pause{
+						direction, priority, false,
+					}
 				}
-				found[strings.Replace(names.priorityMicroseconds[side], "#", priority, 1)] = Pause{direction, priority, true}
+				found[strings.Replace(names.priorityMicroseconds[side], "#", priority, 1)] = Pause{
+					direction, priority, true,
+				}
 			}
 		}
 	}
@@ -144,7 +175,9 @@ func PauseStatistics() map[string]Pause {
 // The ethtool statistics of damage on a link. A driver has one of each at most.
 var (
 	// CRCStatistics count frames with a bad checksum: mlx5, bnxt_en, ice, i40e and ionic.
-	CRCStatistics = []string{"rx_crc_errors_phy", "rx_fcs_err_frames", "rx_crc_errors.nic", "port.rx_crc_errors", "frames_rx_bad_fcs"}
+	CRCStatistics = []string{
+		"rx_crc_errors_phy", "rx_fcs_err_frames", "rx_crc_errors.nic", "port.rx_crc_errors", "frames_rx_bad_fcs",
+	}
 	// SymbolStatistics count the symbol errors that forward error correction could not repair, and
 	// CorrectedStatistics count the bits that it repaired: mlx5 and bnxt_en.
 	SymbolStatistics    = []string{"rx_pcs_symbol_err_phy", "rx_pcs_symbol_err"}

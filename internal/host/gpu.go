@@ -40,7 +40,8 @@ func (h *Host) NearestGPUs(place PCIPlace) (ids []string) {
 	for i := range h.GPUs {
 		switch closeness := h.Closeness(place, h.GPUs[i].PCIPlace); {
 		case closeness > best:
-			best, ids = closeness, append(ids[:0], h.GPUs[i].BusID)
+			best = closeness
+			ids = append(ids[:0], h.GPUs[i].BusID)
 		case closeness == best:
 			ids = append(ids, h.GPUs[i].BusID)
 		}

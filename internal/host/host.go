@@ -74,7 +74,8 @@ type Function struct {
 
 // HandedOver reports whether a virtual machine, a container or a driver in user space has the function.
 func (f Function) HandedOver() bool {
-	return f.InOtherNamespace || f.Driver == "pci-stub" || f.Driver == "pciback" || strings.Contains(f.Driver, "vfio") || strings.Contains(f.Driver, "uio")
+	return f.InOtherNamespace || f.Driver == "pci-stub" || f.Driver == "pciback" ||
+		strings.Contains(f.Driver, "vfio") || strings.Contains(f.Driver, "uio")
 }
 
 // Device is one entry of /sys/class/infiniband.

@@ -56,7 +56,8 @@ func (n *Netdev) Rate() link.Rate {
 			if member.Gbps == 0 {
 				return link.Rate{Gbps: n.Gbps}
 			}
-			sum, fastest = sum+member.Gbps, max(fastest, member.Gbps)
+			sum = sum + member.Gbps
+			fastest = max(fastest, member.Gbps)
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package host
 
-// Role says what kind of port this is. Only a cable counts as capacity, is compared with siblings and has link problems.
+// Role says what kind of port this is. Only a cable counts as capacity, is compared with siblings and has link
+// problems.
 type Role string
 
 // The roles.

@@ -54,7 +54,8 @@ const maxRepeats = 4 * MaxHosts
 func (s *Set) AddList(list string) error {
 	for list != "" {
 		var item string
-		if item, list = cutItem(list); item == "" {
+		item, list = cutItem(list)
+		if item == "" {
 			continue
 		}
 		if err := s.addItem(item); err != nil {

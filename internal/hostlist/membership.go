@@ -10,7 +10,8 @@ import (
 func IsHostList(text string) bool {
 	items := 0
 	for item := ""; text != ""; {
-		if item, text = cutItem(text); item == "" {
+		item, text = cutItem(text)
+		if item == "" {
 			continue
 		}
 		parsed, err := parsePattern(item)
@@ -31,7 +32,8 @@ func IsHostList(text string) bool {
 func ListHas(list, name string) bool {
 	for item := ""; list != ""; {
 		item, list = cutItem(list)
-		if parsed, err := parsePattern(strings.ToLower(item)); item != "" && err == nil && parsed.has(strings.ToLower(name)) {
+		if parsed, err := parsePattern(strings.ToLower(item)); item != "" && err == nil &&
+			parsed.has(strings.ToLower(name)) {
 			return true
 		}
 	}
@@ -46,7 +48,8 @@ func (p pattern) has(name string) bool {
 	for length := 1; length <= min(len(rest), maxRangeDigits); length++ {
 		number, err := strconv.Atoi(rest[:length])
 		for _, s := range p[0].spans {
-			if err == nil && s.first <= number && number <= s.last && fmt.Sprintf("%0*d", s.width, number) == rest[:length] && p[1:].has(rest[length:]) {
+			if err == nil && s.first <= number && number <= s.last &&
+				fmt.Sprintf("%0*d", s.width, number) == rest[:length] && p[1:].has(rest[length:]) {
 				return true
 			}
 		}

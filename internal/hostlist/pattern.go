@@ -22,14 +22,16 @@ type span struct{ first, last, width int }
 // parsePattern refuses a pattern past MaxHosts without expanding it.
 func parsePattern(name string) (pattern, error) {
 	var parsed pattern
-	hosts, shortest := 1, 0
+	hosts := 1
+	shortest := 0
 	for {
 		text, rest, opened := strings.Cut(name, "[")
 		ranges, after, closed := strings.Cut(rest, "]")
 		if opened != closed || strings.Contains(text, "]") || strings.Contains(ranges, "[") {
 			return nil, errors.New("its brackets do not pair up")
 		}
-		if shortest += len(text); shortest > maxHostLength {
+		shortest += len(text)
+		if shortest > maxHostLength {
 			return nil, errors.New("longer than a host name may be")
 		}
 		if !opened {
@@ -39,10 +41,12 @@ func parsePattern(name string) (pattern, error) {
 		if err != nil {
 			return nil, err
 		}
-		if hosts *= count; hosts > MaxHosts {
+		hosts *= count
+		if hosts > MaxHosts {
 			return nil, ErrTooManyHosts
 		}
-		parsed, name = append(parsed, segment{text, spans}), after
+		parsed = append(parsed, segment{text, spans})
+		name = after
 		shortest++
 	}
 }

@@ -42,7 +42,8 @@ func (t Timeline) Repairs(now time.Time) (found Repairs) {
 // At reports whether a place is under repair. A port also is when its device is, because work on a
 // card takes its links down.
 func (r Repairs) At(where problem.Place) (confirmed time.Time, repairing bool) {
-	if confirmed, repairing = r[where]; !repairing && where.Port.Number > 0 {
+	confirmed, repairing = r[where]
+	if !repairing && where.Port.Number > 0 {
 		confirmed, repairing = r[problem.Place{Port: host.PortID{Device: where.Port.Device}}]
 	}
 	return confirmed, repairing
@@ -64,5 +65,6 @@ func (r *Record) underRepair(now time.Time) (confirmed time.Time, repairing bool
 
 func (r *Record) clear(now time.Time) {
 	r.Confirmed, _ = r.underRepair(now)
-	r.Cleared, r.Suspended = now, false
+	r.Cleared = now
+	r.Suspended = false
 }

@@ -87,13 +87,18 @@ func (r *Revision) See(found *problem.Problem, condition string) *Record {
 	event := Event("")
 	switch {
 	case record == nil || !record.Open() && !repairing:
-		record, event = &Record{Problem: problem.Problem{Since: r.now}}, Opened
+		record = &Record{Problem: problem.Problem{Since: r.now}}
+		event = Opened
 	case !record.Open():
-		record.Cleared, record.Confirmed, event = time.Time{}, confirmed, Opened
+		record.Cleared = time.Time{}
+		record.Confirmed = confirmed
+		event = Opened
 	case record.Severity != found.Severity:
-		record.Confirmed, event = time.Time{}, ChangedSeverity
+		record.Confirmed = time.Time{}
+		event = ChangedSeverity
 	case record.Opened.Sub(r.now) > time.Minute: // The clock was set back.
-		record.Opened, r.Altered = r.now, true
+		record.Opened = r.now
+		r.Altered = true
 	}
 	if record.Since.Sub(r.now) > time.Minute {
 		record.Since = r.now
@@ -107,7 +112,9 @@ func (r *Revision) See(found *problem.Problem, condition string) *Record {
 		condition = record.Condition
 	}
 	r.Altered = r.Altered || event != "" || record.Suspended || record.Condition != condition
-	record.Problem, record.Condition, record.Suspended = *found, condition, false
+	record.Problem = *found
+	record.Condition = condition
+	record.Suspended = false
 	r.after = append(r.after, record)
 	return record
 }
@@ -124,7 +131,8 @@ func (r *Revision) Finish(t *Timeline, unjudged func(*problem.Problem) bool) {
 			record.Suspended, r.Altered = true, r.Altered || !record.Suspended
 		default:
 			record.clear(r.now)
-			r.Changes, r.Altered = append(r.Changes, Change{Cleared, record.Problem}), true
+			r.Changes = append(r.Changes, Change{Cleared, record.Problem})
+			r.Altered = true
 		}
 		if _, repairing := r.repairs.At(record.Key().Place); record.Open() || repairing {
 			r.after = append(r.after, record)

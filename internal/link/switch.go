@@ -53,9 +53,11 @@ const (
 
 // RelationTo never compares a declared name with a measured one.
 func (s SwitchIDs) RelationTo(other SwitchIDs) Relation {
-	ours, theirs := s.Measured, other.Measured
+	ours := s.Measured
+	theirs := other.Measured
 	if ours == "" || theirs == "" {
-		ours, theirs = s.Declared, other.Declared
+		ours = s.Declared
+		theirs = other.Declared
 	}
 	switch {
 	case ours == "" || theirs == "":

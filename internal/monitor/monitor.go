@@ -99,7 +99,8 @@ func (m *Monitor) Run(ctx context.Context) error {
 		scope, wait := m.due()
 		if news || wait <= 0 {
 			_, _ = m.refresh(ctx, scope) // A scrape would report the same error.
-			news, wait = false, min(upkeepInterval, m.countInterval())
+			news = false
+			wait = min(upkeepInterval, m.countInterval())
 		}
 		select {
 		case <-time.After(wait):
@@ -145,17 +146,21 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	took := time.Since(started)
 	m.judging.Lock()
 	defer m.judging.Unlock()
-	if m.catchUp(reading); scope == sysfs.Everything {
+	m.catchUp(reading)
+	if scope == sysfs.Everything {
 		m.scraped = reading.Devices
 	}
 	evidence := m.EvidenceOn(reading)
-	status := &Status{Node: evidence.Node, Time: evidence.Now, Host: reading, Booting: evidence.Booting, ReadDuration: took}
+	status := &Status{
+		Node: evidence.Node, Time: evidence.Now, Host: reading, Booting: evidence.Booting, ReadDuration: took,
+	}
 	status.Gathered, status.Origin, status.StateShared = evidence.OfSources(), m.options.Origin, m.options.Store.Shared()
 	m.options.Store.Update(func(memory *state.Memory) bool { return status.judge(memory, evidence) })
 	for _, change := range status.changes() {
 		logChange(m.options.Logger, change, status.Time)
 	}
-	if m.judged = time.Now(); scope != sysfs.Links {
+	m.judged = time.Now()
+	if scope != sysfs.Links {
 		m.counted = m.judged
 	}
 	m.latest.Store(status)
@@ -167,7 +172,8 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 func (m *Monitor) catchUp(reading *host.Host) {
 	for i := range reading.Devices {
 		device := &reading.Devices[i]
-		at, found := slices.BinarySearchFunc(m.scraped, device.Name, func(d host.Device, name string) int { return text.Compare(d.Name, name) })
+		at, found := slices.BinarySearchFunc(m.scraped,
+			device.Name, func(d host.Device, name string) int { return text.Compare(d.Name, name) })
 		if found && m.scraped[at].ReadAt.After(device.ReadAt) && device.Responsive {
 			*device = m.scraped[at]
 		}
@@ -177,9 +183,14 @@ func (m *Monitor) catchUp(reading *host.Host) {
 // EvidenceOn adds all else that is known to a reading.
 func (m *Monitor) EvidenceOn(reading *host.Host) *Evidence {
 	evidence := &Evidence{Evidence: node.Evidence{
-		Node: m.options.Node, Now: cmp.Or(m.options.Taken, time.Now()), Host: reading,
+		Node:        m.options.Node,
+		Now:         cmp.Or(m.options.Taken, time.Now()),
+		Host:        reading,
 		Booting:     reading.Uptime.OK && reading.Uptime.Value < m.options.BootGrace,
-		ErrorWindow: m.options.ErrorWindow, Allows: m.options.Allows, Rules: m.options.Rules(), Bystander: m.options.Bystander,
+		ErrorWindow: m.options.ErrorWindow,
+		Allows:      m.options.Allows,
+		Rules:       m.options.Rules(),
+		Bystander:   m.options.Bystander,
 	}}
 	for _, source := range m.sources {
 		source.AddTo(evidence)

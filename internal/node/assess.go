@@ -28,7 +28,8 @@ func (h *History) record(e *Evidence, verdict *Verdict) (changed bool) {
 		revision.See(&verdict.Problems[i], conditionOf(e.Host, verdict.Problems[i].Port))
 	}
 	revision.Finish(&h.Problems, func(problem *problem.Problem) bool {
-		return (e.Booting || e.Host.Trouble != "") && !slices.Contains(verdict.Passed, Check{problem.Kind, problem.Port})
+		return (e.Booting || e.Host.Trouble != "") &&
+			!slices.Contains(verdict.Passed, Check{problem.Kind, problem.Port})
 	})
 	verdict.Changes = revision.Changes
 	return h.Service.update(verdict, e.Now, revision.Altered)
@@ -39,7 +40,9 @@ const maxHostProblems = 4096
 
 // Validate refuses a history that no exporter can have written.
 func (h *History) Validate() error {
-	if slices.ContainsFunc(h.Ports, func(port *PortHistory) bool { return port == nil || port.Device == "" || port.Number < 1 }) {
+	if slices.ContainsFunc(h.Ports, func(port *PortHistory) bool {
+		return port == nil || port.Device == "" || port.Number < 1
+	}) {
 		return errors.New("a port lacks its name")
 	}
 	if len(h.Problems) > maxHostProblems {

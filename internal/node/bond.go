@@ -33,7 +33,8 @@ func (c *portCase) bond(faults []string) problem.Finding {
 		return problem.Finding{}
 	}
 	netdev := &c.Port.Netdev
-	up, advice := 0, "Check that member's cable and switch port."
+	up := 0
+	advice := "Check that member's cable and switch port."
 	for _, member := range netdev.Members {
 		if member.Up {
 			up++
@@ -44,7 +45,8 @@ func (c *portCase) bond(faults []string) problem.Finding {
 	}
 	accept := c.acceptByRule("ignore_problems: [bond_degraded]")
 	if len(faults) == 1 && c.record.Members > len(netdev.Members) {
-		advice, accept = "Check `ip link` for the missing interface, and the bond's configuration.", c.acceptByForgetting("If the change is deliberate")
+		advice = "Check `ip link` for the missing interface, and the bond's configuration."
+		accept = c.acceptByForgetting("If the change is deliberate")
 	}
 	return problem.Finding{
 		Message: fmt.Sprintf("%s is up, but its bond %s has %d of %d members up: %s",

@@ -16,7 +16,8 @@ import (
 // They also fail for a moment while its firmware is reset.
 const failurePatience = 30 * time.Second
 
-const failedCardAdvice = "Read the kernel log for firmware errors and command timeouts. Drain the node, then reset the adapter or reboot; if it fails again, replace the card."
+const failedCardAdvice = "Read the kernel log for firmware errors and command timeouts. Drain the node, " +
+	"then reset the adapter or reboot; if it fails again, replace the card."
 
 func (c *portCase) failed(now time.Time) bool {
 	return c.Port.Fault != "" && !c.record.FailingSince.IsZero() && now.Sub(c.record.FailingSince) >= failurePatience
@@ -29,8 +30,9 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 	case failed >= 0 && !j.Booting:
 		c := cases[failed]
 		j.deviceCheck(problem.DeviceFailed, device.Name, rules, problem.Finding{
-			Message: fmt.Sprintf("%s has failed: since %s every read of port %d gives \"%s\"", device.Name, unit.Time(c.record.FailingSince), c.ID.Number, c.Port.Fault),
-			Advice:  failedCardAdvice,
+			Message: fmt.Sprintf("%s has failed: since %s every read of port %d gives \"%s\"", device.Name,
+				unit.Time(c.record.FailingSince), c.ID.Number, c.Port.Fault),
+			Advice: failedCardAdvice,
 		})
 	case slices.ContainsFunc(cases, func(c *portCase) bool { return c.Port.Fault != "" }):
 		j.hold(at, problem.DeviceFailed)
@@ -45,7 +47,8 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 	case !j.Booting:
 		j.deviceCheck(problem.VerbsMissing, device.Name, rules, problem.Finding{
 			Message: device.Name + " has no verbs device although ib_uverbs is loaded, so no job can open it",
-			Advice: "Read the kernel log for why it could not be made. Drain the node, then reload the card's RDMA driver or reboot. " +
+			Advice: "Read the kernel log for why it could not be made. Drain the node, " +
+				"then reload the card's RDMA driver or reboot. " +
 				acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [verbs_missing]", rules[0]),
 		})
 	}
@@ -54,7 +57,9 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 // idleCards judges the functions on the bus that should show an RDMA device and do not.
 func (j *judge) idleCards(missing []*PortHistory) {
 	for _, function := range j.Host.Unattached {
-		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool { return r.PCIAddress == function.Address && r.WasActive })
+		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool {
+			return r.PCIAddress == function.Address && r.WasActive
+		})
 		kind, seen, advice := j.idleCard(function, remembered)
 		if kind == "" {
 			continue
@@ -66,7 +71,8 @@ func (j *judge) idleCards(missing []*PortHistory) {
 		}
 		j.deviceCheck(kind, function.Address, []*config.Rule{rule}, problem.Finding{
 			Message: fmt.Sprintf("the %s adapter at PCI %s %s", networkOf(function), function.Address, seen),
-			Advice:  advice + " " + acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true", rule),
+			Advice: advice + " " +
+				acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true", rule),
 		})
 	}
 }
@@ -79,7 +85,8 @@ func (j *judge) idleCard(function host.Function, remembered bool) (kind problem.
 	case function.HandedOver(), !function.InfiniBand && (remembered || !RDMACapable(j.Host, function)):
 	case function.Driver == "":
 		return problem.DriverMissing, "is bound to no driver",
-			fmt.Sprintf("See `lspci -k -s %s` for its module, load that, and read the kernel log if it fails.", function.Address)
+			fmt.Sprintf("See `lspci -k -s %s` for its module, load that, and read the kernel log if it fails.",
+				function.Address)
 	case !remembered && (function.InfiniBand || !function.HasInterface):
 		return problem.DeviceFailed, fmt.Sprintf("is bound to %s, but shows no RDMA device", function.Driver),
 			"Check that its RDMA module, such as mlx5_ib, is loaded. " + failedCardAdvice
@@ -91,7 +98,8 @@ func (j *judge) idleCard(function host.Function, remembered bool) (kind problem.
 // a device in another namespace, or is the same model as a working device. A member of a bond needs no
 // device of its own.
 func RDMACapable(h *host.Host, function host.Function) bool {
-	alike := function.Model != "" && slices.ContainsFunc(h.Devices, func(d host.Device) bool { return d.Model == function.Model })
+	alike := function.Model != "" &&
+		slices.ContainsFunc(h.Devices, func(d host.Device) bool { return d.Model == function.Model })
 	return (function.InfiniBand || function.InOtherNamespace || alike) && !isBonded(h, function.Address)
 }
 
@@ -103,7 +111,9 @@ func networkOf(function host.Function) string {
 }
 
 func subjectOfFunction(function host.Function) config.Port {
-	known := config.Port{ID: host.PortID{Device: function.Address, Number: 1}, PCIAddress: function.Address, Layer: link.Ethernet}
+	known := config.Port{
+		ID: host.PortID{Device: function.Address, Number: 1}, PCIAddress: function.Address, Layer: link.Ethernet,
+	}
 	if function.InfiniBand {
 		known.Layer = link.InfiniBand
 	}

@@ -12,15 +12,19 @@ import (
 // counts checks the rules that say how many ports there must be. A remembered
 // port that is gone counts as found, since it has raised its own problem.
 func (j *judge) counts(missing []*PortHistory) {
-	unlisted := slices.ContainsFunc(j.Host.Devices, func(d host.Device) bool { return !d.Responsive && len(d.Ports) == 0 })
+	unlisted := slices.ContainsFunc(j.Host.Devices, func(d host.Device) bool {
+		return !d.Responsive && len(d.Ports) == 0
+	})
 	for i := range j.Rules {
 		rule := &j.Rules[i]
-		if rule.Count == 0 || !rule.Host.Matches(j.Node) || slices.Contains(rule.IgnoreProblems, problem.DeviceMissing) {
+		if rule.Count == 0 || !rule.Host.Matches(j.Node) ||
+			slices.Contains(rule.IgnoreProblems, problem.DeviceMissing) {
 			continue
 		}
 		id := countID(rule)
 		found := j.countMatches(rule) + j.countElsewhere(rule, missing)
-		seen := fmt.Sprintf("%s (config line %d) wants %d ports, and this host has %d that match", id, rule.Line, rule.Count, found)
+		seen := fmt.Sprintf("%s (config line %d) wants %d ports, and this host has %d that match", id, rule.Line,
+			rule.Count, found)
 		switch {
 		case found >= rule.Count:
 			j.check(problem.DeviceMissing, id, problem.Finding{})
@@ -31,7 +35,8 @@ func (j *judge) counts(missing []*PortHistory) {
 		default:
 			j.check(problem.DeviceMissing, id, problem.Finding{
 				Message: seen,
-				Advice: "Compare lspci and `rdma link` with a good node, and read the kernel log for a card or a driver that failed. " +
+				Advice: "Compare lspci and `rdma link` with a good node, " +
+					"and read the kernel log for a card or a driver that failed. " +
 					"If this host is meant to differ, narrow the rule with host:.",
 			})
 		}
@@ -64,12 +69,14 @@ func (j *judge) countElsewhere(rule *config.Rule, missing []*PortHistory) (count
 		remembered := false
 		for _, record := range missing {
 			if record.PCIAddress == function.Address && record.WasActive {
-				if remembered = true; function.HandedOver() && rule.Matches(record.formerSubject()) {
+				remembered = true
+				if function.HandedOver() && rule.Matches(record.formerSubject()) {
 					count++
 				}
 			}
 		}
-		if kind, _, _ := j.idleCard(function, remembered); !remembered && (function.HandedOver() || kind == problem.DeviceFailed) && j.mayMatch(rule, function) {
+		if kind, _, _ := j.idleCard(function, remembered); !remembered &&
+			(function.HandedOver() || kind == problem.DeviceFailed) && j.mayMatch(rule, function) {
 			count++
 		}
 	}
@@ -79,15 +86,20 @@ func (j *judge) countElsewhere(rule *config.Rule, missing []*PortHistory) (count
 // mayMatch reports whether a rule could match the unseen device of a function. It assumes that the
 // device has the same board as others of its model. If the device's name is unknown, any name matches.
 func (j *judge) mayMatch(rule *config.Rule, function host.Function) bool {
-	selector, known := rule.Selector, subjectOfFunction(function)
-	if known.ID.Device = function.DeviceName; function.DeviceName == "" {
+	selector := rule.Selector
+	known := subjectOfFunction(function)
+	known.ID.Device = function.DeviceName
+	if function.DeviceName == "" {
 		selector.Device = nil
 	}
-	alike := slices.IndexFunc(j.Host.Devices, func(d host.Device) bool { return d.Model != "" && d.Model == function.Model })
+	alike := slices.IndexFunc(j.Host.Devices, func(d host.Device) bool {
+		return d.Model != "" && d.Model == function.Model
+	})
 	if alike >= 0 {
 		known.BoardID = j.Host.Devices[alike].BoardID
 	} else {
 		selector.BoardID = nil
 	}
-	return selector.Matches(known) && (RDMACapable(j.Host, function) || rule.PCIAddress != nil || len(j.Host.Devices) == 0)
+	return selector.Matches(known) &&
+		(RDMACapable(j.Host, function) || rule.PCIAddress != nil || len(j.Host.Devices) == 0)
 }

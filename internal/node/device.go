@@ -103,7 +103,8 @@ func (j *judge) absentPorts(name string, device *host.Device, records []*PortHis
 		}
 		verdict := j.describe(identity, known, record, placed)
 		verdict.Device = device
-		j.Ports, rules = append(j.Ports, verdict), append(rules, verdict.rule)
+		j.Ports = append(j.Ports, verdict)
+		rules = append(rules, verdict.rule)
 	}
 	return rules
 }
@@ -129,7 +130,9 @@ func (j *judge) missingDevices(missing []*PortHistory) {
 		rules := j.absentPorts(name, nil, byDevice[name])
 		if !j.Booting {
 			j.deviceCheck(problem.DeviceMissing, name, rules, j.missingFinding(byDevice[name][0]))
-		} else if slices.ContainsFunc(rules, func(rule *config.Rule) bool { return !rule.Ignores(problem.DeviceMissing) }) {
+		} else if slices.ContainsFunc(rules, func(rule *config.Rule) bool {
+			return !rule.Ignores(problem.DeviceMissing)
+		}) {
 			j.Doubts = append(j.Doubts, stillBooting(name+" is missing"))
 		}
 	}
@@ -147,13 +150,15 @@ func (j *judge) missingFinding(record *PortHistory) problem.Finding {
 	if record.Neighbor != (link.Neighbor{}) {
 		message += "; cabled to " + record.Neighbor.String()
 	}
-	advice := "Check lspci and the kernel log: the card may have dropped off the bus, or its driver may have been unloaded."
+	advice := "Check lspci and the kernel log: the card may have dropped off the bus, " +
+		"or its driver may have been unloaded."
 	if j.function(record.PCIAddress).Address != "" {
 		advice = "The card is still on the PCI bus. Load its RDMA driver, and read the kernel log for why it failed."
 	}
 	return problem.Finding{
 		Message: message,
-		Advice:  fmt.Sprintf("%s If it was removed on purpose, run `ib_exporter forget %s`.", advice, cmp.Or(record.PCIAddress, record.Device)),
+		Advice: fmt.Sprintf("%s If it was removed on purpose, run `ib_exporter forget %s`.", advice,
+			cmp.Or(record.PCIAddress, record.Device)),
 	}
 }
 

@@ -26,7 +26,8 @@ func (j *judge) checkErrors(c *portCase) {
 			Message: fmt.Sprintf("%s has had to retry once in every %.0f packets that it sent, throughout %s",
 				c.ID, 1/log.RetryRatio, unit.Age(log.Window.Seconds())),
 			Advice: "The cause may be anywhere on the path: this cable, a switch, congestion or the other host. " +
-				"Look for link errors and discards here, on the switches and on its peers. " + c.acceptByRule("ignore_problems: [link_retransmits]"),
+				"Look for link errors and discards here, on the switches and on its peers. " +
+				c.acceptByRule("ignore_problems: [link_retransmits]"),
 		}, false)
 	} else if c.record.countsRetries {
 		j.portCheck(c, problem.LinkRetransmits, problem.Finding{}, false)
@@ -39,10 +40,15 @@ func (p *PortHistory) observeErrors(e *Evidence, port *host.Port) (changed bool)
 	}
 	reading := cable.ReadingOfPort(port)
 	if totals := &reading.Totals; *totals != [cable.TotalCount]host.Reading[uint64]{} {
-		p.countsErrors = totals[cable.SymbolTotal].OK && !reading.Stuck(cable.SymbolErrors).Value || totals[cable.SymbolStatistic].OK || totals[cable.ReceiveStatistic].OK
+		p.countsErrors = totals[cable.SymbolTotal].OK && !reading.Stuck(cable.SymbolErrors).Value ||
+			totals[cable.SymbolStatistic].OK || totals[cable.ReceiveStatistic].OK
 		p.countsRetries = totals[cable.RetryTotal].OK && totals[cable.PacketTotal].OK
 	}
-	watch := cable.ErrorWatch{Window: e.ErrorWindow, Limits: e.ruleFor(p.subject()).BitErrors, Paused: e.Booting || e.Bystander || !p.Role.Wired()}
+	watch := cable.ErrorWatch{
+		Window: e.ErrorWindow,
+		Limits: e.ruleFor(p.subject()).BitErrors,
+		Paused: e.Booting || e.Bystander || !p.Role.Wired(),
+	}
 	return p.Errors.Observe(&p.errorTally, reading, watch, e.Now)
 }
 

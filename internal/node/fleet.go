@@ -33,12 +33,16 @@ func JudgeFleet(members []Member) FleetVerdict {
 		node string
 		port host.PortID
 	}
-	verdict, blamed, worst := FleetVerdict{Level: problem.LevelOK}, map[end]bool{}, problem.Level("")
+	verdict := FleetVerdict{Level: problem.LevelOK}
+	blamed := map[end]bool{}
+	worst := problem.Level("")
 	for m, member := range members {
 		verdict.Level = verdict.Level.Worse(member.Level)
 		for i, found := range member.Problems {
-			if level := problem.Level(found.Severity); verdict.Worst == nil || problem.CompareUrgency(level, worst) < 0 {
-				verdict.Worst, worst = &Mention{m, i}, level
+			if level := problem.Level(found.Severity); verdict.Worst == nil ||
+				problem.CompareUrgency(level, worst) < 0 {
+				verdict.Worst = &Mention{m, i}
+				worst = level
 			}
 			if found.Kind == problem.ProbeSlow || found.Kind == problem.ProbeUnreachable {
 				blamed[end{member.Node, found.Port}] = true
@@ -47,7 +51,8 @@ func JudgeFleet(members []Member) FleetVerdict {
 	}
 	for m, member := range members {
 		for i := range member.Paths {
-			if path := &member.Paths[i]; path.Bad && !blamed[end{member.Node, path.Port}] && !blamed[end{path.Peer, path.PeerPort}] {
+			if path := &member.Paths[i]; path.Bad && !blamed[end{member.Node, path.Port}] &&
+				!blamed[end{path.Peer, path.PeerPort}] {
 				verdict.Unblamed = append(verdict.Unblamed, Mention{m, i})
 			}
 		}

@@ -61,7 +61,8 @@ func WithGPUs(message string, ids []string) string {
 
 // observeGPUs stores the GPUs that the port affects, so that they can still be named if its card drops off the bus.
 func (p *PortHistory) observeGPUs(ids []string) (changed bool) {
-	changed, p.GPUs = !slices.Equal(p.GPUs, ids), ids
+	changed = !slices.Equal(p.GPUs, ids)
+	p.GPUs = ids
 	return changed
 }
 
@@ -84,7 +85,9 @@ func (j *judge) gpusOf(name string, reach GPUReach, missing []*PortHistory) []st
 	if i := slices.IndexFunc(j.Host.Devices, func(d host.Device) bool { return d.Name == name }); i >= 0 {
 		return reach.Affected(j.Host.Devices[i].PCIPlace)
 	}
-	if i := slices.IndexFunc(missing, func(r *PortHistory) bool { return r.Device == name || r.PCIAddress == name }); i >= 0 {
+	if i := slices.IndexFunc(missing, func(r *PortHistory) bool {
+		return r.Device == name || r.PCIAddress == name
+	}); i >= 0 {
 		return missing[i].GPUs
 	}
 	return reach.Affected(j.function(name).PCIPlace)

@@ -105,14 +105,18 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	case undecided:
 		return false
 	case otherMachine:
-		*h, changed = History{}, true
+		*h = History{}
+		changed = true
 		found = h.match(e)
 	case thisMachine:
 	}
 	if h.Node != e.Node {
-		h.Node, changed = e.Node, true
+		h.Node = e.Node
+		changed = true
 	}
-	repairs, placed, reach := h.Problems.Repairs(e.Now), placements(e, &found), ReachOf(e.Host)
+	repairs := h.Problems.Repairs(e.Now)
+	placed := placements(e, &found)
+	reach := ReachOf(e.Host)
 	for _, present := range found.present {
 		if present.record == nil {
 			present.record = &PortHistory{}
@@ -126,7 +130,8 @@ func (h *History) observe(e *Evidence) (changed bool) {
 		changed = h.observeMissing(e, record) || changed
 	}
 	if count := h.frontEnds(e); count > h.FrontEnds {
-		h.FrontEnds, changed = count, true
+		h.FrontEnds = count
+		changed = true
 	}
 	return h.assignRails() || changed
 }
@@ -135,7 +140,8 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	if present.device.ReadAt.Before(p.readAt) {
 		return false // A concurrent scrape brought a newer reading first.
 	}
-	port, before := present.port, p.stored()
+	port := present.port
+	before := p.stored()
 	p.readAt, p.Role, p.Socket = present.device.ReadAt, role, socketOf(present)
 	p.observeLayer(port)
 	identity := identityOf(present.device, port)
@@ -145,7 +151,8 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	p.PortIdentity = identity
 	if port.Active() {
 		p.BestRates.observe(port, e.Booting)
-		p.lacksHistory, p.WasActive = p.lacksHistory || !p.WasActive, true
+		p.lacksHistory = p.lacksHistory || !p.WasActive
+		p.WasActive = true
 	}
 	p.Neighbor = cmp.Or(e.heardNeighbor(port.ID), p.Neighbor)
 	if port.Fault == "" {
@@ -153,8 +160,10 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	} else if p.FailingSince.IsZero() || p.FailingSince.After(e.Now) {
 		p.FailingSince = clock.Storable(e.Now)
 	}
-	hostsDoing, losses := p.Interface.observe(port, e.Now), p.countLosses(port)
-	if e.Booting || repairing || hostsDoing || !role.Wired() { // Drivers and network managers bounce links as they start.
+	hostsDoing := p.Interface.observe(port, e.Now)
+	losses := p.countLosses(port)
+	// Drivers and network managers bounce links as they start.
+	if e.Booting || repairing || hostsDoing || !role.Wired() {
 		losses = 0
 	}
 	changed = p.observeErrors(e, port)
@@ -188,14 +197,18 @@ func (p *PortHistory) stored() storedPort {
 func (p *PortHistory) observeLayer(port *host.Port) {
 	if p.Layer != port.Layer {
 		p.tally, p.Interface, p.BestRates = cable.LossTally{}, InterfaceHistory{}, BestRates{Best: p.best()}
-		if p.WasOn = cmp.Or(p.WasOn, p.Layer); p.WasOn == port.Layer {
+		p.WasOn = cmp.Or(p.WasOn, p.Layer)
+		if p.WasOn == port.Layer {
 			p.WasOn = ""
 		} else if !p.WasActive {
 			p.WasOn, p.Rail = "", ""
 		}
 	}
 	if p.WasOn != "" && port.Active() && !link.Slower(port.Rate, p.Best) {
-		p.WasOn, p.Rail, p.Neighbor, p.BestRates = "", "", link.Neighbor{}, BestRates{}
+		p.WasOn = ""
+		p.Rail = ""
+		p.Neighbor = link.Neighbor{}
+		p.BestRates = BestRates{}
 	}
 }
 
@@ -210,7 +223,8 @@ func (p *PortHistory) countLosses(port *host.Port) int {
 	if port.Layer == link.Ethernet { // IPoIB also loses its carrier when the subnet manager changes.
 		carrier = port.Netdev.CarrierLosses
 	}
-	return p.tally.Observe(port.Up(), host.Find(port.Counters, "link_downed"), host.Find(port.HardwareCounters, "link_downed"), carrier)
+	return p.tally.Observe(port.Up(), host.Find(port.Counters, "link_downed"),
+		host.Find(port.HardwareCounters, "link_downed"), carrier)
 }
 
 // assignRails gives each new port its default rail. A rail holds only one port of a host. If a renamed

@@ -10,13 +10,17 @@ import (
 )
 
 func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
-	record.tally, record.Interface = cable.LossTally{}, InterfaceHistory{Seen: record.Interface.Seen}
-	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) || h.isFrontEnd(e, record) {
+	record.tally = cable.LossTally{}
+	record.Interface = InterfaceHistory{Seen: record.Interface.Seen}
+	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) ||
+		h.isFrontEnd(e, record) {
 		h.Ports = slices.DeleteFunc(h.Ports, func(other *PortHistory) bool { return other == record })
 		return true
 	}
 	// When a card goes, the kernel hands its name to the next one.
-	if slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return d.Name == record.Device && record.isOther(&d) }) {
+	if slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool {
+		return d.Name == record.Device && record.isOther(&d)
+	}) {
 		record.Device = cmp.Or(record.PCIAddress, record.NodeGUID.String(), record.Device+" (missing)")
 		return true
 	}
@@ -27,7 +31,8 @@ func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool
 // the devices of one card's members as it makes the bond's, on the first member's function.
 func isBonded(h *host.Host, address string) bool {
 	for device, port := range h.Ports() {
-		if port.Netdev.HasMemberOn(address) && (host.CardOf(device.PCIAddress) == host.CardOf(address) || device.PCIAddress == "") {
+		if port.Netdev.HasMemberOn(address) &&
+			(host.CardOf(device.PCIAddress) == host.CardOf(address) || device.PCIAddress == "") {
 			return true
 		}
 	}
@@ -66,7 +71,9 @@ func (h *History) frontEnds(e *Evidence) (count int) {
 
 func (h *History) elsewhere(e *Evidence, missing []*PortHistory) (count int) {
 	for _, function := range e.Host.Unattached {
-		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool { return r.PCIAddress == function.Address })
+		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool {
+			return r.PCIAddress == function.Address
+		})
 		if function.HandedOver() && (remembered || RDMACapable(e.Host, function)) {
 			count++
 		}

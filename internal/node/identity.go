@@ -104,8 +104,11 @@ func (h *History) match(e *Evidence) matching {
 				continue
 			}
 			identity := identityOf(present.device, present.port)
-			if at := slices.IndexFunc(free, func(r *PortHistory) bool { return same(r.PortIdentity, identity) }); at >= 0 {
-				present.record, found.records[present.port] = free[at], free[at]
+			if at := slices.IndexFunc(free, func(r *PortHistory) bool {
+				return same(r.PortIdentity, identity)
+			}); at >= 0 {
+				present.record = free[at]
+				found.records[present.port] = free[at]
 				free = slices.Delete(free, at, at+1)
 			}
 		}
@@ -125,7 +128,9 @@ func (p *PortHistory) Name() string {
 
 func stuckDeviceOf(h *host.Host, record *PortHistory) *host.Device {
 	// One function may have several devices.
-	if i := slices.IndexFunc(h.Devices, func(d host.Device) bool { return d.Name == record.Device && d.PCIAddress == record.PCIAddress }); i >= 0 {
+	if i := slices.IndexFunc(h.Devices, func(d host.Device) bool {
+		return d.Name == record.Device && d.PCIAddress == record.PCIAddress
+	}); i >= 0 {
 		if h.Devices[i].Responsive || h.Devices[i].VirtualFunction {
 			return nil
 		}
@@ -136,7 +141,8 @@ func stuckDeviceOf(h *host.Host, record *PortHistory) *host.Device {
 		if device.Responsive || device.VirtualFunction {
 			continue
 		}
-		if device.PCIAddress != "" && device.PCIAddress == record.PCIAddress || device.PCIAddress == "" && device.Name == record.Device {
+		if device.PCIAddress != "" && device.PCIAddress == record.PCIAddress ||
+			device.PCIAddress == "" && device.Name == record.Device {
 			return device
 		}
 	}

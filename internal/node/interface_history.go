@@ -43,7 +43,9 @@ func (h *InterfaceHistory) observe(port *host.Port, now time.Time) (hostsDoing b
 		h.Moved = time.Time{}
 	}
 	h.Seen = h.Seen || visible
-	h.Away, h.index, h.mtu = h.Seen && !visible, cmp.Or(netdev.Index, h.index), netdev.MTU
+	h.Away = h.Seen && !visible
+	h.index = cmp.Or(netdev.Index, h.index)
+	h.mtu = netdev.MTU
 	return hostsDoing
 }
 

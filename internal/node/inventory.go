@@ -18,13 +18,20 @@ func (v *Verdict) CompleteInventory(ports []probe.InventoryPort, others bool) []
 		port := &v.Ports[i]
 		at := slices.IndexFunc(ports, func(listed probe.InventoryPort) bool { return listed.ID == port.ID })
 		if at < 0 && others && port.Role == host.RoleCable && !port.Probed() {
-			at, ports = len(ports), append(ports, probe.InventoryPort{
-				ID: port.ID, Rail: port.Rail, Switch: port.Switches.IDs(), Off: port.Ignored || port.Probes == probe.ModeOff, Down: true, Spare: port.Spare,
+			at = len(ports)
+			ports = append(ports, probe.InventoryPort{
+				ID:     port.ID,
+				Rail:   port.Rail,
+				Switch: port.Switches.IDs(),
+				Off:    port.Ignored || port.Probes == probe.ModeOff,
+				Down:   true,
+				Spare:  port.Spare,
 			})
 		}
 		if at >= 0 {
 			ports[at].SwitchName, ports[at].Side = port.Switches.Switch().Name, v.IsSide(port.ID)
-			ports[at].RateDeclared = port.Port != nil && port.rule.RateGbps > 0 && port.Port.Rate.Gbps >= port.rule.RateGbps
+			ports[at].RateDeclared = port.Port != nil && port.rule.RateGbps > 0 &&
+				port.Port.Rate.Gbps >= port.rule.RateGbps
 		}
 	}
 	return ports[:min(len(ports), probe.MaxInventoryPorts)]
@@ -41,7 +48,8 @@ func AddReadings(ports []probe.InventoryPort, v *Verdict, g *Gathered) {
 }
 
 func (v *PortVerdict) loadReading(g *Gathered) *probe.PortReading {
-	port, totals := v.Port, cable.ReadingOfPort(v.Port).Totals
+	port := v.Port
+	totals := cable.ReadingOfPort(v.Port).Totals
 	r := &probe.PortReading{
 		Counts: map[probe.LoadCount]uint64{}, Stuck: len(v.StuckErrorCounters()) > 0,
 		ErrorLimit: v.rule.BitErrors.WithDefaults(port.Layer, port.Rate).Warning * port.Rate.Gbps * 1e9,

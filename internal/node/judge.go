@@ -88,8 +88,10 @@ func (j *judge) prepareAll(found *matching) (cases []*portCase) {
 // discardReading handles a reading that failed through the exporter's own fault. It drops what that
 // reading seemed to show, and keeps the open problems open.
 func (j *judge) discardReading() {
-	j.Problems, j.Passed = nil, nil
-	j.Doubts = []string{"The exporter could not read this host, which is no fault of the host's: " + j.Host.Trouble + "."}
+	j.Problems = nil
+	j.Passed = nil
+	j.Doubts = []string{"The exporter could not read this host, which is no fault of the host's: " + j.Host.Trouble +
+		"."}
 	for _, record := range j.open {
 		j.hold(record.Port, record.Kind)
 	}
@@ -108,7 +110,9 @@ func (j *judge) check(kind problem.Kind, port host.PortID, found problem.Finding
 
 // hostRule is the first rule that selects this host by its name alone, or selects everything.
 func (j *judge) hostRule() *config.Rule {
-	if i := slices.IndexFunc(j.Rules, func(r config.Rule) bool { return r.Selector == config.Selector{Host: r.Host} && r.Host.Matches(j.Node) }); i >= 0 {
+	if i := slices.IndexFunc(j.Rules, func(r config.Rule) bool {
+		return r.Selector == config.Selector{Host: r.Host} && r.Host.Matches(j.Node)
+	}); i >= 0 {
 		return &j.Rules[i]
 	}
 	return &config.Rule{}

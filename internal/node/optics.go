@@ -20,7 +20,9 @@ func (j *judge) checkOptics(c *portCase) {
 		}
 		return
 	}
-	open := slices.ContainsFunc(j.open, func(r *incident.Record) bool { return r.Port == c.ID && r.Kind == problem.OpticsDegraded })
+	open := slices.ContainsFunc(j.open, func(r *incident.Record) bool {
+		return r.Port == c.ID && r.Kind == problem.OpticsDegraded
+	})
 	found := cable.JudgeOptics(c.link, ends, open)
 	if found.Message != "" {
 		found.Message += c.cabling()

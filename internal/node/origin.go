@@ -60,7 +60,8 @@ func (h *History) Owner() Owner {
 // IsOtherThan reports whether two histories belong to different hosts. They do if they have no card in
 // common, and either their names differ or both have cards.
 func (o Owner) IsOtherThan(other Owner) bool {
-	if o.Node == "" || other.Node == "" || slices.ContainsFunc(o.ports, func(key guidKey) bool { return slices.Contains(other.ports, key) }) {
+	if o.Node == "" || other.Node == "" ||
+		slices.ContainsFunc(o.ports, func(key guidKey) bool { return slices.Contains(other.ports, key) }) {
 		return false
 	}
 	return o.Node != other.Node || len(o.ports) > 0 && len(other.ports) > 0

@@ -55,12 +55,14 @@ func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Ra
 	var hops []string
 	var left float64
 	for _, hop := range path.Degraded {
-		hops = append(hops, fmt.Sprintf("the PCIe link between %s and %s runs at %s, expected %s, which both ends support",
-			hop.Address, hop.ParentAddress, hop.Current, hop.Max.Shared(hop.ParentMax)))
+		hops = append(hops,
+			fmt.Sprintf("the PCIe link between %s and %s runs at %s, expected %s, which both ends support",
+				hop.Address, hop.ParentAddress, hop.Current, hop.Max.Shared(hop.ParentMax)))
 		left = probe.PathCeiling(left, hop.Current.BytesPerSecond())
 	}
 	found := problem.Finding{
-		Message: fmt.Sprintf("%s: %s; that leaves %.0f Gb/s", device.Name, strings.Join(hops, "; "), left/link.BytesPerGigabit),
+		Message: fmt.Sprintf("%s: %s; that leaves %.0f Gb/s", device.Name, strings.Join(hops, "; "),
+			left/link.BytesPerGigabit),
 		Advice: "Reseat the card and its riser, and check the slot's speed and bifurcation in the BIOS. " +
 			acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [pcie_degraded]", rule),
 	}

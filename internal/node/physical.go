@@ -18,9 +18,10 @@ type PHYAnswer struct {
 }
 
 var phyGapWords = map[cable.Gap]string{
-	cable.GapPending:     "its answer has not come yet",
-	cable.GapNoLibrary:   "libibumad is not installed",
-	cable.GapNoAccess:    "this user may not open its umad or fwctl device, or lacks CAP_NET_ADMIN for an Ethernet module",
+	cable.GapPending:   "its answer has not come yet",
+	cable.GapNoLibrary: "libibumad is not installed",
+	cable.GapNoAccess: "this user may not open its umad or fwctl device, " +
+		"or lacks CAP_NET_ADMIN for an Ethernet module",
 	cable.GapUnsupported: "the device does not offer it",
 	cable.GapSilent:      "the device does not answer",
 	cable.GapError:       "the query failed",

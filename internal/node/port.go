@@ -25,7 +25,9 @@ type portCase struct {
 }
 
 // prepare gathers a port's evidence, except for the comparisons with its siblings.
-func (j *judge) prepare(device *host.Device, port *host.Port, record *PortHistory, placed Placement, pcie PCIePath) *portCase {
+func (j *judge) prepare(
+	device *host.Device, port *host.Port, record *PortHistory, placed Placement, pcie PCIePath,
+) *portCase {
 	c := &portCase{node: j.Node, record: record, pcie: pcie}
 	known := subjectOf(device, port)
 	known.Layer = cmp.Or(record.WasOn, known.Layer)
@@ -46,7 +48,8 @@ func (j *judge) prepare(device *host.Device, port *host.Port, record *PortHistor
 
 // judged reports whether the port's link is checked for problems.
 func (c *portCase) judged() bool {
-	return !c.Ignored && (c.Role == host.RoleCable || c.Role == host.RoleShared && c.Device.VirtualFunction && c.link.Declared.Known())
+	return !c.Ignored &&
+		(c.Role == host.RoleCable || c.Role == host.RoleShared && c.Device.VirtualFunction && c.link.Declared.Known())
 }
 
 func (j *judge) port(c *portCase) {
@@ -57,11 +60,13 @@ func (j *judge) port(c *portCase) {
 	if j.Bystander && c.record.lacksHistory && c.Expected.Source == cable.FromHistory {
 		c.Expected.Source = cable.FromPresent
 	}
-	switch j.Ports = append(j.Ports, c.PortVerdict); {
+	j.Ports = append(j.Ports, c.PortVerdict)
+	switch {
 	case c.judged():
 		j.checkPort(c)
 	case c.Role == host.RoleShared && !c.Device.VirtualFunction && j.probes != nil && c.Probes != probe.ModeOff:
-		if blamed, _ := j.probes.FindingAt(c.Cable); blamed == "" || c.Cable == (host.PortID{}) { // If the cable is blamed, its own problem covers this port.
+		// If the cable is blamed, its own problem covers this port.
+		if blamed, _ := j.probes.FindingAt(c.Cable); blamed == "" || c.Cable == (host.PortID{}) {
 			j.checkBlame(c)
 		}
 	}
@@ -71,7 +76,8 @@ func (j *judge) checkPort(c *portCase) {
 	switch {
 	case !c.Port.Up() && !c.Port.Down():
 		if !c.failed(j.Now) || j.Booting || c.rule.Ignores(problem.DeviceFailed) {
-			j.Doubts = append(j.Doubts, text.Join(": ", fmt.Sprintf("The state of %s could not be read", c.ID), c.Port.Fault)+".")
+			j.Doubts = append(j.Doubts,
+				text.Join(": ", fmt.Sprintf("The state of %s could not be read", c.ID), c.Port.Fault)+".")
 		}
 		j.hold(c.ID)
 		return
@@ -163,7 +169,8 @@ func stillBooting(seen string) string { return seen + ", but the host has only j
 func (c *portCase) shouldBeUp() bool { return c.record.WasActive || c.link.Declared.Known() }
 
 func (c *portCase) awaitsSubnetManager() bool {
-	return c.Port.Layer == link.InfiniBand && c.Port.Up() && (c.Port.State.Value == link.Init || c.Port.State.Value == link.Armed)
+	return c.Port.Layer == link.InfiniBand && c.Port.Up() &&
+		(c.Port.State.Value == link.Init || c.Port.State.Value == link.Armed)
 }
 
 // pcieShare is how much of a PCIe link's rate is left for payload after packet headers.

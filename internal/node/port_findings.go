@@ -27,7 +27,8 @@ func (c *portCase) degraded() problem.Finding {
 		advice = "Lanes are missing, which points to the cable or a connector. " + advice
 	}
 	if c.Port.Layer == link.InfiniBand && c.link.Rate.Gbps < ipoibGroupGbps {
-		advice += fmt.Sprintf(" Below %d Gb/s the port cannot join the default IPoIB broadcast group, so IPoIB fails too.", ipoibGroupGbps)
+		advice += fmt.Sprintf(" Below %d Gb/s the port cannot join the default IPoIB broadcast group, "+
+			"so IPoIB fails too.", ipoibGroupGbps)
 	}
 	return problem.Finding{
 		Message: fmt.Sprintf("%s runs at %s, %s%s%s", c.ID, c.link.Rate, expected, c.switched(), c.cabling()),
@@ -39,9 +40,11 @@ func (c *portCase) down() problem.Finding {
 	if !c.Port.Down() || !c.shouldBeUp() {
 		return problem.Finding{}
 	}
-	why, accept := "it was active before", c.acceptByForgetting("If it was unplugged on purpose")
+	why := "it was active before"
+	accept := c.acceptByForgetting("If it was unplugged on purpose")
 	if c.link.Declared.Known() {
-		why, accept = fmt.Sprintf("the config declares %s", c.link.Declared), c.acceptByRule("ignore: true")
+		why = fmt.Sprintf("the config declares %s", c.link.Declared)
+		accept = c.acceptByRule("ignore: true")
 	} else if c.link.Best.Known() {
 		why += ", at " + c.link.Best.String()
 	}
@@ -54,16 +57,20 @@ func (c *portCase) down() problem.Finding {
 func (c *portCase) downAdvice() string {
 	switch {
 	case c.record.WasOn != "":
-		return "Set the port's link type back in the card's firmware (LINK_TYPE_P1 in mlxconfig), which a reset or a new card may have changed."
+		return "Set the port's link type back in the card's firmware (LINK_TYPE_P1 in mlxconfig), " +
+			"which a reset or a new card may have changed."
 	case c.Port.Netdev.SetDown:
-		return fmt.Sprintf("The host has set %s down. Bring it up with `ip link`, and find what did that.", c.Port.Netdev.Name)
+		return fmt.Sprintf("The host has set %s down. Bring it up with `ip link`, and find what did that.",
+			c.Port.Netdev.Name)
 	case c.Port.Layer == link.Ethernet:
 		return "The interface is down or has no carrier. Check `ip link`, then the cable and the switch port."
 	case c.Port.PhysicalState.Value == link.LinkUp:
-		return "The link is up, so the cable works, but this function may not use it. On its host, check that the virtual function has a GUID " +
+		return "The link is up, so the cable works, but this function may not use it. On its host, " +
+			"check that the virtual function has a GUID " +
 			"and that its link-state policy is not down; then check that the subnet manager serves virtual ports."
 	case c.Port.PhysicalState.Value == link.Disabled:
-		return "The port is disabled. Enable it with ibportstate; if it stays so, check the kernel log for a rejected cable or module."
+		return "The port is disabled. Enable it with ibportstate; if it stays so, " +
+			"check the kernel log for a rejected cable or module."
 	}
 	return "The port hears nothing from the other end. Check the cable, and that the switch and its port are on."
 }
@@ -81,30 +88,33 @@ func (c *portCase) outlier() problem.Finding {
 	case c.link.Rate.Known() && link.Slower(c.link.Rate, c.Expected.Rate):
 		return problem.Finding{
 			Message: fmt.Sprintf("%s runs at %s, %s%s", c.ID, c.link.Rate, c.Expected, c.cabling()),
-			Advice:  "Compare its cable and switch port with those of the other ports. " + c.acceptRate(cable.FromSiblings),
+			Advice: "Compare its cable and switch port with those of the other ports. " +
+				c.acceptRate(cable.FromSiblings),
 		}
 	}
 	return problem.Finding{}
 }
 
 func (c *portCase) capped() problem.Finding {
-	remembered := c.link.Cable
+	modes := c.link.Cable
 	// If the config declares a rate that the enabled modes reach, the operator has accepted the cap.
-	if !remembered.Capped() || c.link.Declared.Known() && !link.Slower(remembered.Enabled(), c.link.Declared) {
+	if !modes.Capped() || c.link.Declared.Known() && !link.Slower(modes.Enabled(), c.link.Declared) {
 		return problem.Finding{}
 	}
 	var ends []string
-	if !remembered.Enables(remembered.Local) {
+	if !modes.Enables(modes.Local) {
 		ends = append(ends, "this port")
 	}
-	if !remembered.Enables(remembered.Remote) {
-		ends = append(ends, remembered.Neighbor.String())
+	if !modes.Enables(modes.Remote) {
+		ends = append(ends, modes.Neighbor.String())
 	}
 	return problem.Finding{
 		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled%s",
-			c.ID, c.link.Rate, remembered.Supported(), c.cabling()),
-		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, the firmware's settings or the subnet manager's "+
-			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptRate(cable.FromNeighbor)),
+			c.ID, c.link.Rate, modes.Supported(), c.cabling()),
+		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, "+
+			"the firmware's settings or the subnet manager's "+
+			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "),
+			c.acceptRate(cable.FromNeighbor)),
 	}
 }
 
@@ -124,7 +134,8 @@ func (c *portCase) noSubnetManager() problem.Finding {
 		return problem.Finding{}
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("%s has a link (%s), but no subnet manager has made it ACTIVE%s", c.ID, c.states(), c.cabling()),
+		Message: fmt.Sprintf("%s has a link (%s), but no subnet manager has made it ACTIVE%s", c.ID, c.states(),
+			c.cabling()),
 		Advice: "The cable works. Check with sminfo that a subnet manager runs on this fabric, and read its log. " +
 			c.acceptByRule("ignore: true"),
 	}
@@ -166,15 +177,18 @@ func (c *portCase) acceptByForgetting(condition string) string {
 }
 
 func (c *portCase) acceptByRule(setting string) string {
-	return acceptByRule(c.node, fmt.Sprintf("device: %s, port: %d, %s", literal(c.ID.Device), c.ID.Number, setting), c.rule)
+	return acceptByRule(c.node, fmt.Sprintf("device: %s, port: %d, %s", literal(c.ID.Device), c.ID.Number, setting),
+		c.rule)
 }
 
 // acceptByRule is the advice on adding a rule that accepts a problem. The rule names the host, because
 // one config file may serve a whole fleet. It will hide current, the rule that applies now.
 func acceptByRule(node, keys string, current *config.Rule) string {
-	advice := fmt.Sprintf("If it is deliberate, put this first in the config's ports list: `- {host: %s, %s}`.", literal(node), keys)
+	advice := fmt.Sprintf("If it is deliberate, put this first in the config's ports list: `- {host: %s, %s}`.",
+		literal(node), keys)
 	if current.Line > 0 {
-		advice += fmt.Sprintf(" It takes the place of the rule on line %d, so copy what you still want of that.", current.Line)
+		advice += fmt.Sprintf(" It takes the place of the rule on line %d, so copy what you still want of that.",
+			current.Line)
 	}
 	return advice
 }

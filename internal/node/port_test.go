@@ -148,22 +148,22 @@ func TestNeighborEvidence(t *testing.T) {
 	ddr := link.Modes{}.WithWidths(1, 4, 12).WithSpeeds(link.SDR, link.DDR)
 	qdr := ddr.WithSpeeds(link.QDR)
 	s := newScene(t, card(0, "a", 4, link.DDR))
-	remembered := link.Cable{Neighbor: link.Neighbor{Name: "edge-1", GUID: 0x77, Port: 34}, Local: link.Abilities{Supported: qdr, Enabled: qdr}, Remote: link.Abilities{Supported: qdr, Enabled: qdr}, Active: s.port(0).Rate}
-	s.Cables[s.port(0).ID] = remembered
+	modes := link.Cable{Neighbor: link.Neighbor{Name: "edge-1", GUID: 0x77, Port: 34}, Local: link.Abilities{Supported: qdr, Enabled: qdr}, Remote: link.Abilities{Supported: qdr, Enabled: qdr}, Active: s.port(0).Rate}
+	s.Cables[s.port(0).ID] = modes
 	s.want("link_degraded mlx5_0")
 	s.says("runs at 20 Gb/s", "expected 40 Gb/s", "cabled to edge-1 port 34")
 	s.expects(0, 40, cable.FromNeighbor)
 
-	remembered.Remote.Enabled = ddr
-	s.Cables[s.port(0).ID] = remembered
+	modes.Remote.Enabled = ddr
+	s.Cables[s.port(0).ID] = modes
 	s.want("link_capped mlx5_0")
 	s.says("could run at 40 Gb/s", "speed or width on edge-1 port 34 (")
 	s.expects(0, 20, cable.FromNeighbor)
 	s.Rules = []config.Rule{{RateGbps: 20}}
 	s.want()
 
-	remembered.Remote.Supported = ddr
-	s.Cables[s.port(0).ID], s.Rules = remembered, nil
+	modes.Remote.Supported = ddr
+	s.Cables[s.port(0).ID], s.Rules = modes, nil
 	s.want()
 }
 

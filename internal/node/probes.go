@@ -28,7 +28,8 @@ func currentProbes(p *probe.Evidence, ports []PortVerdict) *probe.Evidence {
 		return ports[i].Probed(), ports[i].runsAt(measuredAt)
 	}
 	current := *p
-	current.Ports, current.Paths = nil, nil
+	current.Ports = nil
+	current.Paths = nil
 	for _, port := range p.Ports {
 		probed, same := state(port.ID, port.Link)
 		if !same {
@@ -41,9 +42,12 @@ func currentProbes(p *probe.Evidence, ports []PortVerdict) *probe.Evidence {
 	for _, path := range p.Paths {
 		probed, same := state(path.Port, path.Link)
 		if !same {
-			path.Bad, path.Ceiling = false, 0
-			path.Bandwidth.Result, path.Bandwidth.Grade = probe.Result{}, probe.GradeUnknown
-			path.Latency.Result, path.Latency.Grade = probe.Result{}, probe.GradeUnknown
+			path.Bad = false
+			path.Ceiling = 0
+			path.Bandwidth.Result = probe.Result{}
+			path.Bandwidth.Grade = probe.GradeUnknown
+			path.Latency.Result = probe.Result{}
+			path.Latency.Grade = probe.GradeUnknown
 		}
 		if probed {
 			current.Paths = append(current.Paths, path)

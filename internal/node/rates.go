@@ -29,12 +29,14 @@ func (b *BestRates) observe(port *host.Port, booting bool) {
 	netdev := &port.Netdev
 	bonded := len(netdev.Members) > 0
 	if b.Members > 0 && !bonded && netdev.Up.OK && !booting {
-		b.BestOfInterface, b.Members = link.Rate{}, 0
+		b.BestOfInterface = link.Rate{}
+		b.Members = 0
 	}
 	b.Members = max(b.Members, len(netdev.Members))
 	impaired := len(b.bondFaults(netdev)) > 0
 	reported := port.ReportedRate()
-	doubtful := bonded && b.Best == fallbackRate && !b.BestOfInterface.Known() // Older versions stored the fallback rate as the best.
+	// Older versions stored the fallback rate as the best.
+	doubtful := bonded && b.Best == fallbackRate && !b.BestOfInterface.Known()
 	if reported.Known() && (link.Slower(b.Best, reported) || doubtful) && (!impaired || reported != fallbackRate) {
 		b.Best = reported
 	}
@@ -79,7 +81,9 @@ func (b *BestRates) compare(port *host.Port) (rate, best link.Rate) {
 // declared converts the config's rate to the port's true rate. A config may have been written from the
 // rate file, so a declared rate counts as met while that file shows it. byRateFile is true if the two
 // then differ.
-func (b *BestRates) declared(gbps float64, port *host.Port, rate, best link.Rate) (declared link.Rate, byRateFile bool) {
+func (b *BestRates) declared(
+	gbps float64, port *host.Port, rate, best link.Rate,
+) (declared link.Rate, byRateFile bool) {
 	switch {
 	case gbps == 0:
 	case port.Down() && gbps == b.Best.Gbps:
@@ -90,7 +94,8 @@ func (b *BestRates) declared(gbps float64, port *host.Port, rate, best link.Rate
 			truth.Gbps = rate.Gbps
 		}
 		return cmp.Or(truth, link.Rate{Gbps: gbps}), truth.Known() && truth.Gbps != gbps
-	case gbps == b.Best.Gbps && len(port.Netdev.Members) > 0 && best.Gbps > gbps: // The config declares the rate of one member.
+	// The config declares the rate of one member.
+	case gbps == b.Best.Gbps && len(port.Netdev.Members) > 0 && best.Gbps > gbps:
 		return link.Rate{Gbps: best.Gbps}, true
 	}
 	return link.Rate{Gbps: gbps}, false

@@ -23,16 +23,19 @@ type Placement struct {
 // device are left out, because their roles come from their records.
 func placements(e *Evidence, found *matching) map[*host.Port]Placement {
 	h := e.Host
-	placed, parents := map[*host.Port]Placement{}, physicalFunctions(h)
+	placed := map[*host.Port]Placement{}
+	parents := physicalFunctions(h)
 	for i := range h.Devices {
 		device := &h.Devices[i]
 		if !device.Responsive {
 			continue
 		}
-		whole, switched := placeDevice(h, device, parents), representorsOf(device)
+		whole := placeDevice(h, device, parents)
+		switched := representorsOf(device)
 		for j := range device.Ports {
 			port := &device.Ports[j]
-			if placed[port] = whole; whole.Role == host.RoleCable {
+			placed[port] = whole
+			if whole.Role == host.RoleCable {
 				placed[port] = placeAlone(device, port, found.recordOf(port), switched)
 			}
 		}
@@ -60,7 +63,9 @@ func placeDevice(h *host.Host, device *host.Device, parents map[string]string) P
 		return Placement{Role: host.RoleInternal, Why: "it is a plane of the cable of " + parents[device.PCIAddress]}
 	}
 	if sign := bridgeSign(h, device); sign != "" {
-		return Placement{Role: host.RoleInternal, Why: "it leads to the GPUs' NVLink switches (" + sign + ")", bridge: true}
+		return Placement{
+			Role: host.RoleInternal, Why: "it leads to the GPUs' NVLink switches (" + sign + ")", bridge: true,
+		}
 	}
 	return Placement{Role: host.RoleCable}
 }
@@ -105,7 +110,9 @@ func bridgeSign(h *host.Host, device *host.Device) string {
 	if device.BoardID == b300BridgeBoard {
 		return "its board is a B300's bridge"
 	}
-	card, functions, counting := host.CardOf(device.PCIAddress), 0, false
+	card := host.CardOf(device.PCIAddress)
+	functions := 0
+	counting := false
 	for i := range h.Devices {
 		other := &h.Devices[i]
 		if other.VirtualFunction || card == "" || host.CardOf(other.PCIAddress) != card {
@@ -115,9 +122,11 @@ func bridgeSign(h *host.Host, device *host.Device) string {
 			return "its card's VPD says so"
 		}
 		functions++
-		counting = counting || slices.ContainsFunc(other.Ports, func(p host.Port) bool { return p.HasCounters && !p.CountersRefused })
+		counting = counting ||
+			slices.ContainsFunc(other.Ports, func(p host.Port) bool { return p.HasCounters && !p.CountersRefused })
 	}
-	for _, function := range h.Unattached { // A failed function still counts, so that the card's other functions keep their role.
+	// A failed function still counts, so that the card's other functions keep their role.
+	for _, function := range h.Unattached {
 		if function.InfiniBand && host.CardOf(function.Address) == card {
 			functions++
 		}
@@ -146,7 +155,8 @@ func (v *PortVerdict) AwaitsFabricManager() bool {
 // Outward returns the host with only the ports from which a query may be sent into a fabric. Planes
 // are kept, because the queries for their cable go through them.
 func (e *Evidence) Outward() *host.Host {
-	outward, parents := *e.Host, physicalFunctions(e.Host)
+	outward := *e.Host
+	parents := physicalFunctions(e.Host)
 	outward.Devices = slices.Clone(outward.Devices)
 	for i := range outward.Devices {
 		device := &e.Host.Devices[i]

@@ -40,13 +40,19 @@ func placeAlone(device *host.Device, port *host.Port, record *PortHistory, switc
 	wasActive := port.Active() || record.WasActive
 	switch {
 	case port.Netdev.PortName.Representor():
-		return Placement{Role: host.RoleRepresentor, Why: "its interface stands for the function " + string(port.Netdev.PortName)}
+		return Placement{
+			Role: host.RoleRepresentor, Why: "its interface stands for the function " + string(port.Netdev.PortName),
+		}
 	case port.Layer != link.Ethernet || port.Netdev.Name != "" || len(device.Ports) == 1:
 	case record.Interface.Seen && record.Role == host.RoleCable: // A container has its interface.
 	case switched == allRepresentors, switched == someRepresentors && wasActive, record.Role == host.RoleRepresentor:
 		return Placement{Role: host.RoleRepresentor, Why: "its card is in switchdev mode, and it is not the uplink"}
-	case !wasActive && (device.Unclaimed.Others > 0 || slices.ContainsFunc(device.Ports, func(p host.Port) bool { return p.Netdev.Name != "" })):
-		return Placement{Role: host.RoleInternal, Why: "it has no interface and was never active, unlike other ports of its device"}
+	case !wasActive &&
+		(device.Unclaimed.Others > 0 ||
+			slices.ContainsFunc(device.Ports, func(p host.Port) bool { return p.Netdev.Name != "" })):
+		return Placement{
+			Role: host.RoleInternal, Why: "it has no interface and was never active, unlike other ports of its device",
+		}
 	}
 	return Placement{Role: host.RoleCable}
 }
@@ -112,8 +118,11 @@ func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
 		}
 	}
 	for _, present := range found.present {
-		if owner, owned := owners[socketOf(present)]; owned && owner.function != present.device.PCIAddress && placed[present.port].Role == host.RoleCable {
-			placed[present.port] = Placement{Role: host.RoleShared, Why: "it is a second way to the cable of " + owner.id.Short(), Cable: owner.id}
+		if owner, owned := owners[socketOf(present)]; owned && owner.function != present.device.PCIAddress &&
+			placed[present.port].Role == host.RoleCable {
+			placed[present.port] = Placement{
+				Role: host.RoleShared, Why: "it is a second way to the cable of " + owner.id.Short(), Cable: owner.id,
+			}
 		}
 	}
 }

@@ -34,10 +34,12 @@ type ServiceReport struct {
 func (s *ServiceReport) update(verdict *Verdict, now time.Time, problemsChanged bool) (due bool) {
 	trouble := verdict.Probes.Trouble()
 	if len(verdict.Problems) == 0 && trouble == nil {
-		due, *s = problemsChanged || !s.Time.IsZero(), ServiceReport{}
+		due = problemsChanged || !s.Time.IsZero()
+		*s = ServiceReport{}
 		return due
 	}
-	if due = problemsChanged || !probe.SameTrouble(s.Probes, trouble) || !clock.Within(reportInterval, s.Time, now); due {
+	due = problemsChanged || !probe.SameTrouble(s.Probes, trouble) || !clock.Within(reportInterval, s.Time, now)
+	if due {
 		*s = ServiceReport{Time: clock.Storable(now), Probes: trouble}
 	}
 	return due
@@ -69,7 +71,8 @@ func (j *judge) hold(at host.PortID, kinds ...problem.Kind) (held bool) {
 	for _, record := range j.open {
 		if record.Port == at && (kinds == nil || slices.Contains(kinds, record.Kind)) && !j.ignored(&record.Problem) {
 			found := record.Problem
-			found.Basis, held = problem.Held, true
+			found.Basis = problem.Held
+			held = true
 			j.Problems = append(j.Problems, found)
 		}
 	}
@@ -78,7 +81,9 @@ func (j *judge) hold(at host.PortID, kinds ...problem.Kind) (held bool) {
 
 // holdIfUnchanged holds a problem only if its port still looks as it did when the problem was last seen.
 func (j *judge) holdIfUnchanged(at host.PortID, kind problem.Kind) bool {
-	return slices.ContainsFunc(j.open, func(r *incident.Record) bool { return r.Port == at && r.Kind == kind && j.unchanged(r) }) && j.hold(at, kind)
+	return slices.ContainsFunc(j.open, func(r *incident.Record) bool {
+		return r.Port == at && r.Kind == kind && j.unchanged(r)
+	}) && j.hold(at, kind)
 }
 
 // adopt adds the running exporter's problems to a command's verdict, since the
@@ -103,7 +108,8 @@ func (j *judge) adopt(history *History) {
 func (j *judge) ignored(problem *problem.Problem) (ignored bool) {
 	for i := range j.Ports {
 		if port := &j.Ports[i]; port.ID == problem.Port || problem.Port == (host.PortID{Device: port.ID.Device}) {
-			if ignored = port.rule.Ignores(problem.Kind); !ignored {
+			ignored = port.rule.Ignores(problem.Kind)
+			if !ignored {
 				break
 			}
 		}

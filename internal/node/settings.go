@@ -17,14 +17,22 @@ type setting struct {
 }
 
 var settings = []setting{
-	{mtuWords, "Jobs between it and other ports may hang, while probes take the lower MTU and pass. Set the interface's MTU, and check its switch port's."},
-	{partitionWords, "Jobs in a partition that it lacks cannot use it. Check that the subnet manager's partitions list its port GUID."},
+	{
+		mtuWords, "Jobs between it and other ports may hang, while probes take the lower MTU and pass. " +
+			"Set the interface's MTU, and check its switch port's.",
+	},
+	{
+		partitionWords,
+		"Jobs in a partition that it lacks cannot use it. " +
+			"Check that the subnet manager's partitions list its port GUID.",
+	},
 }
 
 func mtuWords(c *portCase) string {
 	netdev := &c.Port.Netdev
 	// An IPoIB interface that nobody has set up keeps its defaults, and RDMA does not use it.
-	unused := c.Port.Layer == link.InfiniBand && (!netdev.Up.Value || netdev.Addresses.OK && netdev.Addresses.Value == 0)
+	unused := c.Port.Layer == link.InfiniBand &&
+		(!netdev.Up.Value || netdev.Addresses.OK && netdev.Addresses.Value == 0)
 	if !netdev.MTU.OK || unused {
 		return ""
 	}
@@ -65,7 +73,9 @@ func addSettings(cases []*portCase) {
 			}
 			c.compared = true
 			if others := setting.words(usual[group]); own != others {
-				c.oddSettings = append(c.oddSettings, problem.Finding{Message: fmt.Sprintf("%s, where most of its siblings have %s", own, others), Advice: setting.advice})
+				c.oddSettings = append(c.oddSettings, problem.Finding{
+					Message: fmt.Sprintf("%s, where most of its siblings have %s", own, others), Advice: setting.advice,
+				})
 			}
 		}
 	}
@@ -74,7 +84,8 @@ func addSettings(cases []*portCase) {
 func (c *portCase) settingsOutlier() (found problem.Finding) {
 	var clauses, advice []string
 	for _, odd := range c.oddSettings {
-		clauses, advice = append(clauses, odd.Message), append(advice, odd.Advice)
+		clauses = append(clauses, odd.Message)
+		advice = append(advice, odd.Advice)
 	}
 	if clauses == nil {
 		return problem.Finding{}
@@ -97,11 +108,14 @@ func (v *Verdict) UnlikeGIDs() (groups [][]*PortVerdict) {
 		group := port.siblingGroup()
 		group.network = port.Network
 		if _, known := places[group]; !known {
-			places[group], groups = len(groups), append(groups, nil)
+			places[group] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[places[group]] = append(groups[places[group]], port)
 	}
 	return slices.DeleteFunc(groups, func(ports []*PortVerdict) bool {
-		return !slices.ContainsFunc(ports, func(p *PortVerdict) bool { return p.Port.GIDIndex != ports[0].Port.GIDIndex })
+		return !slices.ContainsFunc(ports, func(p *PortVerdict) bool {
+			return p.Port.GIDIndex != ports[0].Port.GIDIndex
+		})
 	})
 }

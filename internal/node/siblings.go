@@ -34,7 +34,9 @@ func majorities(cases []*portCase, ballot func(*portCase) (siblingGroup, string)
 		siblingGroup
 		says string
 	}
-	totals, votes, cast := map[siblingGroup]int{}, map[vote]int{}, make([]vote, len(cases))
+	totals := map[siblingGroup]int{}
+	votes := map[vote]int{}
+	cast := make([]vote, len(cases))
 	for i, c := range cases {
 		cast[i].siblingGroup, cast[i].says = ballot(c)
 		totals[cast[i].siblingGroup]++
@@ -42,7 +44,8 @@ func majorities(cases []*portCase, ballot func(*portCase) (siblingGroup, string)
 	}
 	winners := map[siblingGroup]*portCase{}
 	for i, v := range cast {
-		if count := votes[v]; v.siblingGroup != (siblingGroup{}) && v.says != "" && count >= 2 && 2*count > totals[v.siblingGroup] {
+		if count := votes[v]; v.siblingGroup != (siblingGroup{}) && v.says != "" && count >= 2 &&
+			2*count > totals[v.siblingGroup] {
 			winners[v.siblingGroup] = cases[i]
 		}
 	}
@@ -61,7 +64,8 @@ func addSiblingRates(cases []*portCase) {
 		other := usual[c.siblingGroup()]
 		switch {
 		case other == nil:
-		case c.Port.Netdev.Rate().Known() != other.Port.Netdev.Rate().Known() && c.Port.ReportedRate() == other.Port.ReportedRate():
+		case c.Port.Netdev.Rate().Known() != other.Port.Netdev.Rate().Known() &&
+			c.Port.ReportedRate() == other.Port.ReportedRate():
 			c.link.Siblings = c.link.Rate // Only their rate files can be compared.
 		default:
 			c.link.Siblings = fullRate(other.Port)

@@ -59,7 +59,9 @@ func (g *Gathered) switchesOf(port host.PortID, neighbor link.Neighbor, rule *co
 	case neighbor.Chassis != "" && g.LLDP != nil && !heard.Silent:
 		s.Measured = link.Switch{ID: neighbor.Chassis, Name: neighbor.Name, Source: link.SwitchByLLDP}
 	case neighbor.GUID != 0 && g.Neighbors != nil && asked.Gap != cable.GapNoLibrary && asked.Gap != cable.GapNoAccess:
-		s.Measured = link.Switch{ID: neighbor.ID(), Name: cmp.Or(neighbor.Name, neighbor.ID()), Source: link.SwitchByNeighbor}
+		s.Measured = link.Switch{
+			ID: neighbor.ID(), Name: cmp.Or(neighbor.Name, neighbor.ID()), Source: link.SwitchByNeighbor,
+		}
 	}
 	switch {
 	case rule.Switch != "":
@@ -73,7 +75,11 @@ func (g *Gathered) switchesOf(port host.PortID, neighbor link.Neighbor, rule *co
 func (t *Topology) switchOf(port host.PortID) link.Switch {
 	for _, declared := range t.Ports {
 		if declared.Port == port {
-			return link.Switch{ID: declared.Switch.String(), Name: cmp.Or(declared.Name, declared.Switch.String()), Source: link.SwitchByTopology}
+			return link.Switch{
+				ID:     declared.Switch.String(),
+				Name:   cmp.Or(declared.Name, declared.Switch.String()),
+				Source: link.SwitchByTopology,
+			}
 		}
 	}
 	if t.Group == "" {

@@ -41,7 +41,9 @@ type Blame struct {
 func (p *Evidence) FindingAt(port host.PortID) (problem.Kind, problem.Finding) {
 	for _, worst := range WorstBlames(p.Blames) {
 		if worst.Port == port {
-			return worst.Kind, problem.Finding{Message: worst.Message(), Advice: worst.Advice(), Peers: slices.Concat(worst.Witnesses, worst.Retested)}
+			return worst.Kind, problem.Finding{
+				Message: worst.Message(), Advice: worst.Advice(), Peers: slices.Concat(worst.Witnesses, worst.Retested),
+			}
 		}
 	}
 	return "", problem.Finding{}
@@ -72,18 +74,23 @@ func (b *Blame) Message() string {
 }
 
 func (b *Blame) symptom(subject string) string {
-	witnesses, shortfall := peerNames(b.Witnesses), b.Limits.Shortfall(b.Result)
+	witnesses := peerNames(b.Witnesses)
+	shortfall := b.Limits.Shortfall(b.Result)
 	twice := fmt.Sprintf("This happened twice in a row with %s, which did well with other nodes meanwhile.", witnesses)
 	switch {
 	case b.Intermittent.Slow > 0:
-		return fmt.Sprintf("%s is slow at times: in %d of its last %d %s probes, most recently with %s. This happened repeatedly with %s, which are steady with other nodes.",
+		return fmt.Sprintf("%s is slow at times: in %d of its last %d %s probes, most recently with %s. "+
+			"This happened repeatedly with %s, which are steady with other nodes.",
 			subject, b.Intermittent.Slow, b.Intermittent.Results, b.Probes, shortfall, witnesses)
 	case b.Kind == problem.ProbeUnreachable:
-		return fmt.Sprintf("%s passes no data in the %s probes that it %s, although the exporters reach each other. %s", subject, b.Probes, b.Role, twice)
+		return fmt.Sprintf("%s passes no data in the %s probes that it %s, "+
+			"although the exporters reach each other. %s", subject, b.Probes, b.Role, twice)
 	case b.Probes == Burst:
-		return fmt.Sprintf("%s has been slow in every burst for a whole interval, even while no other traffic used it: %s. %s", subject, shortfall, twice)
+		return fmt.Sprintf("%s has been slow in every burst for a whole interval, "+
+			"even while no other traffic used it: %s. %s", subject, shortfall, twice)
 	default:
-		return fmt.Sprintf("%s is slow in the %s probes that it %s: %s. %s", subject, b.Probes, b.Role, shortfall, twice)
+		return fmt.Sprintf("%s is slow in the %s probes that it %s: %s. %s", subject, b.Probes, b.Role, shortfall,
+			twice)
 	}
 }
 
@@ -96,11 +103,14 @@ func (b *Blame) switchRuledOut() string {
 		return doubt
 	case b.Untried > 0:
 		return fmt.Sprintf("Those peers include %s, the nearest in the peer list that could be probed. "+
-			"The %d nearer entries on one side could not be probed, so the switch is not ruled out.", peerNames(b.Retested), b.Untried)
+			"The %d nearer entries on one side could not be probed, so the switch is not ruled out.",
+			peerNames(b.Retested), b.Untried)
 	case b.SwitchInDoubt:
-		return fmt.Sprintf("Those peers include %s, next to this node in the peer list. %s", peerNames(b.Retested), doubt)
+		return fmt.Sprintf("Those peers include %s, next to this node in the peer list. %s", peerNames(b.Retested),
+			doubt)
 	default:
-		return fmt.Sprintf("Those peers include %s, so near in the peer list that one must be on the same switch.", peerNames(b.Retested))
+		return fmt.Sprintf("Those peers include %s, so near in the peer list that one must be on the same switch.",
+			peerNames(b.Retested))
 	}
 }
 
@@ -119,14 +129,18 @@ func (b *Blame) Advice() string {
 func (b *Blame) slowAdvice() string {
 	switch {
 	case b.TCP:
-		return "Compare this host's MTU, IPoIB mode, traffic shaping and CPU load with those of its peers, then check its cable."
+		return "Compare this host's MTU, IPoIB mode, traffic shaping and CPU load with those of its peers, " +
+			"then check its cable."
 	case b.Probes == Latency:
 		return "Compare this host's CPU and PCIe power saving, IOMMU and firmware settings with those of its peers. " +
-			"If errors are counted at either end of the cable, reseat or replace it. If the limit is too tight for this fabric, " +
+			"If errors are counted at either end of the cable, reseat or replace it. " +
+			"If the limit is too tight for this fabric, " +
 			"set max_write_latency and max_read_latency."
 	default:
-		return "Look for errors and retransmissions on this port and its switch port, then reseat or replace the cable. " +
-			"If there are none, check the adapter's PCIe slot and temperature, and the host's ACS and IOMMU settings. " +
+		return "Look for errors and retransmissions on this port and its switch port, " +
+			"then reseat or replace the cable. " +
+			"If there are none, check the adapter's PCIe slot and temperature, " +
+			"and the host's ACS and IOMMU settings. " +
 			"Confirm the repair with `ib_exporter probe PEER`."
 	}
 }
@@ -135,8 +149,10 @@ func (b *Blame) unreachableAdvice() string {
 	if b.TCP {
 		return "Check this host's firewall and MTU: small requests get through where the probe's data does not."
 	}
-	return "Check this port's switch port: its partition or VLAN, access lists and, on RoCE, MTU and priority settings. " +
-		"An MTU mismatch fails bandwidth probes and spares latency probes. If those are right, reset the adapter, then replace the cable."
+	return "Check this port's switch port: its partition or VLAN, access lists and, on RoCE, " +
+		"MTU and priority settings. " +
+		"An MTU mismatch fails bandwidth probes and spares latency probes. If those are right, reset the adapter, " +
+		"then replace the cable."
 }
 
 // Role says whether a port started a probe or answered it.

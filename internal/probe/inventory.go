@@ -54,7 +54,9 @@ const (
 
 // LoadCounts lists the counters, the most serious first.
 func LoadCounts() []LoadCount {
-	return []LoadCount{CountLosses, CountRetrains, CountSymbolErrors, CountReceiveErrors, CountPCIeErrors, CountDiscards, CountRetries}
+	return []LoadCount{
+		CountLosses, CountRetrains, CountSymbolErrors, CountReceiveErrors, CountPCIeErrors, CountDiscards, CountRetries,
+	}
 }
 
 // PortReading is a port's totals and temperatures at one moment.

@@ -64,13 +64,18 @@ func (l Limits) Shortfall(r Result) string {
 		slow = append(slow, "read "+unit.BitRate(r.Read.BytesPerSecond))
 	}
 	if slow != nil {
-		misses = append(misses, fmt.Sprintf("%s where at least %s is expected", strings.Join(slow, " and "), unit.BitRate(l.MinBandwidth)))
+		misses = append(misses,
+			fmt.Sprintf("%s where at least %s is expected", strings.Join(slow, " and "), unit.BitRate(l.MinBandwidth)))
 	}
 	if above(r.Write.Median, l.MaxWriteLatency) {
-		misses = append(misses, fmt.Sprintf("write latency %s where at most %s is expected", unit.Latency(r.Write.Median), unit.Latency(l.MaxWriteLatency)))
+		misses = append(misses,
+			fmt.Sprintf("write latency %s where at most %s is expected", unit.Latency(r.Write.Median),
+				unit.Latency(l.MaxWriteLatency)))
 	}
 	if above(r.Read.Median, l.MaxReadLatency) {
-		misses = append(misses, fmt.Sprintf("read latency %s where at most %s is expected", unit.Latency(r.Read.Median), unit.Latency(l.MaxReadLatency)))
+		misses = append(misses,
+			fmt.Sprintf("read latency %s where at most %s is expected", unit.Latency(r.Read.Median),
+				unit.Latency(l.MaxReadLatency)))
 	}
 	return strings.Join(misses, ", and ")
 }

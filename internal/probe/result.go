@@ -58,7 +58,8 @@ type BurstResult struct {
 // to time exactly, so it is cut to the path's ceiling, unless that is 0.
 func (b BurstResult) Result(ceiling float64) Result {
 	if ceiling > 0 {
-		b.Write, b.Read = min(b.Write, ceiling), min(b.Read, ceiling)
+		b.Write = min(b.Write, ceiling)
+		b.Read = min(b.Read, ceiling)
 	}
 	return Result{Write: Sample{BytesPerSecond: b.Write}, Read: Sample{BytesPerSecond: b.Read}}
 }

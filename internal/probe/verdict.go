@@ -13,7 +13,8 @@ import (
 // at fault. So is a peer that refuses the credentials, since that never fixes itself. A peer that is
 // down is routine. p may be nil.
 func (p *Evidence) Level() problem.Level {
-	if p != nil && (p.Unreached.Refusing > 0 || slices.ContainsFunc(p.Paths, func(path Path) bool { return path.Bad })) {
+	if p != nil &&
+		(p.Unreached.Refusing > 0 || slices.ContainsFunc(p.Paths, func(path Path) bool { return path.Bad })) {
 		return problem.LevelWarning
 	}
 	return problem.LevelOK
@@ -25,9 +26,12 @@ func (p *Evidence) Working() bool {
 	return p.Unreached.Refusing == 0 &&
 		!slices.ContainsFunc(p.PeerSources, func(source PeerSource) bool { return source.Failing }) &&
 		!slices.ContainsFunc(p.Ports, func(port Port) bool {
-			return port.Unusable != "" && port.Unusable != Unsupported || port.Unusable == "" && port.Partners == 0 && p.Unreached.Down > 0
+			return port.Unusable != "" && port.Unusable != Unsupported ||
+				port.Unusable == "" && port.Partners == 0 && p.Unreached.Down > 0
 		}) &&
-		!slices.ContainsFunc(p.Paths, func(path Path) bool { return brokeDown(path.Bandwidth.Reason) || brokeDown(path.Latency.Reason) })
+		!slices.ContainsFunc(p.Paths, func(path Path) bool {
+			return brokeDown(path.Bandwidth.Reason) || brokeDown(path.Latency.Reason)
+		})
 }
 
 func brokeDown(reason Reason) bool {
@@ -143,7 +147,10 @@ func (p *Evidence) Trouble() *Evidence {
 		return nil
 	}
 	excerpt := *p
-	excerpt.Excerpt, excerpt.Ports, excerpt.Counts, excerpt.Recent = true, nil, nil, nil
+	excerpt.Excerpt = true
+	excerpt.Ports = nil
+	excerpt.Counts = nil
+	excerpt.Recent = nil
 	excerpt.Paths = slices.DeleteFunc(slices.Clone(p.Paths), func(path Path) bool { return !path.Bad })
 	return &excerpt
 }

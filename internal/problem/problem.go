@@ -159,5 +159,12 @@ type Finding struct {
 
 // Problem makes a problem of this kind from the finding. The caller says where it is.
 func (f Finding) Problem(kind Kind) Problem {
-	return Problem{Kind: kind, Severity: cmp.Or(f.Severity, kind.Severity()), Message: f.Message, Advice: f.Advice, Peers: f.Peers, Causes: f.Causes}
+	return Problem{
+		Kind:     kind,
+		Severity: cmp.Or(f.Severity, kind.Severity()),
+		Message:  f.Message,
+		Advice:   f.Advice,
+		Peers:    f.Peers,
+		Causes:   f.Causes,
+	}
 }

@@ -86,15 +86,20 @@ func (a axis) y(value float64) float64 {
 func tenths(coordinate float64) float64 { return math.Round(coordinate*10) / 10 }
 
 func (c Chart) draw() drawing {
-	low, high, covered := c.Low, c.High, make([]bool, len(c.Periods))
+	low := c.Low
+	high := c.High
+	covered := make([]bool, len(c.Periods))
 	for _, curve := range c.Curves {
 		for i, value := range curve.Values {
 			if !math.IsNaN(value) {
-				low, high, covered[i] = min(low, value), max(high, value), true
+				low = min(low, value)
+				high = max(high, value)
+				covered[i] = true
 			}
 		}
 	}
-	result, vertical := drawing{Title: c.Title, Note: c.Note}, newAxis(low, high)
+	result := drawing{Title: c.Title, Note: c.Note}
+	vertical := newAxis(low, high)
 	for i := range vertical.steps + 1 {
 		value := vertical.low + float64(i)*vertical.step
 		result.YTicks = append(result.YTicks, tick{vertical.y(value), c.Label(value)})

@@ -57,7 +57,8 @@ func markdownSentence(sentence string) string {
 	afterCode := false
 	for _, span := range spans(sentence) {
 		// Two code spans that touch would run together, and leave their text bare.
-		if afterCode = span.Code && !afterCode && !strings.Contains(span.Text, "<"); afterCode {
+		afterCode = span.Code && !afterCode && !strings.Contains(span.Text, "<")
+		if afterCode {
 			out.WriteString("`" + span.Text + "`")
 		} else {
 			out.WriteString(escapeMarkdown(span.Text))

@@ -47,7 +47,8 @@ func (t *Table) Add(cells ...string) { t.AddAt("", cells...) }
 
 // AddAt appends a row that stands out as its level does.
 func (t *Table) AddAt(level problem.Level, cells ...string) {
-	t.rows, t.levels = append(t.rows, printable(cells, len(t.titles))), append(t.levels, level)
+	t.rows = append(t.rows, printable(cells, len(t.titles)))
+	t.levels = append(t.levels, level)
 }
 
 // Mark has one cell of the last row stand out as its level does. A table with marks must keep its empty columns.

@@ -39,7 +39,9 @@ func (t *Table) fit(columns int) [][]string {
 // widths first wraps the titles, then the widest columns, at spaces. If that is
 // not enough, it gives up on the longest words, which leaves room for the others again.
 func (t *Table) widths(rows [][]string, room int) []int {
-	whole, body, words := make([]int, len(t.titles)), make([]int, len(t.titles)), make([]int, len(t.titles))
+	whole := make([]int, len(t.titles))
+	body := make([]int, len(t.titles))
+	words := make([]int, len(t.titles))
 	for longest := math.MaxInt; ; longest = slices.Max(words) - 1 {
 		clear(whole)
 		clear(body)
@@ -47,12 +49,14 @@ func (t *Table) widths(rows [][]string, room int) []int {
 		for row, cells := range rows {
 			for column, cell := range cells {
 				if word := longestWord(cell); word <= longest {
-					whole[column], words[column] = max(whole[column], Width(cell)), max(words[column], word)
+					whole[column] = max(whole[column], Width(cell))
+					words[column] = max(words[column], word)
 					if row > 0 {
 						body[column] = max(body[column], Width(cell))
 					}
 				}
-				whole[column], words[column] = max(whole[column], 1), max(words[column], 1)
+				whole[column] = max(whole[column], 1)
+				words[column] = max(words[column], 1)
 				body[column] = max(body[column], words[column])
 			}
 		}

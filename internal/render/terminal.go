@@ -53,9 +53,13 @@ func (p *Progress) Stop() {
 func (p *Progress) show(w io.Writer) {
 	const eraseLine = "\r\x1b[K"
 	defer close(p.done)
-	interval, before, after := 2*time.Second, "", "\n"
+	interval := 2 * time.Second
+	before := ""
+	after := "\n"
 	if isTerminal(w) {
-		interval, before, after = 100*time.Millisecond, eraseLine, ""
+		interval = 100 * time.Millisecond
+		before = eraseLine
+		after = ""
 	}
 	for began, pause := time.Now(), interval; ; {
 		select {

@@ -18,7 +18,8 @@ func (h *Host) Condition() string {
 	case len(h.Problems) > 0:
 		worst := h.Problems[0]
 		seen := strings.TrimPrefix(worst.Message, host.PortID(worst.Place).String()+" ")
-		return text.Join(" on ", string(worst.Kind), worst.label()) + ": " + seen + andMore(len(h.Problems)+len(h.Doubts)-1)
+		return text.Join(" on ", string(worst.Kind), worst.label()) + ": " + seen +
+			andMore(len(h.Problems)+len(h.Doubts)-1)
 	default:
 		return h.headline()
 	}

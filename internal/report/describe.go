@@ -17,12 +17,17 @@ import (
 func Describe(status *monitor.Status) *Host {
 	verdict := &status.Verdict
 	report := &Host{
-		Node: status.Node, Status: verdict.Level, Time: status.Time.UTC().Truncate(time.Second), Version: version.Version,
-		Doubts: verdict.Doubts, Notes: notes(status),
+		Node:    status.Node,
+		Status:  verdict.Level,
+		Time:    status.Time.UTC().Truncate(time.Second),
+		Version: version.Version,
+		Doubts:  verdict.Doubts,
+		Notes:   notes(status),
 	}
 	for _, problem := range verdict.Problems {
 		report.Problems = append(report.Problems, Problem{
-			problem.Kind, problem.Severity, Place(problem.Port), problem.Message, problem.Advice, problem.Since.Truncate(time.Second), problem.Basis,
+			problem.Kind, problem.Severity, Place(problem.Port), problem.Message, problem.Advice,
+			problem.Since.Truncate(time.Second), problem.Basis,
 		})
 	}
 	for i := range verdict.Ports {
@@ -43,9 +48,19 @@ func Describe(status *monitor.Status) *Host {
 
 func describePort(verdict *node.PortVerdict) Port {
 	described := Port{
-		Place: Place(verdict.ID), State: stateName(verdict), Layer: verdict.Identity.Layer, GUID: verdict.Identity.PortGUID,
-		ExpectedRate: verdict.Expected.Rate, ExpectedSource: string(verdict.Expected.Source), Ignored: verdict.Ignored, Spare: verdict.Spare,
-		Role: verdict.Role, RoleReason: verdict.Why, Rail: verdict.Rail, Network: verdict.Network, Neighbor: Neighbor(verdict.Neighbor),
+		Place:          Place(verdict.ID),
+		State:          stateName(verdict),
+		Layer:          verdict.Identity.Layer,
+		GUID:           verdict.Identity.PortGUID,
+		ExpectedRate:   verdict.Expected.Rate,
+		ExpectedSource: string(verdict.Expected.Source),
+		Ignored:        verdict.Ignored,
+		Spare:          verdict.Spare,
+		Role:           verdict.Role,
+		RoleReason:     verdict.Why,
+		Rail:           verdict.Rail,
+		Network:        verdict.Network,
+		Neighbor:       Neighbor(verdict.Neighbor),
 	}
 	port := verdict.Port
 	if port == nil {

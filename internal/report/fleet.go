@@ -36,13 +36,15 @@ type Member struct {
 // NewFleet has package node judge the members together.
 func NewFleet(members []Member, now time.Time) *Fleet {
 	fleet := &Fleet{Time: now.UTC().Truncate(time.Second), Hosts: members}
-	uses, judged := map[string]int{}, make([]node.Member, len(members))
+	uses := map[string]int{}
+	judged := make([]node.Member, len(members))
 	for i := range members {
 		uses[members[i].Node]++
 	}
 	for i := range members {
 		member := &members[i]
-		if member.name = member.Node; member.Node == "" || uses[member.Node] > 1 {
+		member.name = member.Node
+		if member.Node == "" || uses[member.Node] > 1 {
 			member.name = member.Address
 		}
 		judged[i] = member.member()

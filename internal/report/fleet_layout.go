@@ -32,7 +32,8 @@ func (f *Fleet) layout() fleetLayout { return fleetLayout{f, !f.Unfolded && len(
 func (f *Fleet) Document() *render.Document {
 	l := f.layout()
 	d := &render.Document{Level: f.Status, Headline: f.tally(false)}
-	d.Add(l.problems(), l.silent(), l.shared("Could not tell", func(h *Host) []string { return h.Doubts }), l.badPaths(), l.unreached(), l.summary())
+	d.Add(l.problems(), l.silent(), l.shared("Could not tell", func(h *Host) []string { return h.Doubts }),
+		l.badPaths(), l.unreached(), l.summary())
 	d.Add(l.measurements()...)
 	d.Add(l.inventory(), l.shared("Notes", func(h *Host) []string { return h.Notes }))
 	return d
@@ -41,7 +42,9 @@ func (f *Fleet) Document() *render.Document {
 func (l fleetLayout) badPaths() render.Section {
 	bad := badPathSection(l.unblamedPaths())
 	if hidden := len(bad.Items) - shownAlike; l.folded && hidden > 0 {
-		bad.Items = append(bad.Items[:shownAlike], render.Item{Text: fmt.Sprintf("And %d more, which `--all` lists.", hidden)})
+		bad.Items = append(bad.Items[:shownAlike], render.Item{
+			Text: fmt.Sprintf("And %d more, which `--all` lists.", hidden),
+		})
 	}
 	return bad
 }
@@ -99,7 +102,8 @@ func (l fleetLayout) unreached() render.Section {
 	var peers []hostPeer
 	hidden := 0
 	for i := range l.Hosts {
-		peers, hidden = append(peers, l.Hosts[i].unreached(l.Hosts[i].name)...), hidden+l.Hosts[i].Peers.hidden()
+		peers = append(peers, l.Hosts[i].unreached(l.Hosts[i].name)...)
+		hidden = hidden + l.Hosts[i].Peers.hidden()
 	}
 	if l.folded && len(peers) > shownAlike {
 		slices.SortStableFunc(peers, func(a, b hostPeer) int { return problem.CompareUrgency(a.Level, b.Level) })
@@ -180,7 +184,10 @@ func (l fleetLayout) inventory() render.Section {
 		}
 		for _, port := range m.Ports {
 			d := devices[port.Device]
-			r := row{problem.LevelAt(problems, host.PortID(port.Place)), m.name, port.label(), port.stateCell(), port.Rate.String(), d.Type, d.Firmware, pcieCell(d.PCIe)}
+			r := row{
+				problem.LevelAt(problems, host.PortID(port.Place)), m.name, port.label(), port.stateCell(),
+				port.Rate.String(), d.Type, d.Firmware, pcieCell(d.PCIe),
+			}
 			if l.folded {
 				r.host = ""
 			}

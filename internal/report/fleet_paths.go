@@ -26,7 +26,9 @@ func (l fleetLayout) measurements() []render.Section {
 	}
 }
 
-func foldPaths(paths []hostPath, list func([]hostPath) render.Section, outcomeOf func(*Path) Outcome, sumUp func([]rail) *render.Table) render.Section {
+func foldPaths(
+	paths []hostPath, list func([]hostPath) render.Section, outcomeOf func(*Path) Outcome, sumUp func([]rail) *render.Table,
+) render.Section {
 	var troubled []hostPath
 	rails := map[string]rail{}
 	for _, path := range paths {
@@ -42,7 +44,8 @@ func foldPaths(paths []hostPath, list func([]hostPath) render.Section, outcomeOf
 		return problem.CompareUrgency(outcomeOf(a.Path).Level, outcomeOf(b.Path).Level)
 	})
 	s := list(troubled[:min(len(troubled), shownAlike)])
-	s.Tables = append(s.Tables, sumUp(slices.SortedFunc(maps.Values(rails), func(a, b rail) int { return text.Compare(a.name, b.name) })))
+	s.Tables = append(s.Tables,
+		sumUp(slices.SortedFunc(maps.Values(rails), func(a, b rail) int { return text.Compare(a.name, b.name) })))
 	if len(troubled) > shownAlike {
 		s.Caption += fmt.Sprintf(" Of %d paths in trouble, %d are listed.", len(troubled), shownAlike)
 	}

@@ -55,7 +55,8 @@ func hostList(names []string) string {
 	var items []string
 	for pattern, digits := range numbers.all() {
 		slices.Sort(digits)
-		if digits = slices.Compact(digits); len(digits) == 1 {
+		digits = slices.Compact(digits)
+		if len(digits) == 1 {
 			items = append(items, pattern.prefix+digits[0]+pattern.suffix)
 		} else {
 			items = append(items, fmt.Sprintf("%s[%s]%s", pattern.prefix, ranges(digits), pattern.suffix))

@@ -25,7 +25,8 @@ func Forgotten(forgotten state.Forgotten, lossesOnly, dryRun bool) string {
 			} else if hadErrors {
 				dropped += " and the errors"
 			}
-			what, details = dropped+" of "+what, nil
+			what = dropped + " of " + what
+			details = nil
 		}
 		fmt.Fprintf(&out, "%s %s.\n", verb, text.Printable(text.Join(": ", what, text.Join(", ", details...))))
 	}
@@ -37,7 +38,9 @@ func Forgotten(forgotten state.Forgotten, lossesOnly, dryRun bool) string {
 	}
 	for _, port := range forgotten.Ports {
 		line(port.String(), port.Losses, len(port.Errors.Spans) > 0 || port.Errors.Cause != "",
-			labelled("PCI", port.PCIAddress), labelled("best rate", cmp.Or(port.BestOfInterface, port.Best).String()), labelled("cabled to", Neighbor(port.Neighbor).cell()))
+			labelled("PCI", port.PCIAddress),
+			labelled("best rate", cmp.Or(port.BestOfInterface, port.Best).String()),
+			labelled("cabled to", Neighbor(port.Neighbor).cell()))
 	}
 	for _, cable := range forgotten.Cables {
 		line(fmt.Sprintf("the link from %s to %s", cable.Ends[0], cable.Ends[1]), cable.Losses, len(cable.Errors) > 0,

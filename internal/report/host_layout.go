@@ -15,7 +15,8 @@ import (
 
 // Document implements render.Report.
 func (h *Host) Document() *render.Document {
-	paths, unblamed := h.ownPaths(""), h.unblamedPaths()
+	paths := h.ownPaths("")
+	unblamed := h.unblamedPaths()
 	d := &render.Document{Level: h.Status, Headline: h.headline(), Subject: h.Node}
 	problems := render.Section{Title: "Problems"}
 	for _, problem := range h.Problems {
@@ -24,7 +25,9 @@ func (h *Host) Document() *render.Document {
 	d.Add(problems, render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
 	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection())
 	d.Add(bandwidthSection(paths), latencySection(paths), h.recentSection())
-	d.Add(h.addressSection(), h.deviceSection(), h.errorSection(), render.Section{Title: "Notes", Items: render.Notes(h.Notes...)})
+	d.Add(h.addressSection(), h.deviceSection(), h.errorSection(), render.Section{
+		Title: "Notes", Items: render.Notes(h.Notes...),
+	})
 	return d
 }
 
@@ -85,10 +88,12 @@ func (p Problem) item(host string, now time.Time) render.Item {
 }
 
 func (h *Host) portSection() render.Section {
-	g, problems := render.NewTable("PORT", "STATE", "RATE", "EXPECTED", "WHY", "LINK LAYER", "NETDEV"), h.problems()
+	g := render.NewTable("PORT", "STATE", "RATE", "EXPECTED", "WHY", "LINK LAYER", "NETDEV")
+	problems := h.problems()
 	for _, port := range h.Ports {
 		expected, why := port.expectation()
-		g.AddAt(problem.LevelAt(problems, host.PortID(port.Place)), port.label(), port.states(), port.Rate.String(), expected, why, string(port.Layer), port.Netdev)
+		g.AddAt(problem.LevelAt(problems, host.PortID(port.Place)), port.label(), port.states(), port.Rate.String(),
+			expected, why, string(port.Layer), port.Netdev)
 	}
 	return render.Section{Title: "Ports", Tables: []*render.Table{g}}
 }
@@ -97,7 +102,8 @@ func (h *Host) addressSection() render.Section {
 	g := render.NewTable("PORT", "PORT GUID", "LID", "LMC", "SM LID", "CAP MASK", "NEIGHBOR")
 	g.AlignRight("LID", "LMC", "SM LID")
 	for _, port := range h.Ports {
-		g.Add(port.label(), port.GUID.String(), numberCell(port.LID), numberCell(port.LMC), numberCell(port.SMLID), port.CapabilityMask, port.Neighbor.cell())
+		g.Add(port.label(), port.GUID.String(), numberCell(port.LID), numberCell(port.LMC), numberCell(port.SMLID),
+			port.CapabilityMask, port.Neighbor.cell())
 	}
 	return render.Section{Title: "Addresses", Tables: []*render.Table{g}}
 }
@@ -111,7 +117,8 @@ func (h *Host) deviceSection() render.Section {
 		if d.VirtualFunction {
 			kind = text.Join(" ", kind, "VF")
 		}
-		cards.AddAt(problem.LevelAt(problems, host.PortID{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware, d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
+		cards.AddAt(problem.LevelAt(problems, host.PortID{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware,
+			d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
 		names.Add(d.Name, d.NodeGUID.String(), d.SystemGUID.String(), d.Description, text.List(d.GPUs, 2))
 	}
 	return render.Section{Title: "Devices", Tables: []*render.Table{cards, names}}
@@ -129,7 +136,11 @@ func (h *Host) errorSection() render.Section {
 			g.Add(port.label(), counter.Name, fmt.Sprint(counter.Value), note)
 		}
 	}
-	return render.Section{Title: "Error counters", Caption: "Totals since their last reset. A counter shows a fault only if it is still rising.", Tables: []*render.Table{g}}
+	return render.Section{
+		Title:   "Error counters",
+		Caption: "Totals since their last reset. A counter shows a fault only if it is still rising.",
+		Tables:  []*render.Table{g},
+	}
 }
 
 func (p Port) states() string { return text.Join(", ", p.State, p.PhysicalState) }
@@ -170,7 +181,8 @@ func (p Port) expectation() (rate, why string) {
 	case p.Ignored:
 		return "", "ignored by the config"
 	case p.ExpectedRate.Known():
-		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[cable.Source(p.ExpectedSource)], p.ExpectedSource)
+		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[cable.Source(p.ExpectedSource)],
+			p.ExpectedSource)
 	case p.Role != "" && p.Role != host.RoleCable:
 		return "", "not a cable: " + string(p.Role)
 	case p.Spare:

@@ -14,21 +14,27 @@ import (
 
 // notes says what is worth knowing but is no problem. Ports share a sentence where they can.
 func notes(status *monitor.Status) List[string] {
-	return slices.Concat(lackingNotes(status), phyNotes(status), hostNotes(status), probeNotes(status.Verdict.Probes), originNotes(status))
+	return slices.Concat(lackingNotes(status), phyNotes(status), hostNotes(status),
+		probeNotes(status.Verdict.Probes), originNotes(status))
 }
 
 // lackingNotes say what evidence was wanted and could not be had.
 func lackingNotes(status *monitor.Status) (notes []string) {
 	if status.StateError != "" {
-		notes = append(notes, fmt.Sprintf("The state file cannot be read, so the running exporter's problems are left out, "+
-			"and a link that was lost or has slowed down may pass: %s.", status.StateError))
+		notes = append(notes,
+			fmt.Sprintf("The state file cannot be read, so the running exporter's problems are left out, "+
+				"and a link that was lost or has slowed down may pass: %s.", status.StateError))
 	}
 	if status.StateShared {
-		notes = append(notes, "Another host shares the state file, so this one keeps its history apart. Give each host its own `--state.file`.")
+		notes = append(notes,
+			"Another host shares the state file, so this one keeps its history apart. "+
+				"Give each host its own `--state.file`.")
 	}
 	if stale := status.Verdict.StaleReport; !stale.IsZero() {
-		notes = append(notes, fmt.Sprintf("The exporter's open problems are left out: it last confirmed them at %s, which is more than %s ago. Is it running?",
-			unit.Time(stale), unit.Age(node.ReportLifetime.Seconds())))
+		notes = append(notes,
+			fmt.Sprintf("The exporter's open problems are left out: it last confirmed them at %s, "+
+				"which is more than %s ago. Is it running?",
+				unit.Time(stale), unit.Age(node.ReportLifetime.Seconds())))
 	}
 	if jobs := status.Gathered.Jobs; jobs != nil && jobs.Gap != "" {
 		notes = append(notes, "Some jobs may not be listed: "+jobs.Gap+".")
@@ -40,7 +46,9 @@ func lackingNotes(status *monitor.Status) (notes []string) {
 		}
 	}
 	for words, ports := range gaps.all() {
-		notes = append(notes, fmt.Sprintf("The neighbor gave no evidence on %s (%s), so a link that could be faster may pass.", strings.Join(ports, ", "), words))
+		notes = append(notes,
+			fmt.Sprintf("The neighbor gave no evidence on %s (%s), so a link that could be faster may pass.",
+				strings.Join(ports, ", "), words))
 	}
 	return notes
 }
@@ -74,7 +82,8 @@ func originNotes(status *monitor.Status) []string {
 	case status.Replay && status.Bystander:
 		return []string{"This is a snapshot, judged without history."}
 	case status.Bystander && len(status.Verdict.Ports) > 0:
-		return []string{"This command shows no results of healthy probes. To see them, ask the running exporter with `ib_exporter check --hosts localhost`."}
+		return []string{"This command shows no results of healthy probes. To see them, " +
+			"ask the running exporter with `ib_exporter check --hosts localhost`."}
 	}
 	return nil
 }

@@ -24,7 +24,9 @@ func (o Outcome) evidence(now time.Time) probe.PathResult {
 		result.LastRun = now.Add(-time.Duration(*o.Age) * time.Second)
 	}
 	if o.Write != (Sample{}) {
-		result.Result.Write = probe.Sample{BytesPerSecond: o.Write.BytesPerSecond, Median: time.Duration(o.Write.Median * 1e9)}
+		result.Result.Write = probe.Sample{
+			BytesPerSecond: o.Write.BytesPerSecond, Median: time.Duration(o.Write.Median * 1e9),
+		}
 		result.LastSuccess = result.LastRun
 	} else if o.Reason != "" && !o.Reason.Skip() {
 		result.FailingSince = result.LastRun
@@ -44,8 +46,10 @@ func (h *Host) rejudgeOlder() {
 	}
 	probes := &probe.Evidence{Unreached: probe.Unreached(h.lastRefusals())}
 	for i := range h.Paths {
-		path, judged := &h.Paths[i], h.Paths[i].evidence(h.Time)
-		path.Status, probes.Paths = judged.Status(), append(probes.Paths, judged)
+		path := &h.Paths[i]
+		judged := h.Paths[i].evidence(h.Time)
+		path.Status = judged.Status()
+		probes.Paths = append(probes.Paths, judged)
 		path.Bandwidth.Level, path.Bandwidth.Outdated = judged.Bandwidth.Level(), judged.Bandwidth.OutdatedBy(judged.Latency)
 		path.Latency.Level, path.Latency.Outdated = judged.Latency.Level(), judged.Latency.OutdatedBy(judged.Bandwidth)
 	}
@@ -64,7 +68,9 @@ func (h *Host) lastRefusals() (peers []probe.UnreachedPeer) {
 	seen := map[string]bool{}
 	for _, attempt := range h.Recent {
 		if !seen[attempt.Peer] && attempt.Reason.ExporterDown() && attempt.Age != nil && *attempt.Age <= newestResult {
-			peers = append(peers, probe.UnreachedPeer{Address: attempt.Peer, Reason: attempt.Reason, Error: attempt.Error})
+			peers = append(peers, probe.UnreachedPeer{
+				Address: attempt.Peer, Reason: attempt.Reason, Error: attempt.Error,
+			})
 		}
 		seen[attempt.Peer] = true
 	}

@@ -91,11 +91,21 @@ func (h *Host) describeProbes(probes *probe.Evidence, now time.Time) {
 	for i := range probes.Paths {
 		path := &probes.Paths[i]
 		h.Paths = append(h.Paths, Path{
-			Place: Place(path.Port), Rail: path.Rail, Transport: probes.Transport, Status: path.Status(), Bad: path.Bad,
-			Peer: path.Peer, PeerDevice: path.PeerPort.Device, PeerPort: path.PeerPort.Number,
-			Ceiling: path.Ceiling, MinBandwidth: path.Limits.MinBandwidth,
-			MaxWriteLatency: path.Limits.MaxWriteLatency.Seconds(), MaxReadLatency: path.Limits.MaxReadLatency.Seconds(),
-			Bandwidth: outcomeOf(path.Bandwidth, path.Latency, path.Limits, now), Latency: outcomeOf(path.Latency, path.Bandwidth, path.Limits, now),
+			Place:           Place(path.Port),
+			Rail:            path.Rail,
+			Transport:       probes.Transport,
+			Status:          path.Status(),
+			Bad:             path.Bad,
+			Peer:            path.Peer,
+			PeerDevice:      path.PeerPort.Device,
+			PeerPort:        path.PeerPort.Number,
+			Ceiling:         path.Ceiling,
+			MinBandwidth:    path.Limits.MinBandwidth,
+			MaxWriteLatency: path.Limits.MaxWriteLatency.Seconds(),
+			MaxReadLatency:  path.Limits.MaxReadLatency.Seconds(),
+			Bandwidth:       outcomeOf(path.Bandwidth, path.Latency, path.Limits, now),
+			Latency: outcomeOf(path.Latency,
+				path.Bandwidth, path.Limits, now),
 		})
 	}
 	for _, attempt := range probes.Recent {
@@ -109,9 +119,13 @@ func (h *Host) describeProbes(probes *probe.Evidence, now time.Time) {
 }
 
 func peersOf(probes *probe.Evidence, now time.Time) *Peers {
-	peers := &Peers{Listed: probes.Peers, Refusing: probes.Unreached.Refusing, Down: probes.Unreached.Down, Excerpt: probes.Excerpt}
+	peers := &Peers{
+		Listed: probes.Peers, Refusing: probes.Unreached.Refusing, Down: probes.Unreached.Down, Excerpt: probes.Excerpt,
+	}
 	for _, peer := range probes.Unreached.Listed {
-		peers.Unreached = append(peers.Unreached, UnreachedPeer{peer.Address, peer.Level(), peer.Reason, peer.Error, age(peer.Since, now)})
+		peers.Unreached = append(peers.Unreached, UnreachedPeer{
+			peer.Address, peer.Level(), peer.Reason, peer.Error, age(peer.Since, now),
+		})
 	}
 	return peers
 }
@@ -122,9 +136,16 @@ func outcomeOf(latest, other probe.PathResult, limits probe.Limits, now time.Tim
 		at = latest.LastSuccess
 	}
 	return Outcome{
-		Grade: cmp.Or(latest.Grade, probe.GradeUnknown), Level: latest.Level(), Write: sampleOf(latest.Result.Write), Read: sampleOf(latest.Result.Read),
-		Age: age(at, now), Failing: age(latest.FailingSince, now), Outdated: latest.OutdatedBy(other),
-		Shortfall: limits.Shortfall(latest.Result), Reason: latest.Reason, Error: latest.Error,
+		Grade:     cmp.Or(latest.Grade, probe.GradeUnknown),
+		Level:     latest.Level(),
+		Write:     sampleOf(latest.Result.Write),
+		Read:      sampleOf(latest.Result.Read),
+		Age:       age(at, now),
+		Failing:   age(latest.FailingSince, now),
+		Outdated:  latest.OutdatedBy(other),
+		Shortfall: limits.Shortfall(latest.Result),
+		Reason:    latest.Reason,
+		Error:     latest.Error,
 	}
 }
 

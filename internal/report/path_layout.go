@@ -49,7 +49,8 @@ func (h *Host) unblamedPaths() (paths []hostPath) {
 func badPathSection(paths []hostPath) render.Section {
 	s := render.Section{
 		Title: "Bad paths",
-		Caption: "These paths were slow or failed twice in a row, and no port in this report is blamed. The fault may be at either end or " +
+		Caption: "These paths were slow or failed twice in a row, and no port in this report is blamed. " +
+			"The fault may be at either end or " +
 			"on a switch between them: run `ib_exporter probe` from each end to a third host.",
 	}
 	for _, path := range paths {
@@ -74,7 +75,8 @@ func (o Outcome) trouble(kind probe.Kind) string {
 
 const (
 	bandwidthCaption = "In Gb/s. A path is slow below its limit. The ceiling is the most that its ends can carry."
-	latencyCaption   = "In microseconds. A path is slow when its median is above its limit. A write is half a round trip, a read a whole one."
+	latencyCaption   = "In microseconds. A path is slow when its median is above its limit. " +
+		"A write is half a round trip, a read a whole one."
 )
 
 func bandwidthSection(paths []hostPath) render.Section {
@@ -83,18 +85,22 @@ func bandwidthSection(paths []hostPath) render.Section {
 	for _, p := range paths {
 		o := p.Bandwidth
 		g.AddAt(o.Level, p.from(), p.to(), unit.Gigabits(o.Write.BytesPerSecond), unit.Gigabits(o.Read.BytesPerSecond),
-			unit.Gigabits(p.MinBandwidth), unit.Gigabits(p.Ceiling), ageCell(o.Age), o.verdict(p.limited(probe.Bandwidth)))
+			unit.Gigabits(p.MinBandwidth), unit.Gigabits(p.Ceiling), ageCell(o.Age),
+			o.verdict(p.limited(probe.Bandwidth)))
 	}
 	return render.Section{Title: "Bandwidth", Caption: bandwidthCaption, Tables: []*render.Table{g}}
 }
 
 func latencySection(paths []hostPath) render.Section {
-	g := render.NewTable("FROM", "TO", "WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE", "RESULT").NamedBy(2)
+	g := render.NewTable("FROM", "TO", "WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE",
+		"RESULT").NamedBy(2)
 	g.AlignRight("WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE")
 	for _, p := range paths {
 		o := p.Latency
-		g.AddAt(o.Level, p.from(), p.to(), unit.Microseconds(o.Write.Median), unit.Microseconds(o.Write.P99), unit.Microseconds(p.MaxWriteLatency),
-			unit.Microseconds(o.Read.Median), unit.Microseconds(o.Read.P99), unit.Microseconds(p.MaxReadLatency), ageCell(o.Age), o.verdict(p.limited(probe.Latency)))
+		g.AddAt(o.Level, p.from(), p.to(), unit.Microseconds(o.Write.Median), unit.Microseconds(o.Write.P99),
+			unit.Microseconds(p.MaxWriteLatency),
+			unit.Microseconds(o.Read.Median), unit.Microseconds(o.Read.P99), unit.Microseconds(p.MaxReadLatency),
+			ageCell(o.Age), o.verdict(p.limited(probe.Latency)))
 	}
 	return render.Section{Title: "Latency", Caption: latencyCaption, Tables: []*render.Table{g}}
 }
@@ -107,10 +113,13 @@ func (h *Host) recentSection() render.Section {
 	g := render.NewTable("PORT", "PEER", "AGE", "PROBE", "RESULT", "DETAIL").NamedBy(2)
 	g.AlignRight("AGE")
 	for _, a := range h.Recent[:min(len(h.Recent), shownAttempts)] {
-		g.AddAt(a.Level, a.label(), a.Peer, ageCell(a.Age), fmt.Sprintf("%s, %s", a.Kind, a.Purpose), a.verdict(h.limits(a)),
+		g.AddAt(a.Level, a.label(), a.Peer, ageCell(a.Age), fmt.Sprintf("%s, %s", a.Kind, a.Purpose),
+			a.verdict(h.limits(a)),
 			cmp.Or(a.Error, text.Join(", ", a.Write.words("write"), a.Read.words("read"))))
 	}
-	return render.Section{Title: "Recent probes", Caption: "Latency probes that went well are left out.", Tables: []*render.Table{g}}
+	return render.Section{
+		Title: "Recent probes", Caption: "Latency probes that went well are left out.", Tables: []*render.Table{g},
+	}
 }
 
 // limits reports whether the paths of an attempt's port have a limit for its kind of probe.

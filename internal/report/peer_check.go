@@ -47,16 +47,25 @@ type CheckedOperation struct {
 
 // DescribePeerCheck makes the report.
 func DescribePeerCheck(check *probe.PeerCheck) *PeerCheck {
-	report := &PeerCheck{Node: check.Node, Peer: check.Peer, Address: check.Address, Transport: check.Transport, Status: check.Level()}
+	report := &PeerCheck{
+		Node: check.Node, Peer: check.Peer, Address: check.Address, Transport: check.Transport, Status: check.Level(),
+	}
 	operation := func(s probe.Sample) CheckedOperation {
 		return CheckedOperation{s.BytesPerSecond, s.Median.Seconds(), s.P99.Seconds()}
 	}
 	for i := range check.Paths {
 		path := &check.Paths[i]
 		described := CheckedPath{
-			Device: path.Port.Device, Port: path.Port.Number, PeerDevice: path.PeerPort.Device, PeerPort: path.PeerPort.Number,
-			Status: path.Level(), Ceiling: path.Ceiling, Write: operation(path.Result.Write), Read: operation(path.Result.Read),
-			Reason: path.Reason, Message: path.Error,
+			Device:     path.Port.Device,
+			Port:       path.Port.Number,
+			PeerDevice: path.PeerPort.Device,
+			PeerPort:   path.PeerPort.Number,
+			Status:     path.Level(),
+			Ceiling:    path.Ceiling,
+			Write:      operation(path.Result.Write),
+			Read:       operation(path.Result.Read),
+			Reason:     path.Reason,
+			Message:    path.Error,
 		}
 		if described.Status == problem.LevelWarning {
 			described.Message = text.Join("; ", "slow: "+path.Limits.Shortfall(path.Result), path.Error)
@@ -69,13 +78,18 @@ func DescribePeerCheck(check *probe.PeerCheck) *PeerCheck {
 // Document implements render.Report.
 func (c *PeerCheck) Document() *render.Document {
 	figures := []string{"WRITE", "READ", "CEILING", "WRITE LAT", "P99", "READ LAT", "P99"}
-	paths := render.NewTable(slices.Concat([]string{"PORT", "PEER PORT"}, figures, []string{"RESULT"})...).AlignRight(figures...)
+	paths := render.NewTable(slices.Concat([]string{
+		"PORT", "PEER PORT",
+	}, figures, []string{"RESULT"})...).AlignRight(figures...)
 	details := render.Section{Title: "Details"}
 	for _, p := range c.Paths {
-		local, level, result := host.PortID{Device: p.Device, Number: p.Port}, p.Status, p.Reason.Words()
+		local := host.PortID{Device: p.Device, Number: p.Port}
+		level := p.Status
+		result := p.Reason.Words()
 		switch level {
 		case problem.LevelOK:
-			level, result = "", "ok"
+			level = ""
+			result = "ok"
 		case problem.LevelWarning:
 			result = "slow"
 		case problem.LevelCritical:
@@ -84,15 +98,22 @@ func (c *PeerCheck) Document() *render.Document {
 		}
 		paths.AddAt(level, local.Short(), Place{p.PeerDevice, p.PeerPort}.label(),
 			unit.Gigabits(p.Write.Bandwidth), unit.Gigabits(p.Read.Bandwidth), unit.Gigabits(p.Ceiling),
-			unit.Microseconds(p.Write.Median), unit.Microseconds(p.Write.P99), unit.Microseconds(p.Read.Median), unit.Microseconds(p.Read.P99), result)
+			unit.Microseconds(p.Write.Median), unit.Microseconds(p.Write.P99), unit.Microseconds(p.Read.Median),
+			unit.Microseconds(p.Read.P99), result)
 		if p.Message != "" {
-			details.Items = append(details.Items, render.Item{Text: cmp.Or(local.String(), "this host") + ": " + p.Message + reasonCode(p.Reason)})
+			details.Items = append(details.Items, render.Item{
+				Text: cmp.Or(local.String(), "this host") + ": " + p.Message + reasonCode(p.Reason),
+			})
 		}
 	}
-	d := &render.Document{Level: c.Status, Headline: fmt.Sprintf("%s to %s over %s", c.Node, c.Peer, strings.ToUpper(string(c.Transport)))}
+	d := &render.Document{
+		Level:    c.Status,
+		Headline: fmt.Sprintf("%s to %s over %s", c.Node, c.Peer, strings.ToUpper(string(c.Transport))),
+	}
 	d.Sections = []render.Section{{
 		Title: "Paths", Tables: []*render.Table{paths},
-		Caption: "Bandwidth is in Gb/s. Latency is in microseconds: half a round trip for write, and a whole one for read.",
+		Caption: "Bandwidth is in Gb/s. Latency is in microseconds: half a round trip for write, " +
+			"and a whole one for read.",
 	}}
 	d.Add(details)
 	return d

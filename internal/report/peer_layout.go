@@ -12,7 +12,8 @@ import (
 
 // pending holds for a host that starts probes, and has no result to judge yet.
 func (h *Host) pending() bool {
-	return h.Peers != nil && !h.Peers.Excerpt && !slices.ContainsFunc(h.Paths, func(path Path) bool { return path.Status != probe.PathPending })
+	return h.Peers != nil && !h.Peers.Excerpt &&
+		!slices.ContainsFunc(h.Paths, func(path Path) bool { return path.Status != probe.PathPending })
 }
 
 // words reads like "2 peers refuse the token; 1 peer is down". p may be nil.
@@ -30,7 +31,8 @@ func (p *Peers) words() string {
 			return text.Counted(count, "peer") + " " + several
 		}
 	}
-	return text.Join("; ", clause(p.Refusing, "refuses the token", "refuse the token"), clause(p.Down, "is down", "are down"))
+	return text.Join("; ", clause(p.Refusing, "refuses the token", "refuse the token"),
+		clause(p.Down, "is down", "are down"))
 }
 
 // hidden is how many unreached peers are only counted. p may be nil.

@@ -17,7 +17,9 @@ func phyNotes(status *monitor.Status) (notes []string) {
 		}
 	}
 	for words, ports := range gaps.all() {
-		notes = append(notes, fmt.Sprintf("The physical layer of %s was not read (%s), so failing optics may pass.", strings.Join(ports, ", "), words))
+		notes = append(notes,
+			fmt.Sprintf("The physical layer of %s was not read (%s), so failing optics may pass.",
+				strings.Join(ports, ", "), words))
 	}
 	return notes
 }

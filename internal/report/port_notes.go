@@ -27,7 +27,8 @@ func working(about topic) topic {
 }
 
 var topics = []topic{
-	roleNote, bridgeNote, hiddenNote, movingNote, stuckNote, working(rateFileNote), working(rdmaCMNote), working(verbsNote),
+	roleNote, bridgeNote, hiddenNote, movingNote, stuckNote, working(rateFileNote), working(rdmaCMNote),
+	working(verbsNote),
 	working(unverifiedNote), working(subnetManagerNote),
 }
 
@@ -48,13 +49,18 @@ func hostNotes(status *monitor.Status) (notes []string) {
 	notes = append(notes, gidNotes(status)...)
 	for _, function := range status.Host.Unattached {
 		if function.HandedOver() {
-			notes = append(notes, fmt.Sprintf("PCI %s belongs to a virtual machine or a container, and is not judged here.", function.Address))
+			notes = append(notes,
+				fmt.Sprintf("PCI %s belongs to a virtual machine or a container, and is not judged here.",
+					function.Address))
 		} else if !function.InfiniBand && function.HasInterface && node.RDMACapable(status.Host, function) {
-			notes = append(notes, fmt.Sprintf("PCI %s is like this host's RDMA cards, but shows no RDMA device: RoCE may be off on it.", function.Address))
+			notes = append(notes,
+				fmt.Sprintf("PCI %s is like this host's RDMA cards, but shows no RDMA device: RoCE may be off on it.", function.Address))
 		}
 	}
 	if status.Host.Virtual && len(status.Host.Devices) > 0 {
-		notes = append(notes, "This is a virtual machine, so its PCIe links are not judged: the speeds that it shows are not the real ones.")
+		notes = append(notes,
+			"This is a virtual machine, so its PCIe links are not judged: "+
+				"the speeds that it shows are not the real ones.")
 	}
 	return notes
 }
@@ -70,14 +76,21 @@ func bridgeNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.AwaitsFabricManager() {
 		return portNote{}
 	}
-	return portNote{"The GPU fabric manager has not brought up", ". If GPUs cannot reach each other, check the nvidia-fabricmanager service."}
+	return portNote{
+		"The GPU fabric manager has not brought up",
+		". If GPUs cannot reach each other, check the nvidia-fabricmanager service.",
+	}
 }
 
 func hiddenNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.CountersHidden() {
 		return portNote{}
 	}
-	return portNote{"The counters are hidden on", ": the kernel shows them only in the device's own network namespace. In a container, use the host's network and its /sys."}
+	return portNote{
+		"The counters are hidden on",
+		": the kernel shows them only in the device's own network namespace. In a container, " +
+			"use the host's network and its /sys.",
+	}
 }
 
 func stuckNote(_ *monitor.Status, port *node.PortVerdict) portNote {
@@ -85,21 +98,30 @@ func stuckNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if len(stuck) == 0 {
 		return portNote{}
 	}
-	return portNote{"New errors cannot be seen on", ": " + strings.Join(stuck, " and ") + " stuck at the maximum. Reset the counters with `perfquery -R`."}
+	return portNote{
+		"New errors cannot be seen on",
+		": " + strings.Join(stuck, " and ") + " stuck at the maximum. Reset the counters with `perfquery -R`.",
+	}
 }
 
 func movingNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.Moving {
 		return portNote{}
 	}
-	return portNote{"The link is not judged on", ": the host has moved the interface to or from a container, which takes the link down."}
+	return portNote{
+		"The link is not judged on",
+		": the host has moved the interface to or from a container, which takes the link down.",
+	}
 }
 
 func rateFileNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if !port.MetByRateFile || link.Slower(port.Port.Rate, port.Expected.Rate) {
 		return portNote{}
 	}
-	return portNote{"The config declares what the rate file shows on", fmt.Sprintf(", which counts as met. The true rate is %s: put that in rate_gbps.", port.Expected.Rate)}
+	return portNote{
+		"The config declares what the rate file shows on",
+		fmt.Sprintf(", which counts as met. The true rate is %s: put that in rate_gbps.", port.Expected.Rate),
+	}
 }
 
 // gidNotes warn when no single GID index, such as NCCL_IB_GID_INDEX sets, suits all sibling ports.
@@ -113,15 +135,20 @@ func gidNotes(status *monitor.Status) (notes []string) {
 		for index, names := range indexes.all() {
 			clauses = append(clauses, fmt.Sprintf("%d on %s", index, strings.Join(names, ", ")))
 		}
-		notes = append(notes, fmt.Sprintf("The RoCE v2 GID index differs between ports of the same model: %s. Jobs that set one index, as with NCCL_IB_GID_INDEX, fail on some of them.",
-			strings.Join(clauses, "; ")))
+		notes = append(notes,
+			fmt.Sprintf("The RoCE v2 GID index differs between ports of the same model: %s. "+
+				"Jobs that set one index, as with NCCL_IB_GID_INDEX, fail on some of them.",
+				strings.Join(clauses, "; ")))
 	}
 	return notes
 }
 
 func rdmaCMNote(status *monitor.Status, port *node.PortVerdict) portNote {
 	if obstacle := node.RDMACMObstacle(status.Host, port.Device, port.Port); obstacle != "" {
-		return portNote{"rdma_cm cannot work on", ": " + obstacle + ". Programs that connect through it, as some MPI libraries do, may fall back to TCP."}
+		return portNote{
+			"rdma_cm cannot work on",
+			": " + obstacle + ". Programs that connect through it, as some MPI libraries do, may fall back to TCP.",
+		}
 	}
 	return portNote{}
 }
@@ -134,7 +161,9 @@ func verbsNote(status *monitor.Status, port *node.PortVerdict) portNote {
 }
 
 func unverifiedNote(_ *monitor.Status, port *node.PortVerdict) portNote {
-	evidence := map[cable.Source]string{cable.FromHistory: "history is the only evidence", cable.FromPresent: "nothing says what it should be"}[port.Expected.Source]
+	evidence := map[cable.Source]string{
+		cable.FromHistory: "history is the only evidence", cable.FromPresent: "nothing says what it should be",
+	}[port.Expected.Source]
 	if port.Verified || evidence == "" {
 		return portNote{}
 	}
@@ -142,7 +171,10 @@ func unverifiedNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	if port.Port.Layer == link.InfiniBand {
 		remedy += ", or ask the switch with `--collector.neighbor`"
 	}
-	return portNote{"The rate is unverified on", ": " + evidence + ", so a link that has always been slow would pass. " + remedy + "."}
+	return portNote{
+		"The rate is unverified on",
+		": " + evidence + ", so a link that has always been slow would pass. " + remedy + ".",
+	}
 }
 
 func subnetManagerNote(_ *monitor.Status, port *node.PortVerdict) portNote {

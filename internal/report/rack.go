@@ -126,25 +126,50 @@ type RackPeriod struct {
 func DescribeRack(rack *rack.Rack, began, ended time.Time, version string) *Rack {
 	verdict := rack.Judge()
 	r := &Rack{
-		Status: verdict.Level, Transport: rack.Transport, Time: began.UTC().Truncate(time.Second), Seconds: ended.Sub(began).Seconds(),
-		Pairs: len(rack.Tests), Interrupted: rack.Interrupted, Notes: verdict.Notes,
-		Findings: []RackFinding{}, NotMeasured: []RackOmission{}, Hosts: []RackHost{}, listed: len(rack.Hosts), version: version,
+		Status:      verdict.Level,
+		Transport:   rack.Transport,
+		Time:        began.UTC().Truncate(time.Second),
+		Seconds:     ended.Sub(began).Seconds(),
+		Pairs:       len(rack.Tests),
+		Interrupted: rack.Interrupted,
+		Notes:       verdict.Notes,
+		Findings:    []RackFinding{},
+		NotMeasured: []RackOmission{},
+		Hosts:       []RackHost{},
+		listed:      len(rack.Hosts),
+		version:     version,
 	}
 	if b := rack.BurnIn; b != nil {
-		r.BurnIn = &RackBurnIn{Wanted: b.Wanted.Seconds(), Seconds: b.Took.Seconds(), CrossSpines: !rack.WithinSwitches, PeriodEnds: []float64{}}
+		r.BurnIn = &RackBurnIn{
+			Wanted:      b.Wanted.Seconds(),
+			Seconds:     b.Took.Seconds(),
+			CrossSpines: !rack.WithinSwitches,
+			PeriodEnds:  []float64{},
+		}
 		for _, end := range b.Ends {
 			r.BurnIn.PeriodEnds = append(r.BurnIn.PeriodEnds, end.Seconds())
 		}
 	}
 	for _, f := range verdict.Findings {
-		finding := RackFinding{Level: rack.LevelOf(&f), Status: f.Status, Culprit: f.Culprit, Subject: f.Subject, Message: f.Message, Advice: f.Advice}
+		finding := RackFinding{
+			Level:   rack.LevelOf(&f),
+			Status:  f.Status,
+			Culprit: f.Culprit,
+			Subject: f.Subject,
+			Message: f.Message,
+			Advice:  f.Advice,
+		}
 		for _, port := range f.Ports {
-			finding.Ports = append(finding.Ports, RackPlace{nodeAt(rack, port), rack.Ports[port].ID.Device, rack.Ports[port].ID.Number})
+			finding.Ports = append(finding.Ports, RackPlace{
+				nodeAt(rack, port), rack.Ports[port].ID.Device, rack.Ports[port].ID.Number,
+			})
 		}
 		r.Findings = append(r.Findings, finding)
 	}
 	for _, o := range verdict.Omissions {
-		r.NotMeasured = append(r.NotMeasured, RackOmission{rack.Hosts[o.Host].Entry, rack.Hosts[o.Host].Name, o.Rails, o.Reason, o.Message})
+		r.NotMeasured = append(r.NotMeasured, RackOmission{
+			rack.Hosts[o.Host].Entry, rack.Hosts[o.Host].Name, o.Rails, o.Reason, o.Message,
+		})
 	}
 	for port, p := range rack.Ports {
 		if port == 0 || rack.Ports[port-1].Host != p.Host {
@@ -168,12 +193,21 @@ func describeRackPort(measured *rack.Rack, port int, verdict *rack.PortVerdict) 
 		if f == nil {
 			return RackFigures{}
 		}
-		return RackFigures{nodeAt(measured, f.Peer), f.Send, f.Receive, f.WriteLatency.Seconds(), f.ReadLatency.Seconds()}
+		return RackFigures{
+			nodeAt(measured, f.Peer), f.Send, f.Receive, f.WriteLatency.Seconds(), f.ReadLatency.Seconds(),
+		}
 	}
 	p := &measured.Ports[port]
 	described := RackPort{
-		Rail: p.Rail, Device: p.ID.Device, Port: p.ID.Number, Switch: measured.SwitchName(port), Status: verdict.Status, Ceiling: p.Ceiling,
-		Best: figures(verdict.Best), Within: figures(verdict.Within), Across: figures(verdict.Across),
+		Rail:    p.Rail,
+		Device:  p.ID.Device,
+		Port:    p.ID.Number,
+		Switch:  measured.SwitchName(port),
+		Status:  verdict.Status,
+		Ceiling: p.Ceiling,
+		Best:    figures(verdict.Best),
+		Within:  figures(verdict.Within),
+		Across:  figures(verdict.Across),
 	}
 	if measured.BurnIn == nil {
 		return described
@@ -181,12 +215,18 @@ func describeRackPort(measured *rack.Rack, port int, verdict *rack.PortVerdict) 
 	load := &measured.BurnIn.Ports[port]
 	heat := func(r rack.HeatRange) RackHeat { return RackHeat{r.First, r.Highest.Celsius, r.Highest.Limit} }
 	described.Load = &RackLoad{
-		Seconds: load.Loaded.Seconds(), Sustained: verdict.Sustained, Counts: load.Counts, Adapter: heat(load.Adapter), Module: heat(load.Module),
-		Periods: make([]RackPeriod, len(measured.BurnIn.Ends)),
+		Seconds:   load.Loaded.Seconds(),
+		Sustained: verdict.Sustained,
+		Counts:    load.Counts,
+		Adapter:   heat(load.Adapter),
+		Module:    heat(load.Module),
+		Periods:   make([]RackPeriod, len(measured.BurnIn.Ends)),
 	}
 	for i := range described.Load.Periods {
 		period := &load.Periods[i]
-		described.Load.Periods[i] = RackPeriod{nodeAt(measured, period.Partner), period.Bandwidth(), period.Stalls, period.Celsius, period.ModuleCelsius}
+		described.Load.Periods[i] = RackPeriod{
+			nodeAt(measured, period.Partner), period.Bandwidth(), period.Stalls, period.Celsius, period.ModuleCelsius,
+		}
 	}
 	return described
 }

@@ -22,9 +22,13 @@ const mostRackFindings = 100
 // Document implements render.Report.
 func (r *Rack) Document() *render.Document {
 	d := &render.Document{
-		Level: r.Status, Headline: r.headline(), Subject: "Measurement of " + text.Counted(r.listed, "host"), Long: true,
+		Level:    r.Status,
+		Headline: r.headline(),
+		Subject:  "Measurement of " + text.Counted(r.listed, "host"),
+		Long:     true,
 		Byline: fmt.Sprintf("Measured over %s at %s by %s. The run took %s, with %s.",
-			strings.ToUpper(string(r.Transport)), unit.Time(r.Time), text.Join(" ", "ib_exporter", r.version), unit.Span(r.Seconds), text.Counted(r.Pairs, "pair test")),
+			strings.ToUpper(string(r.Transport)), unit.Time(r.Time), text.Join(" ", "ib_exporter", r.version),
+			unit.Span(r.Seconds), text.Counted(r.Pairs, "pair test")),
 	}
 	d.Add(r.findingsSection(), r.omissionsSection())
 	if len(r.Hosts) > 0 {
@@ -48,7 +52,8 @@ func (r *Rack) headline() string {
 			sound++
 		}
 	}
-	summary := fmt.Sprintf("%d of %s on %s passed", sound, text.Counted(counted, "port"), text.Counted(len(r.Hosts), "host"))
+	summary := fmt.Sprintf("%d of %s on %s passed", sound, text.Counted(counted, "port"),
+		text.Counted(len(r.Hosts), "host"))
 	if counted == 0 {
 		summary = "no port was measured"
 	} else if r.BurnIn != nil {
@@ -110,7 +115,9 @@ func (r *Rack) findingsSection() render.Section {
 	for _, f := range r.Findings[:min(len(r.Findings), mostRackFindings)] {
 		// A message quotes no command, so a backtick in it is part of a name.
 		message := strings.ReplaceAll(f.Message, "`", "'")
-		s.Items = append(s.Items, render.Item{Level: f.Level, Label: fmt.Sprintf("%s: %s", f.Subject, f.Status), Text: message, Advice: f.Advice})
+		s.Items = append(s.Items, render.Item{
+			Level: f.Level, Label: fmt.Sprintf("%s: %s", f.Subject, f.Status), Text: message, Advice: f.Advice,
+		})
 	}
 	if more := len(r.Findings) - mostRackFindings; more > 0 {
 		s.Caption = fmt.Sprintf("%d more are marked in the grid, and listed by `--format=json`.", more)
@@ -119,7 +126,8 @@ func (r *Rack) findingsSection() render.Section {
 }
 
 func (r *Rack) omissionsSection() render.Section {
-	table, rails := render.NewTable("ENTRY", "HOST", "RAILS", "WHY"), len(r.rails())
+	table := render.NewTable("ENTRY", "HOST", "RAILS", "WHY")
+	rails := len(r.rails())
 	for _, o := range r.NotMeasured {
 		which := strings.Join(o.Rails, ", ")
 		if len(o.Rails) == 0 || len(o.Rails) == rails {
@@ -134,7 +142,8 @@ func (r *Rack) gridSection() render.Section {
 	rails := r.rails()
 	grid := render.NewTable(append([]string{"HOST"}, rails...)...).AlignRight(rails...)
 	for _, host := range r.Hosts {
-		cells, levels := make([]string, len(rails)), make([]problem.Level, len(rails))
+		cells := make([]string, len(rails))
+		levels := make([]problem.Level, len(rails))
 		for _, port := range host.Ports {
 			if column, shown := slices.BinarySearchFunc(rails, port.Rail, text.Compare); shown {
 				cells[column] = text.Join(" / ", cells[column], port.cell())
@@ -150,9 +159,14 @@ func (r *Rack) gridSection() render.Section {
 	}
 	caption := "Each figure is the port's best test in Gb/s, in the slower of its two directions."
 	if r.BurnIn != nil {
-		caption = "Each figure is what the port still did at the end of the load in Gb/s: the best of its last three periods, in the slower direction."
+		caption = "Each figure is what the port still did at the end of the load in Gb/s: " +
+			"the best of its last three periods, in the slower direction."
 	}
-	return render.Section{Title: "Hosts by rails", Caption: caption + " A word marks a port that did not pass, and ? one that was not fully measured.", Tables: []*render.Table{grid}}
+	return render.Section{
+		Title:   "Hosts by rails",
+		Caption: caption + " A word marks a port that did not pass, and ? one that was not fully measured.",
+		Tables:  []*render.Table{grid},
+	}
 }
 
 func (p *RackPort) cell() string {
@@ -174,7 +188,8 @@ func (p *RackPort) cell() string {
 
 func (r *Rack) railsSection() render.Section {
 	figures := []string{"PORTS", "CEILING", "MEDIAN", "LOWEST", "WITHIN SWITCH", "ACROSS SWITCHES", "WRITE LAT"}
-	table, ports := render.NewTable(append([]string{"RAIL"}, figures...)...).AlignRight(figures...), r.ports()
+	table := render.NewTable(append([]string{"RAIL"}, figures...)...).AlignRight(figures...)
+	ports := r.ports()
 	for _, rail := range r.rails() {
 		all := func(figure func(*RackPort) float64) (values []float64) {
 			for _, port := range ports {
@@ -186,12 +201,19 @@ func (r *Rack) railsSection() render.Section {
 		}
 		median := func(figure func(*RackPort) float64) string { return unit.Gigabits(stats.Median(all(figure))) }
 		if best := all(func(p *RackPort) float64 { return p.Best.bandwidth() }); len(best) > 0 {
-			table.Add(rail, fmt.Sprint(len(best)), median(func(p *RackPort) float64 { return p.Ceiling }), unit.Gigabits(stats.Median(best)), unit.Gigabits(slices.Min(best)),
-				median(func(p *RackPort) float64 { return p.Within.bandwidth() }), median(func(p *RackPort) float64 { return p.Across.bandwidth() }),
+			table.Add(rail, fmt.Sprint(len(best)), median(func(p *RackPort) float64 { return p.Ceiling }),
+				unit.Gigabits(stats.Median(best)), unit.Gigabits(slices.Min(best)),
+				median(func(p *RackPort) float64 { return p.Within.bandwidth() }),
+				median(func(p *RackPort) float64 { return p.Across.bandwidth() }),
 				unit.Microseconds(stats.Median(all(func(p *RackPort) float64 { return p.Best.WriteLatency }))))
 		}
 	}
-	s := render.Section{Title: "Rails", Tables: []*render.Table{table}, Caption: "Bandwidth is in Gb/s and latency in microseconds. All figures but the lowest are medians of the ports' best tests."}
+	s := render.Section{
+		Title:  "Rails",
+		Tables: []*render.Table{table},
+		Caption: "Bandwidth is in Gb/s and latency in microseconds. " +
+			"All figures but the lowest are medians of the ports' best tests.",
+	}
 	if r.BurnIn != nil {
 		s.Title = "Rails before the load"
 	}

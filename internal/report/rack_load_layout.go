@@ -24,7 +24,9 @@ const (
 )
 
 // loadCurve combines the ports' values for each period. The result is NaN for a period in which no port has a value.
-func (r *Rack) loadCurve(name string, ports []hostRackPort, value func(RackPeriod) float64, combine func([]float64) float64) render.Curve {
+func (r *Rack) loadCurve(
+	name string, ports []hostRackPort, value func(RackPeriod) float64, combine func([]float64) float64,
+) render.Curve {
 	curve := render.Curve{Name: name}
 	for period := range r.BurnIn.PeriodEnds {
 		var values []float64
@@ -37,7 +39,9 @@ func (r *Rack) loadCurve(name string, ports []hostRackPort, value func(RackPerio
 }
 
 func combineKnown(values []float64, combine func([]float64) float64) float64 {
-	if known := slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return !(value > 0) }); len(known) > 0 {
+	if known := slices.DeleteFunc(slices.Clone(values), func(value float64) bool {
+		return !(value > 0)
+	}); len(known) > 0 {
 		return combine(known)
 	}
 	return math.NaN()
@@ -60,11 +64,14 @@ func (r *Rack) loadCurves() (rails, named, heat []render.Curve) {
 		add(&rails, r.loadCurve("rail "+rail, onRail, gigabits, stats.Median))
 	}
 	for _, port := range all {
-		if level := port.Status.Level(); len(named) < mostCurves && (level == problem.LevelWarning || level == problem.LevelCritical) {
+		if level := port.Status.Level(); len(named) < mostCurves &&
+			(level == problem.LevelWarning || level == problem.LevelCritical) {
 			add(&named, r.loadCurve(port.label(), []hostRackPort{port}, gigabits, stats.Median))
 		}
 	}
-	adapter, module := func(p RackPeriod) float64 { return float64(p.Adapter) }, func(p RackPeriod) float64 { return float64(p.Module) }
+	adapter, module := func(p RackPeriod) float64 { return float64(p.Adapter) }, func(p RackPeriod) float64 {
+		return float64(p.Module)
+	}
 	add(&heat, r.loadCurve("hottest adapter", all, adapter, slices.Max))
 	add(&heat, r.loadCurve("median adapter", all, adapter, stats.Median))
 	add(&heat, r.loadCurve("hottest module", all, module, slices.Max))
@@ -76,14 +83,18 @@ func (r *Rack) overTimeSection() render.Section {
 	rails, named, heat := r.loadCurves()
 	ends := r.BurnIn.PeriodEnds
 	s := render.Section{
-		Title: "Under load", Caption: "Bandwidth is in Gb/s, and a rail's is the median of its ports. Each column stands for the time up to its title.",
+		Title: "Under load",
+		Caption: "Bandwidth is in Gb/s, and a rail's is the median of its ports. " +
+			"Each column stands for the time up to its title.",
 	}
 	if r.BurnIn.CrossSpines {
 		s.Caption += " Every second period is between switches, where pairs may share an uplink."
 	}
 	var periods []render.Period
 	for i, from := 0, 0.0; i < len(ends); i, from = i+1, ends[i] {
-		periods = append(periods, render.Period{Name: unit.Span(ends[i]), From: from / r.BurnIn.Seconds, To: ends[i] / r.BurnIn.Seconds})
+		periods = append(periods, render.Period{
+			Name: unit.Span(ends[i]), From: from / r.BurnIn.Seconds, To: ends[i] / r.BurnIn.Seconds,
+		})
 	}
 	chart := func(title, unitName string, curves []render.Curve) {
 		if len(curves) > 0 {
@@ -120,25 +131,33 @@ func (r *Rack) overTimeSection() render.Section {
 	return s
 }
 
-var countTitles = [...]string{"LINK LOSSES", "RETRAINS", "SYMBOL ERRORS", "RECEIVE ERRORS", "PCIE ERRORS", "DISCARDS", "RETRIES"}
+var countTitles = [...]string{
+	"LINK LOSSES", "RETRAINS", "SYMBOL ERRORS", "RECEIVE ERRORS", "PCIE ERRORS", "DISCARDS", "RETRIES",
+}
 
 // countsSection begins with the totals, so that a clean run shows its zeros.
 func (r *Rack) countsSection() render.Section {
 	figures := append(countTitles[:], "STALLS", "ADAPTER °C", "MODULE °C")
 	table := render.NewTable(append([]string{"PORT"}, figures...)...).AlignRight(figures...)
-	total, stalls := RackLoad{Counts: map[probe.LoadCount]uint64{}}, 0
+	total := RackLoad{Counts: map[probe.LoadCount]uint64{}}
+	stalls := 0
 	var listed []hostRackPort
 	for _, port := range r.ports() {
 		rose := port.Status == rack.PortHot || port.Load.stalls() > 0
 		for name, count := range port.Load.Counts {
-			total.Counts[name], rose = total.Counts[name]+count, rose || count > 0
+			total.Counts[name] = total.Counts[name] + count
+			rose = rose || count > 0
 		}
-		total.Adapter.Highest, total.Module.Highest = max(total.Adapter.Highest, port.Load.Adapter.Highest), max(total.Module.Highest, port.Load.Module.Highest)
-		if stalls += port.Load.stalls(); rose {
+		total.Adapter.Highest, total.Module.Highest = max(total.Adapter.Highest,
+			port.Load.Adapter.Highest), max(total.Module.Highest, port.Load.Module.Highest)
+		stalls += port.Load.stalls()
+		if rose {
 			listed = append(listed, port)
 		}
 	}
-	slices.SortStableFunc(listed, func(a, b hostRackPort) int { return problem.CompareUrgency(a.Status.Level(), b.Status.Level()) })
+	slices.SortStableFunc(listed, func(a, b hostRackPort) int {
+		return problem.CompareUrgency(a.Status.Level(), b.Status.Level())
+	})
 	table.Add(total.cells("all ports", stalls)...)
 	for _, port := range listed[:min(len(listed), mostCounted)] {
 		level := port.Status.Level()
@@ -147,7 +166,8 @@ func (r *Rack) countsSection() render.Section {
 		}
 		table.AddAt(level, port.Load.cells(port.label(), port.Load.stalls())...)
 	}
-	caption := "Counts are what the load added, and temperatures are the highest. A stall is a probe in which nothing got through, and counts at both ends. " +
+	caption := "Counts are what the load added, and temperatures are the highest. " +
+		"A stall is a probe in which nothing got through, and counts at both ends. " +
 		"What no port could read has no column."
 	if more := len(listed) - mostCounted; more > 0 {
 		caption += fmt.Sprintf(" `--format=json` has %d more ports with a count.", more)
@@ -171,5 +191,6 @@ func (l *RackLoad) cells(name string, stalls int) []string {
 		}
 		cells = append(cells, cell)
 	}
-	return append(cells, strconv.Itoa(stalls), unit.Figure(math.Round(l.Adapter.Highest)), unit.Figure(math.Round(l.Module.Highest)))
+	return append(cells, strconv.Itoa(stalls), unit.Figure(math.Round(l.Adapter.Highest)),
+		unit.Figure(math.Round(l.Module.Highest)))
 }

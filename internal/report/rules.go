@@ -32,7 +32,8 @@ func Rules(status *monitor.Status) (config string, faults int, err error) {
 		return "", 0, errors.New("no RDMA port of this host is up, so there is nothing to describe")
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "# The ports of %s. Add host: to each rule if other hosts that read this file differ.\nports:\n", status.Node)
+	fmt.Fprintf(&out,
+		"# The ports of %s. Add host: to each rule if other hosts that read this file differ.\nports:\n", status.Node)
 	faults = writeExceptions(&out, status)
 	for shape, devices := range shapes.all() {
 		for some := range slices.Chunk(devices, devicesPerRule) {
@@ -55,7 +56,8 @@ func shapeOf(status *monitor.Status, port *node.PortVerdict) (shape portShape, d
 		return shape, false
 	}
 	shape = portShape{number: port.ID.Number, layer: port.Port.Layer}
-	if shape.spare = isSpare(status, port.ID); !shape.spare {
+	shape.spare = isSpare(status, port.ID)
+	if !shape.spare {
 		shape.gbps = max(port.Port.Rate.Gbps, port.Expected.Rate.Gbps)
 	}
 	return shape, port.Port.Up() || port.Port.Down()
@@ -64,8 +66,12 @@ func shapeOf(status *monitor.Status, port *node.PortVerdict) (shape portShape, d
 // isSpare holds for a port that is down and is not known to have been up.
 func isSpare(status *monitor.Status, id host.PortID) bool {
 	verdict := &status.Verdict
-	return slices.ContainsFunc(verdict.Ports, func(p node.PortVerdict) bool { return p.ID == id && p.Port != nil && p.Port.Down() }) &&
-		!slices.ContainsFunc(verdict.Problems, func(p problem.Problem) bool { return p.Port == id && p.Kind == problem.LinkDown })
+	return slices.ContainsFunc(verdict.Ports, func(p node.PortVerdict) bool {
+		return p.ID == id && p.Port != nil && p.Port.Down()
+	}) &&
+		!slices.ContainsFunc(verdict.Problems, func(p problem.Problem) bool {
+			return p.Port == id && p.Kind == problem.LinkDown
+		})
 }
 
 func (s portShape) write(out *strings.Builder, devices []string) {
@@ -97,7 +103,8 @@ func writeExceptions(out *strings.Builder, status *monitor.Status) (faults int) 
 		for _, sentence := range sentences {
 			fmt.Fprintf(out, "  #   %s\n", sentence)
 		}
-		fmt.Fprintf(out, "  - host: %s\n    device: %s\n    ignore_problems: [%s]\n", pattern(status.Node), pattern(device),
+		fmt.Fprintf(out, "  - host: %s\n    device: %s\n    ignore_problems: [%s]\n", pattern(status.Node),
+			pattern(device),
 			strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds.names[device]))), ", "))
 	}
 	return faults

@@ -61,7 +61,9 @@ func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration)
 	s := &SampledFleet{fleet, Between{Seconds: length.Seconds(), Quiet: verdict.Quiet}}
 	s.Status = s.Status.Worse(verdict.Level)
 	for _, found := range verdict.Findings {
-		s.Between.Findings = append(s.Between.Findings, Finding{found.Kind, fleet.Hosts[found.Host].name, Place(found.Port), found.Message, found.Advice})
+		s.Between.Findings = append(s.Between.Findings, Finding{
+			found.Kind, fleet.Hosts[found.Host].name, Place(found.Port), found.Message, found.Advice,
+		})
 	}
 	remarks := func(all []sample.Remark) (list List[Remark]) {
 		for _, remark := range all {
@@ -72,7 +74,8 @@ func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration)
 	s.Between.Doubts, s.Between.Notes = remarks(verdict.Doubts), remarks(verdict.Gaps)
 	for _, rail := range verdict.Rails {
 		s.Between.Rails = append(s.Between.Rails, Rail{
-			rail.Rail, rail.Network, rail.Ports, rail.Busy, rail.Least, rail.Median, rail.Most, known(rail.Retries), known(rail.Errors),
+			rail.Rail, rail.Network, rail.Ports, rail.Busy, rail.Least, rail.Median, rail.Most, known(rail.Retries),
+			known(rail.Errors),
 		})
 	}
 	return s
@@ -116,7 +119,8 @@ func (*SampledFleet) Condition() string { return "" }
 func (s *SampledFleet) Line() string {
 	first := s.worst()
 	if findings := s.Between.Findings; len(findings) > 0 {
-		first = fmt.Sprintf("%s: %s: %s%s", findings[0].Host, findings[0].Kind, findings[0].Message, andMore(len(findings)-1))
+		first = fmt.Sprintf("%s: %s: %s%s", findings[0].Host, findings[0].Kind, findings[0].Message,
+			andMore(len(findings)-1))
 	} else if doubts := s.Between.Doubts; first == "" && len(doubts) > 0 {
 		first = text.Join(" ", doubts[0].Host, doubts[0].label()) + ": " + doubts[0].Text
 	}

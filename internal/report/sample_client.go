@@ -22,7 +22,8 @@ type sampler struct {
 // when ctx ends early.
 func (c *Client) Sample(ctx context.Context, addresses []string, length time.Duration) *SampledFleet {
 	s := sampler{*c, length, make(chan struct{}, c.Parallel), make(chan struct{}, runtime.GOMAXPROCS(0))}
-	members, hosts := make([]Member, len(addresses)), make([]sample.Host, len(addresses))
+	members := make([]Member, len(addresses))
+	hosts := make([]sample.Host, len(addresses))
 	var group sync.WaitGroup
 	for i, address := range addresses {
 		group.Go(func() {

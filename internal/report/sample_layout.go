@@ -32,7 +32,8 @@ func (s *SampledFleet) findings(folded bool) render.Section {
 	for _, found := range s.Between.Findings {
 		kinds.add(found.Kind, found.Host)
 	}
-	section, rest := render.Section{Title: "What stands out"}, s.Between.Findings
+	section := render.Section{Title: "What stands out"}
+	rest := s.Between.Findings
 	for kind, hosts := range kinds.all() {
 		shown := len(hosts)
 		if folded {
@@ -40,12 +41,18 @@ func (s *SampledFleet) findings(folded bool) render.Section {
 		}
 		for _, found := range rest[:shown] {
 			section.Items = append(section.Items, render.Item{
-				Level: problem.LevelWarning, Label: fmt.Sprintf("%s on %s", kind, text.Join(" ", found.Host, found.label())), Text: found.Message, Advice: found.Advice,
+				Level:  problem.LevelWarning,
+				Label:  fmt.Sprintf("%s on %s", kind, text.Join(" ", found.Host, found.label())),
+				Text:   found.Message,
+				Advice: found.Advice,
 			})
 		}
 		if hidden := hosts[shown:]; len(hidden) > 0 {
 			section.Items = append(section.Items, render.Item{
-				Level: problem.LevelWarning, Label: string(kind), Text: fmt.Sprintf("%d more, on %s", len(hidden), hostList(hidden)), Advice: "List them with `--all`.",
+				Level:  problem.LevelWarning,
+				Label:  string(kind),
+				Text:   fmt.Sprintf("%d more, on %s", len(hidden), hostList(hidden)),
+				Advice: "List them with `--all`.",
 			})
 		}
 		rest = rest[len(hosts):]
@@ -75,11 +82,18 @@ func (s *SampledFleet) rails() render.Section {
 	for _, rail := range s.Between.Rails {
 		traffic := make([]string, 4)
 		if rail.Ports > 0 {
-			traffic = []string{fmt.Sprintf("%d of %d", rail.Busy, rail.Ports), unit.BitRate(rail.Least), unit.BitRate(rail.Median), unit.BitRate(rail.Most)}
+			traffic = []string{
+				fmt.Sprintf("%d of %d", rail.Busy, rail.Ports), unit.BitRate(rail.Least), unit.BitRate(rail.Median),
+				unit.BitRate(rail.Most),
+			}
 		}
 		g.Add(slices.Concat([]string{rail.Rail}, traffic, []string{countCell(rail.Retries), countCell(rail.Errors)})...)
 	}
-	return render.Section{Title: "By rail", Caption: "Traffic is that of one port, in its busier direction. Retries and errors are sums.", Tables: []*render.Table{g}}
+	return render.Section{
+		Title:   "By rail",
+		Caption: "Traffic is that of one port, in its busier direction. Retries and errors are sums.",
+		Tables:  []*render.Table{g},
+	}
 }
 
 func countCell(count *float64) string {
@@ -101,5 +115,6 @@ func (s *SampledFleet) jobNotes() []render.Item {
 	if len(jobs.keys) < 2 {
 		return nil
 	}
-	return render.Notes(fmt.Sprintf("These hosts run several jobs (%s), and a port counts the traffic of all that use it.", text.List(jobs.keys, named)))
+	return render.Notes(fmt.Sprintf("These hosts run several jobs (%s), "+
+		"and a port counts the traffic of all that use it.", text.List(jobs.keys, named)))
 }

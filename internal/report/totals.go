@@ -17,7 +17,8 @@ const totalsQuery = "totals"
 
 // Totals are the counts by which a sample judges a host's cables.
 type Totals struct {
-	// Epoch is fixed for one run of the exporter. Times are the seconds since then, which no change of the clock affects.
+	// Epoch is fixed for one run of the exporter. Times are the seconds since then, which no change of the clock
+	// affects.
 	Epoch time.Time        `json:"epoch"`
 	Ports List[PortTotals] `json:"ports"`
 }
@@ -44,7 +45,10 @@ func (h *Host) WithTotals(status *monitor.Status) *Host {
 		if totals == nil {
 			continue
 		}
-		described := PortTotals{Place(port.ID), totals.At.Sub(epoch()).Seconds(), totals.WaitAt.Sub(epoch()).Seconds(), totals.Functions, totals.Probing, totals.Side, nil}
+		described := PortTotals{
+			Place(port.ID), totals.At.Sub(epoch()).Seconds(), totals.WaitAt.Sub(epoch()).Seconds(), totals.Functions,
+			totals.Probing, totals.Side, nil,
+		}
 		for _, counter := range totals.Counters {
 			described.Counters = append(described.Counters, Counter(counter))
 		}
@@ -60,7 +64,8 @@ func (h *Host) forSample() *Host {
 	if h.Peers != nil {
 		peers := *h.Peers
 		peers.Excerpt = true
-		short.Peers, short.Recent = &peers, nil
+		short.Peers = &peers
+		short.Recent = nil
 		short.Paths = slices.DeleteFunc(slices.Clone(h.Paths), func(path Path) bool { return !path.Bad })
 	}
 	return &short
@@ -91,7 +96,12 @@ func (h *Host) totalsByPort(errorsOnly bool) map[Place]*sample.Totals {
 	}
 	for _, port := range h.Totals.Ports {
 		found[port.Place] = &sample.Totals{
-			Counters: countersOf(port.Counters), At: at(port.Seconds), WaitAt: at(port.WaitSeconds), Functions: port.Functions, Probing: port.Probing, Side: port.Side,
+			Counters:  countersOf(port.Counters),
+			At:        at(port.Seconds),
+			WaitAt:    at(port.WaitSeconds),
+			Functions: port.Functions,
+			Probing:   port.Probing,
+			Side:      port.Side,
 		}
 	}
 	return found
@@ -101,17 +111,28 @@ func (h *Host) totalsByPort(errorsOnly bool) map[Place]*sample.Totals {
 func (h *Host) sampled(earlier *Host, between time.Duration) sample.Host {
 	sampled := sample.Host{Seconds: between.Seconds(), ErrorsOnly: h.Totals == nil || earlier.Totals == nil}
 	sampled.Restarted = !sampled.ErrorsOnly && !h.Totals.Epoch.Equal(earlier.Totals.Epoch)
-	before, after := earlier.totalsByPort(sampled.ErrorsOnly), h.totalsByPort(sampled.ErrorsOnly)
-	gpus, problems := map[string][]string{}, h.problems()
+	before := earlier.totalsByPort(sampled.ErrorsOnly)
+	after := h.totalsByPort(sampled.ErrorsOnly)
+	gpus := map[string][]string{}
+	problems := h.problems()
 	for _, device := range h.Devices {
 		gpus[device.Name] = device.GPUs
 	}
 	for _, port := range h.Ports {
 		if id := host.PortID(port.Place); !port.Ignored && (port.Role == "" || port.Role == host.RoleCable) {
 			sampled.Ports = append(sampled.Ports, sample.Port{
-				ID: id, Rail: port.Rail, Network: port.Network, Layer: port.Layer, Rate: port.Rate, Active: port.active(),
-				Troubled: problem.LevelAt(problems, id) != "", Neighbor: link.Neighbor(port.Neighbor), GPUs: gpus[port.Device],
-				Before: before[port.Place], After: after[port.Place],
+				ID:      id,
+				Rail:    port.Rail,
+				Network: port.Network,
+				Layer:   port.Layer,
+				Rate:    port.Rate,
+				Active:  port.active(),
+				Troubled: problem.LevelAt(problems,
+					id) != "",
+				Neighbor: link.Neighbor(port.Neighbor),
+				GPUs:     gpus[port.Device],
+				Before:   before[port.Place],
+				After:    after[port.Place],
 			})
 		}
 	}

@@ -45,15 +45,20 @@ func (j *judge) gap(a *activity, text string) {
 
 func (j *judge) measureHost(at int, h *Host) {
 	if h.ErrorsOnly {
-		j.doubt(at, host.PortID{}, "Its exporter tells only errors and retries, so an unused rail, waits and pauses cannot be seen. Upgrade it.")
+		j.doubt(at, host.PortID{},
+			"Its exporter tells only errors and retries, so an unused rail, waits and pauses cannot be seen. "+
+				"Upgrade it.")
 	} else if h.Restarted {
-		j.Gaps = append(j.Gaps, Remark{Host: at, Text: "Its exporter restarted during the sample, so waits were not judged."})
+		j.Gaps = append(j.Gaps, Remark{
+			Host: at, Text: "Its exporter restarted during the sample, so waits were not judged.",
+		})
 	}
 	for i := range h.Ports {
 		switch port := &h.Ports[i]; {
 		case port.Before != nil && port.After != nil:
 			a := j.measurePort(at, h, port)
-			if j.ports = append(j.ports, a); a.busy() {
+			j.ports = append(j.ports, a)
+			if a.busy() {
 				j.busy++
 			}
 		case !port.Troubled:
@@ -67,11 +72,13 @@ func (j *judge) measurePort(at int, h *Host, port *Port) *activity {
 	if elapsed := port.After.At.Sub(port.Before.At).Seconds(); elapsed > 0 && !h.Restarted {
 		a.seconds, a.waitSeconds = elapsed, port.After.WaitAt.Sub(port.Before.WaitAt).Seconds()
 	}
-	regrouped, reset := !h.ErrorsOnly && port.Before.Functions != port.After.Functions, false
+	regrouped := !h.ErrorsOnly && port.Before.Functions != port.After.Functions
+	reset := false
 	var stuck []string
 	for _, after := range port.After.Counters {
 		switch before := host.Find(port.Before.Counters, after.Name); {
-		case !before.OK, h.Restarted && (after.Name == waitTicks || after.Name == probePackets): // The exporter may keep these two counts itself, so a restart resets them.
+		// The exporter may keep these two counts itself, so a restart resets them.
+		case !before.OK, h.Restarted && (after.Name == waitTicks || after.Name == probePackets):
 		case after.Value < before.Value:
 			reset = reset || after.Name != probePackets
 		case after.Saturated && after.Value == before.Value:
@@ -84,7 +91,8 @@ func (j *judge) measurePort(at int, h *Host, port *Port) *activity {
 	case regrouped:
 		j.doubt(at, port.ID, "A virtual function on its cable came or went during the sample. Sample again.")
 	case reset:
-		j.doubt(at, port.ID, "Its counters were reset during the sample, as by a reboot or `perfquery -R`. Sample again.")
+		j.doubt(at, port.ID,
+			"Its counters were reset during the sample, as by a reboot or `perfquery -R`. Sample again.")
 	default:
 		j.noteStuck(a, stuck)
 		if !h.ErrorsOnly {
@@ -93,16 +101,20 @@ func (j *judge) measurePort(at int, h *Host, port *Port) *activity {
 		}
 		return a
 	}
-	maps.DeleteFunc(a.rises, func(name string, _ float64) bool { return name != linkLosses }) // Losses of the link still count, because one may have caused the reset.
+	// Losses of the link still count, because one may have caused the reset.
+	maps.DeleteFunc(a.rises, func(name string, _ float64) bool { return name != linkLosses })
 	return a
 }
 
 func (j *judge) noteStuck(a *activity, stuck []string) {
 	for _, name := range stuck {
 		if name == waitTicks {
-			j.gap(a, "Its count of waits is stuck at its maximum, so they cannot be seen. With `--collector.neighbor` the exporter reads a wider one.")
+			j.gap(a, "Its count of waits is stuck at its maximum, so they cannot be seen. "+
+				"With `--collector.neighbor` the exporter reads a wider one.")
 		} else if slices.Contains(errorTotals(), name) {
-			j.doubt(a.host, a.ID, "Its count of "+totalWords(name)+" is stuck at its maximum. Reset it with `perfquery -R`, and sample again.")
+			j.doubt(a.host, a.ID,
+				"Its count of "+totalWords(name)+
+					" is stuck at its maximum. Reset it with `perfquery -R`, and sample again.")
 		}
 	}
 }
@@ -124,7 +136,8 @@ func (j *judge) measureTraffic(a *activity) {
 		if packets := a.rises[packetsSent] + a.rises[packetsReceived]; packets > 0 {
 			share = max(0, 1-a.rises[probePackets]/packets)
 		}
-		a.traffic, a.mostlyProbes = host.Read(share*max(a.rises[bytesSent], a.rises[bytesReceived])/a.seconds), share < 0.5
+		a.traffic = host.Read(share * max(a.rises[bytesSent], a.rises[bytesReceived]) / a.seconds)
+		a.mostlyProbes = share < 0.5
 	}
 }
 

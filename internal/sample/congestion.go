@@ -23,7 +23,8 @@ type congestionSign struct {
 	advice  string
 }
 
-const heldBackAdvice = "A switch or a host further along its path cannot keep up. Look for a degraded link or a narrow PCIe bus on the hosts that it sends to, " +
+const heldBackAdvice = "A switch or a host further along its path cannot keep up. " +
+	"Look for a degraded link or a narrow PCIe bus on the hosts that it sends to, " +
 	"and run `ib_exporter fabric` to look for a slow link between switches."
 
 func congestionSigns() []congestionSign {
@@ -34,9 +35,11 @@ func congestionSigns() []congestionSign {
 	severeShare := func(_ *activity, share float64) bool { return share >= SevereShare }
 	return []congestionSign{{
 		OddPauses, timeShare(timePausing), OddPauseShare, severeShare, "paused its switch for %s of the time", percent,
-		"This host takes in data more slowly than it arrives. Check the adapter's PCIe link, and that the job's buffers are on a GPU or NUMA node near it.",
+		"This host takes in data more slowly than it arrives. Check the adapter's PCIe link, " +
+			"and that the job's buffers are on a GPU or NUMA node near it.",
 	}, {
-		OddPauses, timeShare(timePaused), OddPauseShare, severeShare, "was paused by its switch for %s of the time", percent, heldBackAdvice,
+		OddPauses, timeShare(timePaused), OddPauseShare, severeShare, "was paused by its switch for %s of the time",
+		percent, heldBackAdvice,
 	}, {
 		OddPauses, func(a *activity) host.Reading[float64] {
 			if a.counted(timePaused) {
@@ -49,7 +52,8 @@ func congestionSigns() []congestionSign {
 		func(a *activity, ticks float64) bool {
 			return ticks*shortestTick >= SevereShare*a.rises[bytesSent]/a.seconds
 		},
-		"waited to send for %s million ticks a second", func(ticks float64) string { return unit.Figure(ticks / 1e6) }, heldBackAdvice,
+		"waited to send for %s million ticks a second",
+		func(ticks float64) string { return unit.Figure(ticks / 1e6) }, heldBackAdvice,
 	}, {
 		OddWaits, func(a *activity) host.Reading[float64] {
 			if !a.busy() {
@@ -68,7 +72,8 @@ func ratio(a *activity, name string, whole float64) host.Reading[float64] {
 }
 
 // comparableShare is the least traffic, as a share of a rail's own, that another rail must carry for
-// its ports to be compared with that rail's. A lightly used rail hardly waits, so it says nothing of what is normal under load.
+// its ports to be compared with that rail's. A lightly used rail hardly waits, so it says nothing of what is normal
+// under load.
 const comparableShare = 0.5
 
 // usualFor returns the median value of the busy ports on the rails that are comparable
@@ -102,7 +107,8 @@ func (j *judge) checkCongestion() {
 				median = h.usualFor(a.rail, j.ports)
 				medians[a.rail] = median
 			}
-			message, odd := fmt.Sprintf(h.message, h.write(value)), median.OK && value >= OddFactor*median.Value
+			message := fmt.Sprintf(h.message, h.write(value))
+			odd := median.OK && value >= OddFactor*median.Value
 			if odd && value < 100*median.Value {
 				message += fmt.Sprintf(", %.0f times the median of the busy ports", value/median.Value)
 			} else if odd {

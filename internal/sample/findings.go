@@ -38,27 +38,32 @@ func (j *judge) checkErrors(a *activity) {
 	limit := cable.BitErrorLimits{}.WithDefaults(a.Layer, a.Rate).Warning * a.Rate.Gbps * 1e9 * a.seconds
 	count := func(name, noun string, least float64) {
 		if rise := a.rises[name]; rise >= least {
-			seen, size = append(seen, text.Counted(int(min(rise, 1e18)), noun)), size+rise
+			seen = append(seen, text.Counted(int(min(rise, 1e18)), noun))
+			size = size + rise
 		}
 	}
 	count(linkLosses, "link loss", 1)
 	count(linkRetrains, "retraining", 1)
 	count(symbolErrors, "symbol error", max(OddErrorCount, limit))
 	count(receiveErrors, "receive error", max(OddErrorCount, limit))
-	advice := "Run the job without this host. Then clean and reseat both connectors, and swap the cable if the errors go on."
+	advice := "Run the job without this host. Then clean and reseat both connectors, " +
+		"and swap the cable if the errors go on."
 	if len(seen) == 0 {
-		advice = "It drops packets that it cannot pass on in time. Look for a slow or stalled link beyond it, and on RoCE check that the job's priority is lossless."
+		advice = "It drops packets that it cannot pass on in time. Look for a slow or stalled link beyond it, " +
+			"and on RoCE check that the job's priority is lossless."
 	}
 	count(discardsMade, "discarded packet", OddErrorCount)
 	if len(seen) > 0 {
-		j.report(OddErrors, a, size, fmt.Sprintf("had %s in %s", text.List(seen, len(seen)), unit.Span(a.seconds)), advice)
+		j.report(OddErrors, a, size, fmt.Sprintf("had %s in %s", text.List(seen, len(seen)), unit.Span(a.seconds)),
+			advice)
 	}
 }
 
 // checkRetries compares a port's retries with the packets that it sent. If those are not counted, it
 // assumes that the link was full.
 func (j *judge) checkRetries(a *activity) {
-	retries, packets := a.rises[retriesMade], a.rises[packetsSent]
+	retries := a.rises[retriesMade]
+	packets := a.rises[packetsSent]
 	counted := a.counted(packetsSent) && !a.After.find(packetsSent).Saturated
 	if !counted {
 		packets = a.Rate.BytesPerSecond() * a.seconds / largestPacket
@@ -71,6 +76,7 @@ func (j *judge) checkRetries(a *activity) {
 		message += fmt.Sprintf(", once in every %.0f packets that it sent", packets/retries)
 	}
 	j.report(OddRetries, a, retries/max(1, packets), message,
-		"Its packets are lost or reordered somewhere on their way. Look for errors at the other end of its cable with `ib_exporter fabric`, "+
+		"Its packets are lost or reordered somewhere on their way. "+
+			"Look for errors at the other end of its cable with `ib_exporter fabric`, "+
 			"and on the hosts that it sends to. If only this port retries, run the job without this host.")
 }

@@ -75,11 +75,14 @@ func (a *activity) addTo(sum *host.Reading[float64], names ...string) {
 func (r *railCase) sumUp() {
 	var all, busy []float64
 	for _, a := range r.measured {
-		if all = append(all, a.traffic.Value); a.busy() {
-			busy, r.oneBusy = append(busy, a.traffic.Value), a
+		all = append(all, a.traffic.Value)
+		if a.busy() {
+			busy = append(busy, a.traffic.Value)
+			r.oneBusy = a
 		}
 	}
-	if r.Ports, r.Busy, r.usual, r.Median = len(all), len(busy), stats.LowerMedian(busy), stats.LowerMedian(all); r.Ports > 0 {
+	r.Ports, r.Busy, r.usual, r.Median = len(all), len(busy), stats.LowerMedian(busy), stats.LowerMedian(all)
+	if r.Ports > 0 {
 		r.Least, r.Most = slices.Min(all), slices.Max(all)
 	}
 }
@@ -105,7 +108,8 @@ func (j *judge) trafficByHost(hosts int) []hostTraffic {
 	return traffic
 }
 
-// checkRails finds the ports that carry nothing while most of their twins, the same rail's ports on the other hosts, are busy.
+// checkRails finds the ports that carry nothing while most of their twins, the same rail's ports on the other hosts,
+// are busy.
 func (j *judge) checkRails(rails []*railCase, hosts int) {
 	traffic := j.trafficByHost(hosts)
 	if hosts == 1 && j.busy > 0 {
@@ -113,7 +117,8 @@ func (j *judge) checkRails(rails []*railCase, hosts int) {
 	}
 	var busiest float64
 	for _, rail := range rails {
-		if j.Rails = append(j.Rails, rail.RailActivity); rail.inUse() {
+		j.Rails = append(j.Rails, rail.RailActivity)
+		if rail.inUse() {
 			busiest = max(busiest, rail.usual)
 		}
 	}
@@ -139,18 +144,24 @@ func (j *judge) checkRails(rails []*railCase, hosts int) {
 func (r *railCase) inUse() bool { return r.Busy > 0 && 2*r.Busy > r.Ports-1 }
 
 func (j *judge) reportUnused(a *activity, rail *railCase, whole *hostTraffic) {
-	twins := fmt.Sprintf("the same rail carried %s on %s", unit.BitRate(rail.usual), text.Counted(rail.Busy, "other host"))
+	twins := fmt.Sprintf("the same rail carried %s on %s", unit.BitRate(rail.usual),
+		text.Counted(rail.Busy, "other host"))
 	switch {
 	case !a.Active:
-		j.report(UnusedRail, a, rail.usual, "is not active, while "+twins, "Check its cable and its switch port. It has no problem listed because it has never been seen active, or because the config ignores its problems.")
+		j.report(UnusedRail, a, rail.usual, "is not active, while "+twins,
+			"Check its cable and its switch port. It has no problem listed because it has never been seen active, "+
+				"or because the config ignores its problems.")
 	case !whole.silent:
 		j.report(UnusedRail, a, rail.usual, "carried next to nothing, while "+twins,
 			"Compare NCCL_IB_HCA or UCX_NET_DEVICES in the job's environment on this host with the others'. "+
-				"Then check with `nvidia-smi topo -m` that the job has a GPU near this adapter. NCCL_DEBUG=INFO logs the adapters that it picked.")
+				"Then check with `nvidia-smi topo -m` that the job has a GPU near this adapter. "+
+				"NCCL_DEBUG=INFO logs the adapters that it picked.")
 	case !whole.reported:
 		whole.reported = true
 		j.Findings = append(j.Findings, Finding{
-			Kind: UnusedHost, Host: a.host, Message: "No port of this host was busy, while most of the other hosts were",
+			Kind:    UnusedHost,
+			Host:    a.host,
+			Message: "No port of this host was busy, while most of the other hosts were",
 			Advice: "Check that the job runs here and has not stalled. If it runs, it may have fallen back to TCP: " +
 				"with NCCL_DEBUG=INFO, look for NET/Socket in its log, and see whether it can open /dev/infiniband.",
 		})

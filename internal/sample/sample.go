@@ -131,8 +131,10 @@ func (j *judge) report(kind Oddity, a *activity, size float64, message, advice s
 }
 
 // sharedCause replaces the advice for one port when most busy ports have the same finding.
-const sharedCause = "Most busy ports do the same, so the cause is shared and is not one port's cable. Run `ib_exporter fabric` to look for a bad link " +
-	"between switches. Check whether the job or its storage sends from many hosts to one, and on RoCE that hosts and switches agree on PFC and ECN."
+const sharedCause = "Most busy ports do the same, so the cause is shared and is not one port's cable. " +
+	"Run `ib_exporter fabric` to look for a bad link " +
+	"between switches. Check whether the job or its storage sends from many hosts to one, " +
+	"and on RoCE that hosts and switches agree on PFC and ECN."
 
 func (j *judge) adviseOnSharedCauses() {
 	const fewest = 4
@@ -142,7 +144,8 @@ func (j *judge) adviseOnSharedCauses() {
 	}
 	for i := range j.Findings {
 		found := &j.Findings[i]
-		if count := counts[found.Kind]; count >= fewest && j.busy >= fewest && 2*count > j.busy && slices.Contains([]Oddity{OddRetries, OddPauses, OddWaits}, found.Kind) {
+		if count := counts[found.Kind]; count >= fewest && j.busy >= fewest && 2*count > j.busy &&
+			slices.Contains([]Oddity{OddRetries, OddPauses, OddWaits}, found.Kind) {
 			found.Advice = sharedCause
 		}
 	}

@@ -71,7 +71,10 @@ func TotalsOf(verdict *node.Verdict, cable *node.PortVerdict, gathered *node.Gat
 
 // ErrorTotals builds totals from a port's non-zero error counters, which are all that older exporters report.
 func ErrorTotals(layer link.Layer, counters []host.Counter) *Totals {
-	t, port := &Totals{}, &host.Port{Layer: layer, Counters: counters, HardwareCounters: counters, Netdev: host.Netdev{Statistics: counters}}
+	t := &Totals{}
+	port := &host.Port{
+		Layer: layer, Counters: counters, HardwareCounters: counters, Netdev: host.Netdev{Statistics: counters},
+	}
 	t.addErrors(port)
 	t.add(retriesMade, host.Retries.Count(port))
 	for _, name := range append(errorTotals(), retriesMade) {
@@ -110,7 +113,11 @@ func (t *Totals) addFile(name string, port *host.Port, file string, otherwise ho
 func (t *Totals) addFunction(port *host.Port, probes *probe.Evidence) {
 	t.Functions++
 	for flow, name := range [...]string{
-		host.BytesReceived: bytesReceived, host.BytesSent: bytesSent, host.PacketsReceived: packetsReceived, host.PacketsSent: packetsSent, host.Retries: retriesMade,
+		host.BytesReceived:   bytesReceived,
+		host.BytesSent:       bytesSent,
+		host.PacketsReceived: packetsReceived,
+		host.PacketsSent:     packetsSent,
+		host.Retries:         retriesMade,
 	} {
 		t.addFile(name, port, host.Flow(flow).File(), host.Flow(flow).FromHardware(port))
 	}
@@ -131,7 +138,8 @@ func (t *Totals) addErrors(port *host.Port) {
 		carrier = port.Netdev.CarrierLosses
 	}
 	add := func(name, file string, ethernet host.Reading[uint64]) {
-		if t.add(name, ethernet); !ethernet.OK {
+		t.add(name, ethernet)
+		if !ethernet.OK {
 			t.addFile(name, port, file, host.Find(port.HardwareCounters, file))
 		}
 	}

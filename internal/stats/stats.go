@@ -66,7 +66,9 @@ func (s DisjointSets[T]) Root(item T) T {
 
 // Join connects two things.
 func (s DisjointSets[T]) Join(a, b T) {
-	if a, b = s.Root(a), s.Root(b); a != b {
+	a = s.Root(a)
+	b = s.Root(b)
+	if a != b {
 		s[a] = b
 	}
 }

@@ -17,7 +17,8 @@ func Compare(a, b string) int {
 		partB, restB = cutPart(restB)
 		order := strings.Compare(partA, partB)
 		if order != 0 && startsWithDigit(partA) && startsWithDigit(partB) {
-			partA, partB = strings.TrimLeft(partA, "0"), strings.TrimLeft(partB, "0")
+			partA = strings.TrimLeft(partA, "0")
+			partB = strings.TrimLeft(partB, "0")
 			order = cmp.Or(cmp.Compare(len(partA), len(partB)), strings.Compare(partA, partB))
 		}
 		if order != 0 {

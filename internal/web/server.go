@@ -67,7 +67,8 @@ func Handler(routes []Route, ready func() bool) (http.Handler, error) {
 		case handlers[r.URL.Path] != nil:
 			handlers[r.URL.Path].ServeHTTP(w, r)
 		case r.URL.Path == "/":
-			landing.ServeHTTP(w, &http.Request{URL: &url.URL{Path: linkPrefix}}) // The landing page's handler answers only for its own prefix.
+			// The landing page's handler answers only for its own prefix.
+			landing.ServeHTTP(w, &http.Request{URL: &url.URL{Path: linkPrefix}})
 		case handlers[bare] != nil: // http.Redirect would make the address absolute.
 			w.Header().Set("Location", (&url.URL{Path: "../" + path.Base(bare), RawQuery: r.URL.RawQuery}).String())
 			w.WriteHeader(http.StatusFound)

@@ -70,7 +70,8 @@ func (s *Set) make(k key) (*Pattern, error) {
 	if err != nil && !p.hostList {
 		return nil, err
 	}
-	if p.keep = s.kept+instructions <= keptInstructions && !p.repeatsFar; p.keep {
+	p.keep = s.kept+instructions <= keptInstructions && !p.repeatsFar
+	if p.keep {
 		s.kept += instructions
 	}
 	if s.made == nil {
@@ -83,14 +84,16 @@ func (s *Set) make(k key) (*Pattern, error) {
 // measure checks the expression without compiling it.
 func (p *Pattern) measure() (instructions int, err error) {
 	parsed, err := syntax.Parse(p.text, syntax.Perl)
-	if failure, _ := errors.AsType[*syntax.Error](err); failure != nil && failure.Code == syntax.ErrMissingRepeatArgument && strings.Contains(p.text, "*") {
+	if failure, _ := errors.AsType[*syntax.Error](err); failure != nil &&
+		failure.Code == syntax.ErrMissingRepeatArgument && strings.Contains(p.text, "*") {
 		return 0, fmt.Errorf(`%w; this is a regular expression, in which ".*" stands for any text`, err)
 	}
 	if err != nil {
 		return 0, err
 	}
 	p.repeatsFar = shorten(parsed, longestName)
-	if instructions, p.shortest = size(parsed); instructions > maxInstructions {
+	instructions, p.shortest = size(parsed)
+	if instructions > maxInstructions {
 		return 0, fmt.Errorf("its repeats multiply to more than the limit of %d steps", maxInstructions)
 	}
 	p.expression = true
@@ -108,7 +111,8 @@ func (p *Pattern) Matches(name string) bool {
 	if known {
 		return matched
 	}
-	matched = p.hostList && hostlist.ListHas(p.text, name) || p.expression && len(name) >= p.shortest && p.expressionMatches(name)
+	matched = p.hostList && hostlist.ListHas(p.text, name) ||
+		p.expression && len(name) >= p.shortest && p.expressionMatches(name)
 	if (!p.keep || p.hostList) && len(p.answers) < maxAnswers {
 		if p.answers == nil {
 			p.answers = map[string]bool{}
@@ -130,10 +134,12 @@ func (p *Pattern) expressionMatches(name string) bool {
 			}
 		}
 		var err error
-		if compiled, err = regexp.Compile(text); err != nil { // Folding case can pass a limit that the text alone did not.
+		// Folding case can pass a limit that the text alone did not.
+		if compiled, err = regexp.Compile(text); err != nil {
 			return false
 		}
-		if compiled.Longest(); p.keep {
+		compiled.Longest()
+		if p.keep {
 			p.compiled = compiled
 		}
 	}
@@ -149,7 +155,9 @@ func (p *Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
 
 // UnmarshalText takes a regular expression, which is never kept compiled.
 func (p *Pattern) UnmarshalText(text []byte) error {
-	p.text, p.compiled, p.answers = string(text), nil, nil
+	p.text = string(text)
+	p.compiled = nil
+	p.answers = nil
 	_, err := p.measure()
 	return err
 }

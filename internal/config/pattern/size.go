@@ -10,7 +10,9 @@ func shorten(re *syntax.Regexp, length int) (cut bool) {
 		cut = shorten(sub, length) || cut
 	}
 	if limit := length + 1; re.Op == syntax.OpRepeat && max(re.Min, re.Max) > limit {
-		re.Min, re.Max, cut = min(re.Min, limit), min(re.Max, limit), true
+		re.Min = min(re.Min, limit)
+		re.Max = min(re.Max, limit)
+		cut = true
 	}
 	return cut
 }
@@ -19,7 +21,8 @@ func shorten(re *syntax.Regexp, length int) (cut bool) {
 func size(re *syntax.Regexp) (instructions, shortest int) {
 	for i, sub := range re.Sub {
 		subInstructions, subShortest := size(sub)
-		if instructions += subInstructions; re.Op == syntax.OpAlternate && i > 0 {
+		instructions += subInstructions
+		if re.Op == syntax.OpAlternate && i > 0 {
 			shortest = min(shortest, subShortest)
 		} else {
 			shortest += subShortest

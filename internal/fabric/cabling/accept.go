@@ -28,7 +28,8 @@ type Fault struct {
 	Condition string       `json:"condition" anonymize:"keep"`
 }
 
-// acceptanceLife is how long an acceptance is kept while its fault is not seen. It is longer than a host's repair takes.
+// acceptanceLife is how long an acceptance is kept while its fault is not seen. It is longer than a host's repair
+// takes.
 const acceptanceLife = 30 * 24 * time.Hour
 
 // FaultOf identifies a problem in the condition that it is in.
@@ -53,7 +54,8 @@ func (a Acceptances) Index() map[Fault]*Acceptance {
 
 // Renew notes that the fault is still there. It reports a change at most once a day.
 func (a *Acceptance) Renew(now time.Time) (changed bool) {
-	if changed = !clock.Within(24*time.Hour, a.Seen, now); changed {
+	changed = !clock.Within(24*time.Hour, a.Seen, now)
+	if changed {
 		a.Seen = clock.Storable(now)
 	}
 	return changed

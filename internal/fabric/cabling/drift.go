@@ -20,7 +20,8 @@ const namesShown = 5
 func (w *wiring) compareFirmware() {
 	known := slices.DeleteFunc(slices.Clone(w.nodes), func(n *wiredNode) bool { return n.firmware().BoardID == "" })
 	for board, nodes := range stats.GroupBy(known, func(n *wiredNode) string { return n.firmware().BoardID }) {
-		versions, summary := spread(nodes, func(n *wiredNode) string { return n.firmware().Version }, func(n *wiredNode) string { return n.label })
+		versions, summary := spread(nodes,
+			func(n *wiredNode) string { return n.firmware().Version }, func(n *wiredNode) string { return n.label })
 		if summary == "" {
 			continue
 		}
@@ -30,12 +31,14 @@ func (w *wiring) compareFirmware() {
 		}
 		w.report(problem.FirmwareDrift, problem.Finding{
 			Message: fmt.Sprintf("the %s with board %s run different firmware: %s", noun, board, summary),
-			Advice: "Bring them to one version. `ib_exporter fabric hosts` and `ib_exporter fabric switches` list each node's firmware. " +
+			Advice: "Bring them to one version. `ib_exporter fabric hosts` and `ib_exporter fabric switches` list " +
+				"each node's firmware. " +
 				"If these versions are meant to be mixed, run " + forgetCommand(board) + ".",
 		}, Problem{Problem: problem.Problem{Subject: board}, Condition: versions})
 	}
 	if answered := stats.CountBy(w.nodes, (*wiredNode).answered)[true]; len(known) < answered {
-		w.note("Firmware is known for %d of %s. The others are not NVIDIA's, were not asked or did not answer.", len(known), text.Counted(answered, "node"))
+		w.note("Firmware is known for %d of %s. The others are not NVIDIA's, were not asked or did not answer.",
+			len(known), text.Counted(answered, "node"))
 	}
 }
 
@@ -53,7 +56,8 @@ func (w *wiring) compareMTUs() {
 		name   string
 	}
 	groupOf := func(l *graph.Link) group {
-		subnet, far := w.byGUID[l.Ends[0].GUID].subnet, w.byGUID[l.Ends[1].GUID]
+		subnet := w.byGUID[l.Ends[0].GUID].subnet
+		far := w.byGUID[l.Ends[1].GUID]
 		if !l.Live() || !l.State.IsActive() || l.MTU() == 0 { // The subnet manager sets the MTU as it activates a link.
 			return group{}
 		}
@@ -69,7 +73,10 @@ func (w *wiring) compareMTUs() {
 		if g.subnet == nil {
 			continue
 		}
-		mtus, summary := spread(links, func(l *graph.Link) string { return strconv.Itoa(l.MTU()) }, func(l *graph.Link) string { return w.endLabel(l.Ends[1]) })
+		mtus, summary := spread(links,
+			func(l *graph.Link) string { return strconv.Itoa(l.MTU()) }, func(l *graph.Link) string {
+				return w.endLabel(l.Ends[1])
+			})
 		if summary == "" {
 			continue
 		}
@@ -79,7 +86,8 @@ func (w *wiring) compareMTUs() {
 		}
 		w.report(problem.MTUDrift, problem.Finding{
 			Message: fmt.Sprintf("the MTUs differ on %s: %s", subject, summary),
-			Advice: "A path carries packets no larger than its smallest MTU, and a port below its partition's MTU cannot join IPoIB. " +
+			Advice: "A path carries packets no larger than its smallest MTU, " +
+				"and a port below its partition's MTU cannot join IPoIB. " +
 				"Raise the MTU of the odd ports, on the adapter or the switch. If the difference is deliberate, run " + forgetCommand(subject) + ".",
 		}, Problem{Problem: problem.Problem{Subject: subject}, Condition: mtus})
 	}
@@ -91,12 +99,15 @@ func spread[Item any](items []Item, valueOf, nameOf func(Item) string) (values, 
 	var groups [][]Item
 	var found, parts []string
 	for value, group := range stats.GroupBy(items, valueOf) {
-		groups, found = append(groups, group), append(found, value)
+		groups = append(groups, group)
+		found = append(found, value)
 	}
 	if len(groups) < 2 {
 		return "", ""
 	}
-	slices.SortFunc(groups, func(a, b []Item) int { return cmp.Or(len(b)-len(a), text.Compare(valueOf(b[0]), valueOf(a[0]))) })
+	slices.SortFunc(groups, func(a, b []Item) int {
+		return cmp.Or(len(b)-len(a), text.Compare(valueOf(b[0]), valueOf(a[0])))
+	})
 	for i, group := range groups[:min(len(groups), namesShown)] {
 		who := strconv.Itoa(len(group)) + " of them"
 		if i > 0 || len(group) == 1 {

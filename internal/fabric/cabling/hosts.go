@@ -39,24 +39,28 @@ type hostKind struct {
 
 // railHosts groups the adapters into hosts. It also counts the adapters whose description gives no host and rail.
 func (w *wiring) railHosts() (hosts []*railHost, nameless int) {
-	byName, repeated := map[string]*railHost{}, map[string]bool{}
+	byName := map[string]*railHost{}
+	repeated := map[string]bool{}
 	for _, n := range w.nodes {
 		if n.role != graph.RoleHost || !n.answered() {
 			continue
 		}
 		name, device, ok := graph.SplitDescription(n.name)
 		if !ok || !n.named {
-			repeated[name], nameless = repeated[name] || ok, nameless+1
+			repeated[name] = repeated[name] || ok
+			nameless = nameless + 1
 			continue
 		}
 		h := byName[name]
 		if h == nil {
 			h = &railHost{name: name}
-			byName[name], hosts = h, append(hosts, h)
+			byName[name] = h
+			hosts = append(hosts, h)
 		}
 		for _, l := range n.links {
 			if l.Live() && l.Ends[0].Role == graph.RoleSwitch {
-				h.ports = append(h.ports, &railPort{host: h, rail: railName(device, l.Ends[1].Port), link: l, adapter: n})
+				h.ports = append(h.ports,
+					&railPort{host: h, rail: railName(device, l.Ends[1].Port), link: l, adapter: n})
 			}
 		}
 		slices.SortFunc(h.ports, func(a, b *railPort) int { return text.Compare(a.rail, b.rail) })
@@ -73,7 +77,8 @@ func (h *railHost) adapters() []string {
 	return adapters
 }
 
-// maxWholeKinds is how many of the commonest kinds a host that lacks a cable is compared with. It keeps the cost linear.
+// maxWholeKinds is how many of the commonest kinds a host that lacks a cable is compared with. It keeps the cost
+// linear.
 const maxWholeKinds = 16
 
 // sortIntoKinds groups hosts by their adapters. A host that has more than half of a
@@ -83,7 +88,9 @@ func sortIntoKinds(hosts []*railHost) (kinds []*hostKind) {
 	for _, alike := range stats.GroupBy(hosts, func(h *railHost) string { return strings.Join(h.adapters(), ",") }) {
 		exact = append(exact, &hostKind{adapters: alike[0].adapters(), hosts: alike})
 	}
-	slices.SortStableFunc(exact, func(a, b *hostKind) int { return cmp.Or(len(b.hosts)-len(a.hosts), len(b.adapters)-len(a.adapters)) })
+	slices.SortStableFunc(exact, func(a, b *hostKind) int {
+		return cmp.Or(len(b.hosts)-len(a.hosts), len(b.adapters)-len(a.adapters))
+	})
 	for _, kind := range exact {
 		if i := slices.IndexFunc(kinds[:min(len(kinds), maxWholeKinds)], kind.isMostOf); i >= 0 {
 			kinds[i].hosts = append(kinds[i].hosts, kind.hosts...)
@@ -112,14 +119,16 @@ func (h *railHost) renumbered() bool {
 		len(stats.CountBy(h.ports, func(p *railPort) string { return p.leaf.rail })) == len(h.ports)
 }
 
-// otherPurposeHosts returns the hosts that have this kind's adapters but another purpose, like two storage servers among GPU
-// hosts. Their names follow another pattern than most, and at least half of them are cabled differently.
+// otherPurposeHosts returns the hosts that have this kind's adapters but another purpose, like two storage servers
+// among GPU hosts. Their names follow another pattern than most, and at least half of them are cabled differently.
 func (k *hostKind) otherPurposeHosts() map[*railHost]bool {
 	familyOf := func(h *railHost) string { return nameFamily(h.name) }
 	usual, count, _ := stats.Commonest(stats.CountBy(k.hosts, familyOf))
 	otherPurposeHosts := map[*railHost]bool{}
 	for family, hosts := range stats.GroupBy(k.hosts, familyOf) {
-		onWrongLeaf := stats.CountBy(hosts, func(h *railHost) bool { return slices.ContainsFunc(h.ports, (*railPort).onWrongLeaf) })[true]
+		onWrongLeaf := stats.CountBy(hosts, func(h *railHost) bool {
+			return slices.ContainsFunc(h.ports, (*railPort).onWrongLeaf)
+		})[true]
 		for _, h := range hosts {
 			if family != usual && 2*count > len(k.hosts) && 2*onWrongLeaf >= len(hosts) {
 				otherPurposeHosts[h] = true

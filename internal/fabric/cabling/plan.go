@@ -15,8 +15,14 @@ func (w *wiring) comparePlan() {
 	if w.Plan == nil {
 		return
 	}
-	c := &planCheck{wiring: w, placed: make([]placedNode, len(w.Plan.Nodes)), inPlan: map[*wiredNode]bool{}, hostsPlanned: map[*wiredNode]bool{}}
-	if c.placeNodes(); len(c.inPlan) == 0 {
+	c := &planCheck{
+		wiring:       w,
+		placed:       make([]placedNode, len(w.Plan.Nodes)),
+		inPlan:       map[*wiredNode]bool{},
+		hostsPlanned: map[*wiredNode]bool{},
+	}
+	c.placeNodes()
+	if len(c.inPlan) == 0 {
 		c.reportForeignPlan()
 		return
 	}
@@ -38,7 +44,8 @@ func (w *wiring) comparePlan() {
 	c.reportMissing(slices.DeleteFunc(unmet, func(cable *PlannedCable) bool { return explained[cable] }))
 	w.note("The plan has %s, of which %d are up and in place.", text.Counted(len(w.Plan.Cables), "cable"), inPlace)
 	if c.matchedByCables > 0 {
-		w.note("No GUID or name matches %s of the plan. Each was taken to be the node that its cables lead to.", text.Counted(c.matchedByCables, "node"))
+		w.note("No GUID or name matches %s of the plan. Each was taken to be the node that its cables lead to.",
+			text.Counted(c.matchedByCables, "node"))
 	}
 	c.reportExtras()
 }
@@ -82,7 +89,8 @@ type planMatch struct {
 	weight       int
 }
 
-// matchMisplaced pairs the links that are not as planned with the planned cables that are not there, the likeliest pairs first.
+// matchMisplaced pairs the links that are not as planned with the planned cables that are not there, the likeliest
+// pairs first.
 func (c *planCheck) matchMisplaced(unmet []*PlannedCable) map[*graph.Link]planMatch {
 	var candidates []planMatch
 	for _, cable := range unmet {
@@ -94,11 +102,13 @@ func (c *planCheck) matchMisplaced(unmet []*PlannedCable) map[*graph.Link]planMa
 			}
 		}
 	}
-	matches, taken := map[*graph.Link]planMatch{}, map[*PlannedCable]bool{}
+	matches := map[*graph.Link]planMatch{}
+	taken := map[*PlannedCable]bool{}
 	for weight := hostMoved; weight >= 0; weight-- {
 		for _, match := range candidates {
 			if match.weight == weight && matches[match.link].link == nil && !taken[match.cable] {
-				matches[match.link], taken[match.cable] = match, true
+				matches[match.link] = match
+				taken[match.cable] = true
 			}
 		}
 	}
@@ -136,20 +146,26 @@ func (c *planCheck) reportWrongPorts(matches map[*graph.Link]planMatch) (explain
 		if !matched {
 			continue
 		}
-		if explained[match.cable], c.planned[l] = true, true; !l.Live() {
+		explained[match.cable] = true
+		c.planned[l] = true
+		if !l.Live() {
 			continue
 		}
-		message := fmt.Sprintf("%s is cabled to %s, but the plan says %s", c.endLabel(match.right), c.endLabel(match.wrong), c.plannedLabel(match.wanted))
-		action, cables := "Move the cable.", []string{l.Cable().String()}
+		message := fmt.Sprintf("%s is cabled to %s, but the plan says %s", c.endLabel(match.right),
+			c.endLabel(match.wrong), c.plannedLabel(match.wanted))
+		action := "Move the cable."
+		cables := []string{l.Cable().String()}
 		if c.placed[match.wanted.Node].found == nil {
-			message, action = message+", which is not in the fabric", "Check the cable, and the name in the plan."
+			message = message + ", which is not in the fabric"
+			action = "Check the cable, and the name in the plan."
 		}
 		if target, exact := c.portOf(match.wanted); exact && c.at[target] != nil && c.at[target].Live() {
 			other := c.at[target]
 			occupant := c.endLabel(other.Across(target))
 			if theirs, matched := matches[other]; matched && c.fits(theirs.wanted, match.wrong) {
 				message += "; swap it with the cable of " + occupant + ", which is there"
-				action, cables = "Swap the two cables.", append(cables, other.Cable().String())
+				action = "Swap the two cables."
+				cables = append(cables, other.Cable().String())
 			} else {
 				action = "First move the cable of " + occupant + ", which is in its place. Then move this one."
 			}
@@ -169,8 +185,12 @@ func (c *planCheck) reportForeignPlan() {
 		return
 	}
 	c.report(problem.LinkMiswired, problem.Finding{
-		Message: fmt.Sprintf("none of the plan's %s is in the fabric: the plan has names like %q, and the fabric has names like %q",
+		Message: fmt.Sprintf("none of the plan's %s is in the fabric: the plan has names like %q, "+
+			"and the fabric has names like %q",
 			text.Counted(len(c.placed), "node"), c.placed[0].label(), c.nodes[0].label),
-		Advice: "Check that `--fabric.plan` is the plan of this fabric. Its names must be those that `ib_exporter fabric links` lists.",
-	}, Problem{Problem: problem.Problem{Subject: "plan"}, Reason: CableMissing, Condition: string(CableMissing), byPlan: true})
+		Advice: "Check that `--fabric.plan` is the plan of this fabric. " +
+			"Its names must be those that `ib_exporter fabric links` lists.",
+	}, Problem{
+		Problem: problem.Problem{Subject: "plan"}, Reason: CableMissing, Condition: string(CableMissing), byPlan: true,
+	})
 }

@@ -13,12 +13,14 @@ import (
 // An absent or extra node with at least minFoldedCables cables is one problem, rather than one for each cable.
 const minFoldedCables = 3
 
-// reportMissing reports a cable only if the sweep shows that it is not there. A cable behind a silent switch is not missing.
+// reportMissing reports a cable only if the sweep shows that it is not there. A cable behind a silent switch is not
+// missing.
 func (c *planCheck) reportMissing(cables []*PlannedCable) {
 	sweptAll := c.sweep.Complete() && c.sweep.Failure == ""
 	absent := map[*placedNode][]string{}
 	for _, cable := range cables {
-		near, far := cable[0], cable[1]
+		near := cable[0]
+		far := cable[1]
 		if c.rank(far) > c.rank(near) {
 			near, far = far, near
 		}
@@ -42,9 +44,16 @@ func (c *planCheck) reportMissing(cables []*PlannedCable) {
 		if p := &c.placed[i]; absent[p] != nil {
 			slices.SortFunc(absent[p], text.Compare)
 			c.report(problem.LinkMiswired, problem.Finding{
-				Message: fmt.Sprintf("%s is in the plan but not in the fabric, so the cables to it are missing from %s", p.label(), text.List(absent[p], namesShown)),
-				Advice:  "Check that it is switched on and cabled, and that the plan spells its name as the fabric does. " + acceptOrReplan(p.label()),
-			}, Problem{Problem: problem.Problem{Subject: p.label()}, Reason: CableMissing, Condition: string(CableMissing), byPlan: true})
+				Message: fmt.Sprintf("%s is in the plan but not in the fabric, "+
+					"so the cables to it are missing from %s", p.label(), text.List(absent[p], namesShown)),
+				Advice: "Check that it is switched on and cabled, " +
+					"and that the plan spells its name as the fabric does. " + acceptOrReplan(p.label()),
+			}, Problem{
+				Problem:   problem.Problem{Subject: p.label()},
+				Reason:    CableMissing,
+				Condition: string(CableMissing),
+				byPlan:    true,
+			})
 		}
 	}
 }
@@ -85,19 +94,27 @@ func (c *planCheck) vacancy(end PlannedEnd) (state string, vacant bool) {
 
 func (c *planCheck) reportMissingCable(near, far PlannedEnd, state string) {
 	id, exact := c.portOf(near)
-	found := Problem{Problem: problem.Problem{Cable: id, Subject: c.plannedLabel(far)}, Reason: CableMissing, Condition: string(CableMissing), byPlan: true}
-	handle, advice := id.String(), "Plug the cable in at both ends, or replace it."
+	found := Problem{
+		Problem:   problem.Problem{Cable: id, Subject: c.plannedLabel(far)},
+		Reason:    CableMissing,
+		Condition: string(CableMissing),
+		byPlan:    true,
+	}
+	handle := id.String()
+	advice := "Plug the cable in at both ends, or replace it."
 	if !exact {
 		found.Subject = c.plannedLabel(near) + " to " + found.Subject
 		handle = found.Subject
 	}
 	var hosts []string
 	if farNode := &c.placed[far.Node]; !farNode.is(graph.RoleSwitch) {
-		hosts, advice = []string{farNode.label()}, "If "+farNode.label()+" is on, plug the cable in at both ends, or replace it."
+		hosts = []string{farNode.label()}
+		advice = "If " + farNode.label() + " is on, plug the cable in at both ends, or replace it."
 	}
 	c.report(problem.LinkMiswired, problem.Finding{
-		Message: text.Join(": ", fmt.Sprintf("the plan's cable from %s to %s is missing", c.plannedLabel(near), c.plannedLabel(far)), state),
-		Advice:  advice + " " + acceptOrReplan(handle), Peers: hosts,
+		Message: text.Join(": ",
+			fmt.Sprintf("the plan's cable from %s to %s is missing", c.plannedLabel(near), c.plannedLabel(far)), state),
+		Advice: advice + " " + acceptOrReplan(handle), Peers: hosts,
 	}, found)
 }
 
@@ -115,12 +132,14 @@ func (c *planCheck) covers(from, to *wiredNode) bool {
 }
 
 func (c *planCheck) reportExtras() {
-	extraSwitches, uncovered := map[*wiredNode]bool{}, 0
+	extraSwitches := map[*wiredNode]bool{}
+	uncovered := 0
 	for _, l := range c.links {
 		if c.planned[l] || !l.Live() {
 			continue
 		}
-		known, other := c.byGUID[l.Ends[0].GUID], c.byGUID[l.Ends[1].GUID]
+		known := c.byGUID[l.Ends[0].GUID]
+		other := c.byGUID[l.Ends[1].GUID]
 		if !c.inPlan[known] && l.Type() == graph.SwitchLink {
 			known, other = other, known
 		}
@@ -135,8 +154,10 @@ func (c *planCheck) reportExtras() {
 		default:
 			c.planned[l] = true
 			c.reportLink(l, CableExtra, problem.Finding{
-				Message: fmt.Sprintf("the cable from %s to %s is not in the plan", c.endLabel(l.Ends[0]), c.endLabel(l.Ends[1])),
-				Advice:  "Find out what it is for, and remove it if it is a mistake. " + acceptOrReplan(l.Cable().String()),
+				Message: fmt.Sprintf("the cable from %s to %s is not in the plan", c.endLabel(l.Ends[0]),
+					c.endLabel(l.Ends[1])),
+				Advice: "Find out what it is for, and remove it if it is a mistake. " +
+					acceptOrReplan(l.Cable().String()),
 			})
 		}
 	}
@@ -147,7 +168,13 @@ func (c *planCheck) reportExtras() {
 
 func (c *planCheck) reportExtraSwitch(n *wiredNode) {
 	c.report(problem.LinkMiswired, problem.Finding{
-		Message: fmt.Sprintf("the switch %s and its %s are not in the plan", n.label, text.Counted(len(n.links), "cable")),
-		Advice:  "Find out what it is for, and remove it if it is a mistake. " + acceptOrReplan(n.label),
-	}, Problem{Problem: problem.Problem{Cable: link.EndID{GUID: n.guid}, Subject: n.label}, Reason: CableExtra, Condition: string(CableExtra), byPlan: true})
+		Message: fmt.Sprintf("the switch %s and its %s are not in the plan", n.label,
+			text.Counted(len(n.links), "cable")),
+		Advice: "Find out what it is for, and remove it if it is a mistake. " + acceptOrReplan(n.label),
+	}, Problem{
+		Problem:   problem.Problem{Cable: link.EndID{GUID: n.guid}, Subject: n.label},
+		Reason:    CableExtra,
+		Condition: string(CableExtra),
+		byPlan:    true,
+	})
 }

@@ -31,7 +31,8 @@ type PlannedEnd struct{ Node, Port int }
 // placedNode is a node of the plan, with the nodes of the fabric that it was matched to.
 type placedNode struct {
 	PlannedNode
-	// found is empty for a node that is absent. If the plan names a host without a device, it has all of that host's adapters.
+	// found is empty for a node that is absent. If the plan names a host without a device, it has all of that host's
+	// adapters.
 	found   []*wiredNode
 	anyPort bool
 	// repeated is true if the name is a factory name or is not unique in the plan.
@@ -58,7 +59,8 @@ func (c *planCheck) placeNodes() {
 	for i, planned := range c.Plan.Nodes {
 		c.placed[i] = placedNode{
 			PlannedNode: planned, sharesShortName: shortNames[graph.ShortName(planned.Name)] > 1,
-			repeated: planned.GUID != 0 && (names[graph.NameKey(planned.Name)] > 1 || graph.IsFactoryName(planned.Name)),
+			repeated: planned.GUID != 0 &&
+				(names[graph.NameKey(planned.Name)] > 1 || graph.IsFactoryName(planned.Name)),
 		}
 		if n := c.byGUID[planned.GUID]; n != nil && n.answered() {
 			c.place(&c.placed[i], n)
@@ -129,7 +131,8 @@ func (c *planCheck) placeByCables() (progress bool) {
 			}
 			far := c.at[near].Across(near)
 			n := c.byGUID[far.GUID]
-			if cast[absent.Node]++; n == nil || c.inPlan[n] || n.named && n.role == graph.RoleHost {
+			cast[absent.Node]++
+			if n == nil || c.inPlan[n] || n.named && n.role == graph.RoleHost {
 				continue
 			}
 			if votes[absent.Node] == nil {
@@ -143,7 +146,8 @@ func (c *planCheck) placeByCables() (progress bool) {
 		// One cable may be a wrong one, so it is not enough to take a switch that has a name for another node.
 		if n := c.byGUID[guid]; 2*count > cast[i] && !c.inPlan[n] && (count > 1 || !n.named) {
 			c.place(&c.placed[i], n)
-			c.matchedByCables, progress = c.matchedByCables+1, true
+			c.matchedByCables = c.matchedByCables + 1
+			progress = true
 		}
 	}
 	return progress

@@ -47,12 +47,14 @@ func (w *wiring) compareRails() {
 	}
 	switch {
 	case len(serving) > 0:
-		w.note("Rails were compared on the %s one rail each.", text.CountedAs(len(serving), "leaf that serves", "leaves that serve"))
+		w.note("Rails were compared on the %s one rail each.",
+			text.CountedAs(len(serving), "leaf that serves", "leaves that serve"))
 	case w.Plan == nil:
 		w.note("No leaf serves one rail, so only a plan (`--fabric.plan`) can show crossed cables.")
 	}
 	if nameless > 0 && len(serving) > 0 {
-		w.note("The rail of %s is unknown, because the description is the factory's, is repeated or is not HOST DEVICE.", text.Counted(nameless, "adapter"))
+		w.note("The rail of %s is unknown, because the description is the factory's, "+
+			"is repeated or is not HOST DEVICE.", text.Counted(nameless, "adapter"))
 	}
 }
 
@@ -61,7 +63,9 @@ func (w *wiring) leavesOf(kind *hostKind) (leaves []*railLeaf) {
 	for _, h := range kind.hosts {
 		ports = append(ports, h.ports...)
 	}
-	for node, attached := range stats.GroupBy(ports, func(p *railPort) *wiredNode { return w.byGUID[p.link.Ends[0].GUID] }) {
+	for node, attached := range stats.GroupBy(ports, func(p *railPort) *wiredNode {
+		return w.byGUID[p.link.Ends[0].GUID]
+	}) {
 		leaf := &railLeaf{wiredNode: node, ports: attached}
 		for _, port := range attached {
 			port.leaf = leaf
@@ -71,12 +75,14 @@ func (w *wiring) leavesOf(kind *hostKind) (leaves []*railLeaf) {
 	return leaves
 }
 
-// chooseRail decides whether the leaf serves one rail. A plain majority is not enough, since a leaf that two rails share has
-// one as soon as a cable is out. A kind of host with under a third of the leaf's hosts gives the leaf no rail.
+// chooseRail decides whether the leaf serves one rail. A plain majority is not enough, since a leaf that two rails
+// share has one as soon as a cable is out. A kind of host with under a third of the leaf's hosts gives the leaf no
+// rail.
 func (l *railLeaf) chooseRail(allKinds int) {
 	rail, votes, second := stats.Commonest(stats.CountBy(l.ports, func(p *railPort) string { return p.rail }))
 	if votes >= minRailVotes && 2*votes > len(l.ports) && votes > 2*second && 3*len(l.ports) >= allKinds {
-		l.rail, l.votes = rail, votes
+		l.rail = rail
+		l.votes = votes
 	}
 }
 
@@ -92,11 +98,13 @@ func dropChanceMajorities(kind *hostKind, leaves []*railLeaf) {
 	for _, pod := range stats.GroupBy(leaves, pods.Root) {
 		cables, following := 0, 0
 		for _, leaf := range pod {
-			cables, following = cables+len(leaf.ports), following+leaf.votes
+			cables = cables + len(leaf.ports)
+			following = following + leaf.votes
 		}
 		for _, leaf := range pod {
 			if 4*following < 3*cables {
-				leaf.rail, leaf.votes = "", 0
+				leaf.rail = ""
+				leaf.votes = 0
 			}
 		}
 	}
@@ -115,7 +123,9 @@ func (w *wiring) reportWrongRails(kind *hostKind) {
 		}
 	}
 	for _, port := range miswired {
-		port.pairWith(port.host.ports, func(other *railPort) bool { return other.leaf.rail == port.rail || other.leaf.rail == "" })
+		port.pairWith(port.host.ports, func(other *railPort) bool {
+			return other.leaf.rail == port.rail || other.leaf.rail == ""
+		})
 	}
 	for _, port := range miswired {
 		expectedLeaf := port.expectedLeaf()
@@ -129,7 +139,8 @@ func (w *wiring) reportWrongRails(kind *hostKind) {
 // pairWith looks for a cable that belongs where this one is.
 func (p *railPort) pairWith(candidates []*railPort, fits func(*railPort) bool) {
 	i := slices.IndexFunc(candidates, func(other *railPort) bool {
-		return p.partner == nil && other.partner == nil && other.rail == p.leaf.rail && other.leaf != p.leaf && fits(other)
+		return p.partner == nil && other.partner == nil && other.rail == p.leaf.rail && other.leaf != p.leaf &&
+			fits(other)
 	})
 	if i >= 0 {
 		p.partner, candidates[i].partner = candidates[i], p
@@ -146,7 +157,8 @@ func (p *railPort) expectedLeaf() (expectedLeaf *railLeaf) {
 	for _, sameLeaf := range p.host.ports[sound].leaf.ports {
 		for _, port := range sameLeaf.host.ports {
 			if port.rail == p.rail && port.leaf.rail == p.rail {
-				if votes[port.leaf]++; votes[port.leaf] > votes[expectedLeaf] {
+				votes[port.leaf]++
+				if votes[port.leaf] > votes[expectedLeaf] {
 					expectedLeaf = port.leaf
 				}
 			}
@@ -160,19 +172,26 @@ func (p *railPort) adapterLabel() string { return p.adapter.portLabel(p.link.End
 func (p *railPort) leafLabel() string { return p.leaf.portLabel(p.link.Ends[0].Port) }
 
 func (p *railPort) wrongRailFinding(expectedLeaf *railLeaf) problem.Finding {
-	remedy, action, cables := "it belongs on a leaf that serves "+p.rail, "Move the cable.", []string{p.link.Cable().String()}
+	remedy := "it belongs on a leaf that serves " + p.rail
+	action := "Move the cable."
+	cables := []string{p.link.Cable().String()}
 	switch other := p.partner; {
 	case other != nil:
-		remedy, action = fmt.Sprintf("swap it with the cable of %s, in %s", other.adapterLabel(), other.leafLabel()), "Swap the two cables at the leaves."
-		if cables = append(cables, other.link.Cable().String()); other.host == p.host {
+		remedy = fmt.Sprintf("swap it with the cable of %s, in %s", other.adapterLabel(), other.leafLabel())
+		action = "Swap the two cables at the leaves."
+		cables = append(cables, other.link.Cable().String())
+		if other.host == p.host {
 			action = "Swap the two cables at " + p.host.name + "."
 		}
 	case expectedLeaf != nil:
 		remedy = "it belongs on " + expectedLeaf.label
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("%s is cabled to %s, but that leaf serves %s; %s", p.adapterLabel(), p.leafLabel(), p.leaf.rail, remedy),
-		Advice: fmt.Sprintf("%s Of the %d hosts like this one on the leaf, %d have %s there. If the cabling is deliberate, run %s.",
-			action, len(stats.CountBy(p.leaf.ports, func(p *railPort) *railHost { return p.host })), p.leaf.votes, p.leaf.rail, forgetCommand(cables...)),
+		Message: fmt.Sprintf("%s is cabled to %s, but that leaf serves %s; %s", p.adapterLabel(), p.leafLabel(),
+			p.leaf.rail, remedy),
+		Advice: fmt.Sprintf("%s Of the %d hosts like this one on the leaf, %d have %s there. "+
+			"If the cabling is deliberate, run %s.",
+			action, len(stats.CountBy(p.leaf.ports, func(p *railPort) *railHost { return p.host })), p.leaf.votes,
+			p.leaf.rail, forgetCommand(cables...)),
 	}
 }

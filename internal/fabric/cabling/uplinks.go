@@ -15,7 +15,8 @@ import (
 // treeLeaf is a switch with hosts below it and other switches above.
 type treeLeaf struct {
 	*wiredNode
-	// spines has the far end of each uplink. An uplink that is down but remembered counts, because it is reported as link_down.
+	// spines has the far end of each uplink. An uplink that is down but remembered counts, because it is reported as
+	// link_down.
 	spines []*wiredNode
 	ports  []int
 	// unsure is true when a port that may be an uplink gave no answer.
@@ -52,7 +53,8 @@ func (w *wiring) asLeaf(n *wiredNode) *treeLeaf {
 	if n.role != graph.RoleSwitch || n.hosts == 0 || !n.answered() {
 		return nil
 	}
-	leaf, upward := &treeLeaf{wiredNode: n}, 0
+	leaf := &treeLeaf{wiredNode: n}
+	upward := 0
 	for number := 1; number < len(n.seen[0].Ports); number++ {
 		id := link.EndID{GUID: n.guid, Port: number}
 		switch l := w.at[id]; {
@@ -65,7 +67,9 @@ func (w *wiring) asLeaf(n *wiredNode) *treeLeaf {
 			if spine.hosts > 2*n.hosts { // This is a spine with a server on it, and the neighbor is its leaf.
 				return nil
 			}
-			if leaf.spines, leaf.ports = append(leaf.spines, spine), append(leaf.ports, number); 2*spine.hosts < n.hosts {
+			leaf.spines = append(leaf.spines, spine)
+			leaf.ports = append(leaf.ports, number)
+			if 2*spine.hosts < n.hosts {
 				upward++
 			}
 		}
@@ -99,8 +103,12 @@ func (w *wiring) compareLeaves(like []*treeLeaf) {
 			Message: text.Join("; ", fmt.Sprintf("%s has %s, where %s %d", leaf.label, text.Counted(uplinks, "uplink"),
 				text.CountedAs(count, "leaf like it has", "leaves like it have"), usual), spines),
 			Advice: text.Join(" ", "Its hosts share less bandwidth to the other leaves.", ports,
-				"Plug in or replace the missing cables. If it is meant to have fewer, run "+forgetCommand(leaf.label)+"."),
-		}, Problem{Problem: problem.Problem{Cable: link.EndID{GUID: leaf.guid}, Subject: leaf.label}, Condition: strconv.Itoa(uplinks)})
+				"Plug in or replace the missing cables. If it is meant to have fewer, run "+forgetCommand(leaf.label)+
+					"."),
+		}, Problem{
+			Problem:   problem.Problem{Cable: link.EndID{GUID: leaf.guid}, Subject: leaf.label},
+			Condition: strconv.Itoa(uplinks),
+		})
 	}
 }
 
@@ -117,7 +125,8 @@ type uplinkTo struct {
 }
 
 func (l *treeLeaf) uplinks() []uplinkTo {
-	uplinks, counts := make([]uplinkTo, len(l.spines)), map[*wiredNode]int{}
+	uplinks := make([]uplinkTo, len(l.spines))
+	counts := map[*wiredNode]int{}
 	for i, spine := range l.spines {
 		counts[spine]++
 		uplinks[i] = uplinkTo{spine, counts[spine]}
@@ -126,14 +135,17 @@ func (l *treeLeaf) uplinks() []uplinkTo {
 }
 
 func patternOf(leaves []*treeLeaf) uplinkPattern {
-	return uplinkPattern{onMost(leaves, (*treeLeaf).uplinks), onMost(leaves, func(l *treeLeaf) []int { return l.ports })}
+	return uplinkPattern{
+		onMost(leaves, (*treeLeaf).uplinks), onMost(leaves, func(l *treeLeaf) []int { return l.ports }),
+	}
 }
 
 func onMost[T comparable](leaves []*treeLeaf, itemsOf func(*treeLeaf) []T) (common []T) {
 	counts := map[T]int{}
 	for _, leaf := range leaves {
 		for _, item := range itemsOf(leaf) {
-			if counts[item]++; counts[item] == len(leaves)/2+1 {
+			counts[item]++
+			if counts[item] == len(leaves)/2+1 {
 				common = append(common, item)
 			}
 		}
@@ -142,13 +154,17 @@ func onMost[T comparable](leaves []*treeLeaf, itemsOf func(*treeLeaf) []T) (comm
 }
 
 func (p uplinkPattern) reachedBy(leaf *treeLeaf) bool {
-	return !slices.ContainsFunc(p.spines, func(uplink uplinkTo) bool { return !slices.Contains(leaf.spines, uplink.spine) })
+	return !slices.ContainsFunc(p.spines, func(uplink uplinkTo) bool {
+		return !slices.Contains(leaf.spines, uplink.spine)
+	})
 }
 
 // lacking gives a clause on the spines that a leaf is short of, and a sentence on its empty ports. Either may be empty.
 func (p uplinkPattern) lacking(leaf *treeLeaf) (spines, ports string) {
 	has := leaf.uplinks()
-	lacks := slices.DeleteFunc(slices.Clone(p.spines), func(uplink uplinkTo) bool { return slices.Contains(has, uplink) })
+	lacks := slices.DeleteFunc(slices.Clone(p.spines), func(uplink uplinkTo) bool {
+		return slices.Contains(has, uplink)
+	})
 	slices.SortStableFunc(lacks, func(a, b uplinkTo) int { return text.Compare(a.spine.label, b.spine.label) })
 	var short, empty []string
 	for spine, uplinks := range stats.GroupBy(lacks, func(uplink uplinkTo) *wiredNode { return uplink.spine }) {

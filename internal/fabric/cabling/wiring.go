@@ -24,7 +24,8 @@ type wiring struct {
 	aggregationNodes map[link.EndID]graph.End
 	// byName and byLooseName hold a remembered node only if none that answered has its name.
 	byName, byLooseName map[string][]*wiredNode
-	// planned holds the links that were judged by the plan, and uplinksPlanned the switches whose uplinks the plan lists.
+	// planned holds the links that were judged by the plan, and uplinksPlanned the switches whose uplinks the plan
+	// lists.
 	planned        map[*graph.Link]bool
 	uplinksPlanned map[*wiredNode]bool
 }
@@ -47,9 +48,14 @@ type wiredNode struct {
 
 func newWiring(sweep *graph.Sweep, links []*graph.Link) *wiring {
 	w := &wiring{
-		sweep: sweep, at: make(map[link.EndID]*graph.Link, 2*len(links)), byGUID: map[link.GUID]*wiredNode{},
-		byName: map[string][]*wiredNode{}, byLooseName: map[string][]*wiredNode{},
-		planned: map[*graph.Link]bool{}, uplinksPlanned: map[*wiredNode]bool{}, aggregationNodes: map[link.EndID]graph.End{},
+		sweep:            sweep,
+		at:               make(map[link.EndID]*graph.Link, 2*len(links)),
+		byGUID:           map[link.GUID]*wiredNode{},
+		byName:           map[string][]*wiredNode{},
+		byLooseName:      map[string][]*wiredNode{},
+		planned:          map[*graph.Link]bool{},
+		uplinksPlanned:   map[*wiredNode]bool{},
+		aggregationNodes: map[link.EndID]graph.End{},
 	}
 	for _, l := range links {
 		if graph.IsAggregationNode(l.Ends[1].Name) || l.Ports[1] != nil && l.Ports[1].Node.IsAggregationNode() {
@@ -61,7 +67,8 @@ func newWiring(sweep *graph.Sweep, links []*graph.Link) *wiring {
 	for _, subnet := range sweep.Subnets {
 		for _, node := range subnet.Nodes {
 			if n := w.byGUID[node.GUID]; n != nil {
-				n.seen, n.subnet = append(n.seen, node), cmp.Or(n.subnet, subnet)
+				n.seen = append(n.seen, node)
+				n.subnet = cmp.Or(n.subnet, subnet)
 			}
 		}
 	}
@@ -80,7 +87,8 @@ func (w *wiring) addLink(l *graph.Link) {
 			n = &wiredNode{guid: end.GUID, name: end.Name, role: end.Role}
 			w.byGUID[end.GUID], w.nodes = n, append(w.nodes, n)
 		}
-		w.at[end.EndID], n.links = l, append(n.links, l)
+		w.at[end.EndID] = l
+		n.links = append(n.links, l)
 		if l.Ends[1-side].Role == graph.RoleHost {
 			n.hosts++
 		}
@@ -102,7 +110,8 @@ func (w *wiring) indexNames() {
 		}
 	}
 	for _, n := range w.nodes {
-		switch n.named = slices.Equal(w.byName[graph.NameKey(n.name)], []*wiredNode{n}); {
+		n.named = slices.Equal(w.byName[graph.NameKey(n.name)], []*wiredNode{n})
+		switch {
 		case !n.named:
 			n.label = n.guid.String()
 		case len(w.byLooseName[graph.LooseName(n.name)]) == 1:
@@ -136,16 +145,21 @@ func (n *wiredNode) portLabel(number int) string {
 func (w *wiring) endLabel(end graph.End) string { return w.byGUID[end.GUID].portLabel(end.Port) }
 
 func (w *wiring) report(kind problem.Kind, found problem.Finding, problem Problem) {
-	cable, subject := problem.Cable, problem.Subject
+	cable := problem.Cable
+	subject := problem.Subject
 	problem.Problem = found.Problem(kind)
-	problem.Cable, problem.Subject = cable, subject
+	problem.Cable = cable
+	problem.Subject = subject
 	w.Problems = append(w.Problems, problem)
 }
 
 // reportLink is for a cable that is there and should not be.
 func (w *wiring) reportLink(l *graph.Link, reason Miswiring, found problem.Finding) {
 	w.report(problem.LinkMiswired, found, Problem{
-		Problem: problem.Problem{Cable: l.Cable()}, Reason: reason, Condition: l.Ends[1].EndID.String(), byPlan: reason != WrongRail,
+		Problem:   problem.Problem{Cable: l.Cable()},
+		Reason:    reason,
+		Condition: l.Ends[1].EndID.String(),
+		byPlan:    reason != WrongRail,
 	})
 }
 

@@ -45,12 +45,14 @@ func (s *Subnet) UnmarshalJSON(data []byte) error {
 		}
 		for number := range node.Ports {
 			port := &node.Ports[number]
-			port.Node, port.Number = node, number
+			port.Node = node
+			port.Number = number
 			ports[port.ID()] = port
 		}
 	}
 	for _, cable := range saved.Cables {
-		near, far := ports[cable[0]], ports[cable[1]]
+		near := ports[cable[0]]
+		far := ports[cable[1]]
 		if near == nil || far == nil {
 			return errNoSuchPort
 		}
@@ -60,7 +62,8 @@ func (s *Subnet) UnmarshalJSON(data []byte) error {
 		return errNoSuchPort
 	}
 	for i, id := range saved.ManagerPorts {
-		if s.Managers[i].Port = ports[id]; ports[id] == nil {
+		s.Managers[i].Port = ports[id]
+		if ports[id] == nil {
 			return errNoSuchPort
 		}
 	}

@@ -53,12 +53,14 @@ func SplitDescription(name string) (host, device string, ok bool) {
 	return host, device, ok && device != "" && !strings.Contains(device, " ")
 }
 
-// AnswersTo reports whether a name that an operator typed means the node with this description, or the host of that node.
+// AnswersTo reports whether a name that an operator typed means the node with this description, or the host of that
+// node.
 func AnswersTo(description string, role NodeRole, typed string) bool {
 	if IsFactoryName(description) {
 		return false
 	}
-	name, wanted := LooseName(description), LooseName(typed)
+	name := LooseName(description)
+	wanted := LooseName(typed)
 	host, _, isAdapter := SplitDescription(name)
 	return name == wanted || role == RoleHost && isAdapter && host == wanted
 }

@@ -86,11 +86,14 @@ func (p *Port) Cable() (link.Cable, bool) {
 	if p.Far == nil {
 		return link.Cable{}, false
 	}
-	cable := link.Cable{Neighbor: link.Neighbor{Name: p.Far.Node.Name, GUID: p.Far.Node.GUID, Port: p.Far.Number}, Active: p.Rate}
+	cable := link.Cable{
+		Neighbor: link.Neighbor{Name: p.Far.Node.Name, GUID: p.Far.Node.GUID, Port: p.Far.Number}, Active: p.Rate,
+	}
 	if !p.Rate.Known() || p.Rate.Gbps != p.Far.Rate.Gbps {
 		return cable, false
 	}
-	cable.Local, cable.Remote = p.Abilities, p.Far.Abilities
+	cable.Local = p.Abilities
+	cable.Remote = p.Far.Abilities
 	cable.Planar = p.Plane || p.Far.Plane || p.Rate == link.NewRate(1, link.XDR)
 	return cable, true
 }

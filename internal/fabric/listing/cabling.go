@@ -31,7 +31,8 @@ func (l *Listing) addCabling(verdict cabling.Verdict, cables []listedCable) {
 
 func cablingProblem(found cabling.Problem) listedProblem {
 	p := problemOf(found.Problem, found.CableLabel())
-	if p.Reason = found.Reason; p.Subject != "" {
+	p.Reason = found.Reason
+	if p.Subject != "" {
 		p.node = found.Cable.GUID
 	}
 	return p

@@ -12,7 +12,11 @@ import (
 
 // Document implements render.Report. The problems follow the list, which would scroll them away.
 func (l *Listing) Document() *render.Document {
-	d := &render.Document{Level: l.Status, Headline: text.Counted(l.linkCount, "link") + ", " + text.Counted(len(l.Problems), "problem"), Long: true}
+	d := &render.Document{
+		Level:    l.Status,
+		Headline: text.Counted(l.linkCount, "link") + ", " + text.Counted(len(l.Problems), "problem"),
+		Long:     true,
+	}
 	problems := render.Section{Title: "Problems"}
 	for _, p := range l.Problems {
 		problems.Items = append(problems.Items, render.Item{
@@ -44,7 +48,8 @@ func (l *Listing) subnets() (notes []string) {
 			managers = append(managers, fmt.Sprintf("%s (%s)", m.End, m.State))
 		}
 		notes = append(notes, fmt.Sprintf("Subnet %s, from %s: %s, %s. Subnet managers: %s.", s.ID, s.PortID,
-			text.Counted(s.Switches, "switch"), text.Counted(s.Hosts, "host adapter"), cmp.Or(strings.Join(managers, ", "), "none found")))
+			text.Counted(s.Switches, "switch"), text.Counted(s.Hosts, "host adapter"),
+			cmp.Or(strings.Join(managers, ", "), "none found")))
 	}
 	return notes
 }

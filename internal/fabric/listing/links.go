@@ -90,14 +90,17 @@ func (c listedCable) errors() string {
 }
 
 func linkTable(cables []listedCable) *render.Table {
-	t := render.NewTable("CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS", "ERRORS").AlignRight("PORT")
+	t := render.NewTable("CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS",
+		"ERRORS").AlignRight("PORT")
 	for _, c := range cables {
 		ends := make([]string, 4)
 		for i, e := range c.Ends {
 			ends[2*i], ends[2*i+1] = cmp.Or(e.Name, e.GUID.String()), strconv.Itoa(e.Port)
 		}
 		row := slices.Concat([]string{c.Cable}, ends,
-			[]string{c.State, c.Rate.String(), c.ExpectedRate.String(), strings.Join(kinds(c.Problems), ", "), c.errors()})
+			[]string{
+				c.State, c.Rate.String(), c.ExpectedRate.String(), strings.Join(kinds(c.Problems), ", "), c.errors(),
+			})
 		t.AddAt(levelOf(c.Problems), row...)
 	}
 	return t

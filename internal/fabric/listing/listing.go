@@ -77,7 +77,13 @@ type listedProblem struct {
 
 // New lists a subject, or with onlyWrong just those of it that have a problem.
 func New(verdict *fabric.Verdict, subject Subject, onlyWrong bool) *Listing {
-	l := &Listing{Status: verdict.Level, Problems: []listedProblem{}, Doubts: verdict.Doubts, linkCount: len(verdict.Links), time: verdict.Time.Truncate(time.Second)}
+	l := &Listing{
+		Status:    verdict.Level,
+		Problems:  []listedProblem{},
+		Doubts:    verdict.Doubts,
+		linkCount: len(verdict.Links),
+		time:      verdict.Time.Truncate(time.Second),
+	}
 	for _, s := range verdict.Subnets {
 		l.Subnets = append(l.Subnets, subnetOf(s.Subnet))
 		l.Problems = append(l.Problems, problemsOf(s.Problems, "")...)
@@ -90,7 +96,9 @@ func New(verdict *fabric.Verdict, subject Subject, onlyWrong bool) *Listing {
 	slices.SortStableFunc(l.Problems, func(a, b listedProblem) int { return cmp.Compare(a.Severity, b.Severity) })
 	switch subject {
 	case Links:
-		l.Links = slices.DeleteFunc(cables, func(c listedCable) bool { return onlyWrong && len(c.Problems) == 0 && c.errors() == "" })
+		l.Links = slices.DeleteFunc(cables, func(c listedCable) bool {
+			return onlyWrong && len(c.Problems) == 0 && c.errors() == ""
+		})
 	case Hosts:
 		l.Hosts = nodesOf(verdict, cables, l.Problems, graph.RoleHost, onlyWrong)
 	case Switches:
@@ -124,7 +132,15 @@ func problemsOf(problems []problem.Problem, cable string) []listedProblem {
 }
 
 func problemOf(p problem.Problem, cable string) listedProblem {
-	return listedProblem{Kind: p.Kind, Severity: p.Severity, Cable: cable, Subject: p.Subject, Message: p.Message, Advice: p.Advice, Since: p.Since.Truncate(time.Second)}
+	return listedProblem{
+		Kind:     p.Kind,
+		Severity: p.Severity,
+		Cable:    cable,
+		Subject:  p.Subject,
+		Message:  p.Message,
+		Advice:   p.Advice,
+		Since:    p.Since.Truncate(time.Second),
+	}
 }
 
 // levelOf is empty for no problems.

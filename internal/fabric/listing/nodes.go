@@ -32,7 +32,9 @@ type node struct {
 	Problems  []listedProblem `json:"problems"`
 }
 
-func nodesOf(verdict *fabric.Verdict, cables []listedCable, problems []listedProblem, role graph.NodeRole, onlyWrong bool) []*node {
+func nodesOf(
+	verdict *fabric.Verdict, cables []listedCable, problems []listedProblem, role graph.NodeRole, onlyWrong bool,
+) []*node {
 	nodes := map[link.GUID]*node{}
 	for _, s := range verdict.Subnets {
 		for _, n := range s.Nodes {
@@ -65,7 +67,9 @@ func nodesOf(verdict *fabric.Verdict, cables []listedCable, problems []listedPro
 		return onlyWrong && len(n.Problems) == 0 || !onlyWrong && !n.Answered
 	})
 	listed := slices.AppendSeq([]*node{}, maps.Values(nodes))
-	slices.SortFunc(listed, func(a, b *node) int { return cmp.Or(text.Compare(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID)) })
+	slices.SortFunc(listed, func(a, b *node) int {
+		return cmp.Or(text.Compare(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID))
+	})
 	return listed
 }
 
@@ -81,14 +85,16 @@ func (n *node) attach(c listedCable, side int) {
 }
 
 func nodeTable(nodes []*node) *render.Table {
-	t := render.NewTable("GUID", "NAME", "DEVICE", "BOARD", "FIRMWARE", "LID", "PORTS", "UP", "PROBLEMS", "CABLED TO").AlignRight("LID", "PORTS", "UP")
+	t := render.NewTable("GUID", "NAME", "DEVICE", "BOARD", "FIRMWARE", "LID", "PORTS", "UP", "PROBLEMS",
+		"CABLED TO").AlignRight("LID", "PORTS", "UP")
 	for _, n := range nodes {
 		var neighbors []string
 		for _, neighbor := range n.Neighbors {
 			neighbors = append(neighbors, neighbor.String())
 		}
 		row := []string{
-			n.GUID.String(), n.Name, n.DeviceID, n.BoardID, n.Firmware, numberCell(int(n.LID)), numberCell(n.Ports), strconv.Itoa(n.LinksUp),
+			n.GUID.String(), n.Name, n.DeviceID, n.BoardID, n.Firmware, numberCell(int(n.LID)), numberCell(n.Ports),
+			strconv.Itoa(n.LinksUp),
 			strings.Join(kinds(n.Problems), ", "), strings.Join(neighbors, ", "),
 		}
 		t.AddAt(levelOf(n.Problems), row...)

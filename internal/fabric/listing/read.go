@@ -23,7 +23,8 @@ func ReadLinks(file io.Reader, visit func(from, to graph.End) error) error {
 	for decoder.More() {
 		key, err := decoder.Token()
 		if err == nil && key == "links" {
-			found, err = true, readList(decoder, visit)
+			found = true
+			err = readList(decoder, visit)
 		} else if err == nil {
 			err = decoder.Decode(new(json.RawMessage))
 		}

@@ -38,7 +38,9 @@ type portUse struct {
 }
 
 func newBuilder() *builder {
-	return &builder{plan: &cabling.Plan{}, nodes: map[cabling.PlannedNode]int{}, taken: map[cabling.PlannedEnd]portUse{}}
+	return &builder{
+		plan: &cabling.Plan{}, nodes: map[cabling.PlannedNode]int{}, taken: map[cabling.PlannedEnd]portUse{},
+	}
 }
 
 // add takes a cable from the line or the entry of this number. The same cable may come again, from either end.
@@ -75,7 +77,8 @@ func (b *builder) addCable(ends [2]end, unit string, where int) error {
 		if used, taken := b.taken[near]; taken && used.far == cable[1-i] {
 			return nil
 		} else if taken {
-			return fmt.Errorf("%s already has another cable, from %s %d", text.Printable(ends[i].String()), unit, used.where)
+			return fmt.Errorf("%s already has another cable, from %s %d", text.Printable(ends[i].String()), unit,
+				used.where)
 		}
 	}
 	if len(b.plan.Cables) == maxCables {
@@ -97,8 +100,10 @@ func (b *builder) node(node cabling.PlannedNode) int {
 	}
 	index, known := b.nodes[key]
 	if !known {
-		node.Name = strings.Clone(text.Printable(strings.Join(strings.Fields(node.Name), " "))) // It may be a piece of the whole file.
-		index, b.plan.Nodes = len(b.plan.Nodes), append(b.plan.Nodes, node)
+		// It may be a piece of the whole file.
+		node.Name = strings.Clone(text.Printable(strings.Join(strings.Fields(node.Name), " ")))
+		index = len(b.plan.Nodes)
+		b.plan.Nodes = append(b.plan.Nodes, node)
 		b.nodes[key] = index
 	}
 	return index

@@ -55,7 +55,9 @@ type sheet struct {
 
 func newSheet(content string, separator rune) *sheet {
 	reader := csv.NewReader(strings.NewReader(content))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.ReuseRecord = true
 	reader.TrimLeadingSpace = separator != '\t'
 	return &sheet{reader: reader}
 }
@@ -72,13 +74,15 @@ func findSheet(content string) (*sheet, error) {
 			if err != nil {
 				return nil, fmt.Errorf("line %d: %w", s.line, err)
 			}
-			if s.columns = c; found {
+			s.columns = c
+			if found {
 				return s, nil
 			}
 		}
 	}
 	for _, separator := range separators {
-		s, trial := newSheet(content, separator), newBuilder()
+		s := newSheet(content, separator)
+		trial := newBuilder()
 		s.columns = plainColumns()
 		if row, _ := s.next(); len(row) == 4 && row[1] != "" && row[3] != "" && s.addRow(row, trial) == nil {
 			s = newSheet(content, separator)
@@ -98,7 +102,9 @@ func (s *sheet) next() ([]string, error) {
 		}
 		s.line, _ = s.reader.FieldPos(0)
 		for i := range row {
-			row[i] = strings.TrimFunc(row[i], func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+			row[i] = strings.TrimFunc(row[i], func(r rune) bool {
+				return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
+			})
 		}
 		if !strings.HasPrefix(row[0], "# ") && slices.ContainsFunc(row, func(cell string) bool { return cell != "" }) {
 			return row, nil
@@ -106,7 +112,8 @@ func (s *sheet) next() ([]string, error) {
 	}
 }
 
-// addRow skips a heading, a header that comes again, a cable that is commented out, and a spare port, whose other end is empty.
+// addRow skips a heading, a header that comes again, a cable that is commented out, and a spare port, whose other end
+// is empty.
 func (s *sheet) addRow(row []string, b *builder) error {
 	var cells [2][fieldCount]string
 	for side := range cells {

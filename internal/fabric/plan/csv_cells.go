@@ -14,13 +14,16 @@ func readEnd(cells [fieldCount]string) (e end, err error) {
 	if err != nil {
 		return e, err
 	}
-	e.Name, e.port = cells[nameField], port
+	e.Name = cells[nameField]
+	e.port = port
 	if guid, err := link.ParseGUID(e.Name); err == nil && strings.HasPrefix(strings.ToLower(e.Name), "0x") {
-		e.GUID, e.Name = guid, ""
+		e.GUID = guid
+		e.Name = ""
 	}
 	if cells[guidField] != "" {
 		if e.GUID, err = link.ParseGUID(cells[guidField]); err != nil {
-			return e, fmt.Errorf("%.40q is not a GUID of 16 hex digits; a spreadsheet keeps one whole if it begins with 0x", cells[guidField])
+			return e, fmt.Errorf("%.40q is not a GUID of 16 hex digits; "+
+				"a spreadsheet keeps one whole if it begins with 0x", cells[guidField])
 		}
 	}
 	if cells[deviceField] != "" {
@@ -32,13 +35,15 @@ func readEnd(cells [fieldCount]string) (e end, err error) {
 	return e, nil
 }
 
-// readPort takes "17", "P17" and "port 17", and a host's "mlx5_0", "mlx5_0:1" and "mlx5_0/1". An empty cell gives port 0.
+// readPort takes "17", "P17" and "port 17", and a host's "mlx5_0", "mlx5_0:1" and "mlx5_0/1". An empty cell gives port
+// 0.
 func readPort(cell string) (device string, port int, err error) {
 	if cell == "" {
 		return "", 0, nil
 	}
 	number := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(cell), "port"), "p"))
-	if whole, fraction, found := strings.Cut(strings.ReplaceAll(number, ",", "."), "."); found && strings.Trim(fraction, "0") == "" {
+	if whole, fraction, found := strings.Cut(strings.ReplaceAll(number, ",", "."), "."); found &&
+		strings.Trim(fraction, "0") == "" {
 		number = whole // The cell was formatted with decimals.
 	}
 	if !isNumber(number) && isDeviceName(cell) {
@@ -46,10 +51,12 @@ func readPort(cell string) (device string, port int, err error) {
 		if cut < 0 {
 			return cell, 0, nil
 		}
-		device, number = cell[:cut], cell[cut+1:]
+		device = cell[:cut]
+		number = cell[cut+1:]
 	}
 	if port, err = strconv.Atoi(number); err != nil || port < 1 || port > 255 {
-		return "", 0, fmt.Errorf("%.40q is not a port; give the number that `ib_exporter fabric links` shows, from 1 to 255, or a host's device like mlx5_0", cell)
+		return "", 0, fmt.Errorf("%.40q is not a port; give the number that `ib_exporter fabric links` shows, "+
+			"from 1 to 255, or a host's device like mlx5_0", cell)
 	}
 	return device, port, nil
 }
@@ -62,6 +69,8 @@ func isNumber(cell string) bool {
 // isDeviceName tells a host's device, like mlx5_0, HCA-1 or ibp24s0, from a switch's label for a port, like IB1/17.
 func isDeviceName(cell string) bool {
 	name := strings.ToLower(cell)
-	known := slices.ContainsFunc([]string{"hca", "qib", "ibp", "ibs", "ibo"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	known := slices.ContainsFunc([]string{
+		"hca", "qib", "ibp", "ibs", "ibo",
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	return (known || strings.Contains(name, "_")) && !strings.Contains(name, " ") && !strings.HasPrefix(name, "port")
 }

@@ -28,9 +28,11 @@ func plainColumns() columns {
 
 const noSide = -1
 
-// readTitle understands titles like "From", "to_port", "SrcDevice" and "Switch port". Any other word makes a column one to skip.
+// readTitle understands titles like "From", "to_port", "SrcDevice" and "Switch port". Any other word makes a column one
+// to skip.
 func readTitle(title string) (side int, f field, ok bool) {
-	side, implied := noSide, noSide
+	side = noSide
+	implied := noSide
 	words := wordsOf(title)
 	for _, word := range words {
 		switch word {
@@ -56,7 +58,8 @@ func readTitle(title string) (side int, f field, ok bool) {
 	if side == noSide {
 		side = implied
 	}
-	return side, f, side != noSide || f != nameField || slices.Equal(words, []string{"name"}) || slices.Contains(words, "node")
+	return side, f, side != noSide || f != nameField || slices.Equal(words, []string{"name"}) ||
+		slices.Contains(words, "node")
 }
 
 // wordsOf splits at anything but letters and digits, before a digit, and before a capital that follows a small letter.
@@ -83,14 +86,17 @@ func readHeader(row []string) (c columns, ok bool, err error) {
 			continue
 		}
 		if side == noSide {
-			if side = last; c[side][f] != 0 && f <= deviceField {
+			side = last
+			if c[side][f] != 0 && f <= deviceField {
 				side = 1
 			}
 		}
 		if earlier := c[side][f]; earlier != 0 {
-			err = fmt.Errorf("the columns %.40q and %.40q mean the same; call the columns from, from_port, to and to_port", row[earlier-1], title)
+			err = fmt.Errorf("the columns %.40q and %.40q mean the same; call the columns from, from_port, "+
+				"to and to_port", row[earlier-1], title)
 		}
-		c[side][f], last = i+1, side
+		c[side][f] = i + 1
+		last = side
 	}
 	for side := range c {
 		if fields := &c[side]; fields[nameField] == 0 { // In "Source device", the device is the node.

@@ -60,13 +60,15 @@ func (f *File) Run(ctx context.Context) error {
 }
 
 func (f *File) watch(ctx context.Context) {
-	previous, lastRead := f.read, time.Now()
+	previous := f.read
+	lastRead := time.Now()
 	for tick := time.Tick(pollInterval); ctx.Err() == nil; <-tick {
 		current := f.version()
 		retry := f.latest.Load().Stale && time.Since(lastRead) >= retryInterval
 		if current == previous && (current != f.read || retry) {
 			f.refresh(current != f.read)
-			f.read, lastRead = current, time.Now()
+			f.read = current
+			lastRead = time.Now()
 		}
 		previous = current
 	}

@@ -13,7 +13,8 @@ import (
 func parseListing(input io.Reader, b *builder) error {
 	number := 0
 	return listing.ReadLinks(input, func(from, to graph.End) error {
-		if number++; from.Port == 0 || to.Port == 0 {
+		number++
+		if from.Port == 0 || to.Port == 0 {
 			return fmt.Errorf("link %d: an end has no port", number)
 		}
 		return b.add(endOf(from), endOf(to), "link", number)

@@ -52,7 +52,8 @@ func parse(file io.Reader) (*cabling.Plan, error) {
 	head, _ := input.Peek(headBytes) // An error comes again with the next read.
 	b := newBuilder()
 	var err error
-	switch head = bytes.TrimSpace(head); {
+	head = bytes.TrimSpace(head)
+	switch {
 	case len(head) == 0:
 		err = errors.New("the file is empty")
 	case bytes.IndexByte(head, 0) >= 0:

@@ -65,7 +65,8 @@ func between(text, opening, closing string) (inside, rest string, ok bool) {
 
 func parseTopology(input io.Reader, b *builder) error {
 	t := &topology{nodes: map[string]cabling.PlannedNode{}}
-	lines, number := bufio.NewScanner(input), 1
+	lines := bufio.NewScanner(input)
+	number := 1
 	for ; lines.Scan(); number++ {
 		if err := t.read(strings.TrimSpace(lines.Text()), number); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
@@ -77,9 +78,11 @@ func parseTopology(input io.Reader, b *builder) error {
 	for _, cable := range t.cables {
 		far, described := t.nodes[cable.far]
 		if !described {
-			return fmt.Errorf("line %d: the node %.40q has no record of its own; is the file cut short?", cable.number, cable.far)
+			return fmt.Errorf("line %d: the node %.40q has no record of its own; is the file cut short?",
+				cable.number, cable.far)
 		}
-		if err := b.add(end{t.nodes[cable.near], cable.nearPort}, end{far, cable.farPort}, "line", cable.number); err != nil {
+		if err := b.add(end{t.nodes[cable.near], cable.nearPort}, end{far, cable.farPort}, "line",
+			cable.number); err != nil {
 			return err
 		}
 	}
@@ -100,7 +103,8 @@ func (t *topology) read(line string, number int) error {
 	key, value, isSetting := strings.Cut(strings.ToLower(line), "=")
 	first, _, _ := strings.Cut(key, " ")
 	switch {
-	case line == "" || line[0] == '#' || slices.Contains([]string{"chassis", "non-chassis", "hostname:"}, first): // The last are from --grouping.
+	// The last are from --grouping.
+	case line == "" || line[0] == '#' || slices.Contains([]string{"chassis", "non-chassis", "hostname:"}, first):
 	case !isSetting:
 		return fmt.Errorf("%.40q is not a line that ibnetdiscover writes", line)
 	case slices.Contains([]string{"switchguid", "caguid", "hcaguid", "rtguid"}, key):
@@ -114,10 +118,13 @@ func (t *topology) readNode(id, rest string) {
 	if guid, err := link.ParseGUID(id[min(2, len(id)):]); err == nil && id[1] == '-' {
 		node = cabling.PlannedNode{GUID: guid}
 	}
-	if first, last := strings.IndexByte(rest, '"'), strings.LastIndexByte(rest, '"'); first < last { // A description may hold quotes.
+	// A description may hold quotes.
+	if first, last := strings.IndexByte(rest, '"'), strings.LastIndexByte(rest, '"'); first < last {
 		node.Name = cmp.Or(rest[first+1:last], node.Name)
 	}
-	t.nodes[id], t.current, t.guid = node, id, 0
+	t.nodes[id] = node
+	t.current = id
+	t.guid = 0
 }
 
 var errPortLine = errors.New(`a port's line must read like [1] "H-0002c90300000100"[1], below its node's`)

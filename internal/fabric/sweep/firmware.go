@@ -38,7 +38,8 @@ type firmwareAnswer struct {
 	answered bool
 }
 
-// firmwareGroup is the nodes of one model in one subnet. If some of them do not answer, the rest probably will not either.
+// firmwareGroup is the nodes of one model in one subnet. If some of them do not answer, the rest probably will not
+// either.
 type firmwareGroup struct {
 	from     host.PortID
 	role     graph.NodeRole
@@ -81,7 +82,8 @@ func (r *FirmwareReader) followNodes(subnets []*graph.Subnet) {
 			}
 		}
 	}
-	if r.nodes = present; r.refused == nil {
+	r.nodes = present
+	if r.refused == nil {
 		r.refused = map[firmwareGroup]time.Time{}
 	}
 }
@@ -92,7 +94,9 @@ func (r *FirmwareReader) hasAnswered(node *graph.Node) bool {
 
 // dueNodes lists the nodes to ask now, and orders their groups: switches, adapters, subnet managers.
 // Of a group that has refused within the hour, only the nodes that answered their last query are due.
-func (r *FirmwareReader) dueNodes(subnet *graph.Subnet, now time.Time) (groups []firmwareGroup, due map[firmwareGroup][]*graph.Node) {
+func (r *FirmwareReader) dueNodes(
+	subnet *graph.Subnet, now time.Time,
+) (groups []firmwareGroup, due map[firmwareGroup][]*graph.Node) {
 	due = map[firmwareGroup][]*graph.Node{}
 	if reachableLID(subnet.Nodes[0]) == 0 {
 		return nil, due
@@ -102,7 +106,10 @@ func (r *FirmwareReader) dueNodes(subnet *graph.Subnet, now time.Time) (groups [
 		if answer == nil || reachableLID(node) == 0 || now.Sub(answer.asked) < firmwareInterval {
 			continue
 		}
-		group := firmwareGroup{subnet.From, node.Role, node.DeviceID, slices.ContainsFunc(subnet.Managers, func(m graph.SubnetManager) bool { return m.Port.Node == node })}
+		group := firmwareGroup{
+			subnet.From, node.Role, node.DeviceID,
+			slices.ContainsFunc(subnet.Managers, func(m graph.SubnetManager) bool { return m.Port.Node == node }),
+		}
 		if _, refused := r.refused[group]; refused && !answer.answered {
 			continue
 		}
@@ -112,7 +119,8 @@ func (r *FirmwareReader) dueNodes(subnet *graph.Subnet, now time.Time) (groups [
 		due[group] = append(due[group], node)
 	}
 	slices.SortStableFunc(groups, func(a, b firmwareGroup) int {
-		return cmp.Or(falseFirst(a.managers, b.managers), falseFirst(a.role != graph.RoleSwitch, b.role != graph.RoleSwitch))
+		return cmp.Or(falseFirst(a.managers, b.managers),
+			falseFirst(a.role != graph.RoleSwitch, b.role != graph.RoleSwitch))
 	})
 	return groups, due
 }
@@ -129,15 +137,20 @@ func falseFirst(a, b bool) int {
 }
 
 // askGroup stops at a batch that gives no answer. Nodes that failed before go last, so that they do not stop it early.
-func (r *FirmwareReader) askGroup(ctx context.Context, access Access, group firmwareGroup, due []*graph.Node, deadline time.Time) {
+func (r *FirmwareReader) askGroup(
+	ctx context.Context, access Access, group firmwareGroup, due []*graph.Node, deadline time.Time,
+) {
 	failed := func(answer *firmwareAnswer) bool { return !answer.answered && !answer.asked.IsZero() }
 	slices.SortStableFunc(due, func(a, b *graph.Node) int {
-		first, second := r.nodes[a.GUID], r.nodes[b.GUID]
+		first := r.nodes[a.GUID]
+		second := r.nodes[b.GUID]
 		return cmp.Or(falseFirst(failed(first), failed(second)), first.asked.Compare(second.asked))
 	})
-	for size := firstFirmwareBatch; len(due) > 0 && time.Now().Before(deadline); size = min(2*size, largestFirmwareBatch) {
+	for size := firstFirmwareBatch; len(due) > 0 &&
+		time.Now().Before(deadline); size = min(2*size, largestFirmwareBatch) {
 		batch := due[:min(size, len(due))]
-		if due = due[len(batch):]; r.askBatch(ctx, access, group.from, batch) != nil {
+		due = due[len(batch):]
+		if r.askBatch(ctx, access, group.from, batch) != nil {
 			return // The sweep itself reports a local port that fails.
 		}
 		if len(batch) >= firstFirmwareBatch && !slices.ContainsFunc(batch, r.hasAnswered) {
@@ -153,7 +166,9 @@ func (r *FirmwareReader) askBatch(ctx context.Context, access Access, from host.
 		for _, node := range nodes {
 			queue.tryTwice(mad.GeneralInfo(reachableLID(node)), func(payload *mad.Payload, err error) {
 				answer := r.nodes[node.GUID]
-				if answer.asked, answer.answered = time.Now(), err == nil; answer.answered {
+				answer.asked = time.Now()
+				answer.answered = err == nil
+				if answer.answered {
 					answer.BoardID, answer.Version = payload.Firmware()
 				}
 			})

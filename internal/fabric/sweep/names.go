@@ -29,7 +29,8 @@ type nameLine struct {
 
 // Of is a node's name, or empty.
 func (n Names) Of(guid link.GUID) string {
-	i, found := slices.BinarySearchFunc(n.lines, guid, func(line nameLine, guid link.GUID) int { return cmp.Compare(line.guid, guid) })
+	i, found := slices.BinarySearchFunc(n.lines,
+		guid, func(line nameLine, guid link.GUID) int { return cmp.Compare(line.guid, guid) })
 	if !found {
 		return ""
 	}
@@ -69,7 +70,8 @@ func parseNames(content string) (Names, error) {
 	number, end := 0, 0
 	for line := range strings.Lines(content) {
 		start := end
-		number, end = number+1, end+len(line)
+		number = number + 1
+		end = end + len(line)
 		line = strings.TrimSpace(line)
 		if strings.ContainsRune(line, '\r') {
 			return Names{}, fmt.Errorf("line %d: lines must end in LF or CRLF", number)
@@ -92,7 +94,9 @@ func parseNames(content string) (Names, error) {
 }
 
 func firstOfEach(lines []nameLine) []nameLine {
-	slices.SortFunc(lines, func(a, b nameLine) int { return cmp.Or(cmp.Compare(a.guid, b.guid), cmp.Compare(a.start, b.start)) })
+	slices.SortFunc(lines, func(a, b nameLine) int {
+		return cmp.Or(cmp.Compare(a.guid, b.guid), cmp.Compare(a.start, b.start))
+	})
 	return slices.CompactFunc(lines, func(a, b nameLine) bool { return a.guid == b.guid })
 }
 
@@ -101,7 +105,8 @@ func parseNameLine(line string) (link.GUID, string, error) {
 	if end < 0 {
 		end = len(line)
 	}
-	field, name := line[:end], strings.TrimSpace(line[end:])
+	field := line[:end]
+	name := strings.TrimSpace(line[end:])
 	// Without its 0x, infiniband-diags would read a GUID as octal or decimal.
 	digits, hex := strings.CutPrefix(strings.ToLower(field), "0x")
 	guid, err := strconv.ParseUint(digits, 16, 64)

@@ -54,7 +54,9 @@ type watch struct {
 
 // NewNeighbors asks nothing until Run or Once is called.
 func NewNeighbors(access Access, local Host, logger log.Logger) *Neighbors {
-	return &Neighbors{access: access, local: local, logger: logger, wake: make(chan struct{}, 1), watches: map[host.PortID]*watch{}}
+	return &Neighbors{
+		access: access, local: local, logger: logger, wake: make(chan struct{}, 1), watches: map[host.PortID]*watch{},
+	}
 }
 
 // AddTo gives what is known of each link as it has trained now.
@@ -169,20 +171,26 @@ func (n *Neighbors) ask(ctx context.Context, id host.PortID, w *watch) {
 	before := w.missing
 	w.settle(remembered, GapOf(err))
 	if w.missing != before && w.missing != cable.NoGap && w.missing != cable.GapLinkDown && ctx.Err() == nil {
-		_ = level.Warn(n.logger).Log("msg", "Judging this link without its neighbor", "device", id.Device, "port", id.Number, "err", err)
+		_ = level.Warn(n.logger).Log("msg", "Judging this link without its neighbor", "device", id.Device, "port",
+			id.Number, "err", err)
 	}
 }
 
 func (w *watch) settle(remembered link.Cable, gap cable.Gap) {
 	w.asking = false
 	if gap == cable.NoGap {
-		w.cable, w.missing, w.backOff, w.due = remembered, cable.NoGap, 0, time.Now().Add(refreshInterval)
+		w.cable = remembered
+		w.missing = cable.NoGap
+		w.backOff = 0
+		w.due = time.Now().Add(refreshInterval)
 		return
 	}
 	w.backOff = min(max(2*w.backOff, firstBackOff), lastBackOff)
 	w.due = time.Now().Add(w.backOff)
-	// A failed query keeps the earlier answer from the same training, unless the failure shows that the link has retrained.
+	// A failed query keeps the earlier answer from the same training, unless the failure shows that the link has
+	// retrained.
 	if w.missing != cable.NoGap || gap == cable.GapLinkDown || gap == cable.GapRateMismatch {
-		w.cable, w.missing = remembered, gap
+		w.cable = remembered
+		w.missing = gap
 	}
 }

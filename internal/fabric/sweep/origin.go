@@ -78,7 +78,8 @@ func fitPorts(h *host.Host, choice host.PortID) (fit []origin, err error) {
 
 func chooses(choice host.PortID, port *host.Port) bool {
 	return port.Layer == link.InfiniBand &&
-		(choice.Device == "" || choice.Device == port.ID.Device) && (choice.Number == 0 || choice.Number == port.ID.Number)
+		(choice.Device == "" || choice.Device == port.ID.Device) &&
+		(choice.Number == 0 || choice.Number == port.ID.Number)
 }
 
 func unfit(device *host.Device, port *host.Port) error {

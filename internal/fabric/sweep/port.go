@@ -15,7 +15,8 @@ func (w *walk) readSwitch(n *walkedNode, arrival int) {
 	w.need(at, mad.AttrPortInfo, 0, func(payload *mad.Payload) {
 		info := payload.PortInfo()
 		n.capabilities = info.Capabilities
-		n.Ports[0].Read, n.Ports[0].LID = true, info.LID
+		n.Ports[0].Read = true
+		n.Ports[0].LID = info.LID
 		w.readManager(&n.Ports[0], at, info)
 		for number := 1; number < len(n.Ports); number++ {
 			if w.extent != neighborOnly || number == arrival {
@@ -34,7 +35,8 @@ func (w *walk) readPort(n *walkedNode, at target, number int) {
 		info := payload.PortInfo()
 		capabilities := n.capabilities
 		if n.Role != graph.RoleSwitch {
-			capabilities, port.LID = info.Capabilities, info.LID
+			capabilities = info.Capabilities
+			port.LID = info.LID
 			w.readManager(port, at, info)
 		}
 		record(port, info, capabilities)
@@ -59,8 +61,11 @@ func (w *walk) readPort(n *walkedNode, at target, number int) {
 }
 
 func record(port *graph.Port, info mad.PortInfo, capabilities mad.Capabilities) {
-	port.Read, port.State, port.PhysicalState = true, info.State, info.PhysicalState
-	port.Rate, port.MTU = info.Active(capabilities), info.MTU
+	port.Read = true
+	port.State = info.State
+	port.PhysicalState = info.PhysicalState
+	port.Rate = info.Active(capabilities)
+	port.MTU = info.MTU
 	port.Abilities = link.Abilities{Supported: info.Supported(capabilities), Enabled: info.Enabled(capabilities)}
 }
 
@@ -73,7 +78,8 @@ func (w *walk) readManager(port *graph.Port, at target, info mad.PortInfo) {
 		manager := graph.SubnetManager{Port: port, State: graph.ManagerSilent}
 		if payload != nil {
 			info := payload.SMInfo()
-			manager.State, manager.Priority = managerState(info.State), info.Priority
+			manager.State = managerState(info.State)
+			manager.Priority = info.Priority
 		}
 		w.subnet.Managers = append(w.subnet.Managers, manager)
 	})

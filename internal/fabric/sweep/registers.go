@@ -42,7 +42,9 @@ func failureOf(err error, offered func() bool) error {
 
 // offersRegisters asks whether the registers of the node at a LID can be read. If they can, it calls answer with nil.
 func (a asker) offersRegisters(lid uint16, answer func(error)) {
-	a.tryTwice(mad.GeneralInfo(lid), func(payload *mad.Payload, err error) { answer(failureOf(err, payload.OffersRegisters)) })
+	a.tryTwice(mad.GeneralInfo(lid), func(payload *mad.Payload, err error) {
+		answer(failureOf(err, payload.OffersRegisters))
+	})
 }
 
 // round sends a port's requests one at a time, and never repeats one: the next round will.
@@ -67,7 +69,8 @@ func (a Access) AskRegisters(ctx context.Context, id host.PortID, lid uint16, ro
 	var queue asker
 	err := a.run(ctx, &queue, id, func() {
 		queue.offersRegisters(lid, func(err error) {
-			if failure = err; err == nil {
+			failure = err
+			if err == nil {
 				queue.round(lid, round, func() {})
 			}
 		})
@@ -83,13 +86,17 @@ func (a Access) AskTransmitWait(ctx context.Context, id host.PortID, lid uint16)
 	var queue asker
 	err := a.run(ctx, &queue, id, func() {
 		queue.tryTwice(mad.Performance(lid, mad.AttrClassPortInfo, 0), func(payload *mad.Payload, err error) {
-			if failure = failureOf(err, func() bool { return payload.CounterSupport().WideTransmitWait() }); failure != nil {
+			failure = failureOf(err, func() bool { return payload.CounterSupport().WideTransmitWait() })
+			if failure != nil {
 				return
 			}
 			support := payload.CounterSupport()
-			queue.tryTwice(mad.Performance(lid, mad.AttrExtendedCounters, id.Number), func(payload *mad.Payload, err error) {
-				if failure = failureOf(err, func() bool { return true }); failure == nil {
-					ticks = host.Find(support.AppendCounters(nil, mad.AttrExtendedCounters, payload), "port_xmit_wait").Value
+			queue.tryTwice(mad.Performance(lid, mad.AttrExtendedCounters,
+				id.Number), func(payload *mad.Payload, err error) {
+				failure = failureOf(err, func() bool { return true })
+				if failure == nil {
+					ticks = host.Find(support.AppendCounters(nil, mad.AttrExtendedCounters, payload),
+						"port_xmit_wait").Value
 				}
 			})
 		})

@@ -54,8 +54,10 @@ func (s *Sweeper) AddTo(e *monitor.Evidence) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	sweep := s.last
-	sweep.Interval, sweep.Declared = s.Interval, s.Declared
-	e.Fabric.Sweep, s.last.New = &sweep, false
+	sweep.Interval = s.Interval
+	sweep.Declared = s.Declared
+	e.Fabric.Sweep = &sweep
+	s.last.New = false
 }
 
 // Once sweeps now. A sweep that fails from every port leaves the last result in force.
@@ -88,7 +90,8 @@ func (s *Sweeper) sweep(ctx context.Context) (failure string) {
 	if len(subnets) > 0 {
 		s.last = graph.Sweep{Subnets: subnets, Time: time.Now(), Duration: time.Since(start), New: true}
 	}
-	s.last.Failure, s.last.Superseded = failure, len(subnets) == 0
+	s.last.Failure = failure
+	s.last.Superseded = len(subnets) == 0
 	return failure
 }
 

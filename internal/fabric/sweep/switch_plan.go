@@ -28,7 +28,8 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 	var due []candidate
 	for _, subnet := range subnets {
 		for _, node := range subnet.Nodes {
-			if lid := node.Ports[0].LID; node.Role == graph.RoleSwitch && mad.HasRegisters(node.VendorID) && lid > 0 && lid <= maxNodes {
+			if lid := node.Ports[0].LID; node.Role == graph.RoleSwitch && mad.HasRegisters(node.VendorID) &&
+				lid > 0 && lid <= maxNodes {
 				due = append(due, s.follow(node, now)...)
 			}
 		}
@@ -43,13 +44,16 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 		}
 		return 1
 	})
-	visits, left := map[*graph.Node]*visit{}, s.Budget
+	visits := map[*graph.Node]*visit{}
+	left := s.Budget
 	for _, port := range due {
-		state, cost := s.switches[port.node.GUID], phy.QueriesPerPort
+		state := s.switches[port.node.GUID]
+		cost := phy.QueriesPerPort
 		if visits[port.node] == nil && state.chipPorts == nil {
 			cost += 2 + chipPortLimit(port.node)
 		}
-		if left -= cost; left < 0 {
+		left -= cost
+		if left < 0 {
 			break
 		}
 		if visits[port.node] == nil {
@@ -72,7 +76,8 @@ func (s *SwitchPHY) follow(node *graph.Node, now time.Time) (due []candidate) {
 	}
 	state.seen = now
 	for number := 1; number < len(node.Ports); number++ {
-		seen, port := &node.Ports[number], &state.ports[number]
+		seen := &node.Ports[number]
+		port := &state.ports[number]
 		if !seen.Read {
 			continue
 		}
@@ -81,7 +86,11 @@ func (s *SwitchPHY) follow(node *graph.Node, now time.Time) (due []candidate) {
 			current.losses = losses.Value
 		}
 		if current != port.linkCondition {
-			*port = switchPort{linkCondition: current, reading: port.reading.Remembered(), changed: !port.asked.IsZero() || port.changed}
+			*port = switchPort{
+				linkCondition: current,
+				reading:       port.reading.Remembered(),
+				changed:       !port.asked.IsZero() || port.changed,
+			}
 		}
 		if now.Sub(port.asked) >= max(s.Interval, port.rest) && !now.Before(state.restEnds) {
 			due = append(due, candidate{port, node, number})

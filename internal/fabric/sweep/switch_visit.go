@@ -28,7 +28,8 @@ func (v *visit) begin(queue asker) {
 		return
 	}
 	queue.offersRegisters(v.lid(), func(err error) {
-		if v.gap = GapOf(err); err != nil {
+		v.gap = GapOf(err)
+		if err != nil {
 			v.fail()
 			return
 		}
@@ -73,15 +74,19 @@ func (v *visit) readPorts(queue asker) {
 		}
 		number := v.due[0]
 		v.due = v.due[1:]
-		port, address := &v.ports[number], phy.Port{Number: v.chipPorts[number]}
+		port := &v.ports[number]
+		address := phy.Port{Number: v.chipPorts[number]}
 		if address.Number == 0 {
 			address = phy.Port{Number: uint8(number), InfiniBand: true}
 		}
 		round := port.asker.Begin(address, port.linkCondition.up)
 		queue.round(v.lid(), round, func() {
-			port.asked, port.changed = time.Now(), false
+			port.asked = time.Now()
+			port.changed = false
 			if reading := round.Reading(port.asked); reading != nil {
-				port.reading, refused, v.gap = reading.After(port.reading), 0, cable.NoGap
+				port.reading = reading.After(port.reading)
+				refused = 0
+				v.gap = cable.NoGap
 				port.rest, v.backOff = 0, 0
 			} else {
 				port.reading, port.rest, refused = port.reading.Remembered(), v.longer(port.rest), refused+1
@@ -90,7 +95,10 @@ func (v *visit) readPorts(queue asker) {
 			case round.Abandoned():
 				v.gap = cable.GapSilent
 				v.fail()
-			case refused >= maxRefusedPorts && !slices.ContainsFunc(v.ports, func(p switchPort) bool { return p.reading != nil && !p.reading.Time.IsZero() }):
+			case refused >= maxRefusedPorts &&
+				!slices.ContainsFunc(v.ports, func(p switchPort) bool {
+					return p.reading != nil && !p.reading.Time.IsZero()
+				}):
 				v.gap = cable.GapUnsupported
 				v.fail()
 			default:
@@ -105,7 +113,8 @@ func (v *visit) readPorts(queue asker) {
 // query that a key refuses sends a trap to the subnet manager.
 func (v *visit) fail() {
 	v.backOff = v.longer(v.backOff)
-	v.restEnds, v.chipPorts = time.Now().Add(v.backOff), nil
+	v.restEnds = time.Now().Add(v.backOff)
+	v.chipPorts = nil
 	for i := range v.ports {
 		port := &v.ports[i]
 		port.reading = port.reading.Remembered()

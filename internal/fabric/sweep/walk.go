@@ -86,7 +86,12 @@ type walk struct {
 // discover walks the subnet behind one cable, and returns an error if that cable is down. Each plane of a
 // multi-plane cable leads to switches of its own, and together they are one subnet.
 func (a Access) discover(ctx context.Context, from sendPorts, extent extent) (*walk, error) {
-	w := &walk{extent: extent, names: a.Names(), nodes: map[link.GUID]*walkedNode{}, subnet: graph.Subnet{From: from.port, Complete: true}}
+	w := &walk{
+		extent: extent,
+		names:  a.Names(),
+		nodes:  map[link.GUID]*walkedNode{},
+		subnet: graph.Subnet{From: from.port, Complete: true},
+	}
 	w.planar = len(from.planes) > 0
 	var failures []error
 	active := false

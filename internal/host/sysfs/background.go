@@ -13,7 +13,8 @@ type backgroundValue[T any] struct {
 	busy    atomic.Bool
 }
 
-// get gives the latest value, or the zero value once a reading is stuck. read must use only the source that it is given.
+// get gives the latest value, or the zero value once a reading is stuck. read must use only the source that it is
+// given.
 func (a *backgroundValue[T]) get(files *source, now time.Time, read func(*source) T) (value T) {
 	switch age := now.Sub(a.started); {
 	case a.started.IsZero():

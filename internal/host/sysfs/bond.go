@@ -29,11 +29,17 @@ func (r *netdevReader) readBond(netdev *host.Netdev) {
 		}
 		idle := r.once(dir+"/bonding_slave/state") == "backup"
 		if mode == "802.3ad" {
-			own, state := r.number(dir+"/bonding_slave/ad_aggregator_id"), r.number(dir+"/bonding_slave/ad_actor_oper_port_state")
-			idle = idle || own.OK && aggregator.OK && own != aggregator || state.OK && state.Value&lacpInUse != lacpInUse
+			own := r.number(dir + "/bonding_slave/ad_aggregator_id")
+			state := r.number(dir + "/bonding_slave/ad_actor_oper_port_state")
+			idle = idle || own.OK && aggregator.OK && own != aggregator ||
+				state.OK && state.Value&lacpInUse != lacpInUse
 		}
 		netdev.Members = append(netdev.Members, host.BondMember{
-			Name: text.Printable(name), Up: up.Value, Idle: idle, Gbps: gigabits(r.number(dir + "/speed")), PCIAddress: r.functionOf(name),
+			Name:       text.Printable(name),
+			Up:         up.Value,
+			Idle:       idle,
+			Gbps:       gigabits(r.number(dir + "/speed")),
+			PCIAddress: r.functionOf(name),
 		})
 	}
 	r.keepOwnShare(netdev)
@@ -44,7 +50,8 @@ func (r *netdevReader) readBond(netdev *host.Netdev) {
 func (r *netdevReader) keepOwnShare(netdev *host.Netdev) {
 	own := path.Base(r.resolve(r.devicePath + "/device"))
 	apart := func(m host.BondMember) bool {
-		return m.PCIAddress != "" && m.PCIAddress != own && (host.CardOf(m.PCIAddress) != host.CardOf(own) || r.exists(busPath+"/"+m.PCIAddress+"/infiniband"))
+		return m.PCIAddress != "" && m.PCIAddress != own &&
+			(host.CardOf(m.PCIAddress) != host.CardOf(own) || r.exists(busPath+"/"+m.PCIAddress+"/infiniband"))
 	}
 	at := slices.IndexFunc(netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == own })
 	if at >= 0 && slices.ContainsFunc(netdev.Members, apart) {

@@ -63,14 +63,19 @@ func (r *busReader) survey(devices []host.Device) (unattached []host.Function, g
 
 func (r *busReader) describe(address string, function busFunction, hasDevices bool) host.Function {
 	described := host.Function{
-		Address: text.Printable(address), Driver: r.linkName(function.dir, "driver"), InfiniBand: function.infiniBand, Model: function.model,
-		HasInterface: r.exists(function.dir + "/net"), PCIPlace: function.place,
+		Address:      text.Printable(address),
+		Driver:       r.linkName(function.dir, "driver"),
+		InfiniBand:   function.infiniBand,
+		Model:        function.model,
+		HasInterface: r.exists(function.dir + "/net"),
+		PCIPlace:     function.place,
 	}
 	if !hasDevices {
 		return described
 	}
 	if verbs := r.list(function.dir + "/infiniband_verbs"); len(verbs) > 0 {
-		described.InOtherNamespace, described.DeviceName = true, r.once(function.dir+"/infiniband_verbs/"+verbs[0]+"/ibdev")
+		described.InOtherNamespace, described.DeviceName = true, r.once(function.dir+"/infiniband_verbs/"+verbs[0]+
+			"/ibdev")
 	}
 	return described
 }
@@ -82,7 +87,8 @@ func isInfiniBand(class string) bool {
 
 // model is empty unless both ids can be read.
 func (s *source) model(function string) string {
-	vendor, device := s.once(function+"/vendor"), s.once(function+"/device")
+	vendor := s.once(function + "/vendor")
+	device := s.once(function + "/device")
 	if vendor == "" || device == "" {
 		return ""
 	}

@@ -99,9 +99,12 @@ func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) [
 			c.invalid = c.invalid || errors.Is(err, syscall.EINVAL)
 			continue
 		}
-		file.failures, c.answered = 0, true
+		file.failures = 0
+		c.answered = true
 		if value := parseDecimal(data); value.OK {
-			counters = append(counters, host.Counter{Name: file.name, Value: value.Value, Saturated: value.Value == file.limit})
+			counters = append(counters, host.Counter{
+				Name: file.name, Value: value.Value, Saturated: value.Value == file.limit,
+			})
 		}
 	}
 	return counters
@@ -129,12 +132,14 @@ func (c *counterSet) relist() bool {
 // wake ends the pause of every failing file. Call it when the cause of the failures may have passed.
 func (c *counterSet) wake() {
 	for i := range c.files {
-		c.files[i].failures, c.files[i].restEnds = 0, time.Time{}
+		c.files[i].failures = 0
+		c.files[i].restEnds = time.Time{}
 	}
 }
 
 func (f *counterFile) fail(now time.Time) {
-	if f.failures++; f.failures >= 2 {
+	f.failures++
+	if f.failures >= 2 {
 		f.restEnds = now.Add(min(firstRest<<min(f.failures-2, 16), longestRest))
 	}
 }

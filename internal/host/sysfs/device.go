@@ -29,10 +29,13 @@ type deviceReader struct {
 }
 
 func newDeviceReader(files tree.Tree, name string) *deviceReader {
-	shared, dir := newSource(files), classPath+"/"+name
+	shared := newSource(files)
+	dir := classPath + "/" + name
 	reader := &deviceReader{
 		name: text.Printable(name), dir: shared.directory(dir), portsDir: shared.directory(dir + "/ports"),
-		hardware:   counterSet{dir: shared.directory(dir + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter},
+		hardware: counterSet{
+			dir: shared.directory(dir + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter,
+		},
 		interfaces: functionInterfaces{source: shared, path: dir + "/device/net"},
 	}
 	reader.publishOutline()
@@ -143,8 +146,11 @@ func (r *deviceReader) closeParts() {
 	r.portsDir.close()
 	r.hardware.dir.close()
 	r.aer.close()
-	r.hwmon, r.aer = nil, aerReader{}
-	r.hops, r.verbs, r.interfaces.known = nil, verbsReader{}, nil
+	r.hwmon = nil
+	r.aer = aerReader{}
+	r.hops = nil
+	r.verbs = verbsReader{}
+	r.interfaces.known = nil
 }
 
 // close lets go of every descriptor. A later read starts afresh.

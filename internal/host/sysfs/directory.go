@@ -30,7 +30,8 @@ func newSource(files tree.Tree) *source {
 // returns "" if there was none.
 func (s *source) takeShortage() string {
 	err := s.shortage
-	if s.shortage = nil; err == nil {
+	s.shortage = nil
+	if err == nil {
 		return ""
 	}
 	if errors.Is(err, syscall.ENOMEM) {
@@ -58,7 +59,8 @@ func (d *directory) refresh() (changed bool) {
 	stamp, err := d.tree.Stamp(d.path)
 	if present := err == nil; present != d.present || stamp != d.stamp {
 		d.close()
-		d.stamp, d.present = stamp, present
+		d.stamp = stamp
+		d.present = present
 		return true
 	}
 	return false

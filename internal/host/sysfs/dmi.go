@@ -11,7 +11,8 @@ var hypervisors = regexp.MustCompile(`(?i)qemu|\bkvm\b|vmware|virtual machine|vi
 	`google compute engine|amazon ec2|alibaba cloud ecs|droplet`)
 
 func (s *source) isVirtualMachine() bool {
-	vendor, product := s.once("class/dmi/id/sys_vendor"), s.once("class/dmi/id/product_name")
+	vendor := s.once("class/dmi/id/sys_vendor")
+	product := s.once("class/dmi/id/product_name")
 	// EC2's bare-metal instances share its vendor; their product is like "c5n.metal".
 	return hypervisors.MatchString(vendor+" "+product) && !strings.Contains(product, ".metal")
 }

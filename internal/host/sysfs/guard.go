@@ -43,7 +43,8 @@ type sharedRead struct {
 	done  chan struct{}
 	// The reading is valid once done is closed.
 	deviceReading
-	// earlier is the read behind which this one was queued. It is set only from the end of that read to the end of this one.
+	// earlier is the read behind which this one was queued. It is set only from the end of that read to the end of this
+	// one.
 	earlier *sharedRead
 }
 
@@ -97,7 +98,9 @@ func (g *guard) await(w *wait, f *sharedRead) deviceReading {
 	if !w.began.Before(g.counted) {
 		g.overdue += w.awake
 	}
-	g.overdue, g.counted = max(g.overdue, w.awake), time.Now() // Waits that overlap count once.
+	// Waits that overlap count once.
+	g.overdue = max(g.overdue, w.awake)
+	g.counted = time.Now()
 	if g.stuck == nil && g.overdue < w.enough {
 		late.trouble = "it was stopped, or got too little CPU time, while it waited for " + late.device.Name
 	} else if g.stuck == nil || g.stuck.retry > 0 {
@@ -121,7 +124,8 @@ func (g *guard) run() {
 
 // readNext does the next read. The caller holds the lock, which readNext releases during the read.
 func (g *guard) readNext() {
-	current, missed := g.next, g.stuck
+	current := g.next
+	missed := g.stuck
 	g.next = nil
 	if missed != nil {
 		current.scope |= missed.scope
@@ -133,13 +137,16 @@ func (g *guard) readNext() {
 	started := time.Now()
 	reading := g.reader.read(current.scope)
 	g.mu.Lock()
-	current.deviceReading, current.earlier, g.overdue = reading, nil, 0
+	current.deviceReading = reading
+	current.earlier = nil
+	g.overdue = 0
 	close(current.done)
 	if g.next != nil {
 		g.next.earlier = current
 	}
 	if missed != nil && missed == g.stuck {
-		if missed.retry = time.Since(started); missed.retry <= missed.waited {
+		missed.retry = time.Since(started)
+		if missed.retry <= missed.waited {
 			g.stuck = nil
 		}
 	}

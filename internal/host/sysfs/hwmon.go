@@ -32,9 +32,13 @@ func (s *source) hwmon(root string) (temperatures []host.Temperature) {
 				continue
 			}
 			stem := root + device + "/" + name
-			channel, reading := s.describeChannel(stem, name), millidegrees(s.once(stem+"_input"))
-			repeated := slices.ContainsFunc(temperatures, func(t host.Temperature) bool { return t.Sensor == channel.Sensor })
-			if channel.Celsius = reading.Value; reading.OK && !repeated && (reading.Value != 0 || !channel.Module) { // An empty port reads 0.
+			channel := s.describeChannel(stem, name)
+			reading := millidegrees(s.once(stem + "_input"))
+			repeated := slices.ContainsFunc(temperatures, func(t host.Temperature) bool {
+				return t.Sensor == channel.Sensor
+			})
+			channel.Celsius = reading.Value
+			if reading.OK && !repeated && (reading.Value != 0 || !channel.Module) { // An empty port reads 0.
 				temperatures = append(temperatures, channel)
 			}
 		}
@@ -47,7 +51,11 @@ func (s *source) describeChannel(stem, name string) host.Temperature {
 	number, _ := strconv.Atoi(strings.TrimPrefix(label, "sensor"))
 	critical := millidegrees(s.once(stem + "_crit"))
 	critical.OK = critical.Value > 0
-	return host.Temperature{Sensor: label, Module: number >= firstModuleSensor || strings.Contains(strings.ToLower(label), "module"), Critical: critical}
+	return host.Temperature{
+		Sensor:   label,
+		Module:   number >= firstModuleSensor || strings.Contains(strings.ToLower(label), "module"),
+		Critical: critical,
+	}
 }
 
 func millidegrees(digits string) host.Reading[float64] {

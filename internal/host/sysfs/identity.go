@@ -46,10 +46,12 @@ func (r *deviceReader) findFunction() string {
 		r.identity.PCIAddress = path.Base(function)
 	}
 	if r.dir.exists(parent + "/sfnum") {
-		r.identity.VirtualFunction, r.identity.Parent = true, r.identity.PCIAddress
+		r.identity.VirtualFunction = true
+		r.identity.Parent = r.identity.PCIAddress
 	}
 	if physical := r.dir.linkName(function, "physfn"); physical != "" || r.dir.exists(function+"/physfn") {
-		r.identity.VirtualFunction, r.identity.Parent = true, physical
+		r.identity.VirtualFunction = true
+		r.identity.Parent = physical
 	}
 	return function
 }
@@ -64,7 +66,8 @@ func (r *deviceReader) readFunction(function string) {
 	if r.dir.linkName(function, "physfn") != "" {
 		function = r.dir.resolve(function + "/physfn")
 	}
-	if r.hops = r.dir.hopsFrom(function); !r.identity.VirtualFunction {
+	r.hops = r.dir.hopsFrom(function)
+	if !r.identity.VirtualFunction {
 		r.aer = newAERReader(r.dir.source, function)
 	}
 }

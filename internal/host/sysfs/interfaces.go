@@ -36,7 +36,8 @@ func (f *functionInterfaces) handOut(ports []*portReader) []functionInterface {
 			continue
 		}
 		own := onPort(free, port.outline.ID.Number)
-		// On an Ethernet device with several ports, several candidates belong to different ports, so none can be chosen.
+		// On an Ethernet device with several ports, several candidates belong to different ports, so none can be
+		// chosen.
 		if len(own) == 0 || port.outline.Layer == link.Ethernet && len(own) > 1 && len(ports) > 1 {
 			continue
 		}
@@ -54,7 +55,9 @@ func unclaimed(free []functionInterface, ports []host.Port) (left host.Interface
 		isMember := func(m host.BondMember) bool { return m.Name == candidate.name }
 		if candidate.portName.Representor() {
 			left.Representors++
-		} else if !slices.ContainsFunc(ports, func(p host.Port) bool { return slices.ContainsFunc(p.Netdev.Members, isMember) }) {
+		} else if !slices.ContainsFunc(ports, func(p host.Port) bool {
+			return slices.ContainsFunc(p.Netdev.Members, isMember)
+		}) {
 			left.Others++
 		}
 	}
@@ -81,6 +84,8 @@ func (f *functionInterfaces) refresh() {
 		// Both count from 0. IPoIB set only dev_id before Linux 4.20.
 		devPort, _ := strconv.ParseUint(f.once(dir+"/dev_port"), 0, 16)
 		devID, _ := strconv.ParseUint(f.once(dir+"/dev_id"), 0, 16)
-		f.known[i] = functionInterface{name, host.PortName(f.once(dir + "/phys_port_name")), int(max(devPort, devID)) + 1}
+		f.known[i] = functionInterface{
+			name, host.PortName(f.once(dir + "/phys_port_name")), int(max(devPort, devID)) + 1,
+		}
 	}
 }

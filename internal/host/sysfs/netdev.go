@@ -68,7 +68,8 @@ func (r *netdevReader) read(layer link.Layer, scope Scope, physical bool, now ti
 	}
 	if scope&traffic != 0 {
 		r.statistics.refresh()
-		received, sent := r.statistics.decimal("rx_packets"), r.statistics.decimal("tx_packets")
+		received := r.statistics.decimal("rx_packets")
+		sent := r.statistics.decimal("tx_packets")
 		netdev.Packets = host.Reading[uint64]{Value: received.Value + sent.Value, OK: received.OK && sent.OK}
 	}
 	if scope&Links != 0 {
@@ -78,7 +79,8 @@ func (r *netdevReader) read(layer link.Layer, scope Scope, physical bool, now ti
 	if scope&Links != 0 && layer == link.Ethernet {
 		const up = 0x1 // IFF_UP.
 		flags := r.dir.hex("flags")
-		netdev.Index, netdev.SetDown = r.dir.decimal("ifindex"), flags.OK && flags.Value&up == 0
+		netdev.Index = r.dir.decimal("ifindex")
+		netdev.SetDown = flags.OK && flags.Value&up == 0
 		netdev.Gbps = gigabits(r.dir.decimal("speed"))
 	}
 	if scope&Links != 0 && r.bond {
@@ -120,7 +122,8 @@ func (r *netdevReader) countAddresses(now time.Time) host.Reading[uint64] {
 	if now.Sub(r.addressAge) < slowInterval {
 		return r.addresses
 	}
-	r.addresses, r.addressAge = r.number(tree.AddressesDir+"/"+r.name), now
+	r.addresses = r.number(tree.AddressesDir + "/" + r.name)
+	r.addressAge = now
 	above := append(r.uppers(r.dir.path), r.partitions...)
 	for i := 0; i < min(len(above), maxUppers) && r.addresses.OK && r.addresses.Value == 0; i++ {
 		r.addresses.Value = r.number(tree.AddressesDir + "/" + above[i]).Value

@@ -33,9 +33,13 @@ func newPortReader(device *deviceReader, number int) *portReader {
 		dir:      device.dir.directory(path),
 		outline:  host.Port{ID: host.PortID{Device: device.name, Number: number}},
 		counters: counterSet{dir: device.dir.directory(path + "/counters"), scope: Counters, describe: portCounter},
-		extended: counterSet{dir: device.dir.directory(path + "/counters_ext"), scope: Counters, describe: extendedCounter},
-		hardware: counterSet{dir: device.dir.directory(path + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter},
-		netdev:   netdevReader{source: device.dir.source, devicePath: device.dir.path, portPath: path},
+		extended: counterSet{
+			dir: device.dir.directory(path + "/counters_ext"), scope: Counters, describe: extendedCounter,
+		},
+		hardware: counterSet{
+			dir: device.dir.directory(path + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter,
+		},
+		netdev: netdevReader{source: device.dir.source, devicePath: device.dir.path, portPath: path},
 	}
 }
 
@@ -81,7 +85,9 @@ func (r *portReader) read(scope Scope, port *host.Port, physical bool, now time.
 func (r *portReader) readOutline() {
 	// Kernels without the file know only InfiniBand. A port that is being removed loses it too.
 	r.outline.Layer = cmp.Or(link.Layer(r.dir.once(r.dir.path+"/link_layer")), r.outline.Layer, link.InfiniBand)
-	r.outline.GUID, r.outline.SMDisabled, r.tables = r.readGUID(), host.Reading[bool]{}, tableReader{}
+	r.outline.GUID = r.readGUID()
+	r.outline.SMDisabled = host.Reading[bool]{}
+	r.tables = tableReader{}
 }
 
 // readGUID takes the low half of the first GID. On RoCE that is derived from
@@ -114,7 +120,8 @@ func (r *portReader) readStates(port *host.Port) {
 // cause, or that comes from its removal.
 func driverFault(err error) string {
 	errno, _ := errors.AsType[syscall.Errno](err)
-	if errno == 0 || errno == syscall.ENODEV || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || tree.IsShortage(err) {
+	if errno == 0 || errno == syscall.ENODEV || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) ||
+		tree.IsShortage(err) {
 		return ""
 	}
 	return errno.Error()
@@ -128,11 +135,13 @@ func (r *portReader) readRate(port *host.Port) {
 	}
 	rate, _ := link.ParseRate(r.dir.text("rate"))
 	if rate.Known() && r.lastRate.Known() && rate != r.lastRate {
-		if r.readStates(port); port.Down() {
+		r.readStates(port)
+		if port.Down() {
 			return
 		}
 	}
-	port.Rate, r.lastRate = rate, cmp.Or(rate, r.lastRate)
+	port.Rate = rate
+	r.lastRate = cmp.Or(rate, r.lastRate)
 }
 
 func (r *portReader) readLink(port *host.Port) {
@@ -145,7 +154,8 @@ func (r *portReader) readLink(port *host.Port) {
 		r.outline.GUID = r.readGUID()
 		port.GUID = r.outline.GUID
 	}
-	r.lastState, r.tables = port.State, tableReader{}
+	r.lastState = port.State
+	r.tables = tableReader{}
 	r.netdev.forget()
 	r.wake()
 }

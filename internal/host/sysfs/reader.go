@@ -103,8 +103,10 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 		VerbsLoaded: slices.ContainsFunc(devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs }) ||
 			r.bus.exists(verbsClass+"/abi_version"),
 	}
-	if reading.Trouble = cmp.Or(r.bus.takeShortage(), unlisted, trouble); reading.Trouble != "" {
-		r.virtual, r.bus.functions = host.Reading[bool]{}, nil
+	reading.Trouble = cmp.Or(r.bus.takeShortage(), unlisted, trouble)
+	if reading.Trouble != "" {
+		r.virtual = host.Reading[bool]{}
+		r.bus.functions = nil
 	}
 	return reading, nil
 }
@@ -161,7 +163,8 @@ func (r *Reader) listDevices() (guards []*guard, trouble string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	names, err := r.bus.tree.List(classPath)
-	if trouble = r.bus.takeShortage(); trouble != "" {
+	trouble = r.bus.takeShortage()
+	if trouble != "" {
 		names = slices.Sorted(maps.Keys(r.guards))
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", fmt.Errorf("list %s: %w", classPath, err)
@@ -194,7 +197,8 @@ func readAll(ctx context.Context, guards []*guard, scope Scope) (devices []host.
 	devices = make([]host.Device, 0, len(guards))
 	for i, g := range guards {
 		if reading := g.await(wait, reads[i]); reading.device != nil {
-			devices, trouble = append(devices, *reading.device), cmp.Or(trouble, reading.trouble)
+			devices = append(devices, *reading.device)
+			trouble = cmp.Or(trouble, reading.trouble)
 		}
 	}
 	return devices, trouble

@@ -18,7 +18,9 @@ func (r *netdevReader) signal(netdev *host.Netdev, layer link.Layer, now time.Ti
 	if r.signals == nil {
 		r.signals = new(backgroundValue[[]host.Signal])
 	}
-	own, members, statistics := r.name, netdev.Members, netdev.Statistics
+	own := r.name
+	members := netdev.Members
+	statistics := netdev.Statistics
 	return r.signals.get(r.source, now, func(files *source) (signals []host.Signal) {
 		switch {
 		case layer != link.Ethernet:
@@ -27,7 +29,8 @@ func (r *netdevReader) signal(netdev *host.Netdev, layer link.Layer, now time.Ti
 			return []host.Signal{{Counters: append(files.namedCounts(tree.FECDir+"/"+own), statistics...)}}
 		}
 		for _, member := range members {
-			counters := slices.Concat(files.namedCounts(tree.FECDir+"/"+member.Name), files.namedCounts(tree.EthtoolDir+"/"+member.Name))
+			counters := slices.Concat(files.namedCounts(tree.FECDir+"/"+member.Name),
+				files.namedCounts(tree.EthtoolDir+"/"+member.Name))
 			signals = append(signals, host.Signal{Member: member.Name, Counters: counters})
 		}
 		return signals

@@ -30,7 +30,8 @@ func (r *tableReader) readPartitions(port *directory, now time.Time) []host.PKey
 	if now.Sub(r.read) < slowInterval {
 		return r.partitions
 	}
-	r.read, r.partitions = now, nil
+	r.read = now
+	r.partitions = nil
 	for i, unused := 0, 0; i < maxPKeys && unused < unusedPKeysToStop; i++ {
 		value, err := strconv.ParseUint(port.once(port.path+"/pkeys/"+strconv.Itoa(i)), 0, 16)
 		if err != nil && port.exists(port.path+"/pkeys/"+strconv.Itoa(i)) {
@@ -38,7 +39,8 @@ func (r *tableReader) readPartitions(port *directory, now time.Time) []host.PKey
 			return nil
 		}
 		if key := host.PKey(value); key.Partition() != 0 {
-			r.partitions, unused = append(r.partitions, key), 0
+			r.partitions = append(r.partitions, key)
+			unused = 0
 		} else {
 			unused++
 		}
@@ -53,16 +55,20 @@ func (r *tableReader) readGIDIndex(port *directory, now time.Time) host.Reading[
 	if now.Sub(r.read) < slowInterval && (!r.gidIndex.OK || gidAt(port, r.gidIndex.Value) == r.gid) {
 		return r.gidIndex
 	}
-	r.read, r.gidIndex, r.gid = now, host.Reading[uint32]{}, netip.Addr{}
+	r.read = now
+	r.gidIndex = host.Reading[uint32]{}
+	r.gid = netip.Addr{}
 	for i, unused := uint32(0), 0; i < maxGIDs && unused < unusedGIDsToStop && !r.gid.Is4In6(); i++ {
 		gid := gidAt(port, i)
-		if unused++; !gid.IsValid() || gid.IsUnspecified() {
+		unused++
+		if !gid.IsValid() || gid.IsUnspecified() {
 			continue
 		}
 		unused = 0
 		better := gid.Is4In6() || !r.gidIndex.OK && !gid.IsLinkLocalUnicast()
 		if better && port.once(port.path+"/gid_attrs/types/"+strconv.Itoa(int(i))) == "RoCE v2" {
-			r.gidIndex, r.gid = host.Read(i), gid
+			r.gidIndex = host.Read(i)
+			r.gid = gid
 		}
 	}
 	return r.gidIndex

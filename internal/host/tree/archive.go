@@ -107,7 +107,8 @@ func checkTarget(dir, target string) error {
 
 func (a *Archive) store(entry Entry) error {
 	if a.entries == nil {
-		a.entries, a.children = map[string]Entry{".": {Path: "."}}, map[string][]string{}
+		a.entries = map[string]Entry{".": {Path: "."}}
+		a.children = map[string][]string{}
 	}
 	if old, exists := a.entries[entry.Path]; exists {
 		if (old.Kind == Directory) != (entry.Kind == Directory) {
@@ -130,7 +131,9 @@ func (a *Archive) store(entry Entry) error {
 
 // Entries returns everything but the root, sorted. No path leads through a link.
 func (a *Archive) Entries() []Entry {
-	entries := slices.SortedFunc(maps.Values(a.entries), func(x, y Entry) int { return strings.Compare(x.Path, y.Path) })
+	entries := slices.SortedFunc(maps.Values(a.entries), func(x, y Entry) int {
+		return strings.Compare(x.Path, y.Path)
+	})
 	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Path == "." })
 }
 

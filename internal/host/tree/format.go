@@ -60,7 +60,8 @@ func ParseArchive(data []byte) (*Archive, error) {
 	case err != nil && len(sections.Files) == 0:
 		return nil, errors.New("neither a directory nor a sysfs archive")
 	case version > formatVersion:
-		return nil, fmt.Errorf("archive version %d needs a newer ib_exporter; this one reads up to %d", version, formatVersion)
+		return nil, fmt.Errorf("archive version %d needs a newer ib_exporter; this one reads up to %d", version,
+			formatVersion)
 	}
 	archive := &Archive{}
 	for _, section := range sections.Files {
@@ -99,7 +100,8 @@ func (a *Archive) addSection(section txtar.File) error {
 		return err
 	}
 	for line := range strings.Lines(string(section.Data)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		entry, err := parseLine(line)
@@ -181,8 +183,10 @@ func (a *Archive) Format(comment string) []byte {
 
 // fitsSection holds for a file of several lines that a section of its own keeps exactly.
 func (e Entry) fitsSection() bool {
-	return e.Kind == Value && e.Path == quoteWord(e.Path) && strings.Count(e.Text, "\n") > 1 && strings.HasSuffix(e.Text, "\n") &&
-		!strings.Contains("\n"+e.Text, "\n-- ") && !strings.ContainsFunc(e.Text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
+	return e.Kind == Value && e.Path == quoteWord(e.Path) && strings.Count(e.Text, "\n") > 1 &&
+		strings.HasSuffix(e.Text, "\n") &&
+		!strings.Contains("\n"+e.Text, "\n-- ") &&
+		!strings.ContainsFunc(e.Text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
 }
 
 func (e Entry) operation() string {

@@ -86,7 +86,8 @@ const maxLinks = 40
 // Resolve returns name with every link in it replaced by its target. The
 // result need not exist. A link that leaves the tree is an error.
 func Resolve(t Tree, name string) (string, error) {
-	resolved, links := ".", 0
+	resolved := "."
+	links := 0
 	for rest := name; rest != ""; {
 		var element string
 		element, rest, _ = strings.Cut(rest, "/")
@@ -102,7 +103,8 @@ func Resolve(t Tree, name string) (string, error) {
 		if path.IsAbs(target) {
 			return "", &fs.PathError{Op: "resolve", Path: name, Err: errEscapes}
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", &fs.PathError{Op: "resolve", Path: name, Err: syscall.ELOOP}
 		}
 		rest = target + "/" + rest
@@ -113,5 +115,6 @@ func Resolve(t Tree, name string) (string, error) {
 // IsShortage reports whether an error means that the process or the kernel lacks descriptors or
 // memory. Such an error says nothing about the file.
 func IsShortage(err error) bool {
-	return err != nil && (errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM))
+	return err != nil &&
+		(errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM))
 }

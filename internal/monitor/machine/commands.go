@@ -66,7 +66,8 @@ func (m *Machine) Snapshot(ctx context.Context, anonymize bool) ([]byte, error) 
 				Rules: config.RulesOf(evidence.Node, evidence.Rules), Sources: evidence.OfSources(),
 			}
 			m.Store.Update(func(memory *state.Memory) bool {
-				memory.Forget(state.Excluded(m.options.Allows)) // A replay would report the excluded devices as missing.
+				// A replay would report the excluded devices as missing.
+				memory.Forget(state.Excluded(m.options.Allows))
 				saved.History = *memory
 				return false
 			})

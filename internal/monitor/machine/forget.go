@@ -38,7 +38,8 @@ func Forget(ctx context.Context, options Options, request Forgetting) (forgotten
 	var unknown error
 	drop := func(memory *state.Memory) bool {
 		var choices []state.Choice
-		if choices, unknown = request.choose(memory, evidence, options.StatePath); unknown != nil {
+		choices, unknown = request.choose(memory, evidence, options.StatePath)
+		if unknown != nil {
 			return false
 		}
 		switch {
@@ -57,13 +58,17 @@ func Forget(ctx context.Context, options Options, request Forgetting) (forgotten
 	return forgotten, cmp.Or(err, unknown)
 }
 
-func (f Forgetting) choose(memory *state.Memory, evidence *monitor.Evidence, statePath string) (choices []state.Choice, err error) {
+func (f Forgetting) choose(
+	memory *state.Memory, evidence *monitor.Evidence, statePath string,
+) (choices []state.Choice, err error) {
 	for _, name := range f.Names {
 		choice := state.Named(name)
-		switch choices = append(choices, choice); {
+		choices = append(choices, choice)
+		switch {
 		case memory.HasCablingProblem(choice):
 		case f.Cabling:
-			return nil, fmt.Errorf("no cabling problem of %q is on record in %s; a sweep must have shown it first", name, statePath)
+			return nil, fmt.Errorf("no cabling problem of %q is on record in %s; a sweep must have shown it first",
+				name, statePath)
 		case memory.Find(choice).Empty():
 			return nil, fmt.Errorf("nothing is remembered of %q in %s", name, statePath)
 		}

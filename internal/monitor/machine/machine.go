@@ -75,8 +75,14 @@ func Open(options Options, use Use) (*Machine, error) {
 		return nil, err
 	}
 	m.judged = monitor.Options{
-		Node: options.NodeName, Tree: files, Allows: options.Allows, Rules: m.Config.Rules, BootGrace: options.BootGrace, ErrorWindow: options.ErrorWindow,
-		Origin: monitor.Origin{Bystander: use != Serve}, Logger: options.Logger,
+		Node:        options.NodeName,
+		Tree:        files,
+		Allows:      options.Allows,
+		Rules:       m.Config.Rules,
+		BootGrace:   options.BootGrace,
+		ErrorWindow: options.ErrorWindow,
+		Origin:      monitor.Origin{Bystander: use != Serve},
+		Logger:      options.Logger,
 	}
 	if archive, replay := files.(*tree.Archive); replay {
 		err = m.openSnapshot(archive)
@@ -87,9 +93,11 @@ func Open(options Options, use Use) (*Machine, error) {
 		return nil, err
 	}
 	if use == Describe {
-		m.judged.Rules, m.judged.BootGrace = m.Config.Rules, 0
+		m.judged.Rules = m.Config.Rules
+		m.judged.BootGrace = 0
 		m.Store.Update(func(memory *state.Memory) bool {
-			memory.Problems, memory.Service = nil, node.ServiceReport{}
+			memory.Problems = nil
+			memory.Service = node.ServiceReport{}
 			return false
 		})
 	}
@@ -98,7 +106,8 @@ func Open(options Options, use Use) (*Machine, error) {
 	return m, nil
 }
 
-// ownState fills in the node's name. If another host has taken over the state file, it switches to this node's own file.
+// ownState fills in the node's name. If another host has taken over the state file, it switches to this node's own
+// file.
 func (o *Options) ownState() (shared bool, err error) {
 	if o.NodeName == "" {
 		o.NodeName, err = os.Hostname()
@@ -118,7 +127,8 @@ func (m *Machine) openLive(use Use) error {
 		m.Store = state.Open(m.options.StatePath, m.options.Logger)
 	case Inspect, Describe:
 		memory, unread := state.Read(m.options.StatePath)
-		if m.Store = state.InMemory(memory); unread != nil {
+		m.Store = state.InMemory(memory)
+		if unread != nil {
 			_ = level.Warn(m.options.Logger).Log("msg", "Judging without history", "err", unread)
 			m.judged.StateError = text.Printable(unread.Error())
 		}
@@ -144,7 +154,10 @@ func (m *Machine) openSnapshot(archive *tree.Archive) error {
 		saved.History.Node = text.Printable(m.judged.Node)
 	}
 	m.Store = state.InMemory(&saved.History)
-	m.judged.Bystander, m.judged.Taken, m.judged.StateError, m.judged.Saved = true, saved.Time, saved.StateError, &saved.Sources
+	m.judged.Bystander = true
+	m.judged.Taken = saved.Time
+	m.judged.StateError = saved.StateError
+	m.judged.Saved = &saved.Sources
 	if m.options.ConfigPath == "" {
 		m.judged.Rules = func() []config.Rule { return saved.Rules }
 	}

@@ -105,14 +105,16 @@ func (a anonymizer) guid(guid uint64) uint64 {
 func (a anonymizer) gid(text string) string {
 	gid, _ := netip.ParseAddr(text)
 	raw := gid.As16()
-	high, low := binary.BigEndian.Uint64(raw[:8]), binary.BigEndian.Uint64(raw[8:])
+	high := binary.BigEndian.Uint64(raw[:8])
+	low := binary.BigEndian.Uint64(raw[8:])
 	switch {
 	case gid.Is4In6():
 		low = mappedIPv4 + firstIPv4 + a.addresses.of(low)
 	case high == 0 || high == linkLocalPrefix:
 		low = a.guid(low)
 	default:
-		high, low = firstPrefix+a.prefixes.of(high), a.guid(low)
+		high = firstPrefix + a.prefixes.of(high)
+		low = a.guid(low)
 	}
 	return grouped(high) + ":" + grouped(low)
 }

@@ -107,7 +107,8 @@ func (c *contextAnonymizer) replace(value reflect.Value, tag string) {
 	case *link.GUID:
 		*typed = link.GUID(c.guid(uint64(*typed)))
 	case *pattern.Pattern:
-		_ = typed.UnmarshalText([]byte(c.inNames(typed.String()))) // Only hexadecimal digits change, so the pattern still parses.
+		// Only hexadecimal digits change, so the pattern still parses.
+		_ = typed.UnmarshalText([]byte(c.inNames(typed.String())))
 	case *string:
 		*typed = c.text(*typed, tag)
 	}

@@ -51,12 +51,15 @@ func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error)
 	}
 	recorded := recorder.finish(stuck)
 	recorded[tree.NodeNameFile] = tree.Entry{Path: tree.NodeNameFile, Kind: tree.Value, Text: options.Node + "\n"}
-	entries := slices.SortedFunc(maps.Values(recorded), func(a, b tree.Entry) int { return strings.Compare(a.Path, b.Path) })
+	entries := slices.SortedFunc(maps.Values(recorded), func(a, b tree.Entry) int {
+		return strings.Compare(a.Path, b.Path)
+	})
 	saved := &Context{Time: time.Now()}
 	if options.Context != nil {
 		saved = options.Context(reading)
 	}
-	comment := fmt.Sprintf("Taken at %s by %s.\n", unit.Time(saved.Time), strings.TrimSpace("ib_exporter "+version.Version))
+	comment := fmt.Sprintf("Taken at %s by %s.\n", unit.Time(saved.Time),
+		strings.TrimSpace("ib_exporter "+version.Version))
 	if options.Anonymize {
 		if saved, err = anonymize(entries, saved, options.Node); err != nil {
 			return nil, err
@@ -67,7 +70,8 @@ func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return format(append(entries, tree.Entry{Path: tree.ContextFile, Kind: tree.Value, Text: string(data)}), comment+"\n")
+	return format(append(entries, tree.Entry{Path: tree.ContextFile, Kind: tree.Value, Text: string(data)}),
+		comment+"\n")
 }
 
 // format refuses to make an archive that could not be replayed.
@@ -80,7 +84,8 @@ func format(entries []tree.Entry, comment string) ([]byte, error) {
 	}
 	data := archive.Format(comment)
 	if len(data) > tree.MaxArchiveBytes {
-		return nil, fmt.Errorf("the archive would be larger than the limit of %d bytes: leave out --collector.fabric, or some devices with --device.exclude", tree.MaxArchiveBytes)
+		return nil, fmt.Errorf("the archive would be larger than the limit of %d bytes: "+
+			"leave out --collector.fabric, or some devices with --device.exclude", tree.MaxArchiveBytes)
 	}
 	_, err := tree.ParseArchive(data)
 	return data, err

@@ -40,7 +40,8 @@ var (
 
 // Read returns an empty Memory when the file does not exist, and with any error.
 func Read(path string) (*Memory, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Otherwise /dev/null would be renamed as a corrupt file.
+	// Otherwise /dev/null would be renamed as a corrupt file.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return &Memory{}, fmt.Errorf("%s is not a regular file", path)
 	}
 	data, err := text.ReadFile(path, maxBytes)

@@ -33,34 +33,45 @@ func Everything() Choice {
 // Named picks by DEVICE, PCI address, GUID or a node's name, each with an optional :PORT.
 // A switch that is named without a port stands for its own cabling problems, and not for those of its cables.
 func Named(what string) Choice {
-	name, number := what, 0
+	name := what
+	number := 0
 	if colon := strings.LastIndex(what, ":"); colon >= 0 {
 		if port, err := strconv.ParseUint(what[colon+1:], 10, 8); err == nil && port > 0 {
-			name, number = what[:colon], int(port)
+			name = what[:colon]
+			number = int(port)
 		}
 	}
 	guid, _ := link.ParseGUID(name)
 	isNamed := func(end graph.End) bool {
-		return (number == 0 || end.Port == number) && (guid != 0 && end.GUID == guid || graph.AnswersTo(end.Name, end.Role, name))
+		return (number == 0 || end.Port == number) &&
+			(guid != 0 && end.GUID == guid || graph.AnswersTo(end.Name, end.Role, name))
 	}
 	return Choice{
 		port: func(port *node.PortHistory) bool {
-			atAddress := port.PCIAddress != "" && (strings.EqualFold(port.PCIAddress, name) || strings.EqualFold(port.PCIAddress, "0000:"+name))
+			atAddress := port.PCIAddress != "" &&
+				(strings.EqualFold(port.PCIAddress, name) || strings.EqualFold(port.PCIAddress, "0000:"+name))
 			withGUID := guid != 0 && (port.NodeGUID == guid || port.PortGUID == guid)
 			return (port.Device == name || atAddress || withGUID) && (number == 0 || number == port.Number)
 		},
 		cable: func(cable *fabric.CableHistory) bool { return slices.ContainsFunc(cable.Ends[:], isNamed) },
 		cabling: func(problem *problem.Problem, ends []graph.End) bool {
 			return problem.Cable.Port == 0 && graph.NameKey(problem.Subject) == graph.NameKey(what) ||
-				slices.ContainsFunc(problem.Peers, func(host string) bool { return graph.AnswersTo(host, graph.RoleHost, what) }) ||
-				slices.ContainsFunc(ends, func(end graph.End) bool { return isNamed(end) && (number == end.Port || end.Role != graph.RoleSwitch) })
+				slices.ContainsFunc(problem.Peers, func(host string) bool {
+					return graph.AnswersTo(host, graph.RoleHost, what)
+				}) ||
+				slices.ContainsFunc(ends, func(end graph.End) bool {
+					return isNamed(end) && (number == end.Port || end.Role != graph.RoleSwitch)
+				})
 		},
 	}
 }
 
 // Excluded picks the ports of the devices that are not looked at.
 func Excluded(allows func(device string) bool) Choice {
-	return Choice{port: func(port *node.PortHistory) bool { return !allows(port.Name()) }, cable: func(*fabric.CableHistory) bool { return false }}
+	return Choice{
+		port:  func(port *node.PortHistory) bool { return !allows(port.Name()) },
+		cable: func(*fabric.CableHistory) bool { return false },
+	}
 }
 
 // Missing picks the ports whose device is gone, and the cables that the last sweep did not find up.
@@ -116,17 +127,20 @@ func (m *Memory) ForgetLosses(choices ...Choice) (found Forgotten) {
 	for _, port := range m.Ports {
 		if (len(port.Losses)+len(port.Errors.Spans) > 0 || port.Errors.Open()) && picksPort(choices, port) {
 			found.Ports = append(found.Ports, *port)
-			port.Losses, port.Errors = nil, cable.ErrorLog{}
+			port.Losses = nil
+			port.Errors = cable.ErrorLog{}
 		}
 	}
 	for _, cable := range m.Fabric.Cables {
 		if picksCable(choices, cable) && len(cable.Losses)+len(cable.Errors) > 0 {
 			found.Cables = append(found.Cables, *cable)
-			cable.Losses, cable.Errors = nil, nil
+			cable.Losses = nil
+			cable.Errors = nil
 		}
 	}
 	m.Problems.Suspend(func(raised *problem.Problem) bool {
-		return slices.Contains([]problem.Kind{problem.LinkFlapping, problem.LinkErrors, problem.LinkRetransmits}, raised.Kind) && found.covers(raised)
+		return slices.Contains([]problem.Kind{problem.LinkFlapping, problem.LinkErrors, problem.LinkRetransmits},
+			raised.Kind) && found.covers(raised)
 	})
 	return found
 }

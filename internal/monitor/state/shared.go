@@ -16,7 +16,8 @@ import (
 // other's history. The last to start takes the file, and first copies what it
 // held to a file in its owner's name. Every other host goes on in such a file.
 
-var errNamesake = errors.New("another host of the same node name writes it; give each host its own --state.file or --node.name")
+var errNamesake = errors.New("another host of the same node name writes it; " +
+	"give each host its own --state.file or --node.name")
 
 func ownPath(path, node string) string {
 	return strings.TrimSuffix(path, ".json") + "." + url.PathEscape(node) + ".json"
@@ -36,8 +37,11 @@ func (s *Store) Shared() bool { return s.shared.Load() }
 // MarkShared records that the Store was opened on the node's own file, as Own returned it, because
 // another host has the file that was asked for.
 func (s *Store) MarkShared() {
-	if s.shared.Store(true); s.path != "" {
-		_ = level.Warn(s.logger).Log("msg", "Another host shares the state file, so this one keeps its history apart; give each host its own --state.file", "file", s.path)
+	s.shared.Store(true)
+	if s.path != "" {
+		_ = level.Warn(s.logger).Log("msg",
+			"Another host shares the state file, so this one keeps its history apart; "+
+				"give each host its own --state.file", "file", s.path)
 	}
 }
 
@@ -49,7 +53,8 @@ func (s *Store) yield(other, own node.Owner) error {
 	}
 	s.path = ownPath(s.path, own.Node)
 	s.known, _ = os.Stat(s.path) // A copy there is older than the memory.
-	s.owner, s.dirty = own, true
+	s.owner = own
+	s.dirty = true
 	s.MarkShared()
 	return nil
 }
@@ -68,6 +73,8 @@ func (s *Store) keepCopy(own node.Owner) error {
 	if err != nil {
 		return err
 	}
-	_ = level.Warn(s.logger).Log("msg", "The state file held another host's history, from a cloned disk or because hosts share the file; it is kept apart", "host", s.owner.Node, "file", aside)
+	_ = level.Warn(s.logger).Log("msg",
+		"The state file held another host's history, from a cloned disk or because hosts share the file; "+
+			"it is kept apart", "host", s.owner.Node, "file", aside)
 	return write(aside, data)
 }

@@ -59,7 +59,8 @@ func Open(path string, logger log.Logger) *Store {
 func (s *Store) Update(change func(*Memory) (changed bool)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.judged = true; change(s.memory) {
+	s.judged = true
+	if change(s.memory) {
 		s.dirty = true
 		select {
 		case s.changed <- struct{}{}:
@@ -98,7 +99,8 @@ func (s *Store) Save() {
 	}
 	s.persistent.Store(err == nil && !onMemoryFileSystem(s.path))
 	if err != nil && !s.warned {
-		_ = level.Warn(s.logger).Log("msg", "Cannot keep the state file; remembering in memory only", "file", s.path, "err", err)
+		_ = level.Warn(s.logger).Log("msg", "Cannot keep the state file; remembering in memory only", "file", s.path,
+			"err", err)
 	}
 	s.warned = err != nil
 }
@@ -137,17 +139,20 @@ func (s *Store) load(current os.FileInfo) error {
 			return errors.Join(err, renameErr)
 		}
 		_ = level.Warn(s.logger).Log("msg", "Set a corrupt state file aside", "file", aside, "err", err)
-		current, err = nil, nil
+		current = nil
+		err = nil
 	}
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.owner = memory.Owner(); s.judged && s.owner.IsOtherThan(s.memory.Owner()) {
+	s.owner = memory.Owner()
+	if s.judged && s.owner.IsOtherThan(s.memory.Owner()) {
 		return s.yield(s.owner, s.memory.Owner())
 	}
-	if s.dirty = current == nil; !s.dirty {
+	s.dirty = current == nil
+	if !s.dirty {
 		s.memory = memory
 	}
 	return nil
@@ -194,5 +199,6 @@ func sameVersion(a, b os.FileInfo) bool {
 // yet, it checks the directory.
 func onMemoryFileSystem(path string) bool {
 	var system unix.Statfs_t
-	return (unix.Statfs(path, &system) == nil || unix.Statfs(filepath.Dir(path), &system) == nil) && (system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC)
+	return (unix.Statfs(path, &system) == nil || unix.Statfs(filepath.Dir(path), &system) == nil) &&
+		(system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC)
 }

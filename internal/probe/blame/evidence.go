@@ -80,7 +80,9 @@ func (e *Evidence) Conclude() Conclusion {
 		return Inconclusive
 	case dead && !e.Search.rulesOutAnotherNetwork(witnesses, mates > 0):
 		return Inconclusive
-	case countHistories(witnesses, func(h *PeerHistory) bool { return !h.Latest.Time.Before(e.EarliestBlame()) }) < witnessesNeeded:
+	case countHistories(witnesses, func(h *PeerHistory) bool {
+		return !h.Latest.Time.Before(e.EarliestBlame())
+	}) < witnessesNeeded:
 		return TooSoon
 	default:
 		return PortAtFault
@@ -91,7 +93,9 @@ func (e *Evidence) Conclude() Conclusion {
 // can tell such a port from its switch.
 func (e *Evidence) AloneOnSwitch() bool {
 	return e.Mates == 0 && len(e.Histories) > 0 &&
-		countHistories(e.Histories, func(h *PeerHistory) bool { return h.Latest.Relation == link.OtherSwitch }) == len(e.Histories)
+		countHistories(e.Histories, func(h *PeerHistory) bool {
+			return h.Latest.Relation == link.OtherSwitch
+		}) == len(e.Histories)
 }
 
 // switchInDoubt reports whether nothing shows that any witness shares the port's switch.
@@ -142,7 +146,15 @@ func countHistories(histories []*PeerHistory, counts func(*PeerHistory) bool) (c
 // Blame summarizes the evidence for the operator.
 func (e *Evidence) Blame() probe.Blame {
 	witnesses := e.witnesses()
-	blame := probe.Blame{Kind: problem.ProbeUnreachable, Port: e.Port, Link: e.Link, Role: e.Role, Probes: e.Probes, TCP: e.TCP, SwitchInDoubt: e.switchInDoubt()}
+	blame := probe.Blame{
+		Kind:          problem.ProbeUnreachable,
+		Port:          e.Port,
+		Link:          e.Link,
+		Role:          e.Role,
+		Probes:        e.Probes,
+		TCP:           e.TCP,
+		SwitchInDoubt: e.switchInDoubt(),
+	}
 	if slow := latestSlow(witnesses); slow != nil {
 		blame.Kind = problem.ProbeSlow
 		blame.Result = slow.Result

@@ -44,7 +44,8 @@ func (t *PeerHistory) Add(result GradedResult) {
 		t.First = result.Time
 	}
 	t.GoodWithOthers = t.GoodWithOthers || t.BeganBefore(result.PeerLastGood)
-	t.Streak, t.Latest = t.Streak.After(result.Grade), result
+	t.Streak = t.Streak.After(result.Grade)
+	t.Latest = result
 }
 
 // BeganBefore reports whether the first bad result came before the peer's last good result with another
@@ -73,7 +74,8 @@ func (t *Trouble) Add(peer string, grade probe.Grade, gaveResult bool) (ended bo
 	case grade.Bad():
 		*t = Trouble{t.withSeveral || t.lastBad != "" && t.lastBad != peer, peer}
 	case gaveResult:
-		ended, *t = t.withSeveral, Trouble{}
+		ended = t.withSeveral
+		*t = Trouble{}
 	}
 	return ended
 }

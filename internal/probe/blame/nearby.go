@@ -47,14 +47,16 @@ func (s *ListSide) mayShareSwitch() bool { return s.Witness != nil && s.Distance
 
 // nearbyPeersInTrouble reports whether so many nearby peers are in trouble too that the switch is the likelier cause.
 func (e *Evidence) nearbyPeersInTrouble() bool {
-	before, after := &e.Sides[0], &e.Sides[1]
+	before := &e.Sides[0]
+	after := &e.Sides[1]
 	return before.Shared() || after.Shared() || before.faulty+after.faulty >= sharedTrouble
 }
 
 // badWithNearbyPeers reports whether the retests were bad on both sides of the node in the sorted list.
 // Both sides are needed because the first or last node of a switch shares it with one side only.
 func (e *Evidence) badWithNearbyPeers() bool {
-	before, after := &e.Sides[0], &e.Sides[1]
+	before := &e.Sides[0]
+	after := &e.Sides[1]
 	switch {
 	case before.Witness == nil && !before.Ended, after.Witness == nil && !after.Ended:
 		return false
@@ -69,7 +71,8 @@ func (e *Evidence) badWithNearbyPeers() bool {
 // cannot fit between them. The switches at the ends of the list may be partly filled, so there a witness
 // must be the very next entry.
 func (e *Evidence) witnessSharesSwitch() bool {
-	before, after := e.Sides[0], e.Sides[1]
+	before := e.Sides[0]
+	after := e.Sides[1]
 	if before.Ended || after.Ended {
 		return before.Distance == 1 && after.Distance == 1
 	}

@@ -40,7 +40,8 @@ func UsualMisses(peers []Reach) int {
 	misses, searches := 0, 0
 	for _, peer := range peers {
 		if peer.Reached > 0 {
-			misses, searches = misses+peer.Strangers, searches+1
+			misses = misses + peer.Strangers
+			searches = searches + 1
 		}
 	}
 	return misses / max(searches, 1)
@@ -67,12 +68,15 @@ func OnAnotherSubnet(own string, strangers []string) bool {
 func (s Search) rulesOutAnotherNetwork(witnesses []*PeerHistory, withMates bool) bool {
 	if s.Reached > 0 {
 		credible := func(h *PeerHistory) bool {
-			return h.Latest.Reached || h.Latest.Relation == link.SameSwitch || h.Latest.PeerReach.Strangers < splitStrangers
+			return h.Latest.Reached || h.Latest.Relation == link.SameSwitch ||
+				h.Latest.PeerReach.Strangers < splitStrangers
 		}
-		return slices.ContainsFunc(witnesses, func(h *PeerHistory) bool { return h.Latest.Reached }) && countHistories(witnesses, credible) >= witnessesNeeded
+		return slices.ContainsFunc(witnesses, func(h *PeerHistory) bool { return h.Latest.Reached }) &&
+			countHistories(witnesses, credible) >= witnessesNeeded
 	}
 	return withMates || s.Exhausted || !s.MayBeUnlucky() && !slices.ContainsFunc(witnesses, func(h *PeerHistory) bool {
 		theirs := h.Latest.PeerReach
-		return theirs.Strangers >= splitStrangers && s.Strangers < triesPerPeer*(1+theirs.Strangers/max(theirs.Reached, 1))
+		return theirs.Strangers >= splitStrangers &&
+			s.Strangers < triesPerPeer*(1+theirs.Strangers/max(theirs.Reached, 1))
 	})
 }

@@ -136,9 +136,15 @@ func (t *Tally) Intermittent(kind probe.Kind) (probe.Blame, bool) {
 	if kind == probe.Burst {
 		needed = slowBurstsNeeded
 	}
-	witnessed := len(witnesses) >= witnessesNeeded && ofWitnesses.Results >= jointResults+resultsPerSlow*ofWitnesses.Slow
+	witnessed := len(witnesses) >= witnessesNeeded &&
+		ofWitnesses.Results >= jointResults+resultsPerSlow*ofWitnesses.Slow
 	found := witnessed && own.Slow >= needed && own.Share() >= intermittentShare && !nearlyAsSlow(others, own)
 	return probe.Blame{
-		Kind: problem.ProbeSlow, Probes: kind, Intermittent: own, Result: t.latest.Result, Limits: t.latest.Limits, Witnesses: witnesses,
+		Kind:         problem.ProbeSlow,
+		Probes:       kind,
+		Intermittent: own,
+		Result:       t.latest.Result,
+		Limits:       t.latest.Limits,
+		Witnesses:    witnesses,
 	}, found && !t.Recovered()
 }

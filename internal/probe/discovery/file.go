@@ -36,7 +36,8 @@ func readFile(path string, defaultPort int) ([]string, error) {
 		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
 	in := newInput(file)
-	if in.skipWhile(isBlank); in.done() && strings.EqualFold(filepath.Ext(path), ".json") {
+	in.skipWhile(isBlank)
+	if in.done() && strings.EqualFold(filepath.Ext(path), ".json") {
 		return nil, fmt.Errorf("%s: %w", path, cmp.Or(in.err, errUnwritten))
 	}
 	addresses, err := parseFile(in, defaultPort)
@@ -48,8 +49,10 @@ func readFile(path string, defaultPort int) ([]string, error) {
 
 // parseFile never holds a whole file. A YAML library would need over a hundred times its size.
 func parseFile(in *input, defaultPort int) ([]string, error) {
-	hosts, parse := &hostlist.Set{DefaultPort: defaultPort}, parseLines
-	if in.skipBlank(); structured.Match(in.head()) {
+	hosts := &hostlist.Set{DefaultPort: defaultPort}
+	parse := parseLines
+	in.skipBlank()
+	if structured.Match(in.head()) {
 		parse = streamGroups
 	}
 	if err := parse(in, hosts); err != nil || in.err != nil {
@@ -60,7 +63,8 @@ func parseFile(in *input, defaultPort int) ([]string, error) {
 
 func parseLines(in *input, hosts *hostlist.Set) error {
 	for in.skipBlank(); !in.done(); in.skipBlank() {
-		line, inBrackets := in.line, false
+		line := in.line
+		inBrackets := false
 		item := in.takeUntil(func(c byte) bool {
 			inBrackets = c == '[' || inBrackets && c != ']'
 			return c == '#' || c == '\n' || !inBrackets && (c == ',' || isBlank(c))

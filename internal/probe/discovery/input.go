@@ -37,7 +37,8 @@ func newInput(file io.Reader) *input {
 func (in *input) head() []byte {
 	passed, _ := in.reader.Discard(in.reader.Buffered() - len(in.window))
 	window, err := in.reader.Peek(headSize)
-	if in.size += passed; in.size+len(window) > maxFileSize { // A pipe has no size to check first.
+	in.size += passed
+	if in.size+len(window) > maxFileSize { // A pipe has no size to check first.
 		err = errTooLarge
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -67,8 +68,10 @@ func (in *input) next() {
 	}
 	c := in.window[0]
 	in.window = in.window[1:]
-	if in.column++; c == '\n' || c == '\r' && (in.done() || in.window[0] != '\n') {
-		in.line, in.column = in.line+1, 0
+	in.column++
+	if c == '\n' || c == '\r' && (in.done() || in.window[0] != '\n') {
+		in.line = in.line + 1
+		in.column = 0
 	}
 }
 
@@ -84,7 +87,8 @@ func (in *input) accept(c byte) bool {
 func (in *input) takeUntil(stop func(byte) bool) string {
 	var word []byte
 	for c := in.peek(0); !in.done() && !stop(c); c = in.peek(0) {
-		if word = append(word, c); len(word) > maxWordSize {
+		word = append(word, c)
+		if len(word) > maxWordSize {
 			in.err = fmt.Errorf("line %d: one entry is larger than the limit of %d bytes", in.line, maxWordSize)
 		}
 		in.next()

@@ -62,8 +62,10 @@ func (l *lexer) token() token {
 		}
 		return l.token()
 	case c == aliasToken:
-		if name := l.takeUntil(l.endsName); !l.anchors[crc32.ChecksumIEEE([]byte(name[1:]))] && len(l.anchors) < hostlist.MaxHosts {
-			t.kind, t.text = brokenToken, name+", an alias without its anchor"
+		if name := l.takeUntil(l.endsName); !l.anchors[crc32.ChecksumIEEE([]byte(name[1:]))] &&
+			len(l.anchors) < hostlist.MaxHosts {
+			t.kind = brokenToken
+			t.text = name + ", an alias without its anchor"
 		}
 	case c == '|' || c == '>':
 		t.kind, t.text = valueToken, l.block()
@@ -83,7 +85,8 @@ func (l *lexer) endsFlowItem(c byte) bool { return l.depth > 0 && strings.IndexB
 func (l *lexer) scalar() (kind byte, text string) {
 	if quote := l.peek(0); quote == '"' || quote == '\'' {
 		var closed bool
-		if text, closed = l.quoted(quote); !closed {
+		text, closed = l.quoted(quote)
+		if !closed {
 			return brokenToken, "a quote that never ends"
 		}
 	} else {
@@ -94,7 +97,8 @@ func (l *lexer) scalar() (kind byte, text string) {
 			text = ""
 		}
 	}
-	if l.skipBlank(); l.accept(':') {
+	l.skipBlank()
+	if l.accept(':') {
 		return keyToken, text
 	}
 	return valueToken, text
@@ -109,7 +113,8 @@ func (l *lexer) quoted(quote byte) (text string, closed bool) {
 		return c == quote && !escaped && !wasEscaped
 	})
 	if quote == '"' && strings.Contains(text, `\`) {
-		_ = json.Unmarshal([]byte(`"`+text+`"`), &text) // With an escape that JSON lacks, it is no host's name either way.
+		_ = json.Unmarshal([]byte(`"`+text+`"`),
+			&text) // With an escape that JSON lacks, it is no host's name either way.
 	}
 	return text, l.accept(quote)
 }

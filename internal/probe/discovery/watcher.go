@@ -165,7 +165,8 @@ func (w *Watcher) watch(ctx context.Context, s *source) {
 		// A file is read once it has stopped changing, so that one caught
 		// half written does not drop its peers. A pipe can be read only once.
 		if seen == previous && !seen.pipe && (seen != read || time.Since(lastRead) >= refreshInterval) {
-			read, lastRead = seen, time.Now()
+			read = seen
+			lastRead = time.Now()
 			addresses, err := s.read(ctx)
 			if ctx.Err() != nil {
 				return
@@ -190,7 +191,8 @@ func (w *Watcher) update(s *source, addresses []string, err error) {
 	if err != nil && (s.err == nil || s.failures == 0) {
 		_ = level.Warn(w.logger).Log("msg", "Cannot refresh peers; keeping the last list", "source", s.name, "err", err)
 	}
-	if s.err = err; err != nil {
+	s.err = err
+	if err != nil {
 		s.failures++
 	}
 }
@@ -220,7 +222,8 @@ func (w *Watcher) merge() ([]string, error) {
 		peers = append(peers, source.addresses...)
 	}
 	slices.Sort(peers)
-	if peers = slices.Compact(peers); len(peers) > hostlist.MaxHosts {
+	peers = slices.Compact(peers)
+	if len(peers) > hostlist.MaxHosts {
 		return nil, fmt.Errorf("all sources of peers together: %w", hostlist.ErrTooManyHosts)
 	}
 	return peers, nil

@@ -107,5 +107,7 @@ func (a *adapter) close() {
 	for _, buffer := range a.spare {
 		_ = verbs.FreeBuffer(buffer)
 	}
-	a.device, a.spare, a.suspect = nil, nil, false
+	a.device = nil
+	a.spare = nil
+	a.suspect = false
 }

@@ -104,7 +104,8 @@ func (s *stream) fastest(size int) (least time.Duration, err error) {
 			return 0, err
 		}
 		took := time.Since(start)
-		if spent += took; count == 0 || took < least {
+		spent += took
+		if count == 0 || took < least {
 			least = took
 		}
 	}
@@ -140,13 +141,16 @@ func (s *stream) run(duration time.Duration) (bytes int, elapsed time.Duration, 
 		if err != nil {
 			return 0, 0, err
 		}
-		bytes, inFlight, elapsed = bytes+done, inFlight-done, time.Since(start)
+		bytes = bytes + done
+		inFlight = inFlight - done
+		elapsed = time.Since(start)
 	}
 }
 
 // plan returns how many bytes may be in flight, and in messages of what size.
 func (s *stream) plan(bytes int, elapsed, duration time.Duration) (window, size int) {
-	delivered, busy := s.delivered+bytes, s.busy+elapsed
+	delivered := s.delivered + bytes
+	busy := s.busy + elapsed
 	first := min(max(firstWindow, int(assumedRate*s.roundTrip.Seconds())), maxFirstWindow)
 	if busy == 0 {
 		return first, s.messageSize(first)

@@ -40,7 +40,9 @@ func bestTransfer(p pipe, op operation, size int, took *time.Duration) (float64,
 		start := time.Now()
 		err := once(p, op, size)
 		elapsed := max(time.Since(start), 1)
-		if *took, spent = *took+elapsed, spent+elapsed; err != nil {
+		*took = *took + elapsed
+		spent = spent + elapsed
+		if err != nil {
 			return 0, err
 		}
 		if count == 0 || elapsed < fastest {

@@ -24,12 +24,14 @@ func latency(op operation, roundTrip func() error) (probe.Sample, error) {
 	}
 	samples := make([]time.Duration, 0, maxIterations)
 	start := time.Now()
-	for last := time.Duration(0); len(samples) < maxIterations && (len(samples) < minIterations || last < latencyBudget); {
+	for last := time.Duration(0); len(samples) < maxIterations &&
+		(len(samples) < minIterations || last < latencyBudget); {
 		if err := roundTrip(); err != nil {
 			return probe.Sample{}, err
 		}
 		now := time.Since(start)
-		samples, last = append(samples, now-last), now
+		samples = append(samples, now-last)
+		last = now
 	}
 	slices.Sort(samples)
 	sample := probe.Sample{Median: percentile(samples, 50), P99: percentile(samples, 99)}

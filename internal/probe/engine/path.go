@@ -21,7 +21,8 @@ func paths(caller, responder Site) (out, back verbs.Path, err error) {
 		return out, back, err
 	}
 	if from.gid == to.gid {
-		return out, back, probe.Errorf(probe.Self, "both ends have the address %s, so the probe would cross no cable", from.gid)
+		return out, back, probe.Errorf(probe.Self,
+			"both ends have the address %s, so the probe would cross no cable", from.gid)
 	}
 	global := caller.Ethernet || caller.Global || responder.Global || !sameSubnet(caller, responder)
 	way := func(source, target address) verbs.Path {
@@ -30,7 +31,8 @@ func paths(caller, responder Site) (out, back verbs.Path, err error) {
 			ServiceLevel: caller.ServiceLevel, TrafficClass: caller.TrafficClass,
 		}
 		if global {
-			path.GID, path.SourceGIDIndex = target.gid, source.gidIndex
+			path.GID = target.gid
+			path.SourceGIDIndex = source.gidIndex
 		}
 		return path
 	}
@@ -66,7 +68,8 @@ func chooseAddresses(a, b Site) (from, to address, err error) {
 		return a.floatingAddress(), b.floatingAddress(), nil
 	default: // The peer's own LID is some other port's here.
 		return from, to, probe.Errorf(probe.NoAddress,
-			"%s and %s are in different subnets, and one has no floating LID or an exporter too old to tell it", a.GIDs[0], b.GIDs[0])
+			"%s and %s are in different subnets, and one has no floating LID or an exporter too old to tell it",
+			a.GIDs[0], b.GIDs[0])
 	}
 }
 
@@ -80,7 +83,8 @@ func floatingLID(gid netip.Addr) uint16 {
 
 func sameSubnet(a, b Site) bool {
 	if a.Floating.IsValid() && b.Floating.IsValid() {
-		x, y := a.Floating.As16(), b.Floating.As16()
+		x := a.Floating.As16()
+		y := b.Floating.As16()
 		return [2]byte(x[6:]) == [2]byte(y[6:])
 	}
 	return commonBits(a.GIDs[0], b.GIDs[0]) >= subnetBits
@@ -97,7 +101,8 @@ func compatible(a, b Site) error {
 	case a.PKey&^fullMember != b.PKey&^fullMember:
 		return probe.Errorf(probe.NoPartition, "the ends are in different partitions, %#04x and %#04x", a.PKey, b.PKey)
 	case (a.PKey|b.PKey)&fullMember == 0:
-		return probe.Errorf(probe.NoPartition, "both ends are limited members of partition %#04x: set --probe.pkey to the jobs' partition", a.PKey)
+		return probe.Errorf(probe.NoPartition,
+			"both ends are limited members of partition %#04x: set --probe.pkey to the jobs' partition", a.PKey)
 	}
 	return nil
 }
@@ -107,7 +112,8 @@ func (s Site) valid() bool {
 	notUnicast := func(gid netip.Addr) bool { return !gid.Is6() || gid.IsMulticast() }
 	return slices.Contains([]int{256, 512, 1024, 2048, 4096}, s.MTU) && s.Reads >= 1 &&
 		len(s.GIDs) >= 1 && len(s.GIDs) <= maxGIDs && !slices.ContainsFunc(s.GIDs, notUnicast) &&
-		s.LID < firstMulticastLID && floatingLID(s.Floating) < firstMulticastLID && (!s.Floating.IsValid() || !notUnicast(s.Floating)) &&
+		s.LID < firstMulticastLID && floatingLID(s.Floating) < firstMulticastLID &&
+		(!s.Floating.IsValid() || !notUnicast(s.Floating)) &&
 		s.ServiceLevel <= maxServiceLevel
 }
 
@@ -120,13 +126,16 @@ func closestGIDs(a, b Site) (from, to address, err error) {
 		for j, target := range b.GIDs {
 			score := rank(source)<<8 + commonBits(source, target)
 			if rank(source) == rank(target) && score > best {
-				from, to, best = a.address(i), b.address(j), score
+				from = a.address(i)
+				to = b.address(j)
+				best = score
 			}
 		}
 	}
 	configured := func(gid netip.Addr) bool { return rank(gid) > 0 }
 	if best < 0 || !configured(from.gid) && slices.ContainsFunc(slices.Concat(a.GIDs, b.GIDs), configured) {
-		return from, to, probe.Errorf(probe.NoAddress, "no GIDs of one family and scope that jobs would use: %v here, %v there", a.GIDs, b.GIDs)
+		return from, to, probe.Errorf(probe.NoAddress,
+			"no GIDs of one family and scope that jobs would use: %v here, %v there", a.GIDs, b.GIDs)
 	}
 	return from, to, nil
 }
@@ -142,7 +151,8 @@ func rank(gid netip.Addr) (rank int) {
 }
 
 func commonBits(a, b netip.Addr) int {
-	x, y := a.As16(), b.As16()
+	x := a.As16()
+	y := b.As16()
 	for i := range x {
 		if x[i] != y[i] {
 			return 8*i + bits.LeadingZeros8(x[i]^y[i])

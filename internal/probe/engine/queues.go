@@ -67,7 +67,8 @@ func (q *queues) connect(path verbs.Path, remote []verbs.Queue) error {
 	if len(remote) == 0 {
 		return probe.Errorf(probe.Protocol, "the peer named no queue pair")
 	}
-	q.mtu, q.inFlight = path.MTU, make([]int, len(remote))
+	q.mtu = path.MTU
+	q.inFlight = make([]int, len(remote))
 	for range expected {
 		if err := q.connection.Expect(); err != nil {
 			return err
@@ -125,7 +126,8 @@ func (q *queues) post(op operation, size int) (bool, error) {
 }
 
 func (q *queues) send(request verbs.Request) error {
-	request.Remote, q.spin = q.remote, 0
+	request.Remote = q.remote
+	q.spin = 0
 	if request.Size == smallMessage || q.timesEach && request.Size > 0 {
 		q.spin = smallSpin
 	}

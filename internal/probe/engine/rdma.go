@@ -93,17 +93,18 @@ func dial(site Site, q *queues, spec Spec, control Control) error {
 // Answer serves one Call until ctx ends, and then revokes the caller's access.
 // It calls granted just before the caller gains that access.
 func (e *Engine) Answer(ctx context.Context, port Port, spec Spec, control Control, granted func()) error {
-	_, err := e.run(ctx, port, spec, verbs.RemoteWrite|verbs.RemoteRead, func(site Site, q *queues) (probe.Result, error) {
-		err := accept(site, q, control, granted)
-		if err == nil && spec.Kind == probe.Latency {
-			err = q.echo()
-		}
-		if err != nil && ctx.Err() == nil {
-			return probe.Result{}, err
-		}
-		<-ctx.Done()
-		return probe.Result{}, nil
-	})
+	_, err := e.run(ctx, port, spec,
+		verbs.RemoteWrite|verbs.RemoteRead, func(site Site, q *queues) (probe.Result, error) {
+			err := accept(site, q, control, granted)
+			if err == nil && spec.Kind == probe.Latency {
+				err = q.echo()
+			}
+			if err != nil && ctx.Err() == nil {
+				return probe.Result{}, err
+			}
+			<-ctx.Done()
+			return probe.Result{}, nil
+		})
 	return err
 }
 
@@ -119,7 +120,8 @@ func accept(site Site, q *queues, control Control, granted func()) error {
 	if err := q.connect(path, offer.Queues); err != nil {
 		return err
 	}
-	q.remote, q.patient = offer.Window, true
+	q.remote = offer.Window
+	q.patient = true
 	if err := control.Send(Handshake{Site: site, Queues: q.connection.Queues()[:len(q.inFlight)]}); err != nil {
 		return err
 	}
@@ -133,7 +135,9 @@ func accept(site Site, q *queues, control Control, granted func()) error {
 // run gives body fresh queue pairs, on a thread near the adapter. A verbs call
 // cannot be interrupted, so when one hangs, run returns without it and the
 // thread cleans up whenever the call does return.
-func (e *Engine) run(ctx context.Context, port Port, spec Spec, access verbs.Access, body func(Site, *queues) (probe.Result, error)) (probe.Result, error) {
+func (e *Engine) run(
+	ctx context.Context, port Port, spec Spec, access verbs.Access, body func(Site, *queues) (probe.Result, error),
+) (probe.Result, error) {
 	adapter := e.adapter(port.ID.Device)
 	select {
 	case adapter.users <- struct{}{}:
@@ -174,7 +178,9 @@ func (e *Engine) adapter(name string) *adapter {
 	return e.adapters[name]
 }
 
-func (e *Engine) withQueues(ctx context.Context, adapter *adapter, port Port, spec Spec, access verbs.Access, body func(Site, *queues) error) (err error) {
+func (e *Engine) withQueues(
+	ctx context.Context, adapter *adapter, port Port, spec Spec, access verbs.Access, body func(Site, *queues) error,
+) (err error) {
 	node := verbs.AnyNode
 	if port.Device.NUMANode.OK {
 		node = port.Device.NUMANode.Value
@@ -183,12 +189,22 @@ func (e *Engine) withQueues(ctx context.Context, adapter *adapter, port Port, sp
 	if err != nil {
 		return err
 	}
-	config := verbs.Config{Port: port.ID.Number, Buffer: buffer[:os.Getpagesize()], Access: access, Queues: 1, Sends: latencyDepth, Receives: 2 * expected}
+	config := verbs.Config{
+		Port:     port.ID.Number,
+		Buffer:   buffer[:os.Getpagesize()],
+		Access:   access,
+		Queues:   1,
+		Sends:    latencyDepth,
+		Receives: 2 * expected,
+	}
 	if spec.Kind == probe.Bandwidth {
-		config.Buffer, config.Access = buffer[:spec.MessageSize], access|verbs.RelaxedOrdering
-		config.Queues, config.Sends = bandwidthQueues, bandwidthDepth
+		config.Buffer = buffer[:spec.MessageSize]
+		config.Access = access | verbs.RelaxedOrdering
+		config.Queues = bandwidthQueues
+		config.Sends = bandwidthDepth
 	} else if spec.BurstSize > len(config.Buffer) {
-		config.Buffer, config.Access = buffer[:spec.BurstSize], access|verbs.RelaxedOrdering
+		config.Buffer = buffer[:spec.BurstSize]
+		config.Access = access | verbs.RelaxedOrdering
 	}
 	var closeErr error
 	defer func() { adapter.release(config.Buffer, closeErr == nil, probe.ReasonOf(err) == probe.Resources) }()

@@ -39,7 +39,8 @@ func Ready(name string) error {
 func Usable(port Port) error {
 	switch kind := port.Device.NodeType; {
 	case kind == host.RNIC:
-		return probe.Errorf(probe.Unsupported, "%s is an iWARP device, which connects only through rdma_cm", port.ID.Device)
+		return probe.Errorf(probe.Unsupported, "%s is an iWARP device, which connects only through rdma_cm",
+			port.ID.Device)
 	case kind != host.ChannelAdapter && kind != host.UnknownNode, port.Layer == link.UnknownLayer:
 		return probe.Errorf(probe.Unsupported, "%s has no reliable connections", port.ID.Device)
 	}
@@ -50,14 +51,17 @@ func Usable(port Port) error {
 func loadLibrary() (*verbs.Library, error) {
 	library, err := verbs.Load()
 	if err != nil {
-		return nil, probe.Errorf(probe.NoVerbs, "cannot load the verbs library (install libibverbs1 or libibverbs): %w", err)
+		return nil, probe.Errorf(probe.NoVerbs,
+			"cannot load the verbs library (install libibverbs1 or libibverbs): %w", err)
 	}
 	return library, nil
 }
 
 func openError(name string, err error) error {
 	if errors.Is(err, verbs.ErrNoProvider) {
-		return probe.Errorf(probe.NoVerbs, "%s: %w: install its provider library (ibverbs-providers), and check that its device node is in /dev/infiniband", name, err)
+		return probe.Errorf(probe.NoVerbs,
+			"%s: %w: install its provider library (ibverbs-providers), "+
+				"and check that its device node is in /dev/infiniband", name, err)
 	}
 	return probe.Errorf(probe.NoVerbs, "%s: %w", name, err)
 }
@@ -72,7 +76,8 @@ func allocationError(err error) error {
 }
 
 func memlockAdvice(limit uint64) string {
-	return fmt.Sprintf("the locked-memory limit (RLIMIT_MEMLOCK) is %d KiB; raise it to 8 MiB with ulimit -l or LimitMEMLOCK", limit>>10)
+	return fmt.Sprintf("the locked-memory limit (RLIMIT_MEMLOCK) is %d KiB; "+
+		"raise it to 8 MiB with ulimit -l or LimitMEMLOCK", limit>>10)
 }
 
 // memlockLimit returns the limit in bytes, unless there is none or CAP_IPC_LOCK lifts it.

@@ -81,11 +81,13 @@ func locate(device tables, number int, want Addressing) (Site, error) {
 	}
 	for _, gid := range gids {
 		site.RoCEv2 = gid.RoCEv2
-		site.GIDs, site.gidIndexes = append(site.GIDs, gid.Address), append(site.gidIndexes, gid.Index)
+		site.GIDs = append(site.GIDs, gid.Address)
+		site.gidIndexes = append(site.gidIndexes, gid.Index)
 	}
 	if !port.Ethernet {
 		floating := findFloating(device, port, want.GIDIndex)
-		site.Floating, site.floatingIndex = floating.Address, floating.Index
+		site.Floating = floating.Address
+		site.floatingIndex = floating.Index
 	}
 	return site, nil
 }
@@ -99,7 +101,8 @@ func findFloating(device tables, port verbs.Port, chosen int) verbs.GID {
 	}
 	own, ownErr := device.GID(port, 0)
 	gid, err := device.GID(port, index)
-	if ownErr != nil || err != nil || floatingLID(gid.Address) == 0 || commonBits(own.Address, gid.Address) >= subnetBits {
+	if ownErr != nil || err != nil || floatingLID(gid.Address) == 0 ||
+		commonBits(own.Address, gid.Address) >= subnetBits {
 		return verbs.GID{}
 	}
 	return gid
@@ -121,7 +124,8 @@ func findPartition(device tables, port verbs.Port, want uint16) (index int, pkey
 		case entry == partition|fullMember:
 			return i, entry, nil
 		case pkey == 0 && entry&^fullMember != 0 && (entry == partition || want == 0):
-			index, pkey = i, entry
+			index = i
+			pkey = entry
 		}
 	}
 	if pkey == 0 {

@@ -34,7 +34,8 @@ type Spec struct {
 // Capped returns the spec with each value brought within its limits.
 func (s Spec) Capped() Spec {
 	s.Duration = min(max(s.Duration, time.Millisecond), MaxDuration)
-	if s.Sustained = s.Sustained && s.Kind == probe.Bandwidth; s.Sustained {
+	s.Sustained = s.Sustained && s.Kind == probe.Bandwidth
+	if s.Sustained {
 		s.Duration = min(s.Duration, MaxSustained)
 	}
 	if s.MessageSize <= 0 {

@@ -57,7 +57,8 @@ func MeasureTCP(ctx context.Context, conn Conn, spec Spec) (result probe.Result,
 	}
 	if err == nil && spec.BurstSize > 0 {
 		if result.Burst, err = burst(p, spec.BurstSize); probe.ReasonOf(err) == probe.Unreachable {
-			err = probe.Errorf(probe.Overlapped, "the burst stalled, and the connection with it") // A burst must never page.
+			// A burst must never page.
+			err = probe.Errorf(probe.Overlapped, "the burst stalled, and the connection with it")
 		}
 	}
 	if err == nil {
@@ -88,7 +89,8 @@ func (p *tcpPipe) post(op operation, size int) (bool, error) {
 	if _, err := p.conn.Write(request); err != nil {
 		return false, tcpError(err)
 	}
-	p.op, p.sizes = op, append(p.sizes, size)
+	p.op = op
+	p.sizes = append(p.sizes, size)
 	// Each segment may be acknowledged.
 	p.packets += 2 * uint64(size/tcpSegment+2)
 	return true, nil
@@ -125,7 +127,8 @@ func tcpError(err error) error {
 // ServeTCP answers MeasureTCP until it has finished.
 func ServeTCP(conn io.ReadWriter, spec Spec) error {
 	buffer := tcpBuffer(spec)
-	header, scratch := buffer[:tcpHeader], buffer[tcpHeader:]
+	header := buffer[:tcpHeader]
+	scratch := buffer[tcpHeader:]
 	for {
 		if _, err := io.ReadFull(conn, header); err != nil {
 			return tcpError(err)

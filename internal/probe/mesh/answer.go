@@ -66,14 +66,19 @@ func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
 		return nil, probe.Errorf(probe.Self, "a node does not probe itself")
 	}
 	s := &session{shared: &n.shared}
-	a, rail := &s.attempt, visit.From.Rail
-	a.request = request{kind: visit.Kind, purpose: probe.Scheduled, address: visit.Caller.Entry, partner: visit.Caller.Partner}
-	a.answered, a.began = true, true
+	a := &s.attempt
+	rail := visit.From.Rail
+	a.request = request{
+		kind: visit.Kind, purpose: probe.Scheduled, address: visit.Caller.Entry, partner: visit.Caller.Partner,
+	}
+	a.answered = true
+	a.began = true
 	if visit.Caller.Extra {
 		a.purpose = probe.Retest
 	}
 	if visit.Transport == probe.TCP {
-		rail, a.local = tcpRail, n.Host.Carrier(visit.Local)
+		rail = tcpRail
+		a.local = n.Host.Carrier(visit.Local)
 	}
 	if visit.Transport == n.Transport {
 		s.prober = n.proberOn(rail)
@@ -91,7 +96,13 @@ func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
 	}
 	a.peer, _ = statusOn(visit.Caller, rail, n.now())
 	stalling := s.prober != nil && s.prober.results.stalls(a.peer.instance)
-	wanted := claimRequest{kind: a.kind, transport: visit.Transport, stalling: stalling, burst: visit.BurstSize > 0, sustained: visit.Sustained}
+	wanted := claimRequest{
+		kind:      a.kind,
+		transport: visit.Transport,
+		stalling:  stalling,
+		burst:     visit.BurstSize > 0,
+		sustained: visit.Sustained,
+	}
 	if s.held, err = n.gate.claim(&a.local, wanted); err != nil {
 		return nil, err
 	}
@@ -157,6 +168,7 @@ func (s *session) Outcome(outcome peer.Outcome) {
 	default:
 		a.err = probe.Errorf(outcome.Reason, "the caller got no result")
 	}
-	a.loaded, a.crowded = a.loaded || s.gate.state(a.local.ID).loaded(), s.here.Crowded || outcome.Crowded
+	a.loaded = a.loaded || s.gate.state(a.local.ID).loaded()
+	a.crowded = s.here.Crowded || outcome.Crowded
 	s.prober.record(a)
 }

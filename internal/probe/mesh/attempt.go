@@ -75,7 +75,8 @@ func (a *attempt) role() probe.Role {
 // contended reports whether the probe is worth trying again in a moment.
 func (a *attempt) contended() bool {
 	reason := a.reason()
-	return reason == probe.InSession || reason == probe.RateLimited || reason == probe.Overlapped && a.kind == probe.Latency
+	return reason == probe.InSession || reason == probe.RateLimited ||
+		reason == probe.Overlapped && a.kind == probe.Latency
 }
 
 // awaitsOwnHost reports whether the probe was put off because this host was in another session. That is
@@ -93,12 +94,14 @@ func (a *attempt) judge(transport probe.Transport) {
 
 // setResult stores a result, with its burst kept separately.
 func (a *attempt) setResult(result probe.Result) {
-	a.result, a.burstResult = result, result.Burst
+	a.result = result
+	a.burstResult = result.Burst
 	a.result.Burst = probe.BurstResult{}
 }
 
 var (
-	errNoBurst      = probe.Errorf(probe.RateLimited, "one end has reached its limit of bursts for now, or has them turned off")
+	errNoBurst = probe.Errorf(probe.RateLimited,
+		"one end has reached its limit of bursts for now, or has them turned off")
 	errBurstStalled = probe.Errorf(probe.Unreachable, "the burst did not get through")
 )
 

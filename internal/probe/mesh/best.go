@@ -50,7 +50,8 @@ func (b *bests) add(a *attempt, now time.Time, interval time.Duration) {
 	case a.skipped():
 		b.skipped = true
 	case a.err != nil:
-		b.failed, b.unreachable = true, b.unreachable || a.grade == probe.GradeUnreachable
+		b.failed = true
+		b.unreachable = b.unreachable || a.grade == probe.GradeUnreachable
 	default:
 		b.found, b.round = bestOf(b.found, got), bestOf(b.round, got)
 		if a.grade == probe.GradeGood {

@@ -97,7 +97,8 @@ func (g *gate) endLoadPeriod(id host.PortID) time.Duration {
 func (g *gate) enterSlice(c *claim) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	use, now := g.use(c.id), g.now()
+	use := g.use(c.id)
+	now := g.now()
 	if reason := g.jobReason(use); reason != "" {
 		return declined(reason, false)
 	}
@@ -106,7 +107,8 @@ func (g *gate) enterSlice(c *claim) error {
 		_ = level.Info(g.Logger).Log("msg", "A burn-in is loading this host")
 	}
 	if now.Sub(g.burnIn.began) > rack.LongestBurnIn {
-		return probe.Errorf(probe.RateLimited, "%s has been under load for %s, and takes a break", g.Name, rack.LongestBurnIn)
+		return probe.Errorf(probe.RateLimited, "%s has been under load for %s, and takes a break", g.Name,
+			rack.LongestBurnIn)
 	}
 	g.burnIn.latest = now
 	listening := !use.load.began.IsZero() && now.Sub(use.load.began) >= longestLoadPeriod && !use.meter.since.IsZero()
@@ -126,7 +128,8 @@ func (g *gate) releaseSlice(c *claim, packets uint64) peer.Interference {
 	g.readCounters(c.id)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	use, now := g.use(c.id), g.now()
+	use := g.use(c.id)
+	now := g.now()
 	g.burnIn.slices--
 	use.sessions--
 	g.burnIn.latest = now

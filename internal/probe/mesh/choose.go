@@ -42,7 +42,8 @@ func (p *prober) choosePartners(ctx context.Context, list listing) {
 		c.fill(ctx, 1, mates, p.mates.has)
 	}
 	if p.reach.reachesNobody() {
-		c.fill(ctx, p.Partners, slices.Values(slices.Concat(p.reach.likelyReachable(), list.nearby(list.place, nearbyTried))), anywhere)
+		c.fill(ctx, p.Partners,
+			slices.Values(slices.Concat(p.reach.likelyReachable(), list.nearby(list.place, nearbyTried))), anywhere)
 	}
 	walked := c.fill(ctx, p.Partners, list.after(p.rail, list.place), elsewhere)
 	if !walked {
@@ -59,7 +60,9 @@ func (p *prober) choosePartners(ctx context.Context, list listing) {
 
 // fill adds the wanted candidates that are fit until upTo partners are chosen. It returns false if it
 // had to stop early.
-func (c *partnerReview) fill(ctx context.Context, upTo int, candidates iter.Seq[string], wanted func(string) bool) bool {
+func (c *partnerReview) fill(
+	ctx context.Context, upTo int, candidates iter.Seq[string], wanted func(string) bool,
+) bool {
 	for address := range candidates {
 		if len(c.chosen) >= upTo || ctx.Err() != nil {
 			break
@@ -116,7 +119,8 @@ func (c *partnerReview) passOver(address string, firstMate bool) {
 		if slices.Contains(c.former, address) {
 			add(&c.formerDown)
 		}
-	} else if _, stranger := c.reach.stranger(address); stranger && len(c.strangers) < c.Partners && c.results.peerOf(address).instance != "" {
+	} else if _, stranger := c.reach.stranger(address); stranger && len(c.strangers) < c.Partners &&
+		c.results.peerOf(address).instance != "" {
 		add(&c.strangers)
 	}
 }
@@ -130,10 +134,15 @@ func (c *partnerReview) tryPartner(ctx context.Context, address string, firstMat
 	switch {
 	case c.stillFit(address):
 		return true
-	case probe.ReasonOf(err) == probe.Self || slices.Contains(c.former, address) && c.contacts.outage(address).err != nil:
+	case probe.ReasonOf(err) == probe.Self ||
+		slices.Contains(c.former, address) && c.contacts.outage(address).err != nil:
 		return false
 	case err != nil:
-		c.record(&attempt{request: request{kind: probe.Latency, purpose: probe.Scheduled, address: address, peer: status}, local: *c.port(), err: err})
+		c.record(&attempt{
+			request: request{kind: probe.Latency, purpose: probe.Scheduled, address: address, peer: status},
+			local:   *c.port(),
+			err:     err,
+		})
 		return false
 	case c.isChosen(status.instance):
 		c.partners.dropIfUnsuited(address, probe.Errorf(probe.Self, "%s is a partner under another name", address))
@@ -144,7 +153,9 @@ func (c *partnerReview) tryPartner(ctx context.Context, address string, firstMat
 		c.partners.putOff(address)
 		return false
 	}
-	first := c.probe(ctx, request{kind: probe.Latency, purpose: probe.Scheduled, address: address, partner: true, peer: status})
+	first := c.probe(ctx, request{
+		kind: probe.Latency, purpose: probe.Scheduled, address: address, partner: true, peer: status,
+	})
 	if _, stranger := c.reach.stranger(address); stranger {
 		c.reach.payForTry()
 		return false
@@ -152,7 +163,8 @@ func (c *partnerReview) tryPartner(ctx context.Context, address string, firstMat
 	if c.passedOver(address) != nil || first.skipped() && doubted {
 		return false
 	}
-	if first.skipped() && c.reach.search().Strangers > 0 && !c.reach.has(address) { // The probe showed nothing, and the peer may be another stranger.
+	// The probe showed nothing, and the peer may be another stranger.
+	if first.skipped() && c.reach.search().Strangers > 0 && !c.reach.has(address) {
 		c.partners.putOff(address)
 		c.again = sooner(c.again, c.soon())
 		return false
@@ -185,13 +197,16 @@ func (p *prober) leaveIfTooManyCallers(a *attempt) {
 }
 
 func (c *partnerReview) isChosen(instance string) bool {
-	return slices.ContainsFunc(c.chosen, func(address string) bool { return c.results.peerOf(address).instance == instance })
+	return slices.ContainsFunc(c.chosen, func(address string) bool {
+		return c.results.peerOf(address).instance == instance
+	})
 }
 
 // keepFormer fills the remaining places with former partners that are still fit.
 func (c *partnerReview) keepFormer(wanted func(string) bool) {
 	for _, address := range c.former {
-		if len(c.chosen) < c.Partners && wanted(address) && c.stillFit(address) && !c.isChosen(c.results.peerOf(address).instance) {
+		if len(c.chosen) < c.Partners && wanted(address) && c.stillFit(address) &&
+			!c.isChosen(c.results.peerOf(address).instance) {
 			c.chosen = append(c.chosen, address)
 		}
 	}
@@ -206,7 +221,8 @@ func (c *partnerReview) install() {
 	if search := c.reach.search(); search.Reached == 0 && !search.OtherSubnet {
 		for _, address := range slices.Concat(c.former, c.strangers) {
 			_, stranger := c.reach.stranger(address)
-			if stranger && len(paths) < c.Partners && !slices.Contains(paths, address) && c.contacts.outage(address).err == nil {
+			if stranger && len(paths) < c.Partners && !slices.Contains(paths, address) &&
+				c.contacts.outage(address).err == nil {
 				paths = append(paths, address)
 				c.schedule.add(address, false)
 			}

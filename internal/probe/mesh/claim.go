@@ -42,7 +42,11 @@ type claim struct {
 // claim takes the port for a session, or says why not. Latency probes go on
 // under a job's load, and give way only to the port's own bandwidth probe.
 func (g *gate) claim(port *engine.Port, wanted claimRequest) (claim, error) {
-	c := claim{claimRequest: wanted, id: port.ID, mayCountTwice: wanted.transport == probe.TCP || port.Layer != link.InfiniBand}
+	c := claim{
+		claimRequest:  wanted,
+		id:            port.ID,
+		mayCountTwice: wanted.transport == probe.TCP || port.Layer != link.InfiniBand,
+	}
 	if c.sustained {
 		return g.claimSlice(port, c)
 	}
@@ -73,18 +77,22 @@ func (g *gate) enter(port *engine.Port, c *claim) (declines probe.Reason) {
 	use := g.use(c.id)
 	switch {
 	case c.kind == probe.Bandwidth:
-		if declines = g.stateOf(use).declines(port); declines != "" {
+		declines = g.stateOf(use).declines(port)
+		if declines != "" {
 			return declines
 		}
-		g.inSession, use.streaming = true, true
+		g.inSession = true
+		use.streaming = true
 	case use.streaming && !use.sustained:
 		use.latencyWaits = true
 		return probe.InSession
 	case !c.stalling:
 		use.awaited, use.drained = use.awaited+1, g.now().Add(longestDrain)
 	}
-	c.burst = c.burst && g.BurstSize > 0 && !port.LatencyOnly && !use.bursting && !g.burnIn.active(g.now()) && !g.now().Before(use.nextBurst)
-	use.sessions, use.bursting = use.sessions+1, use.bursting || c.burst
+	c.burst = c.burst && g.BurstSize > 0 && !port.LatencyOnly && !use.bursting && !g.burnIn.active(g.now()) &&
+		!g.now().Before(use.nextBurst)
+	use.sessions = use.sessions + 1
+	use.bursting = use.bursting || c.burst
 	return ""
 }
 
@@ -103,7 +111,8 @@ func (g *gate) begin(c *claim) {
 	if c.kind == probe.Bandwidth {
 		use.streams++
 	}
-	c.start, c.streams = use.meter.mark(g.now()), use.streams
+	c.start = use.meter.mark(g.now())
+	c.streams = use.streams
 }
 
 // release ends a session, and reports whether other traffic disturbed it. packets is an upper bound on
@@ -117,7 +126,8 @@ func (g *gate) release(c *claim, packets uint64) peer.Interference {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	use, now := g.use(c.id), g.now()
+	use := g.use(c.id)
+	now := g.now()
 	use.sessions--
 	use.packets += packets
 	use.meter.declare(packets, c.mayCountTwice)
@@ -126,12 +136,17 @@ func (g *gate) release(c *claim, packets uint64) peer.Interference {
 			use.awaited--
 		}
 		use.bursting = use.bursting && !c.burst
-		return peer.Interference{Overlapped: packets > 0 && use.streams != c.streams, Crowded: c.burst && use.meter.crowded(c.start, packets, now)}
+		return peer.Interference{
+			Overlapped: packets > 0 && use.streams != c.streams,
+			Crowded:    c.burst && use.meter.crowded(c.start, packets, now),
+		}
 	}
 	if use.latencyWaits {
 		use.resting = now.Add(2 * longestLatencyRetry)
 	}
-	g.inSession, use.streaming, use.latencyWaits = false, false, false
+	g.inSession = false
+	use.streaming = false
+	use.latencyWaits = false
 	return peer.Interference{Overlapped: use.meter.overlapped(c.start, packets, now)}
 }
 

@@ -40,7 +40,12 @@ type listing struct {
 
 func newContacts(e *env) *contacts {
 	fallback := net.JoinHostPort(strings.ToLower(e.Name), strconv.Itoa(e.ListenPort))
-	return &contacts{env: e, roster: NewRoster(nil), identity: identity{own: map[string]bool{}, fallback: fallback}, outages: backoffs{}}
+	return &contacts{
+		env:      e,
+		roster:   NewRoster(nil),
+		identity: identity{own: map[string]bool{}, fallback: fallback},
+		outages:  backoffs{},
+	}
 }
 
 func (c *contacts) list() listing {
@@ -52,7 +57,8 @@ func (c *contacts) list() listing {
 func (c *contacts) setRoster(roster *Roster) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.roster, c.version = roster, c.version+1
+	c.roster = roster
+	c.version = c.version + 1
 	c.identity.guess(roster, &c.Config)
 }
 
@@ -73,7 +79,13 @@ func (c *contacts) isSelf(address string) bool {
 func (c *contacts) hello(address, rail string) peer.Hello {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return peer.Hello{Node: c.Name, Instance: c.Instance, Entry: cmp.Or(c.identity.entry, c.identity.unlisted), Dialed: address, Rail: rail}
+	return peer.Hello{
+		Node:     c.Name,
+		Instance: c.Instance,
+		Entry:    cmp.Or(c.identity.entry, c.identity.unlisted),
+		Dialed:   address,
+		Rail:     rail,
+	}
 }
 
 // outage is why and until when a peer is passed over. Its err is nil if the peer's exporter last answered.
@@ -87,11 +99,13 @@ func (c *contacts) outage(address string) backoff {
 func (c *contacts) noteCall(address, instance string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if self := instance == c.Instance; (self || instance != "" && c.identity.guesses != nil) && c.roster.contains(address) {
+	if self := instance == c.Instance; (self || instance != "" && c.identity.guesses != nil) &&
+		c.roster.contains(address) {
 		defer c.noteIfMoved(c.identity.place())
 		c.identity.answered(address, self)
 	}
-	reason, wasDown := probe.ReasonOf(err), c.outages.has(address)
+	reason := probe.ReasonOf(err)
+	wasDown := c.outages.has(address)
 	if reason.ExporterDown() {
 		c.outages.add(address, err, c.now(), min(c.Interval, longestOutagePause))
 	} else if wasDown {
@@ -142,7 +156,9 @@ func (c *contacts) unreached(wanted map[string]bool) probe.UnreachedPeers {
 	var peers []probe.UnreachedPeer
 	for address := range wanted {
 		if outage, down := c.outages[address]; down && c.roster.contains(address) {
-			peers = append(peers, probe.UnreachedPeer{Address: address, Since: outage.since, Reason: probe.ReasonOf(outage.err), Error: errorText(outage.err)})
+			peers = append(peers, probe.UnreachedPeer{
+				Address: address, Since: outage.since, Reason: probe.ReasonOf(outage.err), Error: errorText(outage.err),
+			})
 		}
 	}
 	return probe.Unreached(peers)

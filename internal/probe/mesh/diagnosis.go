@@ -44,7 +44,9 @@ func (p *prober) diagnose(ctx context.Context, kind probe.Kind) (suspected bool)
 			continue
 		}
 		port := p.port()
-		d := &diagnosis{prober: p, list: p.contacts.list(), underLoad: kind == probe.Burst || kind == probe.Latency && dead}
+		d := &diagnosis{
+			prober: p, list: p.contacts.list(), underLoad: kind == probe.Burst || kind == probe.Latency && dead,
+		}
 		d.Evidence = blame.Evidence{
 			Port: port.ID, Link: probedLink(port), Role: role, Probes: kind, TCP: p.Transport == probe.TCP,
 			Interval: p.Interval, SwitchHosts: p.SwitchHosts,

@@ -18,7 +18,8 @@ func (d *diagnosis) retestWithPeers(ctx context.Context) {
 	d.Mates = len(mates)
 	d.checkSpellWithNewPeer(ctx)
 	// A port has few bursts to spend, and two mates are all the witnesses that it needs.
-	matesOnly, likely := d.Probes == probe.Burst && len(mates) >= enoughLikely, 0
+	matesOnly := d.Probes == probe.Burst && len(mates) >= enoughLikely
+	likely := 0
 	if d.Role == probe.Answered {
 		d.Unconfirmed = d.results.unconfirmedCallers(d.Probes)
 	} else {
@@ -78,7 +79,8 @@ func (d *diagnosis) tryOthers(ctx context.Context, candidates iter.Seq[string], 
 		if d.cleared || asked == mostAsked || likely >= enoughLikely || faulty == enoughFaulty {
 			break
 		}
-		if d.Role == probe.Started && d.partners.has(address) || d.passedOver(address) != nil || purpose == probe.StandIn && d.mates.has(address) {
+		if d.Role == probe.Started && d.partners.has(address) || d.passedOver(address) != nil ||
+			purpose == probe.StandIn && d.mates.has(address) {
 			continue
 		}
 		asked++
@@ -106,7 +108,8 @@ func (d *diagnosis) trySide(ctx context.Context, direction int) (side blame.List
 		outcome := d.tryPeer(ctx, address, probe.Retest, true)
 		switch {
 		case outcome.history != nil && outcome.history.Witness():
-			side.Witness, side.Distance = outcome.history, distance
+			side.Witness = outcome.history
+			side.Distance = distance
 			return side
 		case outcome.likelyWitness() && d.Probes == probe.Burst && undecided < enoughLikely:
 			// The jobs at the two ends may seldom pause together, so try the next peer too.

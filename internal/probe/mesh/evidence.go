@@ -106,14 +106,17 @@ func (e *evidence) reset(port *engine.Port) {
 	before := *e
 	*e = evidence{measured: e.measured, callers: e.callers}
 	for i, b := range before.allBadResults() {
-		if b.blame != nil && b.blame.TCP && b.histories == nil && b.blame.Port == port.ID && b.blame.Link == probedLink(port) {
+		if b.blame != nil && b.blame.TCP && b.histories == nil && b.blame.Port == port.ID &&
+			b.blame.Link == probedLink(port) {
 			*e.allBadResults()[i] = *b
 		}
 	}
 }
 
 func (e *evidence) noteCaller(latest caller, lifetime time.Duration) {
-	e.callers = slices.DeleteFunc(e.callers, func(c caller) bool { return c.instance == latest.instance || latest.at.Sub(c.at) > lifetime })
+	e.callers = slices.DeleteFunc(e.callers, func(c caller) bool {
+		return c.instance == latest.instance || latest.at.Sub(c.at) > lifetime
+	})
 	if len(e.callers) < maxRemembered {
 		e.callers = append(e.callers, latest)
 	}
@@ -132,12 +135,15 @@ func (b *badResults) add(instance, address string, result blame.GradedResult, lo
 	b.histories = slices.DeleteFunc(b.histories, func(old *peerHistory) bool {
 		return address != "" && old.address == address && old.instance != instance
 	})
-	// Forget the slow results of a port that has died since. A slow port is not diagnosed during a job, and a dead one must be.
+	// Forget the slow results of a port that has died since. A slow port is not diagnosed during a job, and a dead one
+	// must be.
 	b.unreachableInARow++
 	if result.Grade == probe.GradeSlow {
 		b.unreachableInARow = 0
 	} else if b.unreachableInARow >= 2 {
-		b.histories = slices.DeleteFunc(b.histories, func(old *peerHistory) bool { return old.Latest.Grade == probe.GradeSlow })
+		b.histories = slices.DeleteFunc(b.histories, func(old *peerHistory) bool {
+			return old.Latest.Grade == probe.GradeSlow
+		})
 	}
 	current := b.history(instance)
 	if current == nil {
@@ -162,7 +168,9 @@ func (b *badResults) dead() bool {
 	if len(b.histories) == 0 {
 		return b.blame != nil && b.blame.Kind == problem.ProbeUnreachable
 	}
-	return !slices.ContainsFunc(b.histories, func(h *peerHistory) bool { return h.Latest.Grade != probe.GradeUnreachable })
+	return !slices.ContainsFunc(b.histories, func(h *peerHistory) bool {
+		return h.Latest.Grade != probe.GradeUnreachable
+	})
 }
 
 // expire drops the peers whose latest bad result is older than before.

@@ -19,7 +19,8 @@ const (
 // findMates asks for introductions if that is due, and returns when it is next due.
 func (p *prober) findMates(ctx context.Context) time.Time {
 	search := p.reach.search()
-	own, isolated := p.port().Switch, search.Strangers >= 2 && search.Reached < p.Partners
+	own := p.port().Switch
+	isolated := search.Strangers >= 2 && search.Reached < p.Partners
 	if next := p.mates.nextAsk(); own.ID() == "" && !isolated || next.After(p.now()) {
 		return next
 	}
@@ -27,7 +28,8 @@ func (p *prober) findMates(ctx context.Context) time.Time {
 	listed := func(address string) bool {
 		return address != list.place && list.contains(address) && !p.contacts.isSelf(address)
 	}
-	before, complete := p.mates.after(list.place), true
+	before := p.mates.after(list.place)
+	complete := true
 	for _, id := range [...]struct{ source, id string }{{"measured/", own.Measured}, {"declared/", own.Declared}} {
 		if id.id != "" {
 			entries, answered := p.askIntroducers(ctx, list, id.source+id.id)
@@ -54,7 +56,8 @@ func (p *prober) findMates(ctx context.Context) time.Time {
 	}
 	p.mates.asked()
 	// Greet the mate that should call this port, since it may not ask for introductions again for a while.
-	if now := p.mates.after(list.place); len(now) > 0 && (len(before) == 0 || now[len(now)-1] != before[len(before)-1]) {
+	if now := p.mates.after(list.place); len(now) > 0 &&
+		(len(before) == 0 || now[len(now)-1] != before[len(before)-1]) {
 		if caller := now[len(now)-1]; p.passedOver(caller) == nil && p.partners.mayGreet() {
 			_, _ = p.ask(ctx, caller, "") // The answer is not needed.
 		}
@@ -73,7 +76,8 @@ func (p *prober) askIntroducers(ctx context.Context, list listing, name string) 
 		}
 		switch {
 		case p.contacts.isSelf(address):
-			entries, answered = append(entries, p.introducer.introduce(group{p.rail, name}, list.entry)...), answered+1
+			entries = append(entries, p.introducer.introduce(group{p.rail, name}, list.entry)...)
+			answered = answered + 1
 		case p.contacts.outage(address).reasonAt(p.now()) != nil || !p.partners.introduces(address):
 		case !p.partners.mayGreet():
 			return entries, answered > 0
@@ -82,7 +86,8 @@ func (p *prober) askIntroducers(ctx context.Context, list listing, name string) 
 			self.Introduce = name
 			reply, err := p.greet(ctx, address, self)
 			if err == nil && reply.Introduces {
-				entries, answered = append(entries, reply.Introduced...), answered+1
+				entries = append(entries, reply.Introduced...)
+				answered = answered + 1
 			} else if err == nil {
 				p.partners.introducesNobody(address)
 			}

@@ -89,7 +89,8 @@ func (g *gate) lookForTraffic(id host.PortID) (wait time.Duration) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	use, now := g.use(id), g.now()
+	use := g.use(id)
+	now := g.now()
 	if !use.streaming && now.Sub(use.meter.readAt) < shortestWindow {
 		use.meter.judge(use.meter.readAt, use.sessions)
 	}
@@ -117,7 +118,9 @@ func (g *gate) state(id host.PortID) portState {
 func (g *gate) stateOf(use *portUse) portState {
 	now := g.now()
 	return portState{
-		inhibited: g.inhibited, busy: use.meter.busy() || g.burnIn.active(now), occupied: g.inSession || now.Before(use.resting),
+		inhibited: g.inhibited,
+		busy:      use.meter.busy() || g.burnIn.active(now),
+		occupied:  g.inSession || now.Before(use.resting),
 		judgeable: !use.streaming && now.Sub(use.meter.since) >= shortestWindow,
 	}
 }

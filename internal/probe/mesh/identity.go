@@ -59,7 +59,8 @@ func (id *identity) guess(roster *Roster, config *Config) {
 		switch {
 		case samePort && slices.Contains(names, name):
 			id.guesses = append(id.guesses, entry)
-		case samePort && slices.ContainsFunc(names, func(own string) bool { return extends(name, own) || extends(own, name) }):
+		case samePort &&
+			slices.ContainsFunc(names, func(own string) bool { return extends(name, own) || extends(own, name) }):
 			similar = append(similar, entry)
 		}
 	}

@@ -42,12 +42,20 @@ func (j *journal) note(a *attempt) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.counts[key]++
-	if a.kind == probe.Latency && a.grade == probe.GradeGood || a.kind == probe.Burst && a.grade != probe.GradeSlow || a.contended() {
+	if a.kind == probe.Latency && a.grade == probe.GradeGood ||
+		a.kind == probe.Burst && a.grade != probe.GradeSlow || a.contended() {
 		return
 	}
 	entry := probe.Attempt{
-		Time: j.now(), Kind: a.kind, Purpose: a.purpose, Port: a.local.ID, Peer: cmp.Or(a.peer.node, a.lastName, a.address),
-		Result: a.result, Grade: a.grade, Reason: key.reason, Error: errorText(a.err),
+		Time:    j.now(),
+		Kind:    a.kind,
+		Purpose: a.purpose,
+		Port:    a.local.ID,
+		Peer:    cmp.Or(a.peer.node, a.lastName, a.address),
+		Result:  a.result,
+		Grade:   a.grade,
+		Reason:  key.reason,
+		Error:   errorText(a.err),
 	}
 	if len(j.recent) < recentAttempts {
 		j.recent = append(j.recent, entry)

@@ -37,14 +37,18 @@ type mate struct {
 func (m *mates) reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.ring, m.apart, m.askAt, m.pause = nil, nil, time.Time{}, 0
+	m.ring = nil
+	m.apart = nil
+	m.askAt = time.Time{}
+	m.pause = 0
 }
 
 // askSoon makes introductions due at once, and starts again from the shortest pause.
 func (m *mates) askSoon() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.askAt, m.pause = time.Time{}, 0
+	m.askAt = time.Time{}
+	m.pause = 0
 }
 
 // nextAsk is when introductions are due. The zero time is at once.
@@ -62,7 +66,9 @@ func (m *mates) asked() {
 	defer m.mu.Unlock()
 	m.pause = min(max(2*m.pause, 2*time.Second), max(m.Interval, 2*time.Second))
 	m.askAt = m.now().Add(m.pause)
-	m.ring = slices.DeleteFunc(m.ring, func(other mate) bool { return m.now().Sub(other.heardOf) > m.evidenceLifetime() })
+	m.ring = slices.DeleteFunc(m.ring, func(other mate) bool {
+		return m.now().Sub(other.heardOf) > m.evidenceLifetime()
+	})
 }
 
 // introduced adds those of the entries that are acceptable, and reports whether any is new.
@@ -116,7 +122,8 @@ func (m *mates) add(address string) bool {
 }
 
 func (m *mates) position(key uint64) int {
-	i, _ := slices.BinarySearchFunc(m.ring, key, func(other mate, key uint64) int { return cmp.Compare(other.key, key) })
+	i, _ := slices.BinarySearchFunc(m.ring,
+		key, func(other mate, key uint64) int { return cmp.Compare(other.key, key) })
 	return i
 }
 
@@ -140,7 +147,8 @@ func (m *mates) after(place string) []string {
 	if len(m.ring) == 0 {
 		return nil
 	}
-	first, addresses := m.position(ringKey(m.rail, place)), make([]string, len(m.ring))
+	first := m.position(ringKey(m.rail, place))
+	addresses := make([]string, len(m.ring))
 	for i := range addresses {
 		addresses[i] = m.ring[(first+i)%len(m.ring)].address
 	}

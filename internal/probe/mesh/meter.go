@@ -66,10 +66,13 @@ type allowance struct {
 func (m *meter) read(total uint64, known bool, asked, now time.Time) {
 	switch {
 	case !known:
-		m.readAt, m.since, m.lastBusy = time.Time{}, time.Time{}, time.Time{}
+		m.readAt = time.Time{}
+		m.since = time.Time{}
+		m.lastBusy = time.Time{}
 		return
 	case m.readAt.IsZero():
-		m.since, m.unexplained = now, 0
+		m.since = now
+		m.unexplained = 0
 	case total >= m.reading:
 		grown := total - m.reading
 		m.seen += grown
@@ -78,7 +81,8 @@ func (m *meter) read(total uint64, known bool, asked, now time.Time) {
 	case asked.Before(m.readAt): // A later read overtook this one. Otherwise the counters were reset.
 		return
 	}
-	m.reading, m.readAt = total, now
+	m.reading = total
+	m.readAt = now
 	m.explain()
 }
 
@@ -86,7 +90,8 @@ func (m *meter) read(total uint64, known bool, asked, now time.Time) {
 func (m *meter) explain() {
 	for _, period := range [...]*allowance{&m.earlier, &m.recent} {
 		own := min(period.left, m.unexplained)
-		period.left, m.unexplained = period.left-own, m.unexplained-own
+		period.left = period.left - own
+		m.unexplained = m.unexplained - own
 	}
 }
 
@@ -120,7 +125,8 @@ func (m *meter) judge(now time.Time, underWay int) {
 	if underWay > 0 {
 		return
 	}
-	m.since, m.unexplained = now, 0
+	m.since = now
+	m.unexplained = 0
 	if now.Sub(m.aged) >= counterLag {
 		m.age(now)
 	}
@@ -151,17 +157,22 @@ type mark struct {
 }
 
 func (m *meter) mark(now time.Time) mark {
-	return mark{at: now, counted: !m.readAt.IsZero(), seen: m.seen, allowed: m.allowed, owed: m.earlier.left + m.recent.left}
+	return mark{
+		at: now, counted: !m.readAt.IsZero(), seen: m.seen, allowed: m.allowed, owed: m.earlier.left + m.recent.left,
+	}
 }
 
 // overlapped reports whether other traffic came during a bandwidth session that has declared its packets.
 func (m *meter) overlapped(start mark, packets uint64, now time.Time) bool {
-	seen, own, elapsed := m.seen-start.seen, m.allowed-start.allowed+start.owed, now.Sub(start.at)
+	seen := m.seen - start.seen
+	own := m.allowed - start.allowed + start.owed
+	elapsed := now.Sub(start.at)
 	switch {
 	case !start.counted || m.readAt.IsZero():
 		return false
 	case packets == 0: // The session broke off, so its share of the packets is unknown.
-		m.since, m.unexplained = now, 0
+		m.since = now
+		m.unexplained = 0
 		return false
 	case !m.tooMany(seen, own, elapsed):
 		m.doubleCounts = 0
@@ -169,10 +180,14 @@ func (m *meter) overlapped(start mark, packets uint64, now time.Time) bool {
 	case !m.tooMany(seen, own+packets, elapsed):
 		m.doubleCounts++
 		if m.doubleCounts > doubleCountsAllowed {
-			m.countedOnce, m.doubleCounts = false, 0
+			m.countedOnce = false
+			m.doubleCounts = 0
 		}
 	}
-	m.since, m.unexplained, m.judged = now, 0, false // A job may have begun: the next probe waits for a new verdict.
+	// A job may have begun: the next probe waits for a new verdict.
+	m.since = now
+	m.unexplained = 0
+	m.judged = false
 	return true
 }
 

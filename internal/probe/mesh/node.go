@@ -73,7 +73,9 @@ func New(config Config) *Node {
 // Tasks are the loops to run, each in its own goroutine, until their context ends. They are separate so
 // that a slow peer that blocks one loop does not delay the others.
 func (n *Node) Tasks() []func(context.Context) {
-	return []func(context.Context){n.loop(n.watchHost), n.loop(n.keepPartners), n.loop(n.probeLatency), n.loop(n.probeBandwidth)}
+	return []func(context.Context){
+		n.loop(n.watchHost), n.loop(n.keepPartners), n.loop(n.probeLatency), n.loop(n.probeBandwidth),
+	}
 }
 
 // loop calls step again at the time that step returns, and at least every tick. The zero time means that
@@ -110,7 +112,8 @@ func (n *Node) Restore(blames []probe.Blame) {
 	for _, p := range n.list {
 		for _, blame := range blames {
 			// Over TCP the port that carries the route is not known yet.
-			if port := p.port(); blame.TCP == (p.rail == tcpRail) && (blame.TCP || blame.Port == port.ID && blame.Link == probedLink(port)) {
+			if port := p.port(); blame.TCP == (p.rail == tcpRail) &&
+				(blame.TCP || blame.Port == port.ID && blame.Link == probedLink(port)) {
 				p.results.restore(blame)
 			}
 		}
@@ -149,7 +152,9 @@ func (n *Node) followPorts() []engine.Port {
 	} else if !slices.Equal(ports, n.ports) {
 		list := make([]*prober, len(ports))
 		for i, port := range ports {
-			if known := slices.IndexFunc(n.list, func(p *prober) bool { return p.port().ID == port.ID && p.rail == port.Rail }); known >= 0 {
+			if known := slices.IndexFunc(n.list, func(p *prober) bool {
+				return p.port().ID == port.ID && p.rail == port.Rail
+			}); known >= 0 {
 				list[i] = n.list[known]
 				list[i].updatePorts(func(host.PortID) engine.Port { return port })
 			} else {

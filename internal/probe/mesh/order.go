@@ -16,7 +16,8 @@ import (
 func (n *Node) Inventory(_ context.Context, question peer.Question) peer.Inventory {
 	n.followPorts()
 	n.gate.lookForJobs()
-	list, self := n.contacts.list(), n.contacts.hello("", "")
+	list := n.contacts.list()
+	self := n.contacts.hello("", "")
 	inventory := peer.Inventory{
 		Node: self.Node, Instance: self.Instance, Entry: self.Entry, Transport: n.Transport, List: list.digest(),
 		AllowsBurnIn: n.AllowBurnIn, InBurnIn: n.gate.inBurnIn(),
@@ -33,7 +34,13 @@ func (n *Node) Inventory(_ context.Context, question peer.Question) peer.Invento
 func (p *prober) inventory(answers bool) probe.InventoryPort {
 	port := p.port()
 	listed := probe.InventoryPort{
-		ID: port.ID, Rail: p.rail, Layer: port.Layer, Switch: port.Switch, Limits: port.Limits, LatencyOnly: port.LatencyOnly, CallsOnly: !answers,
+		ID:          port.ID,
+		Rail:        p.rail,
+		Layer:       port.Layer,
+		Switch:      port.Switch,
+		Limits:      port.Limits,
+		LatencyOnly: port.LatencyOnly,
+		CallsOnly:   !answers,
 	}
 	if p.Transport == probe.RDMA {
 		listed.Ceiling = port.Ceiling
@@ -127,7 +134,13 @@ func (o *ordered) call(ctx context.Context, kind probe.Kind) (peer.Measurement, 
 	if err != nil {
 		return peer.Measurement{}, err
 	}
-	call := peer.Call{From: o.contacts.hello(o.order.Peer, o.rail), Port: o.local, Kind: kind, Duration: o.order.Duration, Sustained: o.order.Sustained}
+	call := peer.Call{
+		From:      o.contacts.hello(o.order.Peer, o.rail),
+		Port:      o.local,
+		Kind:      kind,
+		Duration:  o.order.Duration,
+		Sustained: o.order.Sustained,
+	}
 	var here peer.Interference
 	call.Conclude = func(m peer.Measurement, _ error) *peer.Outcome {
 		here = o.gate.release(&held, m.Result.Packets)
@@ -135,7 +148,8 @@ func (o *ordered) call(ctx context.Context, kind probe.Kind) (peer.Measurement, 
 	}
 	m, err := o.Network.Measure(ctx, o.order.Peer, call)
 	if m.Peer.Instance != "" {
-		o.into.Node, o.into.Instance = m.Peer.Node, m.Peer.Instance
+		o.into.Node = m.Peer.Node
+		o.into.Instance = m.Peer.Instance
 	}
 	if m.End != (peer.End{}) {
 		o.into.End = m.End

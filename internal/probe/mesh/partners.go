@@ -69,7 +69,8 @@ func (p *partners) beginReview(version uint64) bool {
 	if !due(p.nextReview, now) && version == p.version {
 		return false
 	}
-	p.nextReview, p.version = now.Add(p.Interval), version
+	p.nextReview = now.Add(p.Interval)
+	p.version = version
 	for _, list := range [...]backoffs{p.unsuited, p.postponed, p.nonIntroducers} {
 		list.forget(now.Add(-p.evidenceLifetime()))
 	}
@@ -81,7 +82,9 @@ func (p *partners) install(chosen, unreached []string, review time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// A chosen peer may have proved unsuited while the review greeted others.
-	p.chosen = slices.DeleteFunc(chosen, func(address string) bool { return p.unsuited[address].reasonAt(p.now()) != nil })
+	p.chosen = slices.DeleteFunc(chosen, func(address string) bool {
+		return p.unsuited[address].reasonAt(p.now()) != nil
+	})
 	p.unreached, p.nextReview = unreached, sooner(p.nextReview, review)
 }
 

@@ -96,7 +96,8 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 	l.streak = l.streak.After(a.grade)
 	l.failingSince = sooner(l.failingSince, now)
 	if a.err == nil {
-		l.lastSuccess, l.failingSince = now, time.Time{}
+		l.lastSuccess = now
+		l.failingSince = time.Time{}
 		if a.grade == probe.GradeUnknown { // Slow under load: not bad, and no longer failing.
 			l.streak = 0
 		}
@@ -108,7 +109,8 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 	case a.kind == probe.Bandwidth:
 		p.bandwidthOwed = a.reason().ExporterDown()
 	case a.err == nil && wasUnreachable && p.bandwidth.grade == probe.GradeUnreachable:
-		p.bandwidthOwed, p.bandwidth.streak = true, 0
+		p.bandwidthOwed = true
+		p.bandwidth.streak = 0
 	}
 	remeasure = p.bandwidthOwed && a.kind == probe.Latency && a.err == nil && !a.loaded
 	p.bandwidthOwed = p.bandwidthOwed && !remeasure
@@ -125,7 +127,8 @@ func (p *path) addBurst(grade probe.Grade, now time.Time, interval time.Duration
 		p.lastSlowBurst = now
 	}
 	lapsed := unconfirmed && now.Sub(later(p.bandwidth.lastRun, p.lastSlowBurst)) > interval*4/3
-	if p.bandwidth.grade == probe.GradeSlow && (lapsed || grade == probe.GradeGood && (p.slowBursts.Bad() || unconfirmed)) {
+	if p.bandwidth.grade == probe.GradeSlow &&
+		(lapsed || grade == probe.GradeGood && (p.slowBursts.Bad() || unconfirmed)) {
 		p.bandwidth.streak = 0
 	}
 	p.slowBursts = p.slowBursts.After(grade)
@@ -133,7 +136,8 @@ func (p *path) addBurst(grade probe.Grade, now time.Time, interval time.Duration
 
 // updateEnds stores what an attempt has shown of both ends, and drops the results if either end has changed.
 func (p *path) updateEnds(a *attempt, now time.Time) {
-	if p.node != "" && (a.peer.node != p.node || a.began && a.far.ID != p.far.ID) { // Another node or port answers now, so the old results no longer apply.
+	// Another node or port answers now, so the old results no longer apply.
+	if p.node != "" && (a.peer.node != p.node || a.began && a.far.ID != p.far.ID) {
 		p.bandwidth = latest{}
 		p.latency = latest{}
 		p.bandwidthOwed = true
@@ -149,13 +153,18 @@ func (p *path) updateEnds(a *attempt, now time.Time) {
 		p.withdraw()
 	}
 	p.updatePort(a.local)
-	p.far, p.ceiling = a.far, a.ceiling
+	p.far = a.far
+	p.ceiling = a.ceiling
 }
 
 func (l *latest) view(now time.Time, lifetime time.Duration) probe.PathResult {
 	view := probe.PathResult{
-		Grade: cmp.Or(l.grade, probe.GradeUnknown), LastRun: l.lastRun, LastSuccess: l.lastSuccess, FailingSince: l.failingSince,
-		Reason: probe.ReasonOf(l.err), Error: errorText(l.err),
+		Grade:        cmp.Or(l.grade, probe.GradeUnknown),
+		LastRun:      l.lastRun,
+		LastSuccess:  l.lastSuccess,
+		FailingSince: l.failingSince,
+		Reason:       probe.ReasonOf(l.err),
+		Error:        errorText(l.err),
 	}
 	if stillValid(l.lastRun, l.skipped, now, lifetime) {
 		view.Result = l.result

@@ -65,12 +65,15 @@ func (p *prober) askFirst(ctx context.Context, a *attempt) (err error) {
 
 // measure claims the port, runs the session with the peer, releases the port, and fills in the attempt.
 func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) error {
-	held, err := p.gate.claim(&a.local, claimRequest{kind: a.kind, transport: p.Transport, stalling: known.stalling, burst: a.burst})
+	held, err := p.gate.claim(&a.local, claimRequest{
+		kind: a.kind, transport: p.Transport, stalling: known.stalling, burst: a.burst,
+	})
 	if err != nil {
 		return err
 	}
 	call := peer.Call{From: p.contacts.hello(a.address, p.rail), Port: a.local, Kind: a.kind}
-	call.From.Partner, call.From.Extra = a.partner, a.purpose != probe.Scheduled
+	call.From.Partner = a.partner
+	call.From.Extra = a.purpose != probe.Scheduled
 	call.From.Ports = []peer.Offer{p.offer(cmp.Or(a.peer.instance, known.instance), cmp.Or(a.peer.node, known.node))}
 	if held.burst {
 		call.BurstSize = p.BurstSize
@@ -95,7 +98,8 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 	a.far = m.End
 	a.ceiling = m.Ceiling
 	a.loaded = call.From.Ports[0].Loaded || a.peer.Loaded || p.gate.state(a.local.ID).loaded()
-	a.burstMade, a.crowded = m.BurstSize > 0, here.Crowded || m.Crowded
+	a.burstMade = m.BurstSize > 0
+	a.crowded = here.Crowded || m.Crowded
 	if a.burstMade && (err == nil || probe.ReasonOf(err) == probe.Overlapped) {
 		p.gate.payForBurst(a.local.ID, m.Result.Burst)
 	}
@@ -150,7 +154,8 @@ func (p *prober) learnOfPeer(a *attempt) {
 		}
 	case a.grade == probe.GradeUnreachable && a.kind == probe.Latency && !a.answered:
 		reachedNobody := p.reach.reachesNobody()
-		if p.reach.noteStranger(a.address, p.port().Subnet, &a.peer, p.results.lastReached()) && p.partners.has(a.address) {
+		if p.reach.noteStranger(a.address, p.port().Subnet, &a.peer, p.results.lastReached()) &&
+			p.partners.has(a.address) {
 			p.partners.reviewNow()
 		}
 		if !reachedNobody && p.reach.reachesNobody() {

@@ -92,7 +92,8 @@ func (s *shared) greet(ctx context.Context, address string, self peer.Hello) (pe
 // ask gets the status of a peer's port on this rail, and passes the peer over if it has no such port.
 // retest, unless empty, invites the peer to start a probe of that kind.
 func (p *prober) ask(ctx context.Context, address string, retest probe.Kind) (peerStatus, error) {
-	self, asked := p.contacts.hello(address, p.rail), p.now()
+	self := p.contacts.hello(address, p.rail)
+	asked := p.now()
 	self.Retest, self.Ports = retest, []peer.Offer{{Rail: p.rail, ID: p.port().ID, Switch: p.port().Switch}}
 	reply, err := p.greet(ctx, address, self)
 	status, offered := statusOn(reply, p.rail, asked)

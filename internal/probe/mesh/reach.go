@@ -90,7 +90,10 @@ func (r *reach) noteStranger(address, ownSubnet string, status *peerStatus, last
 	first := sooner(last.first, r.now())
 	lately := later(first, r.now().Add(-r.lifetime(probe.Latency)))
 	reachesOthers := known && status.lastGood(probe.Latency, probe.GradeUnreachable).After(lately)
-	r.strangers[address] = stranger{r.now().Add(pause), pause, status.Subnet, status.Reach, reachesOthers, reachesOthers && lastReached.After(lately), first}
+	r.strangers[address] = stranger{
+		r.now().Add(pause), pause, status.Subnet, status.Reach, reachesOthers,
+		reachesOthers && lastReached.After(lately), first,
+	}
 	if len(r.reached) == 0 {
 		var subnets []string
 		searches := make([]blame.Reach, 0, len(r.strangers))
@@ -190,6 +193,8 @@ func (r *reach) keepOnly(listed func(string) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stale := r.now().Add(-r.evidenceLifetime())
-	maps.DeleteFunc(r.strangers, func(address string, s stranger) bool { return s.until.Before(stale) || !listed(address) })
+	maps.DeleteFunc(r.strangers, func(address string, s stranger) bool {
+		return s.until.Before(stale) || !listed(address)
+	})
 	maps.DeleteFunc(r.reached, func(address string, _ bool) bool { return !listed(address) })
 }

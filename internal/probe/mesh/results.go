@@ -36,7 +36,8 @@ type results struct {
 	evidence [len(kinds)]evidence
 	// reached holds the port's latest latency probes that passed data, however slowly.
 	reached lastTwo
-	// stalling is the instance of the last caller whose latency probe passed no data, until that caller's next probe does.
+	// stalling is the instance of the last caller whose latency probe passed no data, until that caller's next probe
+	// does.
 	stalling string
 	// burstsMislead is true while bursts are slow on a port that bandwidth probes find good.
 	burstsMislead bool
@@ -117,8 +118,13 @@ func (r *results) peerOf(address string) knownPeer {
 		return knownPeer{}
 	}
 	return knownPeer{
-		node: p.node, instance: p.instance, partnerSince: p.partnerSince, lastAnswer: p.lastAnswer, stalling: p.latency.grade == probe.GradeUnreachable,
-		local: p.local, wantsRetest: p.bandwidth.streak > 0 && p.bandwidth.streak <= lastRetested,
+		node:         p.node,
+		instance:     p.instance,
+		partnerSince: p.partnerSince,
+		lastAnswer:   p.lastAnswer,
+		stalling:     p.latency.grade == probe.GradeUnreachable,
+		local:        p.local,
+		wantsRetest:  p.bandwidth.streak > 0 && p.bandwidth.streak <= lastRetested,
 	}
 }
 
@@ -168,7 +174,9 @@ func (r *results) endRound() {
 
 // updatePorts stores the current state of each path's local port. It returns the port that represents
 // the prober, which is the first partner's, and whether any result was withdrawn.
-func (r *results) updatePorts(before *engine.Port, current func(host.PortID) engine.Port, partners []string) (port engine.Port, changed bool) {
+func (r *results) updatePorts(
+	before *engine.Port, current func(host.PortID) engine.Port, partners []string,
+) (port engine.Port, changed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	port = current(before.ID)
@@ -181,7 +189,9 @@ func (r *results) updatePorts(before *engine.Port, current func(host.PortID) eng
 	if sameLink(before, &port) && (!port.LatencyOnly || before.LatencyOnly) {
 		return port, changed
 	}
-	r.best, r.reached, r.burstsMislead = bests{}, lastTwo{}, false
+	r.best = bests{}
+	r.reached = lastTwo{}
+	r.burstsMislead = false
 	for i := range r.evidence {
 		r.evidence[i].reset(&port)
 	}

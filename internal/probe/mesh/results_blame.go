@@ -28,7 +28,8 @@ func (r *results) hasBadResults(kind probe.Kind) bool {
 func (r *results) roleToDiagnose(kind probe.Kind) (role probe.Role, dead bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e, stale := r.of(kind), r.now().Add(-r.evidenceLifetime())
+	e := r.of(kind)
+	stale := r.now().Add(-r.evidenceLifetime())
 	e.started.expire(stale)
 	e.answered.expire(stale)
 	if kind == probe.Burst && e.started.histories == nil {
@@ -58,7 +59,9 @@ func (r *results) history(kind probe.Kind, role probe.Role, instance string) *bl
 func (r *results) hasHistory(kind probe.Kind, role probe.Role, address string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.of(kind).inRole(role).histories, func(h *peerHistory) bool { return h.address == address })
+	return slices.ContainsFunc(r.of(kind).inRole(role).histories, func(h *peerHistory) bool {
+		return h.address == address
+	})
 }
 
 func (r *results) lastBad(kind probe.Kind, role probe.Role) time.Time {
@@ -91,7 +94,8 @@ func (r *results) conclude(fault *blame.Evidence) (conclusion blame.Conclusion, 
 	defer r.mu.Unlock()
 	r.copyHistories(fault)
 	bad := r.of(fault.Probes).inRole(fault.Role)
-	if conclusion = fault.Conclude(); conclusion == blame.PortAtFault {
+	conclusion = fault.Conclude()
+	if conclusion == blame.PortAtFault {
 		bad.blame = new(fault.Blame())
 	} else if conclusion == blame.SharedFault {
 		bad.blame = nil

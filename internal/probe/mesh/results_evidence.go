@@ -13,7 +13,8 @@ const slowBurstsInARow = 3
 
 // addEvidence updates the port's evidence with a graded attempt, and notes in next which diagnoses that calls for.
 func (r *results) addEvidence(a *attempt, next *followUp) {
-	e, now := r.of(a.kind), r.now()
+	e := r.of(a.kind)
+	now := r.now()
 	if a.peer.instance == "" || a.skipped() {
 		return
 	}
@@ -73,7 +74,8 @@ func (r *results) dropDead(e *evidence) {
 // addGood clears the bad results and the blame of the attempt's kind and role. Bandwidth probes and
 // bursts measure the same thing, so each may clear the other too.
 func (r *results) addGood(a *attempt, e *evidence) {
-	bursts, bandwidth := &r.of(probe.Burst).started, r.of(probe.Bandwidth)
+	bursts := &r.of(probe.Burst).started
+	bandwidth := r.of(probe.Bandwidth)
 	switch {
 	case a.answered:
 	case a.kind == probe.Bandwidth: // A bandwidth probe overrules the bursts.
@@ -84,7 +86,8 @@ func (r *results) addGood(a *attempt, e *evidence) {
 		// a restart has no histories. If it says that the port is dead, any good burst disproves it.
 		for _, bad := range [...]*badResults{&bandwidth.started, &bandwidth.answered} {
 			burstsSawIt := bursts.count >= slowBurstsInARow && !bursts.firstBad.After(bad.lastBad)
-			if burstsSawIt && (bad.histories != nil || bad == &bandwidth.started) || bad.histories == nil && bad.dead() {
+			if burstsSawIt && (bad.histories != nil || bad == &bandwidth.started) ||
+				bad.histories == nil && bad.dead() {
 				*bad = badResults{}
 			}
 		}
@@ -104,7 +107,8 @@ func (r *results) addBad(a *attempt, e *evidence, next *followUp) {
 	if a.kind == probe.Burst && (a.answered || r.burstsMislead) {
 		return
 	}
-	bad, now := e.inRole(a.role()), r.now()
+	bad := e.inRole(a.role())
+	now := r.now()
 	bad.add(a.peer.instance, a.address, r.gradedResult(a), blame.LongestPause(r.Interval))
 	// Whichever end is at fault, the other now needs a good result with someone
 	// else. Latency probes and bursts come often enough to wait for one.
@@ -114,7 +118,8 @@ func (r *results) addBad(a *attempt, e *evidence, next *followUp) {
 		// A port that is bad only when it answers, and has just started a good probe, need not start
 		// another. Its ration of retests is better spent on probes that it answers.
 		goodAgo := e.lastGood.ago(a.peer.instance, now)
-		e.needsGoodResult = !a.answered || len(bad.histories) < 2 || goodAgo == 0 || goodAgo > r.Interval/3 || e.lastGood[0].at.Before(bad.firstBad)
+		e.needsGoodResult = !a.answered || len(bad.histories) < 2 || goodAgo == 0 || goodAgo > r.Interval/3 ||
+			e.lastGood[0].at.Before(bad.firstBad)
 	}
 	if a.kind == probe.Burst && bad.count == slowBurstsInARow {
 		r.of(probe.Bandwidth).needsGoodResult, next.diagnoses[indexOf(probe.Bandwidth)] = true, now
@@ -123,8 +128,17 @@ func (r *results) addBad(a *attempt, e *evidence, next *followUp) {
 
 func (r *results) gradedResult(a *attempt) blame.GradedResult {
 	return blame.GradedResult{
-		Peer: a.peer.node, Time: r.now(), Grade: a.grade, Result: a.result, Limits: a.limits, Relation: a.relation, Reached: a.reached,
-		PeerLastGood: a.peer.lastGood(a.kind, a.grade), PeerTroubled: a.peer.standing(a.kind).Troubled, PeerReach: a.peer.Reach,
+		Peer:     a.peer.node,
+		Time:     r.now(),
+		Grade:    a.grade,
+		Result:   a.result,
+		Limits:   a.limits,
+		Relation: a.relation,
+		Reached:  a.reached,
+		PeerLastGood: a.peer.lastGood(a.kind,
+			a.grade),
+		PeerTroubled: a.peer.standing(a.kind).Troubled,
+		PeerReach:    a.peer.Reach,
 	}
 }
 
@@ -135,7 +149,8 @@ func (r *results) addToTally(a *attempt, e *evidence, next *followUp) {
 	e.intermittent.lastBad = result.Time
 	if e.tally.Recovered() {
 		if e.intermittent.blame != nil {
-			e.tally, e.intermittent = blame.Tally{}, badResults{}
+			e.tally = blame.Tally{}
+			e.intermittent = badResults{}
 		}
 	} else if a.grade == probe.GradeSlow {
 		if _, found := e.tally.Intermittent(a.kind); found {

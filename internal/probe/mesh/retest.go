@@ -31,7 +31,9 @@ func (o peerOutcome) likelyWitness() bool {
 
 // tryPeer asks a peer for its status. If a probe with the peer would show anything new, it starts one
 // or, in the answered role, invites the peer to start one.
-func (d *diagnosis) tryPeer(ctx context.Context, address string, purpose probe.Purpose, near bool) (outcome peerOutcome) {
+func (d *diagnosis) tryPeer(
+	ctx context.Context, address string, purpose probe.Purpose, near bool,
+) (outcome peerOutcome) {
 	if ctx.Err() != nil || d.contacts.isSelf(address) || d.passedOver(address) != nil {
 		return outcome
 	}
@@ -49,7 +51,9 @@ func (d *diagnosis) tryPeer(ctx context.Context, address string, purpose probe.P
 		if d.Role == probe.Answered {
 			outcome.canProbe = d.invite(ctx, address)
 		} else {
-			outcome.canProbe = d.retest(ctx, request{kind: d.Probes, purpose: purpose, address: address, near: near, peer: status})
+			outcome.canProbe = d.retest(ctx, request{
+				kind: d.Probes, purpose: purpose, address: address, near: near, peer: status,
+			})
 		}
 	}
 	outcome.history = d.results.history(d.Probes, d.Role, status.instance)
@@ -77,10 +81,13 @@ func (d *diagnosis) mayReach(ctx context.Context, address string) bool {
 	if d.Probes == probe.Latency && d.underLoad || d.reach.has(address) {
 		return true
 	}
-	if stranger, _ := d.reach.stranger(address); stranger.until.After(d.now()) || d.reach.reachesNobody() || !d.reach.mayTry(address) {
+	if stranger, _ := d.reach.stranger(address); stranger.until.After(d.now()) || d.reach.reachesNobody() ||
+		!d.reach.mayTry(address) {
 		return false
 	}
-	a, _ := d.probeBeyondSchedule(ctx, request{kind: probe.Latency, purpose: probe.StandIn, address: address, near: true})
+	a, _ := d.probeBeyondSchedule(ctx, request{
+		kind: probe.Latency, purpose: probe.StandIn, address: address, near: true,
+	})
 	if a.grade == probe.GradeUnreachable {
 		d.reach.payForTry()
 	}
@@ -95,7 +102,8 @@ func (d *diagnosis) worthProbing(history *blame.PeerHistory, status *peerStatus)
 		return true
 	}
 	age := d.now().Sub(history.Latest.Time)
-	advances := !history.Streak.Bad() || !history.Witness() && history.BeganBefore(status.lastGood(d.Probes, history.Latest.Grade)) ||
+	advances := !history.Streak.Bad() ||
+		!history.Witness() && history.BeganBefore(status.lastGood(d.Probes, history.Latest.Grade)) ||
 		history.Witness() && history.Latest.Time.Before(d.EarliestBlame()) && due(d.EarliestBlame(), d.now())
 	return age >= max(d.Interval*3/4, d.confirmDelay()) || advances && age >= d.delay()/2
 }
@@ -104,11 +112,13 @@ func (d *diagnosis) worthProbing(history *blame.PeerHistory, status *peerStatus)
 // probed, now or in a later pass.
 func (d *diagnosis) retest(ctx context.Context, wanted request) (possible bool) {
 	if wanted.kind == probe.Burst {
-		wanted.kind, wanted.burst = probe.Latency, true
+		wanted.kind = probe.Latency
+		wanted.burst = true
 	}
 	a, made := d.probeBeyondSchedule(ctx, wanted)
 	grade := a.grade
-	postponed := !made || a.contended() || a.reason() == probe.Overlapped || !d.underLoad && d.gate.state(d.Port).loaded()
+	postponed := !made || a.contended() || a.reason() == probe.Overlapped ||
+		!d.underLoad && d.gate.state(d.Port).loaded()
 	if wanted.burst {
 		grade = a.burstGrade
 		postponed = postponed || a.err == nil && grade == probe.GradeUnknown
@@ -116,7 +126,8 @@ func (d *diagnosis) retest(ctx context.Context, wanted request) (possible bool) 
 	passesDataAgain := d.Probes == probe.Latency && d.underLoad && made && a.err == nil
 	d.cleared = d.cleared || grade == probe.GradeGood || passesDataAgain
 	d.unfinished = d.unfinished || postponed
-	if a.reason() == probe.RateLimited && !d.partners.has(a.address) && (a.purpose == probe.StandIn || d.mates.has(a.address)) {
+	if a.reason() == probe.RateLimited && !d.partners.has(a.address) &&
+		(a.purpose == probe.StandIn || d.mates.has(a.address)) {
 		return false // Another stand-in or mate will do as well.
 	}
 	return postponed || grade != probe.GradeUnknown && (d.underLoad || !a.loaded)
@@ -134,16 +145,20 @@ func (d *diagnosis) invite(ctx context.Context, address string) (possible bool) 
 func (p *prober) honorInvitations(ctx context.Context) {
 	for _, wanted := range p.schedule.takeInvitations() {
 		if p.contacts.list().contains(wanted.address) && p.passedOver(wanted.address) == nil {
-			p.probeBeyondSchedule(ctx, request{kind: wanted.kind, purpose: probe.Retest, address: wanted.address, near: true})
+			p.probeBeyondSchedule(ctx, request{
+				kind: wanted.kind, purpose: probe.Retest, address: wanted.address, near: true,
+			})
 		}
 	}
 }
 
 // probeBeyondSchedule makes a retest or a probe with a stand-in. made is false if the port's ration is used up.
 func (p *prober) probeBeyondSchedule(ctx context.Context, wanted request) (a *attempt, made bool) {
-	a, wanted.partner = &attempt{request: wanted, grade: probe.GradeUnknown}, p.partners.has(wanted.address)
+	a = &attempt{request: wanted, grade: probe.GradeUnknown}
+	wanted.partner = p.partners.has(wanted.address)
 	for try := 1; p.schedule.mayRetest(wanted.kind, 0); try++ {
-		a, made = p.probe(ctx, wanted), true
+		a = p.probe(ctx, wanted)
+		made = true
 		burstSpoilt := a.burstMade && a.crowded && a.burstGrade == probe.GradeUnknown
 		worthRetry := a.contended() || burstSpoilt
 		if !worthRetry || a.reason() == probe.RateLimited || try == retestTries || ctx.Err() != nil {

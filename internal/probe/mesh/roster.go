@@ -80,7 +80,8 @@ func (r *Roster) ring(rail string) []int32 {
 		keys := make([]uint64, len(r.entries))
 		ring = make([]int32, len(r.entries))
 		for i, entry := range r.entries {
-			keys[i], ring[i] = ringKey(rail, entry), int32(i)
+			keys[i] = ringKey(rail, entry)
+			ring[i] = int32(i)
 		}
 		slices.SortFunc(ring, func(a, b int32) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a, b)) })
 		r.rings[rail] = ring

@@ -74,8 +74,10 @@ func newSchedule(e *env) *schedule {
 	within := min(e.Interval, time.Minute)
 	return &schedule{
 		env: e, nextRound: e.now().Add(e.randomBetween(within/20, within*3/4)), inStep: true,
-		early:          rate.NewLimiter(rate.Every(e.Interval), earlyRoundBurst),
-		retestSchedule: retestSchedule{retests: rate.NewLimiter(rate.Every(e.Interval/retestsPerInterval), retestBurst)},
+		early: rate.NewLimiter(rate.Every(e.Interval), earlyRoundBurst),
+		retestSchedule: retestSchedule{
+			retests: rate.NewLimiter(rate.Every(e.Interval/retestsPerInterval), retestBurst),
+		},
 	}
 }
 
@@ -145,7 +147,9 @@ func (s *schedule) dueProbes(kind probe.Kind) (requests []request, next time.Tim
 			requests = append(requests, request{kind: kind, purpose: probe.Retest, address: t.address, partner: true})
 		} else {
 			burst := kind == probe.Latency && s.BurstSize > 0 && s.latencyRound()%int64(len(s.paths)) == int64(i)
-			requests = append(requests, request{kind: kind, purpose: probe.Scheduled, address: t.address, partner: true, burst: burst})
+			requests = append(requests, request{
+				kind: kind, purpose: probe.Scheduled, address: t.address, partner: true, burst: burst,
+			})
 		}
 	}
 	if len(requests) > 1 { // Start at random, so that a short gap between jobs does not always go to the same path.
@@ -167,7 +171,8 @@ func (s *schedule) done(a *attempt) time.Time {
 	next := t.of(a.kind)
 	switch {
 	case a.contended() && next.retries < maxRetries:
-		next.due, next.retries = s.retryTime(a), next.retries+1
+		next.due = s.retryTime(a)
+		next.retries = next.retries + 1
 	case a.kind == probe.Latency && a.grade.Bad() && a.streak <= quickRetests:
 		*next = turn{due: sooner(s.nextLatencyRound(), s.now().Add(s.confirmDelay()))}
 	case a.kind == probe.Latency:
@@ -187,6 +192,7 @@ func (s *schedule) bringForward(address string, kind probe.Kind) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t := s.path(address); t != nil {
-		t.of(kind).due, t.of(kind).retest = s.now(), false
+		t.of(kind).due = s.now()
+		t.of(kind).retest = false
 	}
 }

@@ -16,7 +16,8 @@ const maxInvitations = 8
 type retestSchedule struct {
 	// diagnoses are the times of the next diagnosis for each kind of probe; zero for none.
 	diagnoses [len(kinds)]time.Time
-	// retests rations bandwidth retests. Latency probes keep a single small message in flight, so they are not rationed.
+	// retests rations bandwidth retests. Latency probes keep a single small message in flight, so they are not
+	// rationed.
 	retests     *rate.Limiter
 	invitations []invitation
 }
@@ -57,7 +58,8 @@ func (s *schedule) invite(wanted invitation) {
 func (s *schedule) takeInvitations() (invitations []invitation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	invitations, s.invitations = s.invitations, nil
+	invitations = s.invitations
+	s.invitations = nil
 	return invitations
 }
 

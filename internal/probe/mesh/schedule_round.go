@@ -26,7 +26,8 @@ func (s *schedule) beginRound(latencyOnly bool) (began bool, next time.Time) {
 		return false, s.nextRound
 	}
 	if s.inStep {
-		s.nextRound, s.inStep = now.Add(s.randomBetween(s.Interval/2, s.Interval)), false
+		s.nextRound = now.Add(s.randomBetween(s.Interval/2, s.Interval))
+		s.inStep = false
 	} else {
 		s.nextRound = later(s.nextRound.Add(s.Interval), now.Add(s.Interval/2))
 	}
@@ -64,7 +65,8 @@ func (s *schedule) followLoad(loaded bool) {
 	defer s.mu.Unlock()
 	now := s.now()
 	if s.loaded && !loaded && (now.Sub(s.measured) >= s.Interval || s.early.AllowN(now, 1)) {
-		s.nextRound, s.inStep = sooner(s.nextRound, now.Add(s.randomBetween(0, longestRetry))), true
+		s.nextRound = sooner(s.nextRound, now.Add(s.randomBetween(0, longestRetry)))
+		s.inStep = true
 	}
 	s.loaded = loaded
 }

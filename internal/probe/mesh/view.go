@@ -13,12 +13,20 @@ import (
 // View copies the node's state. It changes nothing and waits for nothing.
 func (n *Node) View() probe.Evidence {
 	n.mu.Lock()
-	probers, starting := n.list, !n.restored
+	probers := n.list
+	starting := !n.restored
 	n.mu.Unlock()
 	list := n.contacts.list()
 	view := probe.Evidence{
-		Time: n.now(), Transport: n.Transport, Interval: n.Interval, LatencyInterval: n.LatencyInterval, Starting: starting,
-		Peers: len(list.entries), Entry: list.entry, Inhibited: n.gate.state(host.PortID{}).inhibited, Blames: n.Blames(),
+		Time:            n.now(),
+		Transport:       n.Transport,
+		Interval:        n.Interval,
+		LatencyInterval: n.LatencyInterval,
+		Starting:        starting,
+		Peers:           len(list.entries),
+		Entry:           list.entry,
+		Inhibited:       n.gate.state(host.PortID{}).inhibited,
+		Blames:          n.Blames(),
 	}
 	view.Counts, view.Recent = n.journal.view()
 	missing := map[string]bool{}
@@ -29,7 +37,9 @@ func (n *Node) View() probe.Evidence {
 		}
 	}
 	view.Unreached = n.contacts.unreached(missing)
-	slices.SortFunc(view.Paths, func(a, b probe.Path) int { return cmp.Or(a.Port.Compare(b.Port), compareEntries(a.Peer, b.Peer)) })
+	slices.SortFunc(view.Paths, func(a, b probe.Path) int {
+		return cmp.Or(a.Port.Compare(b.Port), compareEntries(a.Peer, b.Peer))
+	})
 	return view
 }
 
@@ -44,8 +54,14 @@ func (n *Node) Blames() (blames []probe.Blame) {
 func (p *prober) viewPort() probe.Port {
 	port := p.port()
 	view := probe.Port{
-		ID: port.ID, Rail: p.rail, Busy: p.gate.state(port.ID).busy, Link: probedLink(port), Unusable: probe.ReasonOf(p.unusable),
-		Switch: port.Switch.ID(), Mates: p.mates.count(), Strangers: p.reach.countOnOtherNetworks(),
+		ID:        port.ID,
+		Rail:      p.rail,
+		Busy:      p.gate.state(port.ID).busy,
+		Link:      probedLink(port),
+		Unusable:  probe.ReasonOf(p.unusable),
+		Switch:    port.Switch.ID(),
+		Mates:     p.mates.count(),
+		Strangers: p.reach.countOnOtherNetworks(),
 	}
 	for _, address := range p.partners.list() {
 		if p.contacts.outage(address).err == nil {
@@ -87,23 +103,29 @@ func (p *prober) viewPaths(blames []probe.Blame) (views []probe.Path) {
 func (r *results) viewPort(view *probe.Port, latencyOnly bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now, latency, bandwidth := r.now(), r.of(probe.Latency), r.of(probe.Bandwidth)
+	now := r.now()
+	latency := r.of(probe.Latency)
+	bandwidth := r.of(probe.Bandwidth)
 	passed := latency.lastGood[0].instance != "" && (latencyOnly || bandwidth.lastGood[0].instance != "")
 	view.Untested = !r.restored && !passed && now.Sub(r.joined) < r.evidenceLifetime()
-	view.Latency.Measured, view.Bandwidth.Measured = latency.measured, bandwidth.measured
+	view.Latency.Measured = latency.measured
+	view.Bandwidth.Measured = bandwidth.measured
 	view.Callers, _ = r.countCallers("")
 	skipped := r.lastJob
 	for _, p := range r.paths {
 		skipped = later(skipped, p.bandwidth.skipped)
 	}
 	if best := r.best.round; stillValid(best.at, skipped, now, r.lifetime(probe.Bandwidth)) {
-		view.BestWrite, view.BestRead = best.write, best.read
+		view.BestWrite = best.write
+		view.BestRead = best.read
 	}
 	if best := r.best.confirmed(); stillValid(best.at, skipped, now, r.lifetime(probe.Bandwidth)) {
-		view.ConfirmedWrite, view.ConfirmedRead = best.write, best.read
+		view.ConfirmedWrite = best.write
+		view.ConfirmedRead = best.read
 	}
 	burst := r.best.burst(now.Add(-max(r.Interval, r.lifetime(probe.Latency))))
-	view.BurstWrite, view.BurstRead = burst.write, burst.read
+	view.BurstWrite = burst.write
+	view.BurstRead = burst.read
 }
 
 func (r *results) viewPath(address string) (view probe.Path, known bool) {
@@ -114,11 +136,18 @@ func (r *results) viewPath(address string) (view probe.Path, known bool) {
 		return view, false
 	}
 	view = probe.Path{
-		Port: p.local.ID, Peer: p.node, Address: p.address, PeerPort: p.far.ID, Link: probedLink(&p.local),
-		Switch: p.local.Switch.ID(), PeerSwitch: p.farSwitch.ID(),
-		Ceiling: p.ceiling, Limits: p.local.Limits.OnPath(r.Transport, p.local.Layer, p.ceiling),
-		Bad:       p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
-		Bandwidth: p.bandwidth.view(r.now(), r.lifetime(probe.Bandwidth)), Latency: p.latency.view(r.now(), r.lifetime(probe.Latency)),
+		Port:       p.local.ID,
+		Peer:       p.node,
+		Address:    p.address,
+		PeerPort:   p.far.ID,
+		Link:       probedLink(&p.local),
+		Switch:     p.local.Switch.ID(),
+		PeerSwitch: p.farSwitch.ID(),
+		Ceiling:    p.ceiling,
+		Limits:     p.local.Limits.OnPath(r.Transport, p.local.Layer, p.ceiling),
+		Bad:        p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+		Bandwidth:  p.bandwidth.view(r.now(), r.lifetime(probe.Bandwidth)),
+		Latency:    p.latency.view(r.now(), r.lifetime(probe.Latency)),
 	}
 	if p.local.Switch.RelationTo(p.farSwitch) == link.SameSwitch { // One end may know it by another name.
 		view.PeerSwitch = view.Switch
@@ -145,13 +174,18 @@ func (r *results) describe(offer *peer.Offer, instance, node string) {
 	defer r.mu.Unlock()
 	now := r.now()
 	for i, standing := range [...]*peer.Standing{&offer.Latency, &offer.Bandwidth, &offer.Burst} {
-		e, badPaths := &r.evidence[i], 0
+		e := &r.evidence[i]
+		badPaths := 0
 		for _, p := range r.paths {
 			if kinds[i] != probe.Burst && p.of(kinds[i]).streak.Bad() {
 				badPaths++
 			}
 		}
-		*standing = peer.Standing{LastGoodAgo: e.lastGood.ago(instance, now), Troubled: e.trouble.Widespread(badPaths), SlowCount: e.tally.Without(node)}
+		*standing = peer.Standing{
+			LastGoodAgo: e.lastGood.ago(instance, now),
+			Troubled:    e.trouble.Widespread(badPaths),
+			SlowCount:   e.tally.Without(node),
+		}
 	}
 	offer.ReachedAgo = r.reached.ago(instance, now)
 	offer.Callers, offer.FarCallers = r.countCallers(instance)

@@ -14,7 +14,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 )
 
-const switchingProtocols = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + upgradeName + "\r\n\r\n"
+const switchingProtocols = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + upgradeName +
+	"\r\n\r\n"
 
 // answer admits or refuses a proposal, and runs the responder's side of its session.
 func (r *Responder) answer(ctx context.Context, w http.ResponseWriter, request *http.Request) {
@@ -25,7 +26,8 @@ func (r *Responder) answer(ctx context.Context, w http.ResponseWriter, request *
 	}
 	self := r.host.Hello(asked.Hello)
 	if !r.limits.sessions.TryAcquire(1) {
-		refuse(w, &self, probe.Errorf(probe.RateLimited, "this exporter is already in %d sessions, which is its limit", maxSessions))
+		refuse(w, &self,
+			probe.Errorf(probe.RateLimited, "this exporter is already in %d sessions, which is its limit", maxSessions))
 		return
 	}
 	defer r.limits.sessions.Release(1)
@@ -44,7 +46,8 @@ func (r *Responder) answer(ctx context.Context, w http.ResponseWriter, request *
 
 	l := &lease{Responder: r, channel: &channel{Conn: conn, reader: buffered.Reader}, asked: &asked, admitted: admitted}
 	if err := l.run(ctx, &self); err != nil {
-		_ = level.Debug(r.logger).Log("msg", "A session broke off", "peer", asked.Hello.Node, "reason", probe.ReasonOf(err), "err", err)
+		_ = level.Debug(r.logger).Log("msg", "A session broke off", "peer", asked.Hello.Node, "reason",
+			probe.ReasonOf(err), "err", err)
 	}
 }
 
@@ -53,9 +56,18 @@ func (r *Responder) admit(asked *proposal, request *http.Request) (Session, erro
 		return nil, err
 	}
 	if !asked.Spec.Sustained && !r.limits.duty[asked.Spec.Kind].available() {
-		return nil, probe.Errorf(probe.RateLimited, "this exporter answers %s probes for a quarter of the time at most, and has reached that limit", asked.Spec.Kind)
+		return nil, probe.Errorf(probe.RateLimited,
+			"this exporter answers %s probes for a quarter of the time at most, and has reached that limit",
+			asked.Spec.Kind)
 	}
-	visit := Visit{Caller: asked.Hello, From: asked.From, Kind: asked.Spec.Kind, Transport: asked.Transport, BurstSize: asked.Spec.BurstSize, Sustained: asked.Spec.Sustained}
+	visit := Visit{
+		Caller:    asked.Hello,
+		From:      asked.From,
+		Kind:      asked.Spec.Kind,
+		Transport: asked.Transport,
+		BurstSize: asked.Spec.BurstSize,
+		Sustained: asked.Spec.Sustained,
+	}
 	if local, ok := request.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
 		visit.Local = local.AddrPort().Addr().Unmap()
 	}
@@ -126,7 +138,8 @@ func (l *lease) settle(next func() (frame, error)) error {
 // serve lets the caller measure. It returns a function that reads the caller's next frame, or nil if no
 // frame can follow.
 func (l *lease) serve(ctx context.Context, self *Hello) (next func() (frame, error), err error) {
-	spec, port := l.asked.Spec, l.admitted.Port()
+	spec := l.asked.Spec
+	port := l.admitted.Port()
 	spec.BurstSize = min(spec.BurstSize, l.admitted.BurstSize())
 	l.channel.allow(spec.Lease())
 	if _, err := io.WriteString(l.channel, switchingProtocols); err != nil {

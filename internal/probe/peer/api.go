@@ -53,7 +53,9 @@ type End struct {
 }
 
 func endOf(port engine.Port) End {
-	return End{ID: port.ID, Rail: port.Rail, Layer: port.Layer, Rate: port.Rate, Ceiling: port.Ceiling, Wire: port.Wire()}
+	return End{
+		ID: port.ID, Rail: port.Rail, Layer: port.Layer, Rate: port.Rate, Ceiling: port.Ceiling, Wire: port.Wire(),
+	}
 }
 
 // proposal asks for a session.

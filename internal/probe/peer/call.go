@@ -51,7 +51,11 @@ func (c *Client) Measure(ctx context.Context, address string, call Call) (m Meas
 		request := &proposal{
 			Hello: call.From, From: endOf(call.Port), Transport: c.Transport,
 			Spec: engine.Spec{
-				Kind: call.Kind, Duration: cmp.Or(call.Duration, c.Duration), MessageSize: c.MessageSize, BurstSize: call.BurstSize, Sustained: call.Sustained,
+				Kind:        call.Kind,
+				Duration:    cmp.Or(call.Duration, c.Duration),
+				MessageSize: c.MessageSize,
+				BurstSize:   call.BurstSize,
+				Sustained:   call.Sustained,
 			}.Capped(),
 		}
 		err = c.exchange(ctx, address, sessionPath, request, func(response *http.Response, session *channel) error {
@@ -73,7 +77,9 @@ func (c *Client) Measure(ctx context.Context, address string, call Call) (m Meas
 
 // converse runs the caller's side of a session and fills in m. listening is true if the peer still waits
 // for an Outcome.
-func (c *Client) converse(ctx context.Context, response *http.Response, session *channel, call Call, m *Measurement) (listening bool, err error) {
+func (c *Client) converse(
+	ctx context.Context, response *http.Response, session *channel, call Call, m *Measurement,
+) (listening bool, err error) {
 	if response.StatusCode != http.StatusSwitchingProtocols {
 		m.Peer, err = refusal(response)
 		return false, err
@@ -85,9 +91,12 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 	if first.Hello == nil || first.Accept == nil || first.Accept.Spec.Kind != call.Kind {
 		return false, probe.Errorf(probe.Protocol, "the peer did not accept the session that was asked for")
 	}
-	m.Peer, m.End = *first.Hello, first.Accept.End
+	m.Peer = *first.Hello
+	m.End = first.Accept.End
 	if call.Sustained && !first.Accept.Spec.Sustained { // An older exporter has ignored the field.
-		return false, &probe.Error{Reason: probe.Unsupported, Remote: true, Err: errors.New("this exporter is too old for a burn-in")}
+		return false, &probe.Error{
+			Reason: probe.Unsupported, Remote: true, Err: errors.New("this exporter is too old for a burn-in"),
+		}
 	}
 	if c.Transport == probe.RDMA {
 		m.Ceiling = probe.PathCeiling(call.Port.Ceiling, m.End.Ceiling)
@@ -113,14 +122,18 @@ func (c *Client) converse(ctx context.Context, response *http.Response, session 
 	if err := result.Check(call.Kind, c.Transport, probe.PathCeiling(call.Port.Wire(), m.End.Wire)); err != nil {
 		return true, err
 	}
-	m.Result, m.Crowded = result, ended.Crowded
+	m.Result = result
+	m.Crowded = ended.Crowded
 	return true, nil
 }
 
 // measure moves the probe's data. It also returns a function that reads the peer's next frame, or nil if
 // no frame can follow.
-func (c *Client) measure(ctx context.Context, session *channel, port engine.Port, spec engine.Spec) (probe.Result, func() (frame, error), error) {
-	lease, cancel := context.WithTimeoutCause(ctx, spec.Lease(), probe.Errorf(probe.Unreachable, "the path is too slow to finish a probe in %s", spec.Lease()))
+func (c *Client) measure(
+	ctx context.Context, session *channel, port engine.Port, spec engine.Spec,
+) (probe.Result, func() (frame, error), error) {
+	lease, cancel := context.WithTimeoutCause(ctx, spec.Lease(),
+		probe.Errorf(probe.Unreachable, "the path is too slow to finish a probe in %s", spec.Lease()))
 	defer cancel()
 	if c.Transport == probe.TCP {
 		result, err := engine.MeasureTCP(lease, session, spec)

@@ -71,12 +71,15 @@ var errPeerStopped = errors.New("the peer ended the session")
 func (c *channel) watch(ctx context.Context) *control {
 	const mostHandshakes = 2
 	ctx, cancel := context.WithCancelCause(ctx)
-	w := &control{channel: c, ctx: ctx, handshakes: make(chan engine.Handshake, mostHandshakes), stopped: make(chan struct{})}
+	w := &control{
+		channel: c, ctx: ctx, handshakes: make(chan engine.Handshake, mostHandshakes), stopped: make(chan struct{}),
+	}
 	go func() {
 		defer close(w.stopped)
 		defer cancel(&probe.Error{Reason: probe.Canceled, Err: errPeerStopped})
 		for count := 0; ; count++ {
-			if w.last, w.err = c.receive(); w.err != nil || w.last.Handshake == nil || count == mostHandshakes {
+			w.last, w.err = c.receive()
+			if w.err != nil || w.last.Handshake == nil || count == mostHandshakes {
 				return
 			}
 			w.handshakes <- *w.last.Handshake
@@ -95,7 +98,8 @@ func (w *control) Receive() (engine.Handshake, error) {
 		return handshake, nil
 	case <-w.ctx.Done():
 		if errors.Is(w.ctx.Err(), context.DeadlineExceeded) {
-			return engine.Handshake{}, probe.Errorf(probe.PeerDown, "the peer's exporter did not finish setting up the probe")
+			return engine.Handshake{}, probe.Errorf(probe.PeerDown,
+				"the peer's exporter did not finish setting up the probe")
 		}
 		return engine.Handshake{}, context.Cause(w.ctx)
 	}

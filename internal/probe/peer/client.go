@@ -56,7 +56,9 @@ func (c *Client) Route(ctx context.Context, address string, ports []engine.Port)
 }
 
 // exchange makes one request and keeps its connection open while use runs.
-func (c *Client) exchange(ctx context.Context, address, path string, body message, use func(*http.Response, *channel) error) error {
+func (c *Client) exchange(
+	ctx context.Context, address, path string, body message, use func(*http.Response, *channel) error,
+) error {
 	request, err := c.newRequest(address, path, body)
 	if err != nil {
 		return probe.Errorf(probe.Protocol, "%w", err)
@@ -84,7 +86,8 @@ func (c *Client) exchange(ctx context.Context, address, path string, body messag
 	if order, isOrder := body.(*Order); isOrder {
 		session.allow(order.Limit() + exchangeTimeout)
 	}
-	response, err := http.ReadResponse(session.reader, request) //nolint:bodyclose // Close would drain a body of any length
+	// Close would drain a body of any length
+	response, err := http.ReadResponse(session.reader, request) //nolint:bodyclose
 	if err != nil {
 		return orCanceled(ctx, connectionError(err))
 	}

@@ -85,7 +85,8 @@ func (c *Credentials) authenticate(request *http.Request) error {
 		return probe.Errorf(probe.Unauthorized, "the token is missing: set --probe.token-file")
 	}
 	// Digests have one length, so the comparison does not give away the token's.
-	digest, matches := sha256.Sum256([]byte(offered)), 0
+	digest := sha256.Sum256([]byte(offered))
+	matches := 0
 	for _, token := range c.tokens.get() {
 		want := sha256.Sum256([]byte(token))
 		matches |= subtle.ConstantTimeCompare(digest[:], want[:])
@@ -108,7 +109,8 @@ type reloaded[T any] struct {
 }
 
 func (r *reloaded[T]) start(logger log.Logger, read func() (T, error)) (err error) {
-	r.read, r.logger = read, logger
+	r.read = read
+	r.logger = logger
 	r.good, err = read()
 	return err
 }

@@ -41,7 +41,8 @@ type Hello struct {
 	// Retest asks the responder to start a probe of this kind with the caller, on Rail. The responder does
 	// so only if Entry is in its own peer list, and is a mate or a nearby peer.
 	Retest probe.Kind `json:"retest,omitempty"`
-	// Introduce names a group of ports on Rail, such as those of one switch. The caller joins it and asks for its members.
+	// Introduce names a group of ports on Rail, such as those of one switch. The caller joins it and asks for its
+	// members.
 	Introduce string `json:"introduce,omitempty"`
 }
 

@@ -62,7 +62,8 @@ func (o *Order) Limit() time.Duration {
 	if o.Sustained {
 		return longestLoad
 	}
-	latency, bandwidth := engine.Spec{Kind: probe.Latency}, engine.Spec{Kind: probe.Bandwidth, Duration: o.Duration}
+	latency := engine.Spec{Kind: probe.Latency}
+	bandwidth := engine.Spec{Kind: probe.Bandwidth, Duration: o.Duration}
 	return latency.Lease() + bandwidth.Capped().Lease() + 2*exchangeTimeout
 }
 
@@ -124,7 +125,8 @@ func (i *Inventory) clean() {
 	i.Ports = i.Ports[:min(len(i.Ports), probe.MaxInventoryPorts)]
 	for n := range i.Ports {
 		port := &i.Ports[n]
-		cleanNames(&port.ID.Device, &port.Rail, (*string)(&port.Layer), &port.Switch.Measured, &port.Switch.Declared, &port.SwitchName)
+		cleanNames(&port.ID.Device, &port.Rail, (*string)(&port.Layer), &port.Switch.Measured, &port.Switch.Declared,
+			&port.SwitchName)
 		port.Declines, port.Obstacle = cleanReason(port.Declines), cleanText(port.Obstacle, maxText)
 	}
 }

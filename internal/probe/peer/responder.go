@@ -41,7 +41,8 @@ type Visit struct {
 	Transport probe.Transport
 	// BurstSize is the size in bytes of the burst that the caller asks for, or 0.
 	BurstSize int
-	// Sustained asks for a slice of a burn-in. No duty cycle limits those, so a host must refuse them unless it was told to allow them.
+	// Sustained asks for a slice of a burn-in. No duty cycle limits those, so a host must refuse them unless it was
+	// told to allow them.
 	Sustained bool
 	// Local is the address at which the connection arrived.
 	Local netip.Addr
@@ -121,14 +122,16 @@ func (r *Responder) route(ctx context.Context, w http.ResponseWriter, request *h
 	switch taker, takesOrders := r.host.(OrderTaker); {
 	case request.Method == http.MethodPost && request.URL.Path == helloPath:
 		r.greet(w, request)
-	case request.Method == http.MethodPost && request.URL.Path == sessionPath && request.Header.Get("Upgrade") == upgradeName:
+	case request.Method == http.MethodPost && request.URL.Path == sessionPath &&
+		request.Header.Get("Upgrade") == upgradeName:
 		r.answer(ctx, w, request)
 	case request.Method == http.MethodPost && request.URL.Path == inventoryPath && takesOrders:
 		giveInventory(w, request, taker)
 	case request.Method == http.MethodPost && request.URL.Path == orderPath && takesOrders:
 		r.takeOrder(w, request, taker)
 	default:
-		respond(w, http.StatusNotFound, &frame{Ended: endingOf(probe.Errorf(probe.Protocol, "this exporter speaks version 1 of the peer API"))})
+		respond(w, http.StatusNotFound,
+			&frame{Ended: endingOf(probe.Errorf(probe.Protocol, "this exporter speaks version 1 of the peer API"))})
 	}
 }
 
@@ -141,7 +144,8 @@ func (r *Responder) authorize(request *http.Request) error {
 		return nil
 	case err != nil && r.limits.unauthenticated.Allow():
 		r.limits.warnings.Do(func() {
-			_ = level.Warn(r.logger).Log("msg", "Refused a caller; further ones are logged once a minute", "from", request.RemoteAddr, "err", err)
+			_ = level.Warn(r.logger).Log("msg", "Refused a caller; further ones are logged once a minute", "from",
+				request.RemoteAddr, "err", err)
 		})
 		return err
 	default:

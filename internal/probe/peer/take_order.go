@@ -29,16 +29,20 @@ func (r *Responder) takeOrder(w http.ResponseWriter, request *http.Request, take
 		return
 	}
 	if !order.Sustained && !r.limits.orders.available() {
-		refuse(w, nil, probe.Errorf(probe.RateLimited, "this exporter makes ordered probes for a quarter of the time at most, and has reached that limit"))
+		refuse(w, nil,
+			probe.Errorf(probe.RateLimited,
+				"this exporter makes ordered probes for a quarter of the time at most, and has reached that limit"))
 		return
 	}
 	if !r.limits.sessions.TryAcquire(1) {
-		refuse(w, nil, probe.Errorf(probe.RateLimited, "this exporter is already in %d sessions, which is its limit", maxSessions))
+		refuse(w, nil,
+			probe.Errorf(probe.RateLimited, "this exporter is already in %d sessions, which is its limit", maxSessions))
 		return
 	}
 	defer r.limits.sessions.Release(1)
 	began := time.Now()
-	_ = http.NewResponseController(w).SetWriteDeadline(began.Add(order.Limit() + exchangeTimeout)) // on a closed connection, the answer fails anyway
+	_ = http.NewResponseController(w).SetWriteDeadline(began.Add(order.Limit() +
+		exchangeTimeout)) // on a closed connection, the answer fails anyway
 	ctx, cancel := context.WithTimeout(request.Context(), order.Limit())
 	defer cancel()
 	result := taker.CarryOut(ctx, order)
@@ -50,5 +54,6 @@ func (r *Responder) takeOrder(w http.ResponseWriter, request *http.Request, take
 
 // mayHaveMovedData is false for a path that is dead, and for a peer that never named its port.
 func mayHaveMovedData(result *OrderResult) bool {
-	return result.Reason == "" || result.Reason != probe.Unreachable && result.End != End{} || result.Reason == probe.Canceled || result.Reason == probe.Overlapped
+	return result.Reason == "" || result.Reason != probe.Unreachable && result.End != End{} ||
+		result.Reason == probe.Canceled || result.Reason == probe.Overlapped
 }

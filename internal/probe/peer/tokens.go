@@ -65,16 +65,22 @@ func parseTokens(content string) (tokens, warnings []string, err error) {
 		case line == "":
 		case line[0] == '#' && hasComments:
 			if i == first {
-				warnings = append(warnings, fmt.Sprintf("Line %d of the token file is a comment here, but released exporters (0.1.0) send it as their token, "+
-					"or refuse the file if it has a space. Put the token first until all are upgraded", i+1))
+				warnings = append(warnings,
+					fmt.Sprintf("Line %d of the token file is a comment here, "+
+						"but released exporters (0.1.0) send it as their token, "+
+						"or refuse the file if it has a space. Put the token first until all are upgraded", i+1))
 			}
 		case !wellFormed && line[0] == '#':
 			return nil, nil, errors.New("it has comments, but no token")
 		case !wellFormed:
-			return nil, nil, fmt.Errorf("line %d: a token is printable ASCII without spaces, and a comment takes a line of its own that starts with #", i+1)
+			return nil, nil, fmt.Errorf("line %d: a token is printable ASCII without spaces, "+
+				"and a comment takes a line of its own that starts with #", i+1)
 		default:
-			if tokens = append(tokens, line); len(line) < shortToken {
-				warnings = append(warnings, fmt.Sprintf("The token on line %d is short enough to guess. Use at least %d random characters", i+1, shortToken))
+			tokens = append(tokens, line)
+			if len(line) < shortToken {
+				warnings = append(warnings,
+					fmt.Sprintf("The token on line %d is short enough to guess. Use at least %d random characters",
+						i+1, shortToken))
 			}
 		}
 	}

@@ -18,35 +18,43 @@ func (j *judge) nameBadPorts() {
 		}
 		return !j.proven[port] && results >= probe.BadRunning
 	})
-	provenRails, provenSwitches := map[string]bool{}, map[switchKey]bool{}
+	provenRails := map[string]bool{}
+	provenSwitches := map[switchKey]bool{}
 	for _, port := range j.portsWhere(j.Proven) {
 		provenRails[j.railOf(port)], provenSwitches[j.switchOf(port)] = true, true
 	}
 	var single []int
 	for _, onRail := range groupBy(bad, j.railOf) {
-		rail, switches := j.railOf(onRail[0]), groupBy(onRail, j.switchOf)
-		if !provenRails[rail] && (len(switches) == 1 && j.SwitchName(onRail[0]) == "" || len(switches) > 1 || len(onRail) < fewestForCommonCause) {
+		rail := j.railOf(onRail[0])
+		switches := groupBy(onRail, j.switchOf)
+		if !provenRails[rail] &&
+			(len(switches) == 1 && j.SwitchName(onRail[0]) == "" || len(switches) > 1 ||
+				len(onRail) < fewestForCommonCause) {
 			j.nameRail(onRail)
 			continue
 		}
 		for _, ports := range switches {
 			if key := j.switchOf(ports[0]); key.id != "" && !provenSwitches[key] && len(ports) >= fewestForCommonCause {
 				j.nameTogether(ports, CulpritSwitch, j.SwitchName(ports[0])+" on rail "+rail,
-					fmt.Sprintf("None of the %d ports that were measured on this switch did well, with each other or with anyone else.", len(ports)),
+					fmt.Sprintf("None of the %d ports that were measured on this switch did well, "+
+						"with each other or with anyone else.", len(ports)),
 					"Look at the switch itself: its log, its port settings and its temperature.")
 			} else {
 				single = append(single, ports...)
 			}
 		}
 	}
-	j.nameSinglePorts(slices.DeleteFunc(slices.Clone(single), func(port int) bool { return len(j.badWithSoundPartner(port)) == 0 }))
+	j.nameSinglePorts(slices.DeleteFunc(slices.Clone(single), func(port int) bool {
+		return len(j.badWithSoundPartner(port)) == 0
+	}))
 	j.nameUndecidedPaths(slices.DeleteFunc(single, func(port int) bool { return len(j.badWithSoundPartner(port)) > 0 }))
 }
 
 // nameUndecidedPaths takes ports that were never tested with a sound one, and names together those that did badly
 // with each other. A port whose partners have a fault of their own may be sound, so it stays unmeasured.
 func (j *judge) nameUndecidedPaths(ports []int) {
-	undecided, joined := map[int]bool{}, stats.DisjointSets[int]{}
+	undecided := map[int]bool{}
+	joined := stats.DisjointSets[int]{}
 	for _, port := range ports {
 		undecided[port] = true
 		for _, pair := range j.badPairs(port) {
@@ -75,8 +83,10 @@ func (j *judge) nameRail(ports []int) {
 	if rail := j.railOf(ports[0]); len(ports) < fewestForCommonCause {
 		j.nameUndecidedPath(ports)
 	} else {
-		j.nameTogether(ports, CulpritRail, "rail "+rail, fmt.Sprintf("None of the %d ports that were measured on this rail did well.", len(ports)),
-			"Look for what they share: a switch, a setting or a firmware version. If this is all that the hardware can do, declare `min_bandwidth_gbps` in the config.")
+		j.nameTogether(ports, CulpritRail, "rail "+rail,
+			fmt.Sprintf("None of the %d ports that were measured on this rail did well.", len(ports)),
+			"Look for what they share: a switch, a setting or a firmware version. "+
+				"If this is all that the hardware can do, declare `min_bandwidth_gbps` in the config.")
 	}
 }
 
@@ -84,8 +94,10 @@ func (j *judge) nameTogether(ports []int, culprit Culprit, subject, message, adv
 	finding := Finding{Culprit: culprit, Subject: subject, Ports: ports, Advice: advice}
 	for _, port := range ports {
 		status, symptom := j.symptom(port, j.badPairs(port))
-		if j.mark(port, status); finding.Status == "" || status == PortUnreachable && finding.Status != status {
-			finding.Status, finding.Message = status, fmt.Sprintf("%s For example, %s %s.", message, j.PortName(port), symptom)
+		j.mark(port, status)
+		if finding.Status == "" || status == PortUnreachable && finding.Status != status {
+			finding.Status, finding.Message = status, fmt.Sprintf("%s For example, %s %s.", message,
+				j.PortName(port), symptom)
 		}
 	}
 	j.add(finding)
@@ -98,8 +110,10 @@ func (j *judge) nameSinglePorts(ports []int) {
 	}
 	for _, onHost := range groupBy(ports, func(port int) int { return j.Ports[port].Host }) {
 		if len(onHost) > 1 && len(onHost) == tested[j.Ports[onHost[0]].Host] {
-			j.nameTogether(onHost, CulpritHost, j.hostName(onHost[0]), fmt.Sprintf("None of its %d ports did well.", len(onHost)),
-				"Compare the host with a sound one: its BIOS, IOMMU and power settings, its firmware and its network settings.")
+			j.nameTogether(onHost, CulpritHost, j.hostName(onHost[0]),
+				fmt.Sprintf("None of its %d ports did well.", len(onHost)),
+				"Compare the host with a sound one: its BIOS, IOMMU and power settings, "+
+					"its firmware and its network settings.")
 			continue
 		}
 		for _, port := range onHost {
@@ -114,7 +128,8 @@ func (j *judge) nameSinglePort(port int) {
 	within := false
 	for _, pair := range pairs {
 		other := pair.latest.other(port)
-		partners, within = append(partners, other), within || j.relation(port, other) == link.SameSwitch
+		partners = append(partners, other)
+		within = within || j.relation(port, other) == link.SameSwitch
 	}
 	status, symptom := j.symptom(port, pairs)
 	message := fmt.Sprintf("It %s. It was tested with %s, which did well with others.", symptom, j.listHosts(partners))

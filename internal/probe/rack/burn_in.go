@@ -85,7 +85,8 @@ func (l *PortLoad) Observe(port *probe.InventoryPort) {
 		return
 	}
 	if l.Counts == nil {
-		l.Counts, l.latest.Counts = map[probe.LoadCount]uint64{}, map[probe.LoadCount]uint64{}
+		l.Counts = map[probe.LoadCount]uint64{}
+		l.latest.Counts = map[probe.LoadCount]uint64{}
 	}
 	for _, name := range probe.LoadCounts() {
 		total, has := reading.Counts[name]
@@ -101,7 +102,8 @@ func (l *PortLoad) Observe(port *probe.InventoryPort) {
 		}
 		l.latest.Counts[name] = total
 	}
-	l.latest.Stuck, l.latest.ErrorLimit = l.latest.Stuck || reading.Stuck, max(l.latest.ErrorLimit, reading.ErrorLimit)
+	l.latest.Stuck = l.latest.Stuck || reading.Stuck
+	l.latest.ErrorLimit = max(l.latest.ErrorLimit, reading.ErrorLimit)
 	l.Adapter.observe(reading.Adapter)
 	l.Module.observe(reading.Module)
 	if last := len(l.Periods) - 1; last >= 0 {

@@ -41,7 +41,8 @@ func newLoadJudge(j *judge) *loadJudge {
 // nameBadPortsUnderLoad judges the ports that have passed so far, and works out every port's final bandwidth.
 func (l *loadJudge) nameBadPortsUnderLoad() {
 	for port := range l.Ports {
-		load, verdict := &l.BurnIn.Ports[port], &l.verdict.Ports[port]
+		load := &l.BurnIn.Ports[port]
+		verdict := &l.verdict.Ports[port]
 		if verdict.Status == PortOK && !load.Down {
 			l.nameIfBad(port)
 		}
@@ -61,26 +62,32 @@ func (l *loadJudge) nameUnexplainedTrouble() {
 		return period.Stalls > 0 && !named[port] && !named[period.Partner]
 	}
 	l.nameGroups(PortStalled, "had moments in which no data got through", func(port int) bool {
-		return slices.ContainsFunc(l.BurnIn.Ports[port].Periods, func(period LoadPeriod) bool { return stalled(port, period) })
-	})
-	l.nameGroups(PortSlow, "ended much slower than the rail was at first, or than it is on other switches", func(port int) bool {
-		last := lastFew(l.periods(port, true))
-		return !named[port] && len(last) == badPeriods && !slices.ContainsFunc(last, func(period int) bool {
-			return !l.slow(port, period) || named[l.BurnIn.Ports[port].Periods[period].Partner]
+		return slices.ContainsFunc(l.BurnIn.Ports[port].Periods, func(period LoadPeriod) bool {
+			return stalled(port, period)
 		})
 	})
+	l.nameGroups(PortSlow,
+		"ended much slower than the rail was at first, or than it is on other switches", func(port int) bool {
+			last := lastFew(l.periods(port, true))
+			return !named[port] && len(last) == badPeriods && !slices.ContainsFunc(last, func(period int) bool {
+				return !l.slow(port, period) || named[l.BurnIn.Ports[port].Periods[period].Partner]
+			})
+		})
 }
 
 func lastFew(periods []int) []int { return periods[max(0, len(periods)-badPeriods):] }
 
 func (l *loadJudge) classOf(port, partner int) loadClass {
-	return loadClass{speedClass{l.railOf(port), l.pathCeiling([2]int{port, partner})}, l.relation(port, partner) == link.SameSwitch}
+	return loadClass{
+		speedClass{l.railOf(port), l.pathCeiling([2]int{port, partner})}, l.relation(port, partner) == link.SameSwitch,
+	}
 }
 
 // findUsual works out the median bandwidth of each class. It uses the first third of the run if
 // that was faster, so that a rail that slows down as a whole is noticed.
 func (l *loadJudge) findUsual() {
-	early, all := map[loadClass][]float64{}, map[loadClass][]float64{}
+	early := map[loadClass][]float64{}
+	all := map[loadClass][]float64{}
 	for port := range l.Ports {
 		periods := l.BurnIn.Ports[port].Periods
 		for i, period := range periods {
@@ -88,7 +95,8 @@ func (l *loadJudge) findUsual() {
 				continue
 			}
 			class := l.classOf(port, period.Partner)
-			if all[class] = append(all[class], period.Bandwidth()); 3*i < len(periods) {
+			all[class] = append(all[class], period.Bandwidth())
+			if 3*i < len(periods) {
 				early[class] = append(early[class], period.Bandwidth())
 			}
 		}
@@ -144,7 +152,8 @@ func (l *loadJudge) badRun(port int, within bool) (longest []int) {
 
 func (l *loadJudge) nameIfBad(port int) {
 	within := len(l.periods(port, true)) > 0
-	run, periods := l.badRun(port, within), l.BurnIn.Ports[port].Periods
+	run := l.badRun(port, within)
+	periods := l.BurnIn.Ports[port].Periods
 	if len(run) < badPeriods || !within && len(run) < badCrossingPeriods {
 		return
 	}
@@ -155,7 +164,8 @@ func (l *loadJudge) nameIfBad(port int) {
 		if partner := periods[index].Partner; !slices.Contains(partners, partner) {
 			partners = append(partners, partner)
 		}
-		if stalls += int(periods[index].Stalls); l.slow(port, index) {
+		stalls += int(periods[index].Stalls)
+		if l.slow(port, index) {
 			bandwidths = append(bandwidths, periods[index].Bandwidth())
 		}
 	}
@@ -167,12 +177,15 @@ func (l *loadJudge) nameIfBad(port int) {
 	switch last := periods[run[len(run)-1]]; {
 	case len(partners) < 2: // The fault may be the one partner's.
 	case last.Slices == 0:
-		l.namePort(port, PortUnreachable, began+" it stopped passing data."+tested, "Run `ib_exporter check` on the host, and read its kernel log.")
+		l.namePort(port, PortUnreachable, began+" it stopped passing data."+tested,
+			"Run `ib_exporter check` on the host, and read its kernel log.")
 	case len(bandwidths) < badPeriods:
-		l.namePort(port, PortStalled, fmt.Sprintf("%s it passed no data %s.%s", began, text.Counted(stalls, "time"), tested), slowPortAdvice)
+		l.namePort(port, PortStalled,
+			fmt.Sprintf("%s it passed no data %s.%s", began, text.Counted(stalls, "time"), tested), slowPortAdvice)
 	default:
 		l.namePort(port, PortSlow, fmt.Sprintf("%s it ran at %s, where similar ports ran at %s.%s",
-			began, unit.BitRate(stats.Median(bandwidths)), unit.BitRate(l.usual[l.classOf(port, last.Partner)]), tested),
+			began, unit.BitRate(stats.Median(bandwidths)), unit.BitRate(l.usual[l.classOf(port, last.Partner)]),
+			tested),
 			"Look at its temperature and its errors in this report. An adapter that is too hot slows down.")
 	}
 }
@@ -180,9 +193,14 @@ func (l *loadJudge) nameIfBad(port int) {
 func (l *loadJudge) nameGroups(status PortStatus, what string, holds func(port int) bool) {
 	for _, ports := range groupBy(l.portsWhere(holds), l.switchOf) {
 		finding := Finding{
-			Status: status, Culprit: CulpritPath, Subject: l.listHosts(ports) + " on rail " + l.railOf(ports[0]), Ports: ports,
-			Message: fmt.Sprintf("Under load, %s %s. No single port explains it.", text.Counted(len(ports), "port"), what),
-			Advice:  "Look at the temperatures and errors in this report, and at the switch's own log. Then run the burn-in again, for longer.",
+			Status:  status,
+			Culprit: CulpritPath,
+			Subject: l.listHosts(ports) + " on rail " + l.railOf(ports[0]),
+			Ports:   ports,
+			Message: fmt.Sprintf("Under load, %s %s. No single port explains it.", text.Counted(len(ports), "port"),
+				what),
+			Advice: "Look at the temperatures and errors in this report, and at the switch's own log. " +
+				"Then run the burn-in again, for longer.",
 		}
 		if name := l.SwitchName(ports[0]); name != "" && len(ports) >= fewestForCommonCause {
 			finding.Culprit, finding.Subject = CulpritSwitch, name+" on rail "+l.railOf(ports[0])

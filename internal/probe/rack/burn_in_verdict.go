@@ -49,24 +49,32 @@ func (j *judge) judgeBurnIn() {
 			stuck++
 		}
 	}
-	j.note(withoutCounters > 0 && j.Transport == probe.RDMA, fmt.Sprintf("No counter of link errors could be read on %s.", text.Counted(withoutCounters, "loaded port")))
-	j.note(stuck > 0, fmt.Sprintf("An error counter is stuck at its maximum on %s, and may hide errors. `ib_exporter check` names it.", text.Counted(stuck, "port")))
+	j.note(withoutCounters > 0 && j.Transport == probe.RDMA,
+		fmt.Sprintf("No counter of link errors could be read on %s.", text.Counted(withoutCounters, "loaded port")))
+	j.note(stuck > 0,
+		fmt.Sprintf("An error counter is stuck at its maximum on %s, and may hide errors. "+
+			"`ib_exporter check` names it.", text.Counted(stuck, "port")))
 }
 
 func (j *judge) judgeLoadedTime(port int, load *PortLoad) {
-	took, host := j.BurnIn.Took, &j.BurnIn.Hosts[j.Ports[port].Host]
-	reason, why := cmp.Or(load.Reason, probe.NoRail), cmp.Or(load.Error, "it had no sound partner that allows a burn-in and that it can call or be called by")
+	took := j.BurnIn.Took
+	host := &j.BurnIn.Hosts[j.Ports[port].Host]
+	reason := cmp.Or(load.Reason, probe.NoRail)
+	why := cmp.Or(load.Error, "it had no sound partner that allows a burn-in and that it can call or be called by")
 	if j.Interrupted && load.Reason == "" {
-		reason, why = probe.Canceled, "the command was interrupted"
+		reason = probe.Canceled
+		why = "the command was interrupted"
 	}
 	switch {
 	case j.verdict.Ports[port].Status.Level() == problem.LevelCritical:
 		return
 	case host.Reason != "":
-		reason, why = host.Reason, "it could not be read at the end of the load: "+host.Error
+		reason = host.Reason
+		why = "it could not be read at the end of the load: " + host.Error
 	case load.Loaded == 0:
 		why = "it was not put under load: " + why
-	case load.Loaded.Seconds() < leastLoaded*took.Seconds(), load.Refused > max(time.Duration(mostRefused*float64(took)), refusalGrace):
+	case load.Loaded.Seconds() < leastLoaded*took.Seconds(),
+		load.Refused > max(time.Duration(mostRefused*float64(took)), refusalGrace):
 		why = "it was under load for only part of the time: " + why
 	default:
 		return
@@ -86,7 +94,8 @@ func (j *judge) nameRestarts() {
 		}
 		j.add(Finding{
 			PortRestarted, CulpritHost, j.hostName(ports[0]), ports,
-			fmt.Sprintf("Its exporter restarted %s under load.", text.Counted(j.BurnIn.Hosts[j.Ports[ports[0]].Host].Restarts, "time")),
+			fmt.Sprintf("Its exporter restarted %s under load.",
+				text.Counted(j.BurnIn.Hosts[j.Ports[ports[0]].Host].Restarts, "time")),
 			"Unless someone restarted it, look at the host's uptime and its logs for a crash.",
 		})
 	}
@@ -113,10 +122,12 @@ func (j *judge) judgeCounts(port int, load *PortLoad) {
 	tell(probe.CountPCIeErrors, "uncorrectable PCIe error", 0)
 	message := ""
 	if len(seen) > 0 {
-		message = fmt.Sprintf("It had %s in %s of load.", text.List(seen, len(seen)), unit.Span(j.BurnIn.Took.Seconds()))
+		message = fmt.Sprintf("It had %s in %s of load.", text.List(seen, len(seen)),
+			unit.Span(j.BurnIn.Took.Seconds()))
 	}
 	if load.Down {
-		j.namePort(port, PortDown, text.Join(" ", "It went down under load, and has not come back.", message), downAdvice)
+		j.namePort(port, PortDown, text.Join(" ", "It went down under load, and has not come back.", message),
+			downAdvice)
 	} else if message != "" {
 		j.namePort(port, PortErrors, message, advice)
 	}
@@ -125,8 +136,10 @@ func (j *judge) judgeCounts(port int, load *PortLoad) {
 func (j *judge) judgeHeat(port int, load *PortLoad) {
 	for i, heat := range [...]HeatRange{load.Adapter, load.Module} {
 		if limit := heat.Highest.Limit; limit > 0 && heat.Highest.Celsius >= limit-cable.NearCelsius {
-			j.namePort(port, PortHot, fmt.Sprintf("Its %s went from %.0f °C to %.0f °C under load, and has a limit of %.0f °C.",
-				[...]string{"adapter", "module"}[i], heat.First, heat.Highest.Celsius, limit), "Check the fans, the air flow and the blanking panels around it.")
+			j.namePort(port, PortHot,
+				fmt.Sprintf("Its %s went from %.0f °C to %.0f °C under load, and has a limit of %.0f °C.",
+					[...]string{"adapter", "module"}[i], heat.First, heat.Highest.Celsius, limit),
+				"Check the fans, the air flow and the blanking panels around it.")
 		}
 	}
 }

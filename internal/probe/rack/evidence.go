@@ -31,7 +31,8 @@ type Evidence struct {
 	proven []bool
 	// usual is the median of the ports' best bandwidths.
 	usual map[speedClass]float64
-	// provable is the highest bandwidth that a test can show for each port, given the ceilings of the others on its rail.
+	// provable is the highest bandwidth that a test can show for each port, given the ceilings of the others on its
+	// rail.
 	provable []float64
 }
 
@@ -60,7 +61,9 @@ func (r *Rack) Evidence() *Evidence {
 		e.take(&r.Tests[i])
 	}
 	for port := range r.Ports {
-		e.proven[port] = slices.ContainsFunc(e.pairs[port], func(p *testedPair) bool { return e.grade(p.latest, port) == probe.GradeGood })
+		e.proven[port] = slices.ContainsFunc(e.pairs[port], func(p *testedPair) bool {
+			return e.grade(p.latest, port) == probe.GradeGood
+		})
 	}
 	return e
 }
@@ -124,7 +127,8 @@ func (e *Evidence) take(test *PairTest) {
 	pair.tests++
 	switch first, second := e.grade(test, test.Ends[0]), e.grade(test, test.Ends[1]); {
 	case first.Bad() || second.Bad():
-		pair.latest, pair.badRunning = test, pair.badRunning+1
+		pair.latest = test
+		pair.badRunning = pair.badRunning + 1
 	case test.Reason == "":
 		pair.latest, pair.badRunning, pair.recovered = test, 0, pair.recovered || pair.badRunning > 0
 	case pair.latest.Reason != "" && pair.badRunning == 0:
@@ -143,7 +147,8 @@ func (e *Evidence) pairOf(a, b int) *testedPair {
 
 // limits returns the limits of one end of a test. A declared bandwidth replaces the comparison with similar ports.
 func (e *Evidence) limits(test *PairTest, port int) probe.Limits {
-	p, ceiling := &e.Ports[port], e.pathCeiling(test.Ends)
+	p := &e.Ports[port]
+	ceiling := e.pathCeiling(test.Ends)
 	limits := p.Limits.OnPath(e.Transport, p.Layer, ceiling)
 	if p.Limits.MinBandwidth == 0 {
 		limits.MinBandwidth = max(limits.MinBandwidth, e.outlierShare()*e.usual[speedClass{p.Rail, ceiling}])
@@ -161,7 +166,8 @@ func (e *Evidence) grade(test *PairTest, port int) probe.Grade {
 
 // Suits reports whether a partner is fast enough to test a port.
 func (e *Evidence) Suits(port, partner int) bool {
-	p, other := &e.Ports[port], &e.Ports[partner]
+	p := &e.Ports[port]
+	other := &e.Ports[partner]
 	return p.LatencyOnly || !other.LatencyOnly && (other.Ceiling == 0 || other.Ceiling >= partnerShare*e.provable[port])
 }
 
@@ -186,12 +192,15 @@ func (e *Evidence) badPairs(port int) (pairs []*testedPair) {
 
 // badWithSoundPartner returns the port's bad pairs whose other end has done well with another port.
 func (e *Evidence) badWithSoundPartner(port int) []*testedPair {
-	return slices.DeleteFunc(e.badPairs(port), func(pair *testedPair) bool { return !e.proven[pair.latest.other(port)] })
+	return slices.DeleteFunc(e.badPairs(port), func(pair *testedPair) bool {
+		return !e.proven[pair.latest.other(port)]
+	})
 }
 
 // unexplained holds for a path that is bad although both of its ports do well with others.
 func (e *Evidence) unexplained(pair *testedPair) bool {
-	a, b := pair.latest.Ends[0], pair.latest.Ends[1]
+	a := pair.latest.Ends[0]
+	b := pair.latest.Ends[1]
 	return e.proven[a] && e.proven[b] && e.grade(pair.latest, a).Bad() && e.grade(pair.latest, b).Bad()
 }
 
@@ -224,5 +233,8 @@ func (e *Evidence) LooksDead(a, b int) bool {
 
 // silent holds for a port that has been tested, and has passed no data with anyone.
 func (e *Evidence) silent(port int) bool {
-	return len(e.pairs[port]) > 0 && !slices.ContainsFunc(e.pairs[port], func(pair *testedPair) bool { return pair.latest.Reason != probe.Unreachable })
+	return len(e.pairs[port]) > 0 &&
+		!slices.ContainsFunc(e.pairs[port], func(pair *testedPair) bool {
+			return pair.latest.Reason != probe.Unreachable
+		})
 }

@@ -16,10 +16,13 @@ const (
 	// mostNamed is how many names a sentence lists.
 	mostNamed = 4
 
-	slowPortAdvice = "Run `ib_exporter check` on the host, which compares the link and its PCIe slot with what they should be. " +
+	slowPortAdvice = "Run `ib_exporter check` on the host, " +
+		"which compares the link and its PCIe slot with what they should be. " +
 		"If that finds nothing, reseat the cable, then swap it, and then try another switch port."
-	deadPortAdvice = "The link is up, so look at the addressing first: the partition, the VLAN, the IP address and the route. Then try another switch port."
-	downAdvice     = "Reseat both ends of the cable, and check that the switch port is enabled. On InfiniBand, check that a subnet manager runs."
+	deadPortAdvice = "The link is up, so look at the addressing first: the partition, the VLAN, " +
+		"the IP address and the route. Then try another switch port."
+	downAdvice = "Reseat both ends of the cable, and check that the switch port is enabled. On InfiniBand, " +
+		"check that a subnet manager runs."
 )
 
 // groupBy groups ports by a key, in the order in which the keys first occur.
@@ -73,14 +76,16 @@ func (j *judge) nameDownPorts() {
 func (j *judge) symptom(port int, pairs []*testedPair) (PortStatus, string) {
 	var best *PairTest
 	for _, pair := range pairs {
-		if test := pair.latest; test.Reason == "" && (best == nil || test.figuresOf(port).Bandwidth() > best.figuresOf(port).Bandwidth()) {
+		if test := pair.latest; test.Reason == "" &&
+			(best == nil || test.figuresOf(port).Bandwidth() > best.figuresOf(port).Bandwidth()) {
 			best = test
 		}
 	}
 	if best == nil {
 		return PortUnreachable, "passes no data"
 	}
-	figures, limits := best.figuresOf(port), j.limits(best, port)
+	figures := best.figuresOf(port)
+	limits := j.limits(best, port)
 	var clauses []string
 	if probe.Below(figures.Bandwidth(), limits.MinBandwidth) {
 		clauses = append(clauses, fmt.Sprintf("sends %s and receives %s, where at least %s is expected",
@@ -104,10 +109,12 @@ func (j *judge) nameLowCeilings() {
 			}
 			usual := j.Ports[alike[0]].Ceiling
 			for _, port := range onRail {
-				if p := &j.Ports[port]; p.Ceiling < partnerShare*usual && !p.RateDeclared && p.Limits.MinBandwidth == 0 {
+				if p := &j.Ports[port]; p.Ceiling < partnerShare*usual && !p.RateDeclared &&
+					p.Limits.MinBandwidth == 0 {
 					j.namePort(port, PortSlow,
 						fmt.Sprintf("Its link or its PCIe slot allows only %s, where most ports of the rail have %s.", unit.BitRate(p.Ceiling), unit.BitRate(usual)),
-						"Run `ib_exporter check` on the host to see which. If the port is meant to be slower, declare its `rate_gbps` in the config.")
+						"Run `ib_exporter check` on the host to see which. If the port is meant to be slower, "+
+							"declare its `rate_gbps` in the config.")
 				}
 			}
 		}

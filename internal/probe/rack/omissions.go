@@ -21,16 +21,19 @@ func (j *judge) omit(host int, rail string, reason probe.Reason, message string)
 }
 
 func (j *judge) listOmissions() {
-	rails, counts := make([][]string, len(j.Hosts)), make([]bool, len(j.Hosts))
+	rails := make([][]string, len(j.Hosts))
+	counts := make([]bool, len(j.Hosts))
 	for port, p := range j.Ports {
 		rails[p.Host] = append(rails[p.Host], p.Rail)
 		status := j.verdict.Ports[port].Status
-		if counts[p.Host] = counts[p.Host] || status != PortOff; status == PortUnmeasured && !j.proven[port] {
+		counts[p.Host] = counts[p.Host] || status != PortOff
+		if status == PortUnmeasured && !j.proven[port] {
 			reason, message := j.whyUnmeasured(port)
 			j.omit(p.Host, p.Rail, reason, message)
 		}
 	}
-	expected := slices.DeleteFunc(slices.SortedFunc(maps.Keys(j.working), text.Compare), func(rail string) bool { return !j.common(rail) })
+	expected := slices.DeleteFunc(slices.SortedFunc(maps.Keys(j.working),
+		text.Compare), func(rail string) bool { return !j.common(rail) })
 	for host, h := range j.Hosts {
 		for _, rail := range expected {
 			if !slices.Contains(rails[host], rail) {
@@ -38,14 +41,19 @@ func (j *judge) listOmissions() {
 			}
 		}
 		if !counts[host] {
-			j.omitted[host] = []Omission{{Host: host, Reason: cmp.Or(h.Reason, probe.NoRail), Message: cmp.Or(h.Error, "it has no active port that may be probed")}}
+			j.omitted[host] = []Omission{{
+				Host:    host,
+				Reason:  cmp.Or(h.Reason, probe.NoRail),
+				Message: cmp.Or(h.Error, "it has no active port that may be probed"),
+			}}
 		}
 		j.verdict.Omissions = append(j.verdict.Omissions, j.omitted[host]...)
 	}
 }
 
 func (j *judge) whyUnmeasured(port int) (probe.Reason, string) {
-	p, pairs := &j.Ports[port], j.pairs[port]
+	p := &j.Ports[port]
+	pairs := j.pairs[port]
 	failed := slices.IndexFunc(pairs, func(pair *testedPair) bool { return pair.latest.Reason != "" })
 	switch h := &j.Hosts[p.Host]; {
 	case h.Reason != "":
@@ -61,15 +69,19 @@ func (j *judge) whyUnmeasured(port int) (probe.Reason, string) {
 	case failed >= 0:
 		return pairs[failed].latest.Reason, pairs[failed].latest.Error
 	case j.WithinSwitches && p.Switch.ID() == "":
-		return probe.NoRail, "its switch is not known, and a burn-in stays within each switch unless it has --cross-spines"
+		return probe.NoRail, "its switch is not known, and a burn-in stays within each switch unless it has " +
+			"--cross-spines"
 	case j.WithinSwitches && j.working[p.Rail] > 1:
-		return probe.NoRail, "it has no partner on its switch, and a burn-in stays within each switch unless it has --cross-spines"
+		return probe.NoRail, "it has no partner on its switch, and a burn-in stays within each switch unless it has " +
+			"--cross-spines"
 	case j.working[p.Rail] < 2:
 		return probe.NoRail, "no other listed host has an active port on the rail"
 	case j.Hosts[p.Host].AnswersOnly:
-		return probe.Unsupported, "its exporter is too old to take orders, and no newer one that is free has it in its peer list"
+		return probe.Unsupported, "its exporter is too old to take orders, " +
+			"and no newer one that is free has it in its peer list"
 	default:
-		return probe.NoAddress, "no free host on the rail has it in its peer list (--probe.peer), and its own list has none of them"
+		return probe.NoAddress, "no free host on the rail has it in its peer list (--probe.peer), " +
+			"and its own list has none of them"
 	}
 }
 
@@ -103,9 +115,15 @@ func (j *judge) addNotes() {
 		}
 	}
 	j.note(j.Interrupted, "The command was interrupted, so this report is incomplete.")
-	j.note(old > 0, fmt.Sprintf("An exporter that is too old to take orders runs on %s. Such a host is measured by being called, and its ports that are down are not listed.", text.Counted(old, "host")))
-	j.note(unknown > 0 && j.Transport == probe.RDMA, fmt.Sprintf("The switch of %s is not known. Such a port is tested with a nearby host in the list and with a distant host.", text.Counted(unknown, "port")))
-	j.note(uncrossed > 0, fmt.Sprintf("No path to another switch was measured from %s.", text.Counted(uncrossed, "sound port")))
+	j.note(old > 0,
+		fmt.Sprintf("An exporter that is too old to take orders runs on %s. "+
+			"Such a host is measured by being called, and its ports that are down are not listed.",
+			text.Counted(old, "host")))
+	j.note(unknown > 0 && j.Transport == probe.RDMA,
+		fmt.Sprintf("The switch of %s is not known. Such a port is tested with a nearby host in the list and with a "+
+			"distant host.", text.Counted(unknown, "port")))
+	j.note(uncrossed > 0,
+		fmt.Sprintf("No path to another switch was measured from %s.", text.Counted(uncrossed, "sound port")))
 	j.note(recovered > 0, fmt.Sprintf("A retest cleared %s that had a bad result.", text.Counted(recovered, "path")))
 	j.note(j.WithinSwitches, "No path between switches was used. Add `--cross-spines` for those.")
 }

@@ -21,18 +21,22 @@ func (j *judge) nameBadPaths() {
 				if ends[0] != port || !j.proven[ends[1]] || pair.latest.Reason != "" && pair.badRunning == 0 {
 					continue
 				}
-				if all = append(all, pair); j.unexplained(pair) && j.confirmed(pair) {
+				all = append(all, pair)
+				if j.unexplained(pair) && j.confirmed(pair) {
 					bad = append(bad, pair)
 				}
 			}
 		}
-		if bad = j.nameUplinks(all, bad); len(bad) >= fewestForCommonCause {
+		bad = j.nameUplinks(all, bad)
+		if len(bad) >= fewestForCommonCause {
 			j.namePaths(bad, CulpritRail, "paths on rail "+j.railOf(onRail[0]),
-				fmt.Sprintf("%d of the %d paths that were measured on this rail stayed bad, although their ports did well with others.", len(bad), len(all)))
+				fmt.Sprintf("%d of the %d paths that were measured on this rail stayed bad, "+
+					"although their ports did well with others.", len(bad), len(all)))
 			continue
 		}
 		for _, pair := range bad {
-			j.namePaths([]*testedPair{pair}, CulpritPath, j.listHosts(pair.latest.Ends[:])+" on rail "+j.railOf(onRail[0]),
+			j.namePaths([]*testedPair{pair}, CulpritPath,
+				j.listHosts(pair.latest.Ends[:])+" on rail "+j.railOf(onRail[0]),
 				"The path stayed bad, although both ports did well with others.")
 		}
 	}
@@ -51,26 +55,34 @@ func (c *crossing) share() float64 { return float64(len(c.bad)) / float64(c.all)
 func (j *judge) nameUplinks(all, bad []*testedPair) []*testedPair {
 	for {
 		crossings := j.crossings(all, bad)
-		suspects := slices.DeleteFunc(slices.Clone(crossings), func(c *crossing) bool { return len(c.bad) < probe.BadRunning || c.share() <= 0.5 })
+		suspects := slices.DeleteFunc(slices.Clone(crossings), func(c *crossing) bool {
+			return len(c.bad) < probe.BadRunning || c.share() <= 0.5
+		})
 		if len(suspects) == 0 {
 			return bad
 		}
 		worst := slices.MaxFunc(suspects, func(a, b *crossing) int { return len(a.bad)*b.all - len(b.bad)*a.all })
-		subject, rail := "the uplinks of "+j.SwitchName(worst.port), " on rail "+j.railOf(worst.port)
+		subject := "the uplinks of " + j.SwitchName(worst.port)
+		rail := " on rail " + j.railOf(worst.port)
 		switch {
 		case len(crossings) == 2:
-			subject = fmt.Sprintf("the links between %s and %s", j.SwitchName(crossings[0].port), j.SwitchName(crossings[1].port))
+			subject = fmt.Sprintf("the links between %s and %s", j.SwitchName(crossings[0].port),
+				j.SwitchName(crossings[1].port))
 		case len(suspects) == len(crossings) && len(worst.bad) < len(bad): // It is the spines.
 			return bad
 		}
 		j.namePaths(worst.bad, CulpritUplinks, subject+rail,
-			fmt.Sprintf("%d of the %d paths that were measured from %s to other switches stayed bad, although their ports did well with others.",
+			fmt.Sprintf("%d of the %d paths that were measured from %s to other switches stayed bad, "+
+				"although their ports did well with others.",
 				len(worst.bad), worst.all, j.SwitchName(worst.port)))
 		leaves := func(pair *testedPair) bool {
-			a, b := pair.latest.Ends[0], pair.latest.Ends[1]
-			return j.relation(a, b) == link.OtherSwitch && (j.switchOf(a) == j.switchOf(worst.port) || j.switchOf(b) == j.switchOf(worst.port))
+			a := pair.latest.Ends[0]
+			b := pair.latest.Ends[1]
+			return j.relation(a, b) == link.OtherSwitch &&
+				(j.switchOf(a) == j.switchOf(worst.port) || j.switchOf(b) == j.switchOf(worst.port))
 		}
-		all, bad = slices.DeleteFunc(slices.Clone(all), leaves), slices.DeleteFunc(bad, leaves)
+		all = slices.DeleteFunc(slices.Clone(all), leaves)
+		bad = slices.DeleteFunc(bad, leaves)
 	}
 }
 
@@ -101,8 +113,10 @@ func (j *judge) namePaths(pairs []*testedPair, culprit Culprit, subject, message
 	for _, pair := range pairs {
 		ends := pair.latest.Ends
 		finding.Ports = append(finding.Ports, ends[:]...)
-		if status, symptom := j.symptom(ends[0], []*testedPair{pair}); finding.Status == "" || status == PortUnreachable && finding.Status != status {
-			finding.Status, finding.Message = status, fmt.Sprintf("%s With %s, %s %s.", message, j.hostName(ends[1]), j.PortName(ends[0]), symptom)
+		if status, symptom := j.symptom(ends[0], []*testedPair{pair}); finding.Status == "" ||
+			status == PortUnreachable && finding.Status != status {
+			finding.Status, finding.Message = status, fmt.Sprintf("%s With %s, %s %s.", message, j.hostName(ends[1]),
+				j.PortName(ends[0]), symptom)
 		}
 	}
 	slices.Sort(finding.Ports)

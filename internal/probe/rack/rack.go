@@ -92,7 +92,8 @@ type PairTest struct {
 func (t *PairTest) Add(caller int, result probe.Result) {
 	t.Sent[caller] = probe.PathCeiling(t.Sent[caller], result.Write.BytesPerSecond)
 	t.Sent[1-caller] = probe.PathCeiling(t.Sent[1-caller], result.Read.BytesPerSecond)
-	t.WriteLatency, t.ReadLatency = max(t.WriteLatency, result.Write.Median), max(t.ReadLatency, result.Read.Median)
+	t.WriteLatency = max(t.WriteLatency, result.Write.Median)
+	t.ReadLatency = max(t.ReadLatency, result.Read.Median)
 }
 
 func (t *PairTest) other(port int) int { return t.Ends[0] + t.Ends[1] - port }

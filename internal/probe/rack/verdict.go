@@ -147,7 +147,8 @@ func (j *judge) countHosts() {
 	last := -1
 	for _, p := range j.Ports {
 		if p.Host != last {
-			j.answered, last = j.answered+1, p.Host
+			j.answered = j.answered + 1
+			last = p.Host
 		}
 		if !p.Down && !p.Off && !p.CallsOnly && p.Declines != probe.Unsupported {
 			j.working[p.Rail]++
@@ -170,7 +171,8 @@ func (j *judge) figures(port int) (v PortVerdict) {
 			continue
 		}
 		figures := pair.latest.figuresOf(port)
-		switch keepBest(&v.Best, figures); j.relation(port, figures.Peer) {
+		keepBest(&v.Best, figures)
+		switch j.relation(port, figures.Peer) {
 		case link.SameSwitch:
 			keepBest(&v.Within, figures)
 		case link.OtherSwitch:

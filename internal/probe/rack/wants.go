@@ -45,7 +45,9 @@ const (
 
 // Wants lists the tests for the next round. It is empty when there is nothing more to learn.
 func (e *Evidence) Wants() (wants []Want) {
-	onSwitch, onRail, provenRails := map[switchKey]int{}, map[string]int{}, map[string]bool{}
+	onSwitch := map[switchKey]int{}
+	onRail := map[string]int{}
+	provenRails := map[string]bool{}
 	for port, p := range e.Ports {
 		if e.Available(port) {
 			onSwitch[e.switchOf(port)]++
@@ -54,7 +56,8 @@ func (e *Evidence) Wants() (wants []Want) {
 		}
 	}
 	for port, p := range e.Ports {
-		known, mates := p.Switch.ID() != "", onSwitch[e.switchOf(port)]
+		known := p.Switch.ID() != ""
+		mates := onSwitch[e.switchOf(port)]
 		var scopes []Scope
 		if mates > 1 || !known {
 			scopes = append(scopes, Near)
@@ -90,7 +93,8 @@ func (e *Evidence) wantsCoverage(port int, scopes []Scope) (wants []Want) {
 		}
 	}
 	if e.Ports[port].Switch.ID() == "" { // Two partners will do.
-		near, far = 1, far-1
+		near = 1
+		far = far - 1
 	}
 	for _, scope := range scopes {
 		if len(e.pairs[port]) < mostPartners && (scope == Near && near == 0 || scope == Far && far <= 0) {
@@ -122,7 +126,8 @@ func (e *Evidence) wantsRepeats(port int) (wants []Want) {
 	return wants
 }
 
-// wantsSoundPartners asks for more tests of a port that has no good result, until enough of them were with sound partners.
+// wantsSoundPartners asks for more tests of a port that has no good result, until enough of them were with sound
+// partners.
 func (e *Evidence) wantsSoundPartners(port int, railHasProven bool) []Want {
 	missing := slowResults
 	if e.silent(port) {
@@ -136,7 +141,8 @@ func (e *Evidence) wantsSoundPartners(port int, railHasProven bool) []Want {
 	}
 	want := Want{Port: port, Scope: Anywhere, Partner: NoPartner}
 	for _, pair := range e.pairs[port] {
-		unsettled := pair.tests < probe.BadRunning || pair.badRunning > 0 && !e.confirmed(pair) && pair.tests < mostRepeats
+		unsettled := pair.tests < probe.BadRunning ||
+			pair.badRunning > 0 && !e.confirmed(pair) && pair.tests < mostRepeats
 		if other := pair.latest.other(port); unsettled && (want.Partner == NoPartner || e.proven[other]) {
 			want.Partner = other
 		}

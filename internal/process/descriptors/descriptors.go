@@ -16,7 +16,8 @@ func init() {
 	var ends [2][2]int // A file, the poller and its wake-up take three.
 	for i := range ends {
 		if err := syscall.Pipe(ends[i][:]); err != nil {
-			_, _ = syscall.Write(syscall.Stderr, []byte("ib_exporter: error: "+err.Error()+"; raise ulimit -n or LimitNOFILE\n"))
+			_, _ = syscall.Write(syscall.Stderr,
+				[]byte("ib_exporter: error: "+err.Error()+"; raise ulimit -n or LimitNOFILE\n"))
 			syscall.Exit(couldNotTell)
 		}
 	}

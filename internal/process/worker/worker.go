@@ -54,7 +54,9 @@ func Run(ctx context.Context, stdout io.Writer, work func() (int, error)) (int, 
 	}()
 	// Without a deadline, a worker that is stuck in a driver would be awaited for ever.
 	_ = outcomes.SetReadDeadline(time.Now().Add(longestRun))
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(interruptPatience, func() { _ = outcomes.SetReadDeadline(time.Now()) }) })()
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(interruptPatience, func() { _ = outcomes.SetReadDeadline(time.Now()) })
+	})()
 	var outcome workerOutcome
 	if err := json.NewDecoder(outcomes).Decode(&outcome); errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = worker.Process.Kill()
@@ -111,7 +113,9 @@ func startWorker(ctx context.Context) (worker *exec.Cmd, outcomes *os.File, err 
 	outcomes = os.NewFile(uintptr(ends[0]), "outcome")
 	worker = exec.CommandContext(ctx, program)
 	worker.Args, worker.Env = os.Args, append(os.Environ(), fmt.Sprintf("%s=%d", workerVariable, ends[1]))
-	worker.Stdin, worker.Stdout, worker.Stderr = os.Stdin, os.Stdout, os.Stderr
+	worker.Stdin = os.Stdin
+	worker.Stdout = os.Stdout
+	worker.Stderr = os.Stderr
 	worker.Cancel = func() error { return worker.Process.Signal(syscall.SIGTERM) }
 	if err := worker.Start(); err != nil {
 		return nil, nil, errors.Join(err, outcomes.Close())

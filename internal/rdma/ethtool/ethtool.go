@@ -48,7 +48,9 @@ func Over(conn *genetlink.Conn) (*Conn, error) {
 	return &Conn{conn, family}, nil
 }
 
-func (c *Conn) get(command uint8, netdev string, flags uint32, more func(*netlink.AttributeEncoder)) (*netlink.AttributeDecoder, error) {
+func (c *Conn) get(
+	command uint8, netdev string, flags uint32, more func(*netlink.AttributeEncoder),
+) (*netlink.AttributeDecoder, error) {
 	attributes := netlink.NewAttributeEncoder()
 	attributes.Nested(headerAttribute, func(header *netlink.AttributeEncoder) error {
 		header.String(unix.ETHTOOL_A_HEADER_DEV_NAME, netdev)
@@ -60,7 +62,9 @@ func (c *Conn) get(command uint8, netdev string, flags uint32, more func(*netlin
 	if err != nil {
 		return nil, err
 	}
-	replies, err := c.Execute(genetlink.Message{Header: genetlink.Header{Command: command, Version: c.family.Version}, Data: data}, c.family.ID, netlink.Request)
+	replies, err := c.Execute(genetlink.Message{
+		Header: genetlink.Header{Command: command, Version: c.family.Version}, Data: data,
+	}, c.family.ID, netlink.Request)
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +97,14 @@ func (c *Conn) Module(netdev string) (phy.Module, error) {
 
 // FEC returns what the driver counts of forward error correction. It needs no privilege.
 func (c *Conn) FEC(netdev string) (counts []phy.Count, err error) {
-	reply, err := c.get(unix.ETHTOOL_MSG_FEC_GET, netdev, unix.ETHTOOL_FLAG_STATS|unix.ETHTOOL_FLAG_COMPACT_BITSETS, func(*netlink.AttributeEncoder) {})
+	reply, err := c.get(unix.ETHTOOL_MSG_FEC_GET, netdev,
+		unix.ETHTOOL_FLAG_STATS|unix.ETHTOOL_FLAG_COMPACT_BITSETS, func(*netlink.AttributeEncoder) {})
 	if err != nil {
 		return nil, err
 	}
-	totals := map[uint16]phy.Counter{statCorrected: phy.CorrectedBlocks, statUncorrectable: phy.UncorrectableBlocks, statBits: phy.CorrectedBits}
+	totals := map[uint16]phy.Counter{
+		statCorrected: phy.CorrectedBlocks, statUncorrectable: phy.UncorrectableBlocks, statBits: phy.CorrectedBits,
+	}
 	for reply.Next() {
 		if reply.Type() != fecStatistics {
 			continue
@@ -108,7 +115,10 @@ func (c *Conn) FEC(netdev string) (counts []phy.Count, err error) {
 				if counter, values := totals[statistics.Type()], statistics.Bytes(); counter != "" && len(values) >= 8 {
 					counts = append(counts, phy.Count{Counter: counter, Value: binary.NativeEndian.Uint64(values)})
 				} else if statistics.Type() == statBin {
-					statistics.Nested(func(bin *netlink.AttributeDecoder) error { counts = append(counts, decodeBin(bin)); return nil })
+					statistics.Nested(func(bin *netlink.AttributeDecoder) error {
+						counts = append(counts, decodeBin(bin))
+						return nil
+					})
 				}
 			}
 			return nil

@@ -70,12 +70,21 @@ func Use(node string, work func(Device)) error {
 
 // Read returns as much of a register as the firmware gave.
 func (call Device) Read(request phy.Request) ([]byte, error) {
-	in, out, index := make([]byte, headerSize+request.Size()), make([]byte, headerSize+request.Size()), request.Index()
+	in := make([]byte, headerSize+request.Size())
+	out := make([]byte, headerSize+request.Size())
+	index := request.Index()
 	binary.BigEndian.PutUint16(in[0:], opcodeAccessRegister)
 	binary.BigEndian.PutUint16(in[6:], modifierRead)
 	binary.BigEndian.PutUint16(in[10:], request.Register())
 	copy(in[headerSize:], index[:])
-	rpc := &RPC{Size: uint32(unsafe.Sizeof(RPC{})), Scope: scopeDebugRead, InLength: uint32(len(in)), OutLength: uint32(len(out)), In: &in[0], Out: &out[0]}
+	rpc := &RPC{
+		Size:      uint32(unsafe.Sizeof(RPC{})),
+		Scope:     scopeDebugRead,
+		InLength:  uint32(len(in)),
+		OutLength: uint32(len(out)),
+		In:        &in[0],
+		Out:       &out[0],
+	}
 	if err := call(rpc); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
@@ -89,7 +98,8 @@ func (call Device) Read(request phy.Request) ([]byte, error) {
 func (call Device) Ask(round *phy.Round) (refusal error) {
 	for request, more := round.Next(); more; request, more = round.Next() {
 		reply, err := call.Read(request)
-		if round.Answered(reply); err != nil {
+		round.Answered(reply)
+		if err != nil {
 			refusal = err
 		}
 	}

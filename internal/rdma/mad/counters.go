@@ -21,7 +21,8 @@ type CounterSupport struct {
 
 // CounterSupport decodes AttrClassPortInfo.
 func (p *Payload) CounterSupport() CounterSupport {
-	mask, mask2 := binary.BigEndian.Uint16(p[2:]), binary.BigEndian.Uint32(p[4:])>>5
+	mask := binary.BigEndian.Uint16(p[2:])
+	mask2 := binary.BigEndian.Uint32(p[4:]) >> 5
 	wide := mask&(1<<9|1<<10) != 0
 	return CounterSupport{wideTraffic: wide, wideErrors: wide && mask2&(1<<1) != 0, transmitWait: mask&(1<<12) != 0}
 }
@@ -47,15 +48,20 @@ func (s CounterSupport) AppendCounters(counters []host.Counter, attribute Attrib
 	}
 	for field := range host.PortCounters() {
 		wide := s.wideErrors || s.wideTraffic && field.ExtendedOffset < firstAdditional
-		if field.Bits == 0 || wide != (attribute == AttrExtendedCounters) || field.File == transmitWait && !s.transmitWait && !wide {
+		if field.Bits == 0 || wide != (attribute == AttrExtendedCounters) ||
+			field.File == transmitWait && !s.transmitWait && !wide {
 			continue
 		}
-		bit, width := field.BitOffset, field.Bits
+		bit := field.BitOffset
+		width := field.Bits
 		if wide {
-			bit, width = 8*field.ExtendedOffset, 64
+			bit = 8 * field.ExtendedOffset
+			width = 64
 		}
 		value := binary.BigEndian.Uint64(p[bit/8:]) << (bit % 8) >> (64 - width)
-		counters = append(counters, host.Counter{Name: field.File, Value: value, Saturated: value == ^uint64(0)>>(64-width)})
+		counters = append(counters, host.Counter{
+			Name: field.File, Value: value, Saturated: value == ^uint64(0)>>(64-width),
+		})
 	}
 	return counters
 }

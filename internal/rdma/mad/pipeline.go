@@ -42,7 +42,8 @@ const (
 	// A query that is unanswered after Timeout/overdueShare no longer counts as outstanding, though its reply is still
 	// awaited. The timeouts of the many cables to one silent switch then overlap instead of adding up.
 	overdueShare = 10
-	// MaxOutstanding is the highest Limits.Outstanding. It also bounds all queries in flight, including the overdue ones.
+	// MaxOutstanding is the highest Limits.Outstanding. It also bounds all queries in flight, including the overdue
+	// ones.
 	MaxOutstanding = 128
 	// longestWait bounds how long Run takes to notice that it was cancelled.
 	longestWait = 100 * time.Millisecond
@@ -103,7 +104,8 @@ func (p *Pipeline) fill() error {
 		next := p.queued[0]
 		p.queued[0], p.queued = call{}, p.queued[1:]
 		p.transaction++
-		next.transaction, next.sent = p.transaction, time.Now()
+		next.transaction = p.transaction
+		next.sent = time.Now()
 		next.query.encode(&p.packet, next.transaction)
 		if err := p.transport.Send(&p.packet, next.query.lid, p.limits.Timeout); err != nil {
 			return err

@@ -38,9 +38,13 @@ func (p *Payload) OffersRegisters() bool {
 // Firmware decodes the answer to GeneralInfo: the board's PSID, and the version as mlx5 writes it in sysfs.
 // The layout is that of vendstat in infiniband-diags. Chips before ConnectX-3 have only the 8-bit numbers.
 func (p *Payload) Firmware() (boardID, version string) {
-	major, minor, patch := binary.BigEndian.Uint32(p[36:]), binary.BigEndian.Uint32(p[40:]), binary.BigEndian.Uint32(p[44:])
+	major := binary.BigEndian.Uint32(p[36:])
+	minor := binary.BigEndian.Uint32(p[40:])
+	patch := binary.BigEndian.Uint32(p[44:])
 	if major|minor|patch == 0 {
-		major, minor, patch = uint32(p[1]), uint32(p[2]), uint32(p[3])
+		major = uint32(p[1])
+		minor = uint32(p[2])
+		patch = uint32(p[3])
 	}
 	if major|minor|patch == 0 {
 		return "", ""
@@ -51,7 +55,9 @@ func (p *Payload) Firmware() (boardID, version string) {
 
 // GetRegister queues the read of a register. Its answer is as for Get.
 func (p *Pipeline) GetRegister(lid uint16, request phy.Request, answer func([]byte, error)) {
-	p.Get(Query{class: classVendor, attribute: attrAccessRegister, lid: lid, register: request}, func(_ *Payload, err error) {
+	p.Get(Query{
+		class: classVendor, attribute: attrAccessRegister, lid: lid, register: request,
+	}, func(_ *Payload, err error) {
 		if err != nil {
 			answer(nil, err)
 			return

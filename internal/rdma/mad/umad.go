@@ -17,7 +17,8 @@ import (
 // Why a port cannot be used.
 var (
 	ErrNoLibrary = errors.New("cannot load libibumad (package libibumad3 or libibumad)")
-	ErrNoAccess  = errors.New("cannot open its umad device (is ib_umad loaded, and may this user write to /dev/infiniband/umad*?)")
+	ErrNoAccess  = errors.New("cannot open its umad device (is ib_umad loaded, " +
+		"and may this user write to /dev/infiniband/umad*?)")
 	// ErrNoManagement is what a port gives for a class whose queue pair it lacks.
 	ErrNoManagement = errors.New("the port cannot send management packets")
 )
@@ -101,7 +102,8 @@ func (l *Library) prepare(id host.PortID) (*functions, chan struct{}, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		l.functions, l.turns = f, map[host.PortID]chan struct{}{}
+		l.functions = f
+		l.turns = map[host.PortID]chan struct{}{}
 	}
 	if l.turns[id] == nil {
 		l.turns[id] = make(chan struct{}, 1)
@@ -133,7 +135,8 @@ type port struct {
 func (p *port) agent(class byte) (int32, error) {
 	agent, known := p.agents[class]
 	if !known {
-		if agent = p.register(p.fd, int32(class), 1, 0, nil); agent < 0 {
+		agent = p.register(p.fd, int32(class), 1, 0, nil)
+		if agent < 0 {
 			return 0, ErrNoManagement
 		}
 		p.agents[class] = agent
@@ -146,7 +149,8 @@ func (p *port) Send(request *Packet, lid uint16, timeout time.Duration) error {
 	if err != nil {
 		return err
 	}
-	queuePair, key := uintptr(1), uintptr(generalQKey)
+	queuePair := uintptr(1)
+	key := uintptr(generalQKey)
 	if request[1] == classDirectedRoute {
 		queuePair, key = 0, 0
 	}

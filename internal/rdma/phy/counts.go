@@ -22,7 +22,8 @@ func (r *Round) width() int {
 	if width := int(r.replies[askLanes].u8(3)); width >= 1 && width <= maxLanes {
 		return width
 	}
-	if active := r.replies[askOperation].data().u16(0x14); r.protocol() == protocolInfiniBand && (active == 1 || active == 2) {
+	if active := r.replies[askOperation].data().u16(0x14); r.protocol() == protocolInfiniBand &&
+		(active == 1 || active == 2) {
 		return int(active)
 	}
 	return 4
@@ -35,7 +36,8 @@ func (r *Round) addCounts(reading *Reading) {
 		}
 	}
 	if data := r.replies[askErrors].data(); data.has(0, 8) {
-		reading.Counting = time.Duration(min(binary.BigEndian.Uint64(data), math.MaxInt64/uint64(time.Millisecond))) * time.Millisecond
+		reading.Counting = time.Duration(min(binary.BigEndian.Uint64(data),
+			math.MaxInt64/uint64(time.Millisecond))) * time.Millisecond
 	}
 	add(askErrors, 0x08, ReceivedBits, "")
 	add(askErrors, 0x10, SymbolErrors, "")
@@ -62,11 +64,13 @@ func binsOf(register fields) (bins []string) {
 	}
 	next := 0
 	for i := 0; i < min(int(register.u8(5)), maxBins) && register.has(0x10+4*i, 4); i++ {
-		low, high := int(register[0x13+4*i]&sixBits), int(register[0x11+4*i]&sixBits)
+		low := int(register[0x13+4*i] & sixBits)
+		high := int(register[0x11+4*i] & sixBits)
 		if low < next || high < low {
 			break
 		}
-		bins, next = append(bins, Bin(low, high)), high+1
+		bins = append(bins, Bin(low, high))
+		next = high + 1
 	}
 	return bins
 }

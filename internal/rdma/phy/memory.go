@@ -60,7 +60,9 @@ func ReadModule(read func(Window) ([]byte, error)) (Module, error) {
 func opticalWatts(raw uint16) float64 { return float64(raw) / 1e7 }
 
 // addSensor takes limits as all three standards order them: alarms, then warnings.
-func (m *Module) addSensor(quantity Quantity, unit scale, lanes int, values fields, valuesAt int, limits fields, limitsAt int) {
+func (m *Module) addSensor(
+	quantity Quantity, unit scale, lanes int, values fields, valuesAt int, limits fields, limitsAt int,
+) {
 	m.add(Sensor{
 		Quantity: quantity, Values: values.values(valuesAt, unit, firstLanes(lanes)...),
 		Alarm: limits.limits(limitsAt, unit), Warning: limits.limits(limitsAt+4, unit),
@@ -92,7 +94,9 @@ const firstCopper = 0x0a
 func (read memory) sff8636(paged bool) (m Module) {
 	id := read.at(identityAddress, 0, 128, 223)
 	m.Identity = Identity{Vendor: id.text(148, 16), Part: id.text(168, 16), Serial: id.text(196, 16)}
-	m.Rated = [...]link.Speed{link.UnknownSpeed, link.SDR, link.DDR, link.QDR, link.FDR, link.EDR, link.HDR}[bits.Len8(id.u8(164)&0x3f)]
+	m.Rated = [...]link.Speed{
+		link.UnknownSpeed, link.SDR, link.DDR, link.QDR, link.FDR, link.EDR, link.HDR,
+	}[bits.Len8(id.u8(164)&0x3f)]
 	const noConnector = 0x23 // On a module with one, byte 146 is its reach over OM4.
 	copper := id.u8(147)>>4 >= firstCopper
 	if copper || id.u8(130) == noConnector {
@@ -118,11 +122,14 @@ func (read memory) sff8636(paged bool) (m Module) {
 
 func (read memory) cmis(paged bool, lanes int) (m Module) {
 	id := read.at(identityAddress, 0, 128, 212)
-	m.Identity = Identity{Vendor: id.text(129, 16), Part: id.text(148, 16), Serial: id.text(166, 16), Meters: cmisMeters(id.u8(202))}
+	m.Identity = Identity{
+		Vendor: id.text(129, 16), Part: id.text(148, 16), Serial: id.text(166, 16), Meters: cmisMeters(id.u8(202)),
+	}
 	if !paged {
 		return m
 	}
-	values, limits := read.at(identityAddress, 0, 14, 17), read.at(identityAddress, 2, 128, 199)
+	values := read.at(identityAddress, 0, 14, 17)
+	limits := read.at(identityAddress, 2, 128, 199)
 	m.addSensor(Temperature, celsius, 1, values, 14, limits, 128)
 	m.addSensor(Voltage, per(perVolt), 1, values, 16, limits, 136)
 	present := read.at(identityAddress, 1, 160, 160).u8(160)

@@ -76,13 +76,19 @@ func (r *Round) module() (m Module) {
 	if kindOf(page) == unplugged {
 		return m
 	}
-	m.Identity = Identity{Vendor: page.text(0x14, 16), Part: page.text(0x24, 16), Serial: page.text(0x3c, 16), Meters: float64(page.u8(0x05))}
+	m.Identity = Identity{
+		Vendor: page.text(0x14, 16),
+		Part:   page.text(0x24, 16),
+		Serial: page.text(0x3c, 16),
+		Meters: float64(page.u8(0x05)),
+	}
 	if slices.Contains([]uint8{5, 6, 7, 8, 10}, page.u8(0x06)) { // The forms that follow CMIS.
 		m.Meters = cmisMeters(page.u8(0x05))
 	}
 	m.Rated = bestSpeed(page.u16(0x9a) & 0x3ff)
 	// The firmware's own view of the cable decides what the link may train to.
-	if speeds := r.replies[askOperation].data().u16(0x12); r.protocol() == protocolInfiniBand && speeds != 0 && m.Known() {
+	if speeds := r.replies[askOperation].data().u16(0x12); r.protocol() == protocolInfiniBand && speeds != 0 &&
+		m.Known() {
 		m.Rated = bestSpeed(speeds)
 	}
 	if hasLight(page) {
@@ -116,11 +122,13 @@ func (r *Round) addSensors(m *Module, page fields) {
 	transmit, receive := r.moduleLanes(page)
 	// Old firmware ignores the request for microwatts. Only a second reply, in dBm, shows that.
 	if inDBm := r.replies[askModuleDBm].data(); inDBm.has(0, moduleSize) {
-		unit, coarse := per(1e6), slices.Equal(page[0x88:0x90], inDBm[0x88:0x90])
+		unit := per(1e6)
+		coarse := slices.Equal(page[0x88:0x90], inDBm[0x88:0x90])
 		if coarse {
 			unit = wholeDBm
 		}
-		if !coarse || page.limits(0x88, unit).Known() || page.limits(0x8c, unit).Known() { // Without limits the unit cannot be told.
+		// Without limits the unit cannot be told.
+		if !coarse || page.limits(0x88, unit).Known() || page.limits(0x8c, unit).Known() {
 			add(3, ReceivePower, 0x50, 0x88, unit, coarse, receive...)
 			add(2, TransmitPower, 0x60, 0x8c, unit, coarse, transmit...)
 		}
@@ -131,7 +139,8 @@ func (r *Round) addSensors(m *Module, page fields) {
 // moduleLanes gives the module's lane for each lane of the link. Two ports may share a module, so
 // without PMLP the lanes are known only for a port that fills its module.
 func (r *Round) moduleLanes(page fields) (transmit, receive []int) {
-	register, width := r.replies[askLanes], r.width()
+	register := r.replies[askLanes]
+	width := r.width()
 	if int(register.u8(3)) != width || !register.has(4, 4*width) {
 		eightLanes := page.u8(0x06) == 6 || page.u8(0x06) == 8 // QSFP-DD, OSFP.
 		if r.up && width == 4 && !eightLanes {
@@ -140,14 +149,16 @@ func (r *Round) moduleLanes(page fields) (transmit, receive []int) {
 		return nil, nil
 	}
 	for lane := range width {
-		out, in := int(register[5+4*lane]&0x0f), int(register[4+4*lane]&0x0f)
+		out := int(register[5+4*lane] & 0x0f)
+		in := int(register[4+4*lane] & 0x0f)
 		if separate := register[0]&0x80 != 0; !separate {
 			in = out
 		}
 		if max(out, in) >= maxLanes {
 			return nil, nil
 		}
-		transmit, receive = append(transmit, out), append(receive, in)
+		transmit = append(transmit, out)
+		receive = append(receive, in)
 	}
 	return transmit, receive
 }

@@ -110,7 +110,8 @@ func (r Request) Size() int { return questions[r.question].size }
 // Index returns the start of the register as it is sent. The rest is zeros.
 func (r Request) Index() Index {
 	index := questions[r.question].index
-	if index[portByte] = r.port.Number; r.port.InfiniBand && r.Register() != pmlp && r.Register() != plib {
+	index[portByte] = r.port.Number
+	if r.port.InfiniBand && r.Register() != pmlp && r.Register() != plib {
 		index[numberingByte] = byInfiniBandNumber
 	}
 	return index

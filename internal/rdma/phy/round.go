@@ -12,7 +12,8 @@ const (
 	maxSilences = 2
 )
 
-// Asker reads one port repeatedly, and for a while skips the questions that its device keeps refusing. The zero value is ready.
+// Asker reads one port repeatedly, and for a while skips the questions that its device keeps refusing. The zero value
+// is ready.
 type Asker struct {
 	questions [questionCount]struct{ rest, nextRest int }
 }
@@ -76,9 +77,11 @@ func (r *Round) Unanswered() {
 
 func (r *Round) settle(reply []byte) {
 	if state := &r.asker.questions[r.current]; (Request{r.current, r.port}).answeredBy(reply) {
-		r.replies[r.current], state.nextRest = bytes.Clone(reply), 0
+		r.replies[r.current] = bytes.Clone(reply)
+		state.nextRest = 0
 	} else { // One failure is no reason to rest.
-		state.rest, state.nextRest = state.nextRest, min(max(1, 2*state.nextRest), maxRest)
+		state.rest = state.nextRest
+		state.nextRest = min(max(1, 2*state.nextRest), maxRest)
 	}
 	r.current++
 }
@@ -94,7 +97,10 @@ func (r *Round) Reading(now time.Time) *Reading {
 		return nil
 	}
 	reading := &Reading{
-		Time: now, Advice: adviceOf(r.replies[askAdvice].data()), LastDown: lastDownOf(r.replies[askLastDown].data()), Module: r.module(),
+		Time:     now,
+		Advice:   adviceOf(r.replies[askAdvice].data()),
+		LastDown: lastDownOf(r.replies[askLastDown].data()),
+		Module:   r.module(),
 	}
 	r.addCounts(reading)
 	return reading

@@ -106,7 +106,8 @@ func (c *Connection) allocate(context uintptr, config Config) error {
 	if c.channel, err = c.own(l.createChannel, l.destroyChannel, context); err != nil {
 		return err
 	}
-	if c.cq, err = c.own(l.createCQ, l.destroyCQ, context, uintptr(config.Queues*(config.Sends+config.Receives)), 0, c.channel, 0); err != nil {
+	if c.cq, err = c.own(l.createCQ, l.destroyCQ, context, uintptr(config.Queues*(config.Sends+config.Receives)), 0,
+		c.channel, 0); err != nil {
 		return err
 	}
 	for range config.Queues {
@@ -130,7 +131,8 @@ func (c *Connection) own(create, destroy function, args ...uintptr) (uintptr, er
 
 func (c *Connection) register(pd uintptr, buffer []byte, access Access) (err error) {
 	l := c.library
-	address, length := uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer))
+	address := uintptr(unsafe.Pointer(&buffer[0]))
+	length := uintptr(len(buffer))
 	var mr uintptr
 	if l.regMRWithOptions.address != 0 {
 		mr, err = c.own(l.regMRWithOptions, l.deregMR, pd, address, length, address, uintptr(access))
@@ -206,7 +208,8 @@ func (c *Connection) receiveAttr(path Path, remote Queue) cQPAttr {
 	}
 	if path.GID.IsValid() {
 		attr.global, attr.remoteGID, attr.gidIndex = 1, path.GID.As16(), uint8(path.SourceGIDIndex)
-		attr.hopLimit, attr.trafficClass = hopLimit, path.TrafficClass
+		attr.hopLimit = hopLimit
+		attr.trafficClass = path.TrafficClass
 	}
 	return attr
 }

@@ -104,7 +104,8 @@ type Port struct {
 // Port queries a port.
 func (d *Device) Port(number int) (Port, error) {
 	var attr cPortAttr
-	if err := d.library.do(d.library.queryPort, d.context, uintptr(number), uintptr(unsafe.Pointer(&attr))); err != nil {
+	if err := d.library.do(d.library.queryPort, d.context, uintptr(number),
+		uintptr(unsafe.Pointer(&attr))); err != nil {
 		return Port{}, err
 	}
 	return Port{
@@ -125,6 +126,7 @@ const mtuUnit = 128
 // PKey reads one entry of a port's partition table.
 func (d *Device) PKey(port Port, index int) (uint16, error) {
 	var pkey [2]byte
-	err := d.library.do(d.library.queryPKey, d.context, uintptr(port.Number), uintptr(index), uintptr(unsafe.Pointer(&pkey)))
+	err := d.library.do(d.library.queryPKey, d.context, uintptr(port.Number), uintptr(index),
+		uintptr(unsafe.Pointer(&pkey)))
 	return binary.BigEndian.Uint16(pkey[:]), err
 }

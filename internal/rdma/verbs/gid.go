@@ -21,7 +21,8 @@ type GID struct {
 // GID reads one address of an InfiniBand port.
 func (d *Device) GID(port Port, index int) (GID, error) {
 	var entry cGIDEntry
-	err := d.library.do(d.library.queryGID, d.context, uintptr(port.Number), uintptr(index), uintptr(unsafe.Pointer(&entry)))
+	err := d.library.do(d.library.queryGID, d.context, uintptr(port.Number), uintptr(index),
+		uintptr(unsafe.Pointer(&entry)))
 	return GID{Address: netip.AddrFrom16(entry.gid), Index: index}, err
 }
 
@@ -37,14 +38,17 @@ func (d *Device) GIDs(port Port) ([]GID, error) {
 	}
 	// The call returns the valid entries of all ports, and fails unless they fit.
 	entries := make([]cGIDEntry, min(max(port.GIDs*int(d.attr.ports), 1), maxGIDEntries))
-	result, _ := d.library.call(query, d.context, uintptr(unsafe.Pointer(&entries[0])), uintptr(len(entries)), 0, unsafe.Sizeof(entries[0]))
+	result, _ := d.library.call(query, d.context, uintptr(unsafe.Pointer(&entries[0])), uintptr(len(entries)), 0,
+		unsafe.Sizeof(entries[0]))
 	if int(result) < 0 {
 		return nil, fmt.Errorf("%s, with room for %d addresses: %w", query.name, len(entries), unix.Errno(-int(result)))
 	}
 	var gids []GID
 	for _, entry := range entries[:result] {
 		if int(entry.port) == port.Number && !d.hidesGID(port.Number, int(entry.index)) {
-			gids = append(gids, GID{Address: netip.AddrFrom16(entry.gid), Index: int(entry.index), RoCEv2: entry.kind == gidRoCEv2})
+			gids = append(gids, GID{
+				Address: netip.AddrFrom16(entry.gid), Index: int(entry.index), RoCEv2: entry.kind == gidRoCEv2,
+			})
 		}
 	}
 	return gids, nil

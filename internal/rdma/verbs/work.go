@@ -44,8 +44,10 @@ func (c *Connection) Post(request Request) error {
 	w := c.work
 	w.segment.length = uint32(request.Size)
 	w.send.id = uint64(request.Queue)<<32 | uint64(request.Size)
-	w.send.opcode, w.send.segmentCount = request.Opcode, int32(min(request.Size, 1))
-	w.send.remoteAddress, w.send.remoteKey = request.Remote.Address, request.Remote.Key
+	w.send.opcode = request.Opcode
+	w.send.segmentCount = int32(min(request.Size, 1))
+	w.send.remoteAddress = request.Remote.Address
+	w.send.remoteKey = request.Remote.Key
 	w.send.flags, w.send.immediate = 0, 0
 	if request.Opcode != Read && request.Size > 0 && request.Size <= c.maxInline {
 		w.send.flags = sendInline
@@ -53,7 +55,8 @@ func (c *Connection) Post(request Request) error {
 	if request.Last {
 		w.send.immediate = ^uint32(0) // the same in either byte order
 	}
-	status := w.invoke(c.ops.postSend, c.qps[request.Queue], uintptr(unsafe.Pointer(&w.send)), uintptr(unsafe.Pointer(&w.out)))
+	status := w.invoke(c.ops.postSend, c.qps[request.Queue], uintptr(unsafe.Pointer(&w.send)),
+		uintptr(unsafe.Pointer(&w.out)))
 	return statusError("ibv_post_send", status)
 }
 
@@ -91,7 +94,8 @@ func (c *Connection) Wait(timeout time.Duration) ([]Completion, error) {
 		return nil, fmt.Errorf("waiting for a completion: %w", err)
 	}
 	if events > 0 {
-		if w.invoke(c.library.getCQEvent.address, c.channel, uintptr(unsafe.Pointer(&w.out[0])), uintptr(unsafe.Pointer(&w.out[1]))) != 0 {
+		if w.invoke(c.library.getCQEvent.address, c.channel, uintptr(unsafe.Pointer(&w.out[0])),
+			uintptr(unsafe.Pointer(&w.out[1]))) != 0 {
 			return nil, errors.New("ibv_get_cq_event failed: the device may have been removed")
 		}
 		w.invoke(c.library.ackCQEvents.address, c.cq, 1, 0)

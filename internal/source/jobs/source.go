@@ -60,7 +60,8 @@ func (s *Source) AddTo(e *monitor.Evidence) { e.Jobs = s.latest.Load() }
 func (s *Source) refresh() {
 	jobs := jobsOf(s.dir.list(MaxJobs + 1))
 	if before := s.latest.Swap(jobs); jobs.Gap != "" && (before == nil || before.Gap != jobs.Gap) {
-		_ = level.Warn(s.logger).Log("msg", "Some jobs may be missing from ib_job_info", "dir", s.dir.path, "cause", jobs.Gap)
+		_ = level.Warn(s.logger).Log("msg", "Some jobs may be missing from ib_job_info", "dir", s.dir.path, "cause",
+			jobs.Gap)
 	}
 }
 
@@ -69,14 +70,16 @@ func (s *Source) refresh() {
 func jobsOf(names []string, err error) *node.Jobs {
 	jobs := &node.Jobs{}
 	if err != nil {
-		jobs.Gap = text.Printable(fmt.Sprintf("the inhibit directory cannot be read, which also stops bandwidth probes: %v", err))
+		jobs.Gap = text.Printable(fmt.Sprintf("the inhibit directory cannot be read, "+
+			"which also stops bandwidth probes: %v", err))
 		return jobs
 	}
 	for _, name := range names[:min(len(names), MaxJobs)] {
 		if len(name) <= MaxNameBytes {
 			jobs.IDs = append(jobs.IDs, text.Printable(name))
 		} else {
-			jobs.Gap = fmt.Sprintf("a file in the inhibit directory has a name longer than the limit of %d bytes", MaxNameBytes)
+			jobs.Gap = fmt.Sprintf("a file in the inhibit directory has a name longer than the limit of %d bytes",
+				MaxNameBytes)
 		}
 	}
 	if len(names) > MaxJobs {

@@ -46,13 +46,15 @@ var (
 
 // parse reads a whole Ethernet frame. Each field has 7 bits of type and 9 of length.
 func parse(frame []byte) (announcement, error) {
-	if len(frame) < ethernetHeader || !bytes.HasPrefix(frame, nearestBridge) || binary.BigEndian.Uint16(frame[12:]) != etherType {
+	if len(frame) < ethernetHeader || !bytes.HasPrefix(frame, nearestBridge) ||
+		binary.BigEndian.Uint16(frame[12:]) != etherType {
 		return announcement{}, errNotFromNeighbor
 	}
 	var fields [systemNameField + 1][]byte
 	for rest := frame[ethernetHeader:]; len(rest) >= 2; {
 		header := binary.BigEndian.Uint16(rest)
-		kind, length := int(header>>9), int(header&0x1ff)
+		kind := int(header >> 9)
+		length := int(header & 0x1ff)
 		if kind == endField {
 			break
 		}
@@ -64,7 +66,8 @@ func parse(frame []byte) (announcement, error) {
 		}
 		rest = rest[2+length:]
 	}
-	chassis, port := fields[chassisField], fields[portField]
+	chassis := fields[chassisField]
+	port := fields[portField]
 	if len(chassis) < 2 || len(port) < 2 || len(fields[ttlField]) < 2 {
 		return announcement{}, errMalformed
 	}
@@ -72,7 +75,8 @@ func parse(frame []byte) (announcement, error) {
 		chassis: identifier(chassis, chassisMAC, chassisAddress), port: identifier(port, portMAC, portAddress),
 		ttl: time.Duration(binary.BigEndian.Uint16(fields[ttlField])) * time.Second,
 	}
-	if heard.name = cmp.Or(words(fields[systemNameField]), heard.chassis); port[0] == portMAC { // Nobody finds a port by its MAC address.
+	heard.name = cmp.Or(words(fields[systemNameField]), heard.chassis)
+	if port[0] == portMAC { // Nobody finds a port by its MAC address.
 		heard.port = cmp.Or(words(fields[portDescriptionField]), heard.port)
 	}
 	return heard, nil
@@ -80,8 +84,10 @@ func parse(frame []byte) (announcement, error) {
 
 // identifier keeps ids apart even where they are not text.
 func identifier(field []byte, macKind, addressKind byte) string {
-	kind, value := field[0], field[1:]
-	if address, valid := netip.AddrFromSlice(value[1:]); kind == addressKind && valid { // It follows a byte for its family.
+	kind := field[0]
+	value := field[1:]
+	// It follows a byte for its family.
+	if address, valid := netip.AddrFromSlice(value[1:]); kind == addressKind && valid {
 		return address.String()
 	}
 	if kind == macKind && len(value) == len(nearestBridge) {

@@ -104,7 +104,8 @@ func (l *Listener) open(member host.BondMember, index uint64, shared *cable) *ca
 	if c == nil || c.index != index {
 		c = &cable{index: index}
 	}
-	socket, err := c.socket, error(nil)
+	socket := c.socket
+	err := error(nil)
 	if socket == nil {
 		if socket, err = listen(member.Name); err == nil {
 			go socket.receive(func(said announcement) { l.hear(c, said) })
@@ -117,14 +118,16 @@ func (l *Listener) open(member host.BondMember, index uint64, shared *cable) *ca
 	if !member.Up || c.since.IsZero() {
 		c.since = time.Now()
 	}
-	c.socket, c.err = socket, err
+	c.socket = socket
+	c.err = err
 	return c
 }
 
 func (l *Listener) hear(c *cable, said announcement) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c.since = time.Now(); said != c.latest {
+	c.since = time.Now()
+	if said != c.latest {
 		c.latest = said
 		l.Host.JudgeSoon()
 	}
@@ -145,7 +148,8 @@ func (l *Listener) AddTo(e *monitor.Evidence) {
 // answer joins the switches of a bond's members into one, once the switch of
 // every member that is up has had time to send a frame.
 func (l *Listener) answer(id host.PortID, members []host.BondMember) node.LLDPAnswer {
-	answer, pending := node.LLDPAnswer{Port: id}, false
+	answer := node.LLDPAnswer{Port: id}
+	pending := false
 	var heard []announcement
 	for _, member := range members {
 		switch c := l.cables[member.Name]; {
@@ -160,13 +164,16 @@ func (l *Listener) answer(id host.PortID, members []host.BondMember) node.LLDPAn
 			heard = append(heard, c.latest)
 		}
 	}
-	if answer.Silent = !pending && heard == nil; pending || heard == nil {
+	answer.Silent = !pending && heard == nil
+	if pending || heard == nil {
 		return answer
 	}
 	slices.SortStableFunc(heard, func(a, b announcement) int { return strings.Compare(a.chassis, b.chassis) })
 	var chassis, names, ports []string
 	for _, said := range heard {
-		chassis, names, ports = append(chassis, said.chassis), append(names, said.name), append(ports, said.port)
+		chassis = append(chassis, said.chassis)
+		names = append(names, said.name)
+		ports = append(ports, said.port)
 	}
 	join := func(parts []string) string { return strings.Join(slices.Compact(parts), "+") }
 	answer.Neighbor = link.Neighbor{Name: join(names), Chassis: join(chassis), PortName: join(ports)}

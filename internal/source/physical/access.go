@@ -76,7 +76,8 @@ func (p Access) inBand(ctx context.Context, t target, asker *phy.Asker) (*phy.Re
 // lid reads the port's LID for each use, because an old LID may belong to another node by now.
 func (p Access) lid(id host.PortID) (uint16, error) {
 	const firstMulticast = 0xc000
-	data, err := os.ReadFile(filepath.Join(p.Sysfs, "class/infiniband", id.Device, "ports", strconv.Itoa(id.Number), "lid"))
+	data, err := os.ReadFile(filepath.Join(p.Sysfs, "class/infiniband", id.Device, "ports", strconv.Itoa(id.Number),
+		"lid"))
 	if err != nil {
 		return 0, err
 	}
@@ -89,7 +90,8 @@ func (p Access) lid(id host.PortID) (uint16, error) {
 func (p Access) moduleMemory(t target) (*phy.Reading, error) {
 	conn, err := p.Ethtool()
 	if err != nil {
-		return nil, fmt.Errorf("%w: ethtool: %v", sweep.ErrUnsupported, err) //nolint:errorlint // A missing family is ENOENT, which would read as no access.
+		// A missing family is ENOENT, which would read as no access.
+		return nil, fmt.Errorf("%w: ethtool: %v", sweep.ErrUnsupported, err) //nolint:errorlint
 	}
 	defer conn.Close()
 	module, err := conn.Module(t.netdev)

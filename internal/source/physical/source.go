@@ -25,7 +25,8 @@ const (
 	longestRest = 30 * time.Minute
 	// patience bounds one reading, as far as its driver allows. It also bounds a command's wait for all readings.
 	patience = 10 * time.Second
-	// staleAfter is the number of intervals after which a port's last reading is dropped, while the next is stuck in a driver.
+	// staleAfter is the number of intervals after which a port's last reading is dropped, while the next is stuck in a
+	// driver.
 	staleAfter = 3
 )
 
@@ -61,7 +62,14 @@ type watch struct {
 
 // NewSource asks nothing until Run or Once is called.
 func NewSource(access Access, machine sweep.Host, interval time.Duration, logger log.Logger) *Source {
-	return &Source{access: access, host: machine, interval: interval, logger: logger, wake: make(chan struct{}, 1), watches: map[end]*watch{}}
+	return &Source{
+		access:   access,
+		host:     machine,
+		interval: interval,
+		logger:   logger,
+		wake:     make(chan struct{}, 1),
+		watches:  map[end]*watch{},
+	}
 }
 
 // AddTo gives what is known of each link as it is now.
@@ -70,7 +78,8 @@ func (s *Source) AddTo(e *monitor.Evidence) { e.PHY = s.follow(e.Outward()) }
 func (s *Source) follow(h *host.Host) []node.PHYAnswer {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	answers, present := []node.PHYAnswer{}, map[end]bool{}
+	answers := []node.PHYAnswer{}
+	present := map[end]bool{}
 	for _, t := range targetsOf(h) {
 		w := s.watches[t.end]
 		if w == nil {
@@ -82,7 +91,8 @@ func (s *Source) follow(h *host.Host) []node.PHYAnswer {
 			s.nudge()
 		}
 		if w.asking && time.Since(w.started) > max(staleAfter*s.interval, patience) {
-			w.reading, w.gap = w.reading.Remembered(), cable.GapSilent
+			w.reading = w.reading.Remembered()
+			w.gap = cable.GapSilent
 		}
 		present[t.end] = true
 		answers = append(answers, node.PHYAnswer{Port: t.port, Member: t.member, Reading: w.reading, Gap: w.gap})
@@ -152,8 +162,10 @@ func (s *Source) askDue(ctx context.Context, readings *sync.WaitGroup) time.Dura
 		case wait > 0:
 			next = min(next, wait)
 		default:
-			w.asking, w.started = true, time.Now()
-			t, asker := w.target, w.asker
+			w.asking = true
+			w.started = time.Now()
+			t := w.target
+			asker := w.asker
 			readings.Go(func() { s.ask(ctx, w, t, asker) })
 		}
 	}
@@ -167,22 +179,28 @@ func (s *Source) ask(ctx context.Context, w *watch, t target, asker *phy.Asker) 
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	defer s.nudge()
-	if w.asking = false; w.asker != asker { // The link changed meanwhile.
+	w.asking = false
+	if w.asker != asker { // The link changed meanwhile.
 		return
 	}
 	before := w.gap
-	switch w.gap = gapOf(err); w.gap {
+	w.gap = gapOf(err)
+	switch w.gap {
 	case cable.NoGap:
-		w.reading, w.rest = reading.After(w.reading), 0
+		w.reading = reading.After(w.reading)
+		w.rest = 0
 	case cable.GapLinkDown:
 		w.reading = w.reading.Remembered()
 	default:
-		w.reading, w.rest = w.reading.Remembered(), min(max(2*w.rest, s.interval), longestRest)
+		w.reading = w.reading.Remembered()
+		w.rest = min(max(2*w.rest, s.interval), longestRest)
 		if w.gap != before && ctx.Err() == nil {
-			_ = level.Warn(s.logger).Log("msg", "Cannot read the physical layer", "device", t.port.Device, "port", t.port.Number, "err", err)
+			_ = level.Warn(s.logger).Log("msg", "Cannot read the physical layer", "device", t.port.Device, "port",
+				t.port.Number, "err", err)
 		}
 	}
-	if w.due = time.Now().Add(max(s.interval, w.rest)); w.gap != before {
+	w.due = time.Now().Add(max(s.interval, w.rest))
+	if w.gap != before {
 		s.host.JudgeSoon()
 	}
 }

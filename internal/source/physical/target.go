@@ -23,7 +23,8 @@ type target struct {
 
 // ownsCable is false for a port that shares another port's physical layer, or has none.
 func ownsCable(h *host.Host, device *host.Device, port *host.Port) bool {
-	return !device.VirtualFunction && !sweep.IsPlane(h, device, port) && (port.Layer == link.InfiniBand || port.Netdev.Name != "" || len(device.Ports) == 1)
+	return !device.VirtualFunction && !sweep.IsPlane(h, device, port) &&
+		(port.Layer == link.InfiniBand || port.Netdev.Name != "" || len(device.Ports) == 1)
 }
 
 func targetsOf(h *host.Host) (targets []target) {
@@ -41,7 +42,10 @@ func targetsOf(h *host.Host) (targets []target) {
 			targets = append(targets, t)
 		}
 		for _, member := range port.Netdev.Members {
-			t.member, t.netdev, t.function, t.up = member.Name, member.Name, member.PCIAddress, member.Up
+			t.member = member.Name
+			t.netdev = member.Name
+			t.function = member.PCIAddress
+			t.up = member.Up
 			targets = append(targets, t)
 		}
 	}

@@ -70,10 +70,13 @@ func (s *TransmitWait) AddTo(e *monitor.Evidence) {
 			default:
 			}
 		}
-		w.active, w.seen = port.Active(), time.Now()
+		w.active = port.Active()
+		w.seen = time.Now()
 		if !w.read.IsZero() || w.gap == cable.GapPending && w.active {
 			current := time.Since(w.read) <= waitLifetime || !w.active // A port without a link does not count on.
-			e.TransmitWait = append(e.TransmitWait, node.WideCount{Port: port.ID, Value: w.ticks, Current: current, ReadAt: w.read})
+			e.TransmitWait = append(e.TransmitWait, node.WideCount{
+				Port: port.ID, Value: w.ticks, Current: current, ReadAt: w.read,
+			})
 		}
 	}
 	maps.DeleteFunc(s.ports, func(_ host.PortID, w *waitWatch) bool { return time.Since(w.seen) > longestRest })
@@ -111,8 +114,13 @@ func (s *TransmitWait) ask(ctx context.Context, id host.PortID, w *waitWatch) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if w.asking = false; err == nil {
-		w.ticks, w.read, w.gap, w.rest, w.due = ticks, time.Now(), cable.NoGap, 0, time.Now().Add(waitInterval/2)
+	w.asking = false
+	if err == nil {
+		w.ticks = ticks
+		w.read = time.Now()
+		w.gap = cable.NoGap
+		w.rest = 0
+		w.due = time.Now().Add(waitInterval / 2)
 		return
 	}
 	// One unanswered query, as while the subnet manager sets up routes, does not prove that the port lacks the counter.

@@ -20,10 +20,12 @@ var _ peer.OrderTaker = answeringNode{}
 
 // Inventory implements peer.OrderTaker.
 func (n answeringNode) Inventory(ctx context.Context, question peer.Question) peer.Inventory {
-	status, fresh := n.machine.Latest(), false
+	status := n.machine.Latest()
+	fresh := false
 	if question.Readings {
 		if read, err := n.machine.Refresh(ctx); err == nil { // Otherwise the ports go without.
-			status, fresh = read, true
+			status = read
+			fresh = true
 		}
 	}
 	inventory := n.Node.Inventory(ctx, question)

@@ -72,7 +72,8 @@ func (c *PeerChecker) checkPath(ctx context.Context, self peer.Hello, port engin
 	path := probe.PathCheck{Port: port.ID}
 	for _, kind := range []probe.Kind{probe.Latency, probe.Bandwidth} {
 		m, err := c.call(ctx, peer.Call{From: self, Port: port, Kind: kind})
-		path.PeerPort, path.Ceiling = cmp.Or(m.End.ID, path.PeerPort), cmp.Or(m.Ceiling, path.Ceiling)
+		path.PeerPort = cmp.Or(m.End.ID, path.PeerPort)
+		path.Ceiling = cmp.Or(m.Ceiling, path.Ceiling)
 		if err != nil {
 			path.Reason, path.Error = probe.ReasonOf(err), err.Error()
 			break

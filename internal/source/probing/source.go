@@ -86,7 +86,8 @@ func (s *Source) answer(ctx context.Context) error {
 		return fmt.Errorf("--probe.listen-address: %w", err)
 	}
 	defer listener.Close()
-	responder := peer.NewResponder(s.config.Client.Credentials, s.config.Client.Engine, answeringNode{s.node, s.machine}, s.config.Logger)
+	responder := peer.NewResponder(s.config.Client.Credentials, s.config.Client.Engine,
+		answeringNode{s.node, s.machine}, s.config.Logger)
 	return responder.Serve(ctx, listener, s.config.Slog.With("listener", "probe"))
 }
 
@@ -97,14 +98,19 @@ func (*Source) Once(context.Context) error { return nil }
 // AddTo gives the node's results. It starts no probe and waits for no peer.
 func (s *Source) AddTo(e *monitor.Evidence) {
 	probes := s.node.View()
-	if probes.AnswersOnly = s.config.Peers == nil; !probes.AnswersOnly {
+	probes.AnswersOnly = s.config.Peers == nil
+	if !probes.AnswersOnly {
 		sources := s.config.Peers.Health()
 		for _, kind := range slices.Sorted(maps.Keys(sources)) {
-			probes.PeerSources = append(probes.PeerSources, probe.PeerSource{Type: string(kind), Failures: sources[kind].Failures, Failing: sources[kind].Failing})
+			probes.PeerSources = append(probes.PeerSources, probe.PeerSource{
+				Type: string(kind), Failures: sources[kind].Failures, Failing: sources[kind].Failing,
+			})
 		}
 	}
 	if e.Topology != nil {
-		probes.PeerSources = append(probes.PeerSources, probe.PeerSource{Type: "topology", Failures: e.Topology.Failures, Failing: e.Topology.Failing})
+		probes.PeerSources = append(probes.PeerSources, probe.PeerSource{
+			Type: "topology", Failures: e.Topology.Failures, Failing: e.Topology.Failing,
+		})
 	}
 	e.Probes = &probes
 }

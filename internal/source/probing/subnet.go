@@ -33,7 +33,8 @@ func (s *subnets) of(port *node.PortVerdict) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.since) > addressLifetime {
-		s.prefixes, s.since = map[string]string{}, time.Now()
+		s.prefixes = map[string]string{}
+		s.since = time.Now()
 	}
 	prefix, known := s.prefixes[port.Port.Netdev.Name]
 	if !known {

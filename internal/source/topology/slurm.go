@@ -19,7 +19,9 @@ const maxName = 200
 // whole name or the part before its first dot. It is empty if none does.
 func parseSlurm(file, node string) (group string, err error) {
 	short, _, _ := strings.Cut(strings.ToLower(node), ".")
-	own, groups, hosts := []string{strings.ToLower(node), short}, 0, 0
+	own := []string{strings.ToLower(node), short}
+	groups := 0
+	hosts := 0
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file), "\n")
 	for i := 0; i < len(lines); i++ {
 		first := i + 1
@@ -27,14 +29,16 @@ func parseSlurm(file, node string) (group string, err error) {
 		for more := true; more; { // A backslash continues a line.
 			part, _, _ := strings.Cut(lines[i], "#")
 			part, more = strings.CutSuffix(strings.TrimRightFunc(part, unicode.IsSpace), `\`)
-			if line.WriteString(part); more && i+1 < len(lines) {
+			line.WriteString(part)
+			if more && i+1 < len(lines) {
 				i++
 			} else {
 				more = false
 			}
 		}
 		name, members, err := parseLine(line.String())
-		if hosts += len(members); err == nil && hosts > maxListed {
+		hosts += len(members)
+		if err == nil && hosts > maxListed {
 			err = fmt.Errorf("more than the limit of %d hosts in all groups together", maxListed)
 		}
 		if err != nil {
@@ -43,7 +47,10 @@ func parseSlurm(file, node string) (group string, err error) {
 		if members != nil {
 			groups++
 		}
-		if group == "" && slices.ContainsFunc(members, func(entry string) bool { return slices.Contains(own, entry) || strings.HasPrefix(entry, own[0]+".") }) {
+		if group == "" &&
+			slices.ContainsFunc(members, func(entry string) bool {
+				return slices.Contains(own, entry) || strings.HasPrefix(entry, own[0]+".")
+			}) {
 			group = name
 		}
 	}
@@ -61,7 +68,8 @@ func parseLine(line string) (name string, members []string, err error) {
 	var nodes string
 	for _, field := range settingsOf(line) {
 		key, value, isSetting := strings.Cut(field, "=")
-		switch value = strings.Trim(value, `"`); {
+		value = strings.Trim(value, `"`)
+		switch {
 		case !isSetting:
 			return "", nil, fmt.Errorf("want Key=value, not %.40q", field)
 		case strings.EqualFold(key, "SwitchName"), strings.EqualFold(key, "BlockName"):

@@ -86,7 +86,8 @@ func parse(file *bufio.Reader, node string, own map[link.EndID]host.PortID) (top
 		_, _ = file.Discard(len(start)) // They are buffered.
 	}
 	start, _ := file.Peek(file.Size())
-	switch start = bytes.TrimSpace(start); {
+	start = bytes.TrimSpace(start)
+	switch {
 	case len(start) == 0:
 		return topology, errEmpty
 	case bytes.IndexByte(start, 0) >= 0:
@@ -118,14 +119,17 @@ func (f *File) Run(ctx context.Context) error {
 		var ends map[link.EndID]host.PortID
 		var lastRead time.Time
 		for tick := time.Tick(pollInterval); ctx.Err() == nil; <-tick {
-			previous, own := seen, endsOf(f.host.Latest().Verdict.Ports)
+			previous := seen
+			own := endsOf(f.host.Latest().Verdict.Ports)
 			seen = stamp{node: f.host.Node()}
 			if info, err := os.Stat(f.path); err == nil {
 				seen.size, seen.modified = info.Size(), info.ModTime().UnixNano()
 			}
 			retry := f.latest.Load().Failing && time.Since(lastRead) >= retryInterval
 			if seen == previous && (seen != done || retry || !maps.Equal(own, ends)) {
-				done, ends, lastRead = seen, own, time.Now()
+				done = seen
+				ends = own
+				lastRead = time.Now()
 				f.refresh(seen.node, own)
 			}
 		}
@@ -139,10 +143,12 @@ func (f *File) refresh(node string, own map[link.EndID]host.PortID) {
 	last := f.latest.Load()
 	topology, err := read(f.path, node, own)
 	if err != nil {
-		if topology = *last; last.Failures == 0 || !last.Failing {
+		topology = *last
+		if last.Failures == 0 || !last.Failing {
 			_ = level.Warn(f.logger).Log("msg", "Cannot read the topology file; keeping the last topology", "err", err)
 		}
-		topology.Failing, topology.Failures = true, last.Failures+1
+		topology.Failing = true
+		topology.Failures = last.Failures + 1
 	} else if topology.Failures = last.Failures; topology.Group == "" && topology.Ports == nil {
 		_ = level.Warn(f.logger).Log("msg", "The topology file does not name this host", "file", f.path, "node", node)
 	}

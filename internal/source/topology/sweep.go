@@ -16,7 +16,9 @@ func parseSweep(file io.Reader, own map[link.EndID]host.PortID) (ports []node.De
 	add := func(near, far graph.End) {
 		if id, isOwn := own[near.EndID]; isOwn && len(ports) < len(own) {
 			name := []rune(text.Printable(far.Name))
-			ports = append(ports, node.DeclaredPort{Port: id, Switch: far.GUID, Name: string(name[:min(len(name), maxName)])})
+			ports = append(ports, node.DeclaredPort{
+				Port: id, Switch: far.GUID, Name: string(name[:min(len(name), maxName)]),
+			})
 		}
 	}
 	err = listing.ReadLinks(file, func(from, to graph.End) error {

@@ -56,7 +56,8 @@ func Latency(d time.Duration) string {
 // Age reads like "45s", "12m", "3h" or "9d".
 func Age(seconds float64) string {
 	const minute, hour, day = 60, 3600, 86400
-	switch seconds = max(seconds, 0); {
+	seconds = max(seconds, 0)
+	switch {
 	case seconds < 2*minute:
 		return fmt.Sprintf("%.0fs", seconds)
 	case seconds < 2*hour:

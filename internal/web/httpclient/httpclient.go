@@ -33,5 +33,6 @@ func Load(path string) (config.HTTPClientConfig, error) {
 
 // New returns a client that names this program as its user agent.
 func New(settings config.HTTPClientConfig, options ...config.HTTPClientOption) (*http.Client, error) {
-	return config.NewClientFromConfig(settings, "ib_exporter", append(options, config.WithUserAgent("ib_exporter/"+version.Version))...)
+	return config.NewClientFromConfig(settings, "ib_exporter",
+		append(options, config.WithUserAgent("ib_exporter/"+version.Version))...)
 }

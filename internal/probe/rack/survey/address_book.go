@@ -15,7 +15,8 @@ type addressBook []uint8
 // names returns the entries that a peer list may have for a member: the one that
 // the member reports, then the one that the command was given.
 func (m *member) names() []string {
-	if own, err := hostlist.ParseHosts(peer.DefaultPort, m.Entry); err != nil || len(own) != 1 || own[0] != m.Entry || m.Entry == m.address {
+	if own, err := hostlist.ParseHosts(peer.DefaultPort, m.Entry); err != nil || len(own) != 1 ||
+		own[0] != m.Entry || m.Entry == m.address {
 		return []string{m.address}
 	}
 	return []string{m.Entry, m.address}
@@ -32,11 +33,13 @@ func (r *run) readAddressBooks(ctx context.Context) {
 			continue
 		}
 		m.aliases = m.names()
-		if names = append(names, m.aliases...); m.List == "" {
+		names = append(names, m.aliases...)
+		if m.List == "" {
 			continue
 		}
 		if _, known := lists[m.List]; !known {
-			lists[m.List], holders = len(holders), append(holders, nil)
+			lists[m.List] = len(holders)
+			holders = append(holders, nil)
 		}
 		holders[lists[m.List]] = append(holders[lists[m.List]], m)
 	}
@@ -68,14 +71,16 @@ func (r *run) readAddressBook(ctx context.Context, holder *member, names []strin
 	book := make(addressBook, len(r.members))
 	for i := range r.members {
 		count := len(r.members[i].aliases)
-		book[i], listed = uint8(slices.Index(listed[:count], true)+1), listed[count:]
+		book[i] = uint8(slices.Index(listed[:count], true) + 1)
+		listed = listed[count:]
 	}
 	return book
 }
 
 // entryFor is the entry by which one port's exporter can call another port, or empty.
 func (r *run) entryFor(caller, called int) string {
-	from, to := &r.rack.Ports[caller], &r.rack.Ports[called]
+	from := &r.rack.Ports[caller]
+	to := &r.rack.Ports[called]
 	book := r.members[from.Host].book
 	if book == nil || book[to.Host] == 0 || to.CallsOnly || from.Host == to.Host {
 		return ""

@@ -46,7 +46,8 @@ func (r *run) canBurnIn() error {
 	case present < 2: // The report says why.
 		return nil
 	case willing < 2:
-		return fmt.Errorf("a burn-in needs exporters that were started with --probe.allow-burn-in, and %d of the %d that answered were", willing, present)
+		return fmt.Errorf("a burn-in needs exporters that were started with --probe.allow-burn-in, "+
+			"and %d of the %d that answered were", willing, present)
 	case placed == 0 && !r.CrossSpines:
 		return errors.New("a burn-in stays within each switch, but no exporter knows its switches: " +
 			"start them with --probe.topology-file, --collector.neighbor or --collector.lldp, or add --cross-spines")
@@ -57,17 +58,21 @@ func (r *run) canBurnIn() error {
 
 // burnIn loads disjoint pairs on every rail at once.
 func (r *run) burnIn(ctx context.Context) {
-	record := &rack.BurnIn{Wanted: r.BurnIn, Hosts: make([]rack.HostLoad, len(r.members)), Ports: make([]rack.PortLoad, len(r.rack.Ports))}
+	record := &rack.BurnIn{
+		Wanted: r.BurnIn, Hosts: make([]rack.HostLoad, len(r.members)), Ports: make([]rack.PortLoad, len(r.rack.Ports)),
+	}
 	candidates := r.loadable(record)
 	if len(r.rack.Ports) == 0 {
 		return
 	}
 	r.read(ctx, record)
 	r.rack.BurnIn = record
-	began, periods := time.Now(), min(max(int(r.BurnIn/shortestPeriod), fewestPeriods), mostPeriods)
+	began := time.Now()
+	periods := min(max(int(r.BurnIn/shortestPeriod), fewestPeriods), mostPeriods)
 	length := r.BurnIn / time.Duration(periods)
 	for period := 0; period < periods && ctx.Err() == nil; period++ {
-		pairs, end := r.chooseLoadPairs(candidates, period), began.Add(length*time.Duration(period+1))
+		pairs := r.chooseLoadPairs(candidates, period)
+		end := began.Add(length * time.Duration(period+1))
 		if len(pairs) == 0 {
 			break
 		}
@@ -94,7 +99,8 @@ func (r *run) watch(ctx context.Context, began, end time.Time, ports int) {
 	var readings sync.WaitGroup
 	defer readings.Wait()
 	for next := time.Now(); time.Now().Before(end) && ctx.Err() == nil; sleep(ctx, min(time.Second, time.Until(end))) {
-		r.Progress(fmt.Sprintf("Loading %d ports: %s of %s", ports, unit.Span(time.Since(began).Seconds()), unit.Span(r.BurnIn.Seconds())))
+		r.Progress(fmt.Sprintf("Loading %d ports: %s of %s", ports, unit.Span(time.Since(began).Seconds()),
+			unit.Span(r.BurnIn.Seconds())))
 		if !time.Now().Before(next) {
 			next = time.Now().Add(readingInterval)
 			readings.Go(func() { r.read(ctx, r.rack.BurnIn) })
@@ -116,7 +122,8 @@ func (r *run) read(ctx context.Context, record *rack.BurnIn) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		host := &record.Hosts[i]
-		if host.Reason = probe.ReasonOf(err); err != nil {
+		host.Reason = probe.ReasonOf(err)
+		if err != nil {
 			host.Error = err.Error()
 			return
 		}
@@ -134,7 +141,8 @@ func (r *run) read(ctx context.Context, record *rack.BurnIn) {
 
 // load gives one pair an order after another until the period ends. The parity of turn says which end calls.
 func (r *run) load(ctx context.Context, ends [2]int, turn int, duration time.Duration, end time.Time) {
-	caller, called := ends[turn%2], ends[1-turn%2]
+	caller := ends[turn%2]
+	called := ends[1-turn%2]
 	if r.entryFor(caller, called) == "" {
 		caller, called = called, caller
 	}
@@ -158,19 +166,26 @@ func (r *run) load(ctx context.Context, ends [2]int, turn int, duration time.Dur
 func (r *run) record(caller, called int, got *outcome, took time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	sent, received := got.Result.Write.BytesPerSecond, got.Result.Read.BytesPerSecond
+	sent := got.Result.Write.BytesPerSecond
+	received := got.Result.Read.BytesPerSecond
 	for _, port := range [...]int{caller, called} {
 		load := &r.rack.BurnIn.Ports[port]
 		switch period := &load.Periods[len(load.Periods)-1]; {
 		case got.Reason == "":
-			period.Sent, period.Received, period.Slices, load.Loaded = period.Sent+sent, period.Received+received, period.Slices+1, load.Loaded+took
+			period.Sent = period.Sent + sent
+			period.Received = period.Received + received
+			period.Slices = period.Slices + 1
+			load.Loaded = load.Loaded + took
 		case got.Reason == probe.Unreachable:
 			period.Stalls++
 		case got.Reason == probe.InSession: // It is listening for jobs.
 		case port == got.cause:
-			load.Reason, load.Error, load.Refused = got.Reason, got.Message, load.Refused+took
+			load.Reason = got.Reason
+			load.Error = got.Message
+			load.Refused = load.Refused + took
 		case load.Refused == 0:
-			load.Reason, load.Error = got.Reason, "its partners were not free"
+			load.Reason = got.Reason
+			load.Error = "its partners were not free"
 		}
 		sent, received = received, sent
 	}

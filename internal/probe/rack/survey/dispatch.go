@@ -15,7 +15,8 @@ type task struct {
 
 // dispatch runs each task as soon as all that it needs is free, and returns when all have run.
 func dispatch(tasks []*task) {
-	done, running := make(chan *task), 0
+	done := make(chan *task)
+	running := 0
 	try := func(t *task) {
 		for _, needed := range t.needs {
 			if needed.free == 0 {

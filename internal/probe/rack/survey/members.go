@@ -25,7 +25,8 @@ type member struct {
 	address     string
 	answersOnly bool
 	err         error
-	// aliases are the entries that peer lists may have for this member. book is its own peer list, or nil if it has none.
+	// aliases are the entries that peer lists may have for this member. book is its own peer list, or nil if it has
+	// none.
 	aliases []string
 	book    addressBook
 	// ports are indexes into the rack's Ports.
@@ -50,7 +51,9 @@ func (r *run) findMembers(ctx context.Context) {
 		seen[m.Instance] = true
 		return repeated
 	})
-	slices.SortStableFunc(r.members, func(a, b member) int { return text.Compare(cmp.Or(a.Node, a.address), cmp.Or(b.Node, b.address)) })
+	slices.SortStableFunc(r.members, func(a, b member) int {
+		return text.Compare(cmp.Or(a.Node, a.address), cmp.Or(b.Node, b.address))
+	})
 	r.fillRack()
 	r.readAddressBooks(ctx)
 }
@@ -61,10 +64,12 @@ func (r *run) ask(ctx context.Context, address string) member {
 	if errors.Is(m.err, peer.ErrTakesNoOrders) {
 		var hello peer.Hello
 		hello, m.err = r.Exporters.Hello(ctx, address, peer.Hello{})
-		m.Inventory, m.answersOnly = inventoryOf(hello), m.err == nil
+		m.Inventory = inventoryOf(hello)
+		m.answersOnly = m.err == nil
 	}
 	if m.err == nil && m.Instance == "" {
-		m.Inventory, m.err = peer.Inventory{}, probe.Errorf(probe.Protocol, "the service at this address is not an exporter's peer API")
+		m.Inventory, m.err = peer.Inventory{}, probe.Errorf(probe.Protocol,
+			"the service at this address is not an exporter's peer API")
 	}
 	return m
 }
@@ -85,11 +90,14 @@ func (r *run) inventory(ctx context.Context, address string, question peer.Quest
 func inventoryOf(hello peer.Hello) peer.Inventory {
 	inventory := peer.Inventory{Node: hello.Node, Instance: hello.Instance, Entry: hello.Entry, Transport: probe.RDMA}
 	for _, offer := range hello.Ports[:min(len(hello.Ports), probe.MaxInventoryPorts)] {
-		port := probe.InventoryPort{ID: offer.ID, Rail: offer.Rail, Switch: offer.Switch, LatencyOnly: offer.Declines == probe.Disabled}
+		port := probe.InventoryPort{
+			ID: offer.ID, Rail: offer.Rail, Switch: offer.Switch, LatencyOnly: offer.Declines == probe.Disabled,
+		}
 		if forJob(offer.Declines) {
 			port.Declines = offer.Declines
 		}
-		if inventory.Ports = append(inventory.Ports, port); offer.Rail == string(probe.TCP) {
+		inventory.Ports = append(inventory.Ports, port)
+		if offer.Rail == string(probe.TCP) {
 			inventory.Transport = probe.TCP
 		}
 	}
@@ -99,12 +107,14 @@ func inventoryOf(hello peer.Hello) peer.Inventory {
 func forJob(reason probe.Reason) bool { return reason == probe.Busy || reason == probe.Inhibited }
 
 func (r *run) fillRack() {
-	names, transports := map[string]int{}, map[probe.Transport]int{}
+	names := map[string]int{}
+	transports := map[probe.Transport]int{}
 	for _, m := range r.members {
 		names[m.Node]++
 		transports[m.Transport]++
 	}
-	if r.rack.Transport = probe.RDMA; transports[probe.TCP] > transports[probe.RDMA] {
+	r.rack.Transport = probe.RDMA
+	if transports[probe.TCP] > transports[probe.RDMA] {
 		r.rack.Transport = probe.TCP
 	}
 	for i := range r.members {
@@ -116,7 +126,8 @@ func (r *run) fillRack() {
 		switch {
 		case m.err != nil:
 		case m.Transport != r.rack.Transport:
-			m.err = probe.Errorf(probe.NoRail, "it probes over %s, and most hosts over %s", strings.ToUpper(string(m.Transport)), strings.ToUpper(string(r.rack.Transport)))
+			m.err = probe.Errorf(probe.NoRail, "it probes over %s, and most hosts over %s",
+				strings.ToUpper(string(m.Transport)), strings.ToUpper(string(r.rack.Transport)))
 		case m.InBurnIn:
 			m.err = probe.Errorf(probe.Busy, "another command's burn-in is loading it")
 		}
@@ -125,7 +136,8 @@ func (r *run) fillRack() {
 		}
 		r.rack.Hosts = append(r.rack.Hosts, host)
 		for _, port := range m.Ports {
-			m.ports, r.rack.Ports = append(m.ports, len(r.rack.Ports)), append(r.rack.Ports, rack.Port{Host: i, InventoryPort: port})
+			m.ports = append(m.ports, len(r.rack.Ports))
+			r.rack.Ports = append(r.rack.Ports, rack.Port{Host: i, InventoryPort: port})
 		}
 	}
 }
@@ -145,8 +157,11 @@ func (r *run) find(inventory *peer.Inventory, port int) *probe.InventoryPort {
 func (r *run) askAbsentAgain(ctx context.Context) bool {
 	var back atomic.Bool
 	each(len(r.members), func(i int) {
-		m, host := &r.members[i], &r.rack.Hosts[i]
-		if !slices.ContainsFunc(m.ports, func(port int) bool { return host.Reason != "" || forJob(r.rack.Ports[port].Declines) }) {
+		m := &r.members[i]
+		host := &r.rack.Hosts[i]
+		if !slices.ContainsFunc(m.ports, func(port int) bool {
+			return host.Reason != "" || forJob(r.rack.Ports[port].Declines)
+		}) {
 			return
 		}
 		again := r.ask(ctx, m.address)
@@ -154,13 +169,16 @@ func (r *run) askAbsentAgain(ctx context.Context) bool {
 			return
 		}
 		for _, port := range m.ports {
-			now, p := r.find(&again.Inventory, port), &r.rack.Ports[port]
+			now := r.find(&again.Inventory, port)
+			p := &r.rack.Ports[port]
 			if now != nil && now.Declines == "" && (host.Reason != "" || forJob(p.Declines)) {
 				p.Declines, p.Obstacle = "", ""
 				back.Store(true)
 			}
 		}
-		m.Instance, host.Reason, host.Error = again.Instance, "", ""
+		m.Instance = again.Instance
+		host.Reason = ""
+		host.Error = ""
 	})
 	return back.Load()
 }

@@ -20,7 +20,8 @@ type outcome struct {
 
 // order has one port's exporter probe another port.
 func (r *run) order(ctx context.Context, caller, called int, order peer.Order) outcome {
-	from, to := &r.rack.Ports[caller], &r.rack.Ports[called]
+	from := &r.rack.Ports[caller]
+	to := &r.rack.Ports[called]
 	order.Port, order.Peer = from.ID, r.entryFor(caller, called)
 	result, err := r.Exporters.Order(ctx, r.members[from.Host].address, order)
 	got := outcome{OrderResult: result, cause: caller}
@@ -35,7 +36,8 @@ func (r *run) order(ctx context.Context, caller, called int, order peer.Order) o
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.isMember(to.Host, &result) {
-		got.Fail(probe.Errorf(probe.NoAddress, "%s is %s in the peer list of %s", order.Peer, result.Node, r.rack.Hosts[from.Host].Name))
+		got.Fail(probe.Errorf(probe.NoAddress, "%s is %s in the peer list of %s", order.Peer, result.Node,
+			r.rack.Hosts[from.Host].Name))
 	} else if r.members[to.Host].answersOnly && r.rack.Transport == probe.RDMA {
 		to.Ceiling, to.Layer = cmp.Or(result.End.Ceiling, to.Ceiling), cmp.Or(result.End.Layer, to.Layer)
 	}
@@ -48,5 +50,6 @@ func (r *run) order(ctx context.Context, caller, called int, order peer.Order) o
 // isMember reports whether the peer that answered is the host that was meant. A restart changes
 // a host's instance, so a node name that no other host has counts too.
 func (r *run) isMember(host int, result *peer.OrderResult) bool {
-	return result.Instance == "" || result.Instance == r.members[host].Instance || result.Node == r.rack.Hosts[host].Name
+	return result.Instance == "" || result.Instance == r.members[host].Instance ||
+		result.Node == r.rack.Hosts[host].Name
 }

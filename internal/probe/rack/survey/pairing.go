@@ -23,7 +23,8 @@ const (
 type pairing struct {
 	*run
 	evidence *rack.Evidence
-	// rails holds each rail's available ports, sorted by switch and then by host. place is each port's index in that list.
+	// rails holds each rail's available ports, sorted by switch and then by host. place is each port's index in that
+	// list.
 	rails map[string][]int
 	place []int
 
@@ -40,7 +41,14 @@ type wantKey struct {
 
 // choosePairs meets as many wants as it can. It prefers a pair that meets a want of both of its ports.
 func (r *run) choosePairs(evidence *rack.Evidence) [][2]int {
-	p := &pairing{run: r, evidence: evidence, rails: r.availableByRail(), place: make([]int, len(r.rack.Ports)), open: map[wantKey]bool{}, partners: make([][]int, len(r.rack.Ports))}
+	p := &pairing{
+		run:      r,
+		evidence: evidence,
+		rails:    r.availableByRail(),
+		place:    make([]int, len(r.rack.Ports)),
+		open:     map[wantKey]bool{},
+		partners: make([][]int, len(r.rack.Ports)),
+	}
 	for _, ports := range p.rails {
 		for i, port := range ports {
 			p.place[port] = i
@@ -85,11 +93,13 @@ func (p *pairing) meet(want rack.Want) {
 		if p.serves(partner, want.Port, want.Scope) {
 			delete(p.open, wantKey{partner, want.Scope})
 		}
-	} else if partner = want.Partner; partner == rack.NoPartner || !p.rack.Available(partner) || slices.Contains(p.partners[want.Port], partner) {
+	} else if partner = want.Partner; partner == rack.NoPartner || !p.rack.Available(partner) ||
+		slices.Contains(p.partners[want.Port], partner) {
 		return
 	}
 	p.pairs = append(p.pairs, [2]int{want.Port, partner})
-	p.partners[want.Port], p.partners[partner] = append(p.partners[want.Port], partner), append(p.partners[partner], want.Port)
+	p.partners[want.Port], p.partners[partner] = append(p.partners[want.Port], partner), append(p.partners[partner],
+		want.Port)
 }
 
 // search returns the best partner for a want, or NoPartner. It looks outward from the port's place on the
@@ -100,14 +110,18 @@ func (p *pairing) search(want rack.Want) int {
 	if want.Scope == rack.Far {
 		start += len(ports)/4 + p.Random.IntN(len(ports)/2+1)
 	}
-	best, least, considered, unsound := rack.NoPartner, 0, 0, 0
+	best := rack.NoPartner
+	least := 0
+	considered := 0
+	unsound := 0
 	for step := 0; step < len(ports) && considered < mostConsidered && unsound < mostUnsound; step++ {
 		offset := (step + 1) / 2
 		if step%2 == 0 {
 			offset = len(ports) - offset
 		}
 		candidate := ports[(start+offset)%len(ports)]
-		if !p.canPair(want.Port, candidate) || !p.serves(want.Port, candidate, want.Scope) || !p.hasRoom(candidate, want) {
+		if !p.canPair(want.Port, candidate) || !p.serves(want.Port, candidate, want.Scope) ||
+			!p.hasRoom(candidate, want) {
 			continue
 		}
 		cost := p.cost(want, candidate)
@@ -120,7 +134,8 @@ func (p *pairing) search(want rack.Want) int {
 			unsound++
 		}
 		if best == rack.NoPartner || cost < least {
-			best, least = candidate, cost
+			best = candidate
+			least = cost
 		}
 	}
 	return best
@@ -134,7 +149,8 @@ func (p *pairing) serves(port, partner int, scope rack.Scope) bool {
 	case !same && p.rack.WithinSwitches, same && scope == rack.Far, !same && scope == rack.Near && own.ID() != "":
 		return false
 	default:
-		return p.evidence.Suits(port, partner) && !p.evidence.Tried(port, partner) && !slices.Contains(p.partners[port], partner)
+		return p.evidence.Suits(port, partner) && !p.evidence.Tried(port, partner) &&
+			!slices.Contains(p.partners[port], partner)
 	}
 }
 
@@ -145,7 +161,8 @@ func (p *pairing) hasRoom(candidate int, want rack.Want) bool {
 	if !want.Optional {
 		return chosen < mostPerRound
 	}
-	return chosen < mostPerRound && chosen+p.evidence.Partners(candidate) < mostPartners && (len(p.rack.Tests) == 0 || p.evidence.Proven(candidate))
+	return chosen < mostPerRound && chosen+p.evidence.Partners(candidate) < mostPartners &&
+		(len(p.rack.Tests) == 0 || p.evidence.Proven(candidate))
 }
 
 // cost is 0 for the ideal partner, which has had a good result, is on the same switch and has
@@ -155,7 +172,8 @@ func (p *pairing) cost(want rack.Want, candidate int) (cost int) {
 	if len(p.rack.Tests) > 0 && !p.evidence.Proven(candidate) {
 		cost += unsoundCost
 	}
-	if want.Scope == rack.Anywhere && own.ID() != "" && own.RelationTo(p.rack.Ports[candidate].Switch) != link.SameSwitch {
+	if want.Scope == rack.Anywhere && own.ID() != "" &&
+		own.RelationTo(p.rack.Ports[candidate].Switch) != link.SameSwitch {
 		cost += 100
 	}
 	if !p.open[wantKey{candidate, want.Scope}] {

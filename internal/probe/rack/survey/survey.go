@@ -34,7 +34,8 @@ func (r *run) survey(ctx context.Context) {
 		evidence := r.rack.Evidence()
 		pairs := r.choosePairs(evidence)
 		if len(pairs) == 0 && !askedAgain {
-			if askedAgain = true; r.askAbsentAgain(ctx) {
+			askedAgain = true
+			if r.askAbsentAgain(ctx) {
 				evidence = r.rack.Evidence()
 				pairs = r.choosePairs(evidence)
 			}
@@ -42,7 +43,8 @@ func (r *run) survey(ctx context.Context) {
 		if len(pairs) == 0 {
 			return
 		}
-		r.testPairs(ctx, round, pairs, func(ends [2]int) bool { return r.mayCross(ends) && !evidence.LooksDead(ends[0], ends[1]) })
+		r.testPairs(ctx, round,
+			pairs, func(ends [2]int) bool { return r.mayCross(ends) && !evidence.LooksDead(ends[0], ends[1]) })
 	}
 }
 
@@ -50,8 +52,11 @@ func (r *run) survey(ctx context.Context) {
 // refuses a second. Tests that may load the spines take turns.
 func (r *run) testPairs(ctx context.Context, round int, pairs [][2]int, loadsSpines func([2]int) bool) {
 	r.Random.Shuffle(len(pairs), func(a, b int) { pairs[a], pairs[b] = pairs[b], pairs[a] })
-	all, hosts, spines := &resource{free: mostAtOnce}, make([]resource, len(r.members)), r.spines(round, pairs, loadsSpines)
-	tasks, tests := make([]*task, len(pairs)), make([]rack.PairTest, len(pairs))
+	all := &resource{free: mostAtOnce}
+	hosts := make([]resource, len(r.members))
+	spines := r.spines(round, pairs, loadsSpines)
+	tasks := make([]*task, len(pairs))
+	tests := make([]rack.PairTest, len(pairs))
 	var ended atomic.Int64
 	for i, ends := range pairs {
 		tests[i] = rack.PairTest{Ends: ends, Round: round}
@@ -64,7 +69,8 @@ func (r *run) testPairs(ctx context.Context, round int, pairs [][2]int, loadsSpi
 			host.free, tasks[i].needs = 1, append(tasks[i].needs, host)
 		}
 		if shared := spines[r.rack.Ports[ends[0]].Rail]; loadsSpines(ends) {
-			tasks[i].needs, tests[i].Alone = append(tasks[i].needs, shared), shared.free == 1
+			tasks[i].needs = append(tasks[i].needs, shared)
+			tests[i].Alone = shared.free == 1
 		}
 	}
 	r.Progress(progressOf(round, 0, len(pairs)))
@@ -89,14 +95,16 @@ func (r *run) mayCross(ends [2]int) bool {
 
 // spines says, by rail, how many tests may cross between switches at once.
 func (r *run) spines(round int, pairs [][2]int, loadsSpines func([2]int) bool) map[string]*resource {
-	crossing, spines := map[string]int{}, map[string]*resource{}
+	crossing := map[string]int{}
+	spines := map[string]*resource{}
 	for _, ends := range pairs {
 		if loadsSpines(ends) {
 			crossing[r.rack.Ports[ends[0]].Rail]++
 		}
 	}
 	for rail, count := range crossing {
-		if spines[rail] = (&resource{free: (count + retestTurns - 1) / retestTurns}); round == 0 {
+		spines[rail] = (&resource{free: (count + retestTurns - 1) / retestTurns})
+		if round == 0 {
 			spines[rail].free = max(2, (count+firstTurns-1)/firstTurns)
 		}
 	}
@@ -116,14 +124,17 @@ func (r *run) test(ctx context.Context, test *rack.PairTest) {
 		case got.Reason == "":
 			test.Add(end, got.Result)
 		case got.Reason == probe.Unreachable:
-			*test = rack.PairTest{Ends: test.Ends, Round: test.Round, Alone: test.Alone, Reason: got.Reason, Error: got.Message}
+			*test = rack.PairTest{
+				Ends: test.Ends, Round: test.Round, Alone: test.Alone, Reason: got.Reason, Error: got.Message,
+			}
 			return
 		case !r.withdraw(&got):
 			failure = got
 		}
 	}
 	if test.WriteLatency == 0 {
-		test.Reason, test.Error = failure.Reason, failure.Message
+		test.Reason = failure.Reason
+		test.Error = failure.Message
 	}
 }
 
@@ -137,7 +148,8 @@ func (r *run) bothAvailable(ends [2]int) bool {
 func (r *run) orderWithRetries(ctx context.Context, caller, called int) outcome {
 	// Ordered probes may take a quarter of an exporter's time. An exporter that has used
 	// more refuses orders for four times the length of a probe.
-	deadline, overlaps := time.Now().Add(20*time.Second+12*r.Duration), 0
+	deadline := time.Now().Add(20*time.Second + 12*r.Duration)
+	overlaps := 0
 	for {
 		got := r.order(ctx, caller, called, peer.Order{Duration: r.Duration})
 		pause := retryPause
@@ -156,16 +168,19 @@ func (r *run) orderWithRetries(ctx context.Context, caller, called int) outcome 
 	}
 }
 
-// withdraw takes a port that has a job, or a host whose exporter has gone, out of the survey. It reports whether it did.
+// withdraw takes a port that has a job, or a host whose exporter has gone, out of the survey. It reports whether it
+// did.
 func (r *run) withdraw(got *outcome) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch port := &r.rack.Ports[got.cause]; {
 	case got.orderFailed && got.Reason != probe.RateLimited:
 		host := &r.rack.Hosts[port.Host]
-		host.Reason, host.Error = cmp.Or(host.Reason, got.Reason), cmp.Or(host.Error, got.Message)
+		host.Reason = cmp.Or(host.Reason, got.Reason)
+		host.Error = cmp.Or(host.Error, got.Message)
 	case forJob(got.Reason):
-		port.Declines, port.Obstacle = got.Reason, got.Message
+		port.Declines = got.Reason
+		port.Obstacle = got.Message
 	default:
 		return false
 	}
