@@ -24,12 +24,16 @@ func readNames(t *testing.T, content string) (Names, error) {
 	return ReadNames(path)
 }
 
-func (n Names) all() map[link.GUID]string {
-	all := map[link.GUID]string{}
-	for _, line := range n.lines {
-		all[line.guid] = n.Of(line.guid)
+func (n Names) all() map[link.GUID]string { return n }
+
+func TestTheLimitOfNames(t *testing.T) {
+	var content strings.Builder
+	for guid := range maxNames + 1 {
+		fmt.Fprintf(&content, "0x%x a\n", guid)
 	}
-	return all
+	if _, err := parseNames(content.String()); err == nil || !strings.Contains(err.Error(), "line 200001: more than") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestReadNames(t *testing.T) {
