@@ -65,8 +65,7 @@ func collectPorts(status *monitor.Status, out *Samples) {
 		if device.VirtualFunction {
 			out.add(deviceVirtual, 1, device.Name)
 		}
-		identified := device.Responsive || device.NodeGUID != 0 || device.BoardID != ""
-		if identified {
+		if device.Responsive || device.NodeGUID != 0 || device.BoardID != "" {
 			out.add(deviceInfo, 1, device.Name, device.BoardID, device.Firmware, device.HCAType,
 				device.Driver, device.NodeGUID.String(), device.PCIAddress)
 		}

@@ -31,8 +31,7 @@ var (
 	}
 )
 
-// collectSwitches serves the switch of each wired port. If TCP probes run over no RDMA port, it also serves
-// the host's switch, with empty device and port labels.
+// collectSwitches gives TCP probes that no RDMA port carries the switch of their host, without a port.
 func collectSwitches(verdict *node.Verdict, out *Samples) {
 	add := func(id host.PortID, rail string, switches link.Switches) {
 		if believed := switches.Switch(); believed.ID != "" {
@@ -47,8 +46,8 @@ func collectSwitches(verdict *node.Verdict, out *Samples) {
 			add(port.ID, port.Rail, port.Switches)
 		}
 	}
-	portless := func(port probe.Port) bool { return port.ID == host.PortID{} }
-	if verdict.Probes != nil && slices.ContainsFunc(verdict.Probes.Ports, portless) {
+	if verdict.Probes != nil &&
+		slices.ContainsFunc(verdict.Probes.Ports, func(port probe.Port) bool { return port.ID == host.PortID{} }) {
 		add(host.PortID{}, "", verdict.HostSwitches)
 	}
 }

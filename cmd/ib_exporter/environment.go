@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"regexp"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -14,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/collector"
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/config/pattern"
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
@@ -73,14 +73,12 @@ func (e *environment) checkErrorWindow(*kingpin.ParseContext) error {
 
 // patternFlag is a regular expression that must match a whole name; nil when not given.
 type patternFlag struct {
-	pattern *regexp.Regexp
-	warning string
+	pattern *pattern.Pattern
 }
 
 func (f *patternFlag) Set(expression string) (err error) {
 	if expression != "" {
-		f.pattern, err = config.Anchored(expression)
-		f.warning = config.WildcardWarning(expression)
+		f.pattern, err = pattern.CaseSensitive(expression)
 	}
 	return err
 }
@@ -88,8 +86,8 @@ func (f *patternFlag) Set(expression string) (err error) {
 func (f *patternFlag) String() string { return "" }
 
 func (e *environment) allows(device string) bool {
-	return (e.include.pattern == nil || e.include.pattern.MatchString(device)) &&
-		(e.exclude.pattern == nil || !e.exclude.pattern.MatchString(device))
+	excluded := e.exclude.pattern != nil && e.exclude.pattern.Matches(device)
+	return e.include.pattern.Matches(device) && !excluded
 }
 
 func (e *environment) checkConfig() (int, error) {
@@ -105,7 +103,7 @@ func (e *environment) sayValid(file *config.File) {
 }
 
 func (e *environment) warnOfWildcards() {
-	for _, warning := range []string{e.include.warning, e.exclude.warning} {
+	for _, warning := range []string{e.include.pattern.Warning(), e.exclude.pattern.Warning()} {
 		if warning != "" && !worker.Running() {
 			_ = level.Warn(e.logger).Log("msg", "--device.include or --device.exclude may match less than was meant",
 				"detail", warning)

@@ -38,9 +38,8 @@ func render(current []byte) []byte {
 		for _, metric := range table.Metrics {
 			helps[metric.Name] = metric.Help
 			meaning := strings.ReplaceAll(metric.Help, "|", `\|`)
-			ofHost := strings.Replace(metric.Name, "ib_fabric_", "ib_", 1)
-			repeatsHost := ofHost != metric.Name && helps[ofHost] == metric.Help
-			if repeatsHost {
+			if ofHost := strings.Replace(metric.Name, "ib_fabric_", "ib_", 1); ofHost != metric.Name &&
+				helps[ofHost] == metric.Help {
 				meaning = "As `" + ofHost + "`."
 			}
 			text = fmt.Appendf(text, "| `%s` | %s | %s |\n", metric.Name, strings.Join(metric.Labels, ", "), meaning)

@@ -64,10 +64,9 @@ func (p Period) next(t time.Time) time.Time {
 	year, month, day := t.Date()
 	switch p {
 	case Week:
-		sinceMonday := (int(t.Weekday()) + 6) % 7
-		day += 7 - sinceMonday
+		day += 7 - (int(t.Weekday())+6)%7
 	case Month:
-		month++
+		month = month + 1
 		day = 1
 	default:
 		day++
@@ -100,9 +99,7 @@ func (p Period) name(t time.Time) string {
 
 // describe is name, with a mark on a period that the report's range cuts short.
 func (p Period) describe(span Range) string {
-	startsWithPeriod := p.next(span.From.Add(-time.Second)).Equal(span.From)
-	endsWithPeriod := p.next(span.From).Equal(span.To)
-	if startsWithPeriod && endsWithPeriod {
+	if p.next(span.From.Add(-time.Second)).Equal(span.From) && p.next(span.From).Equal(span.To) {
 		return p.name(span.From)
 	}
 	return p.name(span.From) + " (part)"

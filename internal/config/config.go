@@ -48,15 +48,19 @@ func load(path string, mayBeBlank bool) ([]Rule, error) {
 func Parse(data []byte) (rules []Rule, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, second yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+	err = decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := decoder.Decode(&second); err == nil && !isNull(second.Content[0]) {
-		return nil, fmt.Errorf("line %d: a second YAML document; put every rule in one ports list", second.Line)
-	} else if err != nil && !errors.Is(err, io.EOF) {
+	err = decoder.Decode(&second)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
+	}
+	if err == nil && !isNull(second.Content[0]) {
+		return nil, fmt.Errorf("line %d: a second YAML document; put every rule in one ports list", second.Line)
 	}
 	if isNull(document.Content[0]) {
 		return nil, nil
@@ -114,10 +118,13 @@ func parseRule(node *yaml.Node, rule *Rule, patterns *pattern.Set) error {
 		"ignore":             boolean(&rule.Ignore),
 		"ignore_problems":    problems(&rule.IgnoreProblems),
 	})
-	if limits := rule.BitErrors; err == nil && limits.Critical > 0 && limits.Warning > limits.Critical {
+	if err != nil {
+		return err
+	}
+	if limits := rule.BitErrors; limits.Critical > 0 && limits.Warning > limits.Critical {
 		return &placedError{rule.Line, "ber_warning", errors.New("it is above ber_critical")}
 	}
-	return err
+	return nil
 }
 
 // maxWarnings keeps a mistake that a generated file repeats from flooding the log.
@@ -127,29 +134,17 @@ const maxWarnings = 10
 func warningsAbout(rules []Rule) (warnings []string) {
 	for i := 0; i < len(rules) && len(warnings) < maxWarnings; i++ {
 		rule := &rules[i]
-		for _, selector := range []struct {
+		for _, field := range []struct {
 			key     string
 			pattern *pattern.Pattern
 		}{
 			{"host", rule.Host}, {"device", rule.Device}, {"port", rule.Port}, {"pci_address", rule.PCIAddress},
 			{"board_id", rule.BoardID}, {"link_layer", rule.LinkLayer},
 		} {
-			if selector.pattern != nil && pattern.Intended(selector.pattern.String()) != "" {
-				warnings = append(warnings,
-					fmt.Sprintf("the rule on line %d: %s: %s", rule.Line, selector.key,
-						WildcardWarning(selector.pattern.String())))
+			if warning := field.pattern.Warning(); warning != "" {
+				warnings = append(warnings, fmt.Sprintf("the rule on line %d: %s: %s", rule.Line, field.key, warning))
 			}
 		}
 	}
 	return warnings
-}
-
-// WildcardWarning is empty unless an expression looks like a shell's wildcard.
-func WildcardWarning(expression string) string {
-	intended := pattern.Intended(expression)
-	if intended == "" {
-		return ""
-	}
-	return text.Printable(fmt.Sprintf("%.80s is a regular expression, in which * only repeats the character before "+
-		"it; did you mean %.80s", expression, intended)) + " instead?"
 }

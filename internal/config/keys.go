@@ -41,9 +41,8 @@ func decodeKeys(node *yaml.Node, known keys) error {
 		set := known[pair.name]
 		if set == nil {
 			names := strings.Join(slices.Sorted(maps.Keys(known)), ", ")
-			return &placedError{
-				line: pair.line, err: fmt.Errorf("unknown key %.60q; the keys here are %s", pair.name, names),
-			}
+			err := fmt.Errorf("unknown key %.60q; the keys here are %s", pair.name, names)
+			return &placedError{line: pair.line, err: err}
 		}
 		if err := set(pair.value); err != nil {
 			if _, placed := errors.AsType[*placedError](err); placed {
@@ -76,11 +75,8 @@ func pairsOf(node *yaml.Node, depth int, budget *int) (pairs []pair, err error) 
 	case node.Kind != yaml.MappingNode:
 		return nil, &placedError{line: node.Line, err: errors.New(`want "key: value" pairs`)}
 	case depth > maxMergeDepth || *budget < 0 || len(node.Content) > 2*maxKeys:
-		return nil, &placedError{
-			line: node.Line,
-			err: fmt.Errorf("past the limit of %d keys and %d merges, nested %d deep", maxKeys, maxMerges,
-				maxMergeDepth),
-		}
+		err := fmt.Errorf("past the limit of %d keys and %d merges, nested %d deep", maxKeys, maxMerges, maxMergeDepth)
+		return nil, &placedError{line: node.Line, err: err}
 	}
 	has := func(name string) bool { return slices.ContainsFunc(pairs, func(p pair) bool { return p.name == name }) }
 	for keyAndValue := range slices.Chunk(node.Content, 2) {

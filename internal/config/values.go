@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,15 +35,6 @@ func scalar[T any](target *T, parse func(text string) (T, error)) setter {
 		*target, err = parse(node.Value)
 		return err
 	}
-}
-
-// Anchored compiles a pattern that must match a whole name.
-func Anchored(expression string) (*regexp.Regexp, error) {
-	// The expression is first compiled alone, so that "a)|(b" cannot break out of the anchors.
-	if _, err := regexp.Compile(expression); err != nil {
-		return nil, err
-	}
-	return regexp.Compile("^(?:" + expression + ")$")
 }
 
 func gigabits(target *float64, scale float64) setter {

@@ -4,6 +4,7 @@ package hostlist
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"net"
 	"net/netip"
 	"strconv"
@@ -28,19 +29,19 @@ var ErrTooManyHosts = fmt.Errorf("more than the limit of %d hosts", MaxHosts)
 // "host:port", "[v6]:port" or a Slurm host list such as "gpu[001-128,200]". It returns lower-case
 // "host:port" addresses in the order written, each once. It resolves no name.
 func ParseHosts(defaultPort int, lists ...string) ([]string, error) {
-	hosts := Set{DefaultPort: defaultPort}
+	hosts := NewSet(defaultPort)
 	for _, list := range lists {
-		if err := hosts.AddList(list); err != nil {
+		if err := hosts.Add(list); err != nil {
 			return nil, err
 		}
 	}
-	return hosts.Addresses, nil
+	return hosts.Addresses(), nil
 }
 
-// Set gathers addresses from any number of lists under one limit.
+// Set is ParseHosts for lists that come one at a time, such as the lines of a file.
 type Set struct {
-	DefaultPort int
-	Addresses   []string
+	defaultPort int
+	addresses   []string
 	seen        map[string]bool
 	// repeats counts addresses that were given again. They cost time too, so
 	// they have a limit of their own.
@@ -50,14 +51,12 @@ type Set struct {
 // maxRepeats lets several sources each name the same full-size cluster.
 const maxRepeats = 4 * MaxHosts
 
-// AddList adds the hosts of one list.
-func (s *Set) AddList(list string) error {
-	for list != "" {
-		var item string
-		item, list = cutItem(list)
-		if item == "" {
-			continue
-		}
+// NewSet returns an empty Set.
+func NewSet(defaultPort int) *Set { return &Set{defaultPort: defaultPort, seen: map[string]bool{}} }
+
+// Add adds the hosts of one list.
+func (s *Set) Add(list string) error {
+	for item := range items(list) {
 		if err := s.addItem(item); err != nil {
 			return fmt.Errorf("host %.80q: %w", item, err)
 		}
@@ -65,12 +64,31 @@ func (s *Set) AddList(list string) error {
 	return nil
 }
 
-// cutItem cuts at the first comma or space outside brackets.
+// Addresses are those of every list so far, as ParseHosts returns them.
+func (s *Set) Addresses() []string { return s.addresses }
+
+// items splits a list at the commas and spaces that are outside brackets.
+func items(list string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := list; rest != ""; {
+			var item string
+			item, rest = cutItem(rest)
+			if item != "" && !yield(item) {
+				return
+			}
+		}
+	}
+}
+
 func cutItem(list string) (item, rest string) {
 	inBrackets := false
 	for i, r := range list {
-		inBrackets = r == '[' || inBrackets && r != ']'
-		if !inBrackets && (r == ',' || unicode.IsSpace(r)) {
+		switch {
+		case r == '[':
+			inBrackets = true
+		case r == ']':
+			inBrackets = false
+		case !inBrackets && (r == ',' || unicode.IsSpace(r)):
 			return list[:i], list[i+utf8.RuneLen(r):]
 		}
 	}
@@ -81,13 +99,14 @@ func (s *Set) addItem(item string) error {
 	if strings.Contains(item, "://") {
 		return errors.New("write host or host:port, not a URL")
 	}
-	name, port, err := SplitPort(item, s.DefaultPort)
+	name, port, err := splitPort(item, s.defaultPort)
 	if err != nil {
 		return err
 	}
 	if strings.Contains(name, ":") {
 		ip, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(name, "["), "]"))
-		if err != nil || strings.HasPrefix(name, "[") != strings.HasSuffix(name, "]") || !validName(ip.Zone()) {
+		bracketsPair := strings.HasPrefix(name, "[") == strings.HasSuffix(name, "]")
+		if err != nil || !bracketsPair || !validName(ip.Zone()) {
 			return errors.New("not host, host:port or [IPv6 address]:port")
 		}
 		return s.add(ip.Unmap().String(), port)
@@ -97,7 +116,7 @@ func (s *Set) addItem(item string) error {
 		return err
 	}
 	return pattern.expand("", func(host string) error {
-		if err := CheckHost(host); err != nil {
+		if err := checkHost(host); err != nil {
 			return err
 		}
 		return s.add(host, port)
@@ -110,20 +129,19 @@ func (s *Set) add(host string, port int) error {
 	case s.seen[address] && s.repeats < maxRepeats:
 		s.repeats++
 		return nil
-	case s.seen[address] || len(s.Addresses) == MaxHosts:
+	case s.seen[address] || len(s.addresses) == MaxHosts:
 		return ErrTooManyHosts
-	case s.seen == nil:
-		s.seen = map[string]bool{}
 	}
 	s.seen[address] = true
-	s.Addresses = append(s.Addresses, address)
+	s.addresses = append(s.addresses, address)
 	return nil
 }
 
-// SplitPort takes off a final ":port". A bare IPv6 address has none.
-func SplitPort(item string, defaultPort int) (name string, port int, err error) {
+// splitPort takes off a final ":port". A bare IPv6 address has none.
+func splitPort(item string, defaultPort int) (name string, port int, err error) {
 	colon := strings.LastIndexByte(item, ':')
-	if colon < 0 || strings.Count(item, ":") > 1 && (colon == 0 || item[colon-1] != ']') {
+	bareIPv6 := strings.Count(item, ":") > 1 && !strings.HasSuffix(item[:colon], "]")
+	if colon < 0 || bareIPv6 {
 		return item, defaultPort, nil
 	}
 	number, err := strconv.ParseUint(item[colon+1:], 10, 16)
@@ -133,8 +151,8 @@ func SplitPort(item string, defaultPort int) (name string, port int, err error) 
 	return item[:colon], int(number), nil
 }
 
-// CheckHost refuses what is neither a host name nor an IP address.
-func CheckHost(host string) error {
+// checkHost refuses what is neither a host name nor an IP address.
+func checkHost(host string) error {
 	switch {
 	case host == "":
 		return errors.New("the host name is missing")
@@ -153,6 +171,7 @@ func CheckHost(host string) error {
 
 func validName(name string) bool {
 	return !strings.ContainsFunc(name, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+		allowed := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_.", r)
+		return r > unicode.MaxASCII || !allowed
 	})
 }

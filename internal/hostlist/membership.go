@@ -2,42 +2,30 @@ package hostlist
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// IsHostList reports whether text is a list of host names and ranges, with no ports.
-func IsHostList(text string) bool {
-	items := 0
-	for item := ""; text != ""; {
-		item, text = cutItem(text)
-		if item == "" {
-			continue
-		}
+// Names is a list of host names and ranges that is never expanded. The zero Names has no host.
+type Names struct{ patterns []pattern }
+
+// ParseNames reports whether list is a list of host names and ranges, with no ports.
+func ParseNames(list string) (Names, bool) {
+	var names Names
+	for item := range items(strings.ToLower(list)) {
 		parsed, err := parsePattern(item)
-		if err != nil {
-			return false
+		if err != nil || slices.ContainsFunc(parsed, func(s segment) bool { return !validName(s.text) }) {
+			return Names{}, false
 		}
-		for _, part := range parsed {
-			if !validName(part.text) {
-				return false
-			}
-		}
-		items++
+		names.patterns = append(names.patterns, parsed)
 	}
-	return items > 0
+	return names, len(names.patterns) > 0
 }
 
-// ListHas reports whether a host list names a host, in any letter case, without expanding the list.
-func ListHas(list, name string) bool {
-	for item := ""; list != ""; {
-		item, list = cutItem(list)
-		if parsed, err := parsePattern(strings.ToLower(item)); item != "" && err == nil &&
-			parsed.has(strings.ToLower(name)) {
-			return true
-		}
-	}
-	return false
+// Has reports whether the list names a host, in any letter case.
+func (n Names) Has(name string) bool {
+	return slices.ContainsFunc(n.patterns, func(p pattern) bool { return p.has(strings.ToLower(name)) })
 }
 
 func (p pattern) has(name string) bool {
@@ -46,13 +34,19 @@ func (p pattern) has(name string) bool {
 		return found && rest == ""
 	}
 	for length := 1; length <= min(len(rest), maxRangeDigits); length++ {
-		number, err := strconv.Atoi(rest[:length])
-		for _, s := range p[0].spans {
-			if err == nil && s.first <= number && number <= s.last &&
-				fmt.Sprintf("%0*d", s.width, number) == rest[:length] && p[1:].has(rest[length:]) {
-				return true
-			}
+		inSpan := slices.ContainsFunc(p[0].spans, func(s span) bool { return s.has(rest[:length]) })
+		if inSpan && p[1:].has(rest[length:]) {
+			return true
 		}
 	}
 	return false
+}
+
+// has reports whether digits are one of the span's numbers, with the span's padding.
+func (s span) has(digits string) bool {
+	number, err := strconv.Atoi(digits)
+	if err != nil || number < s.first || number > s.last {
+		return false
+	}
+	return fmt.Sprintf("%0*d", s.width, number) == digits
 }

@@ -108,8 +108,7 @@ func OneLine(level problem.Level, summary string) string {
 
 // FirstSeen is the sentence for an Item's Since. It is empty for the zero time.
 func FirstSeen(since, now time.Time) string {
-	age := now.Sub(since)
-	switch {
+	switch age := now.Sub(since); {
 	case since.IsZero():
 		return ""
 	case age < time.Second:

@@ -53,21 +53,18 @@ func (p *Progress) Stop() {
 func (p *Progress) show(w io.Writer) {
 	const eraseLine = "\r\x1b[K"
 	defer close(p.done)
-	onTerminal := isTerminal(w)
 	interval := 2 * time.Second
 	before := ""
 	after := "\n"
-	if onTerminal {
+	if isTerminal(w) {
 		interval = 100 * time.Millisecond
 		before = eraseLine
 		after = ""
 	}
-	began := time.Now()
-	pause := interval
-	for {
+	for began, pause := time.Now(), interval; ; {
 		select {
 		case <-time.After(pause):
-			if !onTerminal { // A log gets ever fewer lines, since a command may run for hours.
+			if after != "" { // A log gets ever fewer lines, since a command may run for hours.
 				pause = min(max(interval, time.Since(began)/10), 5*time.Minute)
 			}
 			fmt.Fprint(w, before+text.Printable(*p.latest.Load())+after)

@@ -38,21 +38,41 @@ func TestWhateverMatchedAsAnAnchoredExpressionStillDoes(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		text, name := strings.Join(rapid.SliceOfN(piece, 1, 6).Draw(t, "pieces"), ""), rapid.StringMatching(`[abA12,]{0,4}`).Draw(t, "name")
 		_, invalid := regexp.Compile(text)
-		for _, set := range []*Set{{}, {kept: keptInstructions}} {
-			p, err := set.Expression(text)
-			if (err != nil) != (invalid != nil) {
-				t.Fatalf("got %v, want %v", err, invalid)
-			}
-			if err != nil {
-				return
-			}
-			hosts, _ := set.Hosts(text)
-			first := p.Matches(name) // The next answer is a remembered one.
-			if want := regexp.MustCompile("(?i)^(?:" + text + ")$").MatchString(name); first != want || p.Matches(name) != want || want && !hosts.Matches(name) {
-				t.Fatalf("want %t", want)
-			}
+		set := &Set{}
+		p, err := set.Expression(text)
+		if (err != nil) != (invalid != nil) {
+			t.Fatalf("got %v, want %v", err, invalid)
+		}
+		if err != nil {
+			return
+		}
+		hosts, _ := set.Hosts(text)
+		saved := &Pattern{}
+		if err := saved.UnmarshalText([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		want := regexp.MustCompile("(?i)^(?:" + text + ")$").MatchString(name)
+		if p.Matches(name) != want || saved.Matches(name) != want || want && !hosts.Matches(name) {
+			t.Fatalf("want %t", want)
+		}
+		exact, _ := CaseSensitive(text)
+		if want := regexp.MustCompile("^(?:" + text + ")$").MatchString(name); exact.Matches(name) != want {
+			t.Fatalf("want %t where case counts", want)
 		}
 	})
+}
+
+func TestTheLimitCountsAllPatternsOfASet(t *testing.T) {
+	for _, text := range []string{"x{1000}", `\pL{10}`} {
+		set := &Set{steps: maxSteps - 1500}
+		for range 2 { // An expression that is repeated counts once.
+			_, err := set.Expression(text)
+			harness.Must(t, err)
+		}
+		if _, err := set.Hosts(text + "y"); err == nil || !strings.Contains(err.Error(), "limit") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
 }
 
 func TestWhatAWildcardMeant(t *testing.T) {
@@ -60,7 +80,7 @@ func TestWhatAWildcardMeant(t *testing.T) {
 		"mlx5_*": "mlx5_.*", "gpu*|cpu*": "gpu.*|cpu.*", "0000:*:00.0": "0000:.*:00.0", "rack-*-n1": "rack-.*-n1",
 		"mlx5_.*": "", `mlx5_\d*`: "", "gpu0*1": "", "[a-z]*": "", "(ab)*": "",
 	} {
-		if got := Intended(text); got != want {
+		if got := intended(text); got != want {
 			t.Errorf("%s gave %q, want %q", text, got, want)
 		}
 	}

@@ -59,9 +59,11 @@ func parse(file io.Reader) (*cabling.Plan, error) {
 	case bytes.IndexByte(head, 0) >= 0:
 		err = errors.New("it is not text; save a spreadsheet as CSV")
 	case head[0] == '{':
-		b.plan.Whole, err = true, parseListing(input, b)
+		b.plan.Whole = true
+		err = parseListing(input, b)
 	case isTopology(head):
-		b.plan.Whole, err = true, parseTopology(input, b)
+		b.plan.Whole = true
+		err = parseTopology(input, b)
 	default:
 		err = parseCSV(input, b)
 	}

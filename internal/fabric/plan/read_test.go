@@ -229,11 +229,10 @@ func TestABadPlanKeepsTheLastGoodOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		go file.watch(t.Context())
-		t.Cleanup(func() { time.Sleep(2 * pollInterval) })
+		go func() { _ = file.Run(t.Context()) }()
 		expect := func(cables int, stale bool) {
 			t.Helper()
-			time.Sleep(3 * retryInterval)
+			time.Sleep(3 * time.Minute)
 			synctest.Wait()
 			var evidence monitor.Evidence
 			if file.AddTo(&evidence); len(evidence.Fabric.Plan.Cables) != cables || evidence.Fabric.Plan.Stale != stale {

@@ -2,7 +2,6 @@ package discovery
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -18,22 +17,23 @@ const lookupTimeout = 10 * time.Second
 type dnsName struct {
 	name string
 	// port goes with A and AAAA records. SRV records bring their own.
-	port int
+	port string
 }
 
 // parseDNSName reads "name" or "name:port". A name that starts with an
 // underscore, like "_ib._tcp.example.org", stands for SRV records.
 func parseDNSName(text string, defaultPort int) (dnsName, error) {
-	name, port, err := hostlist.SplitPort(strings.ToLower(text), defaultPort)
-	if err == nil {
-		err = hostlist.CheckHost(name)
-	}
-	parsed := dnsName{name, port}
-	if err == nil && parsed.isService() && strings.Contains(text, ":") {
-		err = errors.New("SRV records give the port, so the name takes none")
-	}
+	addresses, err := hostlist.ParseHosts(defaultPort, text)
 	if err != nil {
-		return dnsName{}, fmt.Errorf("DNS name %.80q: %w", text, err)
+		return dnsName{}, fmt.Errorf("DNS name: %w", err)
+	}
+	if len(addresses) != 1 {
+		return dnsName{}, fmt.Errorf("DNS name %.80q: want one name, with or without a port", text)
+	}
+	var parsed dnsName
+	parsed.name, parsed.port, _ = net.SplitHostPort(addresses[0]) // ParseHosts has joined them.
+	if parsed.isService() && strings.Contains(text, ":") {
+		return dnsName{}, fmt.Errorf("DNS name %.80q: SRV records give the port, so the name takes none", text)
 	}
 	return parsed, nil
 }
@@ -60,8 +60,8 @@ func (d dnsName) lookUp(ctx context.Context, resolver *net.Resolver) ([]string, 
 			return nil, err
 		}
 		for _, address := range addresses {
-			found = append(found, address.Unmap().String())
+			found = append(found, net.JoinHostPort(address.Unmap().String(), d.port))
 		}
 	}
-	return hostlist.ParseHosts(d.port, found...)
+	return hostlist.ParseHosts(0, found...) // Each has its port.
 }

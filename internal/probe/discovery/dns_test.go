@@ -92,8 +92,8 @@ func TestAHalfAnsweredLookUpKeepsTheLastList(t *testing.T) {
 	for _, failing := range []bool{false, true} {
 		server.failing.Store(failing)
 		addresses, err := w.sources[0].read(t.Context())
-		w.update(w.sources[0], addresses, err)
-		if health := w.Health()[DNS]; len(w.peers) != 3 || health.Failing != failing {
+		err = w.update(w.sources[0], addresses, err)
+		if health := w.Health()[DNS]; (err != nil) != failing || len(w.peers) != 3 || health.Failing != failing {
 			t.Errorf("failing %t: peers %q, health %+v", failing, w.peers, health)
 		}
 	}

@@ -1,25 +1,25 @@
 package discovery
 
 import (
-	"cmp"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"iter"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// maxFileSize leaves room for MaxHosts targets, each in a group with labels.
+// maxFileSize leaves room for hostlist.MaxHosts targets, each in a group with labels.
 const maxFileSize = 32 << 20
 
-var errTooLarge = fmt.Errorf("larger than the limit of %d bytes", maxFileSize)
-
-// structured matches the start of a JSON or YAML document.
+// structured matches the first line of a JSON or YAML document.
 // No host list starts this way, not even "[::1]:19316" or "[1-4]node".
-var structured = regexp.MustCompile(`^(\[\s*[{\]#"']|[-{]|(targets|labels):\s)`)
+var structured = regexp.MustCompile(`^(\[\s*([{\]"']|$)|[-{]|(targets|labels):(\s|$))`)
 
 // errUnwritten is the error for an empty JSON file, which is what a failed export leaves. Prometheus
 // refuses that too, since an empty list is written [], but it accepts an empty YAML file.
@@ -27,56 +27,76 @@ var errUnwritten = errors.New("the file is empty, which is not JSON")
 
 // readFile reads a peer file: file_sd JSON or YAML, or lines of host lists.
 func readFile(path string, defaultPort int) ([]string, error) {
-	file, err := os.Open(path)
+	data, err := text.ReadFile(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxFileSize {
-		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	if len(bytes.TrimSpace(data)) == 0 && strings.EqualFold(filepath.Ext(path), ".json") {
+		return nil, fmt.Errorf("%s: %w", path, errUnwritten)
 	}
-	in := newInput(file)
-	in.skipWhile(isBlank)
-	if in.done() && strings.EqualFold(filepath.Ext(path), ".json") {
-		return nil, fmt.Errorf("%s: %w", path, cmp.Or(in.err, errUnwritten))
-	}
-	addresses, err := parseFile(in, defaultPort)
+	addresses, err := parseFile(data, defaultPort)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return addresses, nil
 }
 
-// parseFile never holds a whole file. A YAML library would need over a hundred times its size.
-func parseFile(in *input, defaultPort int) ([]string, error) {
-	hosts := &hostlist.Set{DefaultPort: defaultPort}
-	parse := parseLines
-	in.skipBlank()
-	if structured.Match(in.head()) {
-		parse = streamGroups
+// parseFile tells the format from the content.
+func parseFile(data []byte, defaultPort int) ([]string, error) {
+	hosts := hostlist.NewSet(defaultPort)
+	var err error
+	switch {
+	case !isStructured(data):
+		err = parseLines(data, hosts)
+	case json.Valid(data):
+		err = parseJSON(data, hosts)
+	default:
+		err = parseYAML(data, hosts)
 	}
-	if err := parse(in, hosts); err != nil || in.err != nil {
-		return nil, cmp.Or(in.err, err)
+	if err != nil {
+		return nil, err
 	}
-	return hosts.Addresses, nil
+	return hosts.Addresses(), nil
 }
 
-func parseLines(in *input, hosts *hostlist.Set) error {
-	for in.skipBlank(); !in.done(); in.skipBlank() {
-		line := in.line
-		inBrackets := false
-		item := in.takeUntil(func(c byte) bool {
-			inBrackets = c == '[' || inBrackets && c != ']'
-			return c == '#' || c == '\n' || !inBrackets && (c == ',' || isBlank(c))
-		})
-		if err := hosts.AddList(item); err != nil {
-			return fmt.Errorf("line %d: %w", line, err)
+func isStructured(data []byte) bool {
+	for _, line := range contentLines(data) {
+		return structured.Match(line)
+	}
+	return false
+}
+
+func parseLines(data []byte, hosts *hostlist.Set) error {
+	for number, line := range contentLines(data) {
+		if err := hosts.Add(string(line)); err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
 		}
-		in.accept(',')
 	}
 	return nil
 }
 
-func notFileSD(cause error) error {
-	return fmt.Errorf("not a list of groups with targets, as in Prometheus's file_sd: %w", cause)
+// contentLines yields each line that holds more than a comment, with its number and without the comment.
+// A line ends in LF, CRLF or CR.
+func contentLines(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		number := 0
+		for lines := range bytes.Lines(data) {
+			for line := range bytes.SplitSeq(bytes.TrimRight(lines, "\r\n"), []byte("\r")) {
+				number++
+				line, _, _ = bytes.Cut(line, []byte("#"))
+				line = bytes.TrimSpace(line)
+				if len(line) > 0 && !yield(number, line) {
+					return
+				}
+			}
+		}
+	}
 }
+
+// notFileSD is the error for a document that has another shape than Prometheus's file_sd.
+func notFileSD(format string, arguments ...any) error {
+	return fmt.Errorf("not a list of groups with targets, as in Prometheus's file_sd: "+format, arguments...)
+}
+
+// unknownField refuses a key as Prometheus does, since a misspelt "targets" would otherwise empty the list.
+func unknownField(name string) error { return notFileSD("unknown field %.80q", name) }

@@ -22,14 +22,14 @@ var peerFiles = []string{
 }
 
 func parseText(content string) ([]string, error) {
-	return parseFile(newInput(strings.NewReader(content)), 9)
+	return parseFile([]byte(content), 9)
 }
 
 func TestPeerFilesAsPeopleSaveThem(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "peers")
 	for _, clean := range peerFiles {
 		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean + "\n\n",
-			strings.Repeat("# a long preface\n", headSize/10) + clean, clean + strings.Repeat("\r\n", headSize),
+			strings.Repeat("# a long preface\n", 7000) + clean, clean + strings.Repeat("\r\n", 70_000),
 		} {
 			harness.Must(t, os.WriteFile(path, []byte(saved), 0o600))
 			if got, err := readFile(path, 9); err != nil || strings.Join(got, " ") != "gpu1:9 gpu2:9 [::1]:80" {
@@ -59,7 +59,7 @@ func TestBadPeerFilesNameTheCause(t *testing.T) {
 	for content, cause := range map[string]string{
 		"gpu1\n\ngpu[2-\n":         "line 3",
 		`[{"target": ["gpu1"]}]`:   `unknown field "target"`,
-		"- target: [gpu1]":         `line 1: unknown field "target"`,
+		"- target: [gpu1]":         `line 1: not a list of groups with targets, as in Prometheus's file_sd: unknown field "target"`,
 		`[{"targets": ["gpu1"`:     "file_sd",
 		`{"targets": ["gpu1"]}`:    "file_sd",
 		`["gpu1", "gpu2"]`:         "file_sd",

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -16,18 +15,15 @@ import (
 	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
 
-const (
-	// pollInterval is how often files are checked for a change, by stat alone.
-	pollInterval = time.Second
-	// refreshInterval is how often every source is read, changed or not.
-	refreshInterval = 30 * time.Second
-)
+// lookupInterval is how often a DNS name is resolved.
+const lookupInterval = 30 * time.Second
 
 // Config says where peers come from. The list is the union of all of it.
 type Config struct {
-	// Hosts are in the syntax of ParseHosts.
+	// Hosts are in the syntax of hostlist.ParseHosts.
 	Hosts       []string
 	Files       []string
 	DNSNames    []string
@@ -71,6 +67,8 @@ type source struct {
 	kind SourceType
 	name string
 	read func(context.Context) ([]string, error)
+	// file is nil for a DNS name.
+	file *watch.File
 	// addresses are from the last read that succeeded.
 	addresses []string
 	err       error
@@ -107,16 +105,17 @@ func NewWatcher(config Config, logger log.Logger) (*Watcher, error) {
 		}})
 	}
 	for _, path := range config.Files {
-		file := &source{kind: File, name: path, read: func(context.Context) ([]string, error) {
-			return readFile(path, config.DefaultPort)
-		}}
+		file := &source{kind: File, name: path, file: watch.NewFile(path)}
+		file.read = func(context.Context) ([]string, error) { return readFile(path, config.DefaultPort) }
 		file.addresses, file.err = file.read(context.Background())
-		if file.err != nil && !errors.Is(file.err, fs.ErrNotExist) && !errors.Is(file.err, errUnwritten) {
+		unwritten := errors.Is(file.err, fs.ErrNotExist) || errors.Is(file.err, errUnwritten)
+		if file.err != nil && !unwritten {
 			return nil, file.err
 		}
 		w.sources = append(w.sources, file)
 	}
-	if w.peers, err = w.merge(); err != nil {
+	w.peers, err = w.merge()
+	if err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -129,15 +128,10 @@ func (w *Watcher) Run(ctx context.Context, changed func(peers []string)) {
 	changed(w.peers)
 	var watchers sync.WaitGroup // One each, so that a hung mount or resolver holds up no other source.
 	for _, source := range w.sources {
-		watchers.Go(func() { w.watch(ctx, source) })
+		watchers.Go(func() { w.follow(ctx, source) })
 	}
-	done := make(chan struct{})
-	go func() { watchers.Wait(); close(done) }()
 	<-ctx.Done()
-	select {
-	case <-done:
-	case <-time.After(pollInterval): // A read from a hung mount cannot be cancelled.
-	}
+	watchers.Wait()
 }
 
 // Health reports on each type of source that is in use.
@@ -147,54 +141,54 @@ func (w *Watcher) Health() map[SourceType]Health {
 	byType := map[SourceType]Health{}
 	for _, source := range w.sources {
 		sum := byType[source.kind]
-		byType[source.kind] = Health{sum.Failures + source.failures, sum.Failing || source.err != nil}
+		sum.Failures += source.failures
+		sum.Failing = sum.Failing || source.err != nil
+		byType[source.kind] = sum
 	}
 	return byType
 }
 
-func (w *Watcher) watch(ctx context.Context, s *source) {
-	poll := time.NewTicker(pollInterval)
-	defer poll.Stop()
-	var lastRead time.Time
-	var seen, read fileStamp
-	for {
-		previous := seen
-		if s.kind == File {
-			seen = stampOf(s.name)
+// follow refreshes one source until ctx ends.
+func (w *Watcher) follow(ctx context.Context, s *source) {
+	refresh := func() error {
+		addresses, err := s.read(ctx)
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		// A file is read once it has stopped changing, so that one caught
-		// half written does not drop its peers. A pipe can be read only once.
-		if seen == previous && !seen.pipe && (seen != read || time.Since(lastRead) >= refreshInterval) {
-			read = seen
-			lastRead = time.Now()
-			addresses, err := s.read(ctx)
-			if ctx.Err() != nil {
-				return
-			}
-			w.update(s, addresses, err)
-		}
+		return w.update(s, addresses, err)
+	}
+	if s.file != nil {
+		// A file that was missing at the start is tried again at once, so that its failure is logged and counted.
+		s.file.Follow(ctx, refresh, func() bool { return s.err != nil && s.failures == 0 })
+		return
+	}
+	ticker := time.NewTicker(lookupInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		_ = refresh() // The error is logged and counted.
 		select {
 		case <-ctx.Done():
-			return
-		case <-poll.C:
+		case <-ticker.C:
 		}
 	}
 }
 
-// update takes in one read of a source. On any error its last list stays.
-func (w *Watcher) update(s *source, addresses []string, err error) {
+// update takes in one read of a source, and returns why it failed. On any error the source's last list stays.
+func (w *Watcher) update(s *source, addresses []string, err error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err == nil && !slices.Equal(addresses, s.addresses) {
 		err = w.replace(s, addresses)
 	}
-	if err != nil && (s.err == nil || s.failures == 0) {
+	alreadyLogged := s.err != nil && s.failures > 0
+	if err != nil && !alreadyLogged {
 		_ = level.Warn(w.logger).Log("msg", "Cannot refresh peers; keeping the last list", "source", s.name, "err", err)
 	}
 	s.err = err
 	if err != nil {
 		s.failures++
 	}
+	return err
 }
 
 func (w *Watcher) replace(s *source, addresses []string) error {
@@ -227,18 +221,4 @@ func (w *Watcher) merge() ([]string, error) {
 		return nil, fmt.Errorf("all sources of peers together: %w", hostlist.ErrTooManyHosts)
 	}
 	return peers, nil
-}
-
-// fileStamp changes when a file does. It is zero for a file that is missing.
-type fileStamp struct {
-	size, modified int64
-	pipe           bool
-}
-
-func stampOf(path string) fileStamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return fileStamp{}
-	}
-	return fileStamp{info.Size(), info.ModTime().UnixNano(), info.Mode()&fs.ModeNamedPipe != 0}
 }

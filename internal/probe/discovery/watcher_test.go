@@ -18,6 +18,9 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
+// pollInterval is how often package watch looks at a file.
+const pollInterval = time.Second
+
 func TestWatcherFollowsAFileAndKeepsTheLastGoodList(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "peers")
 	write := func(content string) { harness.Must(t, os.WriteFile(path, []byte(content), 0o600)) }

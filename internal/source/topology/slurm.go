@@ -4,6 +4,7 @@ package topology
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,46 +19,51 @@ const maxName = 200
 // parseSlurm returns the first group of a topology.conf that lists a node, by its
 // whole name or the part before its first dot. It is empty if none does.
 func parseSlurm(file, node string) (group string, err error) {
-	short, _, _ := strings.Cut(strings.ToLower(node), ".")
-	own := []string{strings.ToLower(node), short}
-	groups := 0
+	whole := strings.ToLower(node)
+	short, _, _ := strings.Cut(whole, ".")
+	isNode := func(entry string) bool {
+		return entry == whole || entry == short || strings.HasPrefix(entry, whole+".")
+	}
 	hosts := 0
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file), "\n")
-	for i := 0; i < len(lines); i++ {
-		first := i + 1
-		var line strings.Builder
-		for more := true; more; { // A backslash continues a line.
-			part, _, _ := strings.Cut(lines[i], "#")
-			part, more = strings.CutSuffix(strings.TrimRightFunc(part, unicode.IsSpace), `\`)
-			line.WriteString(part)
-			if more && i+1 < len(lines) {
-				i++
-			} else {
-				more = false
-			}
-		}
-		name, members, err := parseLine(line.String())
+	for number, line := range joinedLines(file) {
+		name, members, err := parseLine(line)
 		hosts += len(members)
 		if err == nil && hosts > maxListed {
 			err = fmt.Errorf("more than the limit of %d hosts in all groups together", maxListed)
 		}
 		if err != nil {
-			return "", fmt.Errorf("line %d: %w", first, err)
+			return "", fmt.Errorf("line %d: %w", number, err)
 		}
-		if members != nil {
-			groups++
-		}
-		if group == "" &&
-			slices.ContainsFunc(members, func(entry string) bool {
-				return slices.Contains(own, entry) || strings.HasPrefix(entry, own[0]+".")
-			}) {
+		if group == "" && slices.ContainsFunc(members, isNode) {
 			group = name
 		}
 	}
-	if groups == 0 {
+	if hosts == 0 {
 		return "", errors.New("no line like SwitchName=leaf1 Nodes=gpu[001-032]")
 	}
 	return group, nil
+}
+
+// joinedLines yields each line with its number, and without its comment. A backslash at its end joins the next to it.
+func joinedLines(file string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file), "\n")
+		var joined strings.Builder
+		first := 1
+		for i, line := range lines {
+			line, _, _ = strings.Cut(line, "#")
+			line, continues := strings.CutSuffix(strings.TrimRightFunc(line, unicode.IsSpace), `\`)
+			joined.WriteString(line)
+			if continues && i+1 < len(lines) {
+				continue
+			}
+			if !yield(first, joined.String()) {
+				return
+			}
+			joined.Reset()
+			first = i + 2
+		}
+	}
 }
 
 // maxListed lets each host of the longest peer list be named on eight rails.
@@ -98,7 +104,8 @@ func settingsOf(line string) (settings []string) {
 	var current strings.Builder
 	for field := range strings.FieldsSeq(line) {
 		last := current.String()
-		if last != "" && field[0] != '=' && !strings.HasSuffix(last, "=") && !strings.HasSuffix(last, ",") {
+		continues := field[0] == '=' || strings.HasSuffix(last, "=") || strings.HasSuffix(last, ",")
+		if last != "" && !continues {
 			settings = append(settings, last)
 			current.Reset()
 		}

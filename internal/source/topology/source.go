@@ -11,7 +11,6 @@ import (
 	"maps"
 	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
@@ -20,15 +19,12 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
 
 const (
-	// pollInterval is how often the file is checked for a change, by stat alone.
-	pollInterval = time.Second
-	// retryInterval is how often a file that could not be read is tried again unchanged.
-	retryInterval = 30 * time.Second
-
-	maxSlurmBytes, maxSweepBytes = 8 << 20, 512 << 20
+	maxSlurmBytes = 8 << 20
+	maxSweepBytes = 512 << 20
 )
 
 // Host is what a File needs of a monitor.Monitor.
@@ -43,15 +39,20 @@ type File struct {
 	path   string
 	host   Host
 	logger log.Logger
+	file   *watch.File
 	latest atomic.Pointer[node.Topology]
+	// nodeName and ends are what the last reload looked for in the file.
+	nodeName string
+	ends     map[link.EndID]host.PortID
 }
 
 // Open returns an error for a bad file. Unless strict is true, it accepts a file
 // that is missing or empty, since that may be written later.
 func Open(path string, h Host, logger log.Logger, strict bool) (*File, error) {
-	f := &File{path: path, host: h, logger: logger}
+	f := &File{path: path, host: h, logger: logger, file: watch.NewFile(path)}
 	topology, err := read(path, h.Node(), nil)
-	if err != nil && (strict || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errEmpty)) {
+	unwritten := errors.Is(err, fs.ErrNotExist) || errors.Is(err, errEmpty)
+	if err != nil && (strict || !unwritten) {
 		return nil, err
 	}
 	topology.Failing = err != nil
@@ -74,13 +75,14 @@ func read(path, nodeName string, own map[link.EndID]host.PortID) (topology node.
 		return topology, err
 	}
 	defer file.Close()
-	if topology, err = parse(bufio.NewReader(file), nodeName, own); err != nil {
+	topology, err = parse(bufio.NewReader(file), nodeName, own)
+	if err != nil {
 		return node.Topology{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return topology, nil
 }
 
-func parse(file *bufio.Reader, node string, own map[link.EndID]host.PortID) (topology node.Topology, err error) {
+func parse(file *bufio.Reader, nodeName string, own map[link.EndID]host.PortID) (topology node.Topology, err error) {
 	const byteOrderMark = "\ufeff"
 	if start, _ := file.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = file.Discard(len(start)) // They are buffered.
@@ -101,69 +103,55 @@ func parse(file *bufio.Reader, node string, own map[link.EndID]host.PortID) (top
 		err = fmt.Errorf("larger than the limit of %d MiB for a topology.conf", maxSlurmBytes>>20)
 	}
 	if err == nil {
-		topology.Group, err = parseSlurm(string(data), node)
+		topology.Group, err = parseSlurm(string(data), nodeName)
 	}
 	return topology, err
 }
 
-// stamp changes when the file changes, or when the node name that is looked up in it does.
-type stamp struct {
-	size, modified int64
-	node           string
-}
-
-// Run reads the file again once it has changed and then stopped changing, or the host has other ports.
+// Run reads the file again when it changes, and when the host has another name or other ports.
 func (f *File) Run(ctx context.Context) error {
-	go func() { // A read from a hung mount cannot be cancelled, and must not hold up the exit.
-		var seen, done stamp
-		var ends map[link.EndID]host.PortID
-		var lastRead time.Time
-		for tick := time.Tick(pollInterval); ctx.Err() == nil; <-tick {
-			previous := seen
-			own := endsOf(f.host.Latest().Verdict.Ports)
-			seen = stamp{node: f.host.Node()}
-			if info, err := os.Stat(f.path); err == nil {
-				seen.size, seen.modified = info.Size(), info.ModTime().UnixNano()
-			}
-			retry := f.latest.Load().Failing && time.Since(lastRead) >= retryInterval
-			if seen == previous && (seen != done || retry || !maps.Equal(own, ends)) {
-				done = seen
-				ends = own
-				lastRead = time.Now()
-				f.refresh(seen.node, own)
-			}
-		}
-	}()
-	<-ctx.Done()
+	f.file.Follow(ctx, f.reload, f.hostChanged)
 	return nil
 }
 
-// refresh leaves the last topology in force on any error.
-func (f *File) refresh(node string, own map[link.EndID]host.PortID) {
+func (f *File) hostChanged() bool {
+	return f.host.Node() != f.nodeName || !maps.Equal(endsOf(f.host.Latest().Verdict.Ports), f.ends)
+}
+
+// reload leaves the last topology in force on any error.
+func (f *File) reload() error {
+	f.nodeName = f.host.Node()
+	f.ends = endsOf(f.host.Latest().Verdict.Ports)
 	last := f.latest.Load()
-	topology, err := read(f.path, node, own)
-	if err != nil {
-		topology = *last
-		if last.Failures == 0 || !last.Failing {
+	topology, err := read(f.path, f.nodeName, f.ends)
+	topology.Failures = last.Failures
+	switch {
+	case err != nil:
+		alreadyLogged := last.Failing && last.Failures > 0
+		if !alreadyLogged {
 			_ = level.Warn(f.logger).Log("msg", "Cannot read the topology file; keeping the last topology", "err", err)
 		}
+		topology = *last
 		topology.Failing = true
-		topology.Failures = last.Failures + 1
-	} else if topology.Failures = last.Failures; topology.Group == "" && topology.Ports == nil {
-		_ = level.Warn(f.logger).Log("msg", "The topology file does not name this host", "file", f.path, "node", node)
+		topology.Failures++
+	case topology.Group == "" && topology.Ports == nil:
+		_ = level.Warn(f.logger).Log("msg", "The topology file does not name this host",
+			"file", f.path, "node", f.nodeName)
 	}
 	f.latest.Store(&topology)
 	f.host.JudgeSoon()
+	return err
 }
 
 // endsOf returns the ids by which a sweep may name each port.
 func endsOf(ports []node.PortVerdict) map[link.EndID]host.PortID {
 	ends := map[link.EndID]host.PortID{}
 	for i := range ports {
-		if id := &ports[i].Identity; id.NodeGUID != 0 {
+		id := &ports[i].Identity
+		if id.NodeGUID != 0 {
 			ends[link.EndID{GUID: id.NodeGUID, Port: id.Number}] = id.PortID
 		}
-		if id := &ports[i].Identity; id.PortGUID != 0 {
+		if id.PortGUID != 0 {
 			ends[link.EndID{GUID: id.PortGUID, Port: id.Number}] = id.PortID
 		}
 	}

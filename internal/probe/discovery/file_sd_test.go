@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,26 +15,21 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
-func stream(content string) ([]string, error) {
-	hosts := &hostlist.Set{DefaultPort: 9}
-	err := streamGroups(newInput(strings.NewReader(content)), hosts)
-	return hosts.Addresses, err
-}
-
 func agreeWithLibrary(t rapid.TB, content string) {
 	t.Helper()
-	want := &hostlist.Set{DefaultPort: 9}
+	want := hostlist.NewSet(9)
 	wantErr := parseGroups([]byte(content), want)
-	got, err := stream(content)
-	if (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want.Addresses) {
-		t.Errorf("%s\ngot %q, %v; the library gives %q, %v", content, got, err, want.Addresses, wantErr)
+	got, err := parseText(content)
+	if (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want.Addresses()) {
+		t.Errorf("%s\ngot %q, %v; the library gives %q, %v", content, got, err, want.Addresses(), wantErr)
 	}
 }
 
-func TestStreamReadsWhatPeopleWrite(t *testing.T) {
+func TestFileSDAsWhatPeopleWrite(t *testing.T) {
 	for _, content := range []string{
 		"- labels: &id001\n    rack: a\n  targets:\n  - a:1\n- labels: *id001\n  targets:\n  - b\n",
 		"- &g\n  targets: &t [a, \"b\"] # two\n- *g\n- targets: *t\n- <<: *g\n  labels: {<<: [], x: y}\n",
@@ -41,15 +38,16 @@ func TestStreamReadsWhatPeopleWrite(t *testing.T) {
 		"- labels:\n    note: |\n      - targets: [x]\n\n      it's # text\n  targets:\n  - >-\n    a\n    b\n  - c\n",
 		"  - {targets: [a],\n labels: {x: 'it''s, [ok]', y: \"\\\"#\\\\\"}}\n",
 		`[{"Targets":["\u0061"],"labels":null},{"targets" : null}]`,
+		"- labels: {host: &h a}\n  targets: [*h, *h]\n",
 		// And what they get wrong.
 		"- targets: *typo", "- targets: [a]\n  targets: [b]", "- target: [a]", "- targets: a", "- a\n- b", "targets: [a]", `{"targets": ["a"]}`, `["a"]`, `[{"targets": ["a"`, `[{"targets": ["a`,
-		"- targets: [a]\n - targets: [b]", "- targets:\n  - a: b", "- targets: [[a]]", "- labels: [a]", "- labels:\n    a:\n      b: c", "[{targets: [a]}]]",
+		"- targets: [a]\n - targets: [b]", "- targets:\n  - a: b", "- targets: [[a]]", "- labels: [a]", `[{"labels": {"a": {}}}]`, `[{"targets": [["a"]]}]`, "[{targets: [a]}]]",
 	} {
 		agreeWithLibrary(t, content)
 	}
 }
 
-func TestStreamReadsWhatProgramsWrite(t *testing.T) {
+func TestFileSDAsWhatProgramsWrite(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		groups := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) targetGroup {
 			return targetGroup{
@@ -67,13 +65,45 @@ func TestStreamReadsWhatProgramsWrite(t *testing.T) {
 }
 
 func TestLimitsOfAFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "peers")
 	for content, cause := range map[string]string{
-		strings.Repeat("\n", maxFileSize) + "a":    "larger than the limit of 33554432 bytes",
-		"a\n" + strings.Repeat("a", maxWordSize+1): "line 2: one entry",
+		strings.Repeat("\n", maxFileSize) + "a":                "larger than the limit of 33554432 bytes",
+		"- targets: [a]" + strings.Repeat("\n", maxYAMLSize):   "larger than the limit of 2 MiB for YAML",
+		`[{"targets": ["a"` + strings.Repeat(" ", maxYAMLSize): "unexpected end of JSON input",
 	} {
-		if _, err := parseText(content); err == nil || !strings.Contains(err.Error(), cause) {
+		harness.SetFile(t, path, content)
+		if _, err := readFile(path, 9); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error with %q", err, cause)
 		}
+	}
+}
+
+func TestTenThousandPeersWithLabelsFitInYAML(t *testing.T) {
+	const group = `- targets:
+    - gpu%05d.cluster.example.org:19316
+  labels:
+    datacenter: eu-north-1
+    cluster: training-a
+    rack: rack-%04d
+    role: compute
+    model: hgx-h100
+`
+	var file strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&file, group, i, i/8)
+	}
+	if got, err := parseText(file.String()); err != nil || len(got) != 10_000 {
+		t.Errorf("got %d peers, %v", len(got), err)
+	}
+}
+
+func TestAliasesAreNotExpanded(t *testing.T) {
+	file := "- &g0 {targets: [a], <<: *g0}\n"
+	for i := range 60 {
+		file += fmt.Sprintf("- &g%d {<<: [*g%d, *g%[2]d]}\n", i+1, i)
+	}
+	if got, err := parseText(file); err != nil || !slices.Equal(got, []string{"a:9"}) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -84,15 +114,15 @@ type targetGroup struct {
 	Labels map[string]string `json:"labels" yaml:"labels"`
 }
 
-// parseGroups is what the libraries make of a file.
+// parseGroups decodes a file into structs, as Prometheus does.
 func parseGroups(data []byte, hosts *hostlist.Set) error {
 	groups, err := decodeGroups(data)
 	if err != nil {
-		return notFileSD(err)
+		return err
 	}
 	for _, group := range groups {
 		for _, target := range group.Targets {
-			if err := hosts.AddList(target); err != nil {
+			if err := hosts.Add(target); err != nil {
 				return err
 			}
 		}
