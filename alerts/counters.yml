@@ -6,19 +6,13 @@ groups:
   - name: ib-counters
     interval: 3m
     rules:
-      # The cables that alerts watch, with the labels that those alerts get. A 0.1.0
-      # exporter serves no role: its virtual functions count only in a guest.
+      # The cables that alerts watch, with the labels that those alerts get.
       - record: port:ib_watched:info
         expr: |
           group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (
             (last_over_time(ib_state_id[10m]) or last_over_time(ib_rate_bytes_per_second[10m]))
             unless on (cluster, instance, device, port) (
               last_over_time(ib_port_ignored[10m]) or last_over_time(ib_port_role_info{role!="cable"}[10m])
-            )
-            unless on (cluster, instance, device) (
-              last_over_time(ib_device_virtual_function[10m])
-              and on (cluster, instance) (last_over_time(ib_device_up[10m]) unless last_over_time(ib_device_virtual_function[10m]))
-              unless on (cluster, instance, device) last_over_time(ib_port_role_info{role="cable"}[10m])
             )
           )
           * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,

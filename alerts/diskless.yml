@@ -2,9 +2,6 @@
 # for normal. Prometheus remembers for it; links.yml turns a shortfall into the
 # usual IBLinkDegraded, IBLinkDown and IBDeviceMissing.
 #
-# Where a week's best rate is one that a 0.1.0 exporter took from the rate file,
-# it is met for as long as that file still shows it.
-#
 # Only such hosts are recorded, and the week is read from hourly maxima, so the
 # cost is nil for other fleets and small for these.
 groups:

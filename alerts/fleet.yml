@@ -24,32 +24,12 @@ groups:
             or last_over_time(ib_netdev_bond_members[10m]) or last_over_time(ib_problem{problem="bond_degraded"}[10m])
           )
 
-      # A 0.1.0 exporter serves the kernel's rate file, which may be wrong; later ones
-      # serve the true rate, and the file's too where it differs. Like is compared
-      # with like: these are the twins among which the two differ.
-      - record: twins:ib_rate_file_wrong:info
-        expr: |
-          group by (cluster, board_id, device, port, link_layer, network) (
-            port:ib_twin:info and on (cluster, instance, device, port) last_over_time(ib_reported_rate_bytes_per_second[10m])
-          )
-
-      # Among those, the ports of 0.1.0 exporters, which serve no role, are a group of
-      # their own.
-      - record: port:ib_twin_apart:info
-        expr: |
-          port:ib_twin:info and on (cluster, board_id, device, port, link_layer, network) twins:ib_rate_file_wrong:info
-          unless on (cluster, instance, device, port) (
-            last_over_time(ib_port_role_info{role="cable"}[10m]) or last_over_time(ib_reported_rate_bytes_per_second[10m])
-          )
-
-      # Each port that is below the lower quartile of its group, with the best rate there.
+      # Each port that is below the lower quartile of its twins, with the best rate among them.
       - record: port:ib_faster_twin_rate_bytes_per_second:max
         expr: |
           (
-            (port:ib_twin_rate_bytes_per_second:max unless port:ib_twin_apart:info) < on (cluster, board_id, device, port, link_layer, network) group_left ()
-              quantile by (cluster, board_id, device, port, link_layer, network) (0.25, port:ib_twin_rate_bytes_per_second:max unless port:ib_twin_apart:info)
-            or (port:ib_twin_rate_bytes_per_second:max and port:ib_twin_apart:info) < on (cluster, board_id, device, port, link_layer, network) group_left ()
-              quantile by (cluster, board_id, device, port, link_layer, network) (0.25, port:ib_twin_rate_bytes_per_second:max and port:ib_twin_apart:info)
+            port:ib_twin_rate_bytes_per_second:max < on (cluster, board_id, device, port, link_layer, network) group_left ()
+              quantile by (cluster, board_id, device, port, link_layer, network) (0.25, port:ib_twin_rate_bytes_per_second:max)
           ) ^ 0 * on (cluster, board_id, device, port, link_layer, network) group_left ()
             max by (cluster, board_id, device, port, link_layer, network) (port:ib_twin_rate_bytes_per_second:max)
 

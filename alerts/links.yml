@@ -40,11 +40,7 @@ groups:
         expr: |
           (last_over_time(port:ib_diskless_rate_bytes_per_second:now[1s]) > 0)
           < on (cluster, instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
-          unless on (cluster, instance, device, port) (
-            ib_netdev_bond_members or ib_problem{problem="bond_degraded"}
-            or ib_reported_rate_bytes_per_second
-              == on (cluster, instance, device, port) group_left () port:ib_forgotten_rate_bytes_per_second:max7d
-          )
+          unless on (cluster, instance, device, port) (ib_netdev_bond_members or ib_problem{problem="bond_degraded"})
       - record: port:ib_problem:forgotten
         labels: {problem: link_down, severity: critical}
         expr: |
@@ -307,30 +303,8 @@ groups:
             {{- else if eq $i 8 }} and more{{ end }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibmanylinksdown
 
-      # For 0.1.0 exporters, which count a dead link's losses as flapping: 1 until
-      # seven minutes after the link's repair, and 0 when it is lost after that.
-      - record: port:ib_repair_holds:bool
-        expr: |
-          max by (cluster, instance, device, port) (
-            max_over_time(port:ib_problem:confirmed{problem="link_down"}[7m]) == 1
-            or on (cluster, instance, device, port)
-              0 * (port:ib_problem:active{problem="link_flapping"} == 1) and on (cluster, instance, device, port) (
-                port:ib_problem:active{problem="link_down"} == 1 or port:ib_link_lost:info
-              )
-          )
-
-      # Links that paged as dead within the hour, and have held since their repair.
-      - record: port:ib_down_paged:info
-        expr: last_over_time(port:ib_repair_holds:bool[1h]) == 1
-
-      # A repaired link does not page for the losses that its death counted. This
-      # stands above IBLinkDown, so that it ends before the alert that inhibits it.
       - alert: IBLinkFlapping
-        expr: |
-          port:ib_problem:active{problem="link_flapping"} == 1
-          unless on (cluster, instance, device, port) (
-            port:ib_down_paged:info unless on (cluster, instance, device, port) port:ib_problem:active{problem="link_down"} == 1
-          )
+        expr: port:ib_problem:active{problem="link_flapping"} == 1
         for: 3m
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} lost its link three times within an hour"
@@ -389,13 +363,4 @@ groups:
               )
             ),
             "cable", ":", "neighbor_guid", "neighbor_port"
-          )
-
-  - name: ib-losses
-    interval: 90s
-    rules:
-      - record: port:ib_link_lost:info
-        expr: |
-          group by (cluster, instance, device, port) (
-            increase(ib_link_downed_total[3m]) > 0 or increase(ib_netdev_carrier_losses_total[3m]) > 0
           )

@@ -34,8 +34,7 @@ groups:
             device:ib_explains_paths:info, "peer", "", "node"), "peer_device", "", "device"
           )
 
-      # The same with its rail, its state and its switches. A 0.1.0 exporter tells
-      # neither of the last two, so its paths count as slow.
+      # The same with its rail, its state and its switches.
       - record: path:ib_located:info
         expr: |
           path:ib_unexplained:info
@@ -43,12 +42,6 @@ groups:
             topk by (cluster, instance, device, port, transport, peer, peer_device, peer_port) (1,
               ib_probe_bad_path_info
               or on (cluster, instance, device, port, transport, peer, peer_device, peer_port) last_over_time(ib_probe_bad_path_info[10m])
-              or on (cluster, instance, device, port, transport, peer, peer_device, peer_port) label_replace(
-                path:ib_unexplained:info{transport="rdma"} * on (cluster, instance, device, port) group_left (rail)
-                  topk by (cluster, instance, device, port) (1, last_over_time(ib_port_info[10m]))
-                or on (cluster, instance, device, port, transport, peer, peer_device, peer_port) label_join(path:ib_unexplained:info, "rail", "", "transport"),
-                "state", "slow", "", ""
-              )
             )
 
       # Noise does not outlast a slow path's retests.
@@ -304,14 +297,11 @@ groups:
   - name: ib-paths-slow
     interval: 3m
     rules:
-      # What each port does at best, either way. A 0.1.0 exporter has only its last
-      # round to give, which may be one noisy result.
+      # What each port does at best, either way.
       - record: op:ib_twin_bandwidth_bytes_per_second:max
         expr: |
           max by (cluster, instance, device, port, op) (
             last_over_time(ib_probe_confirmed_bandwidth_bytes_per_second{transport="rdma"}[10m])
-            or last_over_time(ib_probe_best_bandwidth_bytes_per_second{transport="rdma"}[10m])
-              unless on (cluster, instance) last_over_time(ib_probe_mates{transport="rdma"}[10m])
           )
           * on (cluster, instance, device, port) group_left (node, board_id, link_layer, network)
             topk by (cluster, instance, device, port) (1, port:ib_twin:info)

@@ -44,6 +44,7 @@ tests:
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x26'}
       - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+1000x26'}
       - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", peer="n1"}', values: '1x26'}
+      - {series: 'ib_probe_bad_path_info{instance="n2", device="mlx5_0", port="1", peer="n1", rail="r0", state="slow"}', values: '1x26'}
       - {series: 'ib_history_persistent{instance="n3"}', values: '0x26'}
       - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '50e9x9 25e9x16'}
     promql_expr_test:

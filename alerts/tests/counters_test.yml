@@ -41,11 +41,11 @@ tests:
       - {series: 'ib_port_ignored{instance="n1", device="mlx5_0", port="1"}', values: '1x40'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '5e9x40'}
       - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_1", port="1"}', values: '0+10x40'}
-      - {series: 'ib_device_virtual_function{instance="n1", device="mlx5_1"}', values: '1x40'}
+      - {series: 'ib_port_role_info{instance="n1", device="mlx5_1", port="1", role="shared"}', values: '1x40'}
       - {series: 'ib_device_up{instance="n1", device="mlx5_1"}', values: '1x40'}
       - {series: 'ib_rate_bytes_per_second{instance="guest", device="mlx5_1", port="1"}', values: '5e9x40'}
       - {series: 'ib_symbol_error_total{instance="guest", device="mlx5_1", port="1"}', values: '0+10x40'}
-      - {series: 'ib_device_virtual_function{instance="guest", device="mlx5_1"}', values: '1x40'}
+      - {series: 'ib_port_role_info{instance="guest", device="mlx5_1", port="1", role="cable"}', values: '1x40'}
       - {series: 'ib_device_up{instance="guest", device="mlx5_1"}', values: '1x40'}
     promql_expr_test:
       - eval_time: 20m

@@ -117,26 +117,3 @@ tests:
               description: The port has been active before, or the config says that it must be. Check the cable and the switch port.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdown
       - {eval_time: 15m, alertname: IBLinkDown, exp_alerts: []}
-
-  - name: after the repair of a dead link, flapping pages only if it is lost again
-    interval: 1m
-    input_series:
-      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x40'}
-      - {series: 'ib_problem{instance="n1", device="holds", port="1", problem="link_down", severity="critical"}', values: '1x9 0x30'}
-      - {series: 'ib_problem{instance="n1", device="holds", port="1", problem="link_flapping", severity="critical"}', values: '1x40'}
-      - {series: 'ib_link_downed_total{instance="n1", device="holds", port="1"}', values: '3x9 5x30'}
-      - {series: 'ib_problem{instance="n1", device="drops", port="1", problem="link_down", severity="critical"}', values: '1x9 0x30'}
-      - {series: 'ib_problem{instance="n1", device="drops", port="1", problem="link_flapping", severity="critical"}', values: '1x40'}
-      - {series: 'ib_link_downed_total{instance="n1", device="drops", port="1"}', values: '3x19 4x20'}
-      - {series: 'ib_problem{instance="n1", device="dips", port="1", problem="link_down", severity="critical"}', values: '1x9 0x9 1 0x19'}
-      - {series: 'ib_problem{instance="n1", device="dips", port="1", problem="link_flapping", severity="critical"}', values: '1x40'}
-      - {series: 'ib_link_downed_total{instance="n1", device="dips", port="1"}', values: '255x40'}
-    promql_expr_test:
-      - eval_time: 19m
-        expr: count_over_time(ALERTS{alertname="IBLinkFlapping"}[9m30s])
-        exp_samples: []
-      - eval_time: 25m
-        expr: count by (device) (ALERTS{alertstate="firing", alertname="IBLinkFlapping"})
-        exp_samples:
-          - {labels: '{device="drops"}', value: 1}
-          - {labels: '{device="dips"}', value: 1}

@@ -8,18 +8,24 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
       - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
+      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
       - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '0x30'}
       - {series: 'ib_node_info{instance="slow", node="slow"}', values: '1x60'}
       - {series: 'ib_problem{instance="slow", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x30'}
       - {series: 'ib_probe_path_bad{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
+      - {series: 'ib_probe_bad_path_info{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
       - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
+      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
       - {series: 'ib_node_info{instance="down", node="down"}', values: '1x60'}
       - {series: 'ib_problem{instance="down", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x30'}
       - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
+      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
       - {series: 'ib_node_info{instance="stuck", node="stuck"}', values: '1x60'}
       - {series: 'ib_problem{instance="stuck", device="mlx5_0", port="", problem="device_unresponsive", severity="critical"}', values: '1x30'}
       - {series: 'ib_probe_path_bad{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
+      - {series: 'ib_probe_bad_path_info{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
       - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
+      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
     alert_rule_test:
       - {eval_time: 24m, alertname: IBPathBad, exp_alerts: []}
       - eval_time: 26m
@@ -74,32 +80,32 @@ tests:
       - {series: 'ib_device_info{instance="n1", device="mlx5_0", board_id="MT_1", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n1", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x60'}
-      - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n1", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '35e9x60'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n1", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '35e9x60'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
       - {series: 'ib_device_info{instance="n2", device="mlx5_0", board_id="MT_1", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n2", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '50e9x60'}
-      - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n2", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '41e9x60'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n2", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '41e9x60'}
       - {series: 'ib_node_info{instance="n3", node="n3"}', values: '1x60'}
       - {series: 'ib_device_info{instance="n3", device="mlx5_0", board_id="MT_1", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n3", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '50e9x60'}
-      - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n3", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x60'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n3", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x60'}
       - {series: 'ib_node_info{instance="n4", node="n4"}', values: '1x60'}
       - {series: 'ib_device_info{instance="n4", device="mlx5_0", board_id="MT_1", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n4", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n4", device="mlx5_0", port="1"}', values: '50e9x60'}
-      - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n4", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x60'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n4", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x60'}
       - {series: 'ib_node_info{instance="n5", node="n5"}', values: '1x60'}
       - {series: 'ib_device_info{instance="n5", device="mlx5_0", board_id="MT_1", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n5", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n5", device="mlx5_0", port="1"}', values: '50e9x60'}
-      - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n5", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x60'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n5", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x60'}
       - {series: 'ib_node_info{instance="n6", node="n6"}', values: '1x60'}
       - {series: 'ib_device_info{instance="n6", device="mlx5_0", board_id="MT_1", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n6", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n6", device="mlx5_0", port="1"}', values: '25e9x60'}
-      - {series: 'ib_probe_best_bandwidth_bytes_per_second{instance="n6", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '24e9x60'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n6", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '24e9x60'}
     alert_rule_test:
       - {eval_time: 30m, alertname: IBBandwidthBelowTwins, exp_alerts: []}
       - eval_time: 40m

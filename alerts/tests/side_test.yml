@@ -185,6 +185,7 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x40'}
       - {series: 'ib_problem{instance="n1", device="mlx5_0", problem="device_missing", severity="warning"}', values: '1x40'}
       - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x40'}
+      - {series: 'ib_probe_bad_path_info{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x40'}
     promql_expr_test:
       - eval_time: 30m
         expr: count by (alertname, severity) (ALERTS{alertstate="firing"})

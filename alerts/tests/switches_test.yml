@@ -125,32 +125,32 @@ tests:
         exp_samples:
           - {labels: '{alertname="IBSwitchPathsBad"}', value: 1}
 
-  - name: eight paths of 0.1.0 exporters are their rail's, until half an hour after they end
+  - name: eight paths whose switches are unknown are their rail's, until half an hour after they end
     interval: 1m
     input_series:
       - {series: 'ib_probe_path_bad{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="p0", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n0", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="p0", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n0", node="n0"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="p1", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="p1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="p2", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n2", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="p2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="p3", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n3", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="p3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n3", node="n3"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="p4", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n4", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="p4", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n4", node="n4"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="p5", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n5", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="p5", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n5", node="n5"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="p6", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n6", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="p6", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n6", node="n6"}', values: '1x70'}
       - {series: 'ib_probe_path_bad{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="p7", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_port_info{instance="n7", device="mlx5_0", port="1", rail="r0"}', values: '1x70'}
+      - {series: 'ib_probe_bad_path_info{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="p7", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
       - {series: 'ib_node_info{instance="n7", node="n7"}', values: '1x70'}
     alert_rule_test:
       - {eval_time: 15m, alertname: IBRailPathsBad, exp_alerts: []}

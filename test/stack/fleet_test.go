@@ -3,7 +3,6 @@
 package stack
 
 import (
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -31,12 +30,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	}
 	lostSweeper := httptest.NewServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: sweepers[0]}))
 	t.Cleanup(lostSweeper.Close)
-	released := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-		http.ServeFile(w, r, "testdata/0.1.0/ethernet-rate-rounded.prom")
-	}))
-	t.Cleanup(released.Close)
-	others = append(others, lostSweeper.Listener.Addr().String(), released.Listener.Addr().String())
+	others = append(others, lostSweeper.Listener.Addr().String())
 	nodes := startRack(t, 6)
 	switchedOff, rack := nodes[0], nodes[1:]
 	switchedOff.process.Scrape(t)

@@ -15,18 +15,14 @@ import (
 
 func TestPagesHoldThroughMonitoringTrouble(t *testing.T) {
 	t.Parallel()
-	for version, s := range map[string]scrapes{"0.1.0": releasedScrapes(t), "current": scrapesOf(t, harness.Binary(t))} {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			l := timeline{step: scrapeInterval, length: minutes(45), cases: map[string]timelineCase{}}
-			l.addDeadLinks(t, s)
-			l.addRestarts(t, s)
-			l.addOutages(t, s)
-			l.addWarnings(t, s)
-			l.addSweeps(t, s)
-			l.run(t)
-		})
-	}
+	s := recordScrapes(t)
+	l := timeline{step: scrapeInterval, length: minutes(45), cases: map[string]timelineCase{}}
+	l.addDeadLinks(t, s)
+	l.addRestarts(t, s)
+	l.addOutages(t, s)
+	l.addWarnings(t, s)
+	l.addSweeps(t, s)
+	l.run(t)
 }
 
 // failingEveryFourth fails the scrapes whose number leaves this remainder.

@@ -48,7 +48,7 @@ func TestAllThatWasReleasedIsStillOffered(t *testing.T) {
 		harness.Must(t, os.WriteFile(*list, []byte(strings.Join(slices.Compact(offers), "\n")+"\n"), 0o644))
 	}
 	for _, release := range releases(t) {
-		harness.StillOffered(t, release+"/offers.txt", offers)
+		harness.StillOffered(t, release+"/offers.txt", slices.Concat(offers, withdrawn))
 	}
 }
 
