@@ -35,8 +35,10 @@ demo: build
 demo-page: build
 	@go run ./test/demo -page ./ib_exporter
 
+# The tests that run the binary mostly wait. So they start first, many at once, and other packages use the cores
+# meanwhile. The compiler needs less CPU when it collects garbage less often, and `make vet` does the vetting.
 test:
-	go test ./...
+	go test -p $$(($$(nproc) + 2)) -parallel 16 -vet=off -toolexec 'env GOGC=400' ./cmd/... ./test/cli/... ./...
 
 $(SUITES:%=test-%): test-%:
 	go test -count=1 -timeout 30m -tags $* ./test/$(or $(FOLDER_$*),$*/...) $(TESTFLAGS)
