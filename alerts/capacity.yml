@@ -10,7 +10,7 @@ groups:
     interval: 1m
     rules:
       # The ports that count, with the labels that all other series inherit. Only
-      # cables count; a 0.1.0 exporter serves no role, and its virtual functions do not.
+      # cables count. In stored series that have no role, virtual functions are left out.
       # A lost card counts. A port of unknown condition does not: its device is stuck,
       # or its host has just booted. An exporter that is scraped twice counts once. topk
       # keeps a join one-to-one while an info label changes.

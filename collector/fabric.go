@@ -11,8 +11,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// neighborCollector says which ports have the evidence of their neighbor. What
-// that evidence shows is part of the host's verdict.
+// neighborCollector serves whether each port's neighbor could be asked. What the neighbor
+// answered is part of the host's verdict.
 var neighborCollector = Collector{
 	Name: "neighbor", collect: collectNeighbors,
 	on: func(status *monitor.Status) bool { return status.Gathered.Neighbors != nil },

@@ -7,8 +7,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// maxCablingSeries is how many problems of each kind have series of their own. A wrong plan can have one for every
-// cable.
+// maxCablingSeries is how many problems of each kind have series of their own. A wrong plan can have
+// one for every cable.
 const maxCablingSeries = 100
 
 func collectCabling(verdict *fabric.Verdict, out *Samples) {

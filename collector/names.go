@@ -13,9 +13,10 @@ var (
 	acronymEnd   = regexp.MustCompile(`([A-Z])([A-Z][a-z])`)
 	notInNames   = regexp.MustCompile(`[^a-z0-9]+`)
 	gaugeNames   = regexp.MustCompile(`^(active_|watermark_|db_fifo_register$)`) // These names are bnxt_re's.
-	refusedWords = regexp.MustCompile(`^(s|ms|us|ns|sec|b|kb|mb|gb|tb|pb|m|h|d|counter|gauge|summary|histogram|untyped|` +
-		`(pico|nano|micro|milli|centi|deci|deca|hecto|kilo|kibi|mega|mibi|giga|gibi|tera|tebi|peta|pebi)(seconds|bytes|bits)|` +
-		`bits|minutes|hours|days|weeks)$`)
+	refusedWords = regexp.MustCompile(`^(s|ms|us|ns|sec|b|kb|mb|gb|tb|pb|m|h|d|` +
+		`counter|gauge|summary|histogram|untyped|` +
+		`(pico|nano|micro|milli|centi|deci|deca|hecto|kilo|kibi|mega|mibi|giga|gibi|tera|tebi|peta|pebi)` +
+		`(seconds|bytes|bits)|bits|minutes|hours|days|weeks)$`)
 )
 
 // snakeCase turns a driver's name for a counter, such as "ip4InOctets" or
@@ -64,7 +65,8 @@ func unlistedCounter(file string) *Metric {
 	taken := func(table *Table) bool {
 		return slices.ContainsFunc(table.Metrics, func(metric *Metric) bool { return metric.Name == name })
 	}
-	if file != snakeCase(file) || strings.HasPrefix(name, "ib_hw_") || slices.ContainsFunc(Tables(), taken) {
+	mayCollide := file != snakeCase(file) || strings.HasPrefix(name, "ib_hw_") || slices.ContainsFunc(Tables(), taken)
+	if mayCollide {
 		return nil
 	}
 	return newMetric(name, "The port counter "+file+".", dto.MetricType_COUNTER, perPort())

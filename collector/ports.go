@@ -65,7 +65,8 @@ func collectPorts(status *monitor.Status, out *Samples) {
 		if device.VirtualFunction {
 			out.add(deviceVirtual, 1, device.Name)
 		}
-		if device.Responsive || device.NodeGUID != 0 || device.BoardID != "" {
+		identified := device.Responsive || device.NodeGUID != 0 || device.BoardID != ""
+		if identified {
 			out.add(deviceInfo, 1, device.Name, device.BoardID, device.Firmware, device.HCAType,
 				device.Driver, device.NodeGUID.String(), device.PCIAddress)
 		}

@@ -91,9 +91,8 @@ func (s probeSeries) addPortView(port *probe.Port, blames []probe.Blame) {
 }
 
 func (s probeSeries) addPath(path *probe.Path) {
-	s.port, s.labels = path.Port, slices.Concat(s.labels, []string{
-		path.Peer, path.PeerPort.Device, portLabel(path.PeerPort),
-	})
+	s.port = path.Port
+	s.labels = slices.Concat(s.labels, []string{path.Peer, path.PeerPort.Device, portLabel(path.PeerPort)})
 	s.add(probePathBad, oneIf(path.Bad))
 	if path.Bad {
 		state := "slow"

@@ -58,8 +58,8 @@ func (s *Samples) family(metric *Metric) *family {
 	return known
 }
 
-// next extends the family by a series: the one that held this place before the
-// last reset, if any. Most scrapes then allocate nothing here.
+// next extends the family by one series. It reuses the one that had this place in the
+// previous scrape, if any, so that most scrapes allocate nothing here.
 func (f *family) next(metric *Metric) *dto.Metric {
 	place := len(f.Metric)
 	f.Metric = slices.Grow(f.Metric, 1)[:place+1]
@@ -93,7 +93,8 @@ func (s *Samples) dropDuplicates() (dropped int) {
 			seen[string(key)] = true
 			return again
 		})
-		f.distinct, dropped = len(f.Metric), dropped+before-len(f.Metric)
+		f.distinct = len(f.Metric)
+		dropped += before - len(f.Metric)
 	}
 	return dropped
 }

@@ -60,8 +60,9 @@ func collectSignal(port *host.Port, out *Samples) {
 		hostPHY.collectCounts(countsOf(signal), out, port.ID.Device, portLabel(port.ID), signal.Member)
 		for _, counter := range signal.Counters {
 			// IPoIB has all of Ethernet's statistics, and only these mean something there.
-			if series := statistics[counter.Name]; port.Layer == link.InfiniBand &&
-				slices.Contains([]*Metric{fecCorrected, fecUncorrected, moduleEvents}, series.metric) {
+			series := statistics[counter.Name]
+			meaningful := slices.Contains([]*Metric{fecCorrected, fecUncorrected, moduleEvents}, series.metric)
+			if port.Layer == link.InfiniBand && meaningful {
 				out.addPort(series.metric, float64(counter.Value), port.ID, series.labels...)
 			}
 		}

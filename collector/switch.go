@@ -31,7 +31,8 @@ var (
 	}
 )
 
-// collectSwitches gives TCP probes that no RDMA port carries the switch of their host, without a port.
+// collectSwitches serves the switch of each wired port. If TCP probes run over no RDMA port, it also serves
+// the host's switch, with empty device and port labels.
 func collectSwitches(verdict *node.Verdict, out *Samples) {
 	add := func(id host.PortID, rail string, switches link.Switches) {
 		if believed := switches.Switch(); believed.ID != "" {
@@ -46,8 +47,8 @@ func collectSwitches(verdict *node.Verdict, out *Samples) {
 			add(port.ID, port.Rail, port.Switches)
 		}
 	}
-	if verdict.Probes != nil &&
-		slices.ContainsFunc(verdict.Probes.Ports, func(port probe.Port) bool { return port.ID == host.PortID{} }) {
+	portless := func(port probe.Port) bool { return port.ID == host.PortID{} }
+	if verdict.Probes != nil && slices.ContainsFunc(verdict.Probes.Ports, portless) {
 		add(host.PortID{}, "", verdict.HostSwitches)
 	}
 }

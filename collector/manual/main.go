@@ -38,8 +38,9 @@ func render(current []byte) []byte {
 		for _, metric := range table.Metrics {
 			helps[metric.Name] = metric.Help
 			meaning := strings.ReplaceAll(metric.Help, "|", `\|`)
-			if ofHost := strings.Replace(metric.Name, "ib_fabric_", "ib_", 1); ofHost != metric.Name &&
-				helps[ofHost] == metric.Help {
+			ofHost := strings.Replace(metric.Name, "ib_fabric_", "ib_", 1)
+			repeatsHost := ofHost != metric.Name && helps[ofHost] == metric.Help
+			if repeatsHost {
 				meaning = "As `" + ofHost + "`."
 			}
 			text = fmt.Appendf(text, "| `%s` | %s | %s |\n", metric.Name, strings.Join(metric.Labels, ", "), meaning)

@@ -179,8 +179,8 @@ func capacityOfSwitchLinks() row {
 			title: "Bandwidth between switches", width: 8, unit: bitRate, step: "5m", empty: "No node sweeps",
 			description: "Sums over the cables that join two switches, in every job and network. " +
 				"It needs --collector.fabric.",
-			lines: lineEach("%s", "sum(avg_over_time(fabric:ib_%s_bytes_per_second:sum{"+inCluster+
-				"}[$__interval])) * 8",
+			lines: lineEach("%s",
+				"sum(avg_over_time(fabric:ib_%s_bytes_per_second:sum{"+inCluster+"}[$__interval])) * 8",
 				counter{"expected", "expected"}, counter{"negotiated", "negotiated"}, counter{"used", "used"}),
 		},
 		list{

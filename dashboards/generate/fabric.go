@@ -57,10 +57,13 @@ func fabricSummary() row {
 
 func fabricProblems() row {
 	// A cable is shown from the end that its label names.
-	const firstEnd = `label_replace(label_replace(ib_fabric_problem, "guid", "$1", "cable", "(.*):.*"), "port", "$1", "cable", ".*:(.*)")`
+	const firstEnd = `label_replace(label_replace(ib_fabric_problem, "guid", "$1", "cable", "(.*):.*"), ` +
+		`"port", "$1", "cable", ".*:(.*)")`
 	problems := fmt.Sprintf("topk(200, max by (%s, %s, cable, problem) ((%s) and on (%[1]s, cable) %[4]s))",
 		endKeys, endNames, problemLevel("ib_fabric_problem", `problem!="neighbor_silent", `+inJobs), firstEnd)
-	problems += fmt.Sprintf(` or topk(50, max by (%s, %s, cable, problem) (ib_fabric_problem{problem="neighbor_silent", %s}))`, endKeys, endNames, inJobs)
+	problems += fmt.Sprintf(
+		` or topk(50, max by (%s, %s, cable, problem) (ib_fabric_problem{problem="neighbor_silent", %s}))`,
+		endKeys, endNames, inJobs)
 	rate := func(metric string) string { return valueOf(problems, endKeys, metric) + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
@@ -151,8 +154,8 @@ func fabricManagement() row {
 			description: "Each subnet should have one master, and a standby.",
 			labels:      []string{"subnet", "name", "port", "state", "priority"},
 			values: []value{{
-				query: "group by (cluster, subnet, name, port, state, priority) (ib_fabric_subnet_manager_info{" +
-					inJobs + "})",
+				query: "group by (cluster, subnet, name, port, state, priority) " +
+					"(ib_fabric_subnet_manager_info{" + inJobs + "})",
 			}},
 		},
 		list{

@@ -8,8 +8,8 @@ func fabricCabling() row {
 	}
 	return row{"Cabling", []panel{
 		figure{title: "Miswired cables",
-			description: "Cables on a leaf of another rail. With a plan, also those that are on the wrong port, " +
-				"missing or extra.",
+			description: "Cables on a leaf of another rail. " +
+				"With a plan, also those that are on the wrong port, missing or extra.",
 			unit:   count,
 			colors: worseFrom(1, "orange"),
 			query:  total("link_miswired")},
@@ -35,8 +35,8 @@ func fabricCabling() row {
 				"} or 0 * ib_fabric_cabling_accepted_problems{" + inJobs + "}))"},
 		list{
 			title: "Cabling problems", width: 24, height: 8, empty: "No cabling problems",
-			description: "The first 100 of each kind. `ib_exporter fabric links --problems` lists them all, " +
-				"with advice.",
+			description: "The first 100 of each kind. " +
+				"`ib_exporter fabric links --problems` lists them all, with advice.",
 			labels: []string{"message"},
 			values: []value{{
 				title: "since",
@@ -49,8 +49,8 @@ func fabricCabling() row {
 			description: "NVIDIA switches and adapters, by model and version.",
 			labels:      []string{"type", "board_id", "firmware_version"},
 			values: []value{{title: "nodes", unit: count, query: "sum by (type, board_id, firmware_version) " +
-				"(max by (cluster, subnet, type, board_id, firmware_version) (ib_fabric_firmware_nodes{" + inJobs +
-				"}))"}},
+				"(max by (cluster, subnet, type, board_id, firmware_version) " +
+				"(ib_fabric_firmware_nodes{" + inJobs + "}))"}},
 		},
 	}}
 }

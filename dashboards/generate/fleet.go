@@ -22,8 +22,8 @@ func fleetBoard() board {
 
 func jobVariable(metric string) *dashboard.QueryVariableBuilder {
 	return anyOf("job", "Job",
-		metric+"{"+inCluster+"}").Description("Sums and graphs count an exporter that two jobs scrape in only " +
-		"one of them.")
+		metric+"{"+inCluster+"}").
+		Description("Sums and graphs count an exporter that two jobs scrape in only one of them.")
 }
 
 // inChosenJobs narrows a series that has no job label. It keeps nodes that fail their scrapes.
@@ -62,8 +62,8 @@ func fleetSummary() row {
 			description: "Cables that carry traffic. Virtual functions, representors and internal ports do not count.",
 			unit:        count,
 			colors:      plain(),
-			query: "sum(" + ofRails("ports:sum") + " - " + ofRails("ports_down:sum") +
-				")"},
+			query:       "sum(" + ofRails("ports:sum") + " - " + ofRails("ports_down:sum") + ")",
+		},
 		figure{title: "Rate against expected",
 			description: "What the cables negotiated, as a share of what they should have. A lost card counts as 0.",
 			unit:        share,
@@ -75,7 +75,8 @@ func fleetSummary() row {
 
 func fleetProblems() row {
 	problems := "topk(200, " + fleetLevels() + ")"
-	const noRules = ` or on () label_replace(absent(instance:ib_node:info) and on () ib_node_info, "problem", "alert rules not loaded", "", "")`
+	const noRules = ` or on () label_replace(absent(instance:ib_node:info) and on () ib_node_info, ` +
+		`"problem", "alert rules not loaded", "", "")`
 	rate := func(metric string) string { return valueOf(problems, portKeys, metric+"{"+inCluster+"}") + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
@@ -146,14 +147,16 @@ func troubledNodesByRail() string {
 		`"problem", "none", "", ""`)
 	cells = fmt.Sprintf("(%s) and on (%s) topk(40, sum by (%[2]s) (%s))", cells, nodeKeys, levelOf)
 	// Ten rails fit side by side once their link layer is shortened.
-	cells = fmt.Sprintf(`label_replace(label_replace(%s, "rail", "$1 IB", "rail", "(.+)/InfiniBand"), "rail", "$1 Eth", "rail", "(.+)/Ethernet")`, cells)
+	cells = fmt.Sprintf(`label_replace(%s, "rail", "$1 IB", "rail", "(.+)/InfiniBand")`, cells)
+	cells = fmt.Sprintf(`label_replace(%s, "rail", "$1 Eth", "rail", "(.+)/Ethernet")`, cells)
 	return fmt.Sprintf(`max by (node, rail) (label_join(%s, "rail", " ", "cluster", "rail"))`, cells)
 }
 
 func fleetComparisons() row {
 	const rates, fastest = "port:ib_twin_rate_bytes_per_second:max", "port:ib_faster_twin_rate_bytes_per_second:max"
 	slowest := "bottomk(50, " + inChosenJobs(rates+"{"+inCluster+"} / "+fastest) + ")"
-	devices := `group by (cluster, instance, device, board_id, firmware_version) (ib_device_info{firmware_version!="", ` + inJobs + "})"
+	devices := `group by (cluster, instance, device, board_id, firmware_version) ` +
+		`(ib_device_info{firmware_version!="", ` + inJobs + "})"
 	versions := "count by (cluster, board_id, firmware_version) (" + devices + ")"
 	return row{"Nodes against their twins", []panel{
 		list{
@@ -181,8 +184,8 @@ func fleetComparisons() row {
 			labels:      []string{"cluster", "node", "device", "board_id", "firmware_version"},
 			values: []value{{query: withNode(
 				"topk(100, " + devices +
-					" unless on (cluster, board_id, firmware_version) topk by (cluster, board_id) (1, " + versions +
-					"))")}},
+					" unless on (cluster, board_id, firmware_version) " +
+					"topk by (cluster, board_id) (1, " + versions + "))")}},
 		},
 	}}
 }

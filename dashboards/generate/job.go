@@ -80,7 +80,9 @@ func jobSummary() row {
 func jobPorts() list {
 	gpus := lastKnown("ib_device_gpu_info")
 	const deviceKeys = nodeKeys + ", device"
-	onlyGPU := fmt.Sprintf(`label_join(%s and on (%s) count by (%[2]s) (group by (%[2]s, gpu_pci_address) (%[1]s)) == 1, "nearest_gpu", "", "gpu_pci_address")`, gpus, deviceKeys)
+	gpuCount := fmt.Sprintf(`count by (%s) (group by (%[1]s, gpu_pci_address) (%s))`, deviceKeys, gpus)
+	onlyGPU := fmt.Sprintf(`label_join(%s and on (%s) %s == 1, "nearest_gpu", "", "gpu_pci_address")`,
+		gpus, deviceKeys, gpuCount)
 	rows := withIfKnown(jobCables(), deviceKeys, "nearest_gpu", onlyGPU)
 	column := func(values string) string { return fmt.Sprintf("(%s) and on (%s) %s", values, portKeys, jobCables()) }
 	return list{

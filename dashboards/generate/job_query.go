@@ -91,7 +91,7 @@ func withJobNode(expression string) string {
 
 // jobCables has a series for each cable of the job's nodes, with its node and its rail.
 func jobCables() string {
-	cables := fmt.Sprintf(`ib_port_info{%s} unless on (%s) (ib_port_ignored{%[1]s} or ib_port_role_info{role!="cable", %[1]s})`, onTargets, portKeys)
+	cables := fmt.Sprintf(`ib_port_info{%s} unless on (%s) %s`, onTargets, portKeys, unwatchedPorts(onTargets))
 	return fmt.Sprintf("topk by (%s) (1, %s)", portKeys,
 		overJob("max_over_time", withJobNode(whileRunning("max by ("+portKeys+", rail) ("+cables+")"))))
 }
@@ -104,8 +104,8 @@ func meanSent() string { return jobMean(withRail(jobSent())) }
 // againstRail is each port's traffic as a share of its rail's median, on the rails that the job uses.
 func againstRail() string {
 	const leastBytesPerSecond = 1e7
-	return perPort(fmt.Sprintf("%s / on (%s) group_left () (%s > %g >= on (cluster) group_left () %g * max by "+
-		"(cluster) (%[3]s))",
+	return perPort(fmt.Sprintf(
+		"%s / on (%s) group_left () (%s > %g >= on (cluster) group_left () %g * max by (cluster) (%[3]s))",
 		meanSent(), railKeys, railMedians(), leastBytesPerSecond, sample.MainRailShare))
 }
 

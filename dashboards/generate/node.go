@@ -37,9 +37,9 @@ func nodeLevels() string {
 		problemLevel("port:ib_problem:active", onNode))
 }
 
-// ofCables leaves out ignored ports and those that are no cable. A 0.1.0 exporter serves no role.
+// ofCables leaves out ignored ports and those that are no cable.
 func ofCables(expression string) string {
-	return fmt.Sprintf(`(%s unless on (device, port) (ib_port_ignored{%s} or ib_port_role_info{role!="cable", %[2]s}))`, expression, onNode)
+	return fmt.Sprintf(`(%s unless on (device, port) %s)`, expression, unwatchedPorts(onNode))
 }
 
 func nodeState() row {
@@ -50,7 +50,9 @@ func nodeState() row {
 	return row{"Now", []panel{
 		figure{title: "Status", description: "The worst of the node's problems.", unit: count, colors: plain(),
 			names: append(levels(), name{"not answering", "orange"}, name{"unknown", "purple"}),
-			query: fmt.Sprintf(`3 * max(absent(%s)) or max(%s) or 4 * max(ib_status_info{status="unknown", %s}) or 0 * max(%[1]s)`, answering, nodeLevels(), onNode)},
+			query: fmt.Sprintf(
+				`3 * max(absent(%s)) or max(%s) or 4 * max(ib_status_info{status="unknown", %s}) or 0 * max(%[1]s)`,
+				answering, nodeLevels(), onNode)},
 		figure{title: "Active ports", description: "Cables in the state ACTIVE.", unit: count, colors: plain(),
 			query: "sum(" + ofCables(ofNode(keys, "ib_state_id")) + " == bool 4)", none: "none"},
 		figure{title: "Rate against expected",
@@ -91,10 +93,12 @@ func nodePorts(measured string) list {
 	ports := withIfKnown(ofNode(portKeys+", speed, netdev, rail", "ib_port_info"), portKeys, "source",
 		"ib_expected_rate_info{"+onNode+"}")
 	ports = withCabledTo(withIfKnown(ports, portKeys, "role", "ib_port_role_info{"+onNode+"}"), onNode)
-	// A port has the level of its own problems, or its device's if that is worse. Without any, it is ok only if it is
-	// active.
+	// A port has the level of its own problems, or its device's if that is worse.
+	// Without any problem, it is ok only if it is active.
 	all := ofNode(keys, "ib_port_info")
-	status := fmt.Sprintf(`max by (%s) (%s and on (%[1]s) %[3]s or %[3]s * on (device) group_left () max by (device) (%[2]s unless on (%[1]s) %[3]s))`, keys, nodeLevels(), all) +
+	status := fmt.Sprintf(`max by (%s) (%s and on (%[1]s) %[3]s or `+
+		`%[3]s * on (device) group_left () max by (device) (%[2]s unless on (%[1]s) %[3]s))`,
+		keys, nodeLevels(), all) +
 		fmt.Sprintf(" or 4 * %s or 0 * (%s == 4) or 3 * %s", ofNode(keys, "ib_port_ignored"),
 			ofNode(keys, "ib_state_id"), all)
 	var states []name

@@ -31,8 +31,8 @@ func nodeProbes() row {
 			lines: []line{
 				{
 					"{{end}} {{transport}}",
-					own(`max by (device, port, transport) (ib_probe_best_bandwidth_bytes_per_second{op="write", ` +
-						onNode + "}) * 8"),
+					own(`max by (device, port, transport) ` +
+						`(ib_probe_best_bandwidth_bytes_per_second{op="write", ` + onNode + "}) * 8"),
 				},
 				{"slowest burst", `min(ib_probe_burst_bytes_per_second{op="write", ` + onNode + "}) * 8"},
 			},

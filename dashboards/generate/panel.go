@@ -115,11 +115,13 @@ type line struct{ legend, query string }
 
 func (g graph) builder(id uint32) cog.Builder[dashboard.Panel] {
 	result := timeseries.NewPanelBuilder().Id(id).Title(g.title).Description(g.description).Span(g.width).Height(8).
-		MaxDataPoints(maxPoints).Datasource(datasource()).Unit(g.unit).LineWidth(1).ShowPoints(common.VisibilityModeAuto).
+		MaxDataPoints(maxPoints).Datasource(datasource()).Unit(g.unit).
+		LineWidth(1).ShowPoints(common.VisibilityModeAuto).
 		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassic)).
 		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).
 			DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
-		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
+		Tooltip(common.NewVizTooltipOptionsBuilder().
+			Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 	if g.step != "" {
 		result.Interval(g.step)
 	}

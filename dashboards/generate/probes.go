@@ -119,8 +119,8 @@ func probeRails() row {
 			unit:  share,
 			empty: noCeiling,
 			lines: byRail("min", ofRails("probe_bandwidth_ratio:median")),
-			description: "The median path of each rail. A rail that sinks as a whole points at its switches or " +
-				"its routing.",
+			description: "The median path of each rail. " +
+				"A rail that sinks as a whole points at its switches or its routing.",
 		},
 		graph{
 			title:       "Lowest bandwidth against ceiling",
@@ -170,8 +170,8 @@ func probeCoverage() row {
 			labels:      pathEnds(),
 			description: "The 20 paths with the highest median write latency.",
 			values: []value{{title: "latency", unit: seconds,
-				query: withNode("topk(20, " + perPath(`ib_probe_latency_median_seconds{op="write", `+inJobs+"}") +
-					")")}},
+				query: withNode("topk(20, " +
+					perPath(`ib_probe_latency_median_seconds{op="write", `+inJobs+"}") + ")")}},
 		},
 		list{
 			title: "Oldest results", width: 10, labels: []string{"node", "device", "port"},

@@ -32,10 +32,17 @@ func withNode(expression string) string { return with(expression, nodeKeys, "nod
 // what the host reports, then what the rules add from a sweep, and last the switch alone.
 func withCabledTo(expression, matchers string) string {
 	known := fmt.Sprintf("ib_neighbor_info{%s} or on (%s) port:ib_neighbor:info{%[1]s}", matchers, portKeys)
-	named := fmt.Sprintf(`label_replace(label_join(%s, "name", "", "neighbor_guid"), "name", "$1", "neighbor", "(.+)")`, known)
+	named := fmt.Sprintf(`label_replace(label_join(%s, "name", "", "neighbor_guid"), "name", "$1", "neighbor", "(.+)")`,
+		known)
 	return withIfKnown(expression, portKeys, "cabled_to", fmt.Sprintf(
-		`label_join(%s, "cabled_to", " port ", "name", "neighbor_port") or on (%s) label_join(ib_port_switch_info{source!="neighbor", %s}, "cabled_to", "", "switch")`,
+		`label_join(%s, "cabled_to", " port ", "name", "neighbor_port") or on (%s) `+
+			`label_join(ib_port_switch_info{source!="neighbor", %s}, "cabled_to", "", "switch")`,
 		named, portKeys, matchers))
+}
+
+// unwatchedPorts selects the ports that are ignored or are no cable.
+func unwatchedPorts(matchers string) string {
+	return fmt.Sprintf(`(ib_port_ignored{%s} or ib_port_role_info{role!="cable", %[1]s})`, matchers)
 }
 
 // valueOf gives each series of rows the value that values has for the same keys.
@@ -43,13 +50,12 @@ func valueOf(rows, keys, values string) string {
 	return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () max by (%[2]s) (%s)", rows, keys, values)
 }
 
-// problemStart is when a problem began, in milliseconds as Grafana wants. A 0.1.0 exporter serves no
-// start time, so the alert's start is used instead.
+// problemStart is when a problem began, in milliseconds as Grafana wants. A problem that only the rules
+// remember, for a diskless node, has no start time of the exporter's, so it takes its alert's.
 func problemStart(rows, matchers string) string {
 	const keys = portKeys + ", problem"
-	return valueOf(rows, keys,
-		fmt.Sprintf("ib_problem_since_timestamp_seconds{%s} or on (%s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)) +
-		" * 1000"
+	seconds := fmt.Sprintf("ib_problem_since_timestamp_seconds{%s} or on (%s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)
+	return valueOf(rows, keys, seconds) + " * 1000"
 }
 
 // orZero keeps a healthy graph from reading "No data": it is 0 wherever evidence has data.

@@ -99,8 +99,8 @@ func columnWidth(title string) int {
 
 // newTable lowers Grafana's least width of a column, 150 pixels, at which columns fall off the panel.
 func newTable(id uint32, title, description, empty string, width, height uint32) *table.PanelBuilder {
-	result := table.NewPanelBuilder().Id(id).Title(title).Description(description).Span(width).Height(cmp.Or(height,
-		9)).
+	result := table.NewPanelBuilder().Id(id).Title(title).Description(description).
+		Span(width).Height(cmp.Or(height, 9)).
 		Datasource(datasource()).MinWidth(80).CellHeight(common.TableCellHeightSm)
 	if empty != "" {
 		// The default also fills empty cells, so these get their own.
@@ -185,8 +185,8 @@ type nodeMatrix struct {
 
 // builder sorts twice, since rows and columns stand in the order in which they first appear.
 func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
-	return newTable(id, m.title, m.description, m.empty, 24, m.height).MinWidth(110).WithTarget(tableTarget(0,
-		m.query)).
+	return newTable(id, m.title, m.description, m.empty, 24, m.height).MinWidth(110).
+		WithTarget(tableTarget(0, m.query)).
 		WithTransformation(sortedBy("node")).WithTransformation(sortedBy("rail")).
 		WithTransformation(dashboard.DataTransformerConfig{
 			Id: "groupingToMatrix", Options: matrixOptions{"rail", "node", "Value"},
@@ -199,7 +199,8 @@ func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
 func linkToNode() []dashboard.DynamicConfigValue {
 	return []dashboard.DynamicConfigValue{{Id: "links", Value: []dataLink{{
 		"Open this node",
-		"/d/ib-node?var-node=${__value.text:percentencode}&${cluster:queryparam}&${datasource:queryparam}&${__url_time_range}",
+		"/d/ib-node?var-node=${__value.text:percentencode}" +
+			"&${cluster:queryparam}&${datasource:queryparam}&${__url_time_range}",
 	}}}}
 }
 

@@ -35,8 +35,8 @@ const (
 // Validate refuses a request that no server could answer.
 func (r Request) Validate() error {
 	if r.Step < minStep || r.Step > maxStep || r.Step%time.Second != 0 {
-		return fmt.Errorf("the step must be whole seconds from %s to %s", model.Duration(minStep),
-			model.Duration(maxStep))
+		return fmt.Errorf("the step must be whole seconds from %s to %s",
+			model.Duration(minStep), model.Duration(maxStep))
 	}
 	if r.Worst < 0 {
 		return errors.New("the number of worst links cannot be negative")
@@ -73,8 +73,12 @@ func Build(ctx context.Context, server *Server, request Request) (*Report, error
 		return nil, err
 	}
 	report := &Report{
-		Server: server.name, Range: request.Range, Period: request.Period, StepSeconds: request.Step.Seconds(),
-		Selector: request.Selector.String(), By: append([]string{}, request.By...),
+		Server:      server.name,
+		Range:       request.Range,
+		Period:      request.Period,
+		StepSeconds: request.Step.Seconds(),
+		Selector:    request.Selector.String(),
+		By:          append([]string{}, request.By...),
 	}
 	if report.Hosts, err = buildSection(ctx, server, request, hosts); err != nil {
 		return nil, err

@@ -64,9 +64,10 @@ func (p Period) next(t time.Time) time.Time {
 	year, month, day := t.Date()
 	switch p {
 	case Week:
-		day += 7 - (int(t.Weekday())+6)%7
+		sinceMonday := (int(t.Weekday()) + 6) % 7
+		day += 7 - sinceMonday
 	case Month:
-		month = month + 1
+		month++
 		day = 1
 	default:
 		day++
@@ -99,7 +100,9 @@ func (p Period) name(t time.Time) string {
 
 // describe is name, with a mark on a period that the report's range cuts short.
 func (p Period) describe(span Range) string {
-	if p.next(span.From.Add(-time.Second)).Equal(span.From) && p.next(span.From).Equal(span.To) {
+	startsWithPeriod := p.next(span.From.Add(-time.Second)).Equal(span.From)
+	endsWithPeriod := p.next(span.From).Equal(span.To)
+	if startsWithPeriod && endsWithPeriod {
 		return p.name(span.From)
 	}
 	return p.name(span.From) + " (part)"

@@ -14,7 +14,7 @@ import (
 // maxChartGroups is as many lines as stay readable, and as the page has colours.
 const maxChartGroups = 8
 
-// cards open a section with what a manager asks.
+// cards are the headline figures at the top of a section.
 func (v view) cards() []render.Card {
 	var cards []render.Card
 	add := func(title, value, detail string) {
@@ -127,13 +127,13 @@ type scale struct {
 }
 
 func percentScale(low, high float64) scale {
-	return scale{100, low, high, func(v float64) string { return strconv.FormatFloat(v, 'g', 6, 64) + "%" }}
+	label := func(percent float64) string { return strconv.FormatFloat(percent, 'g', 6, 64) + "%" }
+	return scale{factor: 100, low: low, high: high, label: label}
 }
 
 func rateScale() scale {
-	return scale{
-		1 / link.BytesPerGigabit, 0, 1, func(gbps float64) string { return unit.BitRate(gbps * link.BytesPerGigabit) },
-	}
+	label := func(gbps float64) string { return unit.BitRate(gbps * link.BytesPerGigabit) }
+	return scale{factor: 1 / link.BytesPerGigabit, low: 0, high: 1, label: label}
 }
 
 // plotSpans is the parts of a range that each get a point in a chart, and how to
@@ -146,7 +146,8 @@ func plotSpans(whole Range, period Period, step time.Duration) (spans []Range, n
 			return spans, p.name
 		}
 	}
-	parts := grid{whole, step * time.Duration((grid{whole, step}.len()+most-1)/most)}
+	stepsPerPart := (grid{whole, step}.len() + most - 1) / most
+	parts := grid{whole, step * time.Duration(stepsPerPart)}
 	spans = make([]Range, parts.len())
 	for i := range spans {
 		spans[i] = Range{parts.start(i), parts.end(i)}
@@ -158,7 +159,7 @@ func plotSpans(whole Range, period Period, step time.Duration) (spans []Range, n
 	return spans, func(t time.Time) string { return t.Format(layout) }
 }
 
-// plot lays curves over the report's range. It reports false when they are all gap.
+// plot lays curves over the report's range. It reports false when none of them has a value.
 func (r *Report) plot(title, note string, s scale, curves ...curve) (chart render.Chart, hasData bool) {
 	chart = render.Chart{Title: title, Note: note, Low: s.low, High: s.high, Label: s.label}
 	share := func(t time.Time) float64 { return float64(t.Sub(r.From)) / float64(r.duration()) }

@@ -25,16 +25,16 @@ var csvColumns = []string{
 // period or total for a group, all_period or all_total for the sum of the
 // groups, and link for one of the worst links.
 func (r *Report) WriteCSV(w io.Writer) error {
-	result := render.NewTable(slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"},
-		csvColumns)...)
+	header := slices.Concat([]string{"section", "row"}, r.By, []string{"link", "from", "to"}, csvColumns)
+	result := render.NewTable(header...)
 	for _, v := range r.views() {
 		add := func(row string, labels map[string]string, link string, span Range, values csvValues) {
 			cells := []string{v.key, row}
 			for _, label := range r.By {
 				cells = append(cells, labels[label])
 			}
-			result.Add(slices.Concat(cells,
-				[]string{link, span.From.Format(time.RFC3339), span.To.Format(time.RFC3339)}, values.cells())...)
+			cells = append(cells, link, span.From.Format(time.RFC3339), span.To.Format(time.RFC3339))
+			result.Add(append(cells, values.cells()...)...)
 		}
 		addGroup := func(prefix string, group Group) {
 			for _, figures := range group.Periods {
@@ -43,7 +43,8 @@ func (r *Report) WriteCSV(w io.Writer) error {
 			total := group.Total.values()
 			total.setKnown("utilisation_trend_per_30_days", group.Trend)
 			total.setKnown("median_repair_seconds", group.Incidents.MedianRepairSeconds)
-			total["incidents"], total["open_incidents"] = float64(group.Incidents.Count), float64(group.Incidents.Open)
+			total["incidents"] = float64(group.Incidents.Count)
+			total["open_incidents"] = float64(group.Incidents.Open)
 			add(prefix+"total", group.Labels, "", group.Total.Range, total)
 		}
 		for _, group := range v.Groups {

@@ -43,13 +43,18 @@ func withLabel(expression, label, value string) string {
 
 func constant(promql string) func(reader) string { return func(reader) string { return promql } }
 
-const portKeys = "cluster, job, instance, device, port"
+const (
+	portKeys = "cluster, job, instance, device, port"
+	endKeys  = "cluster, job, instance, guid, port"
+	// inRecentSweep keeps the series of sweepers whose last result is not stale.
+	inRecentSweep = "and on (cluster, job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds"
+)
 
 func hostPorts() *linkKind {
 	k := &linkKind{plural: "ports"}
 	k.counted = &definition{"port:ib_ports:sum",
 		`The ports that count, with the labels that all other series inherit. Only
-cables count; a 0.1.0 exporter serves no role, and its virtual functions do not.
+cables count. In stored series that have no role, virtual functions are left out.
 A lost card counts. A port of unknown condition does not: its device is stuck,
 or its host has just booted. An exporter that is scraped twice counts once. topk
 keeps a join one-to-one while an info label changes.`, constant(`(
@@ -122,17 +127,14 @@ keeps a join one-to-one while an info label changes.`, constant(`(
 
 // switchCables also returns the ends of the cables, which the other definitions build on.
 func switchCables() (k *linkKind, ends *definition) {
-	const (
-		endKeys  = "cluster, job, instance, guid, port"
-		inactive = `unless on (` + endKeys + `) ib_fabric_link_info{state=~"INIT|ARMED"}`
-	)
+	const inactive = `unless on (` + endKeys + `) ib_fabric_link_info{state=~"INIT|ARMED"}`
 	ends = &definition{"end:ib_cable_ends:sum",
 		`The ends whose rate a recent sweep knows. An exporter serves its last result
 for ever, so an old one must become a gap.`,
 		constant(`(ib_fabric_expected_rate_bytes_per_second > bool 0 and ib_fabric_rate_bytes_per_second)
 * on (` + endKeys + `) group_left (cable)
   topk by (` + endKeys + `) (1, ib_fabric_link_info{link_type="switch"})
-and on (cluster, job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds`)}
+` + inRecentSweep)}
 
 	k = &linkKind{plural: "cables"}
 	k.counted = &definition{"cable:ib_cables:sum", "Names a cable from the end that its cable label stands for.",

@@ -15,8 +15,8 @@ var notes = []string{
 	"Available: share of link-hours up, at any rate. Down h and Degraded h are link-hours; a missing card is down.",
 	"Incident: a link goes down or slows, until it is next seen healthy. " +
 		"A dead switch makes one for each of its links.",
-	"Median repair: of the incidents that began and ended within the data. Mean loss: " +
-		"over the time in which the link has data.",
+	"Median repair: of the incidents that began and ended within the data. " +
+		"Mean loss: over the time in which the link has data.",
 	"Lost: expected rate minus negotiated rate. Use: each link's busier direction, against its payload rate.",
 	"Trend: change of mean use in percentage points. Of ceiling: best RDMA write, against what its path allows.",
 	"Coverage: share of link-hours with data. Time without data is neither up nor down, and grey in a chart.",

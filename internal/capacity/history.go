@@ -14,6 +14,7 @@ type timeline struct {
 
 func newTimeline(spans []Range) timeline { return timeline{spans, make([]tally, len(spans))} }
 
+// at finds the tally whose span holds t.
 func (l timeline) at(t time.Time) *tally {
 	return &l.tallies[sort.Search(len(l.spans)-1, func(i int) bool { return t.Before(l.spans[i].To) })]
 }
@@ -98,7 +99,12 @@ func (h *history) group(whole Range) Group {
 		h.incidents.MedianRepairSeconds = new((h.repairs[(n-1)/2] + h.repairs[n/2]).Seconds() / 2)
 	}
 	return Group{
-		Labels: h.labels, PeakLinks: h.peakLinks, Total: h.total.figures(whole, h.peakLinks), Trend: h.trend.slope(),
-		Periods: h.periods.figures(h.peakLinks), Incidents: h.incidents, plotted: h.plotted.figures(h.peakLinks),
+		Labels:    h.labels,
+		PeakLinks: h.peakLinks,
+		Total:     h.total.figures(whole, h.peakLinks),
+		Trend:     h.trend.slope(),
+		Periods:   h.periods.figures(h.peakLinks),
+		Incidents: h.incidents,
+		plotted:   h.plotted.figures(h.peakLinks),
 	}
 }

@@ -56,7 +56,8 @@ func (b *sectionBuilder) addLosses(
 
 // observe takes one step. A gap in the data neither ends an incident nor begins another.
 func (l *linkRecord) observe(at time.Time, short, known bool, dataFrom time.Time) {
-	switch open := !l.openSince.IsZero(); {
+	open := !l.openSince.IsZero()
+	switch {
 	case short && !open:
 		l.openSince = at
 		l.Incidents++
@@ -85,7 +86,8 @@ func (b *sectionBuilder) addLoss(day grid, loss stream) *linkRecord {
 			link.Labels[string(name)] = string(value)
 		}
 		delete(link.Labels, "loss")
-		link.Name, link.group = b.describe(link.Labels), b.groupOf(loss.labels)
+		link.Name = b.describe(link.Labels)
+		link.group = b.groupOf(loss.labels)
 	}
 	var seconds float64
 	for _, p := range loss.points {
@@ -129,7 +131,8 @@ func (b *sectionBuilder) worst(ctx context.Context, server *Server, limit int) (
 			seconds[link.key] = link.group.total.stateSeconds
 		}
 		worst[i] = link.Link
-		worst[i].Lost = link.lostBytes / max(seconds[link.key], (link.DownHours+link.DegradedHours)*secondsPerHour)
+		impairedSeconds := (link.DownHours + link.DegradedHours) * secondsPerHour
+		worst[i].Lost = link.lostBytes / max(seconds[link.key], impairedSeconds)
 	}
 	return worst, nil
 }

@@ -50,7 +50,9 @@ func (k *linkKind) perLink(read reader) expressions {
 		usable:        read(k.payload) + " and " + traffic,
 	}
 	if k.measured != nil {
-		e[linksMeasured], e[measured], e[ceiling] = read(k.measured)+" >= bool 0", read(k.measured), read(k.ceiling)
+		e[linksMeasured] = read(k.measured) + " >= bool 0"
+		e[measured] = read(k.measured)
+		e[ceiling] = read(k.ceiling)
 	}
 	return e
 }

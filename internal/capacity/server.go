@@ -65,10 +65,16 @@ func (s *Server) labelsOf(ctx context.Context, metric string, span Range) ([]str
 	return labels, nil
 }
 
+// has reports whether a metric has any series in span.
+func (s *Server) has(ctx context.Context, metric string, span Range) (bool, error) {
+	labels, err := s.labelsOf(ctx, metric, span)
+	return len(labels) > 0, err
+}
+
 // clusters counts the values of the cluster label among the ports in span.
 func (s *Server) clusters(ctx context.Context, span Range) (int, error) {
-	values, warnings, _, err := s.api.LabelValues(ctx, clusterLabel, []string{"node:ib_ports:sum", "ib_node_info"},
-		span.From, span.To)
+	metrics := []string{"node:ib_ports:sum", "ib_node_info"}
+	values, warnings, _, err := s.api.LabelValues(ctx, clusterLabel, metrics, span.From, span.To)
 	if err != nil {
 		return 0, s.explain(err)
 	}
@@ -104,7 +110,9 @@ func (s *Server) sample(ctx context.Context, query string, steps grid) ([]stream
 		streams[i].labels = series.Metric
 		for _, pair := range series.Values {
 			value := float64(pair.Value)
-			if step, ok := steps.index(pair.Timestamp.Time()); ok && value >= 0 && !math.IsInf(value, 1) {
+			step, inRange := steps.index(pair.Timestamp.Time())
+			isQuantity := value >= 0 && !math.IsInf(value, 1) // NaN fails the first comparison.
+			if inRange && isQuantity {
 				streams[i].points = append(streams[i].points, point{step, value})
 			}
 		}

@@ -21,9 +21,11 @@ func (q *queries) run(ctx context.Context, server *Server, steps grid) (found re
 	if q == nil {
 		return found, nil
 	}
-	if found.sums, err = server.sample(ctx, q.sums, steps); len(found.sums) > 0 {
-		found.losses, err = server.sample(ctx, q.losses, steps)
+	found.sums, err = server.sample(ctx, q.sums, steps)
+	if err != nil || len(found.sums) == 0 {
+		return found, err
 	}
+	found.losses, err = server.sample(ctx, q.losses, steps)
 	return found, err
 }
 
@@ -55,25 +57,31 @@ func switchSource(ctx context.Context, server *Server, request Request) (source,
 			return fmt.Sprintf("%s port %s to %s port %s", l["name"], l["port"], l["neighbor"], l["neighbor_port"])
 		},
 	}
-	ifPresent := func(metric, seen string, sums expressions, losses string) (*queries, error) {
-		if labels, err := server.labelsOf(ctx, metric, request.Range); len(labels) == 0 {
-			return nil, err
+	lossLabels := []string{clusterLabel, "cable", "name", "port", "neighbor", "neighbor_port"}
+	hasRecorded, err := server.has(ctx, cables.counted.name, request.Range)
+	if err != nil {
+		return from, err
+	}
+	if hasRecorded {
+		from.recorded = &queries{
+			sums:   cables.sums("fabric", request.Selector).query(from.by),
+			losses: lossQuery(lossLabels, request.Selector.series(cables.lost.name)),
+			seen:   matching(cables.counted.name),
 		}
-		return &queries{
-			sums.query(from.by),
-			lossQuery([]string{clusterLabel, "cable", "name", "port", "neighbor", "neighbor_port"}, losses),
-			matching(seen),
-		}, nil
 	}
-	var err error
-	from.recorded, err = ifPresent(cables.counted.name, cables.counted.name, cables.sums("fabric", request.Selector),
-		request.Selector.series(cables.lost.name))
-	if err == nil {
+	hasRaw, err := server.has(ctx, "ib_fabric_expected_rate_bytes_per_second", request.Range)
+	if err != nil {
+		return from, err
+	}
+	if hasRaw {
 		read := func(d *definition) string { return request.Selector.filter(inline(d)) }
-		from.derived, err = ifPresent("ib_fabric_expected_rate_bytes_per_second", "ib_fabric_link_info",
-			cables.perLink(read), read(cables.lost))
+		from.derived = &queries{
+			sums:   cables.perLink(read).query(from.by),
+			losses: lossQuery(lossLabels, read(cables.lost)),
+			seen:   derivedCablesSeen,
+		}
 	}
-	return from, err
+	return from, nil
 }
 
 // switchGroups is the labels of by that cables have.
@@ -111,11 +119,11 @@ func hostSource(ctx context.Context, server *Server, request Request) (source, e
 			sums:   sums.query(request.By),
 			losses: lossQuery(append(portLabels(), request.By...), request.Selector.series(ports.lost.name)),
 		}
-		perPort, err := server.labelsOf(ctx, ports.counted.name, request.Range)
+		hasPorts, err := server.has(ctx, ports.counted.name, request.Range)
 		if err != nil {
 			return from, err
 		}
-		if len(perPort) > 0 {
+		if hasPorts {
 			from.recorded.seen = matching(ports.counted.name)
 		}
 		from.presence = "group(" + ports.sumName(level, links) + ")"
@@ -146,16 +154,17 @@ func lossQuery(labels []string, losses string) string {
 
 // cheapestLevel finds the level with the fewest series that has every label
 // the request names. Only the server knows which labels a level has, since
-// targets and remote storage add their own. Without such a level, unknown names
-// the label, unless nothing is recorded.
+// targets and remote storage add their own. If the server has recorded series but no level
+// has all those labels, unknown says which label is lacking.
 func cheapestLevel(ctx context.Context, server *Server, request Request) (level string, unknown, err error) {
 	for _, level := range []string{"rail", "node", "port"} {
 		have, err := server.labelsOf(ctx, level+":ib_ports:sum", request.Range)
 		if err != nil {
 			return "", nil, err
 		}
-		if level == "rail" && slices.Contains(have, clusterLabel) && slices.Contains(request.labels(), clusterLabel) {
-			// The rules of 0.1.0 left the cluster out of their sums by rail.
+		needsCluster := slices.Contains(have, clusterLabel) && slices.Contains(request.labels(), clusterLabel)
+		if level == "rail" && needsCluster {
+			// Sums by rail that the rules of 0.1.0 stored have no cluster, so they cannot answer.
 			older, err := server.labelsOf(ctx, `rail:ib_ports:sum{cluster=""}`, request.Range)
 			if err != nil {
 				return "", nil, err

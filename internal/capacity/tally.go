@@ -40,7 +40,8 @@ func (t *tally) add(r reading, seconds float64) {
 			t.binSeconds = map[int]float64{}
 		}
 		// A rate looks back 5 minutes, so it can exceed a link that has just slowed.
-		t.binSeconds[int(math.Round(min(r[used]/r[usable], 1)*utilisationBins))] += seconds
+		utilisation := min(r[used]/r[usable], 1)
+		t.binSeconds[int(math.Round(utilisation*utilisationBins))] += seconds
 	}
 	if r[ceiling] > 0 {
 		t.probeSeconds += seconds
@@ -63,7 +64,8 @@ func (t *tally) close() {
 // downShare is the part of the loss that dead links caused. Where the server
 // keeps no losses of single links, a dead one is taken to be of average rate.
 func (t *tally) downShare() float64 {
-	switch sum := t.integral; {
+	sum := t.integral
+	switch {
 	case sum[linksDown] == 0:
 		return 0
 	case sum[linksDegraded] == 0:
@@ -71,7 +73,8 @@ func (t *tally) downShare() float64 {
 	case t.downBytes+t.degradedBytes > 0:
 		return t.downBytes / (t.downBytes + t.degradedBytes)
 	default:
-		return min(sum[linksDown]*sum[expected]/sum[links]/sum[lost], 1)
+		lostToDown := sum[linksDown] * sum[expected] / sum[links]
+		return min(lostToDown/sum[lost], 1)
 	}
 }
 
@@ -115,7 +118,8 @@ func (t *tally) figures(span Range, peakLinks float64) Figures {
 // trend fits a least-squares line through the mean utilisation of whole days.
 // Part of a day is left out: it would bend the line by the daily cycle.
 type trend struct {
-	origin          time.Time
+	origin time.Time
+	// n counts the days. The others are the sums of x, y, x times x and x times y.
 	n, x, y, xx, xy float64
 }
 
@@ -134,11 +138,11 @@ func (t *trend) add(day Range, traffic *tally) {
 	}
 	x := float64(day.From.Sub(t.origin)) / float64(trendHorizon)
 	y := traffic.integral[used] / traffic.integral[usable]
-	t.n = t.n + 1
-	t.x = t.x + x
-	t.y = t.y + y
-	t.xx = t.xx + x*x
-	t.xy = t.xy + x*y
+	t.n++
+	t.x += x
+	t.y += y
+	t.xx += x * x
+	t.xy += x * y
 }
 
 func (t *trend) slope() *float64 {

@@ -101,10 +101,10 @@ func (v view) repairSheet() *render.Table {
 				unit.Percent(s.Availability, 3), unit.Percent(s.LostDownRatio, 3), unit.Percent(s.LostDegradedRatio, 3),
 			}
 		}
-		result.Add(slices.Concat([]string{v.groupName(group), fmt.Sprintf("%.0f", group.PeakLinks)}, state,
-			[]string{
-				strconv.Itoa(group.Incidents.Count), strconv.Itoa(group.Incidents.Open), repairCell(group.Incidents),
-			})...)
+		name := []string{v.groupName(group), fmt.Sprintf("%.0f", group.PeakLinks)}
+		incidents := group.Incidents
+		repairs := []string{strconv.Itoa(incidents.Count), strconv.Itoa(incidents.Open), repairCell(incidents)}
+		result.Add(slices.Concat(name, state, repairs)...)
 	}
 	return result
 }
@@ -142,9 +142,8 @@ func (v view) periodSheet() *render.Table {
 	result := newSheet("By "+string(period), []string{v.groupTitle(), "Period"}, append(columns, "Coverage")...)
 	for _, group := range v.rows() {
 		add := func(name string, figures Figures) {
-			result.Add(slices.Concat([]string{
-				v.groupName(group), name,
-			}, figures.cells()[:len(columns)], []string{coverageCell(figures.State)})...)
+			cells := append([]string{v.groupName(group), name}, figures.cells()[:len(columns)]...)
+			result.Add(append(cells, coverageCell(figures.State))...)
 		}
 		for _, figures := range group.Periods {
 			add(period.describe(figures.Range), figures)
@@ -177,13 +176,18 @@ func (f Figures) cells() []string {
 
 func (v view) worstSheet() *render.Table {
 	title := fmt.Sprintf("Worst links (%d of %d that lost capacity)", len(v.Worst), v.ImpairedLinks)
-	result := newSheet(title, []string{"Link", "First loss", "Last loss"}, "Incidents", "Down h", "Degraded h",
-		"Mean loss")
+	result := newSheet(title, []string{"Link", "First loss", "Last loss"},
+		"Incidents", "Down h", "Degraded h", "Mean loss")
 	for _, link := range v.Worst {
-		result.Add(text.Join(": ", link.Labels[clusterLabel], link.Name), link.Impaired.From.Format(minuteLayout),
+		result.Add(
+			text.Join(": ", link.Labels[clusterLabel], link.Name),
+			link.Impaired.From.Format(minuteLayout),
 			link.Impaired.To.Format(minuteLayout),
-			strconv.Itoa(link.Incidents), unit.Hours(link.DownHours), unit.Hours(link.DegradedHours),
-			unit.BitRate(link.Lost))
+			strconv.Itoa(link.Incidents),
+			unit.Hours(link.DownHours),
+			unit.Hours(link.DegradedHours),
+			unit.BitRate(link.Lost),
+		)
 	}
 	return result
 }

@@ -74,7 +74,7 @@ func newAxis(low, high float64) axis {
 			step *= factor
 		}
 	}
-	const noise = 1e-9
+	const noise = 1e-9 // Rounding errors must not add a step.
 	first := math.Floor(low/step + noise)
 	return axis{first * step, step, int(math.Ceil(high/step-noise) - first)}
 }

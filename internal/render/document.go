@@ -108,7 +108,8 @@ func OneLine(level problem.Level, summary string) string {
 
 // FirstSeen is the sentence for an Item's Since. It is empty for the zero time.
 func FirstSeen(since, now time.Time) string {
-	switch age := now.Sub(since); {
+	age := now.Sub(since)
+	switch {
 	case since.IsZero():
 		return ""
 	case age < time.Second:

@@ -20,8 +20,12 @@ const PagePolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:
 
 var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"spans": spans, "word": levelWord, "printable": text.Printable, "cells": (*Table).htmlRows, "draw": Chart.draw,
-		"policy": func() string { return PagePolicy },
+		"spans":     spans,
+		"word":      levelWord,
+		"printable": text.Printable,
+		"cells":     (*Table).htmlRows,
+		"draw":      Chart.draw,
+		"policy":    func() string { return PagePolicy },
 	}).Parse(pageSource))
 })
 

@@ -57,8 +57,9 @@ func markdownSentence(sentence string) string {
 	afterCode := false
 	for _, span := range spans(sentence) {
 		// Two code spans that touch would run together, and leave their text bare.
-		afterCode = span.Code && !afterCode && !strings.Contains(span.Text, "<")
-		if afterCode {
+		asCode := span.Code && !afterCode && !strings.Contains(span.Text, "<")
+		afterCode = asCode
+		if asCode {
 			out.WriteString("`" + span.Text + "`")
 		} else {
 			out.WriteString(escapeMarkdown(span.Text))
@@ -98,7 +99,7 @@ func escapeMarkdown(foreign string) string {
 	var out strings.Builder
 	for i, r := range runes {
 		switch {
-		case r == '<': // entities, since not every dialect lets a backslash escape HTML
+		case r == '<': // Entities are used, since not every dialect lets a backslash escape HTML.
 			out.WriteString("&lt;")
 		case r == '>':
 			out.WriteString("&gt;")

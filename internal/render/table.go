@@ -45,13 +45,14 @@ func (t *Table) NamedBy(columns int) *Table {
 // Add appends a row. Missing cells are empty, and those past the last column are dropped.
 func (t *Table) Add(cells ...string) { t.AddAt("", cells...) }
 
-// AddAt appends a row that stands out as its level does.
+// AddAt appends a row that is colored by a level.
 func (t *Table) AddAt(level problem.Level, cells ...string) {
 	t.rows = append(t.rows, printable(cells, len(t.titles)))
 	t.levels = append(t.levels, level)
 }
 
-// Mark has one cell of the last row stand out as its level does. A table with marks must keep its empty columns.
+// Mark colors one cell of the last row by a level. Marks go by column number, so a table that has any
+// must have no empty column for DropEmpty to remove.
 func (t *Table) Mark(column int, level problem.Level) {
 	if level == "" {
 		return
@@ -87,7 +88,8 @@ func (t *Table) DropEmpty() {
 		if slices.ContainsFunc(t.rows, func(cells []string) bool { return cells[column] != "" }) {
 			continue
 		}
-		t.titles, t.right = slices.Delete(t.titles, column, column+1), slices.Delete(t.right, column, column+1)
+		t.titles = slices.Delete(t.titles, column, column+1)
+		t.right = slices.Delete(t.right, column, column+1)
 		if column < t.names {
 			t.names--
 		}

@@ -19,7 +19,8 @@ func (t *Table) fit(columns int) [][]string {
 	widths := t.widths(rows, columns-len(gutter)*(len(t.titles)-1))
 	lines := make([][]string, len(rows))
 	for row, cells := range rows {
-		first, offset := 0, 0
+		first := 0  // The first column that has not been written.
+		offset := 0 // Where the current column starts on a line.
 		for column, cell := range cells {
 			if longestWord(cell) > widths[column] {
 				lines[row] = append(lines[row], t.align(cells, first, column, widths)...)
@@ -36,9 +37,11 @@ func (t *Table) fit(columns int) [][]string {
 	return lines
 }
 
-// widths first wraps the titles, then the widest columns, at spaces. If that is
-// not enough, it gives up on the longest words, which leaves room for the others again.
+// widths chooses each column's width, so that together they fit in room. It first wraps the titles, and then
+// the widest columns, at spaces. If that is not enough, it ignores the cells with the longest words, which
+// fit puts on lines of their own, and tries again.
 func (t *Table) widths(rows [][]string, room int) []int {
+	// For each column: its widest cell, its widest cell below the title, and its longest word.
 	whole := make([]int, len(t.titles))
 	body := make([]int, len(t.titles))
 	words := make([]int, len(t.titles))

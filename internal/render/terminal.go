@@ -53,18 +53,21 @@ func (p *Progress) Stop() {
 func (p *Progress) show(w io.Writer) {
 	const eraseLine = "\r\x1b[K"
 	defer close(p.done)
+	onTerminal := isTerminal(w)
 	interval := 2 * time.Second
 	before := ""
 	after := "\n"
-	if isTerminal(w) {
+	if onTerminal {
 		interval = 100 * time.Millisecond
 		before = eraseLine
 		after = ""
 	}
-	for began, pause := time.Now(), interval; ; {
+	began := time.Now()
+	pause := interval
+	for {
 		select {
 		case <-time.After(pause):
-			if after != "" { // A log gets ever fewer lines, since a command may run for hours.
+			if !onTerminal { // A log gets ever fewer lines, since a command may run for hours.
 				pause = min(max(interval, time.Since(began)/10), 5*time.Minute)
 			}
 			fmt.Fprint(w, before+text.Printable(*p.latest.Load())+after)

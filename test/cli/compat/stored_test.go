@@ -19,6 +19,9 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
+// firstRelease is the folder of 0.1.0.
+const firstRelease = "testdata/7da8b4d"
+
 // verdict is what a script reads of check's JSON.
 type verdict struct {
 	Node, Status string
@@ -85,7 +88,8 @@ func leaves(t *testing.T, path string, value json.RawMessage) (found []string) {
 	return found
 }
 
-// The state file is of the snapshot's host before its faults, and of a sweep of a small subnet.
+// Each state file is of its snapshot's host, and of sweeps of a small subnet. That of 0.1.0 is from before the
+// host's faults. That of 0.2.0 has open, suspended and cleared problems, errors, a bond, a blame and an acceptance.
 func TestAReleasedStateFileOpensWholeAndGivesItsVerdict(t *testing.T) {
 	for _, release := range releases(t) {
 		path, original := filepath.Join(t.TempDir(), "state.json"), read(t, release+"/state.json")
@@ -115,21 +119,42 @@ func snapshotOf(t *testing.T, flags []string) string {
 }
 
 func TestAReleasedExportersAnswerIsJudgedLikeOurOwn(t *testing.T) {
+	for answer, want := range map[string]struct {
+		code  int
+		words string
+	}{
+		"status-healthy.json":  {0, "OK: 1 host: 1 ok\n"},
+		"status-pending.json":  {0, "OK: 1 host: 1 ok; paths pending on 1 host\n"},
+		"status-bad-path.json": {1, "WARNING: 1 host: 1 warning (gpu001); 1 bad path, no port blamed\n"},
+		"status-refused.json":  {1, "WARNING: 1 host: 1 warning (gpu001); peers refuse the token of 1 host; paths pending on 1 host\n"},
+	} {
+		body := read(t, filepath.Join(firstRelease, answer))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
+		output, code := run(t, "check", "--quiet", "--hosts="+server.Listener.Addr().String())
+		if server.Close(); code != want.code || string(output) != want.words {
+			t.Errorf("%s/%s: exit code %d with %q, want %d with %q", firstRelease, answer, code, output, want.code, want.words)
+		}
+	}
+}
+
+// past is what a verdict has from the history: when each problem began, and which ones were accepted.
+type past struct {
+	Status   string
+	Problems []struct{ Problem, Severity, Device, Cable, Since string }
+	Accepted []struct{ Problem, Subject string }
+}
+
+// Problems have had a start, and cabling could be accepted, since 0.2.0.
+func TestAReleasedSnapshotKeepsItsPast(t *testing.T) {
 	for _, release := range releases(t) {
-		for answer, want := range map[string]struct {
-			code  int
-			words string
-		}{
-			"status-healthy.json":  {0, "OK: 1 host: 1 ok\n"},
-			"status-pending.json":  {0, "OK: 1 host: 1 ok; paths pending on 1 host\n"},
-			"status-bad-path.json": {1, "WARNING: 1 host: 1 warning (gpu001); 1 bad path, no port blamed\n"},
-			"status-refused.json":  {1, "WARNING: 1 host: 1 warning (gpu001); peers refuse the token of 1 host; paths pending on 1 host\n"},
-		} {
-			body := read(t, filepath.Join(release, answer))
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
-			output, code := run(t, "check", "--quiet", "--hosts="+server.Listener.Addr().String())
-			if server.Close(); code != want.code || string(output) != want.words {
-				t.Errorf("%s/%s: exit code %d with %q, want %d with %q", release, answer, code, output, want.code, want.words)
+		if release == firstRelease {
+			continue
+		}
+		for command, file := range map[string]string{"check": "snapshot-verdict.json", "fabric": "fabric-verdict.json"} {
+			output, _ := run(t, command, "--path.sysfs="+release+"/snapshot.txtar", "--format=json")
+			want := decode[past](t, read(t, filepath.Join(release, file)))
+			if diff := cmp.Diff(want, decode[past](t, output)); diff != "" {
+				t.Errorf("%s/%s (-released +now):\n%s", release, file, diff)
 			}
 		}
 	}
