@@ -31,8 +31,9 @@ func (r *netdevReader) readBond(netdev *host.Netdev) {
 		if mode == "802.3ad" {
 			own := r.number(dir + "/bonding_slave/ad_aggregator_id")
 			state := r.number(dir + "/bonding_slave/ad_actor_oper_port_state")
-			idle = idle || own.OK && aggregator.OK && own != aggregator ||
-				state.OK && state.Value&lacpInUse != lacpInUse
+			inOtherAggregator := own.OK && aggregator.OK && own != aggregator
+			unused := state.OK && state.Value&lacpInUse != lacpInUse
+			idle = idle || inOtherAggregator || unused
 		}
 		netdev.Members = append(netdev.Members, host.BondMember{
 			Name:       text.Printable(name),
@@ -50,12 +51,16 @@ func (r *netdevReader) readBond(netdev *host.Netdev) {
 func (r *netdevReader) keepOwnShare(netdev *host.Netdev) {
 	own := path.Base(r.resolve(r.devicePath + "/device"))
 	apart := func(m host.BondMember) bool {
-		return m.PCIAddress != "" && m.PCIAddress != own &&
-			(host.CardOf(m.PCIAddress) != host.CardOf(own) || r.exists(busPath+"/"+m.PCIAddress+"/infiniband"))
+		if m.PCIAddress == "" || m.PCIAddress == own {
+			return false
+		}
+		onOtherCard := host.CardOf(m.PCIAddress) != host.CardOf(own)
+		return onOtherCard || r.exists(busPath+"/"+m.PCIAddress+"/infiniband")
 	}
 	at := slices.IndexFunc(netdev.Members, func(m host.BondMember) bool { return m.PCIAddress == own })
 	if at >= 0 && slices.ContainsFunc(netdev.Members, apart) {
-		netdev.Members, netdev.Gbps = netdev.Members[at:at+1], netdev.Members[at].Gbps
+		netdev.Gbps = netdev.Members[at].Gbps
+		netdev.Members = netdev.Members[at : at+1]
 	}
 }
 

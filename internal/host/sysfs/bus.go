@@ -74,8 +74,8 @@ func (r *busReader) describe(address string, function busFunction, hasDevices bo
 		return described
 	}
 	if verbs := r.list(function.dir + "/infiniband_verbs"); len(verbs) > 0 {
-		described.InOtherNamespace, described.DeviceName = true, r.once(function.dir+"/infiniband_verbs/"+verbs[0]+
-			"/ibdev")
+		described.InOtherNamespace = true
+		described.DeviceName = r.once(function.dir + "/infiniband_verbs/" + verbs[0] + "/ibdev")
 	}
 	return described
 }

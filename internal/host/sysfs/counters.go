@@ -81,8 +81,10 @@ func alsoNeededBy(name string) Scope {
 
 // read appends the readable counters in scope, unless counters already has one of the same name.
 func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) []host.Counter {
-	if changed := c.dir.refresh(); changed || !c.settled {
-		c.settled = !c.relist() && !changed
+	changed := c.dir.refresh()
+	if changed || !c.settled {
+		filesChanged := c.relist()
+		c.settled = !changed && !filesChanged
 	}
 	given := len(counters)
 	if scope&c.scope != 0 {

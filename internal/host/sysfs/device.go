@@ -24,15 +24,20 @@ type deviceReader struct {
 	hwmon         *backgroundValue[[]host.Temperature]
 	interfaces    functionInterfaces
 	verbs         verbsReader
+	// verbsOwners is shared by all devices, and replaced for each reading.
+	verbsOwners *atomic.Pointer[verbsOwners]
 	// outline is what can be said of the device while a read is stuck.
 	outline atomic.Pointer[host.Device]
 }
 
-func newDeviceReader(files tree.Tree, name string) *deviceReader {
+func newDeviceReader(files tree.Tree, name string, owners *atomic.Pointer[verbsOwners]) *deviceReader {
 	shared := newSource(files)
 	dir := classPath + "/" + name
 	reader := &deviceReader{
-		name: text.Printable(name), dir: shared.directory(dir), portsDir: shared.directory(dir + "/ports"),
+		name:        text.Printable(name),
+		dir:         shared.directory(dir),
+		portsDir:    shared.directory(dir + "/ports"),
+		verbsOwners: owners,
 		hardware: counterSet{
 			dir: shared.directory(dir + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter,
 		},
@@ -87,7 +92,7 @@ func (r *deviceReader) readParts(scope Scope) *host.Device {
 		for _, hop := range r.hops {
 			device.PCIe = append(device.PCIe, hop.read())
 		}
-		device.LacksVerbs = !r.verbs.exists(r.dir, r.name, now)
+		device.LacksVerbs = !r.verbs.exists(r.dir, r.name, r.verbsOwners.Load(), now)
 		r.publishOutline()
 	}
 	if scope&details != 0 {

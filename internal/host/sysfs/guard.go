@@ -43,8 +43,8 @@ type sharedRead struct {
 	done  chan struct{}
 	// The reading is valid once done is closed.
 	deviceReading
-	// earlier is the read behind which this one was queued. It is set only from the end of that read to the end of this
-	// one.
+	// earlier is the read behind which this one was queued. It is set only from the end of that read to the
+	// end of this one.
 	earlier *sharedRead
 }
 
@@ -74,22 +74,22 @@ func (g *guard) queue(scope Scope) *sharedRead {
 }
 
 // await waits for a read. If the device is late, it returns only the device's outline.
-func (g *guard) await(w *wait, f *sharedRead) deviceReading {
-	if f == nil {
+func (g *guard) await(w *wait, read *sharedRead) deviceReading {
+	if read == nil {
 		return deviceReading{device: g.reader.outline.Load()}
 	}
-	if w.until(f.done) {
-		return f.deviceReading
+	if w.until(read.done) {
+		return read.deviceReading
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	select {
-	case <-f.done:
-		return f.deviceReading
+	case <-read.done:
+		return read.deviceReading
 	default:
 	}
-	if f.earlier != nil && f.scope&^f.earlier.scope == 0 {
-		return f.earlier.deviceReading // The device answers, but there was no time for two reads.
+	if read.earlier != nil && read.scope&^read.earlier.scope == 0 {
+		return read.earlier.deviceReading // The device answers, but there was no time for two reads.
 	}
 	late := deviceReading{device: g.reader.outline.Load()}
 	if !w.expired() {
@@ -104,8 +104,8 @@ func (g *guard) await(w *wait, f *sharedRead) deviceReading {
 	if g.stuck == nil && g.overdue < w.enough {
 		late.trouble = "it was stopped, or got too little CPU time, while it waited for " + late.device.Name
 	} else if g.stuck == nil || g.stuck.retry > 0 {
-		g.stuck = &miss{scope: f.scope, waited: time.Since(f.asked)}
-		g.queue(f.scope) // Queue another read, so that the device can recover without a caller.
+		g.stuck = &miss{scope: read.scope, waited: time.Since(read.asked)}
+		g.queue(read.scope) // Queue another read, so that the device can recover without a caller.
 	}
 	return late
 }

@@ -38,7 +38,8 @@ func (s *source) hwmon(root string) (temperatures []host.Temperature) {
 				return t.Sensor == channel.Sensor
 			})
 			channel.Celsius = reading.Value
-			if reading.OK && !repeated && (reading.Value != 0 || !channel.Module) { // An empty port reads 0.
+			emptyCage := channel.Module && reading.Value == 0
+			if reading.OK && !repeated && !emptyCage {
 				temperatures = append(temperatures, channel)
 			}
 		}

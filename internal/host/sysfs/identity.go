@@ -23,8 +23,10 @@ func (r *deviceReader) readIdentity() {
 	r.identity.NodeGUID, _ = link.ParseGUID(attribute("node_guid"))
 	r.identity.SystemGUID, _ = link.ParseGUID(attribute("sys_image_guid"))
 	r.identity.NodeType = parseEnum[host.NodeType]([]byte(attribute("node_type"))).Value
-	r.identity.BoardID, r.identity.HCAType = attribute("board_id"), attribute("hca_type")
-	r.identity.Firmware, r.identity.Description = attribute("fw_ver"), attribute("node_desc")
+	r.identity.BoardID = attribute("board_id")
+	r.identity.HCAType = attribute("hca_type")
+	r.identity.Firmware = attribute("fw_ver")
+	r.identity.Description = attribute("node_desc")
 	r.publishOutline()
 }
 
@@ -58,7 +60,8 @@ func (r *deviceReader) findFunction() string {
 
 func (r *deviceReader) readFunction(function string) {
 	r.identity.PCIPlace = r.dir.place(function)
-	r.identity.LocalCPUs, r.identity.Model = r.dir.once(function+"/local_cpulist"), r.dir.model(function)
+	r.identity.LocalCPUs = r.dir.once(function + "/local_cpulist")
+	r.identity.Model = r.dir.model(function)
 	if !r.identity.VirtualFunction && isInfiniBand(r.dir.once(function+"/class")) {
 		data, _ := tree.ReadText(r.dir.tree, function+"/vpd")
 		r.identity.ManagesSwitches = strings.Contains(data, BridgeMark)

@@ -36,9 +36,9 @@ func (f *functionInterfaces) handOut(ports []*portReader) []functionInterface {
 			continue
 		}
 		own := onPort(free, port.outline.ID.Number)
-		// On an Ethernet device with several ports, several candidates belong to different ports, so none can be
-		// chosen.
-		if len(own) == 0 || port.outline.Layer == link.Ethernet && len(own) > 1 && len(ports) > 1 {
+		// On an Ethernet device with several ports, several candidates belong to different ports.
+		ambiguous := port.outline.Layer == link.Ethernet && len(own) > 1 && len(ports) > 1
+		if len(own) == 0 || ambiguous {
 			continue
 		}
 		// An IPoIB partition's name extends its parent's.
@@ -53,11 +53,10 @@ func (f *functionInterfaces) handOut(ports []*portReader) []functionInterface {
 func unclaimed(free []functionInterface, ports []host.Port) (left host.Interfaces) {
 	for _, candidate := range free {
 		isMember := func(m host.BondMember) bool { return m.Name == candidate.name }
+		bonds := func(p host.Port) bool { return slices.ContainsFunc(p.Netdev.Members, isMember) }
 		if candidate.portName.Representor() {
 			left.Representors++
-		} else if !slices.ContainsFunc(ports, func(p host.Port) bool {
-			return slices.ContainsFunc(p.Netdev.Members, isMember)
-		}) {
+		} else if !slices.ContainsFunc(ports, bonds) {
 			left.Others++
 		}
 	}
@@ -85,7 +84,9 @@ func (f *functionInterfaces) refresh() {
 		devPort, _ := strconv.ParseUint(f.once(dir+"/dev_port"), 0, 16)
 		devID, _ := strconv.ParseUint(f.once(dir+"/dev_id"), 0, 16)
 		f.known[i] = functionInterface{
-			name, host.PortName(f.once(dir + "/phys_port_name")), int(max(devPort, devID)) + 1,
+			name:     name,
+			portName: host.PortName(f.once(dir + "/phys_port_name")),
+			port:     int(max(devPort, devID)) + 1,
 		}
 	}
 }

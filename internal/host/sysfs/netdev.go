@@ -51,10 +51,16 @@ func (r *netdevReader) refresh(layer link.Layer) {
 }
 
 func (r *netdevReader) attach(name string, partitions []string) {
-	r.name, r.partitions, r.outline.Name = name, partitions, text.Printable(name)
+	r.name = name
+	r.partitions = partitions
+	r.outline.Name = text.Printable(name)
 	for _, path := range []string{"class/net/" + name, r.devicePath + "/device/net/" + name} {
-		if dir := r.directory(path); dir.refresh() {
-			r.dir, r.statistics, r.bond = dir, r.directory(path+"/statistics"), r.exists(path+"/bonding")
+		dir := r.directory(path)
+		found := dir.refresh()
+		if found {
+			r.dir = dir
+			r.statistics = r.directory(path + "/statistics")
+			r.bond = r.exists(path + "/bonding")
 			r.outline.PortName = host.PortName(r.once(path + "/phys_port_name"))
 			return
 		}
@@ -73,8 +79,10 @@ func (r *netdevReader) read(layer link.Layer, scope Scope, physical bool, now ti
 		netdev.Packets = host.Reading[uint64]{Value: received.Value + sent.Value, OK: received.OK && sent.OK}
 	}
 	if scope&Links != 0 {
-		netdev.Up, netdev.MTU = operational(r.dir.text("operstate")), r.dir.decimal("mtu")
-		netdev.CarrierLosses, netdev.Addresses = r.dir.decimal("carrier_down_count"), r.countAddresses(now)
+		netdev.Up = operational(r.dir.text("operstate"))
+		netdev.MTU = r.dir.decimal("mtu")
+		netdev.CarrierLosses = r.dir.decimal("carrier_down_count")
+		netdev.Addresses = r.countAddresses(now)
 	}
 	if scope&Links != 0 && layer == link.Ethernet {
 		const up = 0x1 // IFF_UP.

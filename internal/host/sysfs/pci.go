@@ -48,7 +48,8 @@ func (s *source) hopsFrom(function string) (hops []hopReader) {
 		hop := host.PCIeHop{Address: path.Base(child), Max: s.maxLink(child)}
 		parent := path.Dir(child)
 		if isFunction(parent) {
-			hop.ParentAddress, hop.ParentMax = path.Base(parent), s.maxLink(parent)
+			hop.ParentAddress = path.Base(parent)
+			hop.ParentMax = s.maxLink(parent)
 		} else if child != function {
 			break
 		}

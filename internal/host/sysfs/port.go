@@ -72,13 +72,17 @@ func (r *portReader) read(scope Scope, port *host.Port, physical bool, now time.
 		port.GIDIndex = r.tables.readGIDIndex(r.dir, now)
 	}
 	port.Counters = r.counters.read(r.extended.read(nil, scope, now), scope, now)
-	port.HasCounters, port.CountersRefused = len(r.counters.files)+len(r.extended.files) > 0, r.counters.refused()
+	port.HasCounters = len(r.counters.files)+len(r.extended.files) > 0
+	port.CountersRefused = r.counters.refused()
 	port.HardwareCounters = r.hardware.read(nil, scope, now)
 	port.HasHardwareCounters = r.hardware.dir.present
 	port.Netdev = r.netdev.read(port.Layer, scope, physical, now)
 	r.outline.Netdev = r.netdev.outline
-	if rate := port.Netdev.Rate(); rate.Known() && rate.Gbps != port.Rate.Gbps && !port.Down() && port.State.OK {
-		port.Rate, port.Misreported = rate, port.Rate
+	rate := port.Netdev.Rate()
+	linkUp := port.State.OK && !port.Down()
+	if linkUp && rate.Known() && rate.Gbps != port.Rate.Gbps {
+		port.Misreported = port.Rate
+		port.Rate = rate
 	}
 }
 
@@ -102,16 +106,20 @@ func (r *portReader) readGUID() link.GUID {
 }
 
 func (r *portReader) readAddress(port *host.Port) {
-	port.LID, port.SMLID, port.CapabilityMask = r.dir.hex("lid"), r.dir.hex("sm_lid"), r.dir.hex("cap_mask")
+	port.LID = r.dir.hex("lid")
+	port.SMLID = r.dir.hex("sm_lid")
+	port.CapabilityMask = r.dir.hex("cap_mask")
 	if port.LID != r.lastLID { // The subnet manager sets the two together.
-		r.lastLID, r.lmc = port.LID, r.dir.hex("lid_mask_count")
+		r.lastLID = port.LID
+		r.lmc = r.dir.hex("lid_mask_count")
 	}
 	port.LMC = r.lmc
 }
 
 func (r *portReader) readStates(port *host.Port) {
 	state, err := r.dir.read("state")
-	port.State, port.Fault = parseEnum[link.State](state), driverFault(err)
+	port.State = parseEnum[link.State](state)
+	port.Fault = driverFault(err)
 	physical, _ := r.dir.read("phys_state")
 	port.PhysicalState = parseEnum[link.PhysicalState](physical)
 }
@@ -120,8 +128,9 @@ func (r *portReader) readStates(port *host.Port) {
 // cause, or that comes from its removal.
 func driverFault(err error) string {
 	errno, _ := errors.AsType[syscall.Errno](err)
-	if errno == 0 || errno == syscall.ENODEV || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) ||
-		tree.IsShortage(err) {
+	removed := errno == syscall.ENODEV || errors.Is(err, fs.ErrNotExist)
+	ownFault := errors.Is(err, fs.ErrPermission) || tree.IsShortage(err)
+	if errno == 0 || removed || ownFault {
 		return ""
 	}
 	return errno.Error()

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -60,8 +61,9 @@ func (s Scope) Without(unwanted Scope) Scope {
 
 // Reader reads one tree, again and again. It is safe for concurrent use.
 type Reader struct {
-	files  tree.Tree
-	allows func(device string) bool
+	files       tree.Tree
+	allows      func(device string) bool
+	verbsOwners atomic.Pointer[verbsOwners]
 
 	mu      sync.Mutex
 	virtual host.Reading[bool]
@@ -82,6 +84,7 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.verbsOwners.Store(&verbsOwners{})
 	devices, trouble := readAll(ctx, guards, scope)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
@@ -93,15 +96,15 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 	}
 	uptime := r.bus.number(tree.UptimeFile)
 	unattached, gpus := r.bus.survey(devices)
+	anyHasVerbs := slices.ContainsFunc(devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs })
 	reading := &host.Host{
-		Devices:    devices,
-		Unattached: unattached,
-		GPUs:       gpus,
-		Uptime:     host.Reading[time.Duration]{Value: time.Duration(uptime.Value) * time.Second, OK: uptime.OK},
-		Virtual:    r.virtual.Value,
-		RDMACM:     r.bus.exists("class/misc/rdma_cm"),
-		VerbsLoaded: slices.ContainsFunc(devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs }) ||
-			r.bus.exists(verbsClass+"/abi_version"),
+		Devices:     devices,
+		Unattached:  unattached,
+		GPUs:        gpus,
+		Uptime:      host.Reading[time.Duration]{Value: time.Duration(uptime.Value) * time.Second, OK: uptime.OK},
+		Virtual:     r.virtual.Value,
+		RDMACM:      r.bus.exists("class/misc/rdma_cm"),
+		VerbsLoaded: anyHasVerbs || r.bus.exists(verbsClass+"/abi_version"),
 	}
 	reading.Trouble = cmp.Or(r.bus.takeShortage(), unlisted, trouble)
 	if reading.Trouble != "" {
@@ -138,11 +141,12 @@ func (r *Reader) family(name string) (family []*guard) {
 	if head == nil {
 		return nil
 	}
-	physical := head.reader.outline.Load().PhysicalFunction()
+	own := head.reader.outline.Load()
+	physical := own.PhysicalFunction()
 	for _, other := range r.guards {
 		device := other.reader.outline.Load()
-		related := physical != "" && device.PhysicalFunction() == physical &&
-			(device.VirtualFunction || head.reader.outline.Load().VirtualFunction)
+		sameFunction := physical != "" && device.PhysicalFunction() == physical
+		related := sameFunction && (device.VirtualFunction || own.VirtualFunction)
 		if other == head || related {
 			family = append(family, other)
 		}
@@ -178,7 +182,7 @@ func (r *Reader) listDevices() (guards []*guard, trouble string, err error) {
 	guards = make([]*guard, len(names))
 	for i, name := range names {
 		if r.guards[name] == nil {
-			r.guards[name] = &guard{reader: newDeviceReader(r.files, name)}
+			r.guards[name] = &guard{reader: newDeviceReader(r.files, name, &r.verbsOwners)}
 		}
 		guards[i] = r.guards[name]
 	}

@@ -9,8 +9,8 @@ import (
 const (
 	// pulse is how often a waiting caller checks that the process is still being scheduled.
 	pulse = 10 * time.Millisecond
-	// A pulse that takes longer than longestPulse means that the process was not running. It counts as one ordinary
-	// pulse.
+	// A pulse that takes longer than longestPulse means that the process was not running.
+	// It counts as one ordinary pulse.
 	longestPulse = 5 * pulse
 	// leastWait is the shortest wait after which a device can count as late. Shorter waits add up.
 	leastWait = 10 * pulse

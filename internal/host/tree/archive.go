@@ -99,7 +99,8 @@ func checkLength(name string) error {
 }
 
 func checkTarget(dir, target string) error {
-	if top, _, _ := strings.Cut(path.Join(dir, target), "/"); target == "" || path.IsAbs(target) || top == ".." {
+	top, _, _ := strings.Cut(path.Join(dir, target), "/")
+	if target == "" || path.IsAbs(target) || top == ".." {
 		return errEscapes
 	}
 	return checkLength(target)

@@ -60,8 +60,8 @@ func ParseArchive(data []byte) (*Archive, error) {
 	case err != nil && len(sections.Files) == 0:
 		return nil, errors.New("neither a directory nor a sysfs archive")
 	case version > formatVersion:
-		return nil, fmt.Errorf("archive version %d needs a newer ib_exporter; this one reads up to %d", version,
-			formatVersion)
+		return nil, fmt.Errorf("archive version %d needs a newer ib_exporter; this one reads up to %d",
+			version, formatVersion)
 	}
 	archive := &Archive{}
 	for _, section := range sections.Files {
@@ -173,7 +173,8 @@ func (a *Archive) Format(comment string) []byte {
 				lines = fmt.Appendln(lines, quoteWord(name), entry.operation())
 			}
 		}
-		if empty := len(a.children[dir.Path]) == 0; len(lines) > 0 || empty && dir.Path != "." {
+		emptyBelowRoot := len(a.children[dir.Path]) == 0 && dir.Path != "."
+		if len(lines) > 0 || emptyBelowRoot {
 			sections.Files = append(sections.Files, txtar.File{Name: quoteWord(dir.Path + "/"), Data: lines})
 		}
 		sections.Files = append(sections.Files, files...)
@@ -183,10 +184,13 @@ func (a *Archive) Format(comment string) []byte {
 
 // fitsSection holds for a file of several lines that a section of its own keeps exactly.
 func (e Entry) fitsSection() bool {
-	return e.Kind == Value && e.Path == quoteWord(e.Path) && strings.Count(e.Text, "\n") > 1 &&
-		strings.HasSuffix(e.Text, "\n") &&
-		!strings.Contains("\n"+e.Text, "\n-- ") &&
-		!strings.ContainsFunc(e.Text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
+	severalLines := strings.Count(e.Text, "\n") > 1 && strings.HasSuffix(e.Text, "\n")
+	if e.Kind != Value || !severalLines || e.Path != quoteWord(e.Path) {
+		return false
+	}
+	holdsMarker := strings.Contains("\n"+e.Text, "\n-- ")
+	unprintable := strings.ContainsFunc(e.Text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
+	return !holdsMarker && !unprintable
 }
 
 func (e Entry) operation() string {

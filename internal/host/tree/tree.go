@@ -115,6 +115,8 @@ func Resolve(t Tree, name string) (string, error) {
 // IsShortage reports whether an error means that the process or the kernel lacks descriptors or
 // memory. Such an error says nothing about the file.
 func IsShortage(err error) bool {
-	return err != nil &&
-		(errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM))
+	if err == nil {
+		return false
+	}
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)
 }

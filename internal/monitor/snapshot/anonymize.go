@@ -52,7 +52,8 @@ func anonymize(entries []tree.Entry, saved *Context, node string) (*Context, err
 	a := anonymizer{numbering[uint64]{}, numbering[uint64]{}, numbering[uint64]{}, numbering[string]{}}
 	for i := range entries {
 		entry := &entries[i]
-		entry.Path, entry.Text = a.inNames(entry.Path), a.inNames(entry.Text)
+		entry.Path = a.inNames(entry.Path)
+		entry.Text = a.inNames(entry.Text)
 		if value := strings.TrimSpace(entry.Text); entry.Kind == tree.Value && value != "" {
 			if standIn, identifies := a.value(entry.Path, value); identifies {
 				entry.Text = standIn + "\n"

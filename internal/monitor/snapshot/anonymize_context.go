@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/ib-exporter/ib_exporter/internal/config/pattern"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -27,8 +29,8 @@ const (
 type contextAnonymizer struct {
 	anonymizer
 	standIns map[string]string
-	// names matches the keys of standIns.
-	names *regexp.Regexp
+	// nameLengths are the lengths of the keys of standIns, the longest first.
+	nameLengths []int
 }
 
 func (a anonymizer) context(original *Context, node string) (*Context, error) {
@@ -49,15 +51,12 @@ func (a anonymizer) context(original *Context, node string) (*Context, error) {
 // assignStandIns keeps GUIDs in their order, by which cables and subnets are named.
 func (c *contextAnonymizer) assignStandIns(saved *Context) {
 	var guids []uint64
-	var mentioned []string
 	walk(reflect.ValueOf(saved), "", func(value reflect.Value, tag string) {
 		switch typed := value.Addr().Interface().(type) {
 		case *link.GUID:
 			guids = append(guids, uint64(*typed))
 		case *string:
-			if tag == wordsTag {
-				mentioned = append(mentioned, *typed)
-			} else if tag == "" && *typed != "" && c.standIns[*typed] == "" {
+			if tag == "" && *typed != "" && c.standIns[*typed] == "" {
 				c.standIns[*typed] = fmt.Sprint("name-", len(c.standIns))
 			}
 		}
@@ -66,41 +65,68 @@ func (c *contextAnonymizer) assignStandIns(saved *Context) {
 	for _, guid := range guids {
 		c.guid(guid)
 	}
-	c.matchNames(strings.Join(mentioned, "\n"))
+	c.indexNames()
 }
 
-// matchNames prepares to find names in these sentences, also as the patterns
-// that advice makes of them. The longest comes first, since one may begin another.
-func (c *contextAnonymizer) matchNames(sentences string) {
+// indexNames prepares to find names in sentences, also as the patterns that advice makes of them.
+func (c *contextAnonymizer) indexNames() {
 	for name, standIn := range maps.Clone(c.standIns) {
-		if quoted := strings.ReplaceAll(regexp.QuoteMeta(name), "'", "''"); c.standIns[quoted] == "" {
+		quoted := strings.ReplaceAll(regexp.QuoteMeta(name), "'", "''")
+		if c.standIns[quoted] == "" {
 			c.standIns[quoted] = standIn
 		}
 	}
-	patterns := []string{`$^`}
-	for _, name := range slices.SortedFunc(maps.Keys(c.standIns), func(a, b string) int { return len(b) - len(a) }) {
-		if name != "" && strings.Contains(sentences, name) {
-			patterns = append(patterns, edge(name[:1])+regexp.QuoteMeta(name)+edge(name[len(name)-1:]))
+	for name := range c.standIns {
+		c.nameLengths = append(c.nameLengths, len(name))
+	}
+	slices.Sort(c.nameLengths)
+	c.nameLengths = slices.Compact(c.nameLengths)
+	slices.Reverse(c.nameLengths)
+}
+
+// inSentence replaces the known names in a sentence. Its cost does not grow with their number.
+func (c *contextAnonymizer) inSentence(sentence string) string {
+	var replaced strings.Builder
+	for at := 0; at < len(sentence); {
+		if name := c.nameAt(sentence, at); name != "" {
+			replaced.WriteString(c.standIns[name])
+			at += len(name)
+		} else {
+			replaced.WriteByte(sentence[at])
+			at++
 		}
 	}
-	c.names = regexp.MustCompile(strings.Join(patterns, "|"))
+	return replaced.String()
+}
+
+// nameAt returns the longest name that starts at an offset, or nothing. A name never matches part of a word.
+func (c *contextAnonymizer) nameAt(sentence string, start int) string {
+	if splitsWord(sentence, start) {
+		return ""
+	}
+	for _, length := range c.nameLengths {
+		end := start + length
+		if end <= len(sentence) && !splitsWord(sentence, end) && c.standIns[sentence[start:end]] != "" {
+			return sentence[start:end]
+		}
+	}
+	return ""
+}
+
+func splitsWord(sentence string, at int) bool {
+	return at > 0 && at < len(sentence) && isWordByte(sentence[at-1]) && isWordByte(sentence[at])
+}
+
+func isWordByte(b byte) bool {
+	return b < utf8.RuneSelf && (b == '_' || unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)))
 }
 
 var (
-	wordCharacter = regexp.MustCompile(`\w`)
 	// writtenSerial matches a cable's serial number in a message. The running exporter's messages may hold
 	// one that the snapshot did not read.
 	writtenSerial = regexp.MustCompile(`serial [^,;]+`)
 	writtenGUID   = regexp.MustCompile(`0x[0-9a-f]{16}`)
 )
-
-// edge keeps a short name from matching inside a word.
-func edge(character string) string {
-	if wordCharacter.MatchString(character) {
-		return `\b`
-	}
-	return ""
-}
 
 func (c *contextAnonymizer) replace(value reflect.Value, tag string) {
 	switch typed := value.Addr().Interface().(type) {
@@ -122,7 +148,7 @@ func (c *contextAnonymizer) text(text, tag string) string {
 		return "(removed)"
 	case tag == wordsTag:
 		text = writtenSerial.ReplaceAllString(text, "serial (removed)")
-		text = c.names.ReplaceAllStringFunc(text, func(name string) string { return c.standIns[name] })
+		text = c.inSentence(text)
 	case tag != keepTag:
 		return c.standIns[text]
 	}

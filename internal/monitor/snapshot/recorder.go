@@ -161,13 +161,18 @@ func (r *recorder) finish(stuckDevices []string) map[string]tree.Entry {
 // keepStuck makes a device hang in the replay if it timed out while no read was under way, such as
 // between two slow reads or during a listing.
 func keepStuck(entries map[string]tree.Entry, devices []string) {
-	var hangs []string
+	hangs := 0
+	holdsHang := map[string]bool{}
 	for name, entry := range entries {
-		if entry.Kind == tree.Hang {
-			hangs = append(hangs, name)
+		if entry.Kind != tree.Hang {
+			continue
+		}
+		hangs++
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			holdsHang[dir] = true
 		}
 	}
-	if len(hangs) >= len(devices) {
+	if hangs >= len(devices) {
 		return
 	}
 	for _, device := range devices {
@@ -175,7 +180,7 @@ func keepStuck(entries map[string]tree.Entry, devices []string) {
 		if link := entries[dir]; link.Kind == tree.Link {
 			dir = path.Join(path.Dir(dir), link.Text)
 		}
-		if !slices.ContainsFunc(hangs, func(name string) bool { return strings.HasPrefix(name, dir+"/") }) {
+		if !holdsHang[dir] {
 			name := dir + "/ports/1/state"
 			entries[name] = tree.Entry{Path: name, Kind: tree.Hang}
 		}

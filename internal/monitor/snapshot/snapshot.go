@@ -58,10 +58,11 @@ func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error)
 	if options.Context != nil {
 		saved = options.Context(reading)
 	}
-	comment := fmt.Sprintf("Taken at %s by %s.\n", unit.Time(saved.Time),
-		strings.TrimSpace("ib_exporter "+version.Version))
+	program := strings.TrimSpace("ib_exporter " + version.Version)
+	comment := fmt.Sprintf("Taken at %s by %s.\n", unit.Time(saved.Time), program)
 	if options.Anonymize {
-		if saved, err = anonymize(entries, saved, options.Node); err != nil {
+		saved, err = anonymize(entries, saved, options.Node)
+		if err != nil {
 			return nil, err
 		}
 		comment += "GUIDs, addresses and the names of hosts and switches are replaced.\n"
@@ -70,8 +71,8 @@ func Take(ctx context.Context, files tree.Tree, options Options) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return format(append(entries, tree.Entry{Path: tree.ContextFile, Kind: tree.Value, Text: string(data)}),
-		comment+"\n")
+	entries = append(entries, tree.Entry{Path: tree.ContextFile, Kind: tree.Value, Text: string(data)})
+	return format(entries, comment+"\n")
 }
 
 // format refuses to make an archive that could not be replayed.
