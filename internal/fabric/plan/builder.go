@@ -74,12 +74,15 @@ func (b *builder) addCable(ends [2]end, unit string, where int) error {
 		return errors.New("both ends are the same port")
 	}
 	for i, near := range cable {
-		if used, taken := b.taken[near]; taken && used.far == cable[1-i] {
-			return nil
-		} else if taken {
-			return fmt.Errorf("%s already has another cable, from %s %d", text.Printable(ends[i].String()), unit,
-				used.where)
+		used, taken := b.taken[near]
+		if !taken {
+			continue
 		}
+		if used.far == cable[1-i] {
+			return nil
+		}
+		port := text.Printable(ends[i].String())
+		return fmt.Errorf("%s already has another cable, from %s %d", port, unit, used.where)
 	}
 	if len(b.plan.Cables) == maxCables {
 		return fmt.Errorf("there are more than the limit of %d cables", maxCables)
@@ -100,7 +103,7 @@ func (b *builder) node(node cabling.PlannedNode) int {
 	}
 	index, known := b.nodes[key]
 	if !known {
-		// It may be a piece of the whole file.
+		// The clone keeps a name from holding the whole file in memory.
 		node.Name = strings.Clone(text.Printable(strings.Join(strings.Fields(node.Name), " ")))
 		index = len(b.plan.Nodes)
 		b.plan.Nodes = append(b.plan.Nodes, node)

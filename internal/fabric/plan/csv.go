@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -36,7 +37,8 @@ func parseCSV(input io.Reader, b *builder) error {
 	s, err := findSheet(content)
 	for err == nil {
 		var row []string
-		if row, err = s.next(); err == nil {
+		row, err = s.next()
+		if err == nil {
 			err = s.addRow(row, b)
 		}
 	}
@@ -84,7 +86,9 @@ func findSheet(content string) (*sheet, error) {
 		s := newSheet(content, separator)
 		trial := newBuilder()
 		s.columns = plainColumns()
-		if row, _ := s.next(); len(row) == 4 && row[1] != "" && row[3] != "" && s.addRow(row, trial) == nil {
+		row, _ := s.next()
+		hasBothPorts := len(row) == 4 && row[1] != "" && row[3] != ""
+		if hasBothPorts && s.addRow(row, trial) == nil {
 			s = newSheet(content, separator)
 			s.columns = plainColumns()
 			return s, nil
@@ -106,14 +110,15 @@ func (s *sheet) next() ([]string, error) {
 				return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
 			})
 		}
-		if !strings.HasPrefix(row[0], "# ") && slices.ContainsFunc(row, func(cell string) bool { return cell != "" }) {
+		hasText := slices.ContainsFunc(row, func(cell string) bool { return cell != "" })
+		if hasText && !strings.HasPrefix(row[0], "# ") {
 			return row, nil
 		}
 	}
 }
 
-// addRow skips a heading, a header that comes again, a cable that is commented out, and a spare port, whose other end
-// is empty.
+// addRow skips a heading, a header that comes again, a cable that is commented out, and a spare port,
+// whose other end is empty.
 func (s *sheet) addRow(row []string, b *builder) error {
 	var cells [2][fieldCount]string
 	for side := range cells {
@@ -122,7 +127,9 @@ func (s *sheet) addRow(row []string, b *builder) error {
 				cells[side][f] = row[column-1]
 			}
 		}
-		if cells[side] == [fieldCount]string{} || s.columns[side][nameField] == 1 && strings.HasPrefix(row[0], "#") {
+		empty := cells[side] == [fieldCount]string{}
+		commentedOut := s.columns[side][nameField] == 1 && strings.HasPrefix(row[0], "#")
+		if empty || commentedOut {
 			return nil
 		}
 	}
@@ -134,10 +141,8 @@ func (s *sheet) addRow(row []string, b *builder) error {
 			return nil
 		}
 	}
-	for _, err := range []error{fromErr, toErr} {
-		if err != nil {
-			return fmt.Errorf("line %d: %w", s.line, err)
-		}
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return fmt.Errorf("line %d: %w", s.line, err)
 	}
 	return b.add(from, to, "line", s.line)
 }

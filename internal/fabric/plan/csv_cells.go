@@ -21,7 +21,8 @@ func readEnd(cells [fieldCount]string) (e end, err error) {
 		e.Name = ""
 	}
 	if cells[guidField] != "" {
-		if e.GUID, err = link.ParseGUID(cells[guidField]); err != nil {
+		e.GUID, err = link.ParseGUID(cells[guidField])
+		if err != nil {
 			return e, fmt.Errorf("%.40q is not a GUID of 16 hex digits; "+
 				"a spreadsheet keeps one whole if it begins with 0x", cells[guidField])
 		}
@@ -35,15 +36,15 @@ func readEnd(cells [fieldCount]string) (e end, err error) {
 	return e, nil
 }
 
-// readPort takes "17", "P17" and "port 17", and a host's "mlx5_0", "mlx5_0:1" and "mlx5_0/1". An empty cell gives port
-// 0.
+// readPort takes "17", "P17" and "port 17", and a host's "mlx5_0", "mlx5_0:1" and "mlx5_0/1".
+// An empty cell gives port 0.
 func readPort(cell string) (device string, port int, err error) {
 	if cell == "" {
 		return "", 0, nil
 	}
 	number := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(cell), "port"), "p"))
-	if whole, fraction, found := strings.Cut(strings.ReplaceAll(number, ",", "."), "."); found &&
-		strings.Trim(fraction, "0") == "" {
+	whole, fraction, found := strings.Cut(strings.ReplaceAll(number, ",", "."), ".")
+	if found && strings.Trim(fraction, "0") == "" {
 		number = whole // The cell was formatted with decimals.
 	}
 	if !isNumber(number) && isDeviceName(cell) {
@@ -54,7 +55,8 @@ func readPort(cell string) (device string, port int, err error) {
 		device = cell[:cut]
 		number = cell[cut+1:]
 	}
-	if port, err = strconv.Atoi(number); err != nil || port < 1 || port > 255 {
+	port, err = strconv.Atoi(number)
+	if err != nil || port < 1 || port > 255 {
 		return "", 0, fmt.Errorf("%.40q is not a port; give the number that `ib_exporter fabric links` shows, "+
 			"from 1 to 255, or a host's device like mlx5_0", cell)
 	}

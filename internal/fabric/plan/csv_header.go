@@ -28,8 +28,8 @@ func plainColumns() columns {
 
 const noSide = -1
 
-// readTitle understands titles like "From", "to_port", "SrcDevice" and "Switch port". Any other word makes a column one
-// to skip.
+// readTitle understands titles like "From", "to_port", "SrcDevice" and "Switch port".
+// A column whose title has any other word is skipped.
 func readTitle(title string) (side int, f field, ok bool) {
 	side = noSide
 	implied := noSide
@@ -58,8 +58,8 @@ func readTitle(title string) (side int, f field, ok bool) {
 	if side == noSide {
 		side = implied
 	}
-	return side, f, side != noSide || f != nameField || slices.Equal(words, []string{"name"}) ||
-		slices.Contains(words, "node")
+	namesNode := slices.Equal(words, []string{"name"}) || slices.Contains(words, "node")
+	return side, f, side != noSide || f != nameField || namesNode
 }
 
 // wordsOf splits at anything but letters and digits, before a digit, and before a capital that follows a small letter.
@@ -67,7 +67,9 @@ func wordsOf(title string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range title {
-		if unicode.IsLower(previous) && unicode.IsUpper(r) || unicode.IsLetter(previous) && unicode.IsDigit(r) {
+		startsWord := unicode.IsLower(previous) && unicode.IsUpper(r)
+		startsNumber := unicode.IsLetter(previous) && unicode.IsDigit(r)
+		if startsWord || startsNumber {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))
@@ -100,7 +102,8 @@ func readHeader(row []string) (c columns, ok bool, err error) {
 	}
 	for side := range c {
 		if fields := &c[side]; fields[nameField] == 0 { // In "Source device", the device is the node.
-			fields[nameField], fields[deviceField] = fields[deviceField], 0
+			fields[nameField] = fields[deviceField]
+			fields[deviceField] = 0
 		}
 		if c[side][nameField]+c[side][guidField] == 0 {
 			return c, false, nil

@@ -26,9 +26,10 @@ import (
 type topology struct {
 	nodes  map[string]cabling.PlannedNode
 	cables []portLine
-	// current is the id of the node whose ports are being listed, and guid that of the record that is next.
+	// current is the id of the node whose ports are being listed.
 	current string
-	guid    link.GUID
+	// guid is from a line such as "switchguid=0x2c9", which comes before its node's record.
+	guid link.GUID
 }
 
 type portLine struct {
@@ -81,8 +82,9 @@ func parseTopology(input io.Reader, b *builder) error {
 			return fmt.Errorf("line %d: the node %.40q has no record of its own; is the file cut short?",
 				cable.number, cable.far)
 		}
-		if err := b.add(end{t.nodes[cable.near], cable.nearPort}, end{far, cable.farPort}, "line",
-			cable.number); err != nil {
+		from := end{t.nodes[cable.near], cable.nearPort}
+		to := end{far, cable.farPort}
+		if err := b.add(from, to, "line", cable.number); err != nil {
 			return err
 		}
 	}
@@ -103,8 +105,8 @@ func (t *topology) read(line string, number int) error {
 	key, value, isSetting := strings.Cut(strings.ToLower(line), "=")
 	first, _, _ := strings.Cut(key, " ")
 	switch {
-	// The last are from --grouping.
-	case line == "" || line[0] == '#' || slices.Contains([]string{"chassis", "non-chassis", "hostname:"}, first):
+	case line == "" || line[0] == '#':
+	case slices.Contains([]string{"chassis", "non-chassis", "hostname:"}, first): // --grouping writes these headings.
 	case !isSetting:
 		return fmt.Errorf("%.40q is not a line that ibnetdiscover writes", line)
 	case slices.Contains([]string{"switchguid", "caguid", "hcaguid", "rtguid"}, key):
@@ -135,7 +137,8 @@ func (t *topology) readPort(line string, number int) error {
 	far, _, closed := between(rest, "[", "]")
 	nearPort, nearErr := strconv.Atoi(near)
 	farPort, farErr := strconv.Atoi(far)
-	if nearErr != nil || farErr != nil || !closed || nearPort < 1 || farPort < 1 || t.current == "" {
+	hasBothPorts := nearErr == nil && farErr == nil && closed && nearPort > 0 && farPort > 0
+	if !hasBothPorts || t.current == "" {
 		return errPortLine
 	}
 	t.cables = append(t.cables, portLine{t.current, strings.Clone(id), nearPort, farPort, number})

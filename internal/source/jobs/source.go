@@ -59,9 +59,11 @@ func (s *Source) AddTo(e *monitor.Evidence) { e.Jobs = s.latest.Load() }
 
 func (s *Source) refresh() {
 	jobs := jobsOf(s.dir.list(MaxJobs + 1))
-	if before := s.latest.Swap(jobs); jobs.Gap != "" && (before == nil || before.Gap != jobs.Gap) {
-		_ = level.Warn(s.logger).Log("msg", "Some jobs may be missing from ib_job_info", "dir", s.dir.path, "cause",
-			jobs.Gap)
+	before := s.latest.Swap(jobs)
+	alreadyLogged := before != nil && before.Gap == jobs.Gap
+	if jobs.Gap != "" && !alreadyLogged {
+		_ = level.Warn(s.logger).Log("msg", "Some jobs may be missing from ib_job_info",
+			"dir", s.dir.path, "cause", jobs.Gap)
 	}
 }
 
