@@ -19,6 +19,12 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
+// maxNames lines of longNodeName come close to both limits of a node name map.
+const (
+	maxNames     = 200_000
+	longNodeName = "0x# a-name-that-is-as-long-as-the-largest-map-has-room-for-in-each-of-its-lines\n"
+)
+
 // repeated writes a file of a head, as many numbered items as count and size allow, and a tail.
 func repeated(t *testing.T, head, item, tail string, count, size int) string {
 	t.Helper()
@@ -38,8 +44,15 @@ func repeated(t *testing.T, head, item, tail string, count, size int) string {
 
 // --config.check reads the files as the exporter does, and contacts no one.
 func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
-	const peers, names = "--probe.peer-file", "--fabric.node-name-map"
-	const all, peerLimit, namesLimit = 1 << 30, 32 << 20, 16 << 20
+	const (
+		peers = "--probe.peer-file"
+		names = "--fabric.node-name-map"
+
+		all        = 1 << 30
+		peerLimit  = 32 << 20
+		yamlLimit  = 2 << 20
+		namesLimit = 16 << 20
+	)
 	longName := strings.Repeat("abcdefgh.", 26)
 	token := filepath.Join(t.TempDir(), "token")
 	harness.SetFile(t, token, "0123456789abcdef")
@@ -47,14 +60,16 @@ func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
 		flag, head, item, tail string
 		count, size            int
 	}{
-		"YAML, a group for each host": {peers, "", "- targets: [n#]\n  labels:\n" + "    rack: " + longName + "\n    row: r#\n", "", 100_000, peerLimit},
-		"YAML, empty groups":          {peers, "", "- {}\n", "", all, peerLimit},
-		"YAML, anchors and aliases":   {peers, "", "- &a# {}\n- *a#\n", "", all, peerLimit},
+		"YAML, a group for each host": {peers, "", "- targets: [n#]\n  labels:\n    rack: a\n    row: r#\n", "", 33_000, yamlLimit},
+		"YAML, empty groups":          {peers, "", "- {}\n", "", 100_000, yamlLimit},
+		"YAML, anchors and aliases":   {peers, "", "- &a# {}\n- *a#\n", "", 66_000, yamlLimit},
+		"YAML, one group of labels":   {peers, "- labels: {", "a,", "}", 199_000, yamlLimit},
+		"JSON, empty groups":          {peers, "[", "{},", "{}]", all, peerLimit},
 		"JSON, one group of labels":   {peers, `[{"labels":{`, `"#":"",`, `"z":""}}]`, all, peerLimit},
 		"JSON, the longest names":     {peers, `[{"targets":[`, `"` + longName + `n#",`, `"z"]}]`, 99_999, peerLimit},
 		"lines, the longest names":    {peers, "", longName + "n#\r\n", "", 100_000, peerLimit},
 		"a host list, five times":     {peers, "", longName + "n[1-100000]\n", "", 5, peerLimit},
-		"names, all different":        {names, "", "0x# a\n", "", all, namesLimit},
+		"names, all different":        {names, "", longNodeName, "", maxNames, namesLimit},
 		"names, all the same":         {names, "", "0x1 a\n", "", all, namesLimit},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -64,17 +79,17 @@ func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
 	}
 }
 
-// check also matches the patterns, which is when they are compiled.
+// Each config is at a limit of its size, its rules or its patterns' steps.
 func TestPeakMemoryOfTheLargestConfigs(t *testing.T) {
 	const limit, all = 1 << 20, 10_000
 	for name, c := range map[string]struct {
 		rule  string
 		count int
 	}{
-		"long repeats":           {"- device: " + strings.Repeat("x{1000}", 350) + "#\n", all},
-		"long repeats, optional": {"- device: '#|" + strings.Repeat("x{0,1000}", 450) + "'\n", 30},
-		"nested repeats":         {"- device: '#|" + strings.Repeat("((x{0,10}){0,10}){0,10}", 42) + "'\n", 10},
-		"Unicode classes":        {"- device: '#|" + strings.Repeat(`\pL?`, 1000) + "'\n", 20},
+		"long repeats":           {"- device: " + strings.Repeat("x{1000}", 99) + "#\n", 10},
+		"long repeats, optional": {"- device: '#|" + strings.Repeat("x{0,1000}", 33) + "'\n", 10},
+		"nested repeats":         {"- device: '#|" + strings.Repeat("((x{0,10}){0,10}){0,10}", 29) + "'\n", 10},
+		"Unicode classes":        {"- device: '#|" + strings.Repeat(`\pL?`, 700) + "'\n", 10},
 		"every key of each rule": {"- {host: .*|#, device: .*|a#, port: .*|b#, pci_address: .*|c#, board_id: .*|d#, link_layer: e#}\n", all},
 		"wide host lists":        {"- host: n#-[1-100000]\n", all},
 	} {
@@ -102,7 +117,7 @@ func wantSmallPeak(t *testing.T, args ...string) {
 }
 
 func TestPeakMemoryOfReloadingTheLargestNameMap(t *testing.T) {
-	file := repeated(t, "", "0x# a\n", "", 1<<30, 16<<20)
+	file := repeated(t, "", longNodeName, "", maxNames, 16<<20)
 	exporter := harness.Start(t, "--path.sysfs="+harness.Fixture(t, "no-rdma"), "--fabric.node-name-map="+file)
 	for reloads := 1; reloads <= 5; reloads++ { // The names are read after the line is logged.
 		harness.Must(t, exporter.Command.Process.Signal(syscall.SIGHUP))

@@ -2,11 +2,8 @@
 package pattern
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
-	"regexp/syntax"
-	"strings"
+	"sync"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
 )
@@ -19,41 +16,28 @@ type Pattern struct {
 	text string
 	// hosts is empty unless the text is a host list.
 	hosts hostlist.Names
-	// matchesExpression is nil for a host list that is no regular expression.
-	matchesExpression func(name string) bool
+	// expression is nil for a host list that is no regular expression.
+	expression func() *regexp.Regexp
 }
 
 // CaseSensitive takes a regular expression in which letter case counts.
 func CaseSensitive(text string) (*Pattern, error) {
-	if _, err := parse(text); err != nil {
+	if _, err := check("", text); err != nil {
 		return nil, err
 	}
-	matches, err := compile(text)
-	return &Pattern{text: text, matchesExpression: matches}, err
+	return &Pattern{text: text, expression: compiledOnce(text)}, nil
 }
 
-// parse explains the error that a shell's wildcard causes.
-func parse(text string) (*syntax.Regexp, error) {
-	parsed, err := syntax.Parse(text, syntax.Perl)
-	failure, failed := errors.AsType[*syntax.Error](err)
-	if failed && failure.Code == syntax.ErrMissingRepeatArgument && strings.Contains(text, "*") {
-		return nil, fmt.Errorf(`%w; this is a regular expression, in which ".*" stands for any text`, err)
-	}
-	return parsed, err
-}
-
-// compile returns a test of whole names. It takes the longest match rather than anchoring the expression,
-// since regexp compiles an anchored one a second time, into far more memory.
-func compile(expression string) (func(name string) bool, error) {
-	compiled, err := regexp.Compile(expression)
-	if err != nil {
-		return nil, err
-	}
+// compile takes an expression that check has passed. It asks for the longest match rather than anchoring the
+// expression, since regexp compiles an anchored one a second time, into far more memory.
+func compile(expression string) *regexp.Regexp {
+	compiled := regexp.MustCompile(expression)
 	compiled.Longest()
-	return func(name string) bool {
-		span := compiled.FindStringIndex(name)
-		return span != nil && span[0] == 0 && span[1] == len(name)
-	}, nil
+	return compiled
+}
+
+func compiledOnce(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return compile(expression) })
 }
 
 // Matches reports whether the pattern matches all of name.
@@ -61,7 +45,11 @@ func (p *Pattern) Matches(name string) bool {
 	if p == nil || p.hosts.Has(name) {
 		return true
 	}
-	return p.matchesExpression != nil && p.matchesExpression(name)
+	if p.expression == nil {
+		return false
+	}
+	span := p.expression().FindStringIndex(name)
+	return span != nil && span[0] == 0 && span[1] == len(name)
 }
 
 // String is the text as it was typed.
@@ -74,10 +62,9 @@ func (p *Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
 // for one match and not kept.
 func (p *Pattern) UnmarshalText(text []byte) error {
 	*p = Pattern{text: string(text)}
-	p.matchesExpression = func(name string) bool {
-		matches, err := compile(anyCase + p.text)
-		return err == nil && matches(name)
+	if _, err := regexp.Compile(anyCase + p.text); err != nil {
+		return err
 	}
-	_, err := parse(p.text)
-	return err
+	p.expression = func() *regexp.Regexp { return compile(anyCase + p.text) }
+	return nil
 }

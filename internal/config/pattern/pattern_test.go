@@ -62,9 +62,12 @@ func TestWhateverMatchedAsAnAnchoredExpressionStillDoes(t *testing.T) {
 	})
 }
 
-func TestTheLimitCountsAllPatternsOfASet(t *testing.T) {
+func TestLimits(t *testing.T) {
+	if _, err := new(Set).Expression(strings.Repeat("x{0,1000}", 51)); err == nil {
+		t.Error("one pattern has no limit")
+	}
 	for _, text := range []string{"x{1000}", `\pL{10}`} {
-		set := &Set{steps: maxSteps - 1500}
+		set := &Set{steps: maxSetSteps - 1500}
 		for range 2 { // An expression that is repeated counts once.
 			_, err := set.Expression(text)
 			harness.Must(t, err)

@@ -1,73 +1,100 @@
 package pattern
 
 import (
+	"errors"
 	"fmt"
 	"regexp/syntax"
+	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
 )
 
-// maxSteps bounds the memory of one file's patterns. Plain text compiles to a step of 40 bytes for each
-// character, but the 7 bytes of "x{1000}" are a thousand steps.
-const maxSteps = 1_000_000
+// These limits bound the memory of one pattern and of one file's. Plain text compiles to a step of 40 bytes
+// for each character, but the 7 bytes of "x{1000}" are a thousand steps.
+const (
+	maxSteps    = 100_000
+	maxSetSteps = 1_000_000
+)
 
 // Set makes the patterns of one file, which match in any letter case. The zero Set is ready.
 type Set struct {
-	// compiled lets the rules that repeat an expression share it.
-	compiled map[string]func(name string) bool
-	steps    int
+	// made lets the rules that repeat an expression share it.
+	made  map[string]*Pattern
+	steps int
 }
 
-// Expression takes a regular expression.
+// Expression takes a regular expression. It is compiled when first used, since most rules are for other hosts.
 func (s *Set) Expression(text string) (*Pattern, error) {
-	matches, known := s.compiled[text]
-	if !known {
-		err := s.count(text)
-		if err == nil {
-			matches, err = compile(anyCase + text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if s.compiled == nil {
-			s.compiled = map[string]func(string) bool{}
-		}
-		s.compiled[text] = matches
+	if p := s.made[text]; p != nil {
+		return p, nil
 	}
-	return &Pattern{text: text, matchesExpression: matches}, nil
+	steps, err := check(anyCase, text)
+	if err != nil {
+		return nil, err
+	}
+	s.steps += steps
+	if s.steps > maxSetSteps {
+		return nil, fmt.Errorf("the file's patterns together have more than the limit of %d steps", maxSetSteps)
+	}
+	if s.made == nil {
+		s.made = map[string]*Pattern{}
+	}
+	s.made[text] = &Pattern{text: text, expression: compiledOnce(anyCase + text)}
+	return s.made[text], nil
 }
 
 // Hosts takes a regular expression or a host list such as "gpu[001-512],login1".
 // Text that can be read as both matches what either reading does.
 func (s *Set) Hosts(text string) (*Pattern, error) {
 	hosts, isList := hostlist.ParseNames(text)
-	if _, err := parse(text); err != nil && isList {
+	if _, err := check(anyCase, text); err != nil && isList {
 		return &Pattern{text: text, hosts: hosts}, nil
 	}
 	p, err := s.Expression(text)
 	if err != nil {
 		return nil, err
 	}
-	p.hosts = hosts
-	return p, nil
+	return &Pattern{text: text, hosts: hosts, expression: p.expression}, nil
 }
 
-// count refuses an expression that is not valid, or that takes the Set past maxSteps.
-func (s *Set) count(text string) error {
-	parsed, err := parse(text)
+// check refuses an expression that is not valid or is too large, without compiling it.
+func check(flags, text string) (steps int, err error) {
+	parsed, err := syntax.Parse(text, syntax.Perl)
+	failure, failed := errors.AsType[*syntax.Error](err)
+	if failed && failure.Code == syntax.ErrMissingRepeatArgument && strings.Contains(text, "*") {
+		return 0, fmt.Errorf(`%w; this is a regular expression, in which ".*" stands for any text`, err)
+	}
+	if err == nil {
+		// The text was first parsed alone so that errors quote what was typed.
+		parsed, err = syntax.Parse(flags+text, syntax.Perl)
+	}
 	if err != nil {
-		return err
+		return 0, err
 	}
-	program, err := syntax.Compile(parsed.Simplify())
-	if err != nil {
-		return err
+	steps = stepsOf(parsed)
+	if steps > maxSteps {
+		return 0, fmt.Errorf("its repeats multiply to more than the limit of %d steps", maxSteps)
 	}
-	const runesPerStep = 10 // A class such as \pL holds over a thousand runes of 4 bytes.
-	for _, step := range program.Inst {
-		s.steps += 1 + len(step.Rune)/runesPerStep
+	return steps, nil
+}
+
+// stepsOf estimates the size of an expression once it is compiled.
+func stepsOf(re *syntax.Regexp) int {
+	const (
+		runesPerStep    = 10 // A class such as \pL holds over a thousand runes of 4 bytes.
+		stepsOfAnOption = 2  // Each copy that a repeat may leave out adds a branch.
+	)
+	inner := 0
+	for _, sub := range re.Sub {
+		inner += stepsOf(sub)
 	}
-	if s.steps > maxSteps {
-		return fmt.Errorf("with their repeats written out, the file's patterns pass the limit of %d steps", maxSteps)
+	switch re.Op {
+	case syntax.OpLiteral:
+		return len(re.Rune)
+	case syntax.OpRepeat:
+		copies := max(re.Min, re.Max, 1)
+		return inner*copies + stepsOfAnOption*(copies-re.Min)
+	default:
+		return 1 + inner + len(re.Rune)/runesPerStep
 	}
-	return nil
 }

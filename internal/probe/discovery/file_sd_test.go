@@ -70,6 +70,7 @@ func TestLimitsOfAFile(t *testing.T) {
 		strings.Repeat("\n", maxFileSize) + "a":                "larger than the limit of 33554432 bytes",
 		"- targets: [a]" + strings.Repeat("\n", maxYAMLSize):   "larger than the limit of 2 MiB for YAML",
 		`[{"targets": ["a"` + strings.Repeat(" ", maxYAMLSize): "unexpected end of JSON input",
+		strings.Repeat("- {}\n", maxYAMLItems):                 "limit of 200000 keys and items",
 	} {
 		harness.SetFile(t, path, content)
 		if _, err := readFile(path, 9); err == nil || !strings.Contains(err.Error(), cause) {
