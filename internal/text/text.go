@@ -21,6 +21,11 @@ func Printable(foreign string) string {
 	}, foreign)
 }
 
+// WithLF ends every line in LF, whether it was saved with LF, CRLF or CR.
+func WithLF(content string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
+}
+
 // ReadFile reads a file that a person wrote, without its byte-order mark. It
 // refuses one of more than limit bytes.
 func ReadFile(path string, limit int64) ([]byte, error) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 const (
@@ -28,7 +30,7 @@ func parseCSV(input io.Reader, b *builder) error {
 	if len(data) > maxCSVBytes {
 		return fmt.Errorf("it is larger than the limit of %d MiB for CSV", maxCSVBytes>>20)
 	}
-	content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	content := text.WithLF(string(data))
 	for line := range strings.Lines(content) {
 		if len(line) > maxRowBytes {
 			return fmt.Errorf("a line is longer than the limit of %d KiB", maxRowBytes>>10)

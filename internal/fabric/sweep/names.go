@@ -46,12 +46,9 @@ func ReadNames(path string) (Names, error) {
 func parseNames(content string) (Names, error) {
 	names := Names{}
 	number := 0
-	for line := range strings.Lines(content) {
+	for line := range strings.Lines(text.WithLF(content)) {
 		number++
 		line = strings.TrimSpace(line)
-		if strings.ContainsRune(line, '\r') {
-			return nil, fmt.Errorf("line %d: lines must end in LF or CRLF", number)
-		}
 		if line == "" || line[0] == '#' {
 			continue
 		}

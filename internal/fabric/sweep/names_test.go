@@ -41,7 +41,7 @@ func TestReadNames(t *testing.T) {
 		"0x0002c90300000001 \"spine #1 (rack 3)\" # top\r\n"+
 		"  0X2C9030000000A\tleaf one # no quotes\r\n"+
 		"0x0002c90300000001 \"second thoughts\"\r\n"+
-		"0x0002c90300000002\r\n"+
+		"0x0002c90300000002\r"+
 		"0x0002c90300000003 \"bell\a\"")
 	want := map[link.GUID]string{0x0002c90300000001: "spine #1 (rack 3)", 0x0002c9030000000a: "leaf one", 0x0002c90300000003: "bell\ufffd"}
 	if diff := cmp.Diff(want, got.all()); err != nil || diff != "" {
@@ -54,7 +54,7 @@ func TestReadNamesNamesTheFault(t *testing.T) {
 		"0x1 \"a\"\nleaf 0x2\n":       `line 2: "leaf" is not a GUID`,
 		"0002000300000001 \"a\"":      `line 1: "0002000300000001" is not a GUID`,
 		"0x10002c90300000001 \"a\"":   "line 1:",
-		"# names\r0x1 \"a\"\r0x2 b\r": "line 1: lines must end in LF or CRLF",
+		"# names\r0x1 \"a\"\rb 0x2\r": `line 3: "b" is not a GUID`,
 	} {
 		if _, err := readNames(t, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", content, err, want)

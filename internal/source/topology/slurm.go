@@ -47,7 +47,7 @@ func parseSlurm(file, node string) (group string, err error) {
 // joinedLines yields each line with its number, and without its comment. A backslash at its end joins the next to it.
 func joinedLines(file string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file), "\n")
+		lines := strings.Split(text.WithLF(file), "\n")
 		var joined strings.Builder
 		first := 1
 		for i, line := range lines {
