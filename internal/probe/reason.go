@@ -79,6 +79,9 @@ func (r Reason) Class() Class {
 // Skip reports whether the probe counts as skipped rather than failed.
 func (r Reason) Skip() bool { return r.Class() == Yield || r.Class() == Unsuited }
 
+// ForJob reports whether the probe was skipped because a job had the port or the host.
+func (r Reason) ForJob() bool { return r == Busy || r == Inhibited }
+
 // Error is a probe's error with its reason.
 type Error struct {
 	Reason Reason

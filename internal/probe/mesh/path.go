@@ -87,7 +87,7 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 	l.err = a.err
 	if a.skipped() {
 		l.skipped = now
-		p.bandwidthOwed = p.bandwidthOwed || a.kind == probe.Bandwidth && forJob(a.reason())
+		p.bandwidthOwed = p.bandwidthOwed || a.kind == probe.Bandwidth && a.reason().ForJob()
 		return false
 	}
 	l.lastRun = now

@@ -74,7 +74,7 @@ func (r *results) add(a *attempt) (next followUp) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.now()
-	if a.loaded || forJob(a.reason()) {
+	if a.loaded || a.reason().ForJob() {
 		r.setLastJob(now)
 	}
 	if !a.answered {
@@ -205,6 +205,3 @@ func sameLink(a, b *engine.Port) bool {
 func probedLink(port *engine.Port) probe.Link {
 	return probe.Link{Rate: port.Rate, Ceiling: port.Ceiling}
 }
-
-// forJob reports whether a skip was for a job's sake.
-func forJob(reason probe.Reason) bool { return reason == probe.Busy || reason == probe.Inhibited }

@@ -93,7 +93,7 @@ func inventoryOf(hello peer.Hello) peer.Inventory {
 		port := probe.InventoryPort{
 			ID: offer.ID, Rail: offer.Rail, Switch: offer.Switch, LatencyOnly: offer.Declines == probe.Disabled,
 		}
-		if forJob(offer.Declines) {
+		if offer.Declines.ForJob() {
 			port.Declines = offer.Declines
 		}
 		inventory.Ports = append(inventory.Ports, port)
@@ -103,8 +103,6 @@ func inventoryOf(hello peer.Hello) peer.Inventory {
 	}
 	return inventory
 }
-
-func forJob(reason probe.Reason) bool { return reason == probe.Busy || reason == probe.Inhibited }
 
 func (r *run) fillRack() {
 	names := map[string]int{}
@@ -160,7 +158,7 @@ func (r *run) askAbsentAgain(ctx context.Context) bool {
 		m := &r.members[i]
 		host := &r.rack.Hosts[i]
 		if !slices.ContainsFunc(m.ports, func(port int) bool {
-			return host.Reason != "" || forJob(r.rack.Ports[port].Declines)
+			return host.Reason != "" || r.rack.Ports[port].Declines.ForJob()
 		}) {
 			return
 		}
@@ -171,7 +169,7 @@ func (r *run) askAbsentAgain(ctx context.Context) bool {
 		for _, port := range m.ports {
 			now := r.find(&again.Inventory, port)
 			p := &r.rack.Ports[port]
-			if now != nil && now.Declines == "" && (host.Reason != "" || forJob(p.Declines)) {
+			if now != nil && now.Declines == "" && (host.Reason != "" || p.Declines.ForJob()) {
 				p.Declines, p.Obstacle = "", ""
 				back.Store(true)
 			}

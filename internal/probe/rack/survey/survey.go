@@ -178,7 +178,7 @@ func (r *run) withdraw(got *outcome) bool {
 		host := &r.rack.Hosts[port.Host]
 		host.Reason = cmp.Or(host.Reason, got.Reason)
 		host.Error = cmp.Or(host.Error, got.Message)
-	case forJob(got.Reason):
+	case got.Reason.ForJob():
 		port.Declines = got.Reason
 		port.Obstacle = got.Message
 	default:
