@@ -74,9 +74,11 @@ func (s *linkMatcher) add(ends [2]graph.End, history *CableHistory, crossed bool
 		}
 		l.Ports[i] = port
 		l.Ends[i].Name = cmp.Or(port.Node.Name, end.Name)
-		switch state := max(port.State, link.Init); {
+		switch {
 		case port.Up():
-			l.State, l.Rate = min(cmp.Or(l.State, state), state), cmp.Or(l.Rate, port.Rate)
+			state := max(port.State, link.Init)
+			l.State = min(cmp.Or(l.State, state), state)
+			l.Rate = cmp.Or(l.Rate, port.Rate)
 		case !crossed:
 			l.State = link.Down
 		}

@@ -18,11 +18,12 @@ type Memory struct {
 	Cables   []*CableHistory     `json:"cables,omitempty"`
 	Problems incident.Timeline   `json:"problems,omitempty"`
 	Accepted cabling.Acceptances `json:"accepted,omitempty"`
-	// ErrorWindow and Plan are as in Evidence.
+	// The caller of Assess sets ErrorWindow, which is 0 for the default, and Plan, which may be nil.
 	ErrorWindow time.Duration `json:"-"`
 	Plan        *cabling.Plan `json:"-"`
 
-	cabling *cabling.Findings
+	// kept is nil until the memory as it is now has been judged.
+	kept *keptVerdict
 }
 
 // CableHistory is what is remembered of one cable, from the time that a query first crossed it.
@@ -42,10 +43,8 @@ type CableHistory struct {
 // observe brings the memory up to date with a sweep, and reports whether what is stored changed.
 func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 	// Each third of the window needs a sweep of its own.
-	watch := cable.ErrorWatch{
-		Window: max(cmp.Or(m.ErrorWindow, cable.DefaultErrorWindow),
-			4*(sweep.Interval+sweep.Duration).Round(time.Second)),
-	}
+	shortestWindow := 4 * (sweep.Interval + sweep.Duration).Round(time.Second)
+	watch := cable.ErrorWatch{Window: max(cmp.Or(m.ErrorWindow, cable.DefaultErrorWindow), shortestWindow)}
 	links, elsewhere := m.match(sweep.Subnets)
 	before := len(m.Cables)
 	repairs := m.Problems.Repairs(now)
@@ -59,8 +58,12 @@ func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 			l.history = &CableHistory{}
 		}
 		_, repairing := repairs.At(problem.Place{Cable: l.Cable()})
-		changed = l.history.observe(l, now, repairing) || changed
-		changed = l.history.observeErrors(l, watch, now) || changed
+		if l.history.observe(l, now, repairing) {
+			changed = true
+		}
+		if l.history.observeErrors(l, watch, now) {
+			changed = true
+		}
 		m.Cables = append(m.Cables, l.history)
 	}
 	return changed || len(m.Cables) != before
@@ -68,7 +71,9 @@ func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 
 func (c *CableHistory) observe(l *Link, now time.Time, repairing bool) (changed bool) {
 	if c.Ends != l.Ends || c.Missing == l.Up() {
-		c.Ends, c.Missing, changed = l.Ends, !l.Up(), true
+		c.Ends = l.Ends
+		c.Missing = !l.Up()
+		changed = true
 	}
 	if l.State.IsActive() && link.Slower(c.Best, l.Rate) {
 		c.Best = l.Rate
@@ -82,5 +87,6 @@ func (c *CableHistory) observe(l *Link, now time.Time, repairing bool) (changed 
 	if repairing {
 		losses = 0
 	}
-	return c.Losses.Record(losses, now) || changed
+	lossesChanged := c.Losses.Record(losses, now)
+	return changed || lossesChanged
 }

@@ -17,7 +17,13 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// Verdict is the judgement of one sweep.
+// Evidence is what the background sources know of the fabric. A field is nil while its source is off.
+type Evidence struct {
+	Sweep *graph.Sweep  `json:"sweep,omitempty"`
+	Plan  *cabling.Plan `json:"-"` // A snapshot saves no plan. Its replay takes one from the flags.
+}
+
+// Verdict is the judgement of one sweep. It is shared: never modify one.
 type Verdict struct {
 	Level   problem.Level
 	Time    time.Time
@@ -31,6 +37,15 @@ type Verdict struct {
 	Changes []incident.Change
 }
 
+// Link finds a link by its first end. It returns nil if there is none.
+func (v *Verdict) Link(id link.EndID) *Link {
+	i, found := slices.BinarySearchFunc(v.Links, id, func(l Link, id link.EndID) int { return l.Cable().Compare(id) })
+	if !found {
+		return nil
+	}
+	return &v.Links[i]
+}
+
 // SubnetVerdict is a subnet with the problems that are no single cable's.
 type SubnetVerdict struct {
 	*graph.Subnet
@@ -39,14 +54,27 @@ type SubnetVerdict struct {
 
 // Assess brings the memory up to date with a sweep, and gives each link its
 // expected rate and its problems, by the rules for a host's links. It reports
-// whether the memory changed.
+// whether the memory changed. Assessing the same sweep again costs next to nothing.
 func (m *Memory) Assess(sweep *graph.Sweep, now time.Time) (verdict Verdict, changed bool) {
-	if sweep.New {
-		changed = m.observe(sweep, now)
+	if verdict, reusable := m.reuse(sweep, now); reusable {
+		return verdict, false
 	}
+	cablesChanged := false
+	if sweep.New {
+		cablesChanged = m.observe(sweep, now)
+	}
+	verdict, problemsChanged := m.judge(sweep, now)
+	m.keep(verdict, sweep)
+	return verdict, cablesChanged || problemsChanged
+}
+
+// judge makes the verdict. It reports whether the stored problems or acceptances changed.
+func (m *Memory) judge(sweep *graph.Sweep, now time.Time) (verdict Verdict, changed bool) {
 	j := &judge{
-		Verdict: Verdict{Level: problem.LevelOK, Time: now}, revision: m.Problems.Revise(now),
-		managed: map[*graph.Node]bool{}, unjudged: map[link.EndID]bool{},
+		Verdict:  Verdict{Level: problem.LevelOK, Time: now},
+		revision: m.Problems.Revise(now),
+		managed:  map[*graph.Node]bool{},
+		unjudged: map[link.EndID]bool{},
 	}
 	for _, subnet := range sweep.Subnets {
 		j.subnet(subnet)
@@ -63,19 +91,19 @@ func (m *Memory) Assess(sweep *graph.Sweep, now time.Time) (verdict Verdict, cha
 	for i := range j.Links {
 		j.link(newJudgedLink(&j.Links[i], declared), now)
 	}
-	changed = j.cabling(m, sweep) || changed
+	acceptancesChanged := j.cabling(m, sweep)
 	if sweep.Failure != "" {
 		j.doubt("Not swept: " + sweep.Failure + ".")
 	}
 	needPlan := m.needPlan()
-	j.revision.Finish(&m.Problems, func(problem *problem.Problem) bool {
-		return j.unjudged[problem.Cable] || needPlan[problem.Key()]
+	j.revision.Finish(&m.Problems, func(p *problem.Problem) bool {
+		return j.unjudged[p.Cable] || needPlan[p.Key()]
 	})
 	j.Changes = j.revision.Changes
-	return j.Verdict, changed || j.revision.Altered
+	return j.Verdict, acceptancesChanged || j.revision.Altered
 }
 
-// judge collects a FabricVerdict.
+// judge collects a Verdict.
 type judge struct {
 	Verdict
 	revision *incident.Revision
@@ -129,7 +157,8 @@ func (j *judge) link(c judgedLink, now time.Time) {
 }
 
 func (j *judge) doubt(sentence string) {
-	j.Doubts, j.Level = append(j.Doubts, sentence), j.Level.Worse(problem.LevelUnknown)
+	j.Doubts = append(j.Doubts, sentence)
+	j.Level = j.Level.Worse(problem.LevelUnknown)
 }
 
 func (j *judge) raise(problems *[]problem.Problem, kind problem.Kind, cable link.EndID, found problem.Finding) {
@@ -139,11 +168,12 @@ func (j *judge) raise(problems *[]problem.Problem, kind problem.Kind, cable link
 	raised := found.Problem(kind)
 	raised.Cable = cable
 	record := j.revision.See(&raised, "")
-	// Nothing reads them back, and a dead switch has many.
+	// The words are not stored: nothing reads them back, and a dead switch has many problems.
 	record.Message = ""
 	record.Advice = ""
 	record.Causes = nil
-	*problems, j.Level = append(*problems, raised), j.Level.Worse(problem.Level(raised.Severity))
+	*problems = append(*problems, raised)
+	j.Level = j.Level.Worse(problem.Level(raised.Severity))
 }
 
 func noMaster(subnet *graph.Subnet) problem.Finding {
@@ -157,20 +187,4 @@ func noMaster(subnet *graph.Subnet) problem.Finding {
 		Advice: "Start or restart the subnet manager, and read its log. Active links go on working, " +
 			"but none can come up and no route is repaired until there is a master.",
 	}
-}
-
-// Evidence is what the background sources know of the fabric. A field is nil while its source is off.
-type Evidence struct {
-	Sweep *graph.Sweep  `json:"sweep,omitempty"`
-	Plan  *cabling.Plan `json:"-"` // A snapshot saves no plan. Its replay takes one from the flags.
-}
-
-// Link finds a link by its first end. It returns nil if there is none.
-func (v *Verdict) Link(cable link.EndID) *Link {
-	i, found := slices.BinarySearchFunc(v.Links,
-		cable, func(l Link, id link.EndID) int { return l.Cable().Compare(id) })
-	if !found {
-		return nil
-	}
-	return &v.Links[i]
 }

@@ -43,7 +43,7 @@ func (p *Problem) CableLabel() string {
 
 // Verdict is the judgement of how a fabric is put together.
 type Verdict struct {
-	// Problems are sorted by kind. Only the first maxCablingRecords of each kind have a start time.
+	// Problems are sorted by kind. Only the first maxRecords of each kind have a start time.
 	Problems []Problem
 	// Accepted would be problems, had the operator not accepted them.
 	Accepted []Problem
@@ -51,43 +51,33 @@ type Verdict struct {
 	Notes []string
 }
 
-// Kinds lists the problems of a CablingVerdict.
+// Kinds lists the problems of a Verdict.
 func Kinds() []problem.Kind {
 	return []problem.Kind{problem.LinkMiswired, problem.UplinksMissing, problem.FirmwareDrift, problem.MTUDrift}
 }
 
-// PlanMark begins the recorded condition of a problem that only a plan shows.
-const PlanMark = "plan: "
-
-// Findings are the problems of one sweep against one plan. They are
-// cached, because the same sweep is judged at every scrape.
-type Findings struct {
-	Plan     *Plan
-	Problems []Problem
-	Notes    []string
-}
-
-// Find judges by the plan where the plan covers the fabric, and by the fabric's own pattern elsewhere.
-func Find(sweep *graph.Sweep, links []*graph.Link, plan *Plan) *Findings {
+// Judge goes by the plan where the plan covers the fabric, and by the fabric's own pattern elsewhere. The plan may be
+// nil.
+func Judge(sweep *graph.Sweep, links []*graph.Link, plan *Plan, accepted Acceptances) Verdict {
 	w := newWiring(sweep, links)
-	w.Plan = plan
+	w.plan = plan
 	w.comparePlan()
 	w.compareRails()
 	w.compareUplinks()
 	w.compareFirmware()
 	w.compareMTUs()
 	kinds := Kinds()
-	slices.SortStableFunc(w.Problems, func(a, b Problem) int {
+	slices.SortStableFunc(w.problems, func(a, b Problem) int {
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), text.Compare(a.Message, b.Message))
 	})
-	found := w.Findings // A copy, which lets go of the indexes.
-	return &found
-}
-
-// RecordedCondition is the condition as the state file holds it, marked if only a plan shows the problem.
-func (p *Problem) RecordedCondition() string {
-	if p.byPlan {
-		return PlanMark + p.Condition
+	verdict := Verdict{Notes: w.notes}
+	acceptances := accepted.index()
+	for _, p := range w.problems {
+		if acceptances[p.fault()] != nil {
+			verdict.Accepted = append(verdict.Accepted, p)
+		} else {
+			verdict.Problems = append(verdict.Problems, p)
+		}
 	}
-	return p.Condition
+	return verdict
 }

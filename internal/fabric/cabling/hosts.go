@@ -48,7 +48,7 @@ func (w *wiring) railHosts() (hosts []*railHost, nameless int) {
 		name, device, ok := graph.SplitDescription(n.name)
 		if !ok || !n.named {
 			repeated[name] = repeated[name] || ok
-			nameless = nameless + 1
+			nameless++
 			continue
 		}
 		h := byName[name]

@@ -12,12 +12,12 @@ import (
 // comparePlan finds the cables that are on the wrong port, extra or missing.
 // A cable that was seen before and is down counts as being there: it is link_down's to report.
 func (w *wiring) comparePlan() {
-	if w.Plan == nil {
+	if w.plan == nil {
 		return
 	}
 	c := &planCheck{
 		wiring:       w,
-		placed:       make([]placedNode, len(w.Plan.Nodes)),
+		placed:       make([]placedNode, len(w.plan.Nodes)),
 		inPlan:       map[*wiredNode]bool{},
 		hostsPlanned: map[*wiredNode]bool{},
 	}
@@ -28,8 +28,8 @@ func (w *wiring) comparePlan() {
 	}
 	var unmet []*PlannedCable
 	inPlace := 0
-	for i := range w.Plan.Cables {
-		cable := &w.Plan.Cables[i]
+	for i := range w.plan.Cables {
+		cable := &w.plan.Cables[i]
 		if c.leadsToAggregationNode(cable) {
 			continue
 		}
@@ -42,7 +42,7 @@ func (w *wiring) comparePlan() {
 	}
 	explained := c.reportWrongPorts(c.matchMisplaced(unmet))
 	c.reportMissing(slices.DeleteFunc(unmet, func(cable *PlannedCable) bool { return explained[cable] }))
-	w.note("The plan has %s, of which %d are up and in place.", text.Counted(len(w.Plan.Cables), "cable"), inPlace)
+	w.note("The plan has %s, of which %d are up and in place.", text.Counted(len(w.plan.Cables), "cable"), inPlace)
 	if c.matchedByCables > 0 {
 		w.note("No GUID or name matches %s of the plan. Each was taken to be the node that its cables lead to.",
 			text.Counted(c.matchedByCables, "node"))
@@ -156,7 +156,7 @@ func (c *planCheck) reportWrongPorts(matches map[*graph.Link]planMatch) (explain
 		action := "Move the cable."
 		cables := []string{l.Cable().String()}
 		if c.placed[match.wanted.Node].found == nil {
-			message = message + ", which is not in the fabric"
+			message += ", which is not in the fabric"
 			action = "Check the cable, and the name in the plan."
 		}
 		if target, exact := c.portOf(match.wanted); exact && c.at[target] != nil && c.at[target].Live() {

@@ -67,7 +67,7 @@ func (p *placedNode) is(role graph.NodeRole) bool { return p.found != nil && p.f
 func (c *planCheck) leadsToAggregationNode(cable *PlannedCable) bool {
 	for side, end := range cable {
 		port, _ := c.portOf(end)
-		far := c.Plan.Nodes[cable[1-side].Node]
+		far := c.plan.Nodes[cable[1-side].Node]
 		if node, found := c.aggregationNodes[port]; found &&
 			(node.GUID == far.GUID || graph.NameKey(node.Name) == graph.NameKey(far.Name)) {
 			return true

@@ -122,7 +122,7 @@ func (c *planCheck) reportMissingCable(near, far PlannedEnd, state string) {
 // wrote may leave out the other racks on its spines, or all hosts, or all uplinks.
 func (c *planCheck) covers(from, to *wiredNode) bool {
 	switch {
-	case !c.inPlan[from] || c.Plan.Whole:
+	case !c.inPlan[from] || c.plan.Whole:
 		return c.inPlan[from]
 	case to.role == graph.RoleHost:
 		return len(c.hostsPlanned) > 0
@@ -146,7 +146,7 @@ func (c *planCheck) reportExtras() {
 		switch {
 		case !c.covers(known, other):
 			uncovered++
-		case other.role == graph.RoleSwitch && !c.inPlan[other] && len(other.links) >= minFoldedCables && c.Plan.Whole:
+		case other.role == graph.RoleSwitch && !c.inPlan[other] && len(other.links) >= minFoldedCables && c.plan.Whole:
 			if !extraSwitches[other] {
 				c.reportExtraSwitch(other)
 			}

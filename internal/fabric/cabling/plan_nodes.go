@@ -54,9 +54,9 @@ type planCheck struct {
 
 // placeNodes matches the plan's nodes to the fabric's by GUID, then by name, then by where their cables lead.
 func (c *planCheck) placeNodes() {
-	names := stats.CountBy(c.Plan.Nodes, func(n PlannedNode) string { return graph.NameKey(n.Name) })
-	shortNames := stats.CountBy(c.Plan.Nodes, func(n PlannedNode) string { return graph.ShortName(n.Name) })
-	for i, planned := range c.Plan.Nodes {
+	names := stats.CountBy(c.plan.Nodes, func(n PlannedNode) string { return graph.NameKey(n.Name) })
+	shortNames := stats.CountBy(c.plan.Nodes, func(n PlannedNode) string { return graph.ShortName(n.Name) })
+	for i, planned := range c.plan.Nodes {
 		c.placed[i] = placedNode{
 			PlannedNode: planned, sharesShortName: shortNames[graph.ShortName(planned.Name)] > 1,
 			repeated: planned.GUID != 0 &&
@@ -72,7 +72,7 @@ func (c *planCheck) placeNodes() {
 			c.placeByName(p, byHost)
 		}
 	}
-	for _, cable := range c.Plan.Cables {
+	for _, cable := range c.plan.Cables {
 		c.placed[cable[0].Node].cables++
 		c.placed[cable[1].Node].cables++
 	}
@@ -123,7 +123,7 @@ func (c *planCheck) placeByName(p *placedNode, byHost map[string][]*wiredNode) {
 func (c *planCheck) placeByCables() (progress bool) {
 	votes := map[int]map[link.GUID]int{}
 	cast := map[int]int{}
-	for _, cable := range c.Plan.Cables {
+	for _, cable := range c.plan.Cables {
 		for side, absent := range cable {
 			near, exact := c.portOf(cable[1-side])
 			if c.placed[absent.Node].found != nil || !exact || c.at[near] == nil {
@@ -146,7 +146,7 @@ func (c *planCheck) placeByCables() (progress bool) {
 		// One cable may be a wrong one, so it is not enough to take a switch that has a name for another node.
 		if n := c.byGUID[guid]; 2*count > cast[i] && !c.inPlan[n] && (count > 1 || !n.named) {
 			c.place(&c.placed[i], n)
-			c.matchedByCables = c.matchedByCables + 1
+			c.matchedByCables++
 			progress = true
 		}
 	}

@@ -49,7 +49,7 @@ func (w *wiring) compareRails() {
 	case len(serving) > 0:
 		w.note("Rails were compared on the %s one rail each.",
 			text.CountedAs(len(serving), "leaf that serves", "leaves that serve"))
-	case w.Plan == nil:
+	case w.plan == nil:
 		w.note("No leaf serves one rail, so only a plan (`--fabric.plan`) can show crossed cables.")
 	}
 	if nameless > 0 && len(serving) > 0 {
@@ -98,8 +98,8 @@ func dropChanceMajorities(kind *hostKind, leaves []*railLeaf) {
 	for _, pod := range stats.GroupBy(leaves, pods.Root) {
 		cables, following := 0, 0
 		for _, leaf := range pod {
-			cables = cables + len(leaf.ports)
-			following = following + leaf.votes
+			cables += len(leaf.ports)
+			following += leaf.votes
 		}
 		for _, leaf := range pod {
 			if 4*following < 3*cables {

@@ -13,8 +13,11 @@ import (
 
 // wiring indexes the cables of a sweep, seen and remembered, and collects what is found in them.
 type wiring struct {
-	Findings
+	problems []Problem
+	notes    []string
+
 	sweep *graph.Sweep
+	plan  *Plan
 	// links leaves out the aggregation nodes.
 	links  []*graph.Link
 	at     map[link.EndID]*graph.Link
@@ -85,7 +88,8 @@ func (w *wiring) addLink(l *graph.Link) {
 		n := w.byGUID[end.GUID]
 		if n == nil {
 			n = &wiredNode{guid: end.GUID, name: end.Name, role: end.Role}
-			w.byGUID[end.GUID], w.nodes = n, append(w.nodes, n)
+			w.byGUID[end.GUID] = n
+			w.nodes = append(w.nodes, n)
 		}
 		w.at[end.EndID] = l
 		n.links = append(n.links, l)
@@ -136,7 +140,8 @@ func (n *wiredNode) port(number int) *graph.Port {
 
 // portLabel reads like "leaf-03 port 17" or "gpu01 mlx5_0".
 func (n *wiredNode) portLabel(number int) string {
-	if number == 0 || n.role == graph.RoleHost && number == 1 && len(n.links) == 1 {
+	onlyPort := n.role == graph.RoleHost && number == 1 && len(n.links) == 1
+	if number == 0 || onlyPort {
 		return n.label
 	}
 	return n.label + " port " + strconv.Itoa(number)
@@ -144,13 +149,13 @@ func (n *wiredNode) portLabel(number int) string {
 
 func (w *wiring) endLabel(end graph.End) string { return w.byGUID[end.GUID].portLabel(end.Port) }
 
-func (w *wiring) report(kind problem.Kind, found problem.Finding, problem Problem) {
-	cable := problem.Cable
-	subject := problem.Subject
-	problem.Problem = found.Problem(kind)
-	problem.Cable = cable
-	problem.Subject = subject
-	w.Problems = append(w.Problems, problem)
+// report adds a problem. Its words come from the finding, and its place and condition from at.
+func (w *wiring) report(kind problem.Kind, finding problem.Finding, at Problem) {
+	reported := at
+	reported.Problem = finding.Problem(kind)
+	reported.Cable = at.Cable
+	reported.Subject = at.Subject
+	w.problems = append(w.problems, reported)
 }
 
 // reportLink is for a cable that is there and should not be.
@@ -164,5 +169,5 @@ func (w *wiring) reportLink(l *graph.Link, reason Miswiring, found problem.Findi
 }
 
 func (w *wiring) note(format string, figures ...any) {
-	w.Notes = append(w.Notes, fmt.Sprintf(format, figures...))
+	w.notes = append(w.notes, fmt.Sprintf(format, figures...))
 }

@@ -115,9 +115,8 @@ func (m *Memory) Forget(choices ...Choice) Forgotten {
 	found := m.Find(choices...)
 	found.Accepted = m.AcceptCabling(choices...).Accepted
 	isPicked := func(cable *fabric.CableHistory) bool { return picksCable(choices, cable) }
-	m.Fabric.AcceptRemoval(isPicked)
+	m.Fabric.Forget(isPicked)
 	m.Ports = slices.DeleteFunc(m.Ports, func(port *node.PortHistory) bool { return picksPort(choices, port) })
-	m.Fabric.Cables = slices.DeleteFunc(m.Fabric.Cables, isPicked)
 	m.Problems.Suspend(found.covers)
 	return found
 }
@@ -131,13 +130,7 @@ func (m *Memory) ForgetLosses(choices ...Choice) (found Forgotten) {
 			port.Errors = cable.ErrorLog{}
 		}
 	}
-	for _, cable := range m.Fabric.Cables {
-		if picksCable(choices, cable) && len(cable.Losses)+len(cable.Errors) > 0 {
-			found.Cables = append(found.Cables, *cable)
-			cable.Losses = nil
-			cable.Errors = nil
-		}
-	}
+	found.Cables = m.Fabric.ForgetLosses(func(c *fabric.CableHistory) bool { return picksCable(choices, c) })
 	m.Problems.Suspend(func(raised *problem.Problem) bool {
 		return slices.Contains([]problem.Kind{problem.LinkFlapping, problem.LinkErrors, problem.LinkRetransmits},
 			raised.Kind) && found.covers(raised)
