@@ -19,29 +19,32 @@ type End struct {
 // Describe adds to a finding about a link what a person needs at the rack:
 // which cable it is, why it went down, and whether it can do better at all.
 func Describe(f problem.Finding, kind problem.Kind, e Evidence, ends []End) problem.Finding {
-	if f.Message == "" ||
-		!strings.HasPrefix(string(kind), "link_") && kind != problem.OpticsDegraded && kind != problem.BondDegraded {
+	aboutLink := strings.HasPrefix(string(kind), "link_") || kind == problem.OpticsDegraded ||
+		kind == problem.BondDegraded
+	if f.Message == "" || !aboutLink {
 		return f
 	}
+	endsAgree := len(ends) == 2 && ends[0].Module.Identity == ends[1].Module.Identity
 	var clauses []string
 	for _, end := range ends {
 		where := ""
 		if len(ends) > 1 {
 			where = " at " + end.Name
 		}
-		if cable := cableWords(end.Module.Identity); cable != "" &&
-			(len(ends) != 2 || ends[0].Module.Identity != ends[1].Module.Identity) {
+		cable := cableWords(end.Module.Identity)
+		switch {
+		case cable == "":
+		case !endsAgree:
 			clauses = append(clauses, "the cable"+where+" is "+cable)
-		} else if cable != "" && end == ends[0] {
+		case end == ends[0]:
 			clauses = append(clauses, "the cable is "+cable)
 		}
 		if reason := end.LastDown.Reason(); reason != 0 && kind != problem.OpticsDegraded {
 			clauses = append(clauses, fmt.Sprintf("last down%s: %s", where, reason))
 		}
 		if end.Advice.Code != 0 {
-			clauses = append(clauses,
-				fmt.Sprintf("the firmware%s says %q", where,
-					cmp.Or(end.Advice.Text, fmt.Sprint("code ", end.Advice.Code))))
+			advice := cmp.Or(end.Advice.Text, fmt.Sprint("code ", end.Advice.Code))
+			clauses = append(clauses, fmt.Sprintf("the firmware%s says %q", where, advice))
 		}
 	}
 	if kind == problem.LinkDegraded || kind == problem.LinkOutlier {
@@ -71,9 +74,10 @@ func withRating(f problem.Finding, e Evidence, ends []End) problem.Finding {
 	expected := e.Expected().Rate
 	for _, end := range ends {
 		rated := end.Module.Rated
-		if e.Layer != link.InfiniBand || end.Time.IsZero() || rated == link.UnknownSpeed || e.Rate.Speed != rated ||
-			!link.Slower(link.NewRate(max(expected.Lanes, e.Rate.Lanes, 4), rated), expected) &&
-				expected.Speed <= rated {
+		runsAsRated := !end.Time.IsZero() && rated != link.UnknownSpeed && e.Rate.Speed == rated
+		cablesBest := link.NewRate(max(expected.Lanes, e.Rate.Lanes, 4), rated)
+		ratedTooLow := link.Slower(cablesBest, expected) || rated < expected.Speed
+		if e.Layer != link.InfiniBand || !runsAsRated || !ratedTooLow {
 			continue
 		}
 		ports := "faster"

@@ -53,10 +53,13 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 	if l.Stuck && (l.Cause == SymbolErrors || !critical) {
 		return
 	}
-	if l.WasCritical && !critical && (thirds[0].Symbol < FewestErrors || !above(thirds[0], limits.Warning)) {
+	cleanOfLate := thirds[0].Symbol < FewestErrors || !above(thirds[0], limits.Warning)
+	if l.WasCritical && !critical && cleanOfLate {
 		// The link has been repaired. Drop its earlier errors, which would otherwise raise a warning next.
 		for i := range l.Spans {
-			l.Spans[i].Symbol, l.Spans[i].Receive, l.Spans[i].Retrains = 0, 0, 0
+			l.Spans[i].Symbol = 0
+			l.Spans[i].Receive = 0
+			l.Spans[i].Retrains = 0
 		}
 		l.WasCritical = false
 		whole = ErrorSpan{}
@@ -88,8 +91,9 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 func retryRatio(thirds [3]ErrorSpan, whole ErrorSpan) float64 {
 	for _, third := range thirds {
 		retries := float64(third.Retries)
-		if retries < max(FewestErrors, FewestRetriesPerSecond*third.Seconds) || third.Packets == 0 ||
-			retries <= RetryLimit*float64(third.Packets) {
+		frequent := retries >= max(FewestErrors, FewestRetriesPerSecond*third.Seconds)
+		aboveLimit := third.Packets > 0 && retries > RetryLimit*float64(third.Packets)
+		if !frequent || !aboveLimit {
 			return 0
 		}
 	}

@@ -1,6 +1,7 @@
 package cable
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/clock"
@@ -30,8 +31,12 @@ type ErrorSpan struct {
 }
 
 func (s *ErrorSpan) add(other ErrorSpan) {
-	s.Seconds, s.Packets, s.Retries = s.Seconds+other.Seconds, s.Packets+other.Packets, s.Retries+other.Retries
-	s.Symbol, s.Receive, s.Retrains = s.Symbol+other.Symbol, s.Receive+other.Receive, s.Retrains+other.Retrains
+	s.Seconds += other.Seconds
+	s.Symbol += other.Symbol
+	s.Receive += other.Receive
+	s.Retrains += other.Retrains
+	s.Retries += other.Retries
+	s.Packets += other.Packets
 }
 
 func (s *ErrorSpan) clean() bool { return s.Symbol+s.Receive+s.Retrains+s.Retries == 0 }
@@ -78,7 +83,46 @@ const (
 // Open reports whether the log shows a problem.
 func (l *ErrorLog) Open() bool { return l.Cause != "" || l.RetryRatio > 0 }
 
-// append reports whether it began a new span.
+// ErrorWatch is how errors are judged on one link.
+type ErrorWatch struct {
+	Window time.Duration
+	Limits BitErrorLimits
+	// Paused is true while errors say nothing of the cable, as during a boot.
+	Paused bool
+}
+
+// Observe brings the log up to date, and reports whether that is worth storing.
+func (l *ErrorLog) Observe(tally *ErrorTally, r ErrorReading, watch ErrorWatch, now time.Time) (changed bool) {
+	window := cmp.Or(watch.Window, DefaultErrorWindow)
+	changed = l.expire(now)
+	before := l.ErrorVerdict
+	if total := r.totalOf(l.Cause); total.OK && l.Stuck != total.Saturated {
+		l.Stuck = total.Saturated
+		if !l.Stuck { // Someone has reset the counter, which ends the verdict.
+			*l = ErrorLog{}
+		}
+		changed = true
+	}
+	span, ok := tally.observe(&r, window, now)
+	if !ok || watch.Paused {
+		return changed
+	}
+	if len(l.Spans) == 0 && span.clean() && !l.Open() {
+		*l = ErrorLog{}
+		return changed
+	}
+	began := l.append(span, window, now)
+	l.judge(watch.Limits.WithDefaults(r.layer, r.training.rate), r.training.rate)
+	openLogGrew := began && len(l.Spans) > 0 && l.Open()
+	return changed || openLogGrew || !l.saysTheSame(before)
+}
+
+// saysTheSame reports whether two verdicts raise the same problems, whatever their figures.
+func (v ErrorVerdict) saysTheSame(other ErrorVerdict) bool {
+	return v.Cause == other.Cause && v.Severity == other.Severity && (v.RetryRatio > 0) == (other.RetryRatio > 0)
+}
+
+// append adds a span and drops those that have left the window. It reports whether it began a new span.
 func (l *ErrorLog) append(next ErrorSpan, window time.Duration, now time.Time) (began bool) {
 	if last := len(l.Spans) - 1; last >= 0 && l.Spans[last].Seconds < window.Seconds()/ErrorReadings {
 		l.Spans[last].add(next)
@@ -86,7 +130,8 @@ func (l *ErrorLog) append(next ErrorSpan, window time.Duration, now time.Time) (
 		l.Spans = append(l.Spans, next)
 		began = true
 	}
-	l.Window, l.Until = window, clock.Storable(now)
+	l.Window = window
+	l.Until = clock.Storable(now)
 	keep := len(l.Spans)
 	age := 0.0
 	for i := len(l.Spans) - 1; i >= 0 && age+l.Spans[i].Seconds/2 < window.Seconds(); i-- {
@@ -120,7 +165,7 @@ func (l *ErrorLog) expire(now time.Time) (changed bool) {
 	}
 	changed = l.RetryRatio > 0 || l.Open() && !l.Stuck
 	stuck := l.ErrorVerdict
-	*l = (ErrorLog{})
+	*l = ErrorLog{}
 	if stuck.Stuck {
 		l.ErrorVerdict = stuck
 		l.RetryRatio = 0

@@ -15,9 +15,9 @@ func (e Evidence) maybeHalfRateCard() bool {
 	enabled := e.Cable.Enabled()
 	others := e
 	others.Cable = link.Cable{}
-	return enabled.Lanes == 4 && (enabled.Speed == link.HDR || enabled.Speed == link.NDR) &&
-		2*e.Rate.Gbps == enabled.Gbps &&
-		!e.Declared.Known() && !link.Slower(e.Rate, others.Expected().Rate)
+	soldAtHalfRate := enabled.Lanes == 4 && (enabled.Speed == link.HDR || enabled.Speed == link.NDR)
+	knownToDoMore := link.Slower(e.Rate, others.Expected().Rate)
+	return soldAtHalfRate && 2*e.Rate.Gbps == enabled.Gbps && !e.Declared.Known() && !knownToDoMore
 }
 
 // Soften makes the finding of a degraded link a warning where the link may be at its best.

@@ -1,7 +1,6 @@
 package cable
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -47,7 +46,7 @@ func (l Losses) Flapping(now time.Time) bool {
 // all of these, at different moments, so the tally is the highest of their counts.
 type LossTally struct {
 	up       bool
-	counters [3]host.Reading[uint64]
+	counters [3]host.Total
 	// seen is how many losses each counter, then the state, has shown since the
 	// link was last up and quiet.
 	seen [4]uint64
@@ -60,10 +59,12 @@ func (t *LossTally) Observe(up bool, counters ...host.Reading[uint64]) int {
 		if !counter.OK {
 			continue
 		}
-		if last := t.counters[i]; last.OK && counter.Value > last.Value { // A drop is a reset.
-			t.seen[i] += counter.Value - last.Value
+		total := host.Total{Value: counter.Value, OK: true}
+		// A count that began anew may include the link's first training, which is no loss.
+		if rise := total.RiseSince(t.counters[i]); !rise.Reset {
+			t.seen[i] += rise.Count
 		}
-		t.counters[i] = counter
+		t.counters[i] = total
 	}
 	if t.up && !up {
 		t.seen[len(t.seen)-1]++
@@ -74,11 +75,4 @@ func (t *LossTally) Observe(up bool, counters ...host.Reading[uint64]) int {
 	}
 	t.up = up
 	return int(min(losses, FlapLosses))
-}
-
-// FlappingAdvice is the advice for a flapping link. name is the link's name as `forget` takes it.
-func FlappingAdvice(name string) string {
-	return "Reseat or replace the cable and its modules, and check their temperature. " +
-		"This clears itself within an hour of the last loss. " +
-		fmt.Sprintf("After a repair or other maintenance, clear it at once with `ib_exporter forget --losses %s`", name)
 }

@@ -37,7 +37,8 @@ func JudgeOptics(e Evidence, ends []End, open bool) problem.Finding {
 			low, high := marginsOf(sensor, open)
 			for lane, value := range sensor.Values {
 				tooLow := value <= low
-				if !sensor.Alarm.Known() || !tooLow && value < high || unused(e, sensor, lane) {
+				inRange := !tooLow && value < high
+				if !sensor.Alarm.Known() || inRange || unused(e, sensor, lane) {
 					continue
 				}
 				cause, figures := opticsWords(end.Name, sensor, lane, tooLow)
@@ -91,8 +92,8 @@ func unused(e Evidence, sensor phy.Sensor, lane int) bool {
 	if !sensor.Quantity.PerLane() {
 		return false
 	}
-	if e.Layer != link.InfiniBand ||
-		!slices.ContainsFunc(sensor.Values, func(value float64) bool { return !off(value) }) {
+	anyLit := slices.ContainsFunc(sensor.Values, func(value float64) bool { return !off(value) })
+	if e.Layer != link.InfiniBand || !anyLit {
 		return off(sensor.Values[lane])
 	}
 	if expected, degraded := e.Degraded(); degraded && !e.maybeHalfRateCard() {
@@ -101,8 +102,8 @@ func unused(e Evidence, sensor phy.Sensor, lane int) bool {
 	return lane >= cmp.Or(e.Rate.Lanes, len(sensor.Values))
 }
 
-// opticsWords read like "low receive power on lane 2 at mlx5_0 port 1" and "-9.4 dBm, near the module's alarm of -10.0
-// dBm".
+// opticsWords returns a cause like "low receive power on lane 2 at mlx5_0 port 1",
+// and figures like "-9.4 dBm, near the module's alarm of -10.0 dBm".
 func opticsWords(end string, sensor phy.Sensor, lane int, tooLow bool) (cause, figures string) {
 	value := sensor.Values[lane]
 	side := "high"

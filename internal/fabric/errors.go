@@ -5,17 +5,19 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
-	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // errors is the worse of the two ends' findings.
 func (c judgedLink) errors() (worst problem.Finding) {
-	for end := 0; c.history != nil && end < min(len(c.history.Errors), len(c.Ends)); end++ {
-		found := c.history.Errors[end].Finding(c.Ends[end].String(), c.Cable().String())
-		if found.Message != "" &&
-			(worst.Message == "" || found.Severity == problem.Critical && worst.Severity != problem.Critical) {
-			worst = found
+	if c.history == nil {
+		return worst
+	}
+	for end := range min(len(c.history.Errors), len(c.Ends)) {
+		finding := c.history.Errors[end].Finding(c.Ends[end].String(), c.Cable().String())
+		worse := worst.Message == "" || finding.Severity == problem.Critical && worst.Severity != problem.Critical
+		if finding.Message != "" && worse {
+			worst = finding
 			worst.Message += "; cabled to " + c.Ends[1-end].String()
 		}
 	}
@@ -27,8 +29,10 @@ func (c *CableHistory) observeErrors(l *Link, watch cable.ErrorWatch, now time.T
 	var logs [2]cable.ErrorLog
 	copy(logs[:], c.Errors)
 	for end := range logs {
-		changed = logs[end].Observe(&c.errorTallies[end],
-			cable.ReadingOfCounters(link.InfiniBand, l.Rate, l.Counters(end)), watch, now) || changed
+		reading := cable.ReadingOfCounters(l.Rate, l.Counters(end))
+		if logs[end].Observe(&c.errorTallies[end], reading, watch, now) {
+			changed = true
+		}
 	}
 	c.Errors = nil
 	if logs[0].Open() || logs[1].Open() || len(logs[0].Spans)+len(logs[1].Spans) > 0 {

@@ -3,14 +3,12 @@ package fabric
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
-	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // judgedLink is a link of the fabric, with the evidence by which it is judged.
@@ -78,56 +76,27 @@ func (c judgedLink) down() problem.Finding {
 	}
 }
 
-func (c judgedLink) degraded() problem.Finding {
-	expected, degraded := c.link.Degraded()
-	if !degraded {
-		return problem.Finding{}
-	}
-	advice := "Reseat the cable at both ends, then swap it for a known good one, then try other ports."
-	if c.Rate.Lanes < expected.Rate.Lanes {
-		advice = "Lanes are missing, which points to the cable or a connector. " + advice
-	}
-	withoutHistory := c.link
-	withoutHistory.Best = link.Rate{}
-	accept := c.acceptByForgetting("If the change is deliberate")
-	if _, still := withoutHistory.Degraded(); still {
-		accept = c.acceptByDeclaring()
-	}
-	return problem.Finding{
-		Message: fmt.Sprintf("%s runs at %s, %s", c.name(), c.Rate, expected), Advice: advice + " " + accept,
+func (c judgedLink) wording() cable.Wording {
+	return cable.Wording{
+		Name:               c.name(),
+		ID:                 c.Cable().String(),
+		Ends:               [2]string{c.Ends[0].String(), c.Ends[1].String()},
+		AcceptByForgetting: c.acceptByForgetting("If the change is deliberate"),
+		AcceptByDeclaring:  c.acceptByDeclaring(),
+		Swept:              true,
 	}
 }
 
-func (c judgedLink) capped() problem.Finding {
-	cable := c.link.Cable
-	if !cable.Capped() || c.link.Declared.Known() && !link.Slower(cable.Enabled(), c.link.Declared) {
-		return problem.Finding{}
-	}
-	var ends []string
-	for i, abilities := range [...]link.Abilities{cable.Local, cable.Remote} {
-		if !cable.Enables(abilities) {
-			ends = append(ends, c.Ends[i].String())
-		}
-	}
-	return problem.Finding{
-		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled",
-			c.name(), c.Rate, cable.Supported()),
-		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, "+
-			"the firmware's settings or the subnet manager's "+
-			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "), c.acceptByDeclaring()),
-	}
-}
+func (c judgedLink) degraded() problem.Finding { return c.link.DegradedFinding(c.wording) }
+
+func (c judgedLink) capped() problem.Finding { return c.link.CappedFinding(c.wording) }
 
 func (c judgedLink) flapping(now time.Time) problem.Finding {
-	if !c.losses.Flapping(now) {
-		return problem.Finding{}
+	finding := c.losses.FlappingFinding(now, c.wording)
+	if finding.Message != "" {
+		finding.Severity = c.lossSeverity()
 	}
-	return problem.Finding{
-		Message: fmt.Sprintf("%s was lost at least %d times within an hour, last at %s", c.name(), cable.FlapLosses,
-			unit.Time(c.losses[len(c.losses)-1])),
-		Advice:   cable.FlappingAdvice(c.Cable().String()) + " where the sweep runs.",
-		Severity: c.lossSeverity(),
-	}
+	return finding
 }
 
 func (c judgedLink) unconfigured() problem.Finding {

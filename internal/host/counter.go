@@ -18,10 +18,12 @@ func Find(counters []Counter, name string) Reading[uint64] {
 	return Reading[uint64]{}
 }
 
-// FindAny returns the value of the first of the named counters that there is.
-func FindAny(counters []Counter, names []string) (found Reading[uint64]) {
-	for i := 0; i < len(names) && !found.OK; i++ {
-		found = Find(counters, names[i])
+// findAny returns the value of the first of the named counters that there is.
+func findAny(counters []Counter, names []string) Reading[uint64] {
+	for _, name := range names {
+		if count := Find(counters, name); count.OK {
+			return count
+		}
 	}
-	return found
+	return Reading[uint64]{}
 }

@@ -114,12 +114,6 @@ func CounterLimit(file string) uint64 {
 	return math.MaxUint64
 }
 
-// CounterScale is what one count in a file of counters/ is worth: 4 for data, and otherwise 1.
-func CounterScale(file string) uint64 {
-	counter, _ := portCounter(file)
-	return max(1, uint64(counter.Scale))
-}
-
 // errorWords picks the error counters that no table can list, since each driver has its own.
 var errorWords = regexp.MustCompile(`(?i)err|discard|drop|downed|retrans|retry|retries|timeout|crc|` +
 	`out_of_|duplicate|dup_req|nak|unresponsive|impaired|storm|^module_`)

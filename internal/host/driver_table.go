@@ -82,7 +82,8 @@ var drivers = []driver{
 			priorityFrames: [2]string{"mac_rx_pfc_pri#_pkt_num", "mac_tx_pfc_pri#_pkt_num"},
 		},
 	},
-	{ // ionic, since Linux 6.18, takes its names from firmware; net/pensando/ionic/ionic_stats.c has frames by priority of traffic, not of pause.
+	{ // ionic, since Linux 6.18, takes its names from firmware.
+		// net/pensando/ionic/ionic_stats.c has frames by priority of traffic, not of pause.
 		bound: []string{"ionic"},
 		hardware: [...][]string{
 			{"rx_rdma_ucast_bytes", "rx_rdma_mcast_bytes"}, {"tx_rdma_ucast_bytes", "tx_rdma_mcast_bytes"},
@@ -147,29 +148,26 @@ type Pause struct {
 
 // PauseStatistics gives every driver's pause statistics, by name.
 func PauseStatistics() map[string]Pause {
-	found := map[string]Pause{}
+	pauses := map[string]Pause{}
 	for i := range drivers {
 		names := &drivers[i].pause
 		for side, direction := range []string{"receive", "transmit"} {
-			found[names.frames[side]] = Pause{direction, "global", false}
-			found[names.microseconds[side]] = Pause{direction, "global", true}
+			pauses[names.frames[side]] = Pause{direction, "global", false}
+			pauses[names.microseconds[side]] = Pause{direction, "global", true}
 			for number := range 8 {
 				priority := strconv.Itoa(number)
-				if !strings.Contains(names.priorityFrames[side], "#") {
-					found[names.priorityFrames[side]] = Pause{direction, "any", false}
-				} else {
-					found[strings.Replace(names.priorityFrames[side], "#", priority, 1)] = Pause{
-						direction, priority, false,
-					}
-				}
-				found[strings.Replace(names.priorityMicroseconds[side], "#", priority, 1)] = Pause{
-					direction, priority, true,
-				}
+				frames := strings.Replace(names.priorityFrames[side], "#", priority, 1)
+				microseconds := strings.Replace(names.priorityMicroseconds[side], "#", priority, 1)
+				pauses[frames] = Pause{direction, priority, false}
+				pauses[microseconds] = Pause{direction, priority, true}
+			}
+			if !strings.Contains(names.priorityFrames[side], "#") {
+				pauses[names.priorityFrames[side]] = Pause{direction, "any", false}
 			}
 		}
 	}
-	delete(found, "")
-	return found
+	delete(pauses, "") // It stands for every statistic that a driver lacks.
+	return pauses
 }
 
 // The ethtool statistics of damage on a link. A driver has one of each at most.

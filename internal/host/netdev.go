@@ -56,7 +56,7 @@ func (n *Netdev) Rate() link.Rate {
 			if member.Gbps == 0 {
 				return link.Rate{Gbps: n.Gbps}
 			}
-			sum = sum + member.Gbps
+			sum += member.Gbps
 			fastest = max(fastest, member.Gbps)
 		}
 	}

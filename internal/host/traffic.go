@@ -45,12 +45,17 @@ func (f Flow) FromHardware(port *Port) (total Reading[uint64]) {
 	return total
 }
 
-// Count is the flow's count from either directory. Bytes in counters/ are in units of 4.
-func (f Flow) Count(port *Port) Reading[uint64] {
-	if total := Find(port.Counters, f.File()); total.OK {
-		return total
+// Total is the flow's count from either directory, in bytes or packets.
+func (f Flow) Total(port *Port) Total {
+	total := TotalOf(port.Counters, f.File())
+	if !total.OK {
+		sum := f.FromHardware(port)
+		return Total{Value: sum.Value, OK: sum.OK}
 	}
-	return f.FromHardware(port)
+	if f == BytesReceived || f == BytesSent {
+		total.Value *= bytesPerWord
+	}
+	return total
 }
 
 // Packets is how many packets the port's function and its netdev have received
@@ -61,8 +66,9 @@ func (p *Port) Packets() Reading[uint64] {
 		return total // Soft-RoCE sends through its netdev, which has already counted its packets.
 	}
 	for _, flow := range [...]Flow{PacketsReceived, PacketsSent} {
-		part := flow.Count(p)
-		total = Reading[uint64]{Value: total.Value + part.Value, OK: total.OK || part.OK}
+		part := flow.Total(p)
+		total.Value += part.Value
+		total.OK = total.OK || part.OK
 	}
 	return total
 }

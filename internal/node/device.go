@@ -34,7 +34,7 @@ func (j *judge) device(device *host.Device, cases []*portCase) {
 			fastest = rate
 		}
 	}
-	if j.sharesCable(device) || isPlane(j.Host, device) {
+	if j.sharesCable(device) || j.Host.IsPlane(device) {
 		return
 	}
 	j.deviceCheck(problem.DeviceUnresponsive, device.Name, rules, problem.Finding{})

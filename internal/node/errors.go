@@ -2,8 +2,6 @@ package node
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -13,13 +11,13 @@ import (
 
 func (j *judge) checkErrors(c *portCase) {
 	log := &c.record.Errors
-	found := log.Finding(c.ID.String(), c.ID.Short())
-	if found.Message != "" {
-		found.Message += c.cabling()
-		found.Advice += " " + c.acceptByRule("ignore_problems: [link_errors]")
+	finding := log.Finding(c.ID.String(), c.ID.Short())
+	if finding.Message != "" {
+		finding.Message += c.cabling()
+		finding.Advice += " " + c.acceptByRule("ignore_problems: [link_errors]")
 	}
-	if found.Message != "" || c.record.countsErrors {
-		j.portCheck(c, problem.LinkErrors, found, false)
+	if finding.Message != "" || c.record.countsErrors {
+		j.portCheck(c, problem.LinkErrors, finding, false)
 	}
 	if log.RetryRatio > 0 {
 		j.portCheck(c, problem.LinkRetransmits, problem.Finding{
@@ -38,11 +36,10 @@ func (p *PortHistory) observeErrors(e *Evidence, port *host.Port) (changed bool)
 	if !port.Up() && !port.Down() {
 		return false
 	}
-	reading := cable.ReadingOfPort(port)
-	if totals := &reading.Totals; *totals != [cable.TotalCount]host.Reading[uint64]{} {
-		p.countsErrors = totals[cable.SymbolTotal].OK && !reading.Stuck(cable.SymbolErrors).Value ||
-			totals[cable.SymbolStatistic].OK || totals[cable.ReceiveStatistic].OK
-		p.countsRetries = totals[cable.RetryTotal].OK && totals[cable.PacketTotal].OK
+	reading := cable.ReadingOfHost(port)
+	if reading.HasCounters() {
+		p.countsErrors = reading.CountsErrors()
+		p.countsRetries = reading.CountsRetries()
 	}
 	watch := cable.ErrorWatch{
 		Window: e.ErrorWindow,
@@ -53,12 +50,9 @@ func (p *PortHistory) observeErrors(e *Evidence, port *host.Port) (changed bool)
 }
 
 // StuckErrorCounters names the cable's error counters that are stuck at their maximum.
-func (v *PortVerdict) StuckErrorCounters() (names []string) {
-	for i := 0; v.Port != nil && v.Role == host.RoleCable && i < len(v.Port.Counters); i++ {
-		counter := v.Port.Counters[i]
-		if counter.Saturated && slices.Contains(slices.Collect(maps.Values(cable.ErrorFiles)), counter.Name) {
-			names = append(names, counter.Name)
-		}
+func (v *PortVerdict) StuckErrorCounters() []string {
+	if v.Port == nil || v.Role != host.RoleCable {
+		return nil
 	}
-	return names
+	return v.Port.Totals().StuckErrorFiles()
 }

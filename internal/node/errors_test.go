@@ -200,6 +200,31 @@ func TestARuleSetsTheLimits(t *testing.T) {
 	}
 }
 
+func TestFrequentResetsHideNoErrors(t *testing.T) {
+	s := countingScene(t, link.NDR)
+	var got problem.Severity
+	for minute := range uint64(20) {
+		s.reset("symbol_error")
+		s.count("symbol_error", 600-minute) // Each reading is below the last.
+		got = s.step(time.Minute)
+	}
+	if got != problem.Critical {
+		t.Errorf("it is %q", got)
+	}
+}
+
+func TestAFailedReadOfTheInterfaceIsNoRise(t *testing.T) {
+	s := countingScene(t, link.NDR)
+	s.port(0).Layer = link.Ethernet
+	old := []host.Counter{{Name: host.SymbolStatistics[0], Value: 1e9}}
+	for _, statistics := range [][]host.Counter{old, old, nil, old, old} {
+		s.port(0).Netdev.Statistics = statistics
+		if got := s.step(time.Minute); got != "" {
+			t.Fatalf("it is %q", got)
+		}
+	}
+}
+
 func TestRetransmits(t *testing.T) {
 	s := countingScene(t, link.NDR)
 	send := func(d time.Duration, packets, retries uint64) {

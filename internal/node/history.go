@@ -123,17 +123,24 @@ func (h *History) observe(e *Evidence) (changed bool) {
 			h.Ports = append(h.Ports, present.record)
 		}
 		_, repairing := repairs.At(problem.Place{Port: present.port.ID})
-		changed = present.record.observe(e, present, placed[present.port].Role, repairing) || changed
-		changed = present.record.observeGPUs(reach.Affected(present.device.PCIPlace)) || changed
+		if present.record.observe(e, present, placed[present.port].Role, repairing) {
+			changed = true
+		}
+		if present.record.observeGPUs(reach.Affected(present.device.PCIPlace)) {
+			changed = true
+		}
 	}
 	for _, record := range found.missing {
-		changed = h.observeMissing(e, record) || changed
+		if h.observeMissing(e, record) {
+			changed = true
+		}
 	}
 	if count := h.frontEnds(e); count > h.FrontEnds {
 		h.FrontEnds = count
 		changed = true
 	}
-	return h.assignRails() || changed
+	railsChanged := h.assignRails()
+	return changed || railsChanged
 }
 
 func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, repairing bool) (changed bool) {
@@ -142,7 +149,9 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	}
 	port := present.port
 	before := p.stored()
-	p.readAt, p.Role, p.Socket = present.device.ReadAt, role, socketOf(present)
+	p.readAt = present.device.ReadAt
+	p.Role = role
+	p.Socket = socketOf(present)
 	p.observeLayer(port)
 	identity := identityOf(present.device, port)
 	if identity.NodeGUID == p.NodeGUID {
@@ -166,8 +175,9 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	if e.Booting || repairing || hostsDoing || !role.Wired() {
 		losses = 0
 	}
-	changed = p.observeErrors(e, port)
-	return p.Losses.Record(losses, e.Now) || changed || p.stored() != before
+	errorsChanged := p.observeErrors(e, port)
+	lossesChanged := p.Losses.Record(losses, e.Now)
+	return errorsChanged || lossesChanged || p.stored() != before
 }
 
 // storedPort holds the fields whose change makes the state file due for a write. Losses and errors are
@@ -196,12 +206,15 @@ func (p *PortHistory) stored() storedPort {
 // less than its best rate.
 func (p *PortHistory) observeLayer(port *host.Port) {
 	if p.Layer != port.Layer {
-		p.tally, p.Interface, p.BestRates = cable.LossTally{}, InterfaceHistory{}, BestRates{Best: p.best()}
+		p.tally = cable.LossTally{}
+		p.Interface = InterfaceHistory{}
+		p.BestRates = BestRates{Best: p.best()}
 		p.WasOn = cmp.Or(p.WasOn, p.Layer)
 		if p.WasOn == port.Layer {
 			p.WasOn = ""
 		} else if !p.WasActive {
-			p.WasOn, p.Rail = "", ""
+			p.WasOn = ""
+			p.Rail = ""
 		}
 	}
 	if p.WasOn != "" && port.Active() && !link.Slower(port.Rate, p.Best) {
@@ -239,7 +252,10 @@ func (h *History) assignRails() (changed bool) {
 		if slices.ContainsFunc(h.Ports, func(other *PortHistory) bool { return other.Rail == rail }) {
 			rail = cmp.Or(record.Rail, rail+"/"+cmp.Or(record.PCIAddress, record.NodeGUID.String()))
 		}
-		record.Rail, changed = rail, changed || rail != record.Rail
+		if record.Rail != rail {
+			record.Rail = rail
+			changed = true
+		}
 	}
 	return changed
 }

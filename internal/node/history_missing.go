@@ -44,7 +44,7 @@ func isBonded(h *host.Host, address string) bool {
 func (h *History) isPart(reading *host.Host, record *PortHistory) bool {
 	if record.Role == "" { // Older versions stored no role.
 		return slices.ContainsFunc(reading.Devices, func(d host.Device) bool {
-			return d.PCIAddress == record.PCIAddress && !d.VirtualFunction && smDisabled(&d).Value
+			return d.PCIAddress == record.PCIAddress && !d.VirtualFunction && d.SMDisabled().Value
 		})
 	}
 	return !record.Role.Wired() && slices.ContainsFunc(h.Ports, func(other *PortHistory) bool {

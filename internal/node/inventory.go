@@ -1,12 +1,9 @@
 package node
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 )
@@ -29,7 +26,8 @@ func (v *Verdict) CompleteInventory(ports []probe.InventoryPort, others bool) []
 			})
 		}
 		if at >= 0 {
-			ports[at].SwitchName, ports[at].Side = port.Switches.Switch().Name, v.IsSide(port.ID)
+			ports[at].SwitchName = port.Switches.Switch().Name
+			ports[at].Side = v.IsSide(port.ID)
 			ports[at].RateDeclared = port.Port != nil && port.rule.RateGbps > 0 &&
 				port.Port.Rate.Gbps >= port.rule.RateGbps
 		}
@@ -42,40 +40,39 @@ func AddReadings(ports []probe.InventoryPort, v *Verdict, g *Gathered) {
 	for i := range ports {
 		at := slices.IndexFunc(v.Ports, func(port PortVerdict) bool { return port.ID == ports[i].ID })
 		if at >= 0 && v.Ports[at].Port != nil {
-			ports[i].Reading = v.Ports[at].loadReading(g)
+			ports[i].Reading = v.Ports[at].readingForBurnIn(g)
 		}
 	}
 }
 
-func (v *PortVerdict) loadReading(g *Gathered) *probe.PortReading {
+// readingForBurnIn puts the port's totals and temperatures in the form in which peers ask for them.
+func (v *PortVerdict) readingForBurnIn(g *Gathered) *probe.PortReading {
 	port := v.Port
-	totals := cable.ReadingOfPort(v.Port).Totals
-	r := &probe.PortReading{
-		Counts: map[probe.LoadCount]uint64{}, Stuck: len(v.StuckErrorCounters()) > 0,
+	reading := &probe.PortReading{
+		Counts:     map[probe.LoadCount]uint64{},
+		Stuck:      len(v.StuckErrorCounters()) > 0,
 		ErrorLimit: v.rule.BitErrors.WithDefaults(port.Layer, port.Rate).Warning * port.Rate.Gbps * 1e9,
 	}
-	count := func(name probe.LoadCount, total host.Reading[uint64]) {
+	totals := port.Totals()
+	for name, total := range map[probe.LoadCount]host.Total{
+		probe.CountLosses:        totals.LinkLosses,
+		probe.CountRetrains:      totals.Retrains,
+		probe.CountSymbolErrors:  totals.SymbolErrors,
+		probe.CountReceiveErrors: totals.ReceiveErrors,
+		probe.CountRetries:       totals.Retries,
+		probe.CountDiscards:      totals.Discards,
+	} {
 		if total.OK {
-			r.Counts[name] = total.Value
+			reading.Counts[name] = total.Value
 		}
 	}
-	losses := host.Find(port.Counters, "link_downed")
-	if port.Layer == link.Ethernet {
-		losses = cmp.Or(port.Netdev.CarrierLosses, losses)
-	}
-	count(probe.CountLosses, losses)
-	count(probe.CountRetrains, totals[cable.RetrainTotal])
-	count(probe.CountSymbolErrors, cmp.Or(totals[cable.SymbolStatistic], totals[cable.SymbolTotal]))
-	count(probe.CountReceiveErrors, cmp.Or(totals[cable.ReceiveStatistic], totals[cable.ReceiveTotal]))
-	count(probe.CountRetries, totals[cable.RetryTotal])
-	count(probe.CountDiscards, host.Find(port.Counters, "port_xmit_discards"))
 	for _, errors := range v.Device.PCIeErrors {
 		if errors.Severity != "correctable" {
-			r.Counts[probe.CountPCIeErrors] += errors.Count
+			reading.Counts[probe.CountPCIeErrors] += errors.Count
 		}
 	}
-	r.Adapter, r.Module = v.heat(g)
-	return r
+	reading.Adapter, reading.Module = v.heat(g)
+	return reading
 }
 
 // heat returns the temperatures of the port's adapter and module. It takes the

@@ -121,7 +121,8 @@ func (j *judge) hostRule() *config.Rule {
 // portlessPaths judges the TCP probes that no RDMA port carries.
 func (j *judge) portlessPaths() {
 	rule := j.hostRule()
-	j.HostLimits, j.HostSwitches = rule.Limits, j.switchesOf(host.PortID{}, link.Neighbor{}, rule)
+	j.HostLimits = rule.Limits
+	j.HostSwitches = j.switchesOf(host.PortID{}, link.Neighbor{}, rule)
 	if j.probes == nil {
 		return
 	}

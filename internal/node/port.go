@@ -32,7 +32,9 @@ func (j *judge) prepare(
 	known := subjectOf(device, port)
 	known.Layer = cmp.Or(record.WasOn, known.Layer)
 	c.PortVerdict = j.describe(identityOf(device, port), known, record, placed)
-	c.Device, c.Port, c.Ceiling = device, port, ceiling(port, pcie.Current)
+	c.Device = device
+	c.Port = port
+	c.Ceiling = ceiling(port, pcie.Current)
 	c.link = cable.Evidence{Layer: port.Layer, Cable: j.neighborOf(port.ID).Cable}
 	c.link.Rate, c.link.Best = record.compare(port)
 	c.link.Declared, c.MetByRateFile = record.declared(c.rule.RateGbps, port, c.link.Rate, c.link.Best)
@@ -48,14 +50,17 @@ func (j *judge) prepare(
 
 // judged reports whether the port's link is checked for problems.
 func (c *portCase) judged() bool {
-	return !c.Ignored &&
-		(c.Role == host.RoleCable || c.Role == host.RoleShared && c.Device.VirtualFunction && c.link.Declared.Known())
+	declaredVirtual := c.Role == host.RoleShared && c.Device.VirtualFunction && c.link.Declared.Known()
+	return !c.Ignored && (c.Role == host.RoleCable || declaredVirtual)
 }
 
 func (j *judge) port(c *portCase) {
-	c.Expected, c.MetByRateFile = cable.Expectation{}, c.MetByRateFile && c.judged()
+	c.Expected = cable.Expectation{}
+	c.MetByRateFile = c.MetByRateFile && c.judged()
 	if c.judged() {
-		c.Expected, c.Verified, c.Spare = c.link.Expected(), c.link.Verified(), c.Port.Down() && !c.shouldBeUp()
+		c.Expected = c.link.Expected()
+		c.Verified = c.link.Verified()
+		c.Spare = c.Port.Down() && !c.shouldBeUp()
 	}
 	if j.Bystander && c.record.lacksHistory && c.Expected.Source == cable.FromHistory {
 		c.Expected.Source = cable.FromPresent

@@ -10,30 +10,33 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
-	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
-// ipoibGroupGbps is the default rate of the IPoIB broadcast group. The subnet
-// manager refuses members that are slower.
-const ipoibGroupGbps = 10
+func (c *portCase) wording() cable.Wording {
+	wording := cable.Wording{
+		Name:               c.ID.String(),
+		ID:                 c.ID.Short(),
+		Ends:               [2]string{"this port", c.link.Cable.Neighbor.String()},
+		Change:             c.switched(),
+		Cabling:            c.cabling(),
+		AcceptByForgetting: c.acceptByForgetting("If the change is deliberate"),
+		AcceptByDeclaring:  c.acceptByRule(fmt.Sprintf("rate_gbps: %g", c.link.Rate.Gbps)),
+	}
+	if c.MetByRateFile {
+		wording.AcceptByDeclaring = wording.AcceptByForgetting
+	}
+	return wording
+}
 
-func (c *portCase) degraded() problem.Finding {
-	expected, degraded := c.link.Degraded()
-	if !degraded {
+func (c *portCase) degraded() problem.Finding { return c.link.DegradedFinding(c.wording) }
+
+func (c *portCase) capped() problem.Finding { return c.link.CappedFinding(c.wording) }
+
+func (c *portCase) flapping(now time.Time) problem.Finding {
+	if !c.shouldBeUp() {
 		return problem.Finding{}
 	}
-	advice := "Reseat the cable at both ends, then swap it for a known good one, then try another switch port."
-	if c.link.Rate.Lanes < expected.Rate.Lanes {
-		advice = "Lanes are missing, which points to the cable or a connector. " + advice
-	}
-	if c.Port.Layer == link.InfiniBand && c.link.Rate.Gbps < ipoibGroupGbps {
-		advice += fmt.Sprintf(" Below %d Gb/s the port cannot join the default IPoIB broadcast group, "+
-			"so IPoIB fails too.", ipoibGroupGbps)
-	}
-	return problem.Finding{
-		Message: fmt.Sprintf("%s runs at %s, %s%s%s", c.ID, c.link.Rate, expected, c.switched(), c.cabling()),
-		Advice:  advice + " " + c.acceptRate(expected.Source),
-	}
+	return c.record.Losses.FlappingFinding(now, c.wording)
 }
 
 func (c *portCase) down() problem.Finding {
@@ -89,44 +92,10 @@ func (c *portCase) outlier() problem.Finding {
 		return problem.Finding{
 			Message: fmt.Sprintf("%s runs at %s, %s%s", c.ID, c.link.Rate, c.Expected, c.cabling()),
 			Advice: "Compare its cable and switch port with those of the other ports. " +
-				c.acceptRate(cable.FromSiblings),
+				c.wording().AcceptByDeclaring,
 		}
 	}
 	return problem.Finding{}
-}
-
-func (c *portCase) capped() problem.Finding {
-	modes := c.link.Cable
-	// If the config declares a rate that the enabled modes reach, the operator has accepted the cap.
-	if !modes.Capped() || c.link.Declared.Known() && !link.Slower(modes.Enabled(), c.link.Declared) {
-		return problem.Finding{}
-	}
-	var ends []string
-	if !modes.Enables(modes.Local) {
-		ends = append(ends, "this port")
-	}
-	if !modes.Enables(modes.Remote) {
-		ends = append(ends, modes.Neighbor.String())
-	}
-	return problem.Finding{
-		Message: fmt.Sprintf("%s runs at %s and could run at %s, which both ends support but have not enabled%s",
-			c.ID, c.link.Rate, modes.Supported(), c.cabling()),
-		Advice: fmt.Sprintf("Enable the missing speed or width on %s (ibportstate, "+
-			"the firmware's settings or the subnet manager's "+
-			"force_link_* options), then reset the link. %s", strings.Join(ends, " and on "),
-			c.acceptRate(cable.FromNeighbor)),
-	}
-}
-
-func (c *portCase) flapping(now time.Time) problem.Finding {
-	if !c.record.Losses.Flapping(now) || !c.shouldBeUp() {
-		return problem.Finding{}
-	}
-	return problem.Finding{
-		Message: fmt.Sprintf("%s lost its link at least %d times within an hour, last at %s%s",
-			c.ID, cable.FlapLosses, unit.Time(c.record.Losses[len(c.record.Losses)-1]), c.cabling()),
-		Advice: cable.FlappingAdvice(c.ID.Short()) + ".",
-	}
 }
 
 func (c *portCase) noSubnetManager() problem.Finding {
@@ -160,16 +129,6 @@ func (c *portCase) cabling() string {
 		return ""
 	}
 	return "; cabled to " + c.Neighbor.String()
-}
-
-// acceptRate says how to make the present rate the expected one.
-func (c *portCase) acceptRate(source cable.Source) string {
-	others := c.link
-	others.Best = link.Rate{}
-	if c.MetByRateFile || source == cable.FromHistory && !link.Slower(c.link.Rate, others.Expected().Rate) {
-		return c.acceptByForgetting("If the change is deliberate")
-	}
-	return c.acceptByRule(fmt.Sprintf("rate_gbps: %g", c.link.Rate.Gbps))
 }
 
 func (c *portCase) acceptByForgetting(condition string) string {

@@ -33,7 +33,12 @@ func currentProbes(p *probe.Evidence, ports []PortVerdict) *probe.Evidence {
 	for _, port := range p.Ports {
 		probed, same := state(port.ID, port.Link)
 		if !same {
-			port.BestWrite, port.BestRead, port.ConfirmedWrite, port.ConfirmedRead, port.BurstWrite, port.BurstRead = 0, 0, 0, 0, 0, 0
+			port.BestWrite = 0
+			port.BestRead = 0
+			port.ConfirmedWrite = 0
+			port.ConfirmedRead = 0
+			port.BurstWrite = 0
+			port.BurstRead = 0
 		}
 		if probed {
 			current.Ports = append(current.Ports, port)

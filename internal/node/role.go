@@ -48,7 +48,7 @@ func placements(e *Evidence, found *matching) map[*host.Port]Placement {
 func physicalFunctions(h *host.Host) map[string]string {
 	names := make(map[string]string, len(h.Devices))
 	for i := range h.Devices {
-		if device := &h.Devices[i]; !device.VirtualFunction && device.PCIAddress != "" && !isPlane(h, device) {
+		if device := &h.Devices[i]; !device.VirtualFunction && device.PCIAddress != "" && !h.IsPlane(device) {
 			names[device.PCIAddress] = device.Name
 		}
 	}
@@ -59,8 +59,8 @@ func placeDevice(h *host.Host, device *host.Device, parents map[string]string) P
 	if parent := parents[device.Parent]; device.VirtualFunction && parent != "" {
 		return Placement{Role: host.RoleShared, Why: "it is a virtual function of " + parent}
 	}
-	if isPlane(h, device) {
-		return Placement{Role: host.RoleInternal, Why: "it is a plane of the cable of " + parents[device.PCIAddress]}
+	if parent := h.ParentOfPlane(device); parent != nil {
+		return Placement{Role: host.RoleInternal, Why: "it is a plane of the cable of " + parent.Name}
 	}
 	if sign := bridgeSign(h, device); sign != "" {
 		return Placement{
@@ -68,31 +68,6 @@ func placeDevice(h *host.Host, device *host.Device, parents map[string]string) P
 		}
 	}
 	return Placement{Role: host.RoleCable}
-}
-
-// isPlane holds for the management sub-device of a multi-plane adapter. It has
-// the QP0 that its parent lacks, and no verbs device (drivers/infiniband/hw/mlx5/main.c).
-func isPlane(h *host.Host, device *host.Device) bool {
-	if device.VirtualFunction || device.PCIAddress == "" || smDisabled(device).Value {
-		return false
-	}
-	for i := range h.Devices {
-		other := &h.Devices[i]
-		if other == device || other.VirtualFunction || other.PCIAddress != device.PCIAddress {
-			continue
-		}
-		if disabled := smDisabled(other); disabled.Value || !disabled.OK && device.LacksVerbs && !other.LacksVerbs {
-			return true
-		}
-	}
-	return false
-}
-
-func smDisabled(device *host.Device) host.Reading[bool] {
-	if len(device.Ports) == 0 {
-		return host.Reading[bool]{}
-	}
-	return device.Ports[0].SMDisabled
 }
 
 const (
@@ -162,7 +137,7 @@ func (e *Evidence) Outward() *host.Host {
 		device := &e.Host.Devices[i]
 		natural := placeDevice(e.Host, device, parents)
 		outward.Devices[i].Ports = slices.DeleteFunc(slices.Clone(device.Ports), func(port host.Port) bool {
-			return !cmp.Or(e.ruleFor(subjectOf(device, &port)).Role, natural.Role).Wired() && !isPlane(e.Host, device)
+			return !cmp.Or(e.ruleFor(subjectOf(device, &port)).Role, natural.Role).Wired() && !e.Host.IsPlane(device)
 		})
 	}
 	return &outward

@@ -37,13 +37,14 @@ func (j *judge) lowerSideProblems() {
 			if found.Severity == problem.Critical {
 				found.Severity = problem.Warning
 				found.Lowered = true
-				found.Advice = found.Advice + sideAdvice
+				found.Advice += sideAdvice
 			}
 		case found.Lowered && !j.Bystander && j.Host.Trouble == "":
 			// This problem was lowered under an earlier config and has been held since. A command does not raise
 			// it again, because the command may have been run without the exporter's config.
-			found.Severity, found.Lowered, found.Advice = problem.Critical, false, strings.TrimSuffix(found.Advice,
-				sideAdvice)
+			found.Severity = problem.Critical
+			found.Lowered = false
+			found.Advice = strings.TrimSuffix(found.Advice, sideAdvice)
 		}
 	}
 }

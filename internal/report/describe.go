@@ -66,9 +66,15 @@ func describePort(verdict *node.PortVerdict) Port {
 	if port == nil {
 		return described
 	}
-	described.Rate, described.Netdev, described.Errors = port.Rate, port.Netdev.Name, errorCounters(port)
-	described.LID, described.LMC, described.SMLID = known(port.LID), known(port.LMC), known(port.SMLID)
-	described.ReportedRate, described.MTU, described.GIDIndex = port.Misreported, known(port.Netdev.MTU), known(port.GIDIndex)
+	described.Rate = port.Rate
+	described.Netdev = port.Netdev.Name
+	described.Errors = errorCounters(port)
+	described.LID = known(port.LID)
+	described.LMC = known(port.LMC)
+	described.SMLID = known(port.SMLID)
+	described.ReportedRate = port.Misreported
+	described.MTU = known(port.Netdev.MTU)
+	described.GIDIndex = known(port.GIDIndex)
 	for _, key := range port.Partitions {
 		described.Partitions = append(described.Partitions, key.String())
 	}

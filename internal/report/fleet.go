@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -80,13 +81,13 @@ func (m *Member) standing() string {
 
 // tally reads like "512 hosts: 1 critical, 511 ok", and can name those that are not ok.
 func (f *Fleet) tally(withNames bool) string {
-	var hosts groups[string]
+	var hosts stats.Groups[string, string]
 	for i := range f.Hosts {
-		hosts.add(f.Hosts[i].standing(), f.Hosts[i].name)
+		hosts.Add(f.Hosts[i].standing(), f.Hosts[i].name)
 	}
 	var parts []string
 	for _, standing := range []string{"critical", "warning", "unknown", noAnswer, "ok"} {
-		switch names := hosts.names[standing]; {
+		switch names := hosts.Of(standing); {
 		case names == nil:
 		case withNames && standing != "ok":
 			parts = append(parts, fmt.Sprintf("%d %s (%s)", len(names), standing, hostList(names)))

@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -62,19 +63,19 @@ func (l fleetLayout) problems() render.Section {
 		problem.Severity
 	}
 	var items []render.Item
-	var hidden groups[kind]
+	var hidden stats.Groups[kind, string]
 	shown := map[kind]int{}
 	for i := range l.Hosts {
 		for _, problem := range l.Hosts[i].Problems {
 			if key := (kind{problem.Kind, problem.Severity}); l.folded && shown[key] == shownAlike {
-				hidden.add(key, l.Hosts[i].name)
+				hidden.Add(key, l.Hosts[i].name)
 			} else {
 				shown[key]++
 				items = append(items, problem.item(l.Hosts[i].name, l.Hosts[i].Time))
 			}
 		}
 	}
-	for key, names := range hidden.all() {
+	for key, names := range hidden.All() {
 		items = append(items, render.Item{
 			Level: problem.Level(key.Severity), Label: string(key.Kind),
 			Text: fmt.Sprintf("%d more, on %s", len(names), hostList(names)), Advice: "List them with `--all`.",
@@ -85,14 +86,14 @@ func (l fleetLayout) problems() render.Section {
 }
 
 func (l fleetLayout) silent() render.Section {
-	var causes groups[string]
+	var causes stats.Groups[string, string]
 	for i := range l.Hosts {
 		if member := &l.Hosts[i]; member.Error != "" {
-			causes.add(member.Error, member.Address)
+			causes.Add(member.Error, member.Address)
 		}
 	}
 	s := render.Section{Title: "No answer"}
-	for cause, addresses := range causes.all() {
+	for cause, addresses := range causes.All() {
 		s.Items = append(s.Items, render.Item{Text: l.names(addresses) + ": " + cause})
 	}
 	return s
@@ -103,25 +104,26 @@ func (l fleetLayout) unreached() render.Section {
 	hidden := 0
 	for i := range l.Hosts {
 		peers = append(peers, l.Hosts[i].unreached(l.Hosts[i].name)...)
-		hidden = hidden + l.Hosts[i].Peers.hidden()
+		hidden += l.Hosts[i].Peers.hidden()
 	}
 	if l.folded && len(peers) > shownAlike {
 		slices.SortStableFunc(peers, func(a, b hostPeer) int { return problem.CompareUrgency(a.Level, b.Level) })
-		peers, hidden = peers[:shownAlike], hidden+len(peers)-shownAlike
+		hidden += len(peers) - shownAlike
+		peers = peers[:shownAlike]
 	}
 	return unreachedSection(peers, hidden)
 }
 
 // shared prints each sentence once, with the hosts that say it.
 func (l fleetLayout) shared(title string, sentencesOf func(*Host) []string) render.Section {
-	var sentences groups[string]
+	var sentences stats.Groups[string, string]
 	for i := range l.Hosts {
 		for _, sentence := range sentencesOf(&l.Hosts[i].Host) {
-			sentences.add(sentence, l.Hosts[i].name)
+			sentences.Add(sentence, l.Hosts[i].name)
 		}
 	}
 	s := render.Section{Title: title}
-	for sentence, names := range sentences.all() {
+	for sentence, names := range sentences.All() {
 		s.Items = append(s.Items, render.Item{Text: l.names(names) + ": " + sentence})
 	}
 	return s
@@ -133,7 +135,7 @@ func (l fleetLayout) summary() render.Section {
 		level                                     problem.Level
 		address, standing, ports, paths, problems string
 	}
-	var rows groups[row]
+	var rows stats.Groups[row, string]
 	for i := range l.Hosts {
 		m := &l.Hosts[i]
 		r := row{level: m.Status, standing: m.standing(), paths: m.pathTally(), problems: m.problemKinds()}
@@ -144,13 +146,13 @@ func (l fleetLayout) summary() render.Section {
 		if !l.folded {
 			r.address = m.Address
 		}
-		rows.add(r, m.name)
+		rows.Add(r, m.name)
 	}
 	if l.folded {
-		slices.SortStableFunc(rows.keys, func(a, b row) int { return problem.CompareUrgency(a.level, b.level) })
+		slices.SortStableFunc(rows.Keys(), func(a, b row) int { return problem.CompareUrgency(a.level, b.level) })
 	}
 	g := render.NewTable("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "PATHS", "PROBLEMS")
-	for r, names := range rows.all() {
+	for r, names := range rows.All() {
 		if r.level == problem.LevelOK {
 			r.level = ""
 		}
@@ -174,7 +176,7 @@ func (l fleetLayout) inventory() render.Section {
 		level                                         problem.Level
 		host, port, state, rate, kind, firmware, pcie string
 	}
-	var rows groups[row]
+	var rows stats.Groups[row, string]
 	for i := range l.Hosts {
 		m := &l.Hosts[i]
 		problems := m.problems()
@@ -191,14 +193,14 @@ func (l fleetLayout) inventory() render.Section {
 			if l.folded {
 				r.host = ""
 			}
-			rows.add(r, m.name)
+			rows.Add(r, m.name)
 		}
 	}
 	if l.folded {
-		slices.SortStableFunc(rows.keys, func(a, b row) int { return text.Compare(a.port, b.port) })
+		slices.SortStableFunc(rows.Keys(), func(a, b row) int { return text.Compare(a.port, b.port) })
 	}
 	g := render.NewTable("HOST", "PORT", "STATE", "RATE", "TYPE", "FIRMWARE", "PCIE LINK").NamedBy(2)
-	for r, names := range rows.all() {
+	for r, names := range rows.All() {
 		hosts := hostList(names)
 		if len(names) > largeFleet && len(hosts) > shortHostList {
 			hosts = text.Counted(len(names), "host")

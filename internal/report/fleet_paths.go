@@ -27,7 +27,10 @@ func (l fleetLayout) measurements() []render.Section {
 }
 
 func foldPaths(
-	paths []hostPath, list func([]hostPath) render.Section, outcomeOf func(*Path) Outcome, sumUp func([]rail) *render.Table,
+	paths []hostPath,
+	list func([]hostPath) render.Section,
+	outcomeOf func(*Path) Outcome,
+	sumUp func([]rail) *render.Table,
 ) render.Section {
 	var troubled []hostPath
 	rails := map[string]rail{}

@@ -2,38 +2,13 @@ package report
 
 import (
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 )
-
-// groups gathers names under keys, in the order in which the keys first came.
-type groups[K comparable] struct {
-	keys  []K
-	names map[K][]string
-}
-
-func (g *groups[K]) add(key K, name string) {
-	if g.names == nil {
-		g.names = map[K][]string{}
-	}
-	if g.names[key] == nil {
-		g.keys = append(g.keys, key)
-	}
-	g.names[key] = append(g.names[key], name)
-}
-
-func (g *groups[K]) all() iter.Seq2[K, []string] {
-	return func(yield func(K, []string) bool) {
-		for _, key := range g.keys {
-			if !yield(key, g.names[key]) {
-				return
-			}
-		}
-	}
-}
 
 // numbered splits a host name at its last number that is not a port.
 var numbered = regexp.MustCompile(`^([^:\[\]]*?)(\d{1,9})([^\d:\[\]]*(?::\d+)?)$`)
@@ -44,16 +19,16 @@ func hostList(names []string) string {
 		prefix, suffix string
 		digits         int
 	}
-	var numbers groups[pattern]
+	var numbers stats.Groups[pattern, string]
 	for _, name := range names {
 		if parts := numbered.FindStringSubmatch(name); parts != nil {
-			numbers.add(pattern{parts[1], parts[3], len(parts[2])}, parts[2])
+			numbers.Add(pattern{parts[1], parts[3], len(parts[2])}, parts[2])
 		} else {
-			numbers.add(pattern{prefix: name}, "")
+			numbers.Add(pattern{prefix: name}, "")
 		}
 	}
 	var items []string
-	for pattern, digits := range numbers.all() {
+	for pattern, digits := range numbers.All() {
 		slices.Sort(digits)
 		digits = slices.Compact(digits)
 		if len(digits) == 1 {

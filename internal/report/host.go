@@ -145,6 +145,12 @@ func (h *Host) activePorts() (active, total int) {
 	return active, total
 }
 
+// doubt records something that an answer does not tell, so that the host is not called OK.
+func (h *Host) doubt(sentence string) {
+	h.Doubts = append(h.Doubts, sentence)
+	h.Status = h.Status.Worse(problem.LevelUnknown)
+}
+
 // member converts the report to what node.JudgeFleet takes.
 func (h *Host) member() node.Member {
 	member := node.Member{Node: h.Node, Level: h.Status, Problems: h.problems()}

@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
@@ -39,13 +40,13 @@ func lackingNotes(status *monitor.Status) (notes []string) {
 	if jobs := status.Gathered.Jobs; jobs != nil && jobs.Gap != "" {
 		notes = append(notes, "Some jobs may not be listed: "+jobs.Gap+".")
 	}
-	var gaps groups[string]
+	var gaps stats.Groups[string, string]
 	for _, answer := range status.Gathered.Neighbors {
 		if words := answer.Gap.Words(); words != "" {
-			gaps.add(words, answer.Port.Short())
+			gaps.Add(words, answer.Port.Short())
 		}
 	}
-	for words, ports := range gaps.all() {
+	for words, ports := range gaps.All() {
 		notes = append(notes,
 			fmt.Sprintf("The neighbor gave no evidence on %s (%s), so a link that could be faster may pass.",
 				strings.Join(ports, ", "), words))
@@ -58,15 +59,16 @@ func probeNotes(probes *probe.Evidence) (notes []string) {
 		return nil
 	}
 	if len(probes.Paths) == 0 {
-		notes = append(notes, fmt.Sprintf("%s The peer list has %s.", pendingNote, text.Counted(probes.Peers, "host")))
+		listed := text.Counted(probes.Peers, "host")
+		notes = append(notes, "No path has been measured yet. The peer list has "+listed+".")
 	}
-	var unusable groups[string]
+	var unusable stats.Groups[string, string]
 	for _, port := range probes.Ports {
 		if port.Unusable != "" {
-			unusable.add(port.Unusable.Words(), port.ID.Short())
+			unusable.Add(port.Unusable.Words(), port.ID.Short())
 		}
 	}
-	for words, ports := range unusable.all() {
+	for words, ports := range unusable.All() {
 		notes = append(notes, fmt.Sprintf("No probe can run on %s: %s.", strings.Join(ports, ", "), words))
 	}
 	if probes.Inhibited {

@@ -33,7 +33,9 @@ func ParseHost(answer []byte) (*Host, error) {
 	if host.Status.ExitCode() == problem.LevelUnknown.ExitCode() {
 		host.Status = problem.LevelUnknown
 	}
-	host.rejudgeOlder()
+	if host.Peers == nil && len(host.Paths)+len(host.Recent) > 0 {
+		host.doubt("Its exporter lists probes but no verdict on them, so its paths could not be judged. Upgrade it.")
+	}
 	return host, nil
 }
 

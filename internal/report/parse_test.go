@@ -79,6 +79,24 @@ func TestAPeersTextStaysText(t *testing.T) {
 	})
 }
 
+func TestProbesWithoutAVerdictAreNotOK(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"status": "ok"`: "ok",
+		`"status": "ok", "paths": [{}], "peers": {}`: "ok",
+		`"status": "ok", "paths": [{}]`:              "unknown",
+		`"status": "ok", "recent_probes": [{}]`:      "unknown",
+		`"status": "critical", "paths": [{}]`:        "critical",
+	} {
+		host, err := report.ParseHost([]byte(`{"node": "n", ` + fields + `}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if string(host.Status) != want || (len(host.Doubts) == 0) != (want == "ok") {
+			t.Errorf("%s: it is %s with the doubts %q, want %s", fields, host.Status, host.Doubts, want)
+		}
+	}
+}
+
 func FuzzParseHost(f *testing.F) {
 	f.Add(answerWith("mlx5_0"))
 	f.Add(answerWith("`<b>`\x1b"))

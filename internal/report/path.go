@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
@@ -158,4 +159,28 @@ func age(at, now time.Time) *float64 {
 		return nil
 	}
 	return new(max(0, now.Sub(at).Round(time.Second).Seconds()))
+}
+
+// evidence turns a path back into what package probe judges, as far as the JSON tells.
+func (p *Path) evidence(now time.Time) probe.Path {
+	return probe.Path{
+		Port: host.PortID(p.Place), Peer: p.Peer, PeerPort: host.PortID(p.peerPlace()), Bad: p.Bad,
+		Bandwidth: p.Bandwidth.evidence(now), Latency: p.Latency.evidence(now),
+	}
+}
+
+func (o Outcome) evidence(now time.Time) probe.PathResult {
+	result := probe.PathResult{Grade: o.Grade, Reason: o.Reason}
+	if o.Age != nil {
+		result.LastRun = now.Add(-time.Duration(*o.Age) * time.Second)
+	}
+	if o.Write != (Sample{}) {
+		result.Result.Write = probe.Sample{
+			BytesPerSecond: o.Write.BytesPerSecond, Median: time.Duration(o.Write.Median * 1e9),
+		}
+		result.LastSuccess = result.LastRun
+	} else if o.Reason != "" && !o.Reason.Skip() {
+		result.FailingSince = result.LastRun
+	}
+	return result
 }

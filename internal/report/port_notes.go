@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 )
 
 // portNote is a sentence with a gap for the ports that it is true of. The zero
@@ -33,15 +34,15 @@ var topics = []topic{
 }
 
 func hostNotes(status *monitor.Status) (notes []string) {
-	var ports groups[portNote]
+	var ports stats.Groups[portNote, string]
 	for _, topic := range topics {
 		for i := range status.Verdict.Ports {
 			if port := &status.Verdict.Ports[i]; !port.Ignored {
-				ports.add(topic(status, port), Place(port.ID).label())
+				ports.Add(topic(status, port), Place(port.ID).label())
 			}
 		}
 	}
-	for note, labels := range ports.all() {
+	for note, labels := range ports.All() {
 		if note != (portNote{}) {
 			notes = append(notes, note.before+" "+strings.Join(labels, ", ")+note.after)
 		}
@@ -53,8 +54,9 @@ func hostNotes(status *monitor.Status) (notes []string) {
 				fmt.Sprintf("PCI %s belongs to a virtual machine or a container, and is not judged here.",
 					function.Address))
 		} else if !function.InfiniBand && function.HasInterface && node.RDMACapable(status.Host, function) {
-			notes = append(notes,
-				fmt.Sprintf("PCI %s is like this host's RDMA cards, but shows no RDMA device: RoCE may be off on it.", function.Address))
+			notes = append(notes, fmt.Sprintf(
+				"PCI %s is like this host's RDMA cards, but shows no RDMA device: RoCE may be off on it.",
+				function.Address))
 		}
 	}
 	if status.Host.Virtual && len(status.Host.Devices) > 0 {
@@ -127,12 +129,12 @@ func rateFileNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 // gidNotes warn when no single GID index, such as NCCL_IB_GID_INDEX sets, suits all sibling ports.
 func gidNotes(status *monitor.Status) (notes []string) {
 	for _, ports := range status.Verdict.UnlikeGIDs() {
-		var indexes groups[uint32]
+		var indexes stats.Groups[uint32, string]
 		for _, port := range ports {
-			indexes.add(port.Port.GIDIndex.Value, port.ID.Short())
+			indexes.Add(port.Port.GIDIndex.Value, port.ID.Short())
 		}
 		var clauses []string
-		for index, names := range indexes.all() {
+		for index, names := range indexes.All() {
 			clauses = append(clauses, fmt.Sprintf("%d on %s", index, strings.Join(names, ", ")))
 		}
 		notes = append(notes,

@@ -12,6 +12,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -22,20 +23,20 @@ const devicesPerRule = 16
 // result raises no problem on that host. So that a fault does not become the fleet's norm, each fault
 // gets a rule that names the host, and faults is their number.
 func Rules(status *monitor.Status) (config string, faults int, err error) {
-	var shapes groups[portShape]
+	var shapes stats.Groups[portShape, string]
 	for i := range status.Verdict.Ports {
 		if shape, described := shapeOf(status, &status.Verdict.Ports[i]); described {
-			shapes.add(shape, status.Verdict.Ports[i].ID.Device)
+			shapes.Add(shape, status.Verdict.Ports[i].ID.Device)
 		}
 	}
-	if !slices.ContainsFunc(shapes.keys, func(shape portShape) bool { return !shape.spare }) {
+	if !slices.ContainsFunc(shapes.Keys(), func(shape portShape) bool { return !shape.spare }) {
 		return "", 0, errors.New("no RDMA port of this host is up, so there is nothing to describe")
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out,
 		"# The ports of %s. Add host: to each rule if other hosts that read this file differ.\nports:\n", status.Node)
 	faults = writeExceptions(&out, status)
-	for shape, devices := range shapes.all() {
+	for shape, devices := range shapes.All() {
 		for some := range slices.Chunk(devices, devicesPerRule) {
 			shape.write(&out, some)
 		}
@@ -90,22 +91,22 @@ func (s portShape) write(out *strings.Builder, devices []string) {
 // writeExceptions covers whole devices. Their ports then match no other rule, so
 // they are judged as they just were, and have just these problems.
 func writeExceptions(out *strings.Builder, status *monitor.Status) (faults int) {
-	var kinds, messages groups[string]
+	var kinds, messages stats.Groups[string, string]
 	for _, problem := range status.Verdict.Problems {
-		kinds.add(problem.Port.Device, string(problem.Kind))
+		kinds.Add(problem.Port.Device, string(problem.Kind))
 		if !isSpare(status, problem.Port) {
-			messages.add(problem.Port.Device, text.Printable(problem.Message))
+			messages.Add(problem.Port.Device, text.Printable(problem.Message))
 			faults++
 		}
 	}
-	for device, sentences := range messages.all() {
+	for device, sentences := range messages.All() {
 		out.WriteString("  # Accepts a fault on this host alone. Delete it once that is repaired:\n")
 		for _, sentence := range sentences {
 			fmt.Fprintf(out, "  #   %s\n", sentence)
 		}
 		fmt.Fprintf(out, "  - host: %s\n    device: %s\n    ignore_problems: [%s]\n", pattern(status.Node),
 			pattern(device),
-			strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds.names[device]))), ", "))
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds.Of(device)))), ", "))
 	}
 	return faults
 }

@@ -60,9 +60,9 @@ type Rail struct {
 func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration) *SampledFleet {
 	s := &SampledFleet{fleet, Between{Seconds: length.Seconds(), Quiet: verdict.Quiet}}
 	s.Status = s.Status.Worse(verdict.Level)
-	for _, found := range verdict.Findings {
+	for _, finding := range verdict.Findings {
 		s.Between.Findings = append(s.Between.Findings, Finding{
-			found.Kind, fleet.Hosts[found.Host].name, Place(found.Port), found.Message, found.Advice,
+			finding.Kind, fleet.Hosts[finding.Host].name, Place(finding.Port), finding.Message, finding.Advice,
 		})
 	}
 	remarks := func(all []sample.Remark) (list List[Remark]) {
@@ -71,7 +71,8 @@ func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration)
 		}
 		return list
 	}
-	s.Between.Doubts, s.Between.Notes = remarks(verdict.Doubts), remarks(verdict.Gaps)
+	s.Between.Doubts = remarks(verdict.Doubts)
+	s.Between.Notes = remarks(verdict.Gaps)
 	for _, rail := range verdict.Rails {
 		s.Between.Rails = append(s.Between.Rails, Rail{
 			rail.Rail, rail.Network, rail.Ports, rail.Busy, rail.Least, rail.Median, rail.Most, known(rail.Retries),

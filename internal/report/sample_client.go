@@ -40,7 +40,7 @@ func (s sampler) sample(ctx context.Context, address string) (Member, sample.Hos
 	if first.Error != "" {
 		return first, sample.Host{}
 	}
-	earlier := &Host{Node: first.Node, Ports: first.Ports, Totals: first.Totals}
+	earlier := &Host{Node: first.Node, Totals: first.Totals}
 	if s.SampleTimeout > 0 {
 		const step = 500 * time.Millisecond // So that hosts with the same trouble share a line.
 		s.Timeout = max(step, min(s.Timeout, (s.SampleTimeout-took).Truncate(step)))
@@ -49,11 +49,16 @@ func (s sampler) sample(ctx context.Context, address string) (Member, sample.Hos
 	case <-time.After(time.Until(began.Add(s.length))):
 	case <-ctx.Done():
 	}
-	switch second, ended, _ := s.read(ctx, address); {
+	second, ended, _ := s.read(ctx, address)
+	switch {
 	case second.Error != "":
 		return silentMember(address, "it answered only the first time: "+second.Error), sample.Host{}
 	case second.Node != earlier.Node:
 		return silentMember(address, "two different hosts answered at this address"), sample.Host{}
+	case earlier.Totals == nil || second.Totals == nil:
+		second.doubt("Its exporter serves no counters for a sample, " +
+			"so what its ports did could not be told. Upgrade it.")
+		return second, sample.Host{}
 	default:
 		return second, second.sampled(earlier, ended.Sub(began))
 	}

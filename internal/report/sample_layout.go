@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/sample"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
@@ -28,23 +29,23 @@ func (s *SampledFleet) Document() *render.Document {
 
 // findings lays out the findings, which must be sorted by kind.
 func (s *SampledFleet) findings(folded bool) render.Section {
-	var kinds groups[sample.Oddity]
-	for _, found := range s.Between.Findings {
-		kinds.add(found.Kind, found.Host)
+	var kinds stats.Groups[sample.Oddity, string]
+	for _, finding := range s.Between.Findings {
+		kinds.Add(finding.Kind, finding.Host)
 	}
 	section := render.Section{Title: "What stands out"}
 	rest := s.Between.Findings
-	for kind, hosts := range kinds.all() {
+	for kind, hosts := range kinds.All() {
 		shown := len(hosts)
 		if folded {
 			shown = min(shown, shownFindings)
 		}
-		for _, found := range rest[:shown] {
+		for _, finding := range rest[:shown] {
 			section.Items = append(section.Items, render.Item{
 				Level:  problem.LevelWarning,
-				Label:  fmt.Sprintf("%s on %s", kind, text.Join(" ", found.Host, found.label())),
-				Text:   found.Message,
-				Advice: found.Advice,
+				Label:  fmt.Sprintf("%s on %s", kind, text.Join(" ", finding.Host, finding.label())),
+				Text:   finding.Message,
+				Advice: finding.Advice,
 			})
 		}
 		if hidden := hosts[shown:]; len(hidden) > 0 {
@@ -62,15 +63,15 @@ func (s *SampledFleet) findings(folded bool) render.Section {
 
 // remarkItems prints a remark once for all the hosts that make it about the same ports.
 func remarkItems(remarks []Remark) (items []render.Item) {
-	var ports groups[Remark]
+	var ports stats.Groups[Remark, string]
 	for _, remark := range remarks {
-		ports.add(Remark{Host: remark.Host, Text: remark.Text}, remark.label())
+		ports.Add(Remark{Host: remark.Host, Text: remark.Text}, remark.label())
 	}
-	var hosts groups[[2]string]
-	for remark, labels := range ports.all() {
-		hosts.add([2]string{strings.Join(labels, ", "), remark.Text}, remark.Host)
+	var hosts stats.Groups[[2]string, string]
+	for remark, labels := range ports.All() {
+		hosts.Add([2]string{strings.Join(labels, ", "), remark.Text}, remark.Host)
 	}
-	for key, names := range hosts.all() {
+	for key, names := range hosts.All() {
 		items = append(items, render.Item{Text: text.Join(" on ", key[0], hostList(names)) + ": " + key[1]})
 	}
 	return items
@@ -106,15 +107,15 @@ func countCell(count *float64) string {
 // jobNotes warns when the hosts run several jobs, because the counters then mix their traffic.
 func (s *SampledFleet) jobNotes() []render.Item {
 	const named = 5
-	var jobs groups[string]
+	var jobs stats.Groups[string, string]
 	for i := range s.Hosts {
 		for _, id := range s.Hosts[i].Jobs {
-			jobs.add(id, "")
+			jobs.Add(id, "")
 		}
 	}
-	if len(jobs.keys) < 2 {
+	if len(jobs.Keys()) < 2 {
 		return nil
 	}
 	return render.Notes(fmt.Sprintf("These hosts run several jobs (%s), "+
-		"and a port counts the traffic of all that use it.", text.List(jobs.keys, named)))
+		"and a port counts the traffic of all that use it.", text.List(jobs.Keys(), named)))
 }

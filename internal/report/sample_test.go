@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -49,18 +48,15 @@ func reading(node, epoch string, seconds, retries int) string {
 }
 
 func TestWhatHappensToAHostBetweenItsReadings(t *testing.T) {
-	content, err := os.ReadFile("../../test/cli/compat/testdata/7da8b4d/status-healthy.json")
-	harness.Must(t, err)
-	released := string(content)
-	erring := regexp.MustCompile(`"error_counters": \[\]`).ReplaceAllString(released, `"error_counters": [{"name": "symbol_error", "value": 40}, {"name": "packet_seq_err", "value": 90000}]`)
+	const withoutTotals = `{"node": "n", "status": "ok"}`
 	for want, answers := range map[string][]string{
-		`^WARNING: .* retried 900 times in 30 s`:                           {reading("n", "00", 5, 0), reading("n", "00", 35, 900)},
-		`^OK: .* n: Its exporter restarted`:                                {reading("n", "00", 5, 0), reading("n", "09", 1, 0)},
-		`^UNKNOWN: .* a:1 on n: Its counters were reset`:                   {reading("n", "00", 5, 7), reading("n", "09", 1, 0)},
-		`^UNKNOWN: .* 1 not answering .* answered only the first time`:     {reading("n", "00", 5, 0), ""},
-		`^UNKNOWN: .* two different hosts`:                                 {reading("n", "00", 5, 0), reading("m", "00", 35, 900)},
-		`^UNKNOWN: .* what could be seen .* tells only errors and retries`: {released, released},
-		`errors on .* had 40 symbol errors .* retried 90000 times`:         {released, erring},
+		`^WARNING: .* retried 900 times in 30 s`:                       {reading("n", "00", 5, 0), reading("n", "00", 35, 900)},
+		`^OK: .* n: Its exporter restarted`:                            {reading("n", "00", 5, 0), reading("n", "09", 1, 0)},
+		`^UNKNOWN: .* a:1 on n: Its counters were reset`:               {reading("n", "00", 5, 7), reading("n", "09", 1, 0)},
+		`^UNKNOWN: .* 1 not answering .* answered only the first time`: {reading("n", "00", 5, 0), ""},
+		`^UNKNOWN: .* two different hosts`:                             {reading("n", "00", 5, 0), reading("m", "00", 35, 900)},
+		`^UNKNOWN: .* what could be seen .* serves no counters`:        {withoutTotals, withoutTotals},
+		`^UNKNOWN: .* could not be told`:                               {withoutTotals, reading("n", "00", 35, 900)},
 	} {
 		if got := sampleText(t.Context(), t, time.Millisecond, serveInTurn(t, answers...)); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("want %s: %s", want, got)

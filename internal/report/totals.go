@@ -12,7 +12,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/sample"
 )
 
-// totalsQuery asks StatusPath for a Host with its Totals. Older exporters ignore it.
+// totalsQuery asks StatusPath for a Host with its Totals.
 const totalsQuery = "totals"
 
 // Totals are the counts by which a sample judges a host's cables.
@@ -46,8 +46,12 @@ func (h *Host) WithTotals(status *monitor.Status) *Host {
 			continue
 		}
 		described := PortTotals{
-			Place(port.ID), totals.At.Sub(epoch()).Seconds(), totals.WaitAt.Sub(epoch()).Seconds(), totals.Functions,
-			totals.Probing, totals.Side, nil,
+			Place:       Place(port.ID),
+			Seconds:     totals.At.Sub(epoch()).Seconds(),
+			WaitSeconds: totals.WaitAt.Sub(epoch()).Seconds(),
+			Functions:   totals.Functions,
+			Probing:     totals.Probing,
+			Side:        totals.Side,
 		}
 		for _, counter := range totals.Counters {
 			described.Counters = append(described.Counters, Counter(counter))
@@ -79,23 +83,12 @@ func countersOf(list List[Counter]) []host.Counter {
 	return counters
 }
 
-// totalsByPort returns the totals of the ports that could be read. With errorsOnly it uses only the
-// error counters, which every version reports.
-func (h *Host) totalsByPort(errorsOnly bool) map[Place]*sample.Totals {
-	found := make(map[Place]*sample.Totals, len(h.Ports))
-	if errorsOnly {
-		for _, port := range h.Ports {
-			if port.State != stateMissing && port.State != stateUnresponsive && port.State != stateUnknown {
-				found[port.Place] = sample.ErrorTotals(port.Layer, countersOf(port.Errors))
-			}
-		}
-		return found
-	}
-	at := func(seconds float64) time.Time {
-		return h.Totals.Epoch.Add(time.Duration(seconds * float64(time.Second)))
-	}
-	for _, port := range h.Totals.Ports {
-		found[port.Place] = &sample.Totals{
+// byPort returns the totals of the ports that could be read.
+func (t *Totals) byPort() map[Place]*sample.Totals {
+	at := func(seconds float64) time.Time { return t.Epoch.Add(time.Duration(seconds * float64(time.Second))) }
+	totals := make(map[Place]*sample.Totals, len(t.Ports))
+	for _, port := range t.Ports {
+		totals[port.Place] = &sample.Totals{
 			Counters:  countersOf(port.Counters),
 			At:        at(port.Seconds),
 			WaitAt:    at(port.WaitSeconds),
@@ -104,37 +97,38 @@ func (h *Host) totalsByPort(errorsOnly bool) map[Place]*sample.Totals {
 			Side:      port.Side,
 		}
 	}
-	return found
+	return totals
 }
 
-// sampled pairs the host's cables with those of an earlier answer.
+// sampled pairs the host's cables with those of an earlier answer. Both answers must have totals.
 func (h *Host) sampled(earlier *Host, between time.Duration) sample.Host {
-	sampled := sample.Host{Seconds: between.Seconds(), ErrorsOnly: h.Totals == nil || earlier.Totals == nil}
-	sampled.Restarted = !sampled.ErrorsOnly && !h.Totals.Epoch.Equal(earlier.Totals.Epoch)
-	before := earlier.totalsByPort(sampled.ErrorsOnly)
-	after := h.totalsByPort(sampled.ErrorsOnly)
-	gpus := map[string][]string{}
+	sampled := sample.Host{Seconds: between.Seconds(), Restarted: !h.Totals.Epoch.Equal(earlier.Totals.Epoch)}
+	before := earlier.Totals.byPort()
+	after := h.Totals.byPort()
 	problems := h.problems()
+	gpus := map[string][]string{}
 	for _, device := range h.Devices {
 		gpus[device.Name] = device.GPUs
 	}
 	for _, port := range h.Ports {
-		if id := host.PortID(port.Place); !port.Ignored && (port.Role == "" || port.Role == host.RoleCable) {
-			sampled.Ports = append(sampled.Ports, sample.Port{
-				ID:      id,
-				Rail:    port.Rail,
-				Network: port.Network,
-				Layer:   port.Layer,
-				Rate:    port.Rate,
-				Active:  port.active(),
-				Troubled: problem.LevelAt(problems,
-					id) != "",
-				Neighbor: link.Neighbor(port.Neighbor),
-				GPUs:     gpus[port.Device],
-				Before:   before[port.Place],
-				After:    after[port.Place],
-			})
+		isCable := port.Role == "" || port.Role == host.RoleCable
+		if port.Ignored || !isCable {
+			continue
 		}
+		id := host.PortID(port.Place)
+		sampled.Ports = append(sampled.Ports, sample.Port{
+			ID:       id,
+			Rail:     port.Rail,
+			Network:  port.Network,
+			Layer:    port.Layer,
+			Rate:     port.Rate,
+			Active:   port.active(),
+			Troubled: problem.LevelAt(problems, id) != "",
+			Neighbor: link.Neighbor(port.Neighbor),
+			GPUs:     gpus[port.Device],
+			Before:   before[port.Place],
+			After:    after[port.Place],
+		})
 	}
 	return sampled
 }

@@ -44,11 +44,7 @@ func (j *judge) gap(a *activity, text string) {
 }
 
 func (j *judge) measureHost(at int, h *Host) {
-	if h.ErrorsOnly {
-		j.doubt(at, host.PortID{},
-			"Its exporter tells only errors and retries, so an unused rail, waits and pauses cannot be seen. "+
-				"Upgrade it.")
-	} else if h.Restarted {
+	if h.Restarted {
 		j.Gaps = append(j.Gaps, Remark{
 			Host: at, Text: "Its exporter restarted during the sample, so waits were not judged.",
 		})
@@ -70,40 +66,45 @@ func (j *judge) measureHost(at int, h *Host) {
 func (j *judge) measurePort(at int, h *Host, port *Port) *activity {
 	a := &activity{Port: port, host: at, seconds: h.Seconds, rises: map[string]float64{}}
 	if elapsed := port.After.At.Sub(port.Before.At).Seconds(); elapsed > 0 && !h.Restarted {
-		a.seconds, a.waitSeconds = elapsed, port.After.WaitAt.Sub(port.Before.WaitAt).Seconds()
+		a.seconds = elapsed
+		a.waitSeconds = port.After.WaitAt.Sub(port.Before.WaitAt).Seconds()
 	}
-	regrouped := !h.ErrorsOnly && port.Before.Functions != port.After.Functions
-	reset := false
-	var stuck []string
-	for _, after := range port.After.Counters {
-		switch before := host.Find(port.Before.Counters, after.Name); {
-		// The exporter may keep these two counts itself, so a restart resets them.
-		case !before.OK, h.Restarted && (after.Name == waitTicks || after.Name == probePackets):
-		case after.Value < before.Value:
-			reset = reset || after.Name != probePackets
-		case after.Saturated && after.Value == before.Value:
-			stuck = append(stuck, after.Name)
-		default:
-			a.rises[after.Name] = float64(after.Value - before.Value)
-		}
-	}
+	reset, stuck := a.measureRises(h.Restarted)
 	switch {
-	case regrouped:
+	case port.Before.Functions != port.After.Functions:
 		j.doubt(at, port.ID, "A virtual function on its cable came or went during the sample. Sample again.")
 	case reset:
 		j.doubt(at, port.ID,
 			"Its counters were reset during the sample, as by a reboot or `perfquery -R`. Sample again.")
 	default:
 		j.noteStuck(a, stuck)
-		if !h.ErrorsOnly {
-			j.measureTraffic(a)
-			j.noteUncounted(a, stuck, h.Restarted)
-		}
+		j.measureTraffic(a)
+		j.noteUncounted(a, stuck, h.Restarted)
 		return a
 	}
 	// Losses of the link still count, because one may have caused the reset.
 	maps.DeleteFunc(a.rises, func(name string, _ float64) bool { return name != linkLosses })
 	return a
+}
+
+// measureRises fills in a.rises. It reports whether any counter was reset, and names those that were stuck.
+// A sample compares ports by their rates, so the part of a rise that is known after a reset is of no use to it.
+func (a *activity) measureRises(restarted bool) (reset bool, stuck []string) {
+	for _, counter := range a.After.Counters {
+		name := counter.Name
+		rise := host.TotalOf(a.After.Counters, name).RiseSince(host.TotalOf(a.Before.Counters, name))
+		keptByExporter := name == waitTicks || name == probePackets
+		switch {
+		case !rise.OK, restarted && keptByExporter:
+		case rise.Reset:
+			reset = reset || name != probePackets
+		case rise.Stuck:
+			stuck = append(stuck, name)
+		default:
+			a.rises[name] = float64(rise.Count)
+		}
+	}
+	return reset, stuck
 }
 
 func (j *judge) noteStuck(a *activity, stuck []string) {
@@ -112,15 +113,14 @@ func (j *judge) noteStuck(a *activity, stuck []string) {
 			j.gap(a, "Its count of waits is stuck at its maximum, so they cannot be seen. "+
 				"With `--collector.neighbor` the exporter reads a wider one.")
 		} else if slices.Contains(errorTotals(), name) {
-			j.doubt(a.host, a.ID,
-				"Its count of "+totalWords(name)+
-					" is stuck at its maximum. Reset it with `perfquery -R`, and sample again.")
+			j.doubt(a.host, a.ID, "Its count of "+totalWords(name)+" is stuck at its maximum. "+
+				"Reset it with `perfquery -R`, and sample again.")
 		}
 	}
 }
 
 func (j *judge) measureTraffic(a *activity) {
-	full := func(name string) bool { return a.After.find(name) != nil && a.After.find(name).Saturated }
+	full := func(name string) bool { return host.TotalOf(a.After.Counters, name).Saturated }
 	switch {
 	case !a.Active && a.rises[bytesSent]+a.rises[bytesReceived] == 0:
 		a.traffic = host.Read(0.0)

@@ -34,34 +34,67 @@ func congestionSigns() []congestionSign {
 	}
 	severeShare := func(_ *activity, share float64) bool { return share >= SevereShare }
 	return []congestionSign{{
-		OddPauses, timeShare(timePausing), OddPauseShare, severeShare, "paused its switch for %s of the time", percent,
-		"This host takes in data more slowly than it arrives. Check the adapter's PCIe link, " +
+		kind:    OddPauses,
+		value:   timeShare(timePausing),
+		least:   OddPauseShare,
+		severe:  severeShare,
+		message: "paused its switch for %s of the time",
+		write:   percent,
+		advice: "This host takes in data more slowly than it arrives. Check the adapter's PCIe link, " +
 			"and that the job's buffers are on a GPU or NUMA node near it.",
 	}, {
-		OddPauses, timeShare(timePaused), OddPauseShare, severeShare, "was paused by its switch for %s of the time",
-		percent, heldBackAdvice,
+		kind:    OddPauses,
+		value:   timeShare(timePaused),
+		least:   OddPauseShare,
+		severe:  severeShare,
+		message: "was paused by its switch for %s of the time",
+		write:   percent,
+		advice:  heldBackAdvice,
 	}, {
-		OddPauses, func(a *activity) host.Reading[float64] {
-			if a.counted(timePaused) {
-				return host.Reading[float64]{}
-			}
-			return ratio(a, pauseFrames, a.seconds)
-		}, 1000, nil, "received %s pause frames a second", unit.Figure, heldBackAdvice,
+		kind:    OddPauses,
+		value:   pauseFrameRate,
+		least:   1000,
+		message: "received %s pause frames a second",
+		write:   unit.Figure,
+		advice:  heldBackAdvice,
 	}, {
-		OddWaits, func(a *activity) host.Reading[float64] { return ratio(a, waitTicks, a.waitSeconds) }, OddWaitRate,
-		func(a *activity, ticks float64) bool {
-			return ticks*shortestTick >= SevereShare*a.rises[bytesSent]/a.seconds
-		},
-		"waited to send for %s million ticks a second",
-		func(ticks float64) string { return unit.Figure(ticks / 1e6) }, heldBackAdvice,
+		kind:    OddWaits,
+		value:   waitRate,
+		least:   OddWaitRate,
+		severe:  waitsCostMuchTraffic,
+		message: "waited to send for %s million ticks a second",
+		write:   func(ticks float64) string { return unit.Figure(ticks / 1e6) },
+		advice:  heldBackAdvice,
 	}, {
-		OddWaits, func(a *activity) host.Reading[float64] {
-			if !a.busy() {
-				return host.Reading[float64]{}
-			}
-			return ratio(a, slowDowns, a.rises[packetsSent])
-		}, 0.01, nil, "was told to slow down for %s of its packets", percent, heldBackAdvice,
+		kind:    OddWaits,
+		value:   slowDownShare,
+		least:   0.01,
+		message: "was told to slow down for %s of its packets",
+		write:   percent,
+		advice:  heldBackAdvice,
 	}}
+}
+
+// pauseFrameRate is absent for a port that counts the time paused, which says more.
+func pauseFrameRate(a *activity) host.Reading[float64] {
+	if a.counted(timePaused) {
+		return host.Reading[float64]{}
+	}
+	return ratio(a, pauseFrames, a.seconds)
+}
+
+func waitRate(a *activity) host.Reading[float64] { return ratio(a, waitTicks, a.waitSeconds) }
+
+func waitsCostMuchTraffic(a *activity, ticksPerSecond float64) bool {
+	return ticksPerSecond*shortestTick >= SevereShare*a.rises[bytesSent]/a.seconds
+}
+
+// slowDownShare is a busy port's congestion notifications per packet sent.
+func slowDownShare(a *activity) host.Reading[float64] {
+	if !a.busy() {
+		return host.Reading[float64]{}
+	}
+	return ratio(a, slowDowns, a.rises[packetsSent])
 }
 
 func ratio(a *activity, name string, whole float64) host.Reading[float64] {
@@ -78,10 +111,10 @@ const comparableShare = 0.5
 
 // usualFor returns the median value of the busy ports on the rails that are comparable
 // with this one. It is absent if none of those ports counts the value.
-func (h congestionSign) usualFor(rail *railCase, ports []*activity) host.Reading[float64] {
+func (sign congestionSign) usualFor(rail *railCase, ports []*activity) host.Reading[float64] {
 	var values []float64
 	for _, a := range ports {
-		if value := h.value(a); value.OK && a.busy() && a.rail.usual >= comparableShare*rail.usual {
+		if value := sign.value(a); value.OK && a.busy() && a.rail.usual >= comparableShare*rail.usual {
 			values = append(values, value.Value)
 		}
 	}
@@ -90,33 +123,33 @@ func (h congestionSign) usualFor(rail *railCase, ports []*activity) host.Reading
 
 // checkCongestion gives a port one finding of each kind at most.
 func (j *judge) checkCongestion() {
-	type found struct {
+	type portAndKind struct {
 		port *activity
 		kind Oddity
 	}
-	reported := map[found]bool{}
-	for _, h := range congestionSigns() {
+	reported := map[portAndKind]bool{}
+	for _, sign := range congestionSigns() {
 		medians := map[*railCase]host.Reading[float64]{}
 		for _, a := range j.ports {
-			value := h.value(a).Value
-			if value < h.least || a.mostlyProbes || reported[found{a, h.kind}] {
+			value := sign.value(a).Value
+			if value < sign.least || a.mostlyProbes || reported[portAndKind{a, sign.kind}] {
 				continue
 			}
 			median, known := medians[a.rail]
 			if !known {
-				median = h.usualFor(a.rail, j.ports)
+				median = sign.usualFor(a.rail, j.ports)
 				medians[a.rail] = median
 			}
-			message := fmt.Sprintf(h.message, h.write(value))
+			message := fmt.Sprintf(sign.message, sign.write(value))
 			odd := median.OK && value >= OddFactor*median.Value
 			if odd && value < 100*median.Value {
 				message += fmt.Sprintf(", %.0f times the median of the busy ports", value/median.Value)
 			} else if odd {
 				message += ", which most busy ports hardly did"
 			}
-			if odd || h.severe != nil && h.severe(a, value) {
-				reported[found{a, h.kind}] = true
-				j.report(h.kind, a, value/h.least, message, h.advice)
+			if odd || sign.severe != nil && sign.severe(a, value) {
+				reported[portAndKind{a, sign.kind}] = true
+				j.report(sign.kind, a, value/sign.least, message, sign.advice)
 			}
 		}
 	}

@@ -39,7 +39,7 @@ func (j *judge) checkErrors(a *activity) {
 	count := func(name, noun string, least float64) {
 		if rise := a.rises[name]; rise >= least {
 			seen = append(seen, text.Counted(int(min(rise, 1e18)), noun))
-			size = size + rise
+			size += rise
 		}
 	}
 	count(linkLosses, "link loss", 1)

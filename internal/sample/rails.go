@@ -68,7 +68,8 @@ func railsOf(ports []*activity) (rails []*railCase) {
 
 func (a *activity) addTo(sum *host.Reading[float64], names ...string) {
 	for _, name := range names {
-		sum.Value, sum.OK = sum.Value+a.rises[name], sum.OK || a.counted(name)
+		sum.Value += a.rises[name]
+		sum.OK = sum.OK || a.counted(name)
 	}
 }
 
@@ -81,9 +82,13 @@ func (r *railCase) sumUp() {
 			r.oneBusy = a
 		}
 	}
-	r.Ports, r.Busy, r.usual, r.Median = len(all), len(busy), stats.LowerMedian(busy), stats.LowerMedian(all)
+	r.Ports = len(all)
+	r.Busy = len(busy)
+	r.usual = stats.LowerMedian(busy)
+	r.Median = stats.LowerMedian(all)
 	if r.Ports > 0 {
-		r.Least, r.Most = slices.Min(all), slices.Max(all)
+		r.Least = slices.Min(all)
+		r.Most = slices.Max(all)
 	}
 }
 
@@ -102,7 +107,8 @@ func (j *judge) trafficByHost(hosts int) []hostTraffic {
 	traffic := slices.Repeat([]hostTraffic{{silent: true}}, hosts)
 	for _, a := range j.ports {
 		h := &traffic[a.host]
-		h.sum, h.silent = h.sum+a.traffic.Value, h.silent && a.traffic.OK && !a.busy()
+		h.sum += a.traffic.Value
+		h.silent = h.silent && a.traffic.OK && !a.busy()
 		h.hasOrdinary = h.hasOrdinary || !a.After.Side
 	}
 	return traffic

@@ -17,8 +17,6 @@ type Host struct {
 	Seconds float64
 	// Restarted is true when the answers came from two runs of its exporter.
 	Restarted bool
-	// ErrorsOnly is true when its exporter tells only errors and retries.
-	ErrorsOnly bool
 	// Ports are its cables, without those that its config ignores.
 	Ports []Port
 }
@@ -87,7 +85,7 @@ type Verdict struct {
 	Quiet bool
 }
 
-// judge collects a SampleVerdict.
+// judge collects a Verdict.
 type judge struct {
 	Verdict
 	ports []*activity
@@ -112,7 +110,8 @@ func Judge(hosts []Host) Verdict {
 	slices.SortStableFunc(j.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Kind.precedence(), b.Kind.precedence()), cmp.Compare(b.size, a.size))
 	})
-	j.Level, j.Quiet = problem.LevelOK, j.busy == 0
+	j.Quiet = j.busy == 0
+	j.Level = problem.LevelOK
 	if len(j.Findings) > 0 {
 		j.Level = problem.LevelWarning
 	}
@@ -139,14 +138,15 @@ const sharedCause = "Most busy ports do the same, so the cause is shared and is 
 func (j *judge) adviseOnSharedCauses() {
 	const fewest = 4
 	counts := map[Oddity]int{}
-	for _, found := range j.Findings {
-		counts[found.Kind]++
+	for _, finding := range j.Findings {
+		counts[finding.Kind]++
 	}
 	for i := range j.Findings {
-		found := &j.Findings[i]
-		if count := counts[found.Kind]; count >= fewest && j.busy >= fewest && 2*count > j.busy &&
-			slices.Contains([]Oddity{OddRetries, OddPauses, OddWaits}, found.Kind) {
-			found.Advice = sharedCause
+		finding := &j.Findings[i]
+		count := counts[finding.Kind]
+		onMostPorts := count >= fewest && j.busy >= fewest && 2*count > j.busy
+		if onMostPorts && slices.Contains([]Oddity{OddRetries, OddPauses, OddWaits}, finding.Kind) {
+			finding.Advice = sharedCause
 		}
 	}
 }

@@ -29,7 +29,7 @@ func newJob(hosts int) job {
 		t := &Totals{At: at, WaitAt: at, Functions: 1}
 		for _, name := range strings.Fields("bytes_sent bytes_received packets_sent packets_received probe_packets retries symbol_errors " +
 			"receive_errors retrains link_losses discards wait_ticks congestion_notifications") {
-			t.add(name, host.Read[uint64](countedBefore))
+			t.add(name, host.Total{Value: countedBefore, OK: true})
 		}
 		return t
 	}
@@ -51,8 +51,8 @@ func (j job) port(h, rail int) *Port { return &j[h].Ports[rail] }
 func (j job) rise(h, rail int, name string, by float64) {
 	port := j.port(h, rail)
 	if port.Before.find(name) == nil {
-		port.Before.add(name, host.Read[uint64](countedBefore))
-		port.After.add(name, host.Read[uint64](0))
+		port.Before.add(name, host.Total{Value: countedBefore, OK: true})
+		port.After.add(name, host.Total{OK: true})
 	}
 	port.After.find(name).Value = uint64(countedBefore + by)
 }

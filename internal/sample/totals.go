@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/node"
@@ -64,22 +63,13 @@ func TotalsOf(verdict *node.Verdict, cable *node.PortVerdict, gathered *node.Gat
 			t.addFunction(port.Port, gathered.Probes)
 		}
 	}
-	t.addErrors(cable.Port)
+	errors := cable.Port.Totals()
+	t.add(symbolErrors, errors.SymbolErrors)
+	t.add(receiveErrors, errors.ReceiveErrors)
+	t.add(linkRetrains, errors.Retrains)
+	t.add(linkLosses, errors.LinkLosses)
+	t.add(discardsMade, errors.Discards)
 	t.addCongestion(cable.Port, gathered)
-	return t
-}
-
-// ErrorTotals builds totals from a port's non-zero error counters, which are all that older exporters report.
-func ErrorTotals(layer link.Layer, counters []host.Counter) *Totals {
-	t := &Totals{}
-	port := &host.Port{
-		Layer: layer, Counters: counters, HardwareCounters: counters, Netdev: host.Netdev{Statistics: counters},
-	}
-	t.addErrors(port)
-	t.add(retriesMade, host.Retries.Count(port))
-	for _, name := range append(errorTotals(), retriesMade) {
-		t.add(name, host.Read[uint64](0))
-	}
 	return t
 }
 
@@ -90,64 +80,35 @@ func (t *Totals) find(name string) *host.Counter {
 	return nil
 }
 
-func (t *Totals) add(name string, count host.Reading[uint64]) {
-	if total := t.find(name); total != nil {
-		total.Value += count.Value
-	} else if count.OK {
-		t.Counters = append(t.Counters, host.Counter{Name: name, Value: count.Value})
-	}
-}
-
-// addFile adds the value of a file of counters/ to a total. If the port lacks that file, it adds otherwise.
-func (t *Totals) addFile(name string, port *host.Port, file string, otherwise host.Reading[uint64]) {
-	i := slices.IndexFunc(port.Counters, func(c host.Counter) bool { return c.Name == file })
-	if i < 0 {
-		t.add(name, otherwise)
+// add adds to the named total. Adding an absent one changes nothing.
+func (t *Totals) add(name string, more host.Total) {
+	if !more.OK {
 		return
 	}
-	t.add(name, host.Read(port.Counters[i].Value*host.CounterScale(file)))
+	if t.find(name) == nil {
+		t.Counters = append(t.Counters, host.Counter{Name: name})
+	}
 	total := t.find(name)
-	total.Saturated = total.Saturated || port.Counters[i].Saturated
+	total.Value += more.Value
+	total.Saturated = total.Saturated || more.Saturated
 }
 
+// addFunction adds what each function on a cable counts for itself.
 func (t *Totals) addFunction(port *host.Port, probes *probe.Evidence) {
 	t.Functions++
-	for flow, name := range [...]string{
-		host.BytesReceived:   bytesReceived,
-		host.BytesSent:       bytesSent,
-		host.PacketsReceived: packetsReceived,
-		host.PacketsSent:     packetsSent,
-		host.Retries:         retriesMade,
-	} {
-		t.addFile(name, port, host.Flow(flow).File(), host.Flow(flow).FromHardware(port))
-	}
-	t.add(slowDowns, host.Find(port.HardwareCounters, "rp_cnp_handled"))
+	t.add(bytesReceived, host.BytesReceived.Total(port))
+	t.add(bytesSent, host.BytesSent.Total(port))
+	t.add(packetsReceived, host.PacketsReceived.Total(port))
+	t.add(packetsSent, host.PacketsSent.Total(port))
+	t.add(retriesMade, host.Retries.Total(port))
+	t.add(slowDowns, host.TotalOf(port.HardwareCounters, "rp_cnp_handled"))
 	if probes == nil {
 		return
 	}
 	if probed := probes.PortAt(port.ID); probed != nil {
-		t.add(probePackets, host.Read(probed.Packets))
+		t.add(probePackets, host.Total{Value: probed.Packets, OK: true})
 		t.Probing = t.Probing || probed.Streaming
 	}
-}
-
-// addErrors prefers an Ethernet driver's own counts, since it may leave those in counters/ at zero.
-func (t *Totals) addErrors(port *host.Port) {
-	var carrier host.Reading[uint64]
-	if port.Layer == link.Ethernet { // IPoIB also loses its carrier when the subnet manager changes.
-		carrier = port.Netdev.CarrierLosses
-	}
-	add := func(name, file string, ethernet host.Reading[uint64]) {
-		t.add(name, ethernet)
-		if !ethernet.OK {
-			t.addFile(name, port, file, host.Find(port.HardwareCounters, file))
-		}
-	}
-	add(symbolErrors, cable.ErrorFiles[cable.SymbolErrors], host.FindAny(port.Netdev.Statistics, host.SymbolStatistics))
-	add(receiveErrors, cable.ErrorFiles[cable.ReceiveErrors], host.FindAny(port.Netdev.Statistics, host.CRCStatistics))
-	add(linkRetrains, cable.ErrorFiles[cable.Retraining], host.Reading[uint64]{})
-	add(linkLosses, "link_downed", carrier)
-	add(discardsMade, "port_xmit_discards", host.Find(port.Netdev.Statistics, "rx_discards_phy"))
 }
 
 var pauseStatistics = sync.OnceValue(host.PauseStatistics)
@@ -157,20 +118,22 @@ var pauseStatistics = sync.OnceValue(host.PauseStatistics)
 func (t *Totals) addCongestion(port *host.Port, gathered *node.Gathered) {
 	if i := slices.IndexFunc(gathered.TransmitWait, func(w node.WideCount) bool { return w.Port == port.ID }); i >= 0 {
 		wide := gathered.TransmitWait[i]
-		t.add(waitTicks, host.Reading[uint64]{Value: wide.Value, OK: wide.Current})
+		t.add(waitTicks, host.Total{Value: wide.Value, OK: wide.Current})
 		t.WaitAt = cmp.Or(wide.ReadAt, t.At)
 	} else if port.Layer == link.InfiniBand {
-		t.addFile(waitTicks, port, "port_xmit_wait", host.Reading[uint64]{})
+		t.add(waitTicks, host.TotalOf(port.Counters, "port_xmit_wait"))
 	}
 	for _, statistic := range port.Netdev.Statistics {
-		switch pause, counted := pauseStatistics()[statistic.Name]; {
+		pause, counted := pauseStatistics()[statistic.Name]
+		total := host.Total{Value: statistic.Value, OK: true}
+		switch {
 		case !counted:
 		case pause.Microseconds && pause.Direction == "receive":
-			t.add(timePaused, host.Read(statistic.Value))
+			t.add(timePaused, total)
 		case pause.Microseconds:
-			t.add(timePausing, host.Read(statistic.Value))
+			t.add(timePausing, total)
 		case pause.Direction == "receive":
-			t.add(pauseFrames, host.Read(statistic.Value))
+			t.add(pauseFrames, total)
 		}
 	}
 }

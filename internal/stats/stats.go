@@ -3,7 +3,6 @@ package stats
 
 import (
 	"cmp"
-	"iter"
 )
 
 // Commonest gives the value that occurs most often, and of several such the greatest.
@@ -25,26 +24,6 @@ func CountBy[Item any, T comparable](items []Item, valueOf func(Item) T) map[T]i
 		counts[valueOf(item)]++
 	}
 	return counts
-}
-
-// GroupBy yields the items of each key, in the order in which the keys first occur.
-func GroupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) iter.Seq2[Key, []Item] {
-	return func(yield func(Key, []Item) bool) {
-		var keys []Key
-		groups := map[Key][]Item{}
-		for _, item := range items {
-			key := keyOf(item)
-			if groups[key] == nil {
-				keys = append(keys, key)
-			}
-			groups[key] = append(groups[key], item)
-		}
-		for _, key := range keys {
-			if !yield(key, groups[key]) {
-				return
-			}
-		}
-	}
 }
 
 // DisjointSets tells which things are connected, directly or through others.

@@ -5,20 +5,10 @@ import (
 	"errors"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
 var errNoPlanes = errors.New("if it is a multi-plane port, add its management device: " +
 	"rdma dev add smi0 type SMI parent DEVICE")
-
-// isPlaneOf pairs ports as umad_get_smi_gsi_pairs does: they have one GUID, and
-// only the parent has the capability bit IsSMDisabled. Sharing a PCI function will do where no GUID was read.
-func isPlaneOf(device *host.Device, port *host.Port, parentDevice *host.Device, parent *host.Port) bool {
-	return device != parentDevice && port.Layer == link.InfiniBand && parent.Layer == link.InfiniBand &&
-		parent.SMDisabled.Value && !port.SMDisabled.Value &&
-		(port.GUID != 0 && port.GUID == parent.GUID ||
-			device.PCIAddress != "" && device.PCIAddress == parentDevice.PCIAddress)
-}
 
 // sendPorts are the local ports from which management packets leave for one cable. A multi-plane port sends
 // the packets that travel by LID, and its planes send those with a directed route.
@@ -32,16 +22,13 @@ type sendPorts struct {
 }
 
 func sendPortsOf(h *host.Host, device *host.Device, port *host.Port) sendPorts {
-	for parentDevice, parent := range h.Ports() {
-		if isPlaneOf(device, port, parentDevice, parent) {
-			device = parentDevice
-			port = parent
-			break
-		}
+	if parent := h.ParentOfPlane(device); parent != nil && len(parent.Ports) > 0 {
+		device = parent
+		port = &parent.Ports[0]
 	}
 	e := sendPorts{port: port.ID}
 	for planeDevice, plane := range h.Ports() {
-		if isPlaneOf(planeDevice, plane, device, port) && planeDevice.Responsive && !plane.Down() {
+		if planeDevice.IsPlaneOf(device) && planeDevice.Responsive && !plane.Down() {
 			e.planes = append(e.planes, plane.ID)
 		}
 	}

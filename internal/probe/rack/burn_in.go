@@ -3,6 +3,7 @@ package rack
 import (
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
@@ -90,16 +91,12 @@ func (l *PortLoad) Observe(port *probe.InventoryPort) {
 	}
 	for _, name := range probe.LoadCounts() {
 		total, has := reading.Counts[name]
-		switch before, had := l.latest.Counts[name]; {
-		case !has:
+		if !has {
 			continue
-		case !had:
-			l.Counts[name] = 0
-		case total >= before:
-			l.Counts[name] += total - before
-		default: // It was reset, and has counted these since.
-			l.Counts[name] += total
 		}
+		before, had := l.latest.Counts[name]
+		rise := host.Total{Value: total, OK: true}.RiseSince(host.Total{Value: before, OK: had})
+		l.Counts[name] += rise.Count
 		l.latest.Counts[name] = total
 	}
 	l.latest.Stuck = l.latest.Stuck || reading.Stuck
@@ -107,6 +104,7 @@ func (l *PortLoad) Observe(port *probe.InventoryPort) {
 	l.Adapter.observe(reading.Adapter)
 	l.Module.observe(reading.Module)
 	if last := len(l.Periods) - 1; last >= 0 {
-		l.Periods[last].Celsius, l.Periods[last].ModuleCelsius = float32(reading.Adapter.Celsius), float32(reading.Module.Celsius)
+		l.Periods[last].Celsius = float32(reading.Adapter.Celsius)
+		l.Periods[last].ModuleCelsius = float32(reading.Module.Celsius)
 	}
 }

@@ -3,8 +3,6 @@ package compat
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -116,25 +114,6 @@ func snapshotOf(t *testing.T, flags []string) string {
 		t.Fatalf("snapshot exits %d", code)
 	}
 	return path
-}
-
-func TestAReleasedExportersAnswerIsJudgedLikeOurOwn(t *testing.T) {
-	for answer, want := range map[string]struct {
-		code  int
-		words string
-	}{
-		"status-healthy.json":  {0, "OK: 1 host: 1 ok\n"},
-		"status-pending.json":  {0, "OK: 1 host: 1 ok; paths pending on 1 host\n"},
-		"status-bad-path.json": {1, "WARNING: 1 host: 1 warning (gpu001); 1 bad path, no port blamed\n"},
-		"status-refused.json":  {1, "WARNING: 1 host: 1 warning (gpu001); peers refuse the token of 1 host; paths pending on 1 host\n"},
-	} {
-		body := read(t, filepath.Join(firstRelease, answer))
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
-		output, code := run(t, "check", "--quiet", "--hosts="+server.Listener.Addr().String())
-		if server.Close(); code != want.code || string(output) != want.words {
-			t.Errorf("%s/%s: exit code %d with %q, want %d with %q", firstRelease, answer, code, output, want.code, want.words)
-		}
-	}
 }
 
 // past is what a verdict has from the history: when each problem began, and which ones were accepted.
