@@ -40,6 +40,7 @@ func GapOf(err error) cable.Gap {
 // training identifies one unbroken period in which a link is up, as far as sysfs shows it.
 // An answer is valid only for the training in which it was asked for.
 type training struct {
+	port host.PortID
 	// gap is set when there is no point in asking.
 	gap    cable.Gap
 	guid   link.GUID
@@ -50,6 +51,9 @@ type training struct {
 	planar, wantsPlanes bool
 }
 
+// Askable holds for a physical port that has a link.
+func (t training) Askable() bool { return t.gap == cable.NoGap }
+
 func trainingOf(h *host.Host, device *host.Device, port *host.Port) training {
 	switch {
 	case device.VirtualFunction:
@@ -57,10 +61,15 @@ func trainingOf(h *host.Host, device *host.Device, port *host.Port) training {
 	case !port.Up():
 		return training{gap: cable.GapLinkDown}
 	default:
-		e := sendPortsOf(h, device, port)
+		from := sendPortsOf(h, device, port)
 		return training{
-			guid: port.GUID, rate: port.Rate, losses: host.Find(port.Counters, "link_downed").Value,
-			via: e.onePlane(port.ID), planar: len(e.planes) > 0, wantsPlanes: e.wantsPlanes,
+			port:        port.ID,
+			guid:        port.GUID,
+			rate:        port.Rate,
+			losses:      host.Find(port.Counters, "link_downed").Value,
+			via:         from.onePlane(port.ID),
+			planar:      len(from.planes) > 0,
+			wantsPlanes: from.wantsPlanes,
 		}
 	}
 }

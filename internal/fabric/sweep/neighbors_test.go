@@ -14,6 +14,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
 
 // watched is a running Neighbors, with the port that it is told about.
@@ -103,7 +104,7 @@ func TestSilenceBacksOffAndIsLoggedOnce(t *testing.T) {
 			t.Errorf("%d queries in two hours, and this log:\n%s", w.sent, &w.log)
 		}
 		w.change(func() { w.named("leaf-0").silent = false })
-		expect(t, "answering again", w.after(lastBackOff), "leaf-0 port 1, 4X QDR")
+		expect(t, "answering again", w.after(watch.LongestRest), "leaf-0 port 1, 4X QDR")
 	})
 }
 
@@ -153,4 +154,27 @@ func TestSurveyReadsASwitchPortByItsPortZero(t *testing.T) {
 	if cable.Neighbor != want || cable.Enabled().Mode() != "4X XDR" || cable.Active.Mode() != "4X NDR" {
 		t.Errorf("%v runs at %v and should at %v", cable.Neighbor, cable.Active, cable.Enabled())
 	}
+}
+
+func TestAFlappingLinkDoesNotUndoTheBackOff(t *testing.T) {
+	watching(t, func(t *testing.T, w *watched) {
+		w.change(func() { w.named("leaf-0").silent = true })
+		for losses := range uint64(120) {
+			w.port.Counters = []host.Counter{{Name: "link_downed", Value: losses}}
+			w.after(time.Minute)
+		}
+		expect(t, "silent", w.now(), "silent")
+		const rounds, perRound = 12, 3 + attempts
+		if w.sent > rounds*perRound {
+			t.Errorf("%d queries in two hours", w.sent)
+		}
+	})
+}
+
+func TestALateDeviceKeepsItsNeighbor(t *testing.T) {
+	watching(t, func(t *testing.T, w *watched) {
+		w.after(time.Second)
+		w.device.Responsive = false
+		expect(t, "late", w.now(), "leaf-0 port 1, 4X QDR")
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
 
 // candidate is a switch port that is due to be read.
@@ -34,7 +35,9 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 			}
 		}
 	}
-	maps.DeleteFunc(s.switches, func(_ link.GUID, state *switchState) bool { return now.Sub(state.seen) > lastBackOff })
+	maps.DeleteFunc(s.switches, func(_ link.GUID, state *switchState) bool {
+		return now.Sub(state.seen) > watch.LongestRest
+	})
 	slices.SortStableFunc(due, func(a, b candidate) int {
 		switch {
 		case a.changed == b.changed:

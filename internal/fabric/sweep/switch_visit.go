@@ -9,6 +9,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
 
 // visit is the work on one switch in one sweep.
@@ -89,7 +90,7 @@ func (v *visit) readPorts(queue asker) {
 				v.gap = cable.NoGap
 				port.rest, v.backOff = 0, 0
 			} else {
-				port.reading, port.rest, refused = port.reading.Remembered(), v.longer(port.rest), refused+1
+				port.reading, port.rest, refused = port.reading.Remembered(), watch.LongerRest(port.rest, v.firstRest), refused+1
 			}
 			switch {
 			case round.Abandoned():
@@ -112,15 +113,11 @@ func (v *visit) readPorts(queue asker) {
 // fail leaves a switch alone for a time that grows with each failure, because each
 // query that a key refuses sends a trap to the subnet manager.
 func (v *visit) fail() {
-	v.backOff = v.longer(v.backOff)
+	v.backOff = watch.LongerRest(v.backOff, v.firstRest)
 	v.restEnds = time.Now().Add(v.backOff)
 	v.chipPorts = nil
 	for i := range v.ports {
 		port := &v.ports[i]
 		port.reading = port.reading.Remembered()
 	}
-}
-
-func (v *visit) longer(rest time.Duration) time.Duration {
-	return max(min(2*rest, lastBackOff), v.firstRest)
 }

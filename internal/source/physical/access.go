@@ -35,12 +35,16 @@ type Access struct {
 }
 
 // read uses the first way that works. fwctl comes first, since it needs no link.
-func (p Access) read(ctx context.Context, t target, asker *phy.Asker) (*phy.Reading, error) {
+func (a Access) read(ctx context.Context, t target, asker *phy.Asker) (*phy.Reading, error) {
 	var failures []error
-	if node := fwctl.Find(p.Sysfs, t.function); t.registers && node != "" {
+	node := ""
+	if t.registers {
+		node = fwctl.Find(a.Sysfs, t.function)
+	}
+	if node != "" {
 		round := asker.Begin(phy.AdapterPort(), t.up)
 		var refusal error
-		err := p.Fwctl(node, func(device fwctl.Device) { refusal = device.Ask(round) })
+		err := a.Fwctl(node, func(device fwctl.Device) { refusal = device.Ask(round) })
 		if reading := round.Reading(time.Now()); reading != nil {
 			return reading, nil
 		}
@@ -50,9 +54,9 @@ func (p Access) read(ctx context.Context, t target, asker *phy.Asker) (*phy.Read
 	err := sweep.ErrUnsupported
 	switch {
 	case t.layer == link.InfiniBand && t.registers:
-		reading, err = p.inBand(ctx, t, asker)
+		reading, err = a.inBand(ctx, t, asker)
 	case t.layer == link.Ethernet && t.netdev != "":
-		reading, err = p.moduleMemory(t)
+		reading, err = a.moduleMemory(t)
 	}
 	if reading != nil {
 		return reading, nil
@@ -60,24 +64,24 @@ func (p Access) read(ctx context.Context, t target, asker *phy.Asker) (*phy.Read
 	return nil, errors.Join(append(failures, err)...)
 }
 
-func (p Access) inBand(ctx context.Context, t target, asker *phy.Asker) (*phy.Reading, error) {
+func (a Access) inBand(ctx context.Context, t target, asker *phy.Asker) (*phy.Reading, error) {
 	if !t.active {
 		return nil, errInactive
 	}
-	lid, err := p.lid(t.port)
+	lid, err := a.lid(t.port)
 	if err != nil {
 		return nil, err
 	}
 	round := asker.Begin(phy.AdapterPort(), t.up)
-	err = p.InBand.AskRegisters(ctx, t.port, lid, round)
+	err = a.InBand.AskRegisters(ctx, t.port, lid, round)
 	return round.Reading(time.Now()), cmp.Or(err, sweep.ErrUnsupported)
 }
 
 // lid reads the port's LID for each use, because an old LID may belong to another node by now.
-func (p Access) lid(id host.PortID) (uint16, error) {
+func (a Access) lid(id host.PortID) (uint16, error) {
 	const firstMulticast = 0xc000
-	data, err := os.ReadFile(filepath.Join(p.Sysfs, "class/infiniband", id.Device, "ports", strconv.Itoa(id.Number),
-		"lid"))
+	path := filepath.Join(a.Sysfs, "class/infiniband", id.Device, "ports", strconv.Itoa(id.Number), "lid")
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return 0, err
 	}
@@ -87,8 +91,8 @@ func (p Access) lid(id host.PortID) (uint16, error) {
 	return 0, errInactive
 }
 
-func (p Access) moduleMemory(t target) (*phy.Reading, error) {
-	conn, err := p.Ethtool()
+func (a Access) moduleMemory(t target) (*phy.Reading, error) {
+	conn, err := a.Ethtool()
 	if err != nil {
 		// A missing family is ENOENT, which would read as no access.
 		return nil, fmt.Errorf("%w: ethtool: %v", sweep.ErrUnsupported, err) //nolint:errorlint

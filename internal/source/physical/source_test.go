@@ -23,6 +23,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/fwctl"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
@@ -121,7 +122,7 @@ func TestASilentDeviceIsLeftAloneEvenIfItsLinkFlaps(t *testing.T) {
 			t.Errorf("%d queries in four hours", queries)
 		}
 		b.adapter.Change(func() { b.adapter.Silent = false })
-		b.expect(longestRest+time.Minute, "SN42 31 counts")
+		b.expect(watch.LongestRest+time.Minute, "SN42 31 counts")
 	})
 }
 
@@ -232,4 +233,39 @@ func TestTransmitWaitNeverChangesWidth(t *testing.T) {
 			}
 		})
 	}
+}
+
+// busyPorts lends its ports only from a certain time on, as when a sweep has them until then.
+type busyPorts struct {
+	sweep.Ports
+	until time.Time
+}
+
+func (p busyPorts) Use(ctx context.Context, id host.PortID, work func(mad.Transport) error) error {
+	select {
+	case <-time.After(time.Until(p.until)):
+		return p.Ports.Use(ctx, id, work)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func TestAReadingWaitsForASweep(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.access.InBand.Ports = busyPorts{b.access.InBand.Ports, time.Now().Add(32 * time.Second)}
+		b.start()
+		b.expect(30*time.Second, "pending")
+		b.expect(5*time.Second, "SN42 31 counts")
+	})
+}
+
+func TestASweepDoesNotMakeTheWaitCounterNarrow(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.access.InBand.Ports = busyPorts{b.access.InBand.Ports, time.Now().Add(time.Hour)}
+		b.run(NewTransmitWait(b.access))
+		narrow := host.Counter{Name: "port_xmit_wait", Value: 7}
+		if counter, served := b.after(5*time.Minute).Widened(b.port.ID, narrow); served {
+			t.Errorf("%+v is served", counter)
+		}
+	})
 }

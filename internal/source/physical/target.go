@@ -8,6 +8,12 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
+// end is where one cable plugs in: a port, or one member of its bond.
+type end struct {
+	port   host.PortID
+	member string
+}
+
 // target is one end of a cable with the state of its link. A reading is valid only while that state stays the same.
 type target struct {
 	end
@@ -21,10 +27,13 @@ type target struct {
 	losses     uint64
 }
 
+// Askable always holds, since a port that is down can still tell why, and what is plugged into it.
+func (target) Askable() bool { return true }
+
 // ownsCable is false for a port that shares another port's physical layer, or has none.
 func ownsCable(h *host.Host, device *host.Device, port *host.Port) bool {
-	return !device.VirtualFunction && !sweep.IsPlane(h, device, port) &&
-		(port.Layer == link.InfiniBand || port.Netdev.Name != "" || len(device.Ports) == 1)
+	representor := port.Layer != link.InfiniBand && port.Netdev.Name == "" && len(device.Ports) > 1
+	return !device.VirtualFunction && !representor && !sweep.IsPlane(h, device, port)
 }
 
 func targetsOf(h *host.Host) (targets []target) {
@@ -33,10 +42,15 @@ func targetsOf(h *host.Host) (targets []target) {
 			continue
 		}
 		t := target{
-			end: end{port: port.ID}, layer: port.Layer, function: device.PCIAddress, netdev: port.Netdev.Name,
+			end:       end{port: port.ID},
+			layer:     port.Layer,
+			function:  device.PCIAddress,
+			netdev:    port.Netdev.Name,
 			registers: strings.HasPrefix(device.Driver, "mlx5") && port.ID.Number == 1,
-			up:        port.Up(), active: port.Active(), rate: port.Rate,
-			losses: host.Find(port.Counters, "link_downed").Value + port.Netdev.CarrierLosses.Value,
+			up:        port.Up(),
+			active:    port.Active(),
+			rate:      port.Rate,
+			losses:    host.Find(port.Counters, "link_downed").Value + port.Netdev.CarrierLosses.Value,
 		}
 		if len(port.Netdev.Members) == 0 {
 			targets = append(targets, t)

@@ -2,8 +2,7 @@ package physical
 
 import (
 	"context"
-	"maps"
-	"sync"
+	"errors"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
@@ -11,6 +10,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
 
 const (
@@ -23,27 +23,40 @@ const (
 // maximum after seconds of congestion. It is a monitor.Source for the exporter.
 type TransmitWait struct {
 	access Access
-	wake   chan struct{}
-
-	mutex sync.Mutex
-	ports map[host.PortID]*waitWatch
+	poller *watch.Poller[host.PortID, waitTarget, waitState]
 }
 
-type waitWatch struct {
+type waitTarget struct {
+	port   host.PortID
+	active bool
+}
+
+// Askable holds for an active port, since the query goes to its LID.
+func (t waitTarget) Askable() bool { return t.active }
+
+type waitState struct {
 	ticks uint64
 	// read is zero until the wide counter has been read.
 	read time.Time
-	// gap is why the latest query failed.
-	gap            cable.Gap
-	rest           time.Duration
-	due, seen      time.Time
-	active, asking bool
+	// failed is true after a query has failed, and lacking once the port is known not to give the wide counter.
+	failed, lacking bool
 }
 
 // NewTransmitWait asks nothing until Run is called.
 func NewTransmitWait(access Access) *TransmitWait {
-	return &TransmitWait{access: access, wake: make(chan struct{}, 1), ports: map[host.PortID]*waitWatch{}}
+	s := &TransmitWait{access: access}
+	s.poller = watch.NewPoller[host.PortID](watch.Job[waitTarget, waitState]{
+		Interval:   waitInterval,
+		FirstRest:  waitInterval,
+		LeastPause: waitInterval,
+		Restart:    func(before waitState, _ bool) waitState { return before }, // The counter outlives a training.
+		Ask:        s.ask,
+	})
+	return s
 }
+
+// Run keeps the counts current until ctx ends.
+func (s *TransmitWait) Run(ctx context.Context) error { return s.poller.Run(ctx) }
 
 // Once does nothing: one reading of a counter tells a command nothing.
 func (*TransmitWait) Once(context.Context) error { return nil }
@@ -52,81 +65,44 @@ func (*TransmitWait) Once(context.Context) error { return nil }
 // widths would look like a burst of congestion. So an active port is listed until it is known to
 // lack the 64-bit counter, and always once that counter has been read.
 func (s *TransmitWait) AddTo(e *monitor.Evidence) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	outward := e.Outward()
+	targets := map[host.PortID]waitTarget{}
+	var inOrder []host.PortID
 	for device, port := range outward.Ports() {
-		if port.Layer != link.InfiniBand || !ownsCable(outward, device, port) {
+		if port.Layer == link.InfiniBand && ownsCable(outward, device, port) {
+			targets[port.ID] = waitTarget{port: port.ID, active: port.Active()}
+			inOrder = append(inOrder, port.ID)
+		}
+	}
+	known := s.poller.Follow(targets)
+	for _, id := range inOrder {
+		state := known[id].State
+		active := targets[id].active
+		undecided := active && !state.lacking
+		if state.read.IsZero() && !undecided {
 			continue
 		}
-		w := s.ports[port.ID]
-		if w == nil {
-			w = &waitWatch{gap: cable.GapPending}
-			s.ports[port.ID] = w
-		}
-		if !w.active && port.Active() {
-			select {
-			case s.wake <- struct{}{}:
-			default:
-			}
-		}
-		w.active = port.Active()
-		w.seen = time.Now()
-		if !w.read.IsZero() || w.gap == cable.GapPending && w.active {
-			current := time.Since(w.read) <= waitLifetime || !w.active // A port without a link does not count on.
-			e.TransmitWait = append(e.TransmitWait, node.WideCount{
-				Port: port.ID, Value: w.ticks, Current: current, ReadAt: w.read,
-			})
-		}
-	}
-	maps.DeleteFunc(s.ports, func(_ host.PortID, w *waitWatch) bool { return time.Since(w.seen) > longestRest })
-}
-
-// Run keeps the counts current until ctx ends.
-func (s *TransmitWait) Run(ctx context.Context) error {
-	ticker := time.NewTicker(waitInterval)
-	defer ticker.Stop()
-	for {
-		s.mutex.Lock()
-		for id, w := range s.ports {
-			if w.active && !w.asking && time.Until(w.due) <= 0 {
-				w.asking = true
-				go s.ask(ctx, id, w)
-			}
-		}
-		s.mutex.Unlock()
-		select {
-		case <-ticker.C:
-		case <-s.wake:
-		case <-ctx.Done():
-			return nil
-		}
+		current := time.Since(state.read) <= waitLifetime || !active // The count of a port without a link stands still.
+		e.TransmitWait = append(e.TransmitWait, node.WideCount{
+			Port: id, Value: state.ticks, Current: current, ReadAt: state.read,
+		})
 	}
 }
 
-func (s *TransmitWait) ask(ctx context.Context, id host.PortID, w *waitWatch) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+func (s *TransmitWait) ask(ctx context.Context, t waitTarget, state waitState) (waitState, watch.Outcome) {
 	var ticks uint64
-	lid, err := s.access.lid(id)
+	lid, err := s.access.lid(t.port)
 	if err == nil {
-		ticks, err = s.access.InBand.AskTransmitWait(ctx, id, lid)
+		ticks, err = s.access.InBand.AskTransmitWait(ctx, t.port, lid)
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	w.asking = false
-	if err == nil {
-		w.ticks = ticks
-		w.read = time.Now()
-		w.gap = cable.NoGap
-		w.rest = 0
-		w.due = time.Now().Add(waitInterval / 2)
-		return
+	switch {
+	case err == nil:
+		return waitState{ticks: ticks, read: time.Now()}, watch.Answered
+	case errors.Is(err, context.DeadlineExceeded): // A sweep has kept the port, which says nothing of the counter.
+		return state, watch.Unready
 	}
 	// One unanswered query, as while the subnet manager sets up routes, does not prove that the port lacks the counter.
-	if gap := gapOf(err); gap != cable.GapSilent || w.rest > 0 {
-		w.gap = gap
-	}
-	w.rest = min(max(2*w.rest, waitInterval/2), longestRest)
-	w.due = time.Now().Add(w.rest)
+	state.lacking = state.failed || gapOf(err) != cable.GapSilent
+	state.failed = true
+	return state, watch.Failed
 }
