@@ -24,8 +24,8 @@ func (f Flow) File() string {
 // FlowsOf lists the flows that a file of counters/ or hw_counters/ feeds.
 func FlowsOf(file string) (flows []Flow) {
 	for flow := range flowCount {
-		if file == flow.File() ||
-			slices.ContainsFunc(drivers, func(d driver) bool { return slices.Contains(d.hardware[flow], file) }) {
+		countsIt := func(d driver) bool { return slices.Contains(d.hardware[flow], file) }
+		if file == flow.File() || slices.ContainsFunc(drivers, countsIt) {
 			flows = append(flows, flow)
 		}
 	}

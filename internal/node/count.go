@@ -17,16 +17,16 @@ func (j *judge) counts(missing []*PortHistory) {
 	})
 	for i := range j.Rules {
 		rule := &j.Rules[i]
-		if rule.Count == 0 || !rule.Host.Matches(j.Node) ||
-			slices.Contains(rule.IgnoreProblems, problem.DeviceMissing) {
+		countsHere := rule.Count != 0 && rule.Host.Matches(j.Node)
+		if !countsHere || slices.Contains(rule.IgnoreProblems, problem.DeviceMissing) {
 			continue
 		}
 		id := countID(rule)
-		found := j.countMatches(rule) + j.countElsewhere(rule, missing)
+		present := j.countMatches(rule) + j.countElsewhere(rule, missing)
 		seen := fmt.Sprintf("%s (config line %d) wants %d ports, and this host has %d that match", id, rule.Line,
-			rule.Count, found)
+			rule.Count, present)
 		switch {
-		case found >= rule.Count:
+		case present >= rule.Count:
 			j.check(problem.DeviceMissing, id, problem.Finding{})
 		case j.Booting:
 			j.Doubts = append(j.Doubts, stillBooting(seen))
@@ -75,8 +75,9 @@ func (j *judge) countElsewhere(rule *config.Rule, missing []*PortHistory) (count
 				}
 			}
 		}
-		if kind, _, _ := j.idleCard(function, remembered); !remembered &&
-			(function.HandedOver() || kind == problem.DeviceFailed) && j.mayMatch(rule, function) {
+		kind, _, _ := j.idleCard(function, remembered)
+		accountedFor := function.HandedOver() || kind == problem.DeviceFailed
+		if !remembered && accountedFor && j.mayMatch(rule, function) {
 			count++
 		}
 	}

@@ -12,9 +12,9 @@ import (
 )
 
 // deviceCheck reports a device's problem unless the rules of all its ports ignore it.
-func (j *judge) deviceCheck(kind problem.Kind, device string, rules []*config.Rule, found problem.Finding) {
+func (j *judge) deviceCheck(kind problem.Kind, device string, rules []*config.Rule, finding problem.Finding) {
 	if slices.ContainsFunc(rules, func(rule *config.Rule) bool { return !rule.Ignores(kind) }) {
-		j.check(kind, host.PortID{Device: device}, found)
+		j.check(kind, host.PortID{Device: device}, finding)
 	}
 }
 

@@ -38,21 +38,22 @@ func JudgeFleet(members []Member) FleetVerdict {
 	worst := problem.Level("")
 	for m, member := range members {
 		verdict.Level = verdict.Level.Worse(member.Level)
-		for i, found := range member.Problems {
-			if level := problem.Level(found.Severity); verdict.Worst == nil ||
-				problem.CompareUrgency(level, worst) < 0 {
+		for i, raised := range member.Problems {
+			level := problem.Level(raised.Severity)
+			if verdict.Worst == nil || problem.CompareUrgency(level, worst) < 0 {
 				verdict.Worst = &Mention{m, i}
 				worst = level
 			}
-			if found.Kind == problem.ProbeSlow || found.Kind == problem.ProbeUnreachable {
-				blamed[end{member.Node, found.Port}] = true
+			if raised.Kind == problem.ProbeSlow || raised.Kind == problem.ProbeUnreachable {
+				blamed[end{member.Node, raised.Port}] = true
 			}
 		}
 	}
 	for m, member := range members {
 		for i := range member.Paths {
-			if path := &member.Paths[i]; path.Bad && !blamed[end{member.Node, path.Port}] &&
-				!blamed[end{path.Peer, path.PeerPort}] {
+			path := &member.Paths[i]
+			explained := blamed[end{member.Node, path.Port}] || blamed[end{path.Peer, path.PeerPort}]
+			if path.Bad && !explained {
 				verdict.Unblamed = append(verdict.Unblamed, Mention{m, i})
 			}
 		}

@@ -74,8 +74,8 @@ func (j *judge) nameGPUs(missing []*PortHistory) {
 	}
 	reach := ReachOf(j.Host)
 	for i := range j.Problems {
-		if found := &j.Problems[i]; found.Basis == problem.Seen && found.Port.Device != "" {
-			found.Message = WithGPUs(found.Message, j.gpusOf(found.Port.Device, reach, missing))
+		if raised := &j.Problems[i]; raised.Basis == problem.Seen && raised.Port.Device != "" {
+			raised.Message = WithGPUs(raised.Message, j.gpusOf(raised.Port.Device, reach, missing))
 		}
 	}
 }

@@ -100,14 +100,14 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	if e.Host.Trouble != "" {
 		return false
 	}
-	found := h.match(e)
-	switch h.origin(e, found) {
+	matched := h.match(e)
+	switch h.origin(e, matched) {
 	case undecided:
 		return false
 	case otherMachine:
 		*h = History{}
 		changed = true
-		found = h.match(e)
+		matched = h.match(e)
 	case thisMachine:
 	}
 	if h.Node != e.Node {
@@ -115,9 +115,9 @@ func (h *History) observe(e *Evidence) (changed bool) {
 		changed = true
 	}
 	repairs := h.Problems.Repairs(e.Now)
-	placed := placements(e, &found)
+	placed := placements(e, &matched)
 	reach := ReachOf(e.Host)
-	for _, present := range found.present {
+	for _, present := range matched.present {
 		if present.record == nil {
 			present.record = &PortHistory{}
 			h.Ports = append(h.Ports, present.record)
@@ -130,7 +130,7 @@ func (h *History) observe(e *Evidence) (changed bool) {
 			changed = true
 		}
 	}
-	for _, record := range found.missing {
+	for _, record := range matched.missing {
 		if h.observeMissing(e, record) {
 			changed = true
 		}

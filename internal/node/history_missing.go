@@ -12,8 +12,8 @@ import (
 func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
 	record.tally = cable.LossTally{}
 	record.Interface = InterfaceHistory{Seen: record.Interface.Seen}
-	if !record.WasActive && !e.Booting || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) ||
-		h.isFrontEnd(e, record) {
+	neverUsed := !record.WasActive && !e.Booting
+	if neverUsed || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) || h.isFrontEnd(e, record) {
 		h.Ports = slices.DeleteFunc(h.Ports, func(other *PortHistory) bool { return other == record })
 		return true
 	}
@@ -31,8 +31,8 @@ func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool
 // the devices of one card's members as it makes the bond's, on the first member's function.
 func isBonded(h *host.Host, address string) bool {
 	for device, port := range h.Ports() {
-		if port.Netdev.HasMemberOn(address) &&
-			(host.CardOf(device.PCIAddress) == host.CardOf(address) || device.PCIAddress == "") {
+		sameCardOrSoftware := host.CardOf(device.PCIAddress) == host.CardOf(address) || device.PCIAddress == ""
+		if port.Netdev.HasMemberOn(address) && sameCardOrSoftware {
 			return true
 		}
 	}

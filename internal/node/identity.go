@@ -80,11 +80,11 @@ func (p PortIdentity) key() guidKey {
 }
 
 func (h *History) match(e *Evidence) matching {
-	found := matching{stuck: map[*host.Device][]*PortHistory{}, records: map[*host.Port]*PortHistory{}}
+	matched := matching{stuck: map[*host.Device][]*PortHistory{}, records: map[*host.Port]*PortHistory{}}
 	guids := map[guidKey]bool{}
 	for device, port := range e.Host.Ports() {
 		if device.Responsive && !device.VirtualFunction {
-			found.present = append(found.present, presentPort{device: device, port: port})
+			matched.present = append(matched.present, presentPort{device: device, port: port})
 			if key := identityOf(device, port).key(); key.known() {
 				guids[key] = true
 			}
@@ -93,13 +93,13 @@ func (h *History) match(e *Evidence) matching {
 	free := slices.DeleteFunc(slices.Clone(h.Ports), func(record *PortHistory) bool {
 		device := stuckDeviceOf(e.Host, record)
 		if device != nil {
-			found.stuck[device] = append(found.stuck[device], record)
+			matched.stuck[device] = append(matched.stuck[device], record)
 		}
 		return device != nil
 	})
 	for _, same := range sameness(guids) {
-		for i := range found.present {
-			present := &found.present[i]
+		for i := range matched.present {
+			present := &matched.present[i]
 			if present.record != nil {
 				continue
 			}
@@ -108,13 +108,13 @@ func (h *History) match(e *Evidence) matching {
 				return same(r.PortIdentity, identity)
 			}); at >= 0 {
 				present.record = free[at]
-				found.records[present.port] = free[at]
+				matched.records[present.port] = free[at]
 				free = slices.Delete(free, at, at+1)
 			}
 		}
 	}
-	found.missing = slices.DeleteFunc(free, func(record *PortHistory) bool { return !e.Allows(record.Name()) })
-	return found
+	matched.missing = slices.DeleteFunc(free, func(record *PortHistory) bool { return !e.Allows(record.Name()) })
+	return matched
 }
 
 // Name is the name that the kernel last gave the port's device, as far as known:
@@ -141,8 +141,9 @@ func stuckDeviceOf(h *host.Host, record *PortHistory) *host.Device {
 		if device.Responsive || device.VirtualFunction {
 			continue
 		}
-		if device.PCIAddress != "" && device.PCIAddress == record.PCIAddress ||
-			device.PCIAddress == "" && device.Name == record.Device {
+		sameFunction := device.PCIAddress != "" && device.PCIAddress == record.PCIAddress
+		sameSoftwareDevice := device.PCIAddress == "" && device.Name == record.Device
+		if sameFunction || sameSoftwareDevice {
 			return device
 		}
 	}

@@ -36,26 +36,26 @@ func judgeHost(e *Evidence, history *History) Verdict {
 	if history.Node != e.Node { // It is not yet known whether this history belongs to this host.
 		history = &History{}
 	}
-	found := history.match(e)
+	matched := history.match(e)
 	j := &judge{Evidence: e, parents: physicalFunctions(e.Host), probes: e.Probes}
 	j.recall(history)
 	j.stalled = slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return !d.Responsive })
-	cases := j.prepareAll(&found)
+	cases := j.prepareAll(&matched)
 	for i := range e.Host.Devices {
 		if device := &e.Host.Devices[i]; device.Responsive {
 			j.device(device, cases[:len(device.Ports)])
 			cases = cases[len(device.Ports):]
 		} else {
-			j.stuckDevice(device, found.stuck[device])
+			j.stuckDevice(device, matched.stuck[device])
 		}
 	}
-	j.Elsewhere = history.elsewhere(e, found.missing)
+	j.Elsewhere = history.elsewhere(e, matched.missing)
 	if e.Host.Trouble == "" {
-		j.missingDevices(found.missing)
-		j.counts(found.missing)
-		j.idleCards(found.missing)
+		j.missingDevices(matched.missing)
+		j.counts(matched.missing)
+		j.idleCards(matched.missing)
 		j.portlessPaths()
-		j.nameGPUs(found.missing)
+		j.nameGPUs(matched.missing)
 	} else {
 		j.discardReading()
 	}
@@ -70,14 +70,14 @@ func judgeHost(e *Evidence, history *History) Verdict {
 }
 
 // prepareAll lists the ports of the devices that answered, in order.
-func (j *judge) prepareAll(found *matching) (cases []*portCase) {
-	placed := placements(j.Evidence, found)
+func (j *judge) prepareAll(matched *matching) (cases []*portCase) {
+	placed := placements(j.Evidence, matched)
 	for i := range j.Host.Devices {
 		device := &j.Host.Devices[i]
 		pcie := JudgePCIe(j.Host, device)
 		for k := 0; k < len(device.Ports) && device.Responsive; k++ {
 			port := &device.Ports[k]
-			cases = append(cases, j.prepare(device, port, found.recordOf(port), placed[port], pcie))
+			cases = append(cases, j.prepare(device, port, matched.recordOf(port), placed[port], pcie))
 		}
 	}
 	addSiblingRates(cases)
@@ -98,12 +98,12 @@ func (j *judge) discardReading() {
 }
 
 // check records a problem if finding has a message, and a pass if not.
-func (j *judge) check(kind problem.Kind, port host.PortID, found problem.Finding) {
-	if found.Message == "" {
+func (j *judge) check(kind problem.Kind, port host.PortID, finding problem.Finding) {
+	if finding.Message == "" {
 		j.Passed = append(j.Passed, Check{kind, port})
 		return
 	}
-	problem := found.Problem(kind)
+	problem := finding.Problem(kind)
 	problem.Port = port
 	j.Problems = append(j.Problems, problem)
 }
@@ -126,9 +126,9 @@ func (j *judge) portlessPaths() {
 	if j.probes == nil {
 		return
 	}
-	if kind, found := j.probes.FindingAt(host.PortID{}); found.Message != "" && !rule.Ignores(kind) {
-		j.check(kind, host.PortID{}, found)
-	} else if port := j.probes.PortAt(host.PortID{}); found.Message == "" && port != nil && port.Untested {
+	if kind, finding := j.probes.FindingAt(host.PortID{}); finding.Message != "" && !rule.Ignores(kind) {
+		j.check(kind, host.PortID{}, finding)
+	} else if port := j.probes.PortAt(host.PortID{}); finding.Message == "" && port != nil && port.Untested {
 		j.hold(host.PortID{})
 	}
 }
@@ -146,8 +146,8 @@ func (j *judge) conclude() {
 	if len(j.Doubts) > 0 {
 		j.Level = problem.LevelUnknown
 	}
-	for _, found := range j.Problems {
-		j.Level = j.Level.Worse(problem.Level(found.Severity))
+	for _, raised := range j.Problems {
+		j.Level = j.Level.Worse(problem.Level(raised.Severity))
 	}
 }
 

@@ -23,10 +23,10 @@ func (j *judge) checkOptics(c *portCase) {
 	open := slices.ContainsFunc(j.open, func(r *incident.Record) bool {
 		return r.Port == c.ID && r.Kind == problem.OpticsDegraded
 	})
-	found := cable.JudgeOptics(c.link, ends, open)
-	if found.Message != "" {
-		found.Message += c.cabling()
-		found.Advice += " " + c.acceptByRule("ignore_problems: [optics_degraded]")
+	finding := cable.JudgeOptics(c.link, ends, open)
+	if finding.Message != "" {
+		finding.Message += c.cabling()
+		finding.Advice += " " + c.acceptByRule("ignore_problems: [optics_degraded]")
 	}
-	j.portCheck(c, problem.OpticsDegraded, found, false)
+	j.portCheck(c, problem.OpticsDegraded, finding, false)
 }

@@ -16,13 +16,13 @@ const (
 
 // origin tells a history that came with a cloned disk image from that of a host
 // that was renamed or had a card replaced. Machine ids are cloned too; GUIDs are not.
-func (h *History) origin(e *Evidence, found matching) origin {
+func (h *History) origin(e *Evidence, matched matching) origin {
 	remembered := map[guidKey]bool{}
 	for _, record := range h.Ports {
 		remembered[record.key()] = record.key().known()
 	}
 	replacedCards := map[string]bool{}
-	for _, present := range found.present {
+	for _, present := range matched.present {
 		key := identityOf(present.device, present.port).key()
 		if remembered[key] {
 			return thisMachine
@@ -34,7 +34,7 @@ func (h *History) origin(e *Evidence, found matching) origin {
 	switch {
 	case len(h.Ports) == 0, h.Node == e.Node && len(replacedCards) < 2:
 		return thisMachine
-	case len(found.present) == 0 && (e.Booting || len(found.stuck) > 0):
+	case len(matched.present) == 0 && (e.Booting || len(matched.stuck) > 0):
 		return undecided
 	}
 	return otherMachine
@@ -60,8 +60,8 @@ func (h *History) Owner() Owner {
 // IsOtherThan reports whether two histories belong to different hosts. They do if they have no card in
 // common, and either their names differ or both have cards.
 func (o Owner) IsOtherThan(other Owner) bool {
-	if o.Node == "" || other.Node == "" ||
-		slices.ContainsFunc(o.ports, func(key guidKey) bool { return slices.Contains(other.ports, key) }) {
+	sharePort := slices.ContainsFunc(o.ports, func(key guidKey) bool { return slices.Contains(other.ports, key) })
+	if o.Node == "" || other.Node == "" || sharePort {
 		return false
 	}
 	return o.Node != other.Node || len(o.ports) > 0 && len(other.ports) > 0

@@ -60,15 +60,15 @@ func (j *judge) pcieFinding(device *host.Device, path PCIePath, portRate link.Ra
 				hop.Address, hop.ParentAddress, hop.Current, hop.Max.Shared(hop.ParentMax)))
 		left = probe.PathCeiling(left, hop.Current.BytesPerSecond())
 	}
-	found := problem.Finding{
+	finding := problem.Finding{
 		Message: fmt.Sprintf("%s: %s; that leaves %.0f Gb/s", device.Name, strings.Join(hops, "; "),
 			left/link.BytesPerGigabit),
 		Advice: "Reseat the card and its riser, and check the slot's speed and bifurcation in the BIOS. " +
 			acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [pcie_degraded]", rule),
 	}
 	if left < portRate.BytesPerSecond() {
-		found.Severity = problem.Critical
-		found.Message += fmt.Sprintf(", less than the port's %g Gb/s", portRate.Gbps)
+		finding.Severity = problem.Critical
+		finding.Message += fmt.Sprintf(", less than the port's %g Gb/s", portRate.Gbps)
 	}
-	return found
+	return finding
 }

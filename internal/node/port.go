@@ -125,11 +125,11 @@ func (j *judge) checkPort(c *portCase) {
 
 // portCheck records a finding unless the port's rule ignores it. blind is true when some evidence is
 // lacking. An empty finding then does not clear an open problem.
-func (j *judge) portCheck(c *portCase, kind problem.Kind, found problem.Finding, blind bool) {
-	if c.rule.Ignores(kind) || found.Message == "" && blind && j.holdIfUnchanged(c.ID, kind) {
+func (j *judge) portCheck(c *portCase, kind problem.Kind, finding problem.Finding, blind bool) {
+	if c.rule.Ignores(kind) || finding.Message == "" && blind && j.holdIfUnchanged(c.ID, kind) {
 		return
 	}
-	j.check(kind, c.ID, cable.Describe(found, kind, c.link, j.endsAt(c.ID)))
+	j.check(kind, c.ID, cable.Describe(finding, kind, c.link, j.endsAt(c.ID)))
 }
 
 func (j *judge) checkRate(c *portCase) {
@@ -153,16 +153,16 @@ func (j *judge) checkRate(c *portCase) {
 // checkBlame raises probe_unreachable or probe_slow, but never both.
 func (j *judge) checkBlame(c *portCase) {
 	var blamed problem.Kind
-	var found problem.Finding
+	var finding problem.Finding
 	probed := j.probes.PortAt(c.ID)
 	current := probed != nil && c.runsAt(probed.Link)
 	if current {
-		blamed, found = j.probes.FindingAt(c.ID)
+		blamed, finding = j.probes.FindingAt(c.ID)
 	}
 	untested := blamed == "" && (!current || probed.Untested)
 	for _, kind := range [...]problem.Kind{problem.ProbeUnreachable, problem.ProbeSlow} {
 		if kind == blamed {
-			j.portCheck(c, kind, found, false)
+			j.portCheck(c, kind, finding, false)
 		} else {
 			j.portCheck(c, kind, problem.Finding{}, untested && (probed != nil || j.probes.Transport == probe.RDMA))
 		}

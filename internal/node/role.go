@@ -21,7 +21,7 @@ type Placement struct {
 
 // placements finds each port's role from its hardware, before any rule applies. The ports of a stuck
 // device are left out, because their roles come from their records.
-func placements(e *Evidence, found *matching) map[*host.Port]Placement {
+func placements(e *Evidence, matched *matching) map[*host.Port]Placement {
 	h := e.Host
 	placed := map[*host.Port]Placement{}
 	parents := physicalFunctions(h)
@@ -36,11 +36,11 @@ func placements(e *Evidence, found *matching) map[*host.Port]Placement {
 			port := &device.Ports[j]
 			placed[port] = whole
 			if whole.Role == host.RoleCable {
-				placed[port] = placeAlone(device, port, found.recordOf(port), switched)
+				placed[port] = placeAlone(device, port, matched.recordOf(port), switched)
 			}
 		}
 	}
-	placeTwins(e, found, placed)
+	placeTwins(e, matched, placed)
 	return placed
 }
 

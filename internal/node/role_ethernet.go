@@ -47,9 +47,7 @@ func placeAlone(device *host.Device, port *host.Port, record *PortHistory, switc
 	case record.Interface.Seen && record.Role == host.RoleCable: // A container has its interface.
 	case switched == allRepresentors, switched == someRepresentors && wasActive, record.Role == host.RoleRepresentor:
 		return Placement{Role: host.RoleRepresentor, Why: "its card is in switchdev mode, and it is not the uplink"}
-	case !wasActive &&
-		(device.Unclaimed.Others > 0 ||
-			slices.ContainsFunc(device.Ports, func(p host.Port) bool { return p.Netdev.Name != "" })):
+	case !wasActive && hasInterface(device):
 		return Placement{
 			Role: host.RoleInternal, Why: "it has no interface and was never active, unlike other ports of its device",
 		}
@@ -77,7 +75,7 @@ func socketOf(present presentPort) Socket {
 // and makes the others shared. The function that was the cable keeps that role even while it is
 // missing. It loses the role if a guest has it or the config ignores it, because nothing would then
 // judge the cable.
-func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
+func placeTwins(e *Evidence, matched *matching, placed map[*host.Port]Placement) {
 	type claim struct {
 		id       host.PortID
 		function string
@@ -95,18 +93,18 @@ func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
 			owners[socket] = next
 		}
 	}
-	for _, record := range found.absent() {
+	for _, record := range matched.absent() {
 		lent := e.function(record.PCIAddress).HandedOver()
 		if record.Role == host.RoleCable && record.WasActive && !lent && !e.ruleFor(record.subject()).Ignore {
 			propose(record.Socket, claim{record.PortID, record.PCIAddress, established})
 		}
 	}
-	for _, present := range found.present {
+	for _, present := range matched.present {
 		strength := anyPort
 		if socketOf(present) == (Socket{}) {
 			continue
 		}
-		if record := found.recordOf(present.port); e.ruleFor(subjectOf(present.device, present.port)).Ignore {
+		if record := matched.recordOf(present.port); e.ruleFor(subjectOf(present.device, present.port)).Ignore {
 			strength = ignored
 		} else if record.Role == host.RoleCable && record.WasActive {
 			strength = established
@@ -117,12 +115,19 @@ func placeTwins(e *Evidence, found *matching, placed map[*host.Port]Placement) {
 			propose(socketOf(present), claim{present.port.ID, present.device.PCIAddress, strength})
 		}
 	}
-	for _, present := range found.present {
-		if owner, owned := owners[socketOf(present)]; owned && owner.function != present.device.PCIAddress &&
-			placed[present.port].Role == host.RoleCable {
+	for _, present := range matched.present {
+		owner, owned := owners[socketOf(present)]
+		ownedByAnother := owned && owner.function != present.device.PCIAddress
+		if ownedByAnother && placed[present.port].Role == host.RoleCable {
 			placed[present.port] = Placement{
 				Role: host.RoleShared, Why: "it is a second way to the cable of " + owner.id.Short(), Cable: owner.id,
 			}
 		}
 	}
+}
+
+// hasInterface reports whether the device's function has a network interface other than a representor.
+func hasInterface(device *host.Device) bool {
+	return device.Unclaimed.Others > 0 ||
+		slices.ContainsFunc(device.Ports, func(p host.Port) bool { return p.Netdev.Name != "" })
 }

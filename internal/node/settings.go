@@ -81,7 +81,7 @@ func addSettings(cases []*portCase) {
 	}
 }
 
-func (c *portCase) settingsOutlier() (found problem.Finding) {
+func (c *portCase) settingsOutlier() (finding problem.Finding) {
 	var clauses, advice []string
 	for _, odd := range c.oddSettings {
 		clauses = append(clauses, odd.Message)

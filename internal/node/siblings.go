@@ -44,8 +44,8 @@ func majorities(cases []*portCase, ballot func(*portCase) (siblingGroup, string)
 	}
 	winners := map[siblingGroup]*portCase{}
 	for i, v := range cast {
-		if count := votes[v]; v.siblingGroup != (siblingGroup{}) && v.says != "" && count >= 2 &&
-			2*count > totals[v.siblingGroup] {
+		hasMajority := votes[v] >= 2 && 2*votes[v] > totals[v.siblingGroup]
+		if v.siblingGroup != (siblingGroup{}) && v.says != "" && hasMajority {
 			winners[v.siblingGroup] = cases[i]
 		}
 	}

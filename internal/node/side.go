@@ -32,19 +32,19 @@ func (j *judge) lowerSideProblems() {
 		j.findSidePlaces()
 	}
 	for i := range j.Problems {
-		switch found := &j.Problems[i]; {
-		case j.IsSide(found.Port):
-			if found.Severity == problem.Critical {
-				found.Severity = problem.Warning
-				found.Lowered = true
-				found.Advice += sideAdvice
+		switch raised := &j.Problems[i]; {
+		case j.IsSide(raised.Port):
+			if raised.Severity == problem.Critical {
+				raised.Severity = problem.Warning
+				raised.Lowered = true
+				raised.Advice += sideAdvice
 			}
-		case found.Lowered && !j.Bystander && j.Host.Trouble == "":
+		case raised.Lowered && !j.Bystander && j.Host.Trouble == "":
 			// This problem was lowered under an earlier config and has been held since. A command does not raise
 			// it again, because the command may have been run without the exporter's config.
-			found.Severity = problem.Critical
-			found.Lowered = false
-			found.Advice = strings.TrimSuffix(found.Advice, sideAdvice)
+			raised.Severity = problem.Critical
+			raised.Lowered = false
+			raised.Advice = strings.TrimSuffix(raised.Advice, sideAdvice)
 		}
 	}
 }
