@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/coreos/go-systemd/v22/daemon"
+	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -158,22 +159,42 @@ func (e *exporter) run(ctx context.Context) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	_ = level.Info(e.logger).Log("msg", "Starting ib_exporter", "version", version.Info(), "node", e.Node())
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return e.Store.Run(ctx) })
-	group.Go(func() error { return e.Run(ctx) })
-	group.Go(func() error { return web.Serve(ctx, e.handler, e.flags.web, e.slog) })
-	group.Go(func() error { return e.reloadOn(ctx, hangups) })
 	_, _ = daemon.SdNotify(false, daemon.SdNotifyReady)
-	<-ctx.Done()
+	return runTasks(ctx, e.logger,
+		e.Store.Run,
+		e.Run,
+		func(ctx context.Context) error { return web.Serve(ctx, e.handler, e.flags.web, e.slog) },
+		func(ctx context.Context) error { return e.reloadOn(ctx, hangups) },
+	)
+}
+
+// runTasks runs the tasks until ctx ends or one of them fails, and then waits exitPatience for the rest. It returns
+// the first failure even if another task is still blocked, because systemd restarts only an exporter that fails.
+func runTasks(ctx context.Context, logger log.Logger, tasks ...func(context.Context) error) error {
+	group, running := errgroup.WithContext(ctx)
+	failures := make(chan error, len(tasks))
+	for _, task := range tasks {
+		group.Go(func() error {
+			err := task(running)
+			if err != nil {
+				failures <- err
+			}
+			return err
+		})
+	}
+	<-running.Done()
 	finished := make(chan error, 1)
 	go func() { finished <- group.Wait() }()
 	select {
 	case err := <-finished:
 		return err
 	case <-time.After(exitPatience):
-		_ = level.Warn(e.logger).Log("msg", "Exiting while a task is still blocked", "cause", context.Cause(ctx))
-		return nil
 	}
+	_ = level.Warn(logger).Log("msg", "Exiting while a task is still blocked", "cause", context.Cause(running))
+	if len(failures) > 0 {
+		return <-failures
+	}
+	return nil
 }
 
 func (e *exporter) reloadOn(ctx context.Context, hangups <-chan os.Signal) error {
