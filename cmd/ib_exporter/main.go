@@ -34,12 +34,6 @@ type command struct {
 	readsDevices bool
 }
 
-// usageTail adds the default command's flags to the top-level help.
-const usageTail = `{{if not .Context.SelectedCommand}}{{range .App.Commands}}{{if .Default -}}
-Flags of {{.Name}}, the default command:
-{{.Flags|FlagsToTwoColumns|FormatTwoColumns}}
-{{end}}{{end}}{{end}}`
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
@@ -49,8 +43,8 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := kingpin.New("ib_exporter", "Prometheus exporter for InfiniBand and RoCE clusters.")
-	app.Version(version.Print("ib_exporter")).UsageWriter(stdout).ErrorWriter(stderr).HelpFlag.Short('h')
-	app.UsageTemplate(kingpin.DefaultUsageTemplate + usageTail)
+	app.Version(version.Print("ib_exporter")).UsageWriter(stdout).ErrorWriter(stderr)
+	args = setUpHelp(app, args)
 	env := addEnvironmentFlags(app, stdout, stderr)
 	commands := []command{
 		addServeCommand(app, env),

@@ -53,14 +53,14 @@ func TestAllThatWasReleasedIsStillOffered(t *testing.T) {
 }
 
 var (
-	commandLine = regexp.MustCompile(`(?m)^([a-z]+)\*?(?: [\[<-].*)?$`)
+	commandLine = regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
 	flagLine    = regexp.MustCompile(`(?m)^ +(-[a-z], )?--(?:\[no-\])?([a-z._-]+)(?:=("[^"]*"|[0-9][^ ]*))?`)
 )
 
-// commandsAndFlags reads the help. A flag is listed with its short form and its default.
+// commandsAndFlags reads the long help. A flag is listed with its short form and its default.
 func commandsAndFlags(t *testing.T) (offers []string) {
 	help := func(args ...string) string {
-		output, err := exec.Command(harness.Binary(t), append(args, "--help")...).Output()
+		output, err := exec.Command(harness.Binary(t), append(args, "--help-long")...).Output()
 		harness.Must(t, err)
 		return string(output)
 	}

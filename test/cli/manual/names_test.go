@@ -46,9 +46,9 @@ func readAll(t *testing.T, pattern string) string {
 
 const flagName = `(?:^|[\s"'{&` + "`" + `])--([a-z][\w.*-]*[\w*])`
 
-// flagsOf reads the help of a command, or of the exporter for "serve".
+// flagsOf reads the long help of a command, or of the exporter for "serve".
 func flagsOf(t *testing.T, command string) (flags []string) {
-	help, err := exec.Command(harness.Binary(t), command, "--help").Output()
+	help, err := exec.Command(harness.Binary(t), command, "--help-long").Output()
 	harness.Must(t, err)
 	for _, match := range regexp.MustCompile(`(?m)^ +(?:-[a-z], )?--(\[no-\])?([\w.-]+)`).FindAllStringSubmatch(string(help), -1) {
 		if flags = append(flags, match[2]); match[1] != "" {
