@@ -5,8 +5,6 @@ package system
 import (
 	"encoding/json"
 	"errors"
-	"net/http"
-	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -34,17 +32,7 @@ func TestProbeHosts(t *testing.T) {
 	config, jobs := filepath.Join(t.TempDir(), "config.yml"), t.TempDir()
 	// A declared bandwidth keeps the machine's own load out of the verdicts.
 	harness.SetFile(t, config, "ports: [{host: node02, min_bandwidth_gbps: 9000}, {min_bandwidth_gbps: 0.000001, switch: leaf}]")
-	m := newMesh(t, 5)
-	// The last one is too old to take orders.
-	old := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if path := request.URL.Path; path != "/peer/v1/hello" && path != "/peer/v1/session" {
-			http.NotFound(w, request)
-			return
-		}
-		new(releasedResponder).ServeHTTP(w, request)
-	}))
-	defer old.Close()
-	m.entries[4] = old.Listener.Addr().String()
+	m := newMesh(t, 4)
 	harness.SetFile(t, m.peerFile, strings.Join(m.entries, "\n"))
 	for i := range 4 {
 		flags := []string{"--config.file=" + config, "--probe.allow-burn-in", "--probe.interval=168h", "--probe.latency-interval=168h"}
@@ -59,17 +47,14 @@ func TestProbeHosts(t *testing.T) {
 	if rack, code := m.probeHosts(t, sound); code != 0 || len(rack.Hosts) != 3 || rack.Hosts[2].Node != "node03" || rack.Hosts[2].Ports[0].Within.Receive <= 0 {
 		t.Errorf("sound hosts: exit code %d with %+v", code, rack)
 	}
-	if rack, code := m.probeHosts(t, m.entries[:4]); code != 1 || len(rack.Findings) != 1 || rack.Findings[0].Subject != "node02" {
+	if rack, code := m.probeHosts(t, m.entries); code != 1 || len(rack.Findings) != 1 || rack.Findings[0].Subject != "node02" {
 		t.Errorf("a slow host: exit code %d with %+v", code, rack)
-	}
-	if rack, _ := m.probeHosts(t, []string{m.entries[0], m.entries[4]}); len(rack.Hosts) != 2 || rack.Hosts[1].Node != "old" || rack.Hosts[1].Ports[0].Best.Send <= 0 {
-		t.Errorf("an older exporter: %+v", rack)
 	}
 	t.Run("an interrupted burn-in reports what it has", func(t *testing.T) { testInterruptedBurnIn(t, m, sound) })
 
 	absent := harness.FreeAddress(t)
 	harness.SetFile(t, filepath.Join(jobs, "1234"), "")
-	rack, code := m.probeHosts(t, append([]string{absent}, m.entries[:4]...))
+	rack, code := m.probeHosts(t, append([]string{absent}, m.entries...))
 	if omitted := rack.NotMeasured; code != 3 || len(omitted) != 2 || omitted[0].Entry != absent || omitted[1].Entry != m.entries[3] || omitted[1].Reason != "inhibited" {
 		t.Errorf("an absent and a busy host: exit code %d with %+v", code, omitted)
 	}

@@ -3,7 +3,6 @@ package peer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -93,11 +92,6 @@ func (c *Client) converse(
 	}
 	m.Peer = *first.Hello
 	m.End = first.Accept.End
-	if call.Sustained && !first.Accept.Spec.Sustained { // An older exporter has ignored the field.
-		return false, &probe.Error{
-			Reason: probe.Unsupported, Remote: true, Err: errors.New("this exporter is too old for a burn-in"),
-		}
-	}
 	if c.Transport == probe.RDMA {
 		m.Ceiling = probe.PathCeiling(call.Port.Ceiling, m.End.Ceiling)
 	}

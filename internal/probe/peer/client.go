@@ -31,13 +31,7 @@ type Client struct {
 // Hello exchanges introductions with the exporter at a host:port address.
 func (c *Client) Hello(ctx context.Context, address string, self Hello) (Hello, error) {
 	var answer Hello
-	err := c.exchange(ctx, address, helloPath, &self, func(response *http.Response, _ *channel) error {
-		if response.StatusCode != http.StatusOK {
-			_, err := refusal(response)
-			return err
-		}
-		return readMessage(response.Body, &answer)
-	})
+	err := c.request(ctx, address, helloPath, &self, &answer)
 	return answer, err
 }
 

@@ -20,9 +20,6 @@ const (
 	longestLoad = 6 * time.Second
 )
 
-// ErrTakesNoOrders is the answer of an exporter from before orders. It still answers probes.
-var ErrTakesNoOrders = errors.New("this exporter is too old to take orders")
-
 // Question asks an exporter for its Inventory.
 type Question struct {
 	// Entries are to be looked up in its peer list: MaxIntroduced at most.
@@ -102,17 +99,14 @@ func (c *Client) Order(ctx context.Context, address string, order Order) (result
 	return result, err
 }
 
+// request posts a message and reads the answer.
 func (c *Client) request(ctx context.Context, address, path string, body, answer message) error {
 	return c.exchange(ctx, address, path, body, func(response *http.Response, _ *channel) error {
-		switch response.StatusCode {
-		case http.StatusOK:
-			return readMessage(response.Body, answer)
-		case http.StatusNotFound:
-			return &probe.Error{Reason: probe.Unsupported, Err: ErrTakesNoOrders}
-		default:
+		if response.StatusCode != http.StatusOK {
 			_, err := refusal(response)
 			return err
 		}
+		return readMessage(response.Body, answer)
 	})
 }
 

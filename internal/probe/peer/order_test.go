@@ -46,11 +46,10 @@ func TestOrdersNeedTheCredentials(t *testing.T) {
 	wantReason(t, err, probe.Unauthorized)
 }
 
-func TestAnExporterWithoutTheRoutesIsTold(t *testing.T) {
+func TestAServiceWithoutTheRoutesGivesNoInventory(t *testing.T) {
 	client, address := start(t, &recordingHost{})
-	if _, err := client.Inventory(t.Context(), address, Question{}); !errors.Is(err, ErrTakesNoOrders) {
-		t.Errorf("got %v", err)
-	}
+	_, err := client.Inventory(t.Context(), address, Question{})
+	wantReason(t, err, probe.Protocol)
 }
 
 func TestAnOrderEndsWithItsConnectionOrItsTime(t *testing.T) {

@@ -48,9 +48,8 @@ func (f *tokenFile) read() ([]string, error) {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// parseTokens never quotes the file. A line that starts with # is a comment,
-// unless there is no other: release 0.1.0 had no comments, and a generated token
-// may start so. Inner spaces are refused, or a title would become a token that
+// parseTokens never quotes the file. A line that starts with # is a comment, unless there is no other line,
+// because a generated token may start with #. Inner spaces are refused, or a title would become a token that
 // anyone can guess.
 func parseTokens(content string) (tokens, warnings []string, err error) {
 	lines := strings.Split(lineEnds.Replace(content), "\n")
@@ -58,18 +57,11 @@ func parseTokens(content string) (tokens, warnings []string, err error) {
 		lines[i] = strings.TrimSpace(lines[i])
 	}
 	hasComments := slices.ContainsFunc(lines, func(line string) bool { return line != "" && line[0] != '#' })
-	first := slices.IndexFunc(lines, func(line string) bool { return line != "" })
 	for i, line := range lines {
 		wellFormed := !strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' })
 		switch {
 		case line == "":
 		case line[0] == '#' && hasComments:
-			if i == first {
-				warnings = append(warnings,
-					fmt.Sprintf("Line %d of the token file is a comment here, "+
-						"but released exporters (0.1.0) send it as their token, "+
-						"or refuse the file if it has a space. Put the token first until all are upgraded", i+1))
-			}
 		case !wellFormed && line[0] == '#':
 			return nil, nil, errors.New("it has comments, but no token")
 		case !wellFormed:

@@ -16,7 +16,7 @@ func TestTokenFiles(t *testing.T) {
 	for content, want := range map[string]struct{ tokens, said string }{
 		long + "\n#old\n  # since May, by Zoë\n": {"[" + long + "]", ""},
 		long + "\r#old\r":                        {"[" + long + "]", ""},
-		"\r\n#old\r\n" + long:                    {"[" + long + "]", "Line 2 of the token file is a comment here, but released exporters"},
+		"\r\n#old\r\n" + long:                    {"[" + long + "]", ""},
 		"#" + long + "\n#x" + long:               {"[#" + long + " #x" + long + "]", ""},
 		long + "\nabc":                           {"[" + long + " abc]", "line 2 is short"},
 		"# to be filled in\n":                    {"[]", "no token"},

@@ -76,9 +76,6 @@ func (j *judge) whyUnmeasured(port int) (probe.Reason, string) {
 			"--cross-spines"
 	case j.working[p.Rail] < 2:
 		return probe.NoRail, "no other listed host has an active port on the rail"
-	case j.Hosts[p.Host].AnswersOnly:
-		return probe.Unsupported, "its exporter is too old to take orders, " +
-			"and no newer one that is free has it in its peer list"
 	default:
 		return probe.NoAddress, "no free host on the rail has it in its peer list (--probe.peer), " +
 			"and its own list has none of them"
@@ -86,7 +83,7 @@ func (j *judge) whyUnmeasured(port int) (probe.Reason, string) {
 }
 
 func (j *judge) addNotes() {
-	var old, recovered, unknown, uncrossed int
+	var recovered, unknown, uncrossed int
 	switches := map[string]switchKey{}
 	several := map[string]bool{}
 	for port, p := range j.Ports {
@@ -109,16 +106,7 @@ func (j *judge) addNotes() {
 			}
 		}
 	}
-	for _, h := range j.Hosts {
-		if h.AnswersOnly {
-			old++
-		}
-	}
 	j.note(j.Interrupted, "The command was interrupted, so this report is incomplete.")
-	j.note(old > 0,
-		fmt.Sprintf("An exporter that is too old to take orders runs on %s. "+
-			"Such a host is measured by being called, and its ports that are down are not listed.",
-			text.Counted(old, "host")))
 	j.note(unknown > 0 && j.Transport == probe.RDMA,
 		fmt.Sprintf("The switch of %s is not known. Such a port is tested with a nearby host in the list and with a "+
 			"distant host.", text.Counted(unknown, "port")))

@@ -30,8 +30,6 @@ type Host struct {
 	// Entry is the host's address in --hosts, and Name is its node name. Name is empty if no
 	// exporter answered, and includes the entry if two hosts have the same name.
 	Entry, Name string
-	// AnswersOnly is true for an exporter that is too old to take orders.
-	AnswersOnly bool
 	// Reason and Error say why it takes no part.
 	Reason probe.Reason
 	Error  string

@@ -19,9 +19,7 @@ var (
 // TestTiming prints the virtual time of each scenario, and what it got wrong. It
 // is a test because a benchmark cannot enter a bubble.
 func TestTiming(t *testing.T) {
-	// The few exporters that take orders then run into their duty cycle.
-	mostlyReleased := scenario{"four faults, seven in eight released", Options{Hosts: *hosts, Rails: 8}, releasedEvery(8)}
-	for _, s := range append(scenarios(*hosts, *noise), mostlyReleased) {
+	for _, s := range scenarios(*hosts, *noise) {
 		t.Run(s.name, func(t *testing.T) {
 			var seconds []float64
 			var wrong []string

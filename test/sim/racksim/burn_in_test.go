@@ -54,7 +54,7 @@ func TestABurnInNamesWhatTheLoadBringsOut(t *testing.T) {
 		}}, false},
 		{scenario{"hosts that cannot take part", Options{Hosts: 17, Rails: 2, LeafHosts: 8}, func(c *Cluster) (_, _ []string) {
 			m := c.Machines
-			m[2].Exporter, m[3].Exporter = NoBurnIn, Released
+			m[2].Exporter, m[3].Exporter = NoBurnIn, NoBurnIn
 			c.At(5*time.Minute, func() { m[10].Exporter, m[11].Inhibit = Stopped, true })
 			return nil, []string{m[2].Address, m[3].Address, m[10].Address, m[11].Address, m[16].Address}
 		}}, false},
@@ -111,7 +111,7 @@ func TestTheLoadIsSustainedAndLeavesItsSwitchOnlyWhenTold(t *testing.T) {
 
 func TestABurnInThatCouldLoadNothingIsRefused(t *testing.T) {
 	for want, arrange := range map[string]func(*Cluster){
-		"--probe.allow-burn-in, and 1 of the 3": func(c *Cluster) { c.Machines[0].Exporter, c.Machines[1].Exporter = NoBurnIn, Released },
+		"--probe.allow-burn-in, and 1 of the 3": func(c *Cluster) { c.Machines[0].Exporter, c.Machines[1].Exporter = NoBurnIn, NoBurnIn },
 		"no exporter knows its switches":        func(c *Cluster) { c.UnknownSwitches = true },
 	} {
 		synctest.Test(t, func(t *testing.T) {

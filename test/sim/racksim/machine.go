@@ -22,8 +22,6 @@ type Exporter int
 // The exporters.
 const (
 	Current Exporter = iota
-	// Released lacks the routes for orders.
-	Released
 	// NoBurnIn lacks the flag.
 	NoBurnIn
 	// Stopped refuses connections, and Silent lets them time out.

@@ -42,7 +42,7 @@ func (c *Cluster) charge(d *duty, since time.Time) {
 	d.paidUp = d.paidUp.Add(4 * time.Since(since))
 }
 
-func (c *Cluster) dial(ctx context.Context, address string, fromCommand bool) (*Machine, Exporter, error) {
+func (c *Cluster) dial(ctx context.Context, address string, fromCommand bool) (*Machine, error) {
 	sleep(ctx, requestTime)
 	c.mu.Lock()
 	to, exporter := c.byAddress[address], Stopped
@@ -58,31 +58,19 @@ func (c *Cluster) dial(ctx context.Context, address string, fromCommand bool) (*
 	}
 	switch {
 	case ctx.Err() != nil:
-		return nil, exporter, &probe.Error{Reason: probe.Canceled, Err: ctx.Err()}
+		return nil, &probe.Error{Reason: probe.Canceled, Err: ctx.Err()}
 	case exporter >= Stopped:
-		return nil, exporter, probe.Errorf(probe.PeerDown, "no exporter answers")
+		return nil, probe.Errorf(probe.PeerDown, "no exporter answers")
 	default:
-		return to, exporter, nil
+		return to, nil
 	}
 }
 
-// command implements acceptance.Exporters, as peer.Client and peer.Responder do together.
+// command implements survey.Exporters, as peer.Client and peer.Responder do together.
 type command struct{ *Cluster }
 
-func (c command) Hello(ctx context.Context, address string, self peer.Hello) (peer.Hello, error) {
-	return c.Machines[0].Hello(ctx, address, self)
-}
-
-func (c command) reach(ctx context.Context, address string) (*Machine, error) {
-	to, exporter, err := c.dial(ctx, address, true)
-	if err == nil && exporter == Released {
-		err = &probe.Error{Reason: probe.Unsupported, Err: peer.ErrTakesNoOrders}
-	}
-	return to, err
-}
-
 func (c command) Inventory(ctx context.Context, address string, question peer.Question) (peer.Inventory, error) {
-	to, err := c.reach(ctx, address)
+	to, err := c.dial(ctx, address, true)
 	if err != nil {
 		return peer.Inventory{}, err
 	}
@@ -102,7 +90,7 @@ func (c command) Inventory(ctx context.Context, address string, question peer.Qu
 }
 
 func (c command) Order(ctx context.Context, address string, order peer.Order) (peer.OrderResult, error) {
-	to, err := c.reach(ctx, address)
+	to, err := c.dial(ctx, address, true)
 	if err == nil && !order.Sustained {
 		err = c.overdrawn(&to.ordered)
 	}
@@ -128,7 +116,7 @@ func (c command) Order(ctx context.Context, address string, order peer.Order) (p
 
 // Hello implements mesh.Network.
 func (m *Machine) Hello(ctx context.Context, address string, self peer.Hello) (peer.Hello, error) {
-	to, _, err := m.cluster.dial(ctx, address, false)
+	to, err := m.cluster.dial(ctx, address, false)
 	if err != nil {
 		return peer.Hello{}, err
 	}
@@ -149,7 +137,7 @@ func (m *Machine) Measure(ctx context.Context, address string, call peer.Call) (
 
 func (m *Machine) converse(ctx context.Context, address string, call *peer.Call, into *peer.Measurement) (peer.Session, error) {
 	c := m.cluster
-	to, _, err := c.dial(ctx, address, false)
+	to, err := c.dial(ctx, address, false)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,6 @@ func TestWhatCannotBeToldIsNotGuessed(t *testing.T) {
 	}{
 		"cannot be told which end": {2, func(m []*Machine) { m[0].Links[0].Fault = HalfSpeed }, problem.LevelWarning},
 		"passes no data":           {3, func(m []*Machine) { m[0].Links[0].Fault, m[1].Exporter = Dead, Stopped }, problem.LevelCritical},
-		"too old to take orders":   {2, func(m []*Machine) { m[0].Exporter, m[1].Exporter = Released, Released }, problem.LevelUnknown},
 		"in its peer list":         {2, func(m []*Machine) { m[0].Peers, m[1].Peers = []string{}, []string{} }, problem.LevelUnknown},
 		"no other listed host":     {2, func(m []*Machine) { m[0].Exporter = Silent }, problem.LevelUnknown},
 	} {

@@ -56,17 +56,6 @@ func absentAndBusy(c *Cluster) (findings, omitted []string) {
 	return breakPorts(c, HalfSpeed), []string{m[1].Address, m[20].Address, m[21].Address, m[22].Address, m[40].Address}
 }
 
-func releasedEvery(n int) func(*Cluster) (_, _ []string) {
-	return func(c *Cluster) (_, _ []string) {
-		for i, m := range c.Machines {
-			if i%n != 0 {
-				m.Exporter = Released
-			}
-		}
-		return oneWayFaults(c)
-	}
-}
-
 func leafFault(fault Fault, status rack.PortStatus) func(*Cluster) (_, _ []string) {
 	return func(c *Cluster) (_, _ []string) {
 		c.Leaves[Leaf{2, 1}] = fault
@@ -137,8 +126,6 @@ func scenarios(hosts int, noise float64) []scenario {
 		{name: "nine faults, odd counts", Options: Options{Hosts: hosts - 1, LeafHosts: 5}, arrange: everyFault},
 		{name: "nine faults, one host on the last leaf", Options: Options{Hosts: hosts/32*32 + 1}, arrange: everyFault},
 		{name: "four faults, each list has 4 others", Options: Options{Knows: 4}, arrange: oneWayFaults},
-		{name: "four faults, half released", arrange: releasedEvery(2)},
-		{name: "four faults, three in four released", arrange: releasedEvery(4)},
 		{name: "a tenth of the ports slow", arrange: aTenthFaulty},
 		{name: "absent and busy hosts", arrange: absentAndBusy},
 		{name: "hosts drop out midway", arrange: failsMidway},

@@ -112,7 +112,7 @@ func (r *run) watch(ctx context.Context, began, end time.Time, ports int) {
 func (r *run) read(ctx context.Context, record *rack.BurnIn) {
 	each(len(r.members), func(i int) {
 		m := &r.members[i]
-		if len(m.ports) == 0 || m.answersOnly {
+		if len(m.ports) == 0 {
 			return
 		}
 		inventory, err := r.inventory(ctx, m.address, peer.Question{Readings: true})

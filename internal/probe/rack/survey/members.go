@@ -3,7 +3,6 @@ package survey
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +21,8 @@ const burnInLinger = 4 * time.Second
 // member is the exporter at one entry of --hosts.
 type member struct {
 	peer.Inventory
-	address     string
-	answersOnly bool
-	err         error
+	address string
+	err     error
 	// aliases are the entries that peer lists may have for this member. book is its own peer list, or nil if it has
 	// none.
 	aliases []string
@@ -61,12 +59,6 @@ func (r *run) findMembers(ctx context.Context) {
 func (r *run) ask(ctx context.Context, address string) member {
 	m := member{address: address}
 	m.Inventory, m.err = r.inventory(ctx, address, peer.Question{})
-	if errors.Is(m.err, peer.ErrTakesNoOrders) {
-		var hello peer.Hello
-		hello, m.err = r.Exporters.Hello(ctx, address, peer.Hello{})
-		m.Inventory = inventoryOf(hello)
-		m.answersOnly = m.err == nil
-	}
 	if m.err == nil && m.Instance == "" {
 		m.Inventory, m.err = peer.Inventory{}, probe.Errorf(probe.Protocol,
 			"the service at this address is not an exporter's peer API")
@@ -85,25 +77,6 @@ func (r *run) inventory(ctx context.Context, address string, question peer.Quest
 	}
 }
 
-// inventoryOf builds an inventory from the greeting of an exporter that is too old to take
-// orders. The ports' ceilings are filled in later, from the probes.
-func inventoryOf(hello peer.Hello) peer.Inventory {
-	inventory := peer.Inventory{Node: hello.Node, Instance: hello.Instance, Entry: hello.Entry, Transport: probe.RDMA}
-	for _, offer := range hello.Ports[:min(len(hello.Ports), probe.MaxInventoryPorts)] {
-		port := probe.InventoryPort{
-			ID: offer.ID, Rail: offer.Rail, Switch: offer.Switch, LatencyOnly: offer.Declines == probe.Disabled,
-		}
-		if offer.Declines.ForJob() {
-			port.Declines = offer.Declines
-		}
-		inventory.Ports = append(inventory.Ports, port)
-		if offer.Rail == string(probe.TCP) {
-			inventory.Transport = probe.TCP
-		}
-	}
-	return inventory
-}
-
 func (r *run) fillRack() {
 	names := map[string]int{}
 	transports := map[probe.Transport]int{}
@@ -117,7 +90,7 @@ func (r *run) fillRack() {
 	}
 	for i := range r.members {
 		m := &r.members[i]
-		host := rack.Host{Entry: m.address, Name: m.Node, AnswersOnly: m.answersOnly}
+		host := rack.Host{Entry: m.address, Name: m.Node}
 		if m.Instance != "" && (names[m.Node] > 1 || m.Node == "") {
 			host.Name = text.Join(" at ", m.Node, m.address)
 		}

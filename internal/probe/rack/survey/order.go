@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -38,8 +37,6 @@ func (r *run) order(ctx context.Context, caller, called int, order peer.Order) o
 	if !r.isMember(to.Host, &result) {
 		got.Fail(probe.Errorf(probe.NoAddress, "%s is %s in the peer list of %s", order.Peer, result.Node,
 			r.rack.Hosts[from.Host].Name))
-	} else if r.members[to.Host].answersOnly && r.rack.Transport == probe.RDMA {
-		to.Ceiling, to.Layer = cmp.Or(result.End.Ceiling, to.Ceiling), cmp.Or(result.End.Layer, to.Layer)
 	}
 	if got.Reason.ExporterDown() {
 		got.Message = fmt.Sprintf("%s cannot call %s: %s", r.rack.Hosts[from.Host].Name, order.Peer, got.Message)

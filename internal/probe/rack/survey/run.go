@@ -17,7 +17,6 @@ import (
 
 // Exporters reaches exporters by their host:port addresses.
 type Exporters interface {
-	Hello(ctx context.Context, address string, self peer.Hello) (peer.Hello, error)
 	Inventory(ctx context.Context, address string, question peer.Question) (peer.Inventory, error)
 	Order(ctx context.Context, address string, order peer.Order) (peer.OrderResult, error)
 }
