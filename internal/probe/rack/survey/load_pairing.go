@@ -2,6 +2,7 @@ package survey
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -14,11 +15,12 @@ func (r *run) loadable(record *rack.BurnIn) map[string][]int {
 	rails := map[string][]int{}
 	verdicts := r.rack.Judge().Ports
 	for port, p := range r.rack.Ports {
-		switch load := &record.Ports[port]; {
-		case verdicts[port].Best.Bandwidth() == 0 || verdicts[port].Status == rack.PortUnreachable:
+		passedData := verdicts[port].Best.Bandwidth() > 0 && verdicts[port].Status != rack.PortUnreachable
+		switch {
+		case !passedData:
 		case !r.members[p.Host].AllowsBurnIn:
-			load.Reason = probe.Disabled
-			load.Error = "its exporter was started without --probe.allow-burn-in"
+			record.Ports[port].Reason = probe.Disabled
+			record.Ports[port].Error = "its exporter was started without --probe.allow-burn-in"
 		default:
 			rails[p.Rail] = append(rails[p.Rail], port)
 		}
@@ -49,47 +51,58 @@ func (r *run) chooseLoadPairs(rails map[string][]int, period int) (pairs [][2]in
 			return cmp.Or(cmp.Compare(idle[b], idle[a]),
 				cmp.Compare(turns[r.rack.Ports[a].Host], turns[r.rack.Ports[b].Host]))
 		})
-		within := func(a, b int) bool { return !r.mayCross([2]int{a, b}) }
-		across := func(a, b int) bool { return r.CrossSpines && !within(a, b) }
-		first := within
-		second := across
-		if r.CrossSpines && period%2 == 1 {
-			first = across
-			second = within
+		for _, across := range r.loadScopes(period) {
+			var matched [][2]int
+			matched, free = r.match(free, across)
+			pairs = append(pairs, matched...)
 		}
-		r.match(r.match(free, first, &pairs), second, &pairs)
+	}
+	for _, ends := range pairs {
+		loads[ends[0]].Periods[period].Partner = ends[1]
+		loads[ends[1]].Periods[period].Partner = ends[0]
 	}
 	return pairs
 }
 
-// match pairs the ports in their order, and prefers partners that a port has not
-// had recently. It returns the ports that are left over.
-func (r *run) match(free []int, allowed func(a, b int) bool, pairs *[][2]int) (rest []int) {
-	loads := r.rack.BurnIn.Ports
+// loadScopes says, for each pass over a rail's free ports, whether its pairs are between switches.
+func (r *run) loadScopes(period int) []bool {
+	switch {
+	case !r.CrossSpines:
+		return []bool{false}
+	case period%2 == 0:
+		return []bool{false, true}
+	default:
+		return []bool{true, false}
+	}
+}
+
+// match pairs the ports in their order, either between switches or within each. It also returns those left over.
+func (r *run) match(free []int, across bool) (pairs [][2]int, rest []int) {
 	for len(free) > 0 {
 		port := free[0]
-		best := 0
-		least := 0
-		for i := 1; i < len(free) && (best == 0 || least > 0); i++ {
-			if !allowed(port, free[i]) || !r.canPair(port, free[i]) {
-				continue
-			}
-			if cost := recency(loads[port].Periods, free[i]); best == 0 || cost < least {
-				best = i
-				least = cost
-			}
-		}
-		if best == 0 {
+		free = free[1:]
+		partner := cheapest(r.loadCandidates(port, free, across))
+		if partner == rack.NoPartner {
 			rest = append(rest, port)
-			free = free[1:]
 			continue
 		}
-		now := len(loads[port].Periods) - 1
-		loads[port].Periods[now].Partner = free[best]
-		loads[free[best]].Periods[now].Partner = port
-		*pairs, free = append(*pairs, [2]int{port, free[best]}), slices.Delete(free, best, best+1)[1:]
+		pairs = append(pairs, [2]int{port, partner})
+		at := slices.Index(free, partner)
+		free = slices.Delete(free, at, at+1)
 	}
-	return rest
+	return pairs, rest
+}
+
+// loadCandidates yields the free ports that a port could be loaded with. A recent partner costs more.
+func (r *run) loadCandidates(port int, free []int, across bool) iter.Seq2[int, int] {
+	return func(yield func(port, cost int) bool) {
+		for _, candidate := range free {
+			fits := r.mayCross([2]int{port, candidate}) == across && r.canPair(port, candidate)
+			if fits && !yield(candidate, recency(r.rack.BurnIn.Ports[port].Periods, candidate)) {
+				return
+			}
+		}
+	}
 }
 
 // recency is 0 for a partner that a port has not had recently, and highest for its latest partner.

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -13,7 +14,9 @@ const (
 	// A search for a partner stops at an ideal candidate, or after mostConsidered acceptable ones. It passes up to
 	// mostUnsound candidates that have no good result, so that it can get beyond a bad switch.
 	mostConsidered, mostUnsound = 64, 512
-	unsoundCost                 = 1000
+	// These are the costs of a candidate that has no good result, of one on another switch, and of one that does not
+	// have the same want.
+	unsoundCost, otherSwitchCost, oneSidedCost = 1000, 100, 10
 	// A port takes part in at most mostPerRound tests of one round. Once it has had mostPartners, it serves no more
 	// optional wants, so that the few ports of a small switch do not hold up the whole run.
 	mostPerRound, mostPartners = 8, 10
@@ -23,9 +26,9 @@ const (
 type pairing struct {
 	*run
 	evidence *rack.Evidence
-	// rails holds each rail's available ports, sorted by switch and then by host. place is each port's index in that
-	// list.
+	// rails holds each rail's available ports, sorted by switch and then by host.
 	rails map[string][]int
+	// place is each port's index in its rail's list.
 	place []int
 
 	// open holds the wants that no pair meets yet. partners holds each port's partners in this round.
@@ -60,7 +63,8 @@ func (r *run) choosePairs(evidence *rack.Evidence) [][2]int {
 	}
 	for _, optional := range [...]bool{false, true} {
 		for _, want := range wants {
-			if want.Optional == optional && (want.Scope == rack.Again || p.open[wantKey{want.Port, want.Scope}]) {
+			unmet := want.Scope == rack.Again || p.open[wantKey{want.Port, want.Scope}]
+			if unmet && want.Optional == optional {
 				p.meet(want)
 			}
 		}
@@ -83,75 +87,91 @@ func (r *run) availableByRail() map[string][]int {
 	return rails
 }
 
+// meet pairs a want's port with a new partner or, failing that, with the partner that the want names.
 func (p *pairing) meet(want rack.Want) {
 	partner := rack.NoPartner
 	if want.Scope != rack.Again {
-		partner = p.search(want)
+		partner = cheapest(p.candidates(want))
 	}
 	if partner != rack.NoPartner {
 		delete(p.open, wantKey{want.Port, want.Scope})
 		if p.serves(partner, want.Port, want.Scope) {
 			delete(p.open, wantKey{partner, want.Scope})
 		}
-	} else if partner = want.Partner; partner == rack.NoPartner || !p.rack.Available(partner) ||
-		slices.Contains(p.partners[want.Port], partner) {
-		return
+	} else {
+		partner = want.Partner
+		if partner == rack.NoPartner || !p.rack.Available(partner) || p.paired(want.Port, partner) {
+			return
+		}
 	}
 	p.pairs = append(p.pairs, [2]int{want.Port, partner})
-	p.partners[want.Port], p.partners[partner] = append(p.partners[want.Port], partner), append(p.partners[partner],
-		want.Port)
+	p.partners[want.Port] = append(p.partners[want.Port], partner)
+	p.partners[partner] = append(p.partners[partner], want.Port)
 }
 
-// search returns the best partner for a want, or NoPartner. It looks outward from the port's place on the
-// rail. For a far partner, it starts at a random place in the other half of the rail.
-func (p *pairing) search(want rack.Want) int {
-	ports := p.rails[p.rack.Ports[want.Port].Rail]
-	start := p.place[want.Port]
-	if want.Scope == rack.Far {
-		start += len(ports)/4 + p.Random.IntN(len(ports)/2+1)
-	}
+// paired reports whether two ports are already a pair of this round.
+func (p *pairing) paired(a, b int) bool { return slices.Contains(p.partners[a], b) }
+
+// cheapest returns the first of the ports with the lowest cost, or NoPartner if there is none. It looks no further
+// than a port that costs 0. The survey and the burn-in both choose partners so, each with costs of its own.
+func cheapest(costs iter.Seq2[int, int]) int {
 	best := rack.NoPartner
 	least := 0
-	considered := 0
-	unsound := 0
-	for step := 0; step < len(ports) && considered < mostConsidered && unsound < mostUnsound; step++ {
-		offset := (step + 1) / 2
-		if step%2 == 0 {
-			offset = len(ports) - offset
-		}
-		candidate := ports[(start+offset)%len(ports)]
-		if !p.canPair(want.Port, candidate) || !p.serves(want.Port, candidate, want.Scope) ||
-			!p.hasRoom(candidate, want) {
-			continue
-		}
-		cost := p.cost(want, candidate)
-		switch {
-		case cost == 0:
-			return candidate
-		case cost < unsoundCost:
-			considered++
-		default:
-			unsound++
+	for port, cost := range costs {
+		if cost == 0 {
+			return port
 		}
 		if best == rack.NoPartner || cost < least {
-			best = candidate
+			best = port
 			least = cost
 		}
 	}
 	return best
 }
 
+// candidates yields the ports that could meet a want, with their costs. It looks outward from the port's place on
+// the rail. For a far partner, it starts at a random place in the other half of the rail.
+func (p *pairing) candidates(want rack.Want) iter.Seq2[int, int] {
+	ports := p.rails[p.rack.Ports[want.Port].Rail]
+	start := p.place[want.Port]
+	if want.Scope == rack.Far {
+		start += len(ports)/4 + p.Random.IntN(len(ports)/2+1)
+	}
+	return func(yield func(port, cost int) bool) {
+		var considered, unsound int
+		for step := 0; step < len(ports) && considered < mostConsidered && unsound < mostUnsound; step++ {
+			offset := (step + 1) / 2
+			if step%2 == 0 {
+				offset = len(ports) - offset
+			}
+			candidate := ports[(start+offset)%len(ports)]
+			fits := p.canPair(want.Port, candidate) && p.serves(want.Port, candidate, want.Scope)
+			if !fits || !p.hasRoom(candidate, want) {
+				continue
+			}
+			cost := p.cost(want, candidate)
+			if !yield(candidate, cost) {
+				return
+			}
+			if cost < unsoundCost {
+				considered++
+			} else {
+				unsound++
+			}
+		}
+	}
+}
+
 // serves reports whether a test with a new partner would meet a port's want.
 func (p *pairing) serves(port, partner int, scope rack.Scope) bool {
 	own := p.rack.Ports[port].Switch
 	same := own.RelationTo(p.rack.Ports[partner].Switch) == link.SameSwitch
-	switch {
-	case !same && p.rack.WithinSwitches, same && scope == rack.Far, !same && scope == rack.Near && own.ID() != "":
+	mustStay := p.rack.WithinSwitches || scope == rack.Near && own.ID() != ""
+	mustLeave := scope == rack.Far
+	if mustStay && !same || mustLeave && same {
 		return false
-	default:
-		return p.evidence.Suits(port, partner) && !p.evidence.Tried(port, partner) &&
-			!slices.Contains(p.partners[port], partner)
 	}
+	return p.evidence.Suits(port, partner) && !p.evidence.Tried(port, partner) && !p.paired(port, partner)
 }
 
 // hasRoom reports whether a candidate can take another test. After the first round, an
@@ -161,25 +181,30 @@ func (p *pairing) hasRoom(candidate int, want rack.Want) bool {
 	if !want.Optional {
 		return chosen < mostPerRound
 	}
-	return chosen < mostPerRound && chosen+p.evidence.Partners(candidate) < mostPartners &&
-		(len(p.rack.Tests) == 0 || p.evidence.Proven(candidate))
+	hasPartnersToSpare := chosen+p.evidence.Partners(candidate) < mostPartners
+	return chosen < mostPerRound && hasPartnersToSpare && !p.unsound(candidate)
+}
+
+// unsound reports whether a port has no good result although the first round is over.
+func (p *pairing) unsound(port int) bool {
+	return len(p.rack.Tests) > 0 && !p.evidence.Proven(port)
 }
 
 // cost is 0 for the ideal partner, which has had a good result, is on the same switch and has
 // the same want. A partner that is in many tests already costs more.
 func (p *pairing) cost(want rack.Want, candidate int) (cost int) {
 	own := p.rack.Ports[want.Port].Switch
-	if len(p.rack.Tests) > 0 && !p.evidence.Proven(candidate) {
+	if p.unsound(candidate) {
 		cost += unsoundCost
 	}
-	if want.Scope == rack.Anywhere && own.ID() != "" &&
-		own.RelationTo(p.rack.Ports[candidate].Switch) != link.SameSwitch {
-		cost += 100
+	elsewhere := own.ID() != "" && p.mayCross([2]int{want.Port, candidate})
+	if want.Scope == rack.Anywhere && elsewhere {
+		cost += otherSwitchCost
 	}
 	if !p.open[wantKey{candidate, want.Scope}] {
 		cost += len(p.partners[candidate])
 		if want.Scope != rack.Anywhere {
-			cost += 10
+			cost += oneSidedCost
 		}
 	}
 	return cost

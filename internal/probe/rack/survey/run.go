@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe/rack"
 )
@@ -72,16 +74,15 @@ func (p Plan) Run(ctx context.Context) (*rack.Rack, error) {
 
 // each calls do with the numbers below count, mostAtOnce at a time.
 func each(count int, do func(i int)) {
-	var all sync.WaitGroup
-	slots := make(chan struct{}, mostAtOnce)
+	var group errgroup.Group
+	group.SetLimit(mostAtOnce)
 	for i := range count {
-		slots <- struct{}{}
-		all.Go(func() {
+		group.Go(func() error {
 			do(i)
-			<-slots
+			return nil
 		})
 	}
-	all.Wait()
+	_ = group.Wait() // A host's failure is recorded with that host, and stops no other.
 }
 
 // sleep waits for d, and reports false if ctx has ended.
