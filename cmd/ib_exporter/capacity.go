@@ -36,10 +36,12 @@ func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("prometheus.url",
 		"Prometheus, or anything with its query API.").Required().PlaceHolder("URL").StringVar(&f.url)
 	clause.Flag("prometheus.http-config-file",
-		"Credentials and TLS settings, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfigFile)
+		"Credentials and TLS settings, as in Prometheus's http_config.").
+		PlaceHolder("FILE").StringVar(&f.httpConfigFile)
 	clause.Flag("prometheus.timeout", "Limit for each query.").Default("2m").SetValue(&f.timeout)
 	clause.Flag("since",
-		"Length of the range, such as 12h, 2w or 1y. The default is 30d.").PlaceHolder("DURATION").IsSetByUser(&f.sinceGiven).SetValue(&f.since)
+		"Length of the range, such as 12h, 2w or 1y. The default is 30d.").
+		PlaceHolder("DURATION").IsSetByUser(&f.sinceGiven).SetValue(&f.since)
 	clause.Flag("from",
 		"Start of the range, such as 2026-03-01 or 2026-03-01T14:00.").PlaceHolder("TIME").StringVar(&f.from)
 	clause.Flag("to", "End of the range, not included. The default is now.").PlaceHolder("TIME").StringVar(&f.to)
@@ -47,13 +49,14 @@ func addCapacityCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("period", "One row per day, week or month.").Default("day").EnumVar(&f.period, capacityPeriods...)
 	clause.Flag("step", "Time between samples.").Default("5m").SetValue(&f.step)
 	clause.Flag("selector",
-		`Label matchers, such as 'network="compute",node=~"gpu.*"'. Repeatable.`).PlaceHolder("MATCHERS").StringsVar(&f.selectors)
+		`Label matchers, such as 'network="compute",node=~"gpu.*"'. Repeatable.`).PlaceHolder("MATCHERS").
+		StringsVar(&f.selectors)
 	clause.Flag("by",
 		"Labels to group by, with commas between: network, rail, node or any label of the targets. Without it, "+
 			"several clusters are kept apart too.").Default("network").IsSetByUser(&f.byGiven).StringsVar(&f.by)
 	clause.Flag("worst", "How many of the worst links to list.").Default("10").IntVar(&f.worst)
-	clause.Flag("format", "text, json, markdown, csv or html.").Default("text").EnumVar(&f.format, "text", "json",
-		"markdown", "csv", "html")
+	clause.Flag("format", "text, json, markdown, csv or html.").
+		Default("text").EnumVar(&f.format, "text", "json", "markdown", "csv", "html")
 	return command{
 		clause: clause, validate: f.validate, run: func(ctx context.Context) (int, error) { return 0, f.run(ctx, env) },
 	}

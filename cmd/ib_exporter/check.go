@@ -30,9 +30,11 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 	f := &checkFlags{format: addFormatFlag(clause), exitCodes: addExitCodesFlag(clause)}
 	clause.Flag("quiet", "Print one line, for a scheduler or Nagios.").Short('q').BoolVar(&f.quiet)
 	clause.Flag("print-config", "Print the config rules that describe this host.").BoolVar(&f.printConfig)
-	f.fleet, f.sources = addFleetFlags(clause), addSourceFlags(clause)
+	f.fleet = addFleetFlags(clause)
+	f.sources = addSourceFlags(clause)
 	f.neighbor = clause.GetFlag("collector.neighbor").Model().Value
-	return command{clause: clause,
+	return command{
+		clause:       clause,
 		givesVerdict: true,
 		validate:     f.validate,
 		run: func(ctx context.Context) (int, error) {
@@ -44,7 +46,8 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 				fmt.Fprint(env.stdout, render.OneLine(problem.LevelUnknown, err.Error()))
 			}
 			return code, err
-		}}
+		},
+	}
 }
 
 func (f *checkFlags) validate(env *environment) error {

@@ -36,13 +36,14 @@ type fleetFlags struct {
 func addFleetFlags(clause *kingpin.CmdClause) *fleetFlags {
 	f := &fleetFlags{}
 	clause.Flag("hosts",
-		"Ask these running exporters instead: host, host:port or gpu[001-128], comma-separated.").PlaceHolder("LIST").StringsVar(&f.lists)
+		"Ask these running exporters instead: host, host:port or gpu[001-128], comma-separated.").
+		PlaceHolder("LIST").StringsVar(&f.lists)
 	clause.Flag("all", "List every host and path of a large fleet.").BoolVar(&f.all)
 	clause.Flag("hosts.timeout", "How long to wait for each exporter.").Default("10s").DurationVar(&f.client.Timeout)
 	clause.Flag("hosts.parallel", "How many exporters to ask at once.").Default("128").IntVar(&f.client.Parallel)
 	clause.Flag("hosts.scheme",
-		"http or https. The default is https if the HTTP config has a tls_config.").EnumVar(&f.client.Scheme, "http",
-		"https")
+		"http or https. The default is https if the HTTP config has a tls_config.").
+		EnumVar(&f.client.Scheme, "http", "https")
 	clause.Flag("hosts.http-config-file",
 		"TLS and credentials for --hosts, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfig)
 	f.sample.add(clause)

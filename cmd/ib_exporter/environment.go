@@ -51,15 +51,16 @@ func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *en
 	app.Flag("state.file",
 		"Where history is kept.").Default("/var/lib/ib_exporter/state.json").StringVar(&env.host.StatePath)
 	app.Flag("health.boot-grace",
-		"For how long after boot a down or missing port is not a problem.").Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
+		"For how long after boot a down or missing port is not a problem.").
+		Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
 	app.Flag("health.error-window",
 		"Over how long a link's errors and retries are judged.").Default(cable.DefaultErrorWindow.String()).
 		Action(env.checkErrorWindow).DurationVar(&env.host.ErrorWindow)
 	app.Flag("node.name",
 		"This node's name. The default is the host name.").PlaceHolder("NAME").StringVar(&env.host.NodeName)
 	app.Flag("log.level",
-		"Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&env.logLevel, "debug", "info",
-		"warn", "error")
+		"Least severity to log: debug, info, warn or error.").
+		Default("info").EnumVar(&env.logLevel, "debug", "info", "warn", "error")
 	app.Flag("log.format", "Log format: logfmt or json.").Default("logfmt").EnumVar(&env.logFormat, "logfmt", "json")
 	return env
 }
@@ -125,6 +126,6 @@ func (e *environment) write(level problem.Level, report render.Report, format st
 }
 
 func addFormatFlag(clause *kingpin.CmdClause) *string {
-	return clause.Flag("format", "Output format: text, json or markdown.").Default("text").Enum("text", "json",
-		"markdown")
+	return clause.Flag("format", "Output format: text, json or markdown.").
+		Default("text").Enum("text", "json", "markdown")
 }

@@ -25,7 +25,8 @@ func addExitCodesFlag(clause *kingpin.CmdClause) *string {
 // exitCodesIn finds --exit-codes in the raw arguments, because the choice must also apply when they do not parse.
 func exitCodesIn(args []string) exitCodes {
 	at := slices.Index(args, "--exit-codes")
-	if slices.Contains(args, "--exit-codes=npd") || at >= 0 && at+1 < len(args) && args[at+1] == string(npdCodes) {
+	asTwoArguments := at >= 0 && at+1 < len(args) && args[at+1] == string(npdCodes)
+	if asTwoArguments || slices.Contains(args, "--exit-codes=npd") {
 		return npdCodes
 	}
 	return nagiosCodes

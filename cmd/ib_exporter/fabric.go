@@ -17,7 +17,8 @@ func addFabricCommand(app *kingpin.Application, env *environment) command {
 	onlyWrong := clause.Flag("problems", "List only what is wrong.").Bool()
 	format := addFormatFlag(clause)
 	sources := addSourceFlags(clause)
-	return command{clause: clause,
+	return command{
+		clause:       clause,
 		givesVerdict: true,
 		readsDevices: true,
 		validate:     sources.validate,
@@ -31,5 +32,6 @@ func addFabricCommand(app *kingpin.Application, env *environment) command {
 				return 0, err
 			}
 			return env.write(verdict.Level, listing.New(verdict, listing.Subject(*subject), *onlyWrong), *format)
-		}}
+		},
+	}
 }

@@ -50,7 +50,8 @@ func (f *accessFlags) load(m *machine.Machine) error {
 	if err := f.phy.validate(); err != nil {
 		return err
 	}
-	f.Ports, f.Names = &mad.Library{}, func() sweep.Names { return *f.names.Load() }
+	f.Ports = &mad.Library{}
+	f.Names = func() sweep.Names { return *f.names.Load() }
 	if m.Replay {
 		f.Ports = sweep.NoPorts{Err: errors.New("--path.sysfs is a snapshot, which has no fabric to query")}
 	}
@@ -82,10 +83,12 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	access.sweeps = true
 	if clause.FullCommand() == "fabric" {
 		clause.Flag("counters",
-			"Read the counters of switch ports too, and show links that have counted errors.").Default("false").BoolVar(&sweeper.Counters)
+			"Read the counters of switch ports too, and show links that have counted errors.").
+			Default("false").BoolVar(&sweeper.Counters)
 	} else {
 		clause.Flag("collector.fabric",
-			"Sweep the whole subnet; for one or two management nodes. Needs umad access.").Default("false").BoolVar(&access.sweeps)
+			"Sweep the whole subnet; for one or two management nodes. Needs umad access.").
+			Default("false").BoolVar(&access.sweeps)
 	}
 	if clause.FullCommand() == "serve" {
 		clause.Flag("fabric.interval", "Time between sweeps.").Default("1m").DurationVar(&sweeper.Interval)
@@ -108,18 +111,24 @@ func addSweepFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 		if sweeper.From, err = parseEach("--fabric.port", *ports, sweep.ParsePort); err != nil {
 			return nil, err
 		}
-		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, sweep.ParseExpectation); err != nil ||
-			!access.sweeps {
+		if sweeper.Declared, err = parseEach("--fabric.expect", *declared, sweep.ParseExpectation); err != nil {
 			return nil, err
 		}
-		sweeper.Access, sweeper.Host, sweeper.Logger, sweeper.PHY = access.Access, m, env.logger, access.phy.forSweep()
+		if !access.sweeps {
+			return nil, nil
+		}
+		sweeper.Access = access.Access
+		sweeper.Host = m
+		sweeper.Logger = env.logger
+		sweeper.PHY = access.phy.forSweep()
 		return sweeper, nil
 	}
 }
 
 func addPlanFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	path := clause.Flag("fabric.plan",
-		"The cables that should exist: the output of ibnetdiscover or of fabric links --format=json, or CSV.").PlaceHolder("FILE").String()
+		"The cables that should exist: the output of ibnetdiscover or of fabric links --format=json, or CSV.").
+		PlaceHolder("FILE").String()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if *path == "" {
 			return nil, nil

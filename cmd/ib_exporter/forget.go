@@ -25,7 +25,8 @@ func addForgetCommand(app *kingpin.Application, env *environment) command {
 			"all of them.").BoolVar(&request.Cabling)
 	clause.Flag("dry-run", "List what would be forgotten, and change nothing.").BoolVar(&request.DryRun)
 	clause.Arg("what",
-		"DEVICE or a PCI address, or on a sweeper a node's name or GUID; each may end in :PORT. Any number of them.").StringsVar(&request.Names)
+		"DEVICE or a PCI address, or on a sweeper a node's name or GUID; each may end in :PORT. Any number of them.").
+		StringsVar(&request.Names)
 	return command{clause: clause, readsDevices: true, run: func(ctx context.Context) (int, error) {
 		if request.Cabling && (request.Missing || request.Losses) {
 			return 0, errors.New("--cabling cannot be combined with --missing or --losses")

@@ -56,8 +56,9 @@ func setUpHelp(app *kingpin.Application, args []string) []string {
 	}
 	app.HelpFlag.Short('h').Help("Show the common flags.")
 	app.GetFlag("help-long").Help("Show the tuning flags too.")
+	listed := func(flags []*kingpin.FlagModel) []*kingpin.FlagModel { return listedFlags(flags, long) }
 	app.UsageTemplate(usageTemplate).UsageFuncs(template.FuncMap{
-		"Listed":               func(flags []*kingpin.FlagModel) []*kingpin.FlagModel { return listedFlags(flags, long) },
+		"Listed":               listed,
 		"CommandsToTwoColumns": commandsToTwoColumns,
 	})
 	return args

@@ -53,7 +53,8 @@ func addMeshFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 			"0 turns bursts off.").
 		Default(strconv.Itoa(defaults.BurstSize)).IntVar(&f.settings.BurstSize)
 	clause.Flag("probe.allow-burn-in",
-		"Let a holder of the credentials keep the ports under load with probe --hosts --for.").BoolVar(&f.settings.AllowBurnIn)
+		"Let a holder of the credentials keep the ports under load with probe --hosts --for.").
+		BoolVar(&f.settings.AllowBurnIn)
 	clause.Flag("probe.switch-hosts",
 		"How many consecutive peers share a switch. If set, "+
 			"a port whose switch is not known is blamed only after a retest that must be on it.").

@@ -47,12 +47,14 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 	clause.Flag("probe.message-size", "The size in bytes to which the messages of a bandwidth probe grow.").
 		Default(strconv.Itoa(engine.MaxMessage)).IntVar(&f.messageSize)
 	clause.Flag("probe.gid-index",
-		"The GID to use. By default the two ends choose their closest RoCE v2 addresses.").PlaceHolder("N").SetValue(&f.gidIndex)
+		"The GID to use. By default the two ends choose their closest RoCE v2 addresses.").
+		PlaceHolder("N").SetValue(&f.gidIndex)
 	clause.Flag("probe.service-level", "The service level of probes.").Default("0").SetValue(&f.serviceLevel)
 	clause.Flag("probe.traffic-class",
 		"The traffic class of probes: DSCP times 4, plus the ECN bits.").Default("0").SetValue(&f.trafficClass)
 	clause.Flag("probe.pkey",
-		"The InfiniBand partition to probe, such as 0x8001, if not the default one.").PlaceHolder("PKEY").SetValue(&f.pkey)
+		"The InfiniBand partition to probe, such as 0x8001, if not the default one.").
+		PlaceHolder("PKEY").SetValue(&f.pkey)
 	return f
 }
 
@@ -87,19 +89,19 @@ func (f *peerFlags) newClient(env *environment) (*peer.Client, error) {
 		return nil, fmt.Errorf("--probe.message-size must be from %d to %d", engine.MinMessage, engine.MaxMessage)
 	}
 	if spec.Duration != asked.Duration {
-		_ = level.Warn(env.logger).Log("msg", "Responders do not grant this --probe.duration", "asked",
-			asked.Duration, "using", spec.Duration)
+		_ = level.Warn(env.logger).Log("msg", "Responders do not grant this --probe.duration",
+			"asked", asked.Duration, "using", spec.Duration)
 	}
 	credentials, err := peer.LoadCredentials(f.files, env.logger)
 	if err != nil {
 		return nil, err
 	}
-	engine := engine.NewEngine(engine.Addressing{
+	addressing := engine.Addressing{
 		GIDIndex: f.gidIndex.value, PKey: uint16(f.pkey.value),
 		ServiceLevel: uint8(f.serviceLevel.value), TrafficClass: uint8(f.trafficClass.value),
-	})
+	}
 	return &peer.Client{
-		Credentials: credentials, Engine: engine,
+		Credentials: credentials, Engine: engine.NewEngine(addressing),
 		Transport: probe.Transport(f.transport), Duration: spec.Duration, MessageSize: spec.MessageSize,
 	}, nil
 }

@@ -34,7 +34,8 @@ func (f *phyFlags) add(clause *kingpin.CmdClause) {
 	f.budget = sweep.MinPHYBudget
 	if clause.FullCommand() != "check" {
 		clause.Flag("phy.sweep-budget",
-			"The most register queries that one sweep sends to switches. A port takes up to 10.").Default("20000").IntVar(&f.budget)
+			"The most register queries that one sweep sends to switches. A port takes up to 10.").
+			Default("20000").IntVar(&f.budget)
 	}
 }
 
@@ -61,7 +62,7 @@ func localAccess(env *environment, access *accessFlags) physical.Access {
 	}
 }
 
-// addPHYFlags leaves a snapshot with the readings that it has saved.
+// addPHYFlags opens no source for a snapshot, which keeps the readings that it has saved.
 func addPHYFlags(_ *kingpin.CmdClause, access *accessFlags) opener {
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if !access.phy.wanted || m.Replay {
@@ -71,7 +72,7 @@ func addPHYFlags(_ *kingpin.CmdClause, access *accessFlags) opener {
 	}
 }
 
-// addTransmitWaitFlags takes any flag that sends management datagrams as leave to send these too.
+// addTransmitWaitFlags has no flag of its own. Its source is on if another one already sends management datagrams.
 func addTransmitWaitFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		for _, name := range []string{"collector.neighbor", "collector.fabric", "collector.phy"} {

@@ -97,11 +97,11 @@ func (f *rackFlags) measure(ctx context.Context, env *environment, peers *peerFl
 	began := time.Now()
 	progress := render.StartProgress(env.stderr, fmt.Sprintf("Asking %d hosts", len(plan.Entries)), true)
 	plan.Progress = progress.Set
-	rack, err := plan.Run(ctx)
+	measured, err := plan.Run(ctx)
 	progress.Stop()
 	if err != nil {
 		return 0, err
 	}
-	described := report.DescribeRack(rack, began, time.Now(), version.Version)
+	described := report.DescribeRack(measured, began, time.Now(), version.Version)
 	return env.write(described.Status, described, format)
 }

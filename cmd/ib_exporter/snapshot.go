@@ -25,12 +25,14 @@ func addSnapshotCommand(app *kingpin.Application, env *environment) command {
 	clause.Flag("anonymize", "Replace GUIDs, addresses and the names of hosts and switches.").BoolVar(&f.anonymize)
 	clause.Arg("file", "Where to save it, or - for standard output.").Required().StringVar(&f.path)
 	f.sources = addSourceFlags(clause)
-	return command{clause: clause,
+	return command{
+		clause:       clause,
 		readsDevices: true,
 		validate:     f.sources.validate,
 		run: func(ctx context.Context) (int, error) {
 			return 0, f.save(ctx, env)
-		}}
+		},
+	}
 }
 
 func (f *snapshotFlags) save(ctx context.Context, env *environment) error {

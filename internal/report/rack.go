@@ -123,27 +123,27 @@ type RackPeriod struct {
 }
 
 // DescribeRack judges a run that lasted from began to ended, and makes its report.
-func DescribeRack(rack *rack.Rack, began, ended time.Time, version string) *Rack {
-	verdict := rack.Judge()
+func DescribeRack(measured *rack.Rack, began, ended time.Time, version string) *Rack {
+	verdict := measured.Judge()
 	r := &Rack{
 		Status:      verdict.Level,
-		Transport:   rack.Transport,
+		Transport:   measured.Transport,
 		Time:        began.UTC().Truncate(time.Second),
 		Seconds:     ended.Sub(began).Seconds(),
-		Pairs:       len(rack.Tests),
-		Interrupted: rack.Interrupted,
+		Pairs:       len(measured.Tests),
+		Interrupted: measured.Interrupted,
 		Notes:       verdict.Notes,
 		Findings:    []RackFinding{},
 		NotMeasured: []RackOmission{},
 		Hosts:       []RackHost{},
-		listed:      len(rack.Hosts),
+		listed:      len(measured.Hosts),
 		version:     version,
 	}
-	if b := rack.BurnIn; b != nil {
+	if b := measured.BurnIn; b != nil {
 		r.BurnIn = &RackBurnIn{
 			Wanted:      b.Wanted.Seconds(),
 			Seconds:     b.Took.Seconds(),
-			CrossSpines: !rack.WithinSwitches,
+			CrossSpines: !measured.WithinSwitches,
 			PeriodEnds:  []float64{},
 		}
 		for _, end := range b.Ends {
@@ -152,7 +152,7 @@ func DescribeRack(rack *rack.Rack, began, ended time.Time, version string) *Rack
 	}
 	for _, f := range verdict.Findings {
 		finding := RackFinding{
-			Level:   rack.LevelOf(&f),
+			Level:   measured.LevelOf(&f),
 			Status:  f.Status,
 			Culprit: f.Culprit,
 			Subject: f.Subject,
@@ -160,23 +160,21 @@ func DescribeRack(rack *rack.Rack, began, ended time.Time, version string) *Rack
 			Advice:  f.Advice,
 		}
 		for _, port := range f.Ports {
-			finding.Ports = append(finding.Ports, RackPlace{
-				nodeAt(rack, port), rack.Ports[port].ID.Device, rack.Ports[port].ID.Number,
-			})
+			id := measured.Ports[port].ID
+			finding.Ports = append(finding.Ports, RackPlace{nodeAt(measured, port), id.Device, id.Number})
 		}
 		r.Findings = append(r.Findings, finding)
 	}
 	for _, o := range verdict.Omissions {
-		r.NotMeasured = append(r.NotMeasured, RackOmission{
-			rack.Hosts[o.Host].Entry, rack.Hosts[o.Host].Name, o.Rails, o.Reason, o.Message,
-		})
+		host := &measured.Hosts[o.Host]
+		r.NotMeasured = append(r.NotMeasured, RackOmission{host.Entry, host.Name, o.Rails, o.Reason, o.Message})
 	}
-	for port, p := range rack.Ports {
-		if port == 0 || rack.Ports[port-1].Host != p.Host {
-			r.Hosts = append(r.Hosts, RackHost{Node: rack.Hosts[p.Host].Name, Entry: rack.Hosts[p.Host].Entry})
+	for port, p := range measured.Ports {
+		if port == 0 || measured.Ports[port-1].Host != p.Host {
+			r.Hosts = append(r.Hosts, RackHost{Node: measured.Hosts[p.Host].Name, Entry: measured.Hosts[p.Host].Entry})
 		}
 		host := &r.Hosts[len(r.Hosts)-1]
-		host.Ports = append(host.Ports, describeRackPort(rack, port, &verdict.Ports[port]))
+		host.Ports = append(host.Ports, describeRackPort(measured, port, &verdict.Ports[port]))
 	}
 	return r
 }

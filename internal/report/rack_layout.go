@@ -43,7 +43,7 @@ func (r *Rack) Document() *render.Document {
 
 func (r *Rack) headline() string {
 	const mostNamed = 3
-	sound, counted := 0, 0
+	var sound, counted int
 	for _, port := range r.ports() {
 		if port.Status != rack.PortOff {
 			counted++

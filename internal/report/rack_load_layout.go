@@ -39,12 +39,11 @@ func (r *Rack) loadCurve(
 }
 
 func combineKnown(values []float64, combine func([]float64) float64) float64 {
-	if known := slices.DeleteFunc(slices.Clone(values), func(value float64) bool {
-		return !(value > 0)
-	}); len(known) > 0 {
-		return combine(known)
+	known := slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return !(value > 0) })
+	if len(known) == 0 {
+		return math.NaN()
 	}
-	return math.NaN()
+	return combine(known)
 }
 
 func hasValues(curve render.Curve) bool {
@@ -64,14 +63,14 @@ func (r *Rack) loadCurves() (rails, named, heat []render.Curve) {
 		add(&rails, r.loadCurve("rail "+rail, onRail, gigabits, stats.Median))
 	}
 	for _, port := range all {
-		if level := port.Status.Level(); len(named) < mostCurves &&
-			(level == problem.LevelWarning || level == problem.LevelCritical) {
+		level := port.Status.Level()
+		failed := level == problem.LevelWarning || level == problem.LevelCritical
+		if failed && len(named) < mostCurves {
 			add(&named, r.loadCurve(port.label(), []hostRackPort{port}, gigabits, stats.Median))
 		}
 	}
-	adapter, module := func(p RackPeriod) float64 { return float64(p.Adapter) }, func(p RackPeriod) float64 {
-		return float64(p.Module)
-	}
+	adapter := func(p RackPeriod) float64 { return float64(p.Adapter) }
+	module := func(p RackPeriod) float64 { return float64(p.Module) }
 	add(&heat, r.loadCurve("hottest adapter", all, adapter, slices.Max))
 	add(&heat, r.loadCurve("median adapter", all, adapter, stats.Median))
 	add(&heat, r.loadCurve("hottest module", all, module, slices.Max))
@@ -91,10 +90,11 @@ func (r *Rack) overTimeSection() render.Section {
 		s.Caption += " Every second period is between switches, where pairs may share an uplink."
 	}
 	var periods []render.Period
-	for i, from := 0, 0.0; i < len(ends); i, from = i+1, ends[i] {
-		periods = append(periods, render.Period{
-			Name: unit.Span(ends[i]), From: from / r.BurnIn.Seconds, To: ends[i] / r.BurnIn.Seconds,
-		})
+	from := 0.0
+	for _, end := range ends {
+		to := end / r.BurnIn.Seconds
+		periods = append(periods, render.Period{Name: unit.Span(end), From: from, To: to})
+		from = to
 	}
 	chart := func(title, unitName string, curves []render.Curve) {
 		if len(curves) > 0 {
@@ -145,11 +145,11 @@ func (r *Rack) countsSection() render.Section {
 	for _, port := range r.ports() {
 		rose := port.Status == rack.PortHot || port.Load.stalls() > 0
 		for name, count := range port.Load.Counts {
-			total.Counts[name] = total.Counts[name] + count
+			total.Counts[name] += count
 			rose = rose || count > 0
 		}
-		total.Adapter.Highest, total.Module.Highest = max(total.Adapter.Highest,
-			port.Load.Adapter.Highest), max(total.Module.Highest, port.Load.Module.Highest)
+		total.Adapter.Highest = max(total.Adapter.Highest, port.Load.Adapter.Highest)
+		total.Module.Highest = max(total.Module.Highest, port.Load.Module.Highest)
 		stalls += port.Load.stalls()
 		if rose {
 			listed = append(listed, port)

@@ -70,8 +70,9 @@ func (r compressedResponse) Write(data []byte) (int, error) { return r.body.Writ
 // serve compresses at the fastest level: at promhttp's, which is fixed, that is
 // a quarter of a scrape's CPU time. Clients with weighted preferences get plain text.
 func (s *scratch) serve(handler http.Handler, w http.ResponseWriter, r *http.Request) {
-	if accepted := r.Header.Get("Accept-Encoding"); !strings.Contains(accepted, "gzip") ||
-		strings.Contains(accepted, ";") {
+	accepted := r.Header.Get("Accept-Encoding")
+	weighted := strings.Contains(accepted, ";")
+	if weighted || !strings.Contains(accepted, "gzip") {
 		handler.ServeHTTP(w, r)
 		return
 	}

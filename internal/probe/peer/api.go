@@ -164,7 +164,8 @@ func (f *frame) clean() {
 		f.Accept.Spec = f.Accept.Spec.Capped()
 	}
 	if f.Ended != nil {
-		f.Ended.Reason, f.Ended.Message = cleanReason(f.Ended.Reason), cleanText(f.Ended.Message, maxText)
+		f.Ended.Reason = cleanReason(f.Ended.Reason)
+		f.Ended.Message = cleanText(f.Ended.Message, maxText)
 	}
 	if f.Outcome != nil {
 		f.Outcome.Reason = cleanReason(f.Outcome.Reason)

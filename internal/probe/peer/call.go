@@ -40,7 +40,7 @@ type Measurement struct {
 	Crowded   bool
 }
 
-// Measure probes the path to the exporter at a host:port address. Each error has a measure.Reason.
+// Measure probes the path to the exporter at a host:port address. Each error has a probe.Reason.
 func (c *Client) Measure(ctx context.Context, address string, call Call) (m Measurement, err error) {
 	concluded := call.Conclude == nil
 	if c.Transport == probe.RDMA {

@@ -80,7 +80,7 @@ func (c *Client) exchange(
 	if order, isOrder := body.(*Order); isOrder {
 		session.allow(order.Limit() + exchangeTimeout)
 	}
-	// Close would drain a body of any length
+	// The body is not closed, because Close would read it to its end, however long it is.
 	response, err := http.ReadResponse(session.reader, request) //nolint:bodyclose
 	if err != nil {
 		return orCanceled(ctx, connectionError(err))

@@ -80,7 +80,10 @@ type OrderResult struct {
 // Fail puts an error in the place of the result.
 func (r *OrderResult) Fail(err error) {
 	known, isKnown := errors.AsType[*probe.Error](err)
-	r.Result, r.Reason, r.Message, r.AtPeer = probe.Result{}, probe.ReasonOf(err), err.Error(), isKnown && known.Remote
+	r.Result = probe.Result{}
+	r.Reason = probe.ReasonOf(err)
+	r.Message = err.Error()
+	r.AtPeer = isKnown && known.Remote
 	if r.AtPeer {
 		r.Message = known.Err.Error()
 	}
@@ -121,12 +124,14 @@ func (i *Inventory) clean() {
 		port := &i.Ports[n]
 		cleanNames(&port.ID.Device, &port.Rail, (*string)(&port.Layer), &port.Switch.Measured, &port.Switch.Declared,
 			&port.SwitchName)
-		port.Declines, port.Obstacle = cleanReason(port.Declines), cleanText(port.Obstacle, maxText)
+		port.Declines = cleanReason(port.Declines)
+		port.Obstacle = cleanText(port.Obstacle, maxText)
 	}
 }
 
 func (r *OrderResult) clean() {
 	cleanNames(&r.Node, &r.Instance)
 	r.End.clean()
-	r.Reason, r.Message = cleanReason(r.Reason), cleanText(r.Message, maxText)
+	r.Reason = cleanReason(r.Reason)
+	r.Message = cleanText(r.Message, maxText)
 }

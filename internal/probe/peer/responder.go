@@ -23,7 +23,7 @@ import (
 type Host interface {
 	// Hello introduces this node. In a session it is called before Admit.
 	Hello(caller Hello) Hello
-	// Admit finds and reserves a port. Its error should have a measure.Reason.
+	// Admit finds and reserves a port. Its error should have a probe.Reason.
 	Admit(Visit) (Session, error)
 }
 

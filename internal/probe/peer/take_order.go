@@ -41,8 +41,8 @@ func (r *Responder) takeOrder(w http.ResponseWriter, request *http.Request, take
 	}
 	defer r.limits.sessions.Release(1)
 	began := time.Now()
-	_ = http.NewResponseController(w).SetWriteDeadline(began.Add(order.Limit() +
-		exchangeTimeout)) // on a closed connection, the answer fails anyway
+	// This fails only on a closed connection, where the answer fails too.
+	_ = http.NewResponseController(w).SetWriteDeadline(began.Add(order.Limit() + exchangeTimeout))
 	ctx, cancel := context.WithTimeout(request.Context(), order.Limit())
 	defer cancel()
 	result := taker.CarryOut(ctx, order)
@@ -54,6 +54,12 @@ func (r *Responder) takeOrder(w http.ResponseWriter, request *http.Request, take
 
 // mayHaveMovedData is false for a path that is dead, and for a peer that never named its port.
 func mayHaveMovedData(result *OrderResult) bool {
-	return result.Reason == "" || result.Reason != probe.Unreachable && result.End != End{} ||
-		result.Reason == probe.Canceled || result.Reason == probe.Overlapped
+	switch result.Reason {
+	case "", probe.Canceled, probe.Overlapped:
+		return true
+	case probe.Unreachable:
+		return false
+	default:
+		return result.End != End{}
+	}
 }

@@ -21,15 +21,16 @@ func (j *judge) nameBadPorts() {
 	provenRails := map[string]bool{}
 	provenSwitches := map[switchKey]bool{}
 	for _, port := range j.portsWhere(j.Proven) {
-		provenRails[j.railOf(port)], provenSwitches[j.switchOf(port)] = true, true
+		provenRails[j.railOf(port)] = true
+		provenSwitches[j.switchOf(port)] = true
 	}
 	var single []int
 	for _, onRail := range groupBy(bad, j.railOf) {
 		rail := j.railOf(onRail[0])
 		switches := groupBy(onRail, j.switchOf)
-		if !provenRails[rail] &&
-			(len(switches) == 1 && j.SwitchName(onRail[0]) == "" || len(switches) > 1 ||
-				len(onRail) < fewestForCommonCause) {
+		onOneKnownSwitch := len(switches) == 1 && j.SwitchName(onRail[0]) != ""
+		switchExplainsIt := onOneKnownSwitch && len(onRail) >= fewestForCommonCause
+		if !provenRails[rail] && !switchExplainsIt {
 			j.nameRail(onRail)
 			continue
 		}
@@ -95,9 +96,9 @@ func (j *judge) nameTogether(ports []int, culprit Culprit, subject, message, adv
 	for _, port := range ports {
 		status, symptom := j.symptom(port, j.badPairs(port))
 		j.mark(port, status)
-		if finding.Status == "" || status == PortUnreachable && finding.Status != status {
-			finding.Status, finding.Message = status, fmt.Sprintf("%s For example, %s %s.", message,
-				j.PortName(port), symptom)
+		if finding.takesExample(status) {
+			finding.Status = status
+			finding.Message = fmt.Sprintf("%s For example, %s %s.", message, j.PortName(port), symptom)
 		}
 	}
 	j.add(finding)

@@ -46,7 +46,8 @@ func (l *loadJudge) nameBadPortsUnderLoad() {
 		if verdict.Status == PortOK && !load.Down {
 			l.nameIfBad(port)
 		}
-		for _, period := range lastFew(l.periods(port, len(l.periods(port, true)) > 0)) {
+		within := len(l.periods(port, true)) > 0
+		for _, period := range lastFew(l.periods(port, within)) {
 			verdict.Sustained = max(verdict.Sustained, load.Periods[period].Bandwidth())
 		}
 	}
@@ -66,13 +67,14 @@ func (l *loadJudge) nameUnexplainedTrouble() {
 			return stalled(port, period)
 		})
 	})
-	l.nameGroups(PortSlow,
-		"ended much slower than the rail was at first, or than it is on other switches", func(port int) bool {
-			last := lastFew(l.periods(port, true))
-			return !named[port] && len(last) == badPeriods && !slices.ContainsFunc(last, func(period int) bool {
-				return !l.slow(port, period) || named[l.BurnIn.Ports[port].Periods[period].Partner]
-			})
-		})
+	endedSlow := func(port int) bool {
+		last := lastFew(l.periods(port, true))
+		excused := func(period int) bool {
+			return !l.slow(port, period) || named[l.BurnIn.Ports[port].Periods[period].Partner]
+		}
+		return !named[port] && len(last) == badPeriods && !slices.ContainsFunc(last, excused)
+	}
+	l.nameGroups(PortSlow, "ended much slower than the rail was at first, or than it is on other switches", endedSlow)
 }
 
 func lastFew(periods []int) []int { return periods[max(0, len(periods)-badPeriods):] }
@@ -203,7 +205,8 @@ func (l *loadJudge) nameGroups(status PortStatus, what string, holds func(port i
 				"Then run the burn-in again, for longer.",
 		}
 		if name := l.SwitchName(ports[0]); name != "" && len(ports) >= fewestForCommonCause {
-			finding.Culprit, finding.Subject = CulpritSwitch, name+" on rail "+l.railOf(ports[0])
+			finding.Culprit = CulpritSwitch
+			finding.Subject = name + " on rail " + l.railOf(ports[0])
 		}
 		for _, port := range ports {
 			l.mark(port, status)

@@ -34,7 +34,7 @@ func (j *judge) judgeBurnIn() {
 		j.judgeCounts(port, &j.BurnIn.Ports[port])
 	}
 	l.nameUnexplainedTrouble()
-	stuck, withoutCounters := 0, 0
+	var stuck, withoutCounters int
 	for _, port := range judged {
 		load := &j.BurnIn.Ports[port]
 		j.judgeHeat(port, load)
@@ -42,7 +42,8 @@ func (j *judge) judgeBurnIn() {
 			j.judgeLoadedTime(port, load)
 		}
 		_, symbols := load.Counts[probe.CountSymbolErrors]
-		if _, packets := load.Counts[probe.CountReceiveErrors]; load.Loaded > 0 && !symbols && !packets {
+		_, packets := load.Counts[probe.CountReceiveErrors]
+		if load.Loaded > 0 && !symbols && !packets {
 			withoutCounters++
 		}
 		if load.latest.Stuck {

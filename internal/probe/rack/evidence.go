@@ -69,6 +69,7 @@ func (r *Rack) Evidence() *Evidence {
 }
 
 func (e *Evidence) findProvable() {
+	// highest holds each rail's highest ceiling and its second highest.
 	highest := map[string][2]float64{}
 	for port, p := range e.Ports {
 		if top := highest[p.Rail]; e.Available(port) {
@@ -125,12 +126,15 @@ func (e *Evidence) take(test *PairTest) {
 		}
 	}
 	pair.tests++
-	switch first, second := e.grade(test, test.Ends[0]), e.grade(test, test.Ends[1]); {
-	case first.Bad() || second.Bad():
+	bad := e.grade(test, test.Ends[0]).Bad() || e.grade(test, test.Ends[1]).Bad()
+	switch {
+	case bad:
 		pair.latest = test
-		pair.badRunning = pair.badRunning + 1
+		pair.badRunning++
 	case test.Reason == "":
-		pair.latest, pair.badRunning, pair.recovered = test, 0, pair.recovered || pair.badRunning > 0
+		pair.latest = test
+		pair.recovered = pair.recovered || pair.badRunning > 0
+		pair.badRunning = 0
 	case pair.latest.Reason != "" && pair.badRunning == 0:
 		pair.latest = test
 	}
@@ -168,7 +172,8 @@ func (e *Evidence) grade(test *PairTest, port int) probe.Grade {
 func (e *Evidence) Suits(port, partner int) bool {
 	p := &e.Ports[port]
 	other := &e.Ports[partner]
-	return p.LatencyOnly || !other.LatencyOnly && (other.Ceiling == 0 || other.Ceiling >= partnerShare*e.provable[port])
+	fastEnough := other.Ceiling == 0 || other.Ceiling >= partnerShare*e.provable[port]
+	return p.LatencyOnly || !other.LatencyOnly && fastEnough
 }
 
 // Proven reports whether a port's latest test with some partner was good.
@@ -233,8 +238,6 @@ func (e *Evidence) LooksDead(a, b int) bool {
 
 // silent holds for a port that has been tested, and has passed no data with anyone.
 func (e *Evidence) silent(port int) bool {
-	return len(e.pairs[port]) > 0 &&
-		!slices.ContainsFunc(e.pairs[port], func(pair *testedPair) bool {
-			return pair.latest.Reason != probe.Unreachable
-		})
+	mayHavePassedData := func(pair *testedPair) bool { return pair.latest.Reason != probe.Unreachable }
+	return len(e.pairs[port]) > 0 && !slices.ContainsFunc(e.pairs[port], mayHavePassedData)
 }

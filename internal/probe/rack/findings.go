@@ -59,6 +59,12 @@ func (r *Rack) onSwitch(port int) string {
 	return ""
 }
 
+// takesExample reports whether a symptom with this status should be the one that the finding quotes. That is the
+// first one, unless a later one is the first to pass no data.
+func (f *Finding) takesExample(status PortStatus) bool {
+	return f.Status == "" || status == PortUnreachable && f.Status != PortUnreachable
+}
+
 func (j *judge) namePort(port int, status PortStatus, message, advice string) {
 	j.mark(port, status)
 	j.add(Finding{status, CulpritPort, j.PortName(port), []int{port}, message + j.onSwitch(port), advice})
@@ -76,8 +82,11 @@ func (j *judge) nameDownPorts() {
 func (j *judge) symptom(port int, pairs []*testedPair) (PortStatus, string) {
 	var best *PairTest
 	for _, pair := range pairs {
-		if test := pair.latest; test.Reason == "" &&
-			(best == nil || test.figuresOf(port).Bandwidth() > best.figuresOf(port).Bandwidth()) {
+		test := pair.latest
+		if test.Reason != "" {
+			continue
+		}
+		if best == nil || test.figuresOf(port).Bandwidth() > best.figuresOf(port).Bandwidth() {
 			best = test
 		}
 	}
@@ -109,10 +118,12 @@ func (j *judge) nameLowCeilings() {
 			}
 			usual := j.Ports[alike[0]].Ceiling
 			for _, port := range onRail {
-				if p := &j.Ports[port]; p.Ceiling < partnerShare*usual && !p.RateDeclared &&
-					p.Limits.MinBandwidth == 0 {
-					j.namePort(port, PortSlow,
-						fmt.Sprintf("Its link or its PCIe slot allows only %s, where most ports of the rail have %s.", unit.BitRate(p.Ceiling), unit.BitRate(usual)),
+				p := &j.Ports[port]
+				declared := p.RateDeclared || p.Limits.MinBandwidth != 0
+				if p.Ceiling < partnerShare*usual && !declared {
+					message := fmt.Sprintf("Its link or its PCIe slot allows only %s, "+
+						"where most ports of the rail have %s.", unit.BitRate(p.Ceiling), unit.BitRate(usual))
+					j.namePort(port, PortSlow, message,
 						"Run `ib_exporter check` on the host to see which. If the port is meant to be slower, "+
 							"declare its `rate_gbps` in the config.")
 				}

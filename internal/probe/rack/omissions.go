@@ -32,8 +32,8 @@ func (j *judge) listOmissions() {
 			j.omit(p.Host, p.Rail, reason, message)
 		}
 	}
-	expected := slices.DeleteFunc(slices.SortedFunc(maps.Keys(j.working),
-		text.Compare), func(rail string) bool { return !j.common(rail) })
+	expected := slices.SortedFunc(maps.Keys(j.working), text.Compare)
+	expected = slices.DeleteFunc(expected, func(rail string) bool { return !j.common(rail) })
 	for host, h := range j.Hosts {
 		for _, rail := range expected {
 			if !slices.Contains(rails[host], rail) {
@@ -88,7 +88,9 @@ func (j *judge) addNotes() {
 	several := map[string]bool{}
 	for port, p := range j.Ports {
 		if key := j.switchOf(port); key.id != "" && j.proven[port] {
-			several[p.Rail] = several[p.Rail] || switches[p.Rail].id != "" && switches[p.Rail] != key
+			if previous, seen := switches[p.Rail]; seen && previous != key {
+				several[p.Rail] = true
+			}
 			switches[p.Rail] = key
 		}
 	}

@@ -18,7 +18,8 @@ func (j *judge) nameBadPaths() {
 		for _, port := range onRail {
 			for _, pair := range j.pairs[port] {
 				ends := pair.latest.Ends
-				if ends[0] != port || !j.proven[ends[1]] || pair.latest.Reason != "" && pair.badRunning == 0 {
+				inconclusive := pair.latest.Reason != "" && pair.badRunning == 0
+				if ends[0] != port || !j.proven[ends[1]] || inconclusive {
 					continue
 				}
 				all = append(all, pair)
@@ -68,7 +69,8 @@ func (j *judge) nameUplinks(all, bad []*testedPair) []*testedPair {
 		case len(crossings) == 2:
 			subject = fmt.Sprintf("the links between %s and %s", j.SwitchName(crossings[0].port),
 				j.SwitchName(crossings[1].port))
-		case len(suspects) == len(crossings) && len(worst.bad) < len(bad): // It is the spines.
+		case len(suspects) == len(crossings) && len(worst.bad) < len(bad):
+			// No switch stands out, so the spines are the suspects.
 			return bad
 		}
 		j.namePaths(worst.bad, CulpritUplinks, subject+rail,
@@ -113,10 +115,11 @@ func (j *judge) namePaths(pairs []*testedPair, culprit Culprit, subject, message
 	for _, pair := range pairs {
 		ends := pair.latest.Ends
 		finding.Ports = append(finding.Ports, ends[:]...)
-		if status, symptom := j.symptom(ends[0], []*testedPair{pair}); finding.Status == "" ||
-			status == PortUnreachable && finding.Status != status {
-			finding.Status, finding.Message = status, fmt.Sprintf("%s With %s, %s %s.", message, j.hostName(ends[1]),
-				j.PortName(ends[0]), symptom)
+		status, symptom := j.symptom(ends[0], []*testedPair{pair})
+		if finding.takesExample(status) {
+			finding.Status = status
+			finding.Message = fmt.Sprintf("%s With %s, %s %s.",
+				message, j.hostName(ends[1]), j.PortName(ends[0]), symptom)
 		}
 	}
 	slices.Sort(finding.Ports)

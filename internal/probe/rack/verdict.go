@@ -104,7 +104,7 @@ type Omission struct {
 	Message string
 }
 
-// judge builds a RackVerdict.
+// judge builds a Verdict.
 type judge struct {
 	*Evidence
 	verdict Verdict
@@ -147,7 +147,7 @@ func (j *judge) countHosts() {
 	last := -1
 	for _, p := range j.Ports {
 		if p.Host != last {
-			j.answered = j.answered + 1
+			j.answered++
 			last = p.Host
 		}
 		if !p.Down && !p.Off && !p.CallsOnly && p.Declines != probe.Unsupported {

@@ -69,10 +69,11 @@ func (e *Evidence) Wants() (wants []Want) {
 		case !e.Available(port):
 		case len(e.Tests) == 0:
 			for i, scope := range scopes {
-				wants = append(wants, Want{port, scope, NoPartner, i > 0})
+				wants = append(wants, Want{Port: port, Scope: scope, Partner: NoPartner, Optional: i > 0})
 			}
 		case e.proven[port]:
-			wants = append(append(wants, e.wantsCoverage(port, scopes)...), e.wantsRepeats(port)...)
+			wants = append(wants, e.wantsCoverage(port, scopes)...)
+			wants = append(wants, e.wantsRepeats(port)...)
 		default:
 			wants = append(wants, e.wantsSoundPartners(port, provenRails[p.Rail])...)
 		}
@@ -92,13 +93,14 @@ func (e *Evidence) wantsCoverage(port int, scopes []Scope) (wants []Want) {
 			far++
 		}
 	}
-	if e.Ports[port].Switch.ID() == "" { // Two partners will do.
+	if e.Ports[port].Switch.ID() == "" { // Without a known switch, any two partners count as a near and a far one.
 		near = 1
-		far = far - 1
+		far--
 	}
 	for _, scope := range scopes {
-		if len(e.pairs[port]) < mostPartners && (scope == Near && near == 0 || scope == Far && far <= 0) {
-			wants = append(wants, Want{port, scope, NoPartner, true})
+		uncovered := scope == Near && near == 0 || scope == Far && far <= 0
+		if uncovered && len(e.pairs[port]) < mostPartners {
+			wants = append(wants, Want{Port: port, Scope: scope, Partner: NoPartner, Optional: true})
 		}
 	}
 	return wants

@@ -22,6 +22,7 @@ func init() {
 		}
 	}
 	for _, pipe := range ends {
-		_, _ = syscall.Close(pipe[0]), syscall.Close(pipe[1])
+		_ = syscall.Close(pipe[0])
+		_ = syscall.Close(pipe[1])
 	}
 }

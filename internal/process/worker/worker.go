@@ -31,10 +31,9 @@ type workerOutcome struct {
 	Error string
 }
 
-// Run does work in a second copy of this process, started with the same
-// arguments. It does it in this one if stdout is not the process's own. A process cannot exit
-// while one of its threads sleeps in a driver, so whoever ran the command would
-// otherwise wait for a stuck device long after the verdict on it was printed.
+// Run does work in a second copy of this process, started with the same arguments. A process cannot exit while one
+// of its threads sleeps in a driver, so whoever ran the command would otherwise wait for a stuck device long after
+// the verdict on it was printed. If stdout is not the process's own, Run does the work in this process.
 func Run(ctx context.Context, stdout io.Writer, work func() (int, error)) (int, error) {
 	if stdout != os.Stdout { // Called as a function: os.Args are not this command's.
 		return work()
@@ -112,7 +111,8 @@ func startWorker(ctx context.Context) (worker *exec.Cmd, outcomes *os.File, err 
 	_ = syscall.SetNonblock(ends[0], true) // The read deadline needs a non-blocking pipe.
 	outcomes = os.NewFile(uintptr(ends[0]), "outcome")
 	worker = exec.CommandContext(ctx, program)
-	worker.Args, worker.Env = os.Args, append(os.Environ(), fmt.Sprintf("%s=%d", workerVariable, ends[1]))
+	worker.Args = os.Args
+	worker.Env = append(os.Environ(), fmt.Sprintf("%s=%d", workerVariable, ends[1]))
 	worker.Stdin = os.Stdin
 	worker.Stdout = os.Stdout
 	worker.Stderr = os.Stderr

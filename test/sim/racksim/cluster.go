@@ -73,7 +73,8 @@ func New(options Options) *Cluster {
 			m.Name = fmt.Sprintf("gpu%03d", shuffled+1)
 		}
 		m.Address = fmt.Sprintf("%s:%d", m.Name, peer.DefaultPort)
-		c.Machines, c.byAddress[m.Address] = append(c.Machines, m), m
+		c.Machines = append(c.Machines, m)
+		c.byAddress[m.Address] = m
 	}
 	return c
 }
@@ -88,7 +89,8 @@ func (c *Cluster) addresses() (addresses []string) {
 // Start starts the exporters. Call Close before the bubble ends.
 func (c *Cluster) Start() {
 	ctx, stop := context.WithCancel(context.Background())
-	c.began, c.stop = time.Now(), stop
+	c.began = time.Now()
+	c.stop = stop
 	everyone := mesh.NewRoster(c.addresses())
 	for _, m := range c.Machines {
 		m.start(everyone)
@@ -120,7 +122,11 @@ func (c *Cluster) At(delay time.Duration, change func()) {
 // Plan is the command for all hosts, with the default flags.
 func (c *Cluster) Plan() survey.Plan {
 	return survey.Plan{
-		Exporters: command{c}, Entries: c.addresses(), Duration: 100 * time.Millisecond, Progress: func(string) {}, Random: rand.New(rand.NewPCG(c.Seed, 2)),
+		Exporters: command{c},
+		Entries:   c.addresses(),
+		Duration:  100 * time.Millisecond,
+		Progress:  func(string) {},
+		Random:    rand.New(rand.NewPCG(c.Seed, 2)),
 	}
 }
 

@@ -61,7 +61,8 @@ type carried struct {
 }
 
 func (l *Link) carry(packets float64) {
-	if l.packets += packets; l.LateCounters {
+	l.packets += packets
+	if l.LateCounters {
 		l.recent = append(l.recent, carried{time.Now(), packets})
 	}
 }
@@ -76,7 +77,9 @@ func (l *Link) celsius() float64 {
 
 func (l *Link) reading() *probe.PortReading {
 	r := &probe.PortReading{
-		Counts: map[probe.LoadCount]uint64{probe.CountLosses: l.Losses, probe.CountSymbolErrors: 7, probe.CountReceiveErrors: 0}, ErrorLimit: 0.004,
+		Counts: map[probe.LoadCount]uint64{
+			probe.CountLosses: l.Losses, probe.CountSymbolErrors: 7, probe.CountReceiveErrors: 0,
+		}, ErrorLimit: 0.004,
 		Adapter: probe.Heat{Celsius: l.celsius(), Limit: 105},
 	}
 	if l.Fault == Noisy {
@@ -112,7 +115,8 @@ func (p *path) crosses() bool { return p.ends[0].Leaf(p.rail) != p.ends[1].Leaf(
 func (p *path) has(fault Fault) (has bool) {
 	for _, m := range p.ends {
 		leaf := m.Leaf(p.rail)
-		has = has || m.Links[p.rail].Fault == fault || p.Leaves[leaf] == fault || p.crosses() && p.LeafUplinks[leaf] == fault
+		has = has || m.Links[p.rail].Fault == fault || p.Leaves[leaf] == fault ||
+			p.crosses() && p.LeafUplinks[leaf] == fault
 	}
 	return has
 }
@@ -130,9 +134,11 @@ func (p *path) measure(ctx context.Context, call *peer.Call, burstSize int) (res
 		return p.latency(burstSize), nil
 	}
 	takes := cmp.Or(call.Duration, 100*time.Millisecond) * 7 / 6
-	result.Write.BytesPerSecond, result.Read.BytesPerSecond = p.stream(ctx, 0, takes, call.Sustained), p.stream(ctx, 1, takes, call.Sustained)
+	result.Write.BytesPerSecond = p.stream(ctx, 0, takes, call.Sustained)
+	result.Read.BytesPerSecond = p.stream(ctx, 1, takes, call.Sustained)
 	// A probe declares an eighth more than its data, for acknowledgements that a real adapter mostly spares.
-	result.Packets = uint64((result.Write.BytesPerSecond + result.Read.BytesPerSecond) * takes.Seconds() / packetBytes * 9 / 8)
+	result.Packets = uint64((result.Write.BytesPerSecond +
+		result.Read.BytesPerSecond) * takes.Seconds() / packetBytes * 9 / 8)
 	return result, nil
 }
 
@@ -145,7 +151,8 @@ func (p *path) latency(burstSize int) probe.Result {
 		write *= 10
 	}
 	if p.ends[0].Links[p.rail].streams+p.ends[1].Links[p.rail].streams > 0 {
-		write, burst = 20*write, burst/2
+		write *= 20
+		burst /= 2
 	}
 	result := probe.Result{Write: probe.Sample{Median: write}, Read: probe.Sample{Median: 2 * write}, Packets: 6000}
 	if burstSize > 0 {
@@ -179,7 +186,8 @@ func (p *path) stream(ctx context.Context, sender int, takes time.Duration, sust
 				m.Intruded += time.Since(began) / time.Duration(m.streams)
 			}
 			if sustained {
-				m.Links[p.rail].loaded, p.LastLoad = m.Links[p.rail].loaded+time.Since(began), time.Now()
+				m.Links[p.rail].loaded += time.Since(began)
+				p.LastLoad = time.Now()
 			}
 		}
 		p.mu.Unlock()
@@ -199,7 +207,8 @@ func (p *path) occupy(route []uplink, streams int, sustained bool) {
 	}
 	for _, m := range p.ends {
 		m.Links[p.rail].streams += streams
-		if m.streams += streams; streams > 0 && m.streams > 1 && !sustained {
+		m.streams += streams
+		if streams > 0 && m.streams > 1 && !sustained {
 			m.Collisions++
 		}
 	}
@@ -208,7 +217,8 @@ func (p *path) occupy(route []uplink, streams int, sustained bool) {
 // share is how much of the healthy bandwidth a stream gets now.
 func (p *path) share(from, to *Machine, route []uplink) float64 {
 	share := 1.0
-	if p.has(HalfSpeed) || from.Links[p.rail].Fault == SendsAtHalf || p.ends[1].Links[p.rail].Fault == SlowToAnswer || p.random.Float64() < p.Noise/4 {
+	if p.has(HalfSpeed) || from.Links[p.rail].Fault == SendsAtHalf ||
+		p.ends[1].Links[p.rail].Fault == SlowToAnswer || p.random.Float64() < p.Noise/4 {
 		share = 0.45
 	} else if to.Links[p.rail].Fault == ReceivesAt70 {
 		share = 0.7

@@ -63,7 +63,15 @@ func (m *Machine) start(roster *mesh.Roster) {
 		if l.Fault == HalfRate {
 			rate = link.NewRate(2, link.NDR)
 		}
-		port := engine.Port{ID: PortID(rail), Rail: PortID(rail).Short(), Layer: link.InfiniBand, Rate: rate, Ceiling: rate.BytesPerSecond(), LatencyOnly: l.LatencyOnly, Limits: l.Limits}
+		port := engine.Port{
+			ID:          PortID(rail),
+			Rail:        PortID(rail).Short(),
+			Layer:       link.InfiniBand,
+			Rate:        rate,
+			Ceiling:     rate.BytesPerSecond(),
+			LatencyOnly: l.LatencyOnly,
+			Limits:      l.Limits,
+		}
 		if !c.UnknownSwitches {
 			port.Switch = link.SwitchIDs{Measured: m.Leaf(rail).String()}
 		}
@@ -82,8 +90,15 @@ func (m *Machine) start(roster *mesh.Roster) {
 	settings := mesh.DefaultSettings()
 	settings.AllowBurnIn = m.Exporter == Current
 	m.Node = mesh.New(mesh.Config{
-		Settings: settings, Name: m.Name, Instance: fmt.Sprint("instance ", m.index), ListenPort: peer.DefaultPort,
-		Host: m, Network: m, Clock: mesh.SystemClock{}, Random: rand.New(rand.NewPCG(c.random.Uint64(), 0)), Logger: log.NewNopLogger(),
+		Settings:   settings,
+		Name:       m.Name,
+		Instance:   fmt.Sprint("instance ", m.index),
+		ListenPort: peer.DefaultPort,
+		Host:       m,
+		Network:    m,
+		Clock:      mesh.SystemClock{},
+		Random:     rand.New(rand.NewPCG(c.random.Uint64(), 0)),
+		Logger:     log.NewNopLogger(),
 	})
 	m.Node.SetPeers(roster)
 	m.Node.Restore(nil)
@@ -118,7 +133,8 @@ func (m *Machine) SetTraffic(packetsPerSecond float64) {
 	for i := range m.Links {
 		m.Links[i].packets += m.jobPackets()
 	}
-	m.traffic, m.trafficSince = packetsPerSecond, time.Now()
+	m.traffic = packetsPerSecond
+	m.trafficSince = time.Now()
 }
 
 func (m *Machine) jobPackets() float64 {

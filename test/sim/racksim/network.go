@@ -28,7 +28,9 @@ func (c *Cluster) overdrawn(d *duty) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if time.Until(d.paidUp) >= 40*time.Second {
-		return &probe.Error{Reason: probe.RateLimited, Remote: true, Err: errors.New("it has had its quarter of the time")}
+		return &probe.Error{
+			Reason: probe.RateLimited, Remote: true, Err: errors.New("it has had its quarter of the time"),
+		}
 	}
 	return nil
 }
@@ -45,7 +47,8 @@ func (c *Cluster) charge(d *duty, since time.Time) {
 func (c *Cluster) dial(ctx context.Context, address string, fromCommand bool) (*Machine, error) {
 	sleep(ctx, requestTime)
 	c.mu.Lock()
-	to, exporter := c.byAddress[address], Stopped
+	to := c.byAddress[address]
+	exporter := Stopped
 	if to != nil {
 		exporter = to.Exporter
 	}
@@ -83,7 +86,9 @@ func (c command) Inventory(ctx context.Context, address string, question peer.Qu
 	}
 	for rail, l := range to.Links {
 		if l.Fault == Down {
-			inventory.Ports = append(inventory.Ports, probe.InventoryPort{ID: PortID(rail), Rail: PortID(rail).Short(), Down: true, Spare: true})
+			inventory.Ports = append(inventory.Ports, probe.InventoryPort{
+				ID: PortID(rail), Rail: PortID(rail).Short(), Down: true, Spare: true,
+			})
 		}
 	}
 	return inventory, nil
@@ -127,7 +132,9 @@ func (m *Machine) Hello(ctx context.Context, address string, self peer.Hello) (p
 func (m *Machine) Route(context.Context, string, []engine.Port) engine.Port { return engine.Port{} }
 
 // Measure implements mesh.Network.
-func (m *Machine) Measure(ctx context.Context, address string, call peer.Call) (measurement peer.Measurement, err error) {
+func (m *Machine) Measure(
+	ctx context.Context, address string, call peer.Call,
+) (measurement peer.Measurement, err error) {
 	session, err := m.converse(ctx, address, &call, &measurement)
 	if outcome := call.Conclude(measurement, err); session != nil && outcome != nil {
 		session.Outcome(*outcome)
@@ -135,7 +142,9 @@ func (m *Machine) Measure(ctx context.Context, address string, call peer.Call) (
 	return measurement, err
 }
 
-func (m *Machine) converse(ctx context.Context, address string, call *peer.Call, into *peer.Measurement) (peer.Session, error) {
+func (m *Machine) converse(
+	ctx context.Context, address string, call *peer.Call, into *peer.Measurement,
+) (peer.Session, error) {
 	c := m.cluster
 	to, err := c.dial(ctx, address, false)
 	if err != nil {
@@ -147,13 +156,21 @@ func (m *Machine) converse(ctx context.Context, address string, call *peer.Call,
 		return nil, err
 	}
 	from := peer.End{ID: call.Port.ID, Rail: call.Port.Rail, Ceiling: call.Port.Ceiling}
-	session, err := to.Node.Admit(peer.Visit{Caller: call.From, From: from, Kind: call.Kind, Transport: probe.RDMA, Sustained: call.Sustained, BurstSize: call.BurstSize})
+	session, err := to.Node.Admit(peer.Visit{
+		Caller:    call.From,
+		From:      from,
+		Kind:      call.Kind,
+		Transport: probe.RDMA,
+		Sustained: call.Sustained,
+		BurstSize: call.BurstSize,
+	})
 	if err != nil {
 		return nil, &probe.Error{Reason: probe.ReasonOf(err), Remote: true, Err: err}
 	}
 	port := session.Port()
 	into.End = peer.End{ID: port.ID, Rail: port.Rail, Layer: port.Layer, Ceiling: port.Ceiling}
-	into.Ceiling, into.BurstSize = probe.PathCeiling(call.Port.Ceiling, port.Ceiling), min(call.BurstSize, session.BurstSize())
+	into.Ceiling = probe.PathCeiling(call.Port.Ceiling, port.Ceiling)
+	into.BurstSize = min(call.BurstSize, session.BurstSize())
 	sleep(ctx, setupTime)
 	began := time.Now()
 	result, err := (&path{c, [2]*Machine{m, to}, railOf(port.ID), into.Ceiling}).measure(ctx, call, into.BurstSize)
@@ -166,8 +183,11 @@ func (m *Machine) converse(ctx context.Context, address string, call *peer.Call,
 	}
 	interference := session.End(result.Packets)
 	if interference.Overlapped {
-		return session, &probe.Error{Reason: probe.Overlapped, Remote: true, Err: errors.New("other traffic used the port during the probe")}
+		return session, &probe.Error{
+			Reason: probe.Overlapped, Remote: true, Err: errors.New("other traffic used the port during the probe"),
+		}
 	}
-	into.Result, into.Crowded = result, interference.Crowded
+	into.Result = result
+	into.Crowded = interference.Crowded
 	return session, err
 }

@@ -15,8 +15,9 @@ type addressBook []uint8
 // names returns the entries that a peer list may have for a member: the one that
 // the member reports, then the one that the command was given.
 func (m *member) names() []string {
-	if own, err := hostlist.ParseHosts(peer.DefaultPort, m.Entry); err != nil || len(own) != 1 ||
-		own[0] != m.Entry || m.Entry == m.address {
+	own, err := hostlist.ParseHosts(peer.DefaultPort, m.Entry)
+	wellFormed := err == nil && slices.Equal(own, []string{m.Entry})
+	if !wellFormed || m.Entry == m.address {
 		return []string{m.address}
 	}
 	return []string{m.Entry, m.address}

@@ -30,7 +30,7 @@ const (
 
 // canBurnIn returns an error if no pair could be loaded, because exporters lack the flag or do not know their switches.
 func (r *run) canBurnIn() error {
-	present, willing, placed := 0, 0, 0
+	var present, willing, placed int
 	for _, m := range r.members {
 		if len(m.ports) > 0 {
 			present++
@@ -98,13 +98,15 @@ func (r *run) burnIn(ctx context.Context) {
 func (r *run) watch(ctx context.Context, began, end time.Time, ports int) {
 	var readings sync.WaitGroup
 	defer readings.Wait()
-	for next := time.Now(); time.Now().Before(end) && ctx.Err() == nil; sleep(ctx, min(time.Second, time.Until(end))) {
-		r.Progress(fmt.Sprintf("Loading %d ports: %s of %s", ports, unit.Span(time.Since(began).Seconds()),
-			unit.Span(r.BurnIn.Seconds())))
-		if !time.Now().Before(next) {
-			next = time.Now().Add(readingInterval)
+	nextReading := time.Now()
+	for time.Now().Before(end) && ctx.Err() == nil {
+		elapsed := unit.Span(time.Since(began).Seconds())
+		r.Progress(fmt.Sprintf("Loading %d ports: %s of %s", ports, elapsed, unit.Span(r.BurnIn.Seconds())))
+		if !time.Now().Before(nextReading) {
+			nextReading = time.Now().Add(readingInterval)
 			readings.Go(func() { r.read(ctx, r.rack.BurnIn) })
 		}
+		sleep(ctx, min(time.Second, time.Until(end)))
 	}
 }
 
@@ -146,7 +148,7 @@ func (r *run) load(ctx context.Context, ends [2]int, turn int, duration time.Dur
 	if r.entryFor(caller, called) == "" {
 		caller, called = called, caller
 	}
-	for done := false; !done; done = time.Until(end) < duration {
+	for {
 		began := time.Now()
 		got := r.order(ctx, caller, called, peer.Order{Duration: duration, Sustained: true})
 		if ctx.Err() != nil {
@@ -160,6 +162,9 @@ func (r *run) load(ctx context.Context, ends [2]int, turn int, duration time.Dur
 			sleep(ctx, min(refusalPause, time.Until(end)))
 		}
 		r.record(caller, called, &got, time.Since(began))
+		if time.Until(end) < duration {
+			return
+		}
 	}
 }
 
@@ -172,17 +177,17 @@ func (r *run) record(caller, called int, got *outcome, took time.Duration) {
 		load := &r.rack.BurnIn.Ports[port]
 		switch period := &load.Periods[len(load.Periods)-1]; {
 		case got.Reason == "":
-			period.Sent = period.Sent + sent
-			period.Received = period.Received + received
-			period.Slices = period.Slices + 1
-			load.Loaded = load.Loaded + took
+			period.Sent += sent
+			period.Received += received
+			period.Slices++
+			load.Loaded += took
 		case got.Reason == probe.Unreachable:
 			period.Stalls++
-		case got.Reason == probe.InSession: // It is listening for jobs.
+		case got.Reason == probe.InSession: // The port has fallen silent to listen for jobs, which is no fault.
 		case port == got.cause:
 			load.Reason = got.Reason
 			load.Error = got.Message
-			load.Refused = load.Refused + took
+			load.Refused += took
 		case load.Refused == 0:
 			load.Reason = got.Reason
 			load.Error = "its partners were not free"

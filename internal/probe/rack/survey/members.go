@@ -23,10 +23,10 @@ type member struct {
 	peer.Inventory
 	address string
 	err     error
-	// aliases are the entries that peer lists may have for this member. book is its own peer list, or nil if it has
-	// none.
+	// aliases are the entries that peer lists may have for this member.
 	aliases []string
-	book    addressBook
+	// book is its own peer list, or nil if it has none.
+	book addressBook
 	// ports are indexes into the rack's Ports.
 	ports []int
 }
@@ -60,8 +60,8 @@ func (r *run) ask(ctx context.Context, address string) member {
 	m := member{address: address}
 	m.Inventory, m.err = r.inventory(ctx, address, peer.Question{})
 	if m.err == nil && m.Instance == "" {
-		m.Inventory, m.err = peer.Inventory{}, probe.Errorf(probe.Protocol,
-			"the service at this address is not an exporter's peer API")
+		m.Inventory = peer.Inventory{}
+		m.err = probe.Errorf(probe.Protocol, "the service at this address is not an exporter's peer API")
 	}
 	return m
 }
@@ -103,7 +103,9 @@ func (r *run) fillRack() {
 			m.err = probe.Errorf(probe.Busy, "another command's burn-in is loading it")
 		}
 		if m.err != nil {
-			host.Reason, host.Error, m.Ports = probe.ReasonOf(m.err), m.err.Error(), nil
+			host.Reason = probe.ReasonOf(m.err)
+			host.Error = m.err.Error()
+			m.Ports = nil
 		}
 		r.rack.Hosts = append(r.rack.Hosts, host)
 		for _, port := range m.Ports {
@@ -143,7 +145,8 @@ func (r *run) askAbsentAgain(ctx context.Context) bool {
 			now := r.find(&again.Inventory, port)
 			p := &r.rack.Ports[port]
 			if now != nil && now.Declines == "" && (host.Reason != "" || p.Declines.ForJob()) {
-				p.Declines, p.Obstacle = "", ""
+				p.Declines = ""
+				p.Obstacle = ""
 				back.Store(true)
 			}
 		}

@@ -21,7 +21,8 @@ type outcome struct {
 func (r *run) order(ctx context.Context, caller, called int, order peer.Order) outcome {
 	from := &r.rack.Ports[caller]
 	to := &r.rack.Ports[called]
-	order.Port, order.Peer = from.ID, r.entryFor(caller, called)
+	order.Port = from.ID
+	order.Peer = r.entryFor(caller, called)
 	result, err := r.Exporters.Order(ctx, r.members[from.Host].address, order)
 	got := outcome{OrderResult: result, cause: caller}
 	if err != nil {

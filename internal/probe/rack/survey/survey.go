@@ -43,8 +43,8 @@ func (r *run) survey(ctx context.Context) {
 		if len(pairs) == 0 {
 			return
 		}
-		r.testPairs(ctx, round,
-			pairs, func(ends [2]int) bool { return r.mayCross(ends) && !evidence.LooksDead(ends[0], ends[1]) })
+		loadsSpines := func(ends [2]int) bool { return r.mayCross(ends) && !evidence.LooksDead(ends[0], ends[1]) }
+		r.testPairs(ctx, round, pairs, loadsSpines)
 	}
 }
 
@@ -66,7 +66,8 @@ func (r *run) testPairs(ctx context.Context, round int, pairs [][2]int, loadsSpi
 		}}
 		for _, port := range ends {
 			host := &hosts[r.rack.Ports[port].Host]
-			host.free, tasks[i].needs = 1, append(tasks[i].needs, host)
+			host.free = 1
+			tasks[i].needs = append(tasks[i].needs, host)
 		}
 		if shared := spines[r.rack.Ports[ends[0]].Rail]; loadsSpines(ends) {
 			tasks[i].needs = append(tasks[i].needs, shared)
@@ -103,7 +104,7 @@ func (r *run) spines(round int, pairs [][2]int, loadsSpines func([2]int) bool) m
 		}
 	}
 	for rail, count := range crossing {
-		spines[rail] = (&resource{free: (count + retestTurns - 1) / retestTurns})
+		spines[rail] = &resource{free: (count + retestTurns - 1) / retestTurns}
 		if round == 0 {
 			spines[rail].free = max(2, (count+firstTurns-1)/firstTurns)
 		}
@@ -168,8 +169,8 @@ func (r *run) orderWithRetries(ctx context.Context, caller, called int) outcome 
 	}
 }
 
-// withdraw takes a port that has a job, or a host whose exporter has gone, out of the survey. It reports whether it
-// did.
+// withdraw takes a port that has a job, or a host whose exporter has gone, out of the survey.
+// It reports whether it did.
 func (r *run) withdraw(got *outcome) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
