@@ -52,6 +52,8 @@ type Monitor struct {
 	news     chan struct{}
 	unwanted sysfs.Scope
 	latest   atomic.Pointer[Status]
+	// firstRead is closed once latest holds a reading.
+	firstRead chan struct{}
 
 	// judging puts the readings of concurrent scrapes in one order.
 	judging sync.Mutex
@@ -64,6 +66,7 @@ type Monitor struct {
 // New reads nothing of the devices yet.
 func New(options Options) *Monitor {
 	m := &Monitor{options: options, reader: sysfs.NewReader(options.Tree, options.Allows), news: make(chan struct{}, 1)}
+	m.firstRead = make(chan struct{})
 	m.latest.Store(&Status{Node: options.Node, Host: &host.Host{}, Verdict: node.Verdict{Level: problem.LevelUnknown}})
 	return m
 }
@@ -87,6 +90,9 @@ func (m *Monitor) Latest() *Status { return m.latest.Load() }
 
 // Ready is true once the host has been read.
 func (m *Monitor) Ready() bool { return !m.Latest().Time.IsZero() }
+
+// FirstRead returns a channel that is closed once the host has been read.
+func (m *Monitor) FirstRead() <-chan struct{} { return m.firstRead }
 
 // Run runs the sources, and keeps the history current while nobody scrapes, until ctx ends.
 func (m *Monitor) Run(ctx context.Context) error {
@@ -163,7 +169,9 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	if scope != sysfs.Links {
 		m.counted = m.judged
 	}
-	m.latest.Store(status)
+	if before := m.latest.Swap(status); before.Time.IsZero() {
+		close(m.firstRead)
+	}
 	return status, nil
 }
 

@@ -68,7 +68,7 @@ func chooseAddresses(a, b Site) (from, to address, err error) {
 		return a.floatingAddress(), b.floatingAddress(), nil
 	default: // The peer's own LID is some other port's here.
 		return from, to, probe.Errorf(probe.NoAddress,
-			"%s and %s are in different subnets, and one has no floating LID or an exporter too old to tell it",
+			"%s and %s are in different subnets, and one has no floating LID",
 			a.GIDs[0], b.GIDs[0])
 	}
 }

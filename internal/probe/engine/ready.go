@@ -58,9 +58,9 @@ func loadLibrary() (*verbs.Library, error) {
 }
 
 func openError(name string, err error) error {
-	if errors.Is(err, verbs.ErrNoProvider) {
+	if errors.Is(err, verbs.ErrNoProvider) { // libibverbs looks for providers only once in a process.
 		return probe.Errorf(probe.NoVerbs,
-			"%s: %w: install its provider library (ibverbs-providers), "+
+			"%s: %w: install its provider library (ibverbs-providers) and restart the exporter, "+
 				"and check that its device node is in /dev/infiniband", name, err)
 	}
 	return probe.Errorf(probe.NoVerbs, "%s: %w", name, err)

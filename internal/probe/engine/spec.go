@@ -24,10 +24,9 @@ type Spec struct {
 	// MessageSize is the size in bytes to which messages grow.
 	MessageSize int `json:"message_size"`
 	// BurstSize, unless 0, ends a latency probe with a burst of transfers of so many
-	// bytes. A responder that knows no bursts leaves it out of what it accepts.
+	// bytes. A responder that grants no burst leaves it out of what it accepts.
 	BurstSize int `json:"burst_size,omitempty"`
-	// Sustained marks a bandwidth probe as one slice of a burn-in. A responder that
-	// knows no burn-ins leaves it out of what it accepts.
+	// Sustained marks a bandwidth probe as one slice of a burn-in.
 	Sustained bool `json:"sustained,omitempty"`
 }
 

@@ -1,8 +1,6 @@
 package mesh
 
 import (
-	"slices"
-
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
@@ -20,12 +18,8 @@ func (n *Node) Hello(caller peer.Hello) peer.Hello {
 		n.contacts.noteCaller(&caller)
 		n.noteCallerPort(&caller)
 	}
-	if list := n.contacts.list(); caller.Introduce != "" && len(list.entries) > 0 {
-		entry := caller.Entry
-		if !list.contains(entry) {
-			entry = ""
-		}
-		reply.Introduces, reply.Introduced = true, n.introducer.introduce(group{caller.Rail, caller.Introduce}, entry)
+	if caller.Introduce != "" {
+		reply.Introduced = n.introduce(&caller)
 	}
 	for _, p := range n.probers() {
 		if (caller.Rail == "" || caller.Rail == p.rail) && n.proberOn(p.rail) == p {
@@ -33,6 +27,16 @@ func (n *Node) Hello(caller peer.Hello) peer.Hello {
 		}
 	}
 	return reply
+}
+
+// introduce returns the members of the group that a caller asks about. The caller joins the group, unless
+// this node has a peer list that lacks it. Callers ignore the members that their own lists lack.
+func (n *Node) introduce(caller *peer.Hello) []string {
+	entry := caller.Entry
+	if list := n.contacts.list(); len(list.entries) > 0 && !list.contains(entry) {
+		entry = ""
+	}
+	return n.introducer.introduce(group{caller.Rail, caller.Introduce}, entry)
 }
 
 // noteCallerPort notes the switch that a caller reports, and queues the retest that it may ask for. Both
@@ -119,9 +123,10 @@ func (n *Node) lacksRail(rail string) error {
 	if n.Transport == probe.TCP {
 		return probe.Errorf(probe.NoRail, "%s probes over TCP only", n.Name)
 	}
-	probers := n.probers()
-	if i := slices.IndexFunc(probers, func(p *prober) bool { return p.rail == rail && p.unusable != nil }); i >= 0 {
-		return probers[i].unusable
+	for _, p := range n.probers() {
+		if err := p.unusable(); err != nil && p.rail == rail {
+			return err
+		}
 	}
 	return probe.Errorf(probe.NoRail, "%s has no active port on the rail %.80q", n.Name, rail)
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	// A group has two introducers, so that one may restart. A port looks for them
-	// among introducersTried entries, since older exporters introduce nobody.
+	// among introducersTried entries, since some exporters may be down.
 	introducers, introducersTried = 2, 16
 	// isolatedGroup is the group of the ports that have reached too few peers. They may share a network of their own.
 	isolatedGroup = "lost"
@@ -77,19 +77,17 @@ func (p *prober) askIntroducers(ctx context.Context, list listing, name string) 
 		switch {
 		case p.contacts.isSelf(address):
 			entries = append(entries, p.introducer.introduce(group{p.rail, name}, list.entry)...)
-			answered = answered + 1
-		case p.contacts.outage(address).reasonAt(p.now()) != nil || !p.partners.introduces(address):
+			answered++
+		case p.contacts.outage(address).reasonAt(p.now()) != nil:
 		case !p.partners.mayGreet():
 			return entries, answered > 0
 		default:
 			self := p.contacts.hello(address, p.rail)
 			self.Introduce = name
 			reply, err := p.greet(ctx, address, self)
-			if err == nil && reply.Introduces {
+			if err == nil {
 				entries = append(entries, reply.Introduced...)
-				answered = answered + 1
-			} else if err == nil {
-				p.partners.introducesNobody(address)
+				answered++
 			}
 		}
 	}

@@ -34,21 +34,22 @@ func newIntroducer(e *env) *introducer {
 func (i *introducer) introduce(g group, entry string) []string {
 	i.mu.Lock()
 	defer i.mu.Unlock()
+	i.forget()
 	members := i.groups[g]
 	if members == nil && len(i.groups) < maxGroups {
 		members = map[string]time.Time{}
 		i.groups[g] = members
 	}
-	if _, known := members[entry]; members != nil && entry != "" && (known || len(members) < peer.MaxIntroduced) {
+	_, known := members[entry]
+	hasRoom := members != nil && len(members) < peer.MaxIntroduced
+	if entry != "" && (known || hasRoom) {
 		members[entry] = i.now()
 	}
 	return slices.Sorted(maps.Keys(members))
 }
 
-// forget drops the members that have stopped asking, and groups that are left empty.
+// forget drops the members that have stopped asking, and groups that are left empty. The caller holds the lock.
 func (i *introducer) forget() {
-	i.mu.Lock()
-	defer i.mu.Unlock()
 	stale := i.now().Add(-i.evidenceLifetime())
 	maps.DeleteFunc(i.groups, func(_ group, members map[string]time.Time) bool {
 		maps.DeleteFunc(members, func(_ string, asked time.Time) bool { return asked.Before(stale) })

@@ -130,7 +130,7 @@ func (n *Node) probers() []*prober {
 // proberOn returns the prober that answers probes on a rail, or nil.
 func (n *Node) proberOn(rail string) *prober {
 	for _, p := range n.probers() {
-		if p.rail == rail && p.unusable == nil {
+		if p.rail == rail && p.unusable() == nil {
 			return p
 		}
 	}

@@ -45,7 +45,7 @@ func (p *prober) inventory(answers bool) probe.InventoryPort {
 	if p.Transport == probe.RDMA {
 		listed.Ceiling = port.Ceiling
 	}
-	obstacle := p.unusable
+	obstacle := p.unusable()
 	if obstacle == nil {
 		obstacle = p.gate.jobOn(port.ID)
 	}
@@ -80,15 +80,15 @@ func (n *Node) carryOut(ctx context.Context, order peer.Order, result *peer.Orde
 	}
 	probers := n.probers()
 	i := slices.IndexFunc(probers, func(p *prober) bool { return p.rail == tcpRail || p.port().ID == order.Port })
-	switch {
-	case i < 0:
+	if i < 0 {
 		return probe.Errorf(probe.NoRail, "%s of %s is not active", order.Port, n.Name)
-	case probers[i].unusable != nil:
-		return probers[i].unusable
+	}
+	if err := probers[i].unusable(); err != nil {
+		return err
 	}
 	o := ordered{prober: probers[i], order: order, local: probers[i].route(ctx, order.Peer), into: result}
 	if order.Sustained {
-		return o.measureBandwidth(ctx)
+		return o.measureSlice(ctx)
 	}
 	return o.measureBoth(ctx)
 }
@@ -107,13 +107,10 @@ func (o *ordered) measureBoth(ctx context.Context) error {
 	if err := o.gate.jobOn(o.local.ID); err != nil {
 		return err
 	}
-	m, err := o.call(ctx, probe.Latency)
-	if err != nil {
-		return err
-	}
+	m, err := peer.MeasurePath(func(kind probe.Kind) (peer.Measurement, error) { return o.call(ctx, kind) })
 	o.into.Result = m.Result
-	err = o.measureBandwidth(ctx)
-	if probe.ReasonOf(err) != probe.Disabled {
+	latencyAlone := probe.ReasonOf(err) == probe.Disabled && m.Result != probe.Result{}
+	if !latencyAlone {
 		return err
 	}
 	if status, _ := statusOn(m.Peer, o.rail, o.now()); status.Loaded {
@@ -122,9 +119,11 @@ func (o *ordered) measureBoth(ctx context.Context) error {
 	return nil
 }
 
-func (o *ordered) measureBandwidth(ctx context.Context) error {
+// measureSlice makes one session of a burn-in.
+func (o *ordered) measureSlice(ctx context.Context) error {
 	m, err := o.call(ctx, probe.Bandwidth)
-	o.into.Result.Write.BytesPerSecond, o.into.Result.Read.BytesPerSecond = m.Result.Write.BytesPerSecond, m.Result.Read.BytesPerSecond
+	o.into.Result.Write.BytesPerSecond = m.Result.Write.BytesPerSecond
+	o.into.Result.Read.BytesPerSecond = m.Result.Read.BytesPerSecond
 	return err
 }
 

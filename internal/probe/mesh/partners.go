@@ -27,14 +27,13 @@ type partners struct {
 	version    uint64
 
 	// unsuited peers cannot be probed from this port. postponed peers cannot take it as a caller just now.
-	// nonIntroducers run an exporter that makes no introductions.
-	unsuited, postponed, nonIntroducers backoffs
-	greetings                           *rate.Limiter
+	unsuited, postponed backoffs
+	greetings           *rate.Limiter
 }
 
 func newPartners(e *env) *partners {
 	return &partners{
-		env: e, nextReview: e.now(), unsuited: backoffs{}, postponed: backoffs{}, nonIntroducers: backoffs{},
+		env: e, nextReview: e.now(), unsuited: backoffs{}, postponed: backoffs{},
 		greetings: rate.NewLimiter(greetingsPerSecond, greetingBurst),
 	}
 }
@@ -71,9 +70,9 @@ func (p *partners) beginReview(version uint64) bool {
 	}
 	p.nextReview = now.Add(p.Interval)
 	p.version = version
-	for _, list := range [...]backoffs{p.unsuited, p.postponed, p.nonIntroducers} {
-		list.forget(now.Add(-p.evidenceLifetime()))
-	}
+	stale := now.Add(-p.evidenceLifetime())
+	p.unsuited.forget(stale)
+	p.postponed.forget(stale)
 	return true
 }
 
@@ -144,16 +143,4 @@ func (p *partners) putOffUntil(address string, firstMate bool) time.Time {
 		return time.Time{}
 	}
 	return p.postponed[address].until
-}
-
-func (p *partners) introduces(address string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return !p.nonIntroducers[address].until.After(p.now())
-}
-
-func (p *partners) introducesNobody(address string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.nonIntroducers[address] = backoff{until: p.now().Add(p.Interval)}
 }

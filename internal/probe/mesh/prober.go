@@ -16,8 +16,8 @@ import (
 type prober struct {
 	shared
 	rail string
-	// unusable is why the port cannot be probed at all, or nil.
-	unusable error
+	// obstacle holds the error that unusable returns.
+	obstacle atomic.Pointer[error]
 	current  atomic.Pointer[engine.Port]
 
 	partners *partners
@@ -33,11 +33,21 @@ func (n *Node) newProber(rail string, port engine.Port) *prober {
 		reach: newReach(n.env), schedule: newSchedule(n.env), results: newResults(n.env),
 	}
 	p.current.Store(&port)
-	if n.Transport == probe.RDMA {
-		p.unusable = n.Host.Usable(port)
-	}
+	p.checkUsable()
 	return p
 }
+
+// checkUsable asks the host whether the port can be probed.
+func (p *prober) checkUsable() {
+	var err error
+	if p.Transport == probe.RDMA {
+		err = p.Host.Usable(*p.port())
+	}
+	p.obstacle.Store(&err)
+}
+
+// unusable returns why the port cannot be probed at all, or nil.
+func (p *prober) unusable() error { return *p.obstacle.Load() }
 
 // port returns the port as last seen. The value is shared, so never modify it.
 func (p *prober) port() *engine.Port { return p.current.Load() }

@@ -61,8 +61,7 @@ func (d *diagnosis) tryPeer(
 }
 
 // isIdle reports whether the peer is free enough for a probe to mean anything. For bursts the peer must
-// have had a good one lately, which shows that its job leaves gaps and that its exporter supports
-// bursts.
+// have had a good one lately, which shows that its job leaves gaps and that it has bursts turned on.
 func (d *diagnosis) isIdle(status *peerStatus) bool {
 	switch d.Probes {
 	case probe.Latency:

@@ -16,8 +16,8 @@ func (s *schedule) beginLatencyRound() bool {
 	return false
 }
 
-// beginRound makes every path's bandwidth probe due, if it is time for a round. It also returns the time
-// of the next round.
+// beginRound makes every path's bandwidth probe due, if it is time for a round. The round of a port that
+// makes only latency probes is empty. It also returns the time of the next round.
 func (s *schedule) beginRound(latencyOnly bool) (began bool, next time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -32,7 +32,7 @@ func (s *schedule) beginRound(latencyOnly bool) (began bool, next time.Time) {
 		s.nextRound = later(s.nextRound.Add(s.Interval), now.Add(s.Interval/2))
 	}
 	if latencyOnly {
-		return false, s.nextRound
+		return true, s.nextRound
 	}
 	s.bandwidthBegan = now
 	for _, t := range s.paths {

@@ -15,6 +15,9 @@ func (n *Node) watchHost(context.Context) time.Time {
 		n.gate.lookForTraffic(ports[i].ID)
 	}
 	for _, p := range n.probers() {
+		if p.unusable() != nil { // The verbs library may have been installed since the last look.
+			p.checkUsable()
+		}
 		loaded := n.gate.state(p.port().ID).loaded()
 		p.schedule.followLoad(loaded)
 		if loaded {
@@ -32,7 +35,7 @@ func (n *Node) keepPartners(ctx context.Context) (next time.Time) {
 		}
 	}
 	for _, p := range n.probers() {
-		if p.unusable != nil {
+		if p.unusable() != nil {
 			continue
 		}
 		if asks := p.findMates(ctx); asks.After(n.now()) {
@@ -61,12 +64,14 @@ func (n *Node) probeLatency(ctx context.Context) (next time.Time) {
 // asked for, and the diagnoses of every kind of probe.
 func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 	for _, p := range n.probers() {
-		began, round := p.schedule.beginRound(p.port().LatencyOnly)
-		if began && !p.noteIfUnusable(probe.Bandwidth) {
+		latencyOnly := p.port().LatencyOnly
+		began, round := p.schedule.beginRound(latencyOnly)
+		if began {
+			p.reach.keepOnly(n.contacts.list().contains)
+		}
+		if began && !latencyOnly && !p.noteIfUnusable(probe.Bandwidth) {
 			p.results.beginRound()
 			p.startDiagnosis(probe.Bandwidth)
-			p.reach.keepOnly(n.contacts.list().contains)
-			n.introducer.forget()
 		}
 		next = sooner(sooner(next, round), p.probeDuePaths(ctx, probe.Bandwidth))
 		p.honorInvitations(ctx)
@@ -97,7 +102,7 @@ func (p *prober) diagnosisIsDue(kind probe.Kind, inRound bool) bool {
 // every port then has them all blamed together, which makes one alert.
 func (n *Node) diagnoseOtherPorts(faulty *prober, kind probe.Kind) {
 	for _, p := range n.probers() {
-		if p != faulty && kind == probe.Bandwidth && p.unusable == nil {
+		if p != faulty && kind == probe.Bandwidth && p.unusable() == nil {
 			p.startDiagnosis(kind)
 		}
 	}
@@ -111,10 +116,11 @@ func (p *prober) startDiagnosis(kind probe.Kind) {
 
 // noteIfUnusable reports whether the port cannot be probed at all, and if so records a probe that gave no result.
 func (p *prober) noteIfUnusable(kind probe.Kind) bool {
-	if p.unusable != nil && len(p.contacts.list().entries) > 0 {
-		p.record(&attempt{request: request{kind: kind, purpose: probe.Scheduled}, local: *p.port(), err: p.unusable})
+	err := p.unusable()
+	if err != nil && len(p.contacts.list().entries) > 0 {
+		p.record(&attempt{request: request{kind: kind, purpose: probe.Scheduled}, local: *p.port(), err: err})
 	}
-	return p.unusable != nil
+	return err != nil
 }
 
 // probeDuePaths probes the port's paths that are due, and returns when the next one is due.

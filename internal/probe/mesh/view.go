@@ -58,7 +58,7 @@ func (p *prober) viewPort() probe.Port {
 		Rail:      p.rail,
 		Busy:      p.gate.state(port.ID).busy,
 		Link:      probedLink(port),
-		Unusable:  probe.ReasonOf(p.unusable),
+		Unusable:  probe.ReasonOf(p.unusable()),
 		Switch:    port.Switch.ID(),
 		Mates:     p.mates.count(),
 		Strangers: p.reach.countOnOtherNetworks(),

@@ -22,10 +22,8 @@ type Hello struct {
 	// on the caller's Rail.
 	Ports []Offer `json:"ports,omitempty"`
 
-	// Introduced lists the entries that have lately asked about the group named in Introduce. Introduces is
-	// false in the answer of an older exporter, which keeps no such lists.
+	// Introduced lists the entries that have lately asked about the group named in Introduce.
 	Introduced []string `json:"introduced,omitempty"`
-	Introduces bool     `json:"introduces,omitempty"`
 
 	// The remaining fields are set by callers only.
 

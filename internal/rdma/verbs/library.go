@@ -32,7 +32,8 @@ type Library struct {
 	createQP, modifyQP, destroyQP function
 }
 
-// Load opens the library. It stays loaded, so later calls are cheap.
+// Load opens the library. It stays loaded, so later calls are cheap. A failure is not remembered, so a
+// later call finds a library that has been installed meanwhile.
 func Load() (*Library, error) {
 	handle, err := purego.Dlopen(LibraryName, purego.RTLD_NOW)
 	if err != nil {

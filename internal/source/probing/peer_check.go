@@ -69,22 +69,20 @@ func (c *PeerChecker) ports(ctx context.Context, m *machine.Machine) []engine.Po
 }
 
 func (c *PeerChecker) checkPath(ctx context.Context, self peer.Hello, port engine.Port) probe.PathCheck {
-	path := probe.PathCheck{Port: port.ID}
-	for _, kind := range []probe.Kind{probe.Latency, probe.Bandwidth} {
-		m, err := c.call(ctx, peer.Call{From: self, Port: port, Kind: kind})
-		path.PeerPort = cmp.Or(m.End.ID, path.PeerPort)
-		path.Ceiling = cmp.Or(m.Ceiling, path.Ceiling)
-		if err != nil {
-			path.Reason, path.Error = probe.ReasonOf(err), err.Error()
-			break
-		}
-		if kind == probe.Latency {
-			path.Result = m.Result
-		} else {
-			path.Result.Write.BytesPerSecond, path.Result.Read.BytesPerSecond = m.Result.Write.BytesPerSecond, m.Result.Read.BytesPerSecond
-		}
+	m, err := peer.MeasurePath(func(kind probe.Kind) (peer.Measurement, error) {
+		return c.call(ctx, peer.Call{From: self, Port: port, Kind: kind})
+	})
+	path := probe.PathCheck{
+		Port:     port.ID,
+		PeerPort: m.End.ID,
+		Ceiling:  m.Ceiling,
+		Limits:   port.Limits.OnPath(c.Client.Transport, port.Layer, m.Ceiling),
+		Result:   m.Result,
 	}
-	path.Limits = port.Limits.OnPath(c.Client.Transport, port.Layer, path.Ceiling)
+	if err != nil {
+		path.Reason = probe.ReasonOf(err)
+		path.Error = err.Error()
+	}
 	return path
 }
 
@@ -95,7 +93,8 @@ func (c *PeerChecker) call(ctx context.Context, call peer.Call) (peer.Measuremen
 	for tries := 0; ; tries++ {
 		measurement, err := c.Client.Measure(ctx, c.Address, call)
 		reason := probe.ReasonOf(err)
-		if reason != probe.InSession && reason != probe.Overlapped || tries == retries {
+		contended := reason == probe.InSession || reason == probe.Overlapped
+		if !contended || tries == retries {
 			return measurement, err
 		}
 		select {

@@ -11,7 +11,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
-	"time"
 
 	"github.com/go-kit/log"
 	"golang.org/x/sync/errgroup"
@@ -67,8 +66,10 @@ func (s *Source) Run(ctx context.Context) error {
 			return nil
 		})
 	}
-	for !s.machine.Ready() && ctx.Err() == nil {
-		mesh.SystemClock{}.Sleep(ctx, time.Millisecond)
+	select {
+	case <-s.machine.FirstRead():
+	case <-ctx.Done():
+		return group.Wait()
 	}
 	if saved := s.machine.Latest().Verdict.Probes; saved != nil {
 		s.node.Restore(saved.Blames)

@@ -30,6 +30,8 @@ type Machine struct {
 	Silent bool
 	// Links has one entry per rail.
 	Links []Link
+	// LacksVerbs is true while the verbs library is not installed.
+	LacksVerbs bool
 	// Inhibit is whether its inhibit directory holds a file.
 	Inhibit bool
 	// Intrusions counts the bandwidth probes that began while a job had it.
@@ -141,6 +143,9 @@ func (m *Machine) Ports() []engine.Port { return m.ports }
 
 // Usable implements mesh.Host.
 func (m *Machine) Usable(port engine.Port) error {
+	if m.LacksVerbs {
+		return probe.Errorf(probe.NoVerbs, "cannot load the verbs library")
+	}
 	if port.Layer == link.UnknownLayer {
 		return probe.Errorf(probe.Unsupported, "%s has no reliable connections", port.ID.Device)
 	}
