@@ -80,8 +80,7 @@ func (c *Client) exchange(
 	if order, isOrder := body.(*Order); isOrder {
 		session.allow(order.Limit() + exchangeTimeout)
 	}
-	// The body is not closed, because Close would read it to its end, however long it is.
-	response, err := http.ReadResponse(session.reader, request) //nolint:bodyclose
+	response, err := http.ReadResponse(session.reader, request) //nolint:bodyclose // Close would drain an endless body.
 	if err != nil {
 		return orCanceled(ctx, connectionError(err))
 	}
