@@ -122,7 +122,7 @@ func (j *judge) subnet(subnet *graph.Subnet) {
 	verdict := SubnetVerdict{Subnet: subnet}
 	j.unjudged[id] = !masters.OK
 	if masters.OK && masters.Value == 0 {
-		j.raise(&verdict.Problems, problem.NoSubnetManager, id, noMaster(subnet))
+		j.raise(&verdict.Problems, problem.NoSubnetManager, id, noMaster(subnet), "")
 	}
 	if !subnet.Complete {
 		j.doubt(fmt.Sprintf("The sweep from %s is partial: some queries had no answer.", subnet.From))
@@ -132,9 +132,10 @@ func (j *judge) subnet(subnet *graph.Subnet) {
 
 func (j *judge) link(c judgedLink, now time.Time) {
 	ends := c.endsRead()
-	raise := func(kind problem.Kind, found problem.Finding) {
-		j.raise(&c.Problems, kind, c.Cable(), cable.Describe(found, kind, c.link, ends))
+	raiseIn := func(condition string, kind problem.Kind, finding problem.Finding) {
+		j.raise(&c.Problems, kind, c.Cable(), cable.Describe(finding, kind, c.link, ends), condition)
 	}
+	raise := func(kind problem.Kind, finding problem.Finding) { raiseIn("", kind, finding) }
 	c.Expected = c.link.Expected()
 	if c.State == link.NoState {
 		j.unjudged[c.Cable()] = true
@@ -151,7 +152,8 @@ func (j *judge) link(c judgedLink, now time.Time) {
 	if port := cmp.Or(c.Ports[0], c.Ports[1]); port != nil && j.managed[port.Node] {
 		raise(problem.NoSubnetManager, c.unconfigured())
 	}
-	raise(problem.OpticsDegraded, j.optics(c))
+	optics, endsAtFault := j.optics(c)
+	raiseIn(endsAtFault, problem.OpticsDegraded, optics)
 	raise(problem.LinkCapped, c.capped())
 	raise(problem.NeighborSilent, c.silent())
 }
@@ -161,13 +163,16 @@ func (j *judge) doubt(sentence string) {
 	j.Level = j.Level.Worse(problem.LevelUnknown)
 }
 
-func (j *judge) raise(problems *[]problem.Problem, kind problem.Kind, cable link.EndID, found problem.Finding) {
-	if found.Message == "" {
+// raise adds a finding to a list of problems and records it, unless it is empty.
+func (j *judge) raise(
+	problems *[]problem.Problem, kind problem.Kind, at link.EndID, finding problem.Finding, condition string,
+) {
+	if finding.Message == "" {
 		return
 	}
-	raised := found.Problem(kind)
-	raised.Cable = cable
-	record := j.revision.See(&raised, "")
+	raised := finding.Problem(kind)
+	raised.Cable = at
+	record := j.revision.See(&raised, condition)
 	// The words are not stored: nothing reads them back, and a dead switch has many problems.
 	record.Message = ""
 	record.Advice = ""

@@ -41,6 +41,8 @@ type fakeNode struct {
 	manager byte
 	// registers makes it one of NVIDIA's.
 	registers *registers.Device
+	// losesVendorQuery may be nil.
+	losesVendorQuery func() bool
 }
 
 // edits are bytes of a reply, by offset.
@@ -169,6 +171,9 @@ func (t *fakeTransport) Send(request *mad.Packet, lid uint16, _ time.Duration) e
 	reply, attribute := *request, mad.Attribute(binary.BigEndian.Uint16(request[16:]))
 	reply[3] = 0x81
 	if request[1] == 0x0a {
+		if loses := t.fabric.nodes[lid-1].losesVendorQuery; loses != nil && loses() {
+			return nil
+		}
 		if answer := t.fabric.nodes[lid-1].registers.Datagram(request[:]); answer != nil {
 			t.replies = append(t.replies, mad.Packet(answer))
 		}

@@ -18,7 +18,8 @@ const (
 	firmwareInterval = time.Hour
 	// Nodes are asked in batches. The first is small, and each further one is twice
 	// as large, because every query that a key refuses sends a trap to the subnet manager.
-	firstFirmwareBatch, largestFirmwareBatch = 4, 128
+	firstFirmwareBatch   = 4
+	largestFirmwareBatch = 128
 	// firmwarePatience is the time after which no further batch holds up a sweep's result.
 	firmwarePatience = 10 * time.Second
 )
@@ -146,10 +147,11 @@ func (r *FirmwareReader) askGroup(
 		second := r.nodes[b.GUID]
 		return cmp.Or(falseFirst(failed(first), failed(second)), first.asked.Compare(second.asked))
 	})
-	for size := firstFirmwareBatch; len(due) > 0 &&
-		time.Now().Before(deadline); size = min(2*size, largestFirmwareBatch) {
+	size := firstFirmwareBatch
+	for len(due) > 0 && time.Now().Before(deadline) {
 		batch := due[:min(size, len(due))]
 		due = due[len(batch):]
+		size = min(2*size, largestFirmwareBatch)
 		if r.askBatch(ctx, access, group.from, batch) != nil {
 			return // The sweep itself reports a local port that fails.
 		}
@@ -179,7 +181,7 @@ func (r *FirmwareReader) askBatch(ctx context.Context, access Access, from host.
 // reachableLID is 0 for a node that no subnet manager has set up.
 func reachableLID(node *graph.Node) uint16 {
 	for i := range node.Ports {
-		if port := &node.Ports[i]; port.LID > 0 && port.LID <= maxNodes && (i == 0 || port.State.IsActive()) {
+		if port := &node.Ports[i]; isUnicast(port.LID) && (i == 0 || port.State.IsActive()) {
 			return port.LID
 		}
 	}

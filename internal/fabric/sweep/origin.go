@@ -15,7 +15,8 @@ import (
 func ParsePort(text string) (host.PortID, error) {
 	device, number, hasNumber := strings.Cut(text, ":")
 	port, err := strconv.ParseUint(number, 10, 8)
-	if device == "" || hasNumber && (err != nil || port == 0) {
+	badNumber := hasNumber && (err != nil || port == 0)
+	if device == "" || badNumber {
 		return host.PortID{}, fmt.Errorf("%q is not DEVICE or DEVICE:PORT, such as mlx5_0:1", text)
 	}
 	return host.PortID{Device: device, Number: int(port)}, nil
@@ -60,7 +61,8 @@ func fitPorts(h *host.Host, choice host.PortID) (fit []origin, err error) {
 		}
 	}
 	for _, device := range h.Devices { // Its ports may not be known yet.
-		if !device.Responsive && len(device.Ports) == 0 && (choice.Device == "" || choice.Device == device.Name) {
+		chosen := choice.Device == "" || choice.Device == device.Name
+		if chosen && !device.Responsive && len(device.Ports) == 0 {
 			reasons = append(reasons, fmt.Errorf("%s: %w", device.Name, unfit(&device, nil)))
 		}
 	}

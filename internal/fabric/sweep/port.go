@@ -104,7 +104,7 @@ func managerState(state mad.SMState) graph.ManagerState {
 func (w *walk) readCounters() {
 	for _, n := range w.subnet.Nodes {
 		lid := n.Ports[0].LID
-		if lid == 0 || lid > maxNodes {
+		if !isUnicast(lid) {
 			continue
 		}
 		w.routed(attempts, mad.Performance(lid, mad.AttrClassPortInfo, 0), func(payload *mad.Payload) {

@@ -91,12 +91,12 @@ func (a Access) AskTransmitWait(ctx context.Context, id host.PortID, lid uint16)
 				return
 			}
 			support := payload.CounterSupport()
-			queue.tryTwice(mad.Performance(lid, mad.AttrExtendedCounters,
-				id.Number), func(payload *mad.Payload, err error) {
+			query := mad.Performance(lid, mad.AttrExtendedCounters, id.Number)
+			queue.tryTwice(query, func(payload *mad.Payload, err error) {
 				failure = failureOf(err, func() bool { return true })
 				if failure == nil {
-					ticks = host.Find(support.AppendCounters(nil, mad.AttrExtendedCounters, payload),
-						"port_xmit_wait").Value
+					counters := support.AppendCounters(nil, mad.AttrExtendedCounters, payload)
+					ticks = host.Find(counters, "port_xmit_wait").Value
 				}
 			})
 		})

@@ -44,12 +44,11 @@ func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, c
 	return subnets, errors.Join(failures...)
 }
 
+// reached reports whether the walk has crossed every cable of an origin.
 func (w *walk) reached(o origin) bool {
 	n := w.nodes[o.node]
-	return n != nil &&
-		!slices.ContainsFunc(o.directed(), func(id host.PortID) bool {
-			return id.Number >= len(n.Ports) || n.Ports[id.Number].Far == nil
-		})
+	uncrossed := func(id host.PortID) bool { return id.Number >= len(n.Ports) || n.Ports[id.Number].Far == nil }
+	return n != nil && !slices.ContainsFunc(o.directed(), uncrossed)
 }
 
 // merge adds a walk to the list. Two partial walks of one subnet can overlap although

@@ -98,7 +98,8 @@ func (s *Sweeper) sweep(ctx context.Context) (failure string) {
 // Run sweeps until ctx ends, resting for Interval between sweeps. It logs a
 // failure when it differs from the one before.
 func (s *Sweeper) Run(ctx context.Context) error {
-	for logged := ""; ; {
+	logged := ""
+	for {
 		failure := s.sweep(ctx)
 		if failure != "" && failure != logged {
 			_ = level.Warn(s.Logger).Log("msg", "Cannot sweep the fabric", "err", failure)

@@ -206,3 +206,52 @@ func TestTheSeriesOfASwitchPort(t *testing.T) {
 		}
 	})
 }
+
+func TestALostReplyDoesNotClearAnOpticsProblem(t *testing.T) {
+	for _, lost := range []registers.Page{registers.Module, registers.ModuleInDBm} {
+		withRegisters(t, 2, func(f *phyFabric) {
+			registers.Put[uint16](f.registersOf("leaf-1", 3), registers.Module, 0x50, 100)
+			f.next()
+			f.named("leaf-1").registers.Spoil = func(page registers.Page, reply []byte) []byte {
+				if page == lost {
+					return nil
+				}
+				return reply
+			}
+			if _, problems := f.next(); !strings.Contains(problems, "was near its limits, and cannot be read now") {
+				t.Errorf("without %+v: got %q", lost, problems)
+			}
+		})
+	}
+}
+
+func TestASilentFarEndDoesNotKeepAnOpticsProblemOpen(t *testing.T) {
+	withRegisters(t, 2, func(f *phyFabric) {
+		f.named("spine-0").registers = &registers.Device{Silent: true}
+		for number := uint8(1); number <= 3; number++ {
+			registers.Put[uint16](f.registersOf("leaf-1", number), registers.Module, 0x72, 6000)
+		}
+		if _, problems := f.next(); strings.Count(problems, "optics_degraded") != 3 {
+			t.Errorf("at first: got %q", problems)
+		}
+		for number := uint8(1); number <= 3; number++ {
+			registers.Put[uint16](f.registersOf("leaf-1", number), registers.Module, 0x72, 4000)
+		}
+		if _, problems := f.next(); problems != "" {
+			t.Errorf("after the repair: got %q", problems)
+		}
+	})
+}
+
+func TestMappingASwitchSurvivesALostQuery(t *testing.T) {
+	withRegisters(t, 2, func(f *phyFabric) {
+		sent := 0
+		f.named("leaf-1").losesVendorQuery = func() bool {
+			sent++
+			return sent == 3
+		}
+		if read, _ := f.next(); read != 6 {
+			t.Errorf("%d ports were read", read)
+		}
+	})
+}

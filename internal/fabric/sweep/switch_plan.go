@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -13,6 +14,9 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 	"github.com/ib-exporter/ib_exporter/internal/watch"
 )
+
+// MinPHYBudget is enough queries to map the ports of the largest switch and read one of them.
+const MinPHYBudget = 500
 
 // candidate is a switch port that is due to be read.
 type candidate struct {
@@ -29,8 +33,7 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 	var due []candidate
 	for _, subnet := range subnets {
 		for _, node := range subnet.Nodes {
-			if lid := node.Ports[0].LID; node.Role == graph.RoleSwitch && mad.HasRegisters(node.VendorID) &&
-				lid > 0 && lid <= maxNodes {
+			if node.Role == graph.RoleSwitch && mad.HasRegisters(node.VendorID) && isUnicast(node.Ports[0].LID) {
 				due = append(due, s.follow(node, now)...)
 			}
 		}
@@ -39,13 +42,7 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 		return now.Sub(state.seen) > watch.LongestRest
 	})
 	slices.SortStableFunc(due, func(a, b candidate) int {
-		switch {
-		case a.changed == b.changed:
-			return a.asked.Compare(b.asked)
-		case a.changed:
-			return -1
-		}
-		return 1
+		return cmp.Or(falseFirst(!a.changed, !b.changed), a.asked.Compare(b.asked))
 	})
 	visits := map[*graph.Node]*visit{}
 	left := s.Budget
@@ -53,7 +50,8 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 		state := s.switches[port.node.GUID]
 		cost := phy.QueriesPerPort
 		if visits[port.node] == nil && state.chipPorts == nil {
-			cost += 2 + chipPortLimit(port.node)
+			const generalInfoTries = 2
+			cost += generalInfoTries + chipPortLimit(port.node) + maxRepeats
 		}
 		left -= cost
 		if left < 0 {
@@ -66,9 +64,6 @@ func (s *SwitchPHY) plan(subnets []*graph.Subnet, now time.Time) map[*graph.Node
 	}
 	return visits
 }
-
-// MinPHYBudget is enough queries to map the ports of the largest switch and read one of them.
-const MinPHYBudget = 500
 
 // follow notes the links of a switch that have changed, and returns its ports that are due.
 func (s *SwitchPHY) follow(node *graph.Node, now time.Time) (due []candidate) {

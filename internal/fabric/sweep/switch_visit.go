@@ -20,7 +20,18 @@ type visit struct {
 	due []int
 	// firstRest is how long the switch is left alone after one failure.
 	firstRest time.Duration
+	// repeats counts the queries that were sent again while the ports were mapped.
+	repeats int
+	// refused counts the ports in a row that gave no reading.
+	refused int
 }
+
+const (
+	// maxRepeats is how many lost queries the mapping of a switch's ports survives. It takes over a hundred.
+	maxRepeats = 3
+	// A switch is taken to refuse all of its ports once maxRefusedPorts in a row have refused and none has a reading.
+	maxRefusedPorts = 3
+)
 
 // begin finds out, the first time, whether the switch has registers and how it numbers its ports.
 func (v *visit) begin(queue asker) {
@@ -29,9 +40,8 @@ func (v *visit) begin(queue asker) {
 		return
 	}
 	queue.offersRegisters(v.lid(), func(err error) {
-		v.gap = GapOf(err)
 		if err != nil {
-			v.fail()
+			v.fail(GapOf(err))
 			return
 		}
 		v.mapPorts(queue, make([]uint8, len(v.node.Ports)), 1)
@@ -43,6 +53,7 @@ func (v *visit) lid() uint16 { return v.node.Ports[0].LID }
 // chipPortLimit allows for a chip port on each half of a connector, and a few inside the switch.
 func chipPortLimit(node *graph.Node) int { return min(2*len(node.Ports)+2, 255) }
 
+// mapPorts asks which InfiniBand port each of the chip's ports is, from next on, and then reads the ports.
 func (v *visit) mapPorts(queue asker, chipPorts []uint8, next int) {
 	if next > chipPortLimit(v.node) || !slices.Contains(chipPorts[1:], 0) {
 		v.chipPorts = chipPorts
@@ -52,8 +63,12 @@ func (v *visit) mapPorts(queue asker, chipPorts []uint8, next int) {
 	request := phy.PortNumberRequest(uint8(next))
 	queue.GetRegister(v.lid(), request, func(reply []byte, err error) {
 		if errors.Is(err, mad.ErrSilent) {
-			v.gap = cable.GapSilent
-			v.fail()
+			v.repeats++
+			if v.repeats > maxRepeats {
+				v.fail(cable.GapSilent)
+			} else {
+				v.mapPorts(queue, chipPorts, next)
+			}
 			return
 		}
 		if number := request.PortNumber(reply); number > 0 && number < len(chipPorts) && chipPorts[number] == 0 {
@@ -63,56 +78,55 @@ func (v *visit) mapPorts(queue asker, chipPorts []uint8, next int) {
 	})
 }
 
-// A switch is taken to refuse all of its ports once maxRefusedPorts in a row have refused and none has a reading.
-const maxRefusedPorts = 3
-
+// readPorts reads the ports that are due, one after another.
 func (v *visit) readPorts(queue asker) {
-	refused := 0
-	var next func()
-	next = func() {
-		if len(v.due) == 0 {
-			return
-		}
-		number := v.due[0]
-		v.due = v.due[1:]
-		port := &v.ports[number]
-		address := phy.Port{Number: v.chipPorts[number]}
-		if address.Number == 0 {
-			address = phy.Port{Number: uint8(number), InfiniBand: true}
-		}
-		round := port.asker.Begin(address, port.linkCondition.up)
-		queue.round(v.lid(), round, func() {
-			port.asked = time.Now()
-			port.changed = false
-			if reading := round.Reading(port.asked); reading != nil {
-				port.reading = reading.After(port.reading)
-				refused = 0
-				v.gap = cable.NoGap
-				port.rest, v.backOff = 0, 0
-			} else {
-				port.reading, port.rest, refused = port.reading.Remembered(), watch.LongerRest(port.rest, v.firstRest), refused+1
-			}
-			switch {
-			case round.Abandoned():
-				v.gap = cable.GapSilent
-				v.fail()
-			case refused >= maxRefusedPorts &&
-				!slices.ContainsFunc(v.ports, func(p switchPort) bool {
-					return p.reading != nil && !p.reading.Time.IsZero()
-				}):
-				v.gap = cable.GapUnsupported
-				v.fail()
-			default:
-				next()
-			}
-		})
+	if len(v.due) == 0 {
+		return
 	}
-	next()
+	number := v.due[0]
+	v.due = v.due[1:]
+	port := &v.ports[number]
+	address := phy.Port{Number: v.chipPorts[number]}
+	if address.Number == 0 {
+		address = phy.Port{Number: uint8(number), InfiniBand: true}
+	}
+	round := port.asker.Begin(address, port.linkCondition.up)
+	queue.round(v.lid(), round, func() {
+		v.store(port, round)
+		switch {
+		case round.Abandoned():
+			v.fail(cable.GapSilent)
+		case v.refused >= maxRefusedPorts && !slices.ContainsFunc(v.ports, switchPort.hasReading):
+			v.fail(cable.GapUnsupported)
+		default:
+			v.readPorts(queue)
+		}
+	})
 }
 
-// fail leaves a switch alone for a time that grows with each failure, because each
-// query that a key refuses sends a trap to the subnet manager.
-func (v *visit) fail() {
+// store keeps the result of a round.
+func (v *visit) store(port *switchPort, round *phy.Round) {
+	port.asked = time.Now()
+	port.changed = false
+	reading := round.Reading(port.asked)
+	if reading == nil {
+		port.reading = port.reading.Remembered()
+		port.rest = watch.LongerRest(port.rest, v.firstRest)
+		v.refused++
+		return
+	}
+	port.reading = reading.After(port.reading)
+	port.rest = 0
+	v.refused = 0
+	v.gap = cable.NoGap
+	v.backOff = 0
+}
+
+func (p switchPort) hasReading() bool { return p.reading != nil && !p.reading.Time.IsZero() }
+
+// fail leaves a switch alone for a time that grows with each failure.
+func (v *visit) fail(gap cable.Gap) {
+	v.gap = gap
 	v.backOff = watch.LongerRest(v.backOff, v.firstRest)
 	v.restEnds = time.Now().Add(v.backOff)
 	v.chipPorts = nil

@@ -52,6 +52,9 @@ const (
 // maxNodes is the number of unicast LIDs, so no subnet has more nodes.
 const maxNodes = 0xbfff
 
+// isUnicast is false for the LID of a port that no subnet manager has set up.
+func isUnicast(lid uint16) bool { return lid > 0 && lid <= maxNodes }
+
 var (
 	errLocalSilent = errors.New("the local port does not answer subnet management queries (is an M_Key set?)")
 	errLinkDown    = errors.New("the link is down")
@@ -122,7 +125,8 @@ func (a Access) walkFrom(ctx context.Context, w *walk, id host.PortID) error {
 	for _, n := range w.nodes { // They began at another plane.
 		n.routes = routes{}
 	}
-	switch err := a.run(ctx, &w.asker, id, func() { w.start(id.Number) }); {
+	err := a.run(ctx, &w.asker, id, func() { w.start(id.Number) })
+	switch {
 	case err != nil:
 		return err
 	case w.local == nil || !w.local.Read:

@@ -12,7 +12,8 @@ const (
 	// maxBins is the room in PPCNT's histogram.
 	maxBins = 21
 
-	protocolInfiniBand, protocolEthernet = 1, 4
+	protocolInfiniBand = 1
+	protocolEthernet   = 4
 )
 
 func (r *Round) protocol() uint8 { return r.replies[askOperation].data().u8(0x01) >> 4 }
@@ -22,8 +23,8 @@ func (r *Round) width() int {
 	if width := int(r.replies[askLanes].u8(3)); width >= 1 && width <= maxLanes {
 		return width
 	}
-	if active := r.replies[askOperation].data().u16(0x14); r.protocol() == protocolInfiniBand &&
-		(active == 1 || active == 2) {
+	active := r.replies[askOperation].data().u16(0x14)
+	if r.protocol() == protocolInfiniBand && (active == 1 || active == 2) {
 		return int(active)
 	}
 	return 4
@@ -36,8 +37,8 @@ func (r *Round) addCounts(reading *Reading) {
 		}
 	}
 	if data := r.replies[askErrors].data(); data.has(0, 8) {
-		reading.Counting = time.Duration(min(binary.BigEndian.Uint64(data),
-			math.MaxInt64/uint64(time.Millisecond))) * time.Millisecond
+		const mostMilliseconds = math.MaxInt64 / uint64(time.Millisecond)
+		reading.Counting = time.Duration(min(binary.BigEndian.Uint64(data), mostMilliseconds)) * time.Millisecond
 	}
 	add(askErrors, 0x08, ReceivedBits, "")
 	add(askErrors, 0x10, SymbolErrors, "")
@@ -56,7 +57,7 @@ func (r *Round) addCounts(reading *Reading) {
 	}
 }
 
-// binsOf names the histogram's bins, from PPHCR. It stops at a bin that does not begin where the one before ends.
+// binsOf names the histogram's bins, from PPHCR. It stops at a bin that overlaps the one before.
 func binsOf(register fields) (bins []string) {
 	const noFEC, sixBits = 0, 0x3f
 	if register.u8(0)>>4 == noFEC {

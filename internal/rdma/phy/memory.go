@@ -40,7 +40,9 @@ func ReadModule(read func(Window) ([]byte, error)) (Module, error) {
 	if err != nil {
 		return Module{}, err
 	}
-	switch kind, flags := fields(head).u8(0), fields(head).u8(2); kind {
+	kind := fields(head).u8(0)
+	flags := fields(head).u8(2)
+	switch kind {
 	case 0x03:
 		return memory(read).sff8472(), nil
 	case 0x0c, 0x0d, 0x11:
@@ -94,9 +96,8 @@ const firstCopper = 0x0a
 func (read memory) sff8636(paged bool) (m Module) {
 	id := read.at(identityAddress, 0, 128, 223)
 	m.Identity = Identity{Vendor: id.text(148, 16), Part: id.text(168, 16), Serial: id.text(196, 16)}
-	m.Rated = [...]link.Speed{
-		link.UnknownSpeed, link.SDR, link.DDR, link.QDR, link.FDR, link.EDR, link.HDR,
-	}[bits.Len8(id.u8(164)&0x3f)]
+	byHighestBit := [...]link.Speed{link.UnknownSpeed, link.SDR, link.DDR, link.QDR, link.FDR, link.EDR, link.HDR}
+	m.Rated = byHighestBit[bits.Len8(id.u8(164)&0x3f)]
 	const noConnector = 0x23 // On a module with one, byte 146 is its reach over OM4.
 	copper := id.u8(147)>>4 >= firstCopper
 	if copper || id.u8(130) == noConnector {

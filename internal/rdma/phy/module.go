@@ -32,7 +32,8 @@ func wholeDBm(raw uint16) float64 {
 
 // limits reads a high limit and then a low one.
 func (f fields) limits(offset int, unit scale) Range {
-	if r := (Range{High: unit(f.u16(offset)), Low: unit(f.u16(offset + 2))}); f.has(offset, 4) && r.Known() {
+	r := Range{High: unit(f.u16(offset)), Low: unit(f.u16(offset + 2))}
+	if f.has(offset, 4) && r.Known() {
 		return r
 	}
 	return Range{}
@@ -50,17 +51,19 @@ func (f fields) values(offset int, unit scale, lanes ...int) (values []float64) 
 }
 
 // add leaves out a sensor that has no limits and reads zero on every lane, as one does that
-// the module lacks. It also leaves out a temperature of exactly zero.
+// the module lacks. It also leaves out a temperature or voltage of exactly zero.
 func (m *Module) add(sensor Sensor) {
 	zero := !slices.ContainsFunc(sensor.Values, func(value float64) bool { return value != 0 })
-	if len(sensor.Values) > 0 && (!zero || sensor.Alarm.Known() && sensor.Quantity.PerLane()) {
+	zeroIsAValue := sensor.Alarm.Known() && sensor.Quantity.PerLane()
+	if len(sensor.Values) > 0 && (!zero || zeroIsAValue) {
 		m.Sensors = append(m.Sensors, sensor)
 	}
 }
 
 // The kinds of thing that PDDR's module page finds in a port.
 const (
-	copperCable, unplugged = 3, 4
+	copperCable = 3
+	unplugged   = 4
 	// moduleSize reaches the last field that is decoded.
 	moduleSize = 0xa0
 )
@@ -87,8 +90,8 @@ func (r *Round) module() (m Module) {
 	}
 	m.Rated = bestSpeed(page.u16(0x9a) & 0x3ff)
 	// The firmware's own view of the cable decides what the link may train to.
-	if speeds := r.replies[askOperation].data().u16(0x12); r.protocol() == protocolInfiniBand && speeds != 0 &&
-		m.Known() {
+	speeds := r.replies[askOperation].data().u16(0x12)
+	if r.protocol() == protocolInfiniBand && speeds != 0 && m.Known() {
 		m.Rated = bestSpeed(speeds)
 	}
 	if hasLight(page) {
@@ -113,7 +116,9 @@ func (r *Round) addSensors(m *Module, page fields) {
 	present := page.u8(0x9e) & 0x1f // Old firmware leaves it zero.
 	add := func(bit uint8, quantity Quantity, values, limits int, unit scale, coarse bool, lanes ...int) {
 		alarm := page.limits(limits, unit)
-		if present&(1<<bit) != 0 || present == 0 && alarm.Known() {
+		listed := present&(1<<bit) != 0
+		implied := present == 0 && alarm.Known()
+		if listed || implied {
 			m.add(Sensor{Quantity: quantity, Values: page.values(values, unit, lanes...), Alarm: alarm, Coarse: coarse})
 		}
 	}

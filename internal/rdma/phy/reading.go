@@ -22,6 +22,8 @@ type Reading struct {
 	Advice   Advice        `json:"advice,omitzero"`
 	LastDown LastDown      `json:"last_down,omitzero"`
 	Module   Module        `json:"module,omitzero"`
+	// SensorsUnread is true when a reply about the module is missing. It may then have sensors that Module lacks.
+	SensorsUnread bool `json:"sensors_unread,omitempty"`
 }
 
 // Remembered is what stays true when the link changes or the device stops answering.

@@ -45,9 +45,11 @@ type Index [8]byte
 
 // Where an Index has its fields.
 const (
-	portByte, numberingByte = 1, 2
-	groupByte, pageByte     = 3, 7
-	unitByte                = 4
+	portByte      = 1
+	numberingByte = 2
+	groupByte     = 3
+	unitByte      = 4
+	pageByte      = 7
 
 	byInfiniBandNumber = 0x40
 	inMicrowatts       = 0x20
@@ -121,9 +123,13 @@ func (r Request) Index() Index {
 func (r Request) answeredBy(reply []byte) bool {
 	const groupMask = 0x3f
 	index := r.Index()
-	return len(reply) >= len(index) && (r.port.InfiniBand || reply[portByte] == index[portByte]) &&
-		(r.Register() != ppcnt || reply[groupByte]&groupMask == index[groupByte]) &&
-		(r.Register() != pddr || reply[pageByte] == index[pageByte])
+	if len(reply) < len(index) {
+		return false
+	}
+	samePort := r.port.InfiniBand || reply[portByte] == index[portByte]
+	sameGroup := r.Register() != ppcnt || reply[groupByte]&groupMask == index[groupByte]
+	samePage := r.Register() != pddr || reply[pageByte] == index[pageByte]
+	return samePort && sameGroup && samePage
 }
 
 // PortNumber decodes the reply to a PortNumberRequest. It is 0 for a chip's port that is not in use.

@@ -27,6 +27,8 @@ type Round struct {
 	current  Question
 	replies  [questionCount]fields
 	silences int
+	// lanesLost is true if the map of lanes got no answer. A device that refuses it has none to give.
+	lanesLost bool
 }
 
 // Begin starts a round. A port without a link is asked only why it is down, and what is plugged in.
@@ -72,14 +74,19 @@ func (r *Round) Answered(reply []byte) {
 // Unanswered notes that nothing came back.
 func (r *Round) Unanswered() {
 	r.silences++
+	if r.current == askLanes {
+		r.lanesLost = true
+	}
 	r.settle(nil)
 }
 
 func (r *Round) settle(reply []byte) {
-	if state := &r.asker.questions[r.current]; (Request{r.current, r.port}).answeredBy(reply) {
+	state := &r.asker.questions[r.current]
+	request := Request{r.current, r.port}
+	if request.answeredBy(reply) {
 		r.replies[r.current] = bytes.Clone(reply)
 		state.nextRest = 0
-	} else { // One failure is no reason to rest.
+	} else { // The first failure gives a rest of 0 rounds, since it may be chance.
 		state.rest = state.nextRest
 		state.nextRest = min(max(1, 2*state.nextRest), maxRest)
 	}
@@ -97,13 +104,21 @@ func (r *Round) Reading(now time.Time) *Reading {
 		return nil
 	}
 	reading := &Reading{
-		Time:     now,
-		Advice:   adviceOf(r.replies[askAdvice].data()),
-		LastDown: lastDownOf(r.replies[askLastDown].data()),
-		Module:   r.module(),
+		Time:          now,
+		Advice:        adviceOf(r.replies[askAdvice].data()),
+		LastDown:      lastDownOf(r.replies[askLastDown].data()),
+		Module:        r.module(),
+		SensorsUnread: r.sensorsUnread(),
 	}
 	r.addCounts(reading)
 	return reading
+}
+
+func (r *Round) sensorsUnread() bool {
+	missing := func(question Question) bool {
+		return r.wants(question) && !r.replies[question].data().has(0, moduleSize)
+	}
+	return missing(askModuleMicrowatts) || missing(askModuleDBm) || r.lanesLost
 }
 
 func (r *Round) anyReply() bool {
