@@ -22,8 +22,9 @@ func ParsePCIe(speed, width string) PCIe {
 	number, _, found := strings.Cut(speed, " GT/s")
 	gtps, speedErr := strconv.ParseFloat(number, 64)
 	count, widthErr := strconv.Atoi(width)
-	if !found || speedErr != nil || widthErr != nil || !(gtps > 0 && gtps <= 1024) || count < 1 ||
-		count > maxPCIeLanes {
+	validSpeed := found && speedErr == nil && gtps > 0 && gtps <= 1024
+	validWidth := widthErr == nil && count >= 1 && count <= maxPCIeLanes
+	if !validSpeed || !validWidth {
 		return PCIe{}
 	}
 	return PCIe{GTps: gtps, Lanes: count}

@@ -94,7 +94,8 @@ func ParseRate(text string) (Rate, error) {
 	number, rest, _ := strings.Cut(text, " ")
 	gbps, err := strconv.ParseFloat(number, 64)
 	unit, mode, _ := strings.Cut(rest, " ")
-	if err != nil || !(gbps >= 0 && gbps <= maxGbps) || !strings.EqualFold(unit, "Gb/sec") {
+	validNumber := err == nil && gbps >= 0 && gbps <= maxGbps
+	if !validNumber || !strings.EqualFold(unit, "Gb/sec") {
 		return Rate{}, fmt.Errorf("%q is not a link rate", text)
 	}
 	if gbps == 0 {

@@ -74,9 +74,8 @@ func (w *wiring) compareMTUs() {
 			continue
 		}
 		mtus, summary := spread(links,
-			func(l *graph.Link) string { return strconv.Itoa(l.MTU()) }, func(l *graph.Link) string {
-				return w.endLabel(l.Ends[1])
-			})
+			func(l *graph.Link) string { return strconv.Itoa(l.MTU()) },
+			func(l *graph.Link) string { return w.endLabel(l.Ends[1]) })
 		if summary == "" {
 			continue
 		}
@@ -88,7 +87,8 @@ func (w *wiring) compareMTUs() {
 			Message: fmt.Sprintf("the MTUs differ on %s: %s", subject, summary),
 			Advice: "A path carries packets no larger than its smallest MTU, " +
 				"and a port below its partition's MTU cannot join IPoIB. " +
-				"Raise the MTU of the odd ports, on the adapter or the switch. If the difference is deliberate, run " + forgetCommand(subject) + ".",
+				"Raise the MTU of the odd ports, on the adapter or the switch. " +
+				"If the difference is deliberate, run " + forgetCommand(subject) + ".",
 		}, Problem{Problem: problem.Problem{Subject: subject}, Condition: mtus})
 	}
 }

@@ -59,8 +59,8 @@ func (w *wiring) railHosts() (hosts []*railHost, nameless int) {
 		}
 		for _, l := range n.links {
 			if l.Live() && l.Ends[0].Role == graph.RoleSwitch {
-				h.ports = append(h.ports,
-					&railPort{host: h, rail: railName(device, l.Ends[1].Port), link: l, adapter: n})
+				rail := railName(device, l.Ends[1].Port)
+				h.ports = append(h.ports, &railPort{host: h, rail: rail, link: l, adapter: n})
 			}
 		}
 		slices.SortFunc(h.ports, func(a, b *railPort) int { return text.Compare(a.rail, b.rail) })
@@ -107,16 +107,20 @@ func sortIntoKinds(hosts []*railHost) (kinds []*hostKind) {
 }
 
 func (k *hostKind) isMostOf(whole *hostKind) bool {
-	return 2*len(k.adapters) > len(whole.adapters) &&
-		!slices.ContainsFunc(k.adapters, func(adapter string) bool { return !slices.Contains(whole.adapters, adapter) })
+	foreign := func(adapter string) bool { return !slices.Contains(whole.adapters, adapter) }
+	return 2*len(k.adapters) > len(whole.adapters) && !slices.ContainsFunc(k.adapters, foreign)
 }
 
 // renumbered holds for a host that looks as it would if it had booted without one
 // of its cards: the kernel then gives each later card the name of the one before.
 func (h *railHost) renumbered() bool {
-	return len(h.ports) < len(h.kind.adapters) && slices.Equal(h.adapters(), h.kind.adapters[:len(h.ports)]) &&
-		slices.IsSortedFunc(h.ports, func(a, b *railPort) int { return text.Compare(a.leaf.rail, b.leaf.rail) }) &&
-		len(stats.CountBy(h.ports, func(p *railPort) string { return p.leaf.rail })) == len(h.ports)
+	firstNamesOnly := len(h.ports) < len(h.kind.adapters) && slices.Equal(h.adapters(), h.kind.adapters[:len(h.ports)])
+	if !firstNamesOnly {
+		return false
+	}
+	inOrder := slices.IsSortedFunc(h.ports, func(a, b *railPort) int { return text.Compare(a.leaf.rail, b.leaf.rail) })
+	rails := stats.CountBy(h.ports, func(p *railPort) string { return p.leaf.rail })
+	return inOrder && len(rails) == len(h.ports)
 }
 
 // otherPurposeHosts returns the hosts that have this kind's adapters but another purpose, like two storage servers
@@ -129,8 +133,9 @@ func (k *hostKind) otherPurposeHosts() map[*railHost]bool {
 		onWrongLeaf := stats.CountBy(hosts, func(h *railHost) bool {
 			return slices.ContainsFunc(h.ports, (*railPort).onWrongLeaf)
 		})[true]
-		for _, h := range hosts {
-			if family != usual && 2*count > len(k.hosts) && 2*onWrongLeaf >= len(hosts) {
+		oddName := family != usual && 2*count > len(k.hosts)
+		if oddName && 2*onWrongLeaf >= len(hosts) {
+			for _, h := range hosts {
 				otherPurposeHosts[h] = true
 			}
 		}

@@ -34,9 +34,13 @@ func (w *wiring) comparePlan() {
 			continue
 		}
 		c.noteScope(cable)
-		if l := c.linkFor(cable); l == nil {
+		l := c.linkFor(cable)
+		if l == nil {
 			unmet = append(unmet, cable)
-		} else if w.planned[l] = true; l.Live() {
+			continue
+		}
+		w.planned[l] = true
+		if l.Live() {
 			inPlace++
 		}
 	}
@@ -54,7 +58,9 @@ func (w *wiring) comparePlan() {
 // fabric counts as a host if it has one cable, and as a switch otherwise.
 func (c *planCheck) noteScope(cable *PlannedCable) {
 	for side, end := range cable {
-		switch near, far := &c.placed[end.Node], &c.placed[cable[1-side].Node]; {
+		near := &c.placed[end.Node]
+		far := &c.placed[cable[1-side].Node]
+		switch {
 		case !near.is(graph.RoleSwitch):
 		case far.is(graph.RoleHost) || far.found == nil && far.cables == 1:
 			c.hostsPlanned[near.found[0]] = true
@@ -72,7 +78,8 @@ func (c *planCheck) linkFor(cable *PlannedCable) *graph.Link {
 	}
 	for _, l := range c.linksAt(from) {
 		straight := c.fits(cable[0], l.Ends[0]) && c.fits(cable[1], l.Ends[1])
-		if !c.planned[l] && (straight || c.fits(cable[0], l.Ends[1]) && c.fits(cable[1], l.Ends[0])) {
+		reversed := c.fits(cable[0], l.Ends[1]) && c.fits(cable[1], l.Ends[0])
+		if !c.planned[l] && (straight || reversed) {
 			return l
 		}
 	}

@@ -55,7 +55,8 @@ func (p *placedNode) label() string {
 func (c *planCheck) plannedLabel(end PlannedEnd) string {
 	p := &c.placed[end.Node]
 	_, _, isAdapter := graph.SplitDescription(p.label())
-	if end.Port == 0 || end.Port == 1 && p.cables == 1 && (isAdapter || p.is(graph.RoleHost)) {
+	onlyPort := end.Port == 1 && p.cables == 1 && (isAdapter || p.is(graph.RoleHost))
+	if end.Port == 0 || onlyPort {
 		return p.label()
 	}
 	return p.label() + " port " + strconv.Itoa(end.Port)
@@ -68,8 +69,8 @@ func (c *planCheck) leadsToAggregationNode(cable *PlannedCable) bool {
 	for side, end := range cable {
 		port, _ := c.portOf(end)
 		far := c.plan.Nodes[cable[1-side].Node]
-		if node, found := c.aggregationNodes[port]; found &&
-			(node.GUID == far.GUID || graph.NameKey(node.Name) == graph.NameKey(far.Name)) {
+		node, found := c.aggregationNodes[port]
+		if found && (node.GUID == far.GUID || graph.NameKey(node.Name) == graph.NameKey(far.Name)) {
 			return true
 		}
 	}

@@ -28,7 +28,9 @@ func (c *planCheck) reportMissing(cables []*PlannedCable) {
 		if !vacant {
 			state, vacant = c.vacancy(far)
 		}
-		switch nearNode, farNode := &c.placed[near.Node], &c.placed[far.Node]; {
+		nearNode := &c.placed[near.Node]
+		farNode := &c.placed[far.Node]
+		switch {
 		case nearNode.found == nil:
 			if sweptAll {
 				absent[nearNode] = append(absent[nearNode], c.plannedLabel(far))
@@ -79,7 +81,9 @@ func (c *planCheck) vacancy(end PlannedEnd) (state string, vacant bool) {
 		found := c.placed[end.Node].found
 		return "", found != nil && found[0].answered() && c.sweep.Complete()
 	}
-	switch n, l := c.byGUID[id.GUID], c.at[id]; {
+	n := c.byGUID[id.GUID]
+	l := c.at[id]
+	switch {
 	case !n.answered():
 		return "", false
 	case id.Port >= len(n.seen[0].Ports):
@@ -143,10 +147,11 @@ func (c *planCheck) reportExtras() {
 		if !c.inPlan[known] && l.Type() == graph.SwitchLink {
 			known, other = other, known
 		}
+		extraSwitch := other.role == graph.RoleSwitch && !c.inPlan[other] && c.plan.Whole
 		switch {
 		case !c.covers(known, other):
 			uncovered++
-		case other.role == graph.RoleSwitch && !c.inPlan[other] && len(other.links) >= minFoldedCables && c.plan.Whole:
+		case extraSwitch && len(other.links) >= minFoldedCables:
 			if !extraSwitches[other] {
 				c.reportExtraSwitch(other)
 			}

@@ -57,10 +57,11 @@ func (c *planCheck) placeNodes() {
 	names := stats.CountBy(c.plan.Nodes, func(n PlannedNode) string { return graph.NameKey(n.Name) })
 	shortNames := stats.CountBy(c.plan.Nodes, func(n PlannedNode) string { return graph.ShortName(n.Name) })
 	for i, planned := range c.plan.Nodes {
+		ambiguousName := names[graph.NameKey(planned.Name)] > 1 || graph.IsFactoryName(planned.Name)
 		c.placed[i] = placedNode{
-			PlannedNode: planned, sharesShortName: shortNames[graph.ShortName(planned.Name)] > 1,
-			repeated: planned.GUID != 0 &&
-				(names[graph.NameKey(planned.Name)] > 1 || graph.IsFactoryName(planned.Name)),
+			PlannedNode:     planned,
+			sharesShortName: shortNames[graph.ShortName(planned.Name)] > 1,
+			repeated:        planned.GUID != 0 && ambiguousName,
 		}
 		if n := c.byGUID[planned.GUID]; n != nil && n.answered() {
 			c.place(&c.placed[i], n)
@@ -143,8 +144,10 @@ func (c *planCheck) placeByCables() (progress bool) {
 	}
 	for i := range c.placed {
 		guid, count, _ := stats.Commonest(votes[i])
-		// One cable may be a wrong one, so it is not enough to take a switch that has a name for another node.
-		if n := c.byGUID[guid]; 2*count > cast[i] && !c.inPlan[n] && (count > 1 || !n.named) {
+		n := c.byGUID[guid]
+		elected := 2*count > cast[i] && !c.inPlan[n]
+		// A single cable may be a wrong one, so it takes two to overrule a switch's own name.
+		if elected && (count > 1 || !n.named) {
 			c.place(&c.placed[i], n)
 			c.matchedByCables++
 			progress = true

@@ -63,9 +63,8 @@ func (w *wiring) leavesOf(kind *hostKind) (leaves []*railLeaf) {
 	for _, h := range kind.hosts {
 		ports = append(ports, h.ports...)
 	}
-	for node, attached := range stats.GroupBy(ports, func(p *railPort) *wiredNode {
-		return w.byGUID[p.link.Ends[0].GUID]
-	}) {
+	switchOf := func(p *railPort) *wiredNode { return w.byGUID[p.link.Ends[0].GUID] }
+	for node, attached := range stats.GroupBy(ports, switchOf) {
 		leaf := &railLeaf{wiredNode: node, ports: attached}
 		for _, port := range attached {
 			port.leaf = leaf
@@ -80,7 +79,9 @@ func (w *wiring) leavesOf(kind *hostKind) (leaves []*railLeaf) {
 // rail.
 func (l *railLeaf) chooseRail(allKinds int) {
 	rail, votes, second := stats.Commonest(stats.CountBy(l.ports, func(p *railPort) string { return p.rail }))
-	if votes >= minRailVotes && 2*votes > len(l.ports) && votes > 2*second && 3*len(l.ports) >= allKinds {
+	clearMajority := 2*votes > len(l.ports) && votes > 2*second
+	enoughHosts := votes >= minRailVotes && 3*len(l.ports) >= allKinds
+	if clearMajority && enoughHosts {
 		l.rail = rail
 		l.votes = votes
 	}
@@ -96,7 +97,8 @@ func dropChanceMajorities(kind *hostKind, leaves []*railLeaf) {
 		}
 	}
 	for _, pod := range stats.GroupBy(leaves, pods.Root) {
-		cables, following := 0, 0
+		cables := 0
+		following := 0
 		for _, leaf := range pod {
 			cables += len(leaf.ports)
 			following += leaf.votes
@@ -139,11 +141,13 @@ func (w *wiring) reportWrongRails(kind *hostKind) {
 // pairWith looks for a cable that belongs where this one is.
 func (p *railPort) pairWith(candidates []*railPort, fits func(*railPort) bool) {
 	i := slices.IndexFunc(candidates, func(other *railPort) bool {
-		return p.partner == nil && other.partner == nil && other.rail == p.leaf.rail && other.leaf != p.leaf &&
-			fits(other)
+		unpaired := p.partner == nil && other.partner == nil
+		belongsHere := other.rail == p.leaf.rail && other.leaf != p.leaf
+		return unpaired && belongsHere && fits(other)
 	})
 	if i >= 0 {
-		p.partner, candidates[i].partner = candidates[i], p
+		p.partner = candidates[i]
+		candidates[i].partner = p
 	}
 }
 

@@ -94,17 +94,19 @@ func (w *wiring) compareLeaves(like []*treeLeaf) {
 		proportionate := 3*leaf.hosts <= 2*hosts && uplinks*hosts >= usual*leaf.hosts
 		// If only half have the usual number, the other half may be built to a second design,
 		// with another number of hosts or fewer cables to every spine.
-		design := 2*count == len(like) && (leaf.hosts != hosts || pattern.reachedBy(leaf) && usual%uplinks == 0)
-		if uplinks >= usual || proportionate || design || leaf.unsure || w.uplinksPlanned[leaf.wiredNode] {
+		thinnerToEverySpine := pattern.reachedBy(leaf) && usual%uplinks == 0
+		secondDesign := 2*count == len(like) && (leaf.hosts != hosts || thinnerToEverySpine)
+		enough := uplinks >= usual || proportionate || secondDesign
+		if enough || leaf.unsure || w.uplinksPlanned[leaf.wiredNode] {
 			continue
 		}
 		spines, ports := pattern.lacking(leaf)
+		accept := "If it is meant to have fewer, run " + forgetCommand(leaf.label) + "."
 		w.report(problem.UplinksMissing, problem.Finding{
 			Message: text.Join("; ", fmt.Sprintf("%s has %s, where %s %d", leaf.label, text.Counted(uplinks, "uplink"),
 				text.CountedAs(count, "leaf like it has", "leaves like it have"), usual), spines),
 			Advice: text.Join(" ", "Its hosts share less bandwidth to the other leaves.", ports,
-				"Plug in or replace the missing cables. If it is meant to have fewer, run "+forgetCommand(leaf.label)+
-					"."),
+				"Plug in or replace the missing cables.", accept),
 		}, Problem{
 			Problem:   problem.Problem{Cable: link.EndID{GUID: leaf.guid}, Subject: leaf.label},
 			Condition: strconv.Itoa(uplinks),

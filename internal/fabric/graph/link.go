@@ -7,25 +7,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
-// MTU is the smaller of what the two ends may send, or 0 unless both were read.
-func (l *Link) MTU() int {
-	if l.Ports[0] == nil || l.Ports[1] == nil {
-		return 0
-	}
-	return int(min(l.Ports[0].MTU, l.Ports[1].MTU))
-}
-
-// Live holds for a cable that is known to join its two ends now.
-func (l *Link) Live() bool { return l.Up() && l.Ends[1].GUID != 0 }
-
-// Across returns the link's other end.
-func (l *Link) Across(from link.EndID) End {
-	if l.Ends[0].EndID == from {
-		return l.Ends[1]
-	}
-	return l.Ends[0]
-}
-
 // Link is one cable that a sweep saw or remembers.
 type Link struct {
 	Ends [2]End
@@ -48,6 +29,25 @@ func (l *Link) StateName() string {
 		return "unknown"
 	}
 	return l.State.String()
+}
+
+// MTU is the smaller of what the two ends may send, or 0 unless both were read.
+func (l *Link) MTU() int {
+	if l.Ports[0] == nil || l.Ports[1] == nil {
+		return 0
+	}
+	return int(min(l.Ports[0].MTU, l.Ports[1].MTU))
+}
+
+// Live holds for a cable that is known to join its two ends now.
+func (l *Link) Live() bool { return l.Up() && l.Ends[1].GUID != 0 }
+
+// Across returns the link's other end.
+func (l *Link) Across(from link.EndID) End {
+	if l.Ends[0].EndID == from {
+		return l.Ends[1]
+	}
+	return l.Ends[0]
 }
 
 // LinkType says what a cable joins.

@@ -47,6 +47,13 @@ type Node struct {
 	Ports []Port `json:"ports"`
 }
 
+// Firmware is what an NVIDIA node reports that it runs. It is zero for a node that has not answered.
+type Firmware struct {
+	// BoardID is the PSID, as in sysfs. Firmware is built for one, so it stands for the model.
+	BoardID string `json:"board_id" anonymize:"keep"`
+	Version string `json:"version" anonymize:"keep"`
+}
+
 // Port is one port of a node.
 type Port struct {
 	Node   *Node `json:"-"`
@@ -174,11 +181,4 @@ func (s *Subnet) reached(lid uint16) bool {
 		}
 	}
 	return false
-}
-
-// Firmware is what an NVIDIA node reports that it runs. It is zero for a node that has not answered.
-type Firmware struct {
-	// BoardID is the PSID, as in sysfs. Firmware is built for one, so it stands for the model.
-	BoardID string `json:"board_id" anonymize:"keep"`
-	Version string `json:"version" anonymize:"keep"`
 }

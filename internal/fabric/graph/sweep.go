@@ -7,17 +7,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
-// EachPort visits every port but the switches' own management ports.
-func EachPort(subnets []*Subnet, visit func(*Port)) {
-	for _, subnet := range subnets {
-		for _, node := range subnet.Nodes {
-			for i := 1; i < len(node.Ports); i++ {
-				visit(&node.Ports[i])
-			}
-		}
-	}
-}
-
 // Sweep is the last sweep that gave a result. It has no subnets before the first.
 type Sweep struct {
 	Subnets []*Subnet `json:"subnets"`
@@ -46,4 +35,15 @@ func (s *Sweep) Current() bool { return len(s.Subnets) > 0 && !s.Superseded }
 // Complete reports whether every node answered.
 func (s *Sweep) Complete() bool {
 	return !slices.ContainsFunc(s.Subnets, func(subnet *Subnet) bool { return !subnet.Complete })
+}
+
+// EachPort visits every port but the switches' own management ports.
+func EachPort(subnets []*Subnet, visit func(*Port)) {
+	for _, subnet := range subnets {
+		for _, node := range subnet.Nodes {
+			for i := 1; i < len(node.Ports); i++ {
+				visit(&node.Ports[i])
+			}
+		}
+	}
 }

@@ -64,7 +64,10 @@ func nodesOf(
 		}
 	}
 	maps.DeleteFunc(nodes, func(_ link.GUID, n *node) bool {
-		return onlyWrong && len(n.Problems) == 0 || !onlyWrong && !n.Answered
+		if onlyWrong {
+			return len(n.Problems) == 0
+		}
+		return !n.Answered
 	})
 	listed := slices.AppendSeq([]*node{}, maps.Values(nodes))
 	slices.SortFunc(listed, func(a, b *node) int {

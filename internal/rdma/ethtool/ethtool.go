@@ -17,11 +17,20 @@ import (
 const (
 	headerAttribute = 1
 
-	fecStatistics                                       = 5
-	statCorrected, statUncorrectable, statBits, statBin = 2, 3, 4, 5
-	binLow, binHigh, binValue                           = 2, 3, 4
+	fecStatistics     = 5
+	statCorrected     = 2
+	statUncorrectable = 3
+	statBits          = 4
+	statBin           = 5
+	binLow            = 2
+	binHigh           = 3
+	binValue          = 4
 
-	eepromOffset, eepromLength, eepromPage, eepromAddress, eepromData = 2, 3, 4, 6, 7
+	eepromOffset  = 2
+	eepromLength  = 3
+	eepromPage    = 4
+	eepromAddress = 6
+	eepromData    = 7
 )
 
 // Conn is a connection to the kernel's ethtool family.

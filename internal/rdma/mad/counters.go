@@ -48,8 +48,9 @@ func (s CounterSupport) AppendCounters(counters []host.Counter, attribute Attrib
 	}
 	for field := range host.PortCounters() {
 		wide := s.wideErrors || s.wideTraffic && field.ExtendedOffset < firstAdditional
-		if field.Bits == 0 || wide != (attribute == AttrExtendedCounters) ||
-			field.File == transmitWait && !s.transmitWait && !wide {
+		inAttribute := field.Bits != 0 && wide == (attribute == AttrExtendedCounters)
+		unsupported := field.File == transmitWait && !s.transmitWait && !wide
+		if !inAttribute || unsupported {
 			continue
 		}
 		bit := field.BitOffset

@@ -127,9 +127,9 @@ var (
 // decode returns the attribute that reply carries in answer to q.
 func (q Query) decode(reply *Packet) (*Payload, error) {
 	status := binary.BigEndian.Uint16(reply[4:]) &^ statusDirection
+	attribute := Attribute(binary.BigEndian.Uint16(reply[16:]))
 	switch {
-	case reply[1] != q.class || reply[3] != methodReply ||
-		Attribute(binary.BigEndian.Uint16(reply[16:])) != q.attribute:
+	case reply[1] != q.class || reply[3] != methodReply || attribute != q.attribute:
 		return nil, fmt.Errorf("%w: the reply is to another question", ErrRefused)
 	case status&statusBusy != 0:
 		return nil, ErrSilent

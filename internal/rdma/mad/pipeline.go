@@ -102,7 +102,8 @@ func (p *Pipeline) Run(ctx context.Context) error {
 func (p *Pipeline) fill() error {
 	for len(p.queued) > 0 && time.Until(p.nextFreePlace()) <= 0 && len(p.inFlight) < MaxOutstanding {
 		next := p.queued[0]
-		p.queued[0], p.queued = call{}, p.queued[1:]
+		p.queued[0] = call{} // This lets go of its answer function.
+		p.queued = p.queued[1:]
 		p.transaction++
 		next.transaction = p.transaction
 		next.sent = time.Now()

@@ -74,7 +74,9 @@ func (i PortInfo) Up() bool { return link.IsUp(i.State, i.PhysicalState) }
 // at a width or speed that is newer than this program.
 func (i PortInfo) Active(c Capabilities) link.Rate {
 	const newerThanXDR = 0x02
-	if !i.Up() || c.extendedSpeeds2() && i.extended2.active&newerThanXDR != 0 || bits.OnesCount8(i.width.active) != 1 {
+	unknownSpeed := c.extendedSpeeds2() && i.extended2.active&newerThanXDR != 0
+	unknownWidth := bits.OnesCount8(i.width.active) != 1
+	if !i.Up() || unknownSpeed || unknownWidth {
 		return link.Rate{}
 	}
 	return i.modes(c, func(m masks) uint8 { return m.active }).Best()

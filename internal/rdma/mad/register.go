@@ -55,9 +55,8 @@ func (p *Payload) Firmware() (boardID, version string) {
 
 // GetRegister queues the read of a register. Its answer is as for Get.
 func (p *Pipeline) GetRegister(lid uint16, request phy.Request, answer func([]byte, error)) {
-	p.Get(Query{
-		class: classVendor, attribute: attrAccessRegister, lid: lid, register: request,
-	}, func(_ *Payload, err error) {
+	query := Query{class: classVendor, attribute: attrAccessRegister, lid: lid, register: request}
+	p.Get(query, func(_ *Payload, err error) {
 		if err != nil {
 			answer(nil, err)
 			return

@@ -152,7 +152,8 @@ func (p *port) Send(request *Packet, lid uint16, timeout time.Duration) error {
 	queuePair := uintptr(1)
 	key := uintptr(generalQKey)
 	if request[1] == classDirectedRoute {
-		queuePair, key = 0, 0
+		queuePair = 0
+		key = 0
 	}
 	clear(p.buffer[:p.headerSize])
 	copy(p.buffer[p.headerSize:], request[:])

@@ -24,9 +24,17 @@ const (
 	maxText = 100
 
 	// The types of the fields that are read.
-	endField, chassisField, portField, ttlField, portDescriptionField, systemNameField = 0, 1, 2, 3, 4, 5
+	endField             = 0
+	chassisField         = 1
+	portField            = 2
+	ttlField             = 3
+	portDescriptionField = 4
+	systemNameField      = 5
 	// An id begins with a byte that says what it is. Chassis and ports number those differently.
-	chassisMAC, chassisAddress, portMAC, portAddress = 4, 5, 3, 4
+	chassisMAC     = 4
+	chassisAddress = 5
+	portMAC        = 3
+	portAddress    = 4
 )
 
 // nearestBridge is the address that no switch forwards, so its frames come from the far end of the cable.
@@ -46,8 +54,8 @@ var (
 
 // parse reads a whole Ethernet frame. Each field has 7 bits of type and 9 of length.
 func parse(frame []byte) (announcement, error) {
-	if len(frame) < ethernetHeader || !bytes.HasPrefix(frame, nearestBridge) ||
-		binary.BigEndian.Uint16(frame[12:]) != etherType {
+	isLLDP := len(frame) >= ethernetHeader && binary.BigEndian.Uint16(frame[12:]) == etherType
+	if !isLLDP || !bytes.HasPrefix(frame, nearestBridge) {
 		return announcement{}, errNotFromNeighbor
 	}
 	var fields [systemNameField + 1][]byte
