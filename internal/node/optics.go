@@ -14,16 +14,20 @@ func (j *judge) checkOptics(c *portCase) {
 	if !c.Port.Up() || j.PHY == nil {
 		return
 	}
-	if !slices.ContainsFunc(ends, cable.End.HasSensors) {
-		if slices.ContainsFunc(j.PHY, func(a PHYAnswer) bool { return a.Port == c.ID && a.Gap != cable.NoGap }) {
-			j.holdIfUnchanged(c.ID, problem.OpticsDegraded)
-		}
-		return
-	}
+	unread := slices.ContainsFunc(j.PHY, func(a PHYAnswer) bool {
+		partlyRead := a.Reading != nil && a.Reading.SensorsUnread
+		return a.Port == c.ID && (a.Gap != cable.NoGap || partlyRead)
+	})
 	open := slices.ContainsFunc(j.open, func(r *incident.Record) bool {
 		return r.Port == c.ID && r.Kind == problem.OpticsDegraded
 	})
 	finding := cable.JudgeOptics(c.link, ends, open)
+	if finding.Message == "" && unread && j.holdIfUnchanged(c.ID, problem.OpticsDegraded) {
+		return
+	}
+	if !slices.ContainsFunc(ends, cable.End.HasSensors) {
+		return
+	}
 	if finding.Message != "" {
 		finding.Message += c.cabling()
 		finding.Advice += " " + c.acceptByRule("ignore_problems: [optics_degraded]")

@@ -13,7 +13,7 @@ const (
 	LongestRest = 30 * time.Minute
 	// keptRest is the longest pause that a change of the link cuts short. A link that flaps must not undo a longer one.
 	keptRest = 2 * time.Minute
-	// queryPatience bounds one query, as far as its driver allows. It includes the wait for a port that a sweep is using.
+	// queryPatience bounds one query, as far as its driver allows. It includes waiting for a sweep to free the port.
 	queryPatience = time.Minute
 	// oncePatience bounds a command's wait for all answers.
 	oncePatience = 10 * time.Second

@@ -45,9 +45,9 @@ func polling(t *testing.T, takes time.Duration, outcome Outcome, test func(*test
 }
 
 // hold keeps the link in one training for so many seconds, and returns the port's state after that.
-func (p *polledPort) hold(link training, seconds time.Duration) training {
+func (p *polledPort) hold(link training, seconds int) training {
 	p.Follow(map[string]training{"port": link})
-	time.Sleep(seconds * time.Second)
+	time.Sleep(time.Duration(seconds) * time.Second)
 	synctest.Wait()
 	return p.Follow(map[string]training{"port": link})["port"].State
 }

@@ -94,8 +94,8 @@ func (a Access) lid(id host.PortID) (uint16, error) {
 func (a Access) moduleMemory(t target) (*phy.Reading, error) {
 	conn, err := a.Ethtool()
 	if err != nil {
-		// A missing family is ENOENT, which would read as no access.
-		return nil, fmt.Errorf("%w: ethtool: %v", sweep.ErrUnsupported, err) //nolint:errorlint
+		//nolint:errorlint // The cause stays text, so that only ErrUnsupported decides the gap.
+		return nil, fmt.Errorf("%w: ethtool: %v", sweep.ErrUnsupported, err)
 	}
 	defer conn.Close()
 	module, err := conn.Module(t.netdev)
