@@ -38,7 +38,7 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - &evidence "!**/internal/{fabric/sweep,fabric/listing,fabric/plan,probe/engine,probe/peer,probe/discovery,probe/mesh,probe/rack/survey,source/*}/*.go"
+            - &evidence "!**/internal/{fabric/sweep,fabric/listing,fabric/plan,probe/engine,probe/peer,probe/discovery,probe/mesh,probe/mesh/*,probe/rack/survey,source/*}/*.go"
             - *outputs
           deny:
             - pkg: github.com/ib-exporter/ib_exporter/internal/fabric/sweep$
@@ -47,7 +47,7 @@ linters:
             - pkg: github.com/ib-exporter/ib_exporter/internal/probe/engine$
             - pkg: github.com/ib-exporter/ib_exporter/internal/probe/peer$
             - pkg: github.com/ib-exporter/ib_exporter/internal/probe/discovery$
-            - pkg: github.com/ib-exporter/ib_exporter/internal/probe/mesh$
+            - pkg: github.com/ib-exporter/ib_exporter/internal/probe/mesh
             - pkg: github.com/ib-exporter/ib_exporter/internal/probe/rack/survey$
             - pkg: github.com/ib-exporter/ib_exporter/internal/source/
         monitor:

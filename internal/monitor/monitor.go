@@ -165,11 +165,13 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	for _, change := range status.changes() {
 		logChange(m.options.Logger, change, status.Time)
 	}
+	first := m.judged.IsZero()
 	m.judged = time.Now()
 	if scope != sysfs.Links {
 		m.counted = m.judged
 	}
-	if before := m.latest.Swap(status); before.Time.IsZero() {
+	m.latest.Store(status)
+	if first {
 		close(m.firstRead)
 	}
 	return status, nil

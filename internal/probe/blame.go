@@ -53,7 +53,8 @@ func (p *Evidence) FindingAt(port host.PortID) (problem.Kind, problem.Finding) {
 // and a blame that rules the switch out says more than one that does not.
 func WorstBlames(blames []Blame) (worst []Blame) {
 	for _, blame := range blames {
-		switch i := slices.IndexFunc(worst, func(other Blame) bool { return other.Port == blame.Port }); {
+		i := slices.IndexFunc(worst, func(other Blame) bool { return other.Port == blame.Port })
+		switch {
 		case i < 0:
 			worst = append(worst, blame)
 		case worst[i].Kind == problem.ProbeSlow && blame.Kind == problem.ProbeUnreachable,

@@ -141,8 +141,8 @@ func (s *stream) run(duration time.Duration) (bytes int, elapsed time.Duration, 
 		if err != nil {
 			return 0, 0, err
 		}
-		bytes = bytes + done
-		inFlight = inFlight - done
+		bytes += done
+		inFlight -= done
 		elapsed = time.Since(start)
 	}
 }

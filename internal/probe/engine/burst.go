@@ -40,8 +40,8 @@ func bestTransfer(p pipe, op operation, size int, took *time.Duration) (float64,
 		start := time.Now()
 		err := once(p, op, size)
 		elapsed := max(time.Since(start), 1)
-		*took = *took + elapsed
-		spent = spent + elapsed
+		*took += elapsed
+		spent += elapsed
 		if err != nil {
 			return 0, err
 		}

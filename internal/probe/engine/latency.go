@@ -24,8 +24,8 @@ func latency(op operation, roundTrip func() error) (probe.Sample, error) {
 	}
 	samples := make([]time.Duration, 0, maxIterations)
 	start := time.Now()
-	for last := time.Duration(0); len(samples) < maxIterations &&
-		(len(samples) < minIterations || last < latencyBudget); {
+	var last time.Duration
+	for len(samples) < maxIterations && (len(samples) < minIterations || last < latencyBudget) {
 		if err := roundTrip(); err != nil {
 			return probe.Sample{}, err
 		}

@@ -93,18 +93,18 @@ func dial(site Site, q *queues, spec Spec, control Control) error {
 // Answer serves one Call until ctx ends, and then revokes the caller's access.
 // It calls granted just before the caller gains that access.
 func (e *Engine) Answer(ctx context.Context, port Port, spec Spec, control Control, granted func()) error {
-	_, err := e.run(ctx, port, spec,
-		verbs.RemoteWrite|verbs.RemoteRead, func(site Site, q *queues) (probe.Result, error) {
-			err := accept(site, q, control, granted)
-			if err == nil && spec.Kind == probe.Latency {
-				err = q.echo()
-			}
-			if err != nil && ctx.Err() == nil {
-				return probe.Result{}, err
-			}
-			<-ctx.Done()
-			return probe.Result{}, nil
-		})
+	access := verbs.RemoteWrite | verbs.RemoteRead
+	_, err := e.run(ctx, port, spec, access, func(site Site, q *queues) (probe.Result, error) {
+		err := accept(site, q, control, granted)
+		if err == nil && spec.Kind == probe.Latency {
+			err = q.echo()
+		}
+		if err != nil && ctx.Err() == nil {
+			return probe.Result{}, err
+		}
+		<-ctx.Done()
+		return probe.Result{}, nil
+	})
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -12,7 +13,7 @@ func (n *Node) Hello(caller peer.Hello) peer.Hello {
 	if len(n.probers()) == 0 { // A caller may come before the first look at the ports.
 		n.followPorts()
 	}
-	n.gate.lookForJobs()
+	n.gate.LookForJobs()
 	reply := n.contacts.hello("", "")
 	if caller.Instance != n.Instance {
 		n.contacts.noteCaller(&caller)
@@ -33,7 +34,7 @@ func (n *Node) Hello(caller peer.Hello) peer.Hello {
 // this node has a peer list that lacks it. Callers ignore the members that their own lists lack.
 func (n *Node) introduce(caller *peer.Hello) []string {
 	entry := caller.Entry
-	if list := n.contacts.list(); len(list.entries) > 0 && !list.contains(entry) {
+	if list := n.contacts.list(); list.Len() > 0 && !list.Contains(entry) {
 		entry = ""
 	}
 	return n.introducer.introduce(group{caller.Rail, caller.Introduce}, entry)
@@ -50,16 +51,18 @@ func (n *Node) noteCallerPort(caller *peer.Hello) {
 	status, offered := statusOn(*caller, caller.Rail, n.now())
 	relation := p.port().Switch.RelationTo(status.Switch)
 	mate := relation == link.SameSwitch
-	if offered && mate != p.mates.has(caller.Entry) && n.contacts.list().contains(caller.Entry) {
+	moved := offered && mate != p.mates.has(caller.Entry)
+	if moved && n.contacts.list().Contains(caller.Entry) {
 		p.noteSwitch(caller.Entry, relation)
 	}
 	if caller.Retest != probe.Bandwidth && caller.Retest != probe.Latency {
 		return
 	}
 	list := n.contacts.list()
-	theirs, listed := list.position(caller.Entry)
-	ours, _ := list.position(list.place)
-	if listed && (mate || max(theirs-ours, ours-theirs) <= mostAsked+1) {
+	theirs, listed := list.Position(caller.Entry)
+	ours, _ := list.Position(list.place)
+	nearby := max(theirs-ours, ours-theirs) <= mostAsked+1
+	if listed && (mate || nearby) {
 		p.schedule.invite(invitation{caller.Entry, caller.Retest})
 	}
 }
@@ -100,22 +103,22 @@ func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
 	}
 	a.peer, _ = statusOn(visit.Caller, rail, n.now())
 	stalling := s.prober != nil && s.prober.results.stalls(a.peer.instance)
-	wanted := claimRequest{
-		kind:      a.kind,
-		transport: visit.Transport,
-		stalling:  stalling,
-		burst:     visit.BurstSize > 0,
-		sustained: visit.Sustained,
+	wanted := gate.Request{
+		Kind:      a.kind,
+		Transport: visit.Transport,
+		Stalling:  stalling,
+		Burst:     visit.BurstSize > 0,
+		Sustained: visit.Sustained,
 	}
-	if s.held, err = n.gate.claim(&a.local, wanted); err != nil {
+	if s.held, err = n.gate.Claim(&a.local, wanted); err != nil {
 		return nil, err
 	}
 	if rationed {
 		s.prober.schedule.payForRetest()
 	}
-	a.burst = s.held.burst
-	a.burstMade = s.held.burst
-	a.loaded = a.peer.Loaded || n.gate.state(a.local.ID).loaded()
+	a.burst = s.held.Burst
+	a.burstMade = s.held.Burst
+	a.loaded = a.peer.Loaded || n.gate.State(a.local.ID).Loaded()
 	return s, nil
 }
 
@@ -136,7 +139,7 @@ type session struct {
 	*shared
 	// prober is nil for a TCP probe of a node that schedules RDMA ones.
 	prober  *prober
-	held    claim
+	held    gate.Claim
 	attempt attempt
 	here    peer.Interference
 }
@@ -146,7 +149,7 @@ func (s *session) Port() engine.Port { return s.attempt.local }
 
 // BurstSize implements peer.Session.
 func (s *session) BurstSize() int {
-	if s.held.burst {
+	if s.held.Burst {
 		return s.Settings.BurstSize
 	}
 	return 0
@@ -154,7 +157,7 @@ func (s *session) BurstSize() int {
 
 // End implements peer.Session.
 func (s *session) End(packets uint64) peer.Interference {
-	s.here = s.gate.release(&s.held, packets)
+	s.here = s.gate.Release(&s.held, packets)
 	return s.here
 }
 
@@ -162,7 +165,7 @@ func (s *session) End(packets uint64) peer.Interference {
 func (s *session) Outcome(outcome peer.Outcome) {
 	a := &s.attempt
 	if a.burstMade && outcome.Reason == "" {
-		s.gate.payForBurst(a.local.ID, outcome.Result.Burst)
+		s.gate.PayForBurst(a.local.ID, outcome.Result.Burst)
 	}
 	switch {
 	case s.prober == nil || a.peer.instance == "" || s.here.Overlapped:
@@ -173,7 +176,7 @@ func (s *session) Outcome(outcome peer.Outcome) {
 	default:
 		a.err = probe.Errorf(outcome.Reason, "the caller got no result")
 	}
-	a.loaded = a.loaded || s.gate.state(a.local.ID).loaded()
+	a.loaded = a.loaded || s.gate.State(a.local.ID).Loaded()
 	a.crowded = s.here.Crowded || outcome.Crowded
 	s.prober.record(a)
 }

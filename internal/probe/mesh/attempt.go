@@ -108,22 +108,22 @@ var (
 // burstOf returns the burst of a latency attempt as an attempt of its own. A burst that failed is graded
 // unknown, never unreachable, so that bursts cannot page.
 func (a *attempt) burstOf(transport probe.Transport) attempt {
-	b := *a
-	b.kind = probe.Burst
-	b.loaded = a.crowded
-	b.result = probe.Result{}
-	b.grade = probe.GradeUnknown
+	burst := *a
+	burst.kind = probe.Burst
+	burst.loaded = a.crowded
+	burst.result = probe.Result{}
+	burst.grade = probe.GradeUnknown
 	// A burst that may have left the switch is slow whenever it meets other people's traffic.
-	b.tallied = a.tallied && !a.crowded && a.relation == link.SameSwitch
+	burst.tallied = a.tallied && !a.crowded && a.relation == link.SameSwitch
 	switch {
 	case a.err != nil:
 	case !a.burstMade:
-		b.err = errNoBurst
+		burst.err = errNoBurst
 	case !(a.burstResult.Write > 0 && a.burstResult.Read > 0):
-		b.err = errBurstStalled
+		burst.err = errBurstStalled
 	default:
-		b.result = a.burstResult.Result(a.ceiling)
-		b.judge(transport)
+		burst.result = a.burstResult.Result(a.ceiling)
+		burst.judge(transport)
 	}
-	return b
+	return burst
 }

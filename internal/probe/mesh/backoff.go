@@ -16,25 +16,25 @@ type backoff struct {
 }
 
 // add passes a peer over for twice as long as last time, up to longest.
-func (p backoffs) add(address string, err error, now time.Time, longest time.Duration) {
-	pause := min(max(2*p[address].pause, time.Second), longest)
-	p[address] = backoff{err, sooner(p[address].since, now), now.Add(pause), pause}
+func (b backoffs) add(address string, err error, now time.Time, longest time.Duration) {
+	pause := min(max(2*b[address].pause, time.Second), longest)
+	b[address] = backoff{err: err, since: sooner(b[address].since, now), until: now.Add(pause), pause: pause}
 }
 
 // reasonAt returns why the peer is passed over, or nil if it may be tried.
-func (p backoff) reasonAt(now time.Time) error {
-	if now.Before(p.until) {
-		return p.err
+func (b backoff) reasonAt(now time.Time) error {
+	if now.Before(b.until) {
+		return b.err
 	}
 	return nil
 }
 
-func (p backoffs) has(address string) bool {
-	_, listed := p[address]
+func (b backoffs) has(address string) bool {
+	_, listed := b[address]
 	return listed
 }
 
 // forget drops the peers that nobody has wanted to try since a time.
-func (p backoffs) forget(since time.Time) {
-	maps.DeleteFunc(p, func(_ string, entry backoff) bool { return entry.until.Before(since) })
+func (b backoffs) forget(since time.Time) {
+	maps.DeleteFunc(b, func(_ string, entry backoff) bool { return entry.until.Before(since) })
 }

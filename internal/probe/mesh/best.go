@@ -17,7 +17,7 @@ type bests struct {
 	round rates
 	// open is true during a round. The fields below it say what the round has brought so far.
 	open                         bool
-	found                        rates
+	current                      rates
 	skipped, failed, unreachable bool
 
 	// good are the best results that met the limits in each of the latest rounds, oldest first.
@@ -43,9 +43,11 @@ func (b *bests) add(a *attempt, now time.Time, interval time.Duration) {
 	got := rates{a.result.Write.BytesPerSecond, a.result.Read.BytesPerSecond, now}
 	switch {
 	case a.kind == probe.Burst && a.err == nil:
-		b.bursts = append(slices.DeleteFunc(b.bursts, func(old rates) bool {
-			return now.Sub(old.at) > interval || old.write <= got.write && old.read <= got.read
-		}), got)
+		b.bursts = slices.DeleteFunc(b.bursts, func(old rates) bool {
+			beaten := old.write <= got.write && old.read <= got.read
+			return beaten || now.Sub(old.at) > interval
+		})
+		b.bursts = append(b.bursts, got)
 	case a.kind != probe.Bandwidth:
 	case a.skipped():
 		b.skipped = true
@@ -53,7 +55,8 @@ func (b *bests) add(a *attempt, now time.Time, interval time.Duration) {
 		b.failed = true
 		b.unreachable = b.unreachable || a.grade == probe.GradeUnreachable
 	default:
-		b.found, b.round = bestOf(b.found, got), bestOf(b.round, got)
+		b.current = bestOf(b.current, got)
+		b.round = bestOf(b.round, got)
 		if a.grade == probe.GradeGood {
 			b.keepGood(got, interval)
 		}
@@ -68,13 +71,16 @@ func (b *bests) keepGood(got rates, interval time.Duration) {
 		b.good[last] = bestOf(b.good[last], got)
 		return
 	}
-	b.good = append(slices.Delete(b.good, 0, max(len(b.good)-confirmingRounds+1, 0)), got)
+	if len(b.good) == confirmingRounds {
+		b.good = slices.Delete(b.good, 0, 1)
+	}
+	b.good = append(b.good, got)
 }
 
 func (b *bests) beginRound() {
 	b.endRound()
 	b.open = true
-	b.found = rates{}
+	b.current = rates{}
 	b.skipped = false
 	b.failed = false
 	b.unreachable = false
@@ -83,8 +89,10 @@ func (b *bests) beginRound() {
 // endRound replaces the last round's best with this round's. A round without a result withdraws the old
 // value if a path was unreachable, or if probes failed and none was skipped.
 func (b *bests) endRound() {
-	if b.open && (!b.found.at.IsZero() || b.unreachable || b.failed && !b.skipped) {
-		b.round = b.found
+	measured := !b.current.at.IsZero()
+	withdrawn := b.unreachable || b.failed && !b.skipped
+	if b.open && (measured || withdrawn) {
+		b.round = b.current
 	}
 	b.open = false
 }

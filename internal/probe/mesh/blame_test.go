@@ -8,6 +8,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 	"github.com/ib-exporter/ib_exporter/test/sim/meshsim"
 )
@@ -53,7 +54,7 @@ func TestANodeThatListsOnlyOthersIsBlamedToo(t *testing.T) {
 	c := settled(t, 4, 1)
 	for i, m := range c.Hosts {
 		m.Start()
-		m.Node.SetPeers(mesh.NewRoster(slices.Delete(c.Addresses(), i, i+1)))
+		m.Node.SetPeers(roster.New(slices.Delete(c.Addresses(), i, i+1)))
 	}
 	c.Hosts[1].Links[0].Fault = meshsim.SlowToAnswer
 	expectList(t, "blamed", everBlamed(c, 2*interval), "gpu2 mlx5_0 probe_slow")

@@ -42,10 +42,10 @@ func (p *prober) choosePartners(ctx context.Context, list listing) {
 		c.fill(ctx, 1, mates, p.mates.has)
 	}
 	if p.reach.reachesNobody() {
-		c.fill(ctx, p.Partners,
-			slices.Values(slices.Concat(p.reach.likelyReachable(), list.nearby(list.place, nearbyTried))), anywhere)
+		likely := slices.Concat(p.reach.likelyReachable(), list.Nearby(list.place, nearbyTried))
+		c.fill(ctx, p.Partners, slices.Values(likely), anywhere)
 	}
-	walked := c.fill(ctx, p.Partners, list.after(p.rail, list.place), elsewhere)
+	walked := c.fill(ctx, p.Partners, list.After(p.rail, list.place), elsewhere)
 	if !walked {
 		c.keepFormer(elsewhere)
 	}
@@ -119,8 +119,11 @@ func (c *partnerReview) passOver(address string, firstMate bool) {
 		if slices.Contains(c.former, address) {
 			add(&c.formerDown)
 		}
-	} else if _, stranger := c.reach.stranger(address); stranger && len(c.strangers) < c.Partners &&
-		c.results.peerOf(address).instance != "" {
+		return
+	}
+	_, stranger := c.reach.stranger(address)
+	hasPath := c.results.peerOf(address).instance != ""
+	if stranger && hasPath && len(c.strangers) < c.Partners {
 		add(&c.strangers)
 	}
 }
@@ -131,11 +134,11 @@ func (c *partnerReview) passOver(address string, firstMate bool) {
 func (c *partnerReview) tryPartner(ctx context.Context, address string, firstMate bool, wanted func(string) bool) bool {
 	doubted := c.partners.unfit(address).err != nil
 	status, err := c.ask(ctx, address, "")
+	wentDown := slices.Contains(c.former, address) && c.contacts.outage(address).err != nil
 	switch {
 	case c.stillFit(address):
 		return true
-	case probe.ReasonOf(err) == probe.Self ||
-		slices.Contains(c.former, address) && c.contacts.outage(address).err != nil:
+	case probe.ReasonOf(err) == probe.Self || wentDown:
 		return false
 	case err != nil:
 		c.record(&attempt{
@@ -180,7 +183,9 @@ func (c *partnerReview) tryPartner(ctx context.Context, address string, firstMat
 func (c *partnerReview) hasEnoughCallers(status *peerStatus) bool {
 	relation := c.port().Switch.RelationTo(status.Switch)
 	skips := relation != link.UnknownSwitch || c.reach.search().Strangers > 0
-	return skips && status.Callers > c.Partners || relation == link.OtherSwitch && status.FarCallers >= c.Partners
+	full := skips && status.Callers > c.Partners
+	fullFromAfar := relation == link.OtherSwitch && status.FarCallers >= c.Partners
+	return full || fullFromAfar
 }
 
 // leaveIfTooManyCallers gives up a new partner on another switch that turns out to have enough callers
@@ -205,8 +210,8 @@ func (c *partnerReview) isChosen(instance string) bool {
 // keepFormer fills the remaining places with former partners that are still fit.
 func (c *partnerReview) keepFormer(wanted func(string) bool) {
 	for _, address := range c.former {
-		if len(c.chosen) < c.Partners && wanted(address) && c.stillFit(address) &&
-			!c.isChosen(c.results.peerOf(address).instance) {
+		eligible := wanted(address) && c.stillFit(address)
+		if len(c.chosen) < c.Partners && eligible && !c.isChosen(c.results.peerOf(address).instance) {
 			c.chosen = append(c.chosen, address)
 		}
 	}
@@ -221,8 +226,8 @@ func (c *partnerReview) install() {
 	if search := c.reach.search(); search.Reached == 0 && !search.OtherSubnet {
 		for _, address := range slices.Concat(c.former, c.strangers) {
 			_, stranger := c.reach.stranger(address)
-			if stranger && len(paths) < c.Partners && !slices.Contains(paths, address) &&
-				c.contacts.outage(address).err == nil {
+			answers := c.contacts.outage(address).err == nil
+			if stranger && answers && len(paths) < c.Partners && !slices.Contains(paths, address) {
 				paths = append(paths, address)
 				c.schedule.add(address, false)
 			}
@@ -230,15 +235,18 @@ func (c *partnerReview) install() {
 	}
 	for _, address := range c.formerDown {
 		recent := c.now().Sub(c.results.peerOf(address).lastAnswer) <= c.lifetime(probe.Bandwidth)
-		if !slices.Contains(paths, address) && (len(paths) < c.Partners || len(paths) == c.Partners && recent) {
+		hasPlace := len(paths) < c.Partners || len(paths) == c.Partners && recent
+		if hasPlace && !slices.Contains(paths, address) {
 			paths = append(paths, address)
 		}
 	}
 	if due(c.again, c.now()) { // The review stopped early, so keep the peers that it did not get to.
-		c.unreached = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.unreached, c.partners.missing()))))
+		c.unreached = append(c.unreached, c.partners.missing()...)
+		slices.Sort(c.unreached)
+		c.unreached = slices.Compact(c.unreached)
 	}
 	c.partners.install(paths, c.unreached, c.again)
-	c.partners.keepOnly(c.contacts.list().contains) // The list may have changed during a greeting.
+	c.partners.keepOnly(c.contacts.list().Contains) // The list may have changed during a greeting.
 	c.schedule.keepOnly(c.partners.list())
 	c.results.keepOnly(c.partners.list())
 }

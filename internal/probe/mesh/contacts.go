@@ -1,17 +1,13 @@
 package mesh
 
 import (
-	"cmp"
-	"net"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -23,8 +19,8 @@ type contacts struct {
 	*env
 
 	mu       sync.Mutex
-	roster   *Roster
-	identity identity
+	roster   *roster.Roster
+	identity *roster.Identity
 	outages  backoffs
 	// version grows with every change that may bear on the choice of partners.
 	version uint64
@@ -32,18 +28,17 @@ type contacts struct {
 
 // listing is the peer list as of one moment.
 type listing struct {
-	*Roster
+	*roster.Roster
 	// entry is the node's own entry, or empty until it is confirmed. place is that entry or the best guess at it.
 	place, entry string
 	version      uint64
 }
 
 func newContacts(e *env) *contacts {
-	fallback := net.JoinHostPort(strings.ToLower(e.Name), strconv.Itoa(e.ListenPort))
 	return &contacts{
 		env:      e,
-		roster:   NewRoster(nil),
-		identity: identity{own: map[string]bool{}, fallback: fallback},
+		roster:   roster.New(nil),
+		identity: roster.NewIdentity(e.Name, e.Aliases, e.ListenPort),
 		outages:  backoffs{},
 	}
 }
@@ -51,28 +46,28 @@ func newContacts(e *env) *contacts {
 func (c *contacts) list() listing {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return listing{c.roster, c.identity.place(), c.identity.entry, c.version}
+	return listing{c.roster, c.identity.Place(), c.identity.Entry(), c.version}
 }
 
-func (c *contacts) setRoster(roster *Roster) {
+func (c *contacts) setRoster(peers *roster.Roster) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.roster = roster
-	c.version = c.version + 1
-	c.identity.guess(roster, &c.Config)
+	c.roster = peers
+	c.version++
+	c.identity.Guess(peers)
 }
 
 // guesses are the entries that may yet prove to be this node.
 func (c *contacts) guesses() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.identity.guesses)
+	return c.identity.Guesses()
 }
 
 func (c *contacts) isSelf(address string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.identity.own[address]
+	return c.identity.IsSelf(address)
 }
 
 // hello builds this node's hello to an entry. rail, unless empty, asks about that rail only.
@@ -82,7 +77,7 @@ func (c *contacts) hello(address, rail string) peer.Hello {
 	return peer.Hello{
 		Node:     c.Name,
 		Instance: c.Instance,
-		Entry:    cmp.Or(c.identity.entry, c.identity.unlisted),
+		Entry:    c.identity.Announced(),
 		Dialed:   address,
 		Rail:     rail,
 	}
@@ -99,10 +94,11 @@ func (c *contacts) outage(address string) backoff {
 func (c *contacts) noteCall(address, instance string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if self := instance == c.Instance; (self || instance != "" && c.identity.guesses != nil) &&
-		c.roster.contains(address) {
-		defer c.noteIfMoved(c.identity.place())
-		c.identity.answered(address, self)
+	self := instance == c.Instance
+	mayRuleOutGuess := instance != "" && c.identity.Searching()
+	if (self || mayRuleOutGuess) && c.roster.Contains(address) {
+		defer c.noteIfMoved(c.identity.Place())
+		c.identity.Answered(address, self)
 	}
 	reason := probe.ReasonOf(err)
 	wasDown := c.outages.has(address)
@@ -128,16 +124,17 @@ func (c *contacts) noteCall(address, instance string, err error) {
 func (c *contacts) noteCaller(caller *peer.Hello) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	defer c.noteIfMoved(c.identity.place())
-	c.identity.heardDialed(caller.Dialed, c.roster)
+	defer c.noteIfMoved(c.identity.Place())
+	c.identity.HeardDialed(caller.Dialed, c.roster)
 	if outage, down := c.outages[caller.Entry]; down && probe.ReasonOf(outage.err) == probe.PeerDown {
 		outage.until = c.now()
-		c.outages[caller.Entry], c.version = outage, c.version+1
+		c.outages[caller.Entry] = outage
+		c.version++
 	}
 }
 
 func (c *contacts) noteIfMoved(before string) {
-	if c.identity.place() != before {
+	if c.identity.Place() != before {
 		c.version++
 	}
 }
@@ -155,7 +152,7 @@ func (c *contacts) unreached(wanted map[string]bool) probe.UnreachedPeers {
 	defer c.mu.Unlock()
 	var peers []probe.UnreachedPeer
 	for address := range wanted {
-		if outage, down := c.outages[address]; down && c.roster.contains(address) {
+		if outage, down := c.outages[address]; down && c.roster.Contains(address) {
 			peers = append(peers, probe.UnreachedPeer{
 				Address: address, Since: outage.since, Reason: probe.ReasonOf(outage.err), Error: errorText(outage.err),
 			})

@@ -12,7 +12,8 @@ import (
 const (
 	// A diagnosis stops asking further peers once enoughLikely of them are likely to become witnesses, or
 	// once enoughFaulty of them have turned out to be in trouble themselves.
-	enoughLikely, enoughFaulty = 3, 6
+	enoughLikely = 3
+	enoughFaulty = 6
 	// While the evidence is inconclusive, passes follow each other quickly until quickPasses times
 	// confirmDelay after the first bad result with a peer. After that there is one pass a round.
 	quickPasses = 6
@@ -51,7 +52,7 @@ func (p *prober) diagnose(ctx context.Context, kind probe.Kind) (suspected bool)
 			Port: port.ID, Link: probedLink(port), Role: role, Probes: kind, TCP: p.Transport == probe.TCP,
 			Interval: p.Interval, SwitchHosts: p.SwitchHosts,
 		}
-		if p.gate.state(port.ID).loaded() && !d.underLoad || port.LatencyOnly && kind != probe.Latency {
+		if p.gate.State(port.ID).Loaded() && !d.underLoad || port.LatencyOnly && kind != probe.Latency {
 			p.schedule.diagnoseAt(kind, p.now().Add(p.confirmDelay()))
 			return false
 		}

@@ -27,7 +27,7 @@ func (d *diagnosis) retestWithPeers(ctx context.Context) {
 	}
 	likely += d.tryOthers(ctx, slices.Values(mates), probe.Retest, 0)
 	if d.Role == probe.Started && !matesOnly {
-		d.tryOthers(ctx, d.list.after(d.rail, d.list.place), probe.StandIn, likely)
+		d.tryOthers(ctx, d.list.After(d.rail, d.list.place), probe.StandIn, likely)
 	}
 	// Some may have turned out to be on another switch.
 	d.Mates = len(slices.DeleteFunc(mates, func(address string) bool { return !d.mates.has(address) }))
@@ -40,7 +40,7 @@ func (d *diagnosis) retestWithPeers(ctx context.Context) {
 // checkSpellWithNewPeer makes the probe that nextSpellCheck calls for, with a nearby peer that has not
 // been tried. If only some of the spines are congested, each new path is a chance to clear the port.
 func (d *diagnosis) checkSpellWithNewPeer(ctx context.Context) {
-	for _, address := range d.list.nearby(d.list.place, mostAsked/4) {
+	for _, address := range d.list.Nearby(d.list.place, mostAsked/4) {
 		if d.cleared || !due(d.nextSpellCheck(), d.now()) || d.unfinished {
 			return
 		}
@@ -98,7 +98,7 @@ func (d *diagnosis) tryOthers(ctx context.Context, candidates iter.Seq[string], 
 func (d *diagnosis) trySide(ctx context.Context, direction int) (side blame.ListSide) {
 	side.Distance = 1
 	undecided := 0
-	for distance, address := range d.list.beside(d.list.place, direction) {
+	for distance, address := range d.list.Beside(d.list.place, direction) {
 		if d.cleared || side.Shared() {
 			return side
 		}

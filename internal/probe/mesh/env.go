@@ -9,13 +9,14 @@ import (
 
 	"github.com/go-kit/log"
 
-	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
 // Host is the machine that a Node runs on.
 type Host interface {
+	gate.Host
 	// Ports are the ports that may be probed, sorted. It waits for no device.
 	Ports() []engine.Port
 	// Usable says why a port cannot be probed over RDMA.
@@ -23,10 +24,6 @@ type Host interface {
 	// Carrier is the port that carries TCP from a local address. If none does,
 	// or the address is zero, it has the zero ID and the host's own limits.
 	Carrier(local netip.Addr) engine.Port
-	// Packets is a fresh total of the packets that a port has carried.
-	Packets(host.PortID) (uint64, bool)
-	// Inhibited reports whether a job has claimed the host.
-	Inhibited() bool
 }
 
 // Network reaches other nodes by their entries in the peer list.
@@ -35,13 +32,6 @@ type Network interface {
 	Measure(ctx context.Context, address string, call peer.Call) (peer.Measurement, error)
 	// Route is the one of ports that carries TCP to the address, else the zero Port.
 	Route(ctx context.Context, address string, ports []engine.Port) engine.Port
-}
-
-// Clock is the only source of time, so that a simulation can supply its own.
-type Clock interface {
-	Now() time.Time
-	// Sleep returns early when ctx ends.
-	Sleep(ctx context.Context, d time.Duration)
 }
 
 // Config is a Node's identity and surroundings.
@@ -56,7 +46,7 @@ type Config struct {
 
 	Host    Host
 	Network Network
-	Clock   Clock
+	Clock   gate.Clock
 	Random  *rand.Rand
 	Logger  log.Logger
 }
@@ -110,10 +100,10 @@ func sooner(a, b time.Time) time.Time {
 // SystemClock is the real time.
 type SystemClock struct{}
 
-// Now implements Clock.
+// Now implements gate.Clock.
 func (SystemClock) Now() time.Time { return time.Now() }
 
-// Sleep implements Clock.
+// Sleep implements gate.Clock.
 func (SystemClock) Sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():

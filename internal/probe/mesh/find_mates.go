@@ -11,7 +11,8 @@ import (
 const (
 	// A group has two introducers, so that one may restart. A port looks for them
 	// among introducersTried entries, since some exporters may be down.
-	introducers, introducersTried = 2, 16
+	introducers      = 2
+	introducersTried = 16
 	// isolatedGroup is the group of the ports that have reached too few peers. They may share a network of their own.
 	isolatedGroup = "lost"
 )
@@ -21,14 +22,15 @@ func (p *prober) findMates(ctx context.Context) time.Time {
 	search := p.reach.search()
 	own := p.port().Switch
 	isolated := search.Strangers >= 2 && search.Reached < p.Partners
-	if next := p.mates.nextAsk(); own.ID() == "" && !isolated || next.After(p.now()) {
+	hasGroup := own.ID() != "" || isolated
+	if next := p.mates.nextAsk(); !hasGroup || next.After(p.now()) {
 		return next
 	}
 	list := p.contacts.list()
 	listed := func(address string) bool {
-		return address != list.place && list.contains(address) && !p.contacts.isSelf(address)
+		return address != list.place && list.Contains(address) && !p.contacts.isSelf(address)
 	}
-	before := p.mates.after(list.place)
+	formerCaller := p.callingMate(list)
 	complete := true
 	for _, id := range [...]struct{ source, id string }{{"measured/", own.Measured}, {"declared/", own.Declared}} {
 		if id.id != "" {
@@ -55,21 +57,29 @@ func (p *prober) findMates(ctx context.Context) time.Time {
 		return time.Time{}
 	}
 	p.mates.asked()
-	// Greet the mate that should call this port, since it may not ask for introductions again for a while.
-	if now := p.mates.after(list.place); len(now) > 0 &&
-		(len(before) == 0 || now[len(now)-1] != before[len(before)-1]) {
-		if caller := now[len(now)-1]; p.passedOver(caller) == nil && p.partners.mayGreet() {
-			_, _ = p.ask(ctx, caller, "") // The answer is not needed.
-		}
+	// Greet a new caller, since it may not ask for introductions again for a while.
+	caller := p.callingMate(list)
+	isNew := caller != "" && caller != formerCaller
+	if isNew && p.passedOver(caller) == nil && p.partners.mayGreet() {
+		_, _ = p.ask(ctx, caller, "") // The answer is not needed.
 	}
 	return p.mates.nextAsk()
+}
+
+// callingMate returns the mate whose first mate this port is, or "" if the port has no mates.
+func (p *prober) callingMate(list listing) string {
+	mates := p.mates.after(list.place)
+	if len(mates) == 0 {
+		return ""
+	}
+	return mates[len(mates)-1]
 }
 
 // askIntroducers joins the named group and returns its members. complete is false if the port ran out of
 // greetings before any introducer answered.
 func (p *prober) askIntroducers(ctx context.Context, list listing, name string) (entries []string, complete bool) {
 	answered, tried := 0, 0
-	for address := range list.after(p.rail, name) {
+	for address := range list.After(p.rail, name) {
 		tried++
 		if answered == introducers || tried > introducersTried || ctx.Err() != nil {
 			break
@@ -78,7 +88,7 @@ func (p *prober) askIntroducers(ctx context.Context, list listing, name string) 
 		case p.contacts.isSelf(address):
 			entries = append(entries, p.introducer.introduce(group{p.rail, name}, list.entry)...)
 			answered++
-		case p.contacts.outage(address).reasonAt(p.now()) != nil:
+		case p.contacts.outage(address).reasonAt(p.now()) != nil: // Its exporter is down.
 		case !p.partners.mayGreet():
 			return entries, answered > 0
 		default:

@@ -42,8 +42,9 @@ func (j *journal) note(a *attempt) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.counts[key]++
-	if a.kind == probe.Latency && a.grade == probe.GradeGood ||
-		a.kind == probe.Burst && a.grade != probe.GradeSlow || a.contended() {
+	goodLatency := a.kind == probe.Latency && a.grade == probe.GradeGood
+	routineBurst := a.kind == probe.Burst && a.grade != probe.GradeSlow
+	if goodLatency || routineBurst || a.contended() {
 		return
 	}
 	entry := probe.Attempt{
@@ -60,9 +61,11 @@ func (j *journal) note(a *attempt) {
 	if len(j.recent) < recentAttempts {
 		j.recent = append(j.recent, entry)
 	} else {
-		j.recent[j.next], j.next = entry, (j.next+1)%recentAttempts
+		j.recent[j.next] = entry
+		j.next = (j.next + 1) % recentAttempts
 	}
-	if a.err != nil && j.counts[key] == 1 && key.reason.Class() != probe.Yield && !key.reason.ExporterDown() {
+	unusual := a.err != nil && key.reason.Class() != probe.Yield && !key.reason.ExporterDown()
+	if unusual && j.counts[key] == 1 {
 		_ = level.Warn(j.Logger).Log("msg", "A probe gave no result; more of the same are only counted",
 			"port", a.local.ID, "peer", entry.Peer, "kind", a.kind, "reason", key.reason, "err", entry.Error)
 	}

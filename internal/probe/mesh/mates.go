@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -76,7 +77,9 @@ func (m *mates) introduced(entries []string, acceptable func(string) bool) (chan
 	for _, address := range entries {
 		if m.has(address) || acceptable(address) {
 			m.mu.Lock()
-			changed = !m.apart[address] && m.add(address) || changed
+			if !m.apart[address] && m.add(address) {
+				changed = true
+			}
 			m.mu.Unlock()
 		}
 	}
@@ -116,14 +119,15 @@ func (m *mates) add(address string) bool {
 	if len(m.ring) >= 2*peer.MaxIntroduced {
 		return false
 	}
-	key := ringKey(m.rail, address)
+	key := roster.RingKey(m.rail, address)
 	m.ring = slices.Insert(m.ring, m.position(key), mate{address, key, m.now()})
 	return true
 }
 
 func (m *mates) position(key uint64) int {
-	i, _ := slices.BinarySearchFunc(m.ring,
-		key, func(other mate, key uint64) int { return cmp.Compare(other.key, key) })
+	i, _ := slices.BinarySearchFunc(m.ring, key, func(other mate, key uint64) int {
+		return cmp.Compare(other.key, key)
+	})
 	return i
 }
 
@@ -147,7 +151,7 @@ func (m *mates) after(place string) []string {
 	if len(m.ring) == 0 {
 		return nil
 	}
-	first := m.position(ringKey(m.rail, place))
+	first := m.position(roster.RingKey(m.rail, place))
 	addresses := make([]string, len(m.ring))
 	for i := range addresses {
 		addresses[i] = m.ring[(first+i)%len(m.ring)].address

@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 	"github.com/ib-exporter/ib_exporter/test/sim/meshsim"
 )
@@ -94,7 +95,7 @@ func TestAnIntroductionCannotAimANodeOutsideItsList(t *testing.T) {
 	c.Start()
 	c.Run(5 * time.Second)
 	for _, m := range c.Hosts[2:] { // All but one of them know it, and so introduce it.
-		m.Node.SetPeers(mesh.NewRoster(c.Addresses()))
+		m.Node.SetPeers(roster.New(c.Addresses()))
 	}
 	c.Run(2 * interval)
 	c.Hosts[1].Node.Hello(peer.Hello{Entry: unlisted.Address, Rail: "mlx5_0:1", Retest: probe.Latency})

@@ -15,7 +15,7 @@
 //
 //	whom to probe   contacts for the node; partners, mates and reach for each port
 //	when to probe   schedule, for each port
-//	whether it may  gate, for the node
+//	whether it may  package gate, for the node
 //	what came of it results for each port, journal for the node
 //
 // Each part has a lock of its own, calls no other part, and never waits while it
@@ -32,6 +32,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 )
 
 // tcpRail is the one rail that all hosts are on when they probe over TCP.
@@ -40,7 +42,7 @@ const tcpRail = "tcp"
 // shared are the parts that all of a node's ports have in common.
 type shared struct {
 	*env
-	gate       *gate
+	gate       *gate.Gate
 	contacts   *contacts
 	introducer *introducer
 	journal    *journal
@@ -62,12 +64,32 @@ type Node struct {
 // New returns a Node with no peers. It does nothing until its Tasks run.
 func New(config Config) *Node {
 	e := newEnv(config)
-	n := &Node{shared: shared{e, newGate(e), newContacts(e), newIntroducer(e), newJournal(e)}}
+	n := &Node{shared: shared{
+		env:        e,
+		gate:       newGate(&config),
+		contacts:   newContacts(e),
+		introducer: newIntroducer(e),
+		journal:    newJournal(e),
+	}}
 	if config.Transport == probe.TCP {
 		n.list = []*prober{n.newProber(tcpRail, config.Host.Carrier(netip.Addr{}))}
 	}
 	n.followPorts()
 	return n
+}
+
+func newGate(config *Config) *gate.Gate {
+	return gate.New(gate.Config{
+		Name:            config.Name,
+		BusyPackets:     config.BusyPackets,
+		HoldDown:        config.holdDown(),
+		LatencyInterval: config.LatencyInterval,
+		AllowBursts:     config.BurstSize > 0,
+		AllowBurnIn:     config.AllowBurnIn,
+		Host:            config.Host,
+		Clock:           config.Clock,
+		Logger:          config.Logger,
+	})
 }
 
 // Tasks are the loops to run, each in its own goroutine, until their context ends. They are separate so
@@ -94,12 +116,12 @@ func (n *Node) loop(step func(context.Context) time.Time) func(context.Context) 
 }
 
 // SetPeers replaces the peer list. Paths to departed peers go at once.
-func (n *Node) SetPeers(roster *Roster) {
-	n.contacts.setRoster(roster)
+func (n *Node) SetPeers(peers *roster.Roster) {
+	n.contacts.setRoster(peers)
 	for _, p := range n.probers() {
-		p.mates.keepOnly(roster.contains)
-		p.reach.keepOnly(roster.contains)
-		p.partners.keepOnly(roster.contains)
+		p.mates.keepOnly(peers.Contains)
+		p.reach.keepOnly(peers.Contains)
+		p.partners.keepOnly(peers.Contains)
 	}
 }
 
@@ -110,10 +132,12 @@ func (n *Node) Restore(blames []probe.Blame) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, p := range n.list {
+		port := p.port()
 		for _, blame := range blames {
+			sameTransport := blame.TCP == (p.rail == tcpRail)
+			linkUnchanged := blame.Port == port.ID && blame.Link == probedLink(port)
 			// Over TCP the port that carries the route is not known yet.
-			if port := p.port(); blame.TCP == (p.rail == tcpRail) &&
-				(blame.TCP || blame.Port == port.ID && blame.Link == probedLink(port)) {
+			if sameTransport && (blame.TCP || linkUnchanged) {
 				p.results.restore(blame)
 			}
 		}
@@ -152,9 +176,8 @@ func (n *Node) followPorts() []engine.Port {
 	} else if !slices.Equal(ports, n.ports) {
 		list := make([]*prober, len(ports))
 		for i, port := range ports {
-			if known := slices.IndexFunc(n.list, func(p *prober) bool {
-				return p.port().ID == port.ID && p.rail == port.Rail
-			}); known >= 0 {
+			samePort := func(p *prober) bool { return p.port().ID == port.ID && p.rail == port.Rail }
+			if known := slices.IndexFunc(n.list, samePort); known >= 0 {
 				list[i] = n.list[known]
 				list[i].updatePorts(func(host.PortID) engine.Port { return port })
 			} else {

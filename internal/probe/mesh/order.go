@@ -2,28 +2,26 @@ package mesh
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
 // Inventory implements peer.OrderTaker. It lists the ports that may be probed, without readings.
 func (n *Node) Inventory(_ context.Context, question peer.Question) peer.Inventory {
 	n.followPorts()
-	n.gate.lookForJobs()
+	n.gate.LookForJobs()
 	list := n.contacts.list()
 	self := n.contacts.hello("", "")
 	inventory := peer.Inventory{
-		Node: self.Node, Instance: self.Instance, Entry: self.Entry, Transport: n.Transport, List: list.digest(),
-		AllowsBurnIn: n.AllowBurnIn, InBurnIn: n.gate.inBurnIn(),
+		Node: self.Node, Instance: self.Instance, Entry: self.Entry, Transport: n.Transport, List: list.Digest(),
+		AllowsBurnIn: n.AllowBurnIn, InBurnIn: n.gate.InBurnIn(),
 	}
 	for _, entry := range question.Entries {
-		inventory.Listed = append(inventory.Listed, list.contains(entry))
+		inventory.Listed = append(inventory.Listed, list.Contains(entry))
 	}
 	for _, p := range n.probers() {
 		inventory.Ports = append(inventory.Ports, p.inventory(n.proberOn(p.rail) == p))
@@ -47,22 +45,11 @@ func (p *prober) inventory(answers bool) probe.InventoryPort {
 	}
 	obstacle := p.unusable()
 	if obstacle == nil {
-		obstacle = p.gate.jobOn(port.ID)
+		obstacle = p.gate.JobOn(port.ID)
 	}
-	listed.Declines, listed.Obstacle = probe.ReasonOf(obstacle), errorText(obstacle)
+	listed.Declines = probe.ReasonOf(obstacle)
+	listed.Obstacle = errorText(obstacle)
 	return listed
-}
-
-// digest is a hash of the entries, or empty if there are none.
-func (r *Roster) digest() string {
-	if len(r.entries) == 0 {
-		return ""
-	}
-	sum := sha256.New()
-	for _, entry := range r.entries {
-		_, _ = io.WriteString(sum, entry+"\n") // Writing to a hash cannot fail.
-	}
-	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // CarryOut implements peer.OrderTaker. Neither end records an ordered probe: its
@@ -75,7 +62,7 @@ func (n *Node) CarryOut(ctx context.Context, order peer.Order) (result peer.Orde
 }
 
 func (n *Node) carryOut(ctx context.Context, order peer.Order, result *peer.OrderResult) error {
-	if !n.contacts.list().contains(order.Peer) {
+	if !n.contacts.list().Contains(order.Peer) {
 		return probe.Errorf(probe.NoAddress, "%s is not in the peer list of %s", order.Peer, n.Name)
 	}
 	probers := n.probers()
@@ -104,7 +91,7 @@ type ordered struct {
 // measureBoth measures latency and then bandwidth. It gives the latency alone if either end's config
 // forbids bandwidth probes.
 func (o *ordered) measureBoth(ctx context.Context) error {
-	if err := o.gate.jobOn(o.local.ID); err != nil {
+	if err := o.gate.JobOn(o.local.ID); err != nil {
 		return err
 	}
 	m, err := peer.MeasurePath(func(kind probe.Kind) (peer.Measurement, error) { return o.call(ctx, kind) })
@@ -114,7 +101,7 @@ func (o *ordered) measureBoth(ctx context.Context) error {
 		return err
 	}
 	if status, _ := statusOn(m.Peer, o.rail, o.now()); status.Loaded {
-		return declined(probe.Busy, true)
+		return gate.Declined(probe.Busy, true)
 	}
 	return nil
 }
@@ -129,7 +116,7 @@ func (o *ordered) measureSlice(ctx context.Context) error {
 
 // call runs one session. It sends the peer no outcome, so that the peer records nothing.
 func (o *ordered) call(ctx context.Context, kind probe.Kind) (peer.Measurement, error) {
-	held, err := o.gate.claim(&o.local, claimRequest{kind: kind, transport: o.Transport, sustained: o.order.Sustained})
+	held, err := o.gate.Claim(&o.local, gate.Request{Kind: kind, Transport: o.Transport, Sustained: o.order.Sustained})
 	if err != nil {
 		return peer.Measurement{}, err
 	}
@@ -142,7 +129,7 @@ func (o *ordered) call(ctx context.Context, kind probe.Kind) (peer.Measurement, 
 	}
 	var here peer.Interference
 	call.Conclude = func(m peer.Measurement, _ error) *peer.Outcome {
-		here = o.gate.release(&held, m.Result.Packets)
+		here = o.gate.Release(&held, m.Result.Packets)
 		return nil
 	}
 	m, err := o.Network.Measure(ctx, o.order.Peer, call)

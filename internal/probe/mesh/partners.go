@@ -11,7 +11,10 @@ import (
 )
 
 // A port greets new peers at this rate, however many are down or lack its rail.
-const greetingsPerSecond, greetingBurst = 1, 16
+const (
+	greetingsPerSecond = 1
+	greetingBurst      = 16
+)
 
 // partners are the peers that a port starts paths to, and those that it passes over.
 type partners struct {
@@ -84,7 +87,8 @@ func (p *partners) install(chosen, unreached []string, review time.Time) {
 	p.chosen = slices.DeleteFunc(chosen, func(address string) bool {
 		return p.unsuited[address].reasonAt(p.now()) != nil
 	})
-	p.unreached, p.nextReview = unreached, sooner(p.nextReview, review)
+	p.unreached = unreached
+	p.nextReview = sooner(p.nextReview, review)
 }
 
 // keepOnly drops the partners that are not wanted, and makes a review due if there were any.
@@ -96,7 +100,8 @@ func (p *partners) keepOnly(wanted func(string) bool) {
 
 func (p *partners) drop(unwanted func(string) bool) {
 	if slices.ContainsFunc(p.chosen, unwanted) {
-		p.chosen, p.nextReview = slices.DeleteFunc(slices.Clone(p.chosen), unwanted), p.now()
+		p.chosen = slices.DeleteFunc(slices.Clone(p.chosen), unwanted)
+		p.nextReview = p.now()
 	}
 }
 

@@ -87,7 +87,9 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 	l.err = a.err
 	if a.skipped() {
 		l.skipped = now
-		p.bandwidthOwed = p.bandwidthOwed || a.kind == probe.Bandwidth && a.reason().ForJob()
+		if a.kind == probe.Bandwidth && a.reason().ForJob() {
+			p.bandwidthOwed = true
+		}
 		return false
 	}
 	l.lastRun = now
@@ -101,8 +103,9 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 		if a.grade == probe.GradeUnknown { // Slow under load: not bad, and no longer failing.
 			l.streak = 0
 		}
-	} else if a.reason().ExporterDown() {
-		p.bandwidth.streak, p.latency.streak = 0, 0 // Nothing is known of the path any more.
+	} else if a.reason().ExporterDown() { // Nothing is known of the path any more.
+		p.bandwidth.streak = 0
+		p.latency.streak = 0
 	}
 	a.streak = l.streak
 	switch {
@@ -113,7 +116,9 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 		p.bandwidth.streak = 0
 	}
 	remeasure = p.bandwidthOwed && a.kind == probe.Latency && a.err == nil && !a.loaded
-	p.bandwidthOwed = p.bandwidthOwed && !remeasure
+	if remeasure {
+		p.bandwidthOwed = false
+	}
 	return remeasure
 }
 
@@ -127,8 +132,8 @@ func (p *path) addBurst(grade probe.Grade, now time.Time, interval time.Duration
 		p.lastSlowBurst = now
 	}
 	lapsed := unconfirmed && now.Sub(later(p.bandwidth.lastRun, p.lastSlowBurst)) > interval*4/3
-	if p.bandwidth.grade == probe.GradeSlow &&
-		(lapsed || grade == probe.GradeGood && (p.slowBursts.Bad() || unconfirmed)) {
+	disproved := grade == probe.GradeGood && (p.slowBursts.Bad() || unconfirmed)
+	if p.bandwidth.grade == probe.GradeSlow && (lapsed || disproved) {
 		p.bandwidth.streak = 0
 	}
 	p.slowBursts = p.slowBursts.After(grade)
@@ -136,8 +141,8 @@ func (p *path) addBurst(grade probe.Grade, now time.Time, interval time.Duration
 
 // updateEnds stores what an attempt has shown of both ends, and drops the results if either end has changed.
 func (p *path) updateEnds(a *attempt, now time.Time) {
-	// Another node or port answers now, so the old results no longer apply.
-	if p.node != "" && (a.peer.node != p.node || a.began && a.far.ID != p.far.ID) {
+	otherEndAnswers := a.peer.node != p.node || a.began && a.far.ID != p.far.ID
+	if p.node != "" && otherEndAnswers {
 		p.bandwidth = latest{}
 		p.latency = latest{}
 		p.bandwidthOwed = true

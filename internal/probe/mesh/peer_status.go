@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -62,5 +63,5 @@ func (s *peerStatus) refusal() error {
 	if reason.Class() != probe.Yield && reason != probe.Disabled { // From a newer version.
 		reason = probe.Busy
 	}
-	return declined(reason, true)
+	return gate.Declined(reason, true)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -52,7 +53,7 @@ func (p *prober) askFirst(ctx context.Context, a *attempt) (err error) {
 	if a.kind == probe.Latency {
 		return nil
 	}
-	if err := p.gate.allowsBandwidth(&a.local); err != nil {
+	if err := p.gate.AllowsBandwidth(&a.local); err != nil {
 		return err
 	}
 	if a.peer.instance == "" {
@@ -65,8 +66,8 @@ func (p *prober) askFirst(ctx context.Context, a *attempt) (err error) {
 
 // measure claims the port, runs the session with the peer, releases the port, and fills in the attempt.
 func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) error {
-	held, err := p.gate.claim(&a.local, claimRequest{
-		kind: a.kind, transport: p.Transport, stalling: known.stalling, burst: a.burst,
+	held, err := p.gate.Claim(&a.local, gate.Request{
+		Kind: a.kind, Transport: p.Transport, Stalling: known.stalling, Burst: a.burst,
 	})
 	if err != nil {
 		return err
@@ -75,12 +76,12 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 	call.From.Partner = a.partner
 	call.From.Extra = a.purpose != probe.Scheduled
 	call.From.Ports = []peer.Offer{p.offer(cmp.Or(a.peer.instance, known.instance), cmp.Or(a.peer.node, known.node))}
-	if held.burst {
+	if held.Burst {
 		call.BurstSize = p.BurstSize
 	}
 	var here peer.Interference
 	call.Conclude = func(m peer.Measurement, err error) *peer.Outcome {
-		here = p.gate.release(&held, m.Result.Packets)
+		here = p.gate.Release(&held, m.Result.Packets)
 		if here.Overlapped && err == nil {
 			return &peer.Outcome{Reason: probe.Overlapped}
 		}
@@ -93,15 +94,15 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 		p.contacts.noteCall(a.address, m.Peer.Instance, err)
 	}
 	p.partners.dropIfUnsuited(a.address, err)
-	a.peer, _ = statusOn(m.Peer, p.rail, held.start.at)
+	a.peer, _ = statusOn(m.Peer, p.rail, held.Began())
 	a.began = err == nil || m.End != peer.End{}
 	a.far = m.End
 	a.ceiling = m.Ceiling
-	a.loaded = call.From.Ports[0].Loaded || a.peer.Loaded || p.gate.state(a.local.ID).loaded()
+	a.loaded = call.From.Ports[0].Loaded || a.peer.Loaded || p.gate.State(a.local.ID).Loaded()
 	a.burstMade = m.BurstSize > 0
 	a.crowded = here.Crowded || m.Crowded
 	if a.burstMade && (err == nil || probe.ReasonOf(err) == probe.Overlapped) {
-		p.gate.payForBurst(a.local.ID, m.Result.Burst)
+		p.gate.PayForBurst(a.local.ID, m.Result.Burst)
 	}
 	switch {
 	case err != nil:
@@ -119,10 +120,11 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 // record grades a finished attempt, in either role, and passes it to each part that keeps state.
 func (p *prober) record(a *attempt) {
 	a.judge(p.Transport)
-	a.relation, a.reached = p.port().Switch.RelationTo(a.peer.Switch), p.reach.has(a.address)
+	a.relation = p.port().Switch.RelationTo(a.peer.Switch)
+	a.reached = p.reach.has(a.address)
 	// Where the switch is known, only results with mates show that a fault is the port's own.
-	a.tallied = a.partner && a.purpose == probe.Scheduled &&
-		(a.relation == link.SameSwitch || a.relation == link.UnknownSwitch && p.mates.count() == 0)
+	telling := a.relation == link.SameSwitch || a.relation == link.UnknownSwitch && p.mates.count() == 0
+	a.tallied = a.partner && a.purpose == probe.Scheduled && telling
 	if a.began {
 		p.learnOfPeer(a)
 	}
@@ -148,14 +150,14 @@ func (p *prober) learnOfPeer(a *attempt) {
 	}
 	switch {
 	case a.reached:
-	case a.err == nil && (!a.answered || p.contacts.list().contains(a.address)):
+	case a.err == nil && (!a.answered || p.contacts.list().Contains(a.address)):
 		if p.reach.noteReached(a.address) {
 			p.partners.reviewNow()
 		}
 	case a.grade == probe.GradeUnreachable && a.kind == probe.Latency && !a.answered:
 		reachedNobody := p.reach.reachesNobody()
-		if p.reach.noteStranger(a.address, p.port().Subnet, &a.peer, p.results.lastReached()) &&
-			p.partners.has(a.address) {
+		firstFailure := p.reach.noteStranger(a.address, p.port().Subnet, &a.peer, p.results.lastReached())
+		if firstFailure && p.partners.has(a.address) {
 			p.partners.reviewNow()
 		}
 		if !reachedNobody && p.reach.reachesNobody() {

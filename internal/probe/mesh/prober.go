@@ -70,9 +70,9 @@ func (p *prober) updatePorts(current func(host.PortID) engine.Port) {
 // offer describes the port to the peer with this instance and node name.
 func (p *prober) offer(instance, node string) peer.Offer {
 	port := p.port()
-	state := p.gate.state(port.ID)
+	state := p.gate.State(port.ID)
 	offer := peer.Offer{
-		Rail: p.rail, ID: port.ID, Declines: state.declines(port), Loaded: state.loaded(),
+		Rail: p.rail, ID: port.ID, Declines: state.Declines(port), Loaded: state.Loaded(),
 		Switch: port.Switch, Subnet: port.Subnet, Reach: p.reach.search().Reach,
 	}
 	p.results.describe(&offer, instance, node)
@@ -104,7 +104,8 @@ func (s *shared) greet(ctx context.Context, address string, self peer.Hello) (pe
 func (p *prober) ask(ctx context.Context, address string, retest probe.Kind) (peerStatus, error) {
 	self := p.contacts.hello(address, p.rail)
 	asked := p.now()
-	self.Retest, self.Ports = retest, []peer.Offer{{Rail: p.rail, ID: p.port().ID, Switch: p.port().Switch}}
+	self.Retest = retest
+	self.Ports = []peer.Offer{{Rail: p.rail, ID: p.port().ID, Switch: p.port().Switch}}
 	reply, err := p.greet(ctx, address, self)
 	status, offered := statusOn(reply, p.rail, asked)
 	if err == nil && !offered {

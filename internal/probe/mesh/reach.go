@@ -85,14 +85,19 @@ func (r *reach) noteStranger(address, ownSubnet string, status *peerStatus, last
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last, known := r.strangers[address]
-	longest := r.Interval * time.Duration(1+len(r.strangers)/2)
-	pause := min(max(8*last.pause, r.LatencyInterval*time.Duration(1+len(r.strangers)/2)), longest)
+	stretch := time.Duration(1 + len(r.strangers)/2)
+	pause := min(max(8*last.pause, r.LatencyInterval*stretch), r.Interval*stretch)
 	first := sooner(last.first, r.now())
 	lately := later(first, r.now().Add(-r.lifetime(probe.Latency)))
 	reachesOthers := known && status.lastGood(probe.Latency, probe.GradeUnreachable).After(lately)
 	r.strangers[address] = stranger{
-		r.now().Add(pause), pause, status.Subnet, status.Reach, reachesOthers,
-		reachesOthers && lastReached.After(lately), first,
+		until:           r.now().Add(pause),
+		pause:           pause,
+		subnet:          status.Subnet,
+		reach:           status.Reach,
+		reachesOthers:   reachesOthers,
+		bothReachOthers: reachesOthers && lastReached.After(lately),
+		first:           first,
 	}
 	if len(r.reached) == 0 {
 		var subnets []string
@@ -103,7 +108,8 @@ func (r *reach) noteStranger(address, ownSubnet string, status *peerStatus, last
 				subnets = append(subnets, other.subnet)
 			}
 		}
-		r.otherSubnet, r.usualMisses = blame.OnAnotherSubnet(ownSubnet, subnets), blame.UsualMisses(searches)
+		r.otherSubnet = blame.OnAnotherSubnet(ownSubnet, subnets)
+		r.usualMisses = blame.UsualMisses(searches)
 	}
 	return !known
 }

@@ -81,7 +81,8 @@ func (r *results) add(a *attempt) (next followUp) {
 		p := r.path(a.address)
 		if p == nil && a.partner && a.peer.instance != "" {
 			p = &path{address: a.address, partnerSince: now, local: a.local}
-			p.far.ID, r.paths = a.peer.ID, append(r.paths, p)
+			p.far.ID = a.peer.ID
+			r.paths = append(r.paths, p)
 		}
 		if p != nil {
 			next.remeasure = p.add(a, now, r.Interval)
@@ -181,12 +182,15 @@ func (r *results) updatePorts(
 	defer r.mu.Unlock()
 	port = current(before.ID)
 	for _, p := range r.paths {
-		changed = p.updatePort(current(p.local.ID)) || changed
+		if p.updatePort(current(p.local.ID)) {
+			changed = true
+		}
 		if len(partners) > 0 && p.address == partners[0] {
 			port = p.local
 		}
 	}
-	if sameLink(before, &port) && (!port.LatencyOnly || before.LatencyOnly) {
+	becameLatencyOnly := port.LatencyOnly && !before.LatencyOnly
+	if sameLink(before, &port) && !becameLatencyOnly {
 		return port, changed
 	}
 	r.best = bests{}

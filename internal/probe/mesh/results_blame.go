@@ -152,7 +152,8 @@ func (r *results) storeBlame(blame probe.Blame) {
 	if blame.Intermittent.Slow > 0 {
 		bad = &e.intermittent
 	}
-	bad.blame, bad.lastBad = &blame, r.now()
+	bad.blame = &blame
+	bad.lastBad = r.now()
 }
 
 // restore stores a blame from before a restart.

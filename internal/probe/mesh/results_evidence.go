@@ -122,21 +122,21 @@ func (r *results) addBad(a *attempt, e *evidence, next *followUp) {
 			e.lastGood[0].at.Before(bad.firstBad)
 	}
 	if a.kind == probe.Burst && bad.count == slowBurstsInARow {
-		r.of(probe.Bandwidth).needsGoodResult, next.diagnoses[indexOf(probe.Bandwidth)] = true, now
+		r.of(probe.Bandwidth).needsGoodResult = true
+		next.diagnoses[indexOf(probe.Bandwidth)] = now
 	}
 }
 
 func (r *results) gradedResult(a *attempt) blame.GradedResult {
 	return blame.GradedResult{
-		Peer:     a.peer.node,
-		Time:     r.now(),
-		Grade:    a.grade,
-		Result:   a.result,
-		Limits:   a.limits,
-		Relation: a.relation,
-		Reached:  a.reached,
-		PeerLastGood: a.peer.lastGood(a.kind,
-			a.grade),
+		Peer:         a.peer.node,
+		Time:         r.now(),
+		Grade:        a.grade,
+		Result:       a.result,
+		Limits:       a.limits,
+		Relation:     a.relation,
+		Reached:      a.reached,
+		PeerLastGood: a.peer.lastGood(a.kind, a.grade),
 		PeerTroubled: a.peer.standing(a.kind).Troubled,
 		PeerReach:    a.peer.Reach,
 	}
@@ -154,7 +154,8 @@ func (r *results) addToTally(a *attempt, e *evidence, next *followUp) {
 		}
 	} else if a.grade == probe.GradeSlow {
 		if _, found := e.tally.Intermittent(a.kind); found {
-			e.intermittent.suspected, next.diagnoses[indexOf(a.kind)] = true, result.Time
+			e.intermittent.suspected = true
+			next.diagnoses[indexOf(a.kind)] = result.Time
 		}
 	}
 }

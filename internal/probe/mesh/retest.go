@@ -43,7 +43,8 @@ func (d *diagnosis) tryPeer(
 		d.unfinished = d.unfinished || outcome.canProbe
 		return outcome
 	}
-	outcome.idle, outcome.troubled = d.isIdle(&status), status.standing(d.Probes).Troubled || status.Latency.Troubled
+	outcome.idle = d.isIdle(&status)
+	outcome.troubled = status.standing(d.Probes).Troubled || status.Latency.Troubled
 	// Any stand-in can give the round its first result. After that, only one that may become a witness is useful.
 	useful := purpose != probe.StandIn || !outcome.troubled || len(d.Histories) == 0
 	outcome.canProbe = outcome.idle && useful && d.mayReach(ctx, address)
@@ -80,8 +81,8 @@ func (d *diagnosis) mayReach(ctx context.Context, address string) bool {
 	if d.Probes == probe.Latency && d.underLoad || d.reach.has(address) {
 		return true
 	}
-	if stranger, _ := d.reach.stranger(address); stranger.until.After(d.now()) || d.reach.reachesNobody() ||
-		!d.reach.mayTry(address) {
+	stranger, _ := d.reach.stranger(address)
+	if stranger.until.After(d.now()) || d.reach.reachesNobody() || !d.reach.mayTry(address) {
 		return false
 	}
 	a, _ := d.probeBeyondSchedule(ctx, request{
@@ -117,7 +118,7 @@ func (d *diagnosis) retest(ctx context.Context, wanted request) (possible bool) 
 	a, made := d.probeBeyondSchedule(ctx, wanted)
 	grade := a.grade
 	postponed := !made || a.contended() || a.reason() == probe.Overlapped ||
-		!d.underLoad && d.gate.state(d.Port).loaded()
+		!d.underLoad && d.gate.State(d.Port).Loaded()
 	if wanted.burst {
 		grade = a.burstGrade
 		postponed = postponed || a.err == nil && grade == probe.GradeUnknown
@@ -143,7 +144,7 @@ func (d *diagnosis) invite(ctx context.Context, address string) (possible bool) 
 // honorInvitations makes the retests that peers have asked for.
 func (p *prober) honorInvitations(ctx context.Context) {
 	for _, wanted := range p.schedule.takeInvitations() {
-		if p.contacts.list().contains(wanted.address) && p.passedOver(wanted.address) == nil {
+		if p.contacts.list().Contains(wanted.address) && p.passedOver(wanted.address) == nil {
 			p.probeBeyondSchedule(ctx, request{
 				kind: wanted.kind, purpose: probe.Retest, address: wanted.address, near: true,
 			})

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 )
 
 const (
@@ -98,7 +99,7 @@ func (s *schedule) add(address string, contended bool) {
 	}
 	t := &turns{address: address, latency: turn{due: s.nextLatencyRound()}}
 	if contended {
-		t.latency.due = s.now().Add(s.randomBetween(longestLatencyRetry, shortestRetry))
+		t.latency.due = s.now().Add(s.randomBetween(gate.LongestLatencyRetry, shortestRetry))
 	}
 	if !s.bandwidthBegan.IsZero() { // Otherwise the path waits for the first round.
 		t.bandwidth.due = s.soon()
@@ -129,7 +130,7 @@ func (e *env) soon() time.Time { return e.now().Add(e.randomBetween(shortestRetr
 // retryTime is when to repeat an attempt that was contended.
 func (e *env) retryTime(a *attempt) time.Time {
 	if a.kind == probe.Latency && a.reason() != probe.RateLimited {
-		return e.now().Add(e.randomBetween(longestLatencyRetry/2, longestLatencyRetry))
+		return e.now().Add(e.randomBetween(gate.LongestLatencyRetry/2, gate.LongestLatencyRetry))
 	}
 	return e.soon()
 }
@@ -172,7 +173,7 @@ func (s *schedule) done(a *attempt) time.Time {
 	switch {
 	case a.contended() && next.retries < maxRetries:
 		next.due = s.retryTime(a)
-		next.retries = next.retries + 1
+		next.retries++
 	case a.kind == probe.Latency && a.grade.Bad() && a.streak <= quickRetests:
 		*next = turn{due: sooner(s.nextLatencyRound(), s.now().Add(s.confirmDelay()))}
 	case a.kind == probe.Latency:

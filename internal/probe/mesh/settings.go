@@ -46,10 +46,8 @@ const (
 	// its ring or on one side of the sorted list.
 	mostAsked = 64
 	// A peer that is in another session is tried again after a random pause.
-	shortestRetry, longestRetry = time.Second, 3 * time.Second
-	// longestLatencyRetry is the longest such pause for a latency probe, which needs a shorter gap and may
-	// be due far more often.
-	longestLatencyRetry = 250 * time.Millisecond
+	shortestRetry = time.Second
+	longestRetry  = 3 * time.Second
 	// A port takes part in retestsPerInterval bandwidth probes beyond the schedule, in both roles together,
 	// and may save up retestBurst of them. At 250 ms each, those and its six scheduled probes stay within 1%
 	// of any two default intervals. It keeps retestReserve of them for the retests that it starts, since its
@@ -57,9 +55,6 @@ const (
 	retestsPerInterval = 12
 	retestBurst        = 20
 	retestReserve      = 4
-	// A port's bursts, in both roles together, may take burstTime for each latency
-	// interval, which is 0.009% of the default one. It may save up for burstsSaved intervals.
-	burstTime, burstsSaved = 2700 * time.Microsecond, 5
 	// longestKept is how long a result lasts while probes are being skipped.
 	longestKept = 7 * 24 * time.Hour
 )

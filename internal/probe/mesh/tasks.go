@@ -10,15 +10,15 @@ import (
 // watchHost is the task that follows the host's ports and jobs.
 func (n *Node) watchHost(context.Context) time.Time {
 	ports := n.followPorts()
-	n.gate.lookForJobs()
+	n.gate.LookForJobs()
 	for i := range ports { // Over TCP any port may carry a route.
-		n.gate.lookForTraffic(ports[i].ID)
+		n.gate.LookForTraffic(ports[i].ID)
 	}
 	for _, p := range n.probers() {
 		if p.unusable() != nil { // The verbs library may have been installed since the last look.
 			p.checkUsable()
 		}
-		loaded := n.gate.state(p.port().ID).loaded()
+		loaded := n.gate.State(p.port().ID).Loaded()
 		p.schedule.followLoad(loaded)
 		if loaded {
 			p.results.noteJob()
@@ -67,7 +67,7 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 		latencyOnly := p.port().LatencyOnly
 		began, round := p.schedule.beginRound(latencyOnly)
 		if began {
-			p.reach.keepOnly(n.contacts.list().contains)
+			p.reach.keepOnly(n.contacts.list().Contains)
 		}
 		if began && !latencyOnly && !p.noteIfUnusable(probe.Bandwidth) {
 			p.results.beginRound()
@@ -117,7 +117,7 @@ func (p *prober) startDiagnosis(kind probe.Kind) {
 // noteIfUnusable reports whether the port cannot be probed at all, and if so records a probe that gave no result.
 func (p *prober) noteIfUnusable(kind probe.Kind) bool {
 	err := p.unusable()
-	if err != nil && len(p.contacts.list().entries) > 0 {
+	if err != nil && p.contacts.list().Len() > 0 {
 		p.record(&attempt{request: request{kind: kind, purpose: probe.Scheduled}, local: *p.port(), err: err})
 	}
 	return err != nil

@@ -7,6 +7,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -23,22 +24,23 @@ func (n *Node) View() probe.Evidence {
 		Interval:        n.Interval,
 		LatencyInterval: n.LatencyInterval,
 		Starting:        starting,
-		Peers:           len(list.entries),
+		Peers:           list.Len(),
 		Entry:           list.entry,
-		Inhibited:       n.gate.state(host.PortID{}).inhibited,
+		Inhibited:       n.gate.State(host.PortID{}).Inhibited,
 		Blames:          n.Blames(),
 	}
 	view.Counts, view.Recent = n.journal.view()
 	missing := map[string]bool{}
 	for _, p := range probers {
-		view.Ports, view.Paths = append(view.Ports, p.viewPort()), append(view.Paths, p.viewPaths(view.Blames)...)
+		view.Ports = append(view.Ports, p.viewPort())
+		view.Paths = append(view.Paths, p.viewPaths(view.Blames)...)
 		for _, address := range p.partners.missing() {
 			missing[address] = true
 		}
 	}
 	view.Unreached = n.contacts.unreached(missing)
 	slices.SortFunc(view.Paths, func(a, b probe.Path) int {
-		return cmp.Or(a.Port.Compare(b.Port), compareEntries(a.Peer, b.Peer))
+		return cmp.Or(a.Port.Compare(b.Port), roster.Compare(a.Peer, b.Peer))
 	})
 	return view
 }
@@ -56,7 +58,7 @@ func (p *prober) viewPort() probe.Port {
 	view := probe.Port{
 		ID:        port.ID,
 		Rail:      p.rail,
-		Busy:      p.gate.state(port.ID).busy,
+		Busy:      p.gate.State(port.ID).Busy,
 		Link:      probedLink(port),
 		Unusable:  probe.ReasonOf(p.unusable()),
 		Switch:    port.Switch.ID(),
@@ -68,7 +70,7 @@ func (p *prober) viewPort() probe.Port {
 			view.Partners++
 		}
 	}
-	view.Packets, view.Streaming = p.gate.ownTraffic(port.ID)
+	view.Packets, view.Streaming = p.gate.OwnTraffic(port.ID)
 	view.Latency.Attempted, view.Bandwidth.Attempted = p.schedule.lastTurns()
 	p.results.viewPort(&view, port.LatencyOnly)
 	if port.LatencyOnly {

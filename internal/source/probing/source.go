@@ -20,6 +20,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/discovery"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 	"github.com/ib-exporter/ib_exporter/internal/source/jobs"
 )
@@ -62,7 +63,7 @@ func (s *Source) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	if s.config.Peers != nil {
 		group.Go(func() error {
-			s.config.Peers.Run(ctx, func(peers []string) { s.node.SetPeers(mesh.NewRoster(peers)) })
+			s.config.Peers.Run(ctx, func(peers []string) { s.node.SetPeers(roster.New(peers)) })
 			return nil
 		})
 	}

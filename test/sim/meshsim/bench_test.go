@@ -11,6 +11,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 )
 
 var firstSeed = flag.Int("first-seed", 0, "the first seed that BenchmarkSimulation plays each case with")
@@ -51,7 +52,7 @@ func BenchmarkLongList(b *testing.B) {
 		for i := range entries {
 			entries[i] = strings.Clone(entries[i])
 		}
-		c.Hosts[0].Node.SetPeers(mesh.NewRoster(entries))
+		c.Hosts[0].Node.SetPeers(roster.New(entries))
 		c.Run(5 * time.Second)
 	}
 	b.ReportMetric((heap()-before)/1e6, "MB-kept")

@@ -23,10 +23,10 @@ type task struct {
 	pause  func(time.Duration) bool
 }
 
-// Now implements mesh.Clock.
+// Now implements gate.Clock.
 func (c *clock) Now() time.Time { return c.now }
 
-// Sleep implements mesh.Clock, for tasks only.
+// Sleep implements gate.Clock, for tasks only.
 func (c *clock) Sleep(ctx context.Context, d time.Duration) {
 	if ctx.Err() == nil {
 		c.running.pause(d)

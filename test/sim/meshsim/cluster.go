@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 )
 
 // The fabric is rail-optimized: each rail has its own leaves and spines.
@@ -50,7 +51,7 @@ type Cluster struct {
 	// crossTraffic is the share of bursts between leaves that meet the traffic of others' jobs.
 	crossTraffic float64
 	clock        clock
-	roster       *mesh.Roster
+	roster       *roster.Roster
 	byAddress    map[string]*Machine
 }
 
@@ -89,7 +90,7 @@ func (c *Cluster) Alias(m *Machine, address string) { c.byAddress[address] = m }
 
 // List gives every exporter a new peer list.
 func (c *Cluster) List(entries []string) {
-	c.roster = mesh.NewRoster(entries)
+	c.roster = roster.New(entries)
 	for _, m := range c.Hosts {
 		if m.Node != nil {
 			m.Node.SetPeers(c.roster)

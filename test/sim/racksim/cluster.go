@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 	"github.com/ib-exporter/ib_exporter/internal/probe/rack/survey"
 )
@@ -91,7 +91,7 @@ func (c *Cluster) Start() {
 	ctx, stop := context.WithCancel(context.Background())
 	c.began = time.Now()
 	c.stop = stop
-	everyone := mesh.NewRoster(c.addresses())
+	everyone := roster.New(c.addresses())
 	for _, m := range c.Machines {
 		m.start(everyone)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
+	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
 
@@ -56,7 +57,7 @@ type Machine struct {
 	answered, ordered duty
 }
 
-func (m *Machine) start(roster *mesh.Roster) {
+func (m *Machine) start(peers *roster.Roster) {
 	c := m.cluster
 	for rail, l := range m.Links {
 		rate := link.NewRate(4, link.NDR)
@@ -85,7 +86,7 @@ func (m *Machine) start(roster *mesh.Roster) {
 		}
 	}
 	if m.Peers != nil {
-		roster = mesh.NewRoster(m.Peers)
+		peers = roster.New(m.Peers)
 	}
 	settings := mesh.DefaultSettings()
 	settings.AllowBurnIn = m.Exporter == Current
@@ -100,7 +101,7 @@ func (m *Machine) start(roster *mesh.Roster) {
 		Random:     rand.New(rand.NewPCG(c.random.Uint64(), 0)),
 		Logger:     log.NewNopLogger(),
 	})
-	m.Node.SetPeers(roster)
+	m.Node.SetPeers(peers)
 	m.Node.Restore(nil)
 }
 

@@ -1,4 +1,4 @@
-package mesh
+package gate
 
 import (
 	"time"
@@ -39,20 +39,21 @@ func (b *burnIn) active(now time.Time) bool { return b.slices > 0 || now.Sub(b.l
 // has been no load.
 type loadPeriod struct{ began, latest time.Time }
 
-func (g *gate) inBurnIn() bool {
+// InBurnIn reports whether a burn-in is loading the host.
+func (g *Gate) InBurnIn() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.burnIn.active(g.now())
 }
 
-// jobOn returns an error that names the sign of a job that was last seen on a port, or nil.
-func (g *gate) jobOn(id host.PortID) error {
+// JobOn returns an error that names the sign of a job that was last seen on a port, or nil.
+func (g *Gate) JobOn(id host.PortID) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return declined(g.jobReason(g.use(id)), false)
+	return Declined(g.jobReason(g.use(id)), false)
 }
 
-func (g *gate) jobReason(use *portUse) probe.Reason {
+func (g *Gate) jobReason(use *portUse) probe.Reason {
 	switch {
 	case g.inhibited:
 		return probe.Inhibited
@@ -64,17 +65,17 @@ func (g *gate) jobReason(use *portUse) probe.Reason {
 }
 
 // claimSlice takes the port for one slice, in either role.
-func (g *gate) claimSlice(port *engine.Port, c claim) (claim, error) {
+func (g *Gate) claimSlice(port *engine.Port, c Claim) (Claim, error) {
 	switch {
-	case !g.AllowBurnIn:
-		return c, probe.Errorf(probe.Disabled, "%s was started without --probe.allow-burn-in", g.Name)
+	case !g.config.AllowBurnIn:
+		return c, probe.Errorf(probe.Disabled, "%s was started without --probe.allow-burn-in", g.config.Name)
 	case port.LatencyOnly:
-		return c, declined(probe.Disabled, false)
+		return c, Declined(probe.Disabled, false)
 	}
-	g.lookForJobs()
-	if wait := max(g.lookForTraffic(c.id), g.endLoadPeriod(c.id)); wait > 0 {
+	g.LookForJobs()
+	if wait := max(g.LookForTraffic(c.id), g.endLoadPeriod(c.id)); wait > 0 {
 		g.pause(wait)
-		g.lookForTraffic(c.id)
+		g.LookForTraffic(c.id)
 	}
 	g.readCounters(c.id)
 	err := g.enterSlice(&c)
@@ -83,7 +84,7 @@ func (g *gate) claimSlice(port *engine.Port, c claim) (claim, error) {
 
 // endLoadPeriod ends the load period once the meter has dropped its allowance for the last slice. It
 // then returns how long to watch for jobs before the next slice, and otherwise 0.
-func (g *gate) endLoadPeriod(id host.PortID) time.Duration {
+func (g *Gate) endLoadPeriod(id host.PortID) time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	use := g.use(id)
@@ -94,26 +95,27 @@ func (g *gate) endLoadPeriod(id host.PortID) time.Duration {
 	return shortestWindow
 }
 
-func (g *gate) enterSlice(c *claim) error {
+func (g *Gate) enterSlice(c *Claim) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	use := g.use(c.id)
 	now := g.now()
 	if reason := g.jobReason(use); reason != "" {
-		return declined(reason, false)
+		return Declined(reason, false)
 	}
 	if now.Sub(g.burnIn.latest) >= burnInBreak {
 		g.burnIn.began = now
-		_ = level.Info(g.Logger).Log("msg", "A burn-in is loading this host")
+		_ = level.Info(g.config.Logger).Log("msg", "A burn-in is loading this host")
 	}
 	if now.Sub(g.burnIn.began) > rack.LongestBurnIn {
-		return probe.Errorf(probe.RateLimited, "%s has been under load for %s, and takes a break", g.Name,
+		return probe.Errorf(probe.RateLimited, "%s has been under load for %s, and takes a break", g.config.Name,
 			rack.LongestBurnIn)
 	}
 	g.burnIn.latest = now
-	listening := !use.load.began.IsZero() && now.Sub(use.load.began) >= longestLoadPeriod && !use.meter.since.IsZero()
-	if g.inSession || use.streaming || listening {
-		return declined(probe.InSession, false)
+	loadedTooLong := !use.load.began.IsZero() && now.Sub(use.load.began) >= longestLoadPeriod
+	pausesForJobs := loadedTooLong && !use.meter.since.IsZero()
+	if g.inSession || use.streaming || pausesForJobs {
+		return Declined(probe.InSession, false)
 	}
 	g.burnIn.slices++
 	use.sessions++
@@ -123,8 +125,8 @@ func (g *gate) enterSlice(c *claim) error {
 	return nil
 }
 
-// releaseSlice is release for a slice.
-func (g *gate) releaseSlice(c *claim, packets uint64) peer.Interference {
+// releaseSlice is Release for a slice.
+func (g *Gate) releaseSlice(c *Claim, packets uint64) peer.Interference {
 	g.readCounters(c.id)
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -140,7 +142,10 @@ func (g *gate) releaseSlice(c *claim, packets uint64) peer.Interference {
 	overlapped := use.meter.overlapped(c.start, packets, now)
 	if packets > 0 {
 		use.meter.age(now) // The next call of age will then drop what is left of this slice's allowance.
-		use.load = loadPeriod{began: sooner(use.load.began, c.start.at), latest: now}
+		if use.load.began.IsZero() {
+			use.load.began = c.start.at
+		}
+		use.load.latest = now
 	}
 	return peer.Interference{Overlapped: overlapped}
 }

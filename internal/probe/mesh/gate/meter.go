@@ -1,4 +1,4 @@
-package mesh
+package gate
 
 import (
 	"time"
@@ -90,8 +90,8 @@ func (m *meter) read(total uint64, known bool, asked, now time.Time) {
 func (m *meter) explain() {
 	for _, period := range [...]*allowance{&m.earlier, &m.recent} {
 		own := min(period.left, m.unexplained)
-		period.left = period.left - own
-		m.unexplained = m.unexplained - own
+		period.left -= own
+		m.unexplained -= own
 	}
 }
 
@@ -195,5 +195,6 @@ func (m *meter) overlapped(start mark, packets uint64, now time.Time) bool {
 // its packets. Counters that do not show the burst itself lag too much to rule that out.
 func (m *meter) crowded(start mark, packets uint64, now time.Time) bool {
 	seen := m.seen - start.seen
-	return !start.counted || m.busy() && seen < packets/2 || m.tooMany(seen, m.allowed-start.allowed, now.Sub(start.at))
+	lagging := m.busy() && seen < packets/2
+	return !start.counted || lagging || m.tooMany(seen, m.allowed-start.allowed, now.Sub(start.at))
 }

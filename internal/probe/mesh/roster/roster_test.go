@@ -1,4 +1,4 @@
-package mesh
+package roster
 
 import (
 	"fmt"
@@ -17,14 +17,14 @@ func TestEntriesSortAsPeopleCount(t *testing.T) {
 	}
 	backwards := slices.Clone(want)
 	slices.Reverse(backwards)
-	if got := NewRoster(backwards).entries; !slices.Equal(got, want) {
+	if got := New(backwards).entries; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
 
 // The value is the start of `printf 'mlx5_0\0gpu001:19316' | sha256sum`.
 func TestRingKeyNeverChanges(t *testing.T) {
-	if got := fmt.Sprintf("%016x", ringKey("mlx5_0", "gpu001:19316")); got != "145fe8624a626dd1" {
+	if got := fmt.Sprintf("%016x", RingKey("mlx5_0", "gpu001:19316")); got != "145fe8624a626dd1" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -33,14 +33,14 @@ func TestEveryEntryIsFoundAndEveryRingIsOneCycle(t *testing.T) {
 	entry := rapid.StringMatching(`([ab0-2.-]{1,6}|\[fd00::[0-9a-g]{1,2}\]):0?[12]`)
 	property.Check(t, func(t *rapid.T) {
 		entries := rapid.SliceOfNDistinct(entry, 1, 30, rapid.ID).Draw(t, "entries")
-		roster := NewRoster(entries)
-		ring := append([]string{entries[0]}, slices.Collect(roster.after("rail", entries[0]))...)
+		roster := New(entries)
+		ring := append([]string{entries[0]}, slices.Collect(roster.After("rail", entries[0]))...)
 		for i, self := range ring {
 			want := slices.Concat(ring[i+1:], ring[:i])
-			if got := slices.Collect(roster.after("rail", self)); !slices.Equal(got, want) || len(got) != len(entries)-1 {
+			if got := slices.Collect(roster.After("rail", self)); !slices.Equal(got, want) || len(got) != len(entries)-1 {
 				t.Fatalf("after %s come %q, want %q", self, got, want)
 			}
-			if !roster.contains(self) {
+			if !roster.Contains(self) {
 				t.Fatalf("%s is not found in %q", self, roster.entries)
 			}
 		}
