@@ -23,15 +23,17 @@ func (p *Evidence) Level() problem.Level {
 // Working reports whether the probes measure what they should. A slow or dead path counts as measured. A
 // peer that is down is a failure only if it leaves a port without any partner.
 func (p *Evidence) Working() bool {
-	return p.Unreached.Refusing == 0 &&
-		!slices.ContainsFunc(p.PeerSources, func(source PeerSource) bool { return source.Failing }) &&
-		!slices.ContainsFunc(p.Ports, func(port Port) bool {
-			return port.Unusable != "" && port.Unusable != Unsupported ||
-				port.Unusable == "" && port.Partners == 0 && p.Unreached.Down > 0
-		}) &&
-		!slices.ContainsFunc(p.Paths, func(path Path) bool {
-			return brokeDown(path.Bandwidth.Reason) || brokeDown(path.Latency.Reason)
-		})
+	sourceFails := slices.ContainsFunc(p.PeerSources, func(source PeerSource) bool { return source.Failing })
+	portFails := slices.ContainsFunc(p.Ports, func(port Port) bool {
+		if port.Unusable != "" {
+			return port.Unusable != Unsupported
+		}
+		return port.Partners == 0 && p.Unreached.Down > 0
+	})
+	pathFails := slices.ContainsFunc(p.Paths, func(path Path) bool {
+		return brokeDown(path.Bandwidth.Reason) || brokeDown(path.Latency.Reason)
+	})
+	return p.Unreached.Refusing == 0 && !sourceFails && !portFails && !pathFails
 }
 
 func brokeDown(reason Reason) bool {

@@ -47,11 +47,11 @@ type address struct {
 }
 
 func (s Site) address(i int) address {
-	found := address{gid: s.GIDs[i], lid: s.LID}
+	end := address{gid: s.GIDs[i], lid: s.LID}
 	if s.gidIndexes != nil {
-		found.gidIndex = s.gidIndexes[i]
+		end.gidIndex = s.gidIndexes[i]
 	}
-	return found
+	return end
 }
 
 func (s Site) floatingAddress() address {

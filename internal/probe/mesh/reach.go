@@ -85,8 +85,10 @@ func (r *reach) noteStranger(address, ownSubnet string, status *peerStatus, last
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last, known := r.strangers[address]
-	stretch := time.Duration(1 + len(r.strangers)/2)
-	pause := min(max(8*last.pause, r.LatencyInterval*stretch), r.Interval*stretch)
+	stretch := 1 + len(r.strangers)/2
+	shortest := r.LatencyInterval * time.Duration(stretch)
+	longest := r.Interval * time.Duration(stretch)
+	pause := min(max(8*last.pause, shortest), longest)
 	first := sooner(last.first, r.now())
 	lately := later(first, r.now().Add(-r.lifetime(probe.Latency)))
 	reachesOthers := known && status.lastGood(probe.Latency, probe.GradeUnreachable).After(lately)

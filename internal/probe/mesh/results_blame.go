@@ -95,9 +95,10 @@ func (r *results) conclude(fault *blame.Evidence) (conclusion blame.Conclusion, 
 	r.copyHistories(fault)
 	bad := r.of(fault.Probes).inRole(fault.Role)
 	conclusion = fault.Conclude()
-	if conclusion == blame.PortAtFault {
+	switch conclusion {
+	case blame.PortAtFault:
 		bad.blame = new(fault.Blame())
-	} else if conclusion == blame.SharedFault {
+	case blame.SharedFault:
 		bad.blame = nil
 	}
 	newlySuspected = !bad.suspected && len(bad.histories) > 1

@@ -142,11 +142,13 @@ func (s *schedule) dueProbes(kind probe.Kind) (requests []request, next time.Tim
 	defer s.mu.Unlock()
 	now := s.now()
 	for i, t := range s.paths {
-		if turn := t.of(kind); !due(turn.due, now) {
+		turn := t.of(kind)
+		switch {
+		case !due(turn.due, now):
 			next = sooner(next, turn.due)
-		} else if turn.retest {
+		case turn.retest:
 			requests = append(requests, request{kind: kind, purpose: probe.Retest, address: t.address, partner: true})
-		} else {
+		default:
 			burst := kind == probe.Latency && s.BurstSize > 0 && s.latencyRound()%int64(len(s.paths)) == int64(i)
 			requests = append(requests, request{
 				kind: kind, purpose: probe.Scheduled, address: t.address, partner: true, burst: burst,

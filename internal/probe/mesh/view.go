@@ -88,7 +88,8 @@ func (p *prober) viewPaths(blames []probe.Blame) (views []probe.Path) {
 			view.Ceiling = 0
 		}
 		// The path to a stranger that may just be on another network is bad only once this port is blamed.
-		if stranger, is := p.reach.stranger(address); stranger.reachesOthers || is && p.reach.search().MayBeUnlucky() {
+		stranger, isStranger := p.reach.stranger(address)
+		if stranger.reachesOthers || isStranger && p.reach.search().MayBeUnlucky() {
 			view.Bad = view.Bad && slices.ContainsFunc(blames, func(b probe.Blame) bool { return b.Port == view.Port })
 		}
 		taken := func(other probe.Path) bool { return other.Peer == view.Peer }
