@@ -1,4 +1,3 @@
-// Package incident gives problems a past: when each began, and whether its part is under repair. It does no I/O.
 package incident
 
 import (

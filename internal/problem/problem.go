@@ -168,3 +168,14 @@ func (f Finding) Problem(kind Kind) Problem {
 		Causes:   f.Causes,
 	}
 }
+
+// Precedence is the kind's place in the table, which lists causes before what may be their effects.
+func (k Kind) Precedence() int {
+	return slices.IndexFunc(definitions, func(d Definition) bool { return d.Kind == k })
+}
+
+// RestsOnTime holds for a problem that is raised only after it has been watched for a while, so that it needs no
+// further confirming.
+func (k Kind) RestsOnTime() bool {
+	return k == LinkFlapping || k == LinkErrors || k == LinkRetransmits || k == ProbeUnreachable || k == ProbeSlow
+}

@@ -1,0 +1,138 @@
+package incident
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// update applies one observation to a log.
+type update struct {
+	*Log
+	*Observation
+	Outcome
+	// elapsed is the time since the last observation, and watched is true if that time counts.
+	elapsed time.Duration
+	watched bool
+	// rebooted is true for the first observation after a boot.
+	rebooted bool
+	// symptoms are sorted so that causes come before their effects, and byTrack keeps that order.
+	symptoms []*Symptom
+	byTrack  map[track][]*Symptom
+	// onPorts holds the critical symptoms of each adapter's ports.
+	onPorts map[Part][]*Symptom
+}
+
+func (u *update) sortSymptoms() {
+	for i := range u.Symptoms {
+		u.symptoms = append(u.symptoms, &u.Symptoms[i])
+	}
+	slices.SortStableFunc(u.symptoms, causesFirst)
+	u.byTrack = map[track][]*Symptom{}
+	u.onPorts = map[Part][]*Symptom{}
+	for _, symptom := range u.symptoms {
+		at := symptom.track()
+		u.byTrack[at] = append(u.byTrack[at], symptom)
+		if adapter, isPort := symptom.Part.adapter(); isPort && at.Warning == "" {
+			u.onPorts[adapter] = append(u.onPorts[adapter], symptom)
+		}
+	}
+}
+
+// causesFirst puts critical problems before warnings, an adapter's before its ports', and otherwise follows the table.
+func causesFirst(a, b *Symptom) int {
+	return cmp.Or(
+		problem.CompareUrgency(problem.Level(a.Problem.Severity), problem.Level(b.Problem.Severity)),
+		cmp.Compare(min(a.Part.Port, 1), min(b.Part.Port, 1)),
+		cmp.Compare(a.Problem.Kind.Precedence(), b.Problem.Kind.Precedence()),
+	)
+}
+
+// symptomsOf lists the problems that belong to an incident, causes first.
+func (u *update) symptomsOf(at track) []*Symptom {
+	if at.Warning != "" {
+		return u.byTrack[at]
+	}
+	if adapter, isPort := at.Part.adapter(); isPort {
+		return slices.Concat(u.byTrack[track{Part: adapter}], u.byTrack[at])
+	}
+	return slices.Concat(u.byTrack[at], u.onPorts[at.Part])
+}
+
+// followOpen keeps the open incidents current, and closes those whose part has been sound for long enough.
+func (u *update) followOpen() {
+	for i := range u.Incidents {
+		incident := &u.Incidents[i]
+		if !incident.Open() {
+			continue
+		}
+		symptoms := u.symptomsOf(incident.track())
+		u.describe(incident, symptoms)
+		sound := len(symptoms) == 0 && u.ruledOut(incident)
+		if sound && incident.sound && u.watched {
+			incident.soundFor += u.elapsed
+		} else {
+			incident.soundFor = 0
+		}
+		incident.sound = sound
+		if sound && incident.soundFor >= u.waitToClose(incident) {
+			u.close(incident)
+		}
+	}
+}
+
+// ruledOut reports whether all that has failed during the incident could be checked, and the link has stayed up.
+func (u *update) ruledOut(incident *Incident) bool {
+	isCritical := incident.Severity == problem.Critical
+	return !slices.ContainsFunc(incident.Checks, func(check Check) bool {
+		return u.Unknown != nil && u.Unknown(check) || isCritical && u.Bounced != nil && u.Bounced(check.Part)
+	})
+}
+
+func (u *update) waitToClose(incident *Incident) time.Duration {
+	if incident.Relapse {
+		return u.window()
+	}
+	return u.Confirm
+}
+
+func (u *update) close(incident *Incident) {
+	incident.Closed = max(u.Age, 1)
+	incident.Checks = nil
+	incident.Page = Page{}
+	u.Turned = append(u.Turned, *incident)
+	u.Altered = true
+}
+
+// describe has an incident follow its symptoms. The page of one symptom is rewritten only once in a window, because
+// each new text is a new series, and some texts quote figures that change at every reading.
+func (u *update) describe(incident *Incident, symptoms []*Symptom) {
+	for _, symptom := range symptoms {
+		if !slices.Contains(incident.Checks, symptom.check()) {
+			incident.Checks = append(slices.Clip(incident.Checks), symptom.check())
+			u.Altered = true
+		}
+	}
+	if len(symptoms) == 0 {
+		return
+	}
+	worst := symptoms[0]
+	if i := slices.IndexFunc(symptoms, (*Symptom).seen); i >= 0 {
+		worst = symptoms[i]
+	} else if incident.Symptom != "" {
+		return
+	}
+	if worst.Wanted.Known() && worst.Wanted != incident.Wanted {
+		incident.Wanted = worst.Wanted
+		u.Altered = true
+	}
+	isDue := worst.Problem.Kind != incident.Symptom || u.Age-incident.Written >= u.window()
+	if isDue && worst.Page != incident.Page {
+		incident.Symptom = worst.Problem.Kind
+		incident.Page = worst.Page
+		incident.Written = u.Age
+		u.Altered = true
+	}
+}
