@@ -24,18 +24,13 @@ const (
 )
 
 // Load reads a config file. An empty path declares nothing.
-func Load(path string) ([]Rule, error) { return load(path, true) }
-
-func load(path string, mayBeBlank bool) ([]Rule, error) {
+func Load(path string) ([]Rule, error) {
 	if path == "" {
 		return nil, nil
 	}
 	data, err := text.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, err
-	}
-	if !mayBeBlank && len(bytes.TrimSpace(data)) == 0 {
-		return nil, fmt.Errorf(`%s: the file is empty; to drop every rule, write "ports: []"`, path)
 	}
 	rules, err := Parse(data)
 	if err != nil {
@@ -45,6 +40,7 @@ func load(path string, mayBeBlank bool) ([]Rule, error) {
 }
 
 // Parse reads the text of a config file. Its errors name the line and the key.
+// The rules are nil if the text has no list of ports, and empty but not nil for "ports: []".
 func Parse(data []byte) (rules []Rule, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, second yaml.Node

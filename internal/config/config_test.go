@@ -120,10 +120,19 @@ func TestBadReloadKeepsTheRules(t *testing.T) {
 	file, err := Open(path, log.NewNopLogger())
 	harness.Must(t, err)
 	loaded := file.Status().LastSuccess
-	for _, bad := range []string{"ports: [{rate_gbps: 200}, {oops: 1}]", strings.Repeat("#", maxBytes), ""} {
+	for _, bad := range []string{
+		"ports: [{rate_gbps: 200}, {oops: 1}]", strings.Repeat("#", maxBytes), "", "\ufeff\r\n", "# Managed by Ansible.\n",
+		"---\n", "---\n...\n", "{}", "null", "ports:", "Ports: ~\r\n", "ports:\n# - {rate_gbps: 400}\n", "ports:\n  -\n",
+	} {
 		harness.SetFile(t, path, bad)
 		if err := file.Reload(); err == nil || file.Rules()[0].RateGbps != 400 || file.Status() != (ReloadStatus{LastSuccess: loaded}) {
 			t.Errorf("got %v, rules %+v, status %+v", err, file.Rules(), file.Status())
+		}
+	}
+	for _, accepted := range []string{"ports: []", "# With no rule in force, nothing is lost."} {
+		harness.SetFile(t, path, accepted)
+		if err := file.Reload(); err != nil || len(file.Rules()) != 0 {
+			t.Errorf("%q gave %v and the rules %+v", accepted, err, file.Rules())
 		}
 	}
 }

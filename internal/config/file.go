@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
@@ -30,10 +31,14 @@ func Open(path string, logger log.Logger) (*File, error) {
 	return file, file.Reload()
 }
 
-// Reload keeps the rules in force when it fails, and when the file has become
-// blank, as a failed or half-done write leaves it.
+// Reload keeps the rules in force when it fails. It also does when the file has lost its list of ports, as after a
+// half-done write or a template that came out empty.
 func (f *File) Reload() error {
-	rules, err := load(f.path, len(f.Rules()) == 0)
+	rules, err := Load(f.path)
+	lostItsList := err == nil && rules == nil && len(f.Rules()) > 0
+	if lostItsList {
+		err = fmt.Errorf(`%s: the file is empty of rules; to drop every rule, write "ports: []"`, f.path)
+	}
 	for _, warning := range warningsAbout(rules) {
 		_ = level.Warn(f.logger).Log("msg", "A rule may match less than was meant", "file", f.path, "detail", warning)
 	}
