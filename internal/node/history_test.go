@@ -137,7 +137,7 @@ func TestReadingsThatArriveOutOfOrderCountNoLoss(t *testing.T) {
 	s := newScene(t, ndrCards(1)...)
 	start := s.Now
 	s.unplug(0)
-	s.want()
+	s.want("link_outlier mlx5_0")
 	for round := range 4 {
 		s.train(0, link.NDR)
 		s.device(0).ReadAt = start.Add(time.Duration(round+1) * time.Second)

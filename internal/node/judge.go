@@ -82,6 +82,7 @@ func (j *judge) prepareAll(matched *matching) (cases []*portCase) {
 	}
 	addSiblingRates(cases)
 	addSettings(cases)
+	j.markAllDown(cases, matched.missing)
 	return cases
 }
 

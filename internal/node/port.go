@@ -22,6 +22,8 @@ type portCase struct {
 	// compared is true when the port's settings could be compared with its siblings'.
 	compared    bool
 	oddSettings []problem.Finding
+	// allDown is how many cables the host has, if none was ever seen active. Only one port has it, and speaks for all.
+	allDown int
 }
 
 // prepare gathers a port's evidence, except for the comparisons with its siblings.
@@ -86,7 +88,7 @@ func (j *judge) checkPort(c *portCase) {
 		}
 		j.hold(c.ID)
 		return
-	case j.Booting && c.Port.Down() && (c.shouldBeUp() || c.link.Siblings.Known()):
+	case j.Booting && c.Port.Down() && (c.shouldBeUp() || c.link.Siblings.Known() || c.allDown > 0):
 		j.Doubts = append(j.Doubts, stillBooting(fmt.Sprintf("%s is down", c.ID)))
 		return
 	}

@@ -81,6 +81,8 @@ func (c *portCase) downAdvice() string {
 func (c *portCase) outlier() problem.Finding {
 	_, degraded := c.link.Degraded()
 	switch {
+	case c.allDown > 0:
+		return c.allDownFinding()
 	case c.Expected.Source != cable.FromSiblings || degraded:
 		return problem.Finding{}
 	case c.Port.Down() && !c.shouldBeUp():
