@@ -39,6 +39,8 @@ type Host struct {
 	// Trouble says why the exporter itself could not read the host: it lacked
 	// descriptors, memory or time. Whatever is absent from the reading then means nothing.
 	Trouble string
+	// Hurried is true if the Trouble is that the caller's deadline came first. Such a reading is for that caller alone.
+	Hurried bool
 }
 
 // Ports yields every port with its device.

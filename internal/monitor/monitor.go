@@ -77,8 +77,8 @@ func (m *Monitor) Skip(scope sysfs.Scope) { m.unwanted |= scope }
 // Node is the host's name.
 func (m *Monitor) Node() string { return m.options.Node }
 
-// Refresh reads the whole host and judges it. It waits for a device until ctx's
-// deadline, or sysfs.Patience at most.
+// Refresh reads the whole host and judges it. If ctx's deadline passes before every device has answered, it judges
+// nothing, and returns what was read with the latest verdict.
 func (m *Monitor) Refresh(ctx context.Context) (*Status, error) {
 	return m.refresh(ctx, sysfs.Everything)
 }
@@ -150,6 +150,9 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 		return nil, err
 	}
 	took := time.Since(started)
+	if reading.Hurried {
+		return m.Latest().besides(reading, took)
+	}
 	m.judging.Lock()
 	defer m.judging.Unlock()
 	m.catchUp(reading)

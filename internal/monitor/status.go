@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -61,4 +62,15 @@ func (s *Status) changes() []incident.Change {
 		return s.Verdict.Changes
 	}
 	return slices.Concat(s.Verdict.Changes, s.Fabric.Changes)
+}
+
+// besides puts a reading that is not judged beside this status's verdict.
+func (s *Status) besides(reading *host.Host, took time.Duration) (*Status, error) {
+	if s.Time.IsZero() {
+		return nil, errors.New("no verdict yet, and " + reading.Trouble)
+	}
+	answer := *s
+	answer.Host = reading
+	answer.ReadDuration = took
+	return &answer, nil
 }

@@ -86,11 +86,10 @@ func (s *scratch) serve(handler http.Handler, w http.ResponseWriter, r *http.Req
 }
 
 func withScrapeTimeout(r *http.Request) (context.Context, context.CancelFunc) {
-	// A shorter wait would let one impatient client mark healthy devices as stuck.
-	const shortest, longest = 0.25, 3600
+	const longest = 3600
 	seconds, err := strconv.ParseFloat(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64)
 	if err != nil || !(seconds > 0 && seconds < longest) {
 		return context.WithCancel(r.Context())
 	}
-	return context.WithTimeout(r.Context(), time.Duration(max(seconds, shortest)*shareForDevices*float64(time.Second)))
+	return context.WithTimeout(r.Context(), time.Duration(seconds*shareForDevices*float64(time.Second)))
 }

@@ -6,7 +6,8 @@ import (
 )
 
 // guard runs the reads of one device on at most one goroutine. A read that is
-// stuck in a driver cannot be cancelled, so callers give up on it instead.
+// stuck in a driver cannot be cancelled, so callers give up on it instead. Only
+// one that has waited for all of Patience leaves a mark on the guard.
 //
 // Callers that arrive during a read share the next one: each gets values that
 // were read after it asked, and many callers cost two reads.
@@ -16,8 +17,7 @@ type guard struct {
 	mu      sync.Mutex
 	running bool
 	next    *sharedRead
-	// stuck is set when a caller gives up, and cleared by a read that would have
-	// been in time for it.
+	// stuck is set when a caller has waited for all of Patience, and cleared by a read that takes less.
 	stuck *miss
 	// overdue is how long callers have waited for the read under way, not counting time in which the
 	// process was not running. Several short waits add up here until the device counts as stuck.
@@ -30,16 +30,14 @@ type guard struct {
 
 // miss is a read that a caller gave up on.
 type miss struct {
-	scope  Scope
-	waited time.Duration
-	// retry is how long the same read took when it was last tried again; 0 until then.
-	retry time.Duration
+	scope Scope
+	// retried is true once the same read has been tried again.
+	retried bool
 }
 
 // sharedRead is one read of a device, which several callers may wait for.
 type sharedRead struct {
 	scope Scope
-	asked time.Time
 	done  chan struct{}
 	// The reading is valid once done is closed.
 	deviceReading
@@ -48,9 +46,8 @@ type sharedRead struct {
 	earlier *sharedRead
 }
 
-// request queues a read, and returns nil when it is not worth waiting for. A
-// device that was too slow for one caller may still suit a more patient one.
-func (g *guard) request(scope Scope, patience time.Duration) *sharedRead {
+// request queues a read, and returns nil when it is not worth waiting for.
+func (g *guard) request(scope Scope) *sharedRead {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.retired = false
@@ -59,7 +56,7 @@ func (g *guard) request(scope Scope, patience time.Duration) *sharedRead {
 		g.running = true
 		go g.run()
 	}
-	if g.stuck != nil && (g.stuck.retry == 0 || g.stuck.retry > patience) {
+	if g.stuck != nil {
 		return nil
 	}
 	return next
@@ -67,7 +64,7 @@ func (g *guard) request(scope Scope, patience time.Duration) *sharedRead {
 
 func (g *guard) queue(scope Scope) *sharedRead {
 	if g.next == nil {
-		g.next = &sharedRead{asked: time.Now(), done: make(chan struct{})}
+		g.next = &sharedRead{done: make(chan struct{})}
 	}
 	g.next.scope |= scope
 	return g.next
@@ -88,11 +85,16 @@ func (g *guard) await(w *wait, read *sharedRead) deviceReading {
 		return read.deviceReading
 	default:
 	}
+	late := deviceReading{device: g.reader.outline.Load()}
+	if !w.expired() {
+		w.hurried = true
+		return late
+	}
 	if read.earlier != nil && read.scope&^read.earlier.scope == 0 {
 		return read.earlier.deviceReading // The device answers, but there was no time for two reads.
 	}
-	late := deviceReading{device: g.reader.outline.Load()}
-	if !w.expired() {
+	if read.earlier != nil { // Part of the wait went to another caller's read.
+		late.trouble = late.device.Name + " was busy with another reading"
 		return late
 	}
 	if !w.began.Before(g.counted) {
@@ -101,10 +103,10 @@ func (g *guard) await(w *wait, read *sharedRead) deviceReading {
 	// Waits that overlap count once.
 	g.overdue = max(g.overdue, w.awake)
 	g.counted = time.Now()
-	if g.stuck == nil && g.overdue < w.enough {
+	if g.stuck == nil && g.overdue < Patience/2 {
 		late.trouble = "it was stopped, or got too little CPU time, while it waited for " + late.device.Name
-	} else if g.stuck == nil || g.stuck.retry > 0 {
-		g.stuck = &miss{scope: read.scope, waited: time.Since(read.asked)}
+	} else if g.stuck == nil {
+		g.stuck = &miss{scope: read.scope}
 		g.queue(read.scope) // Queue another read, so that the device can recover without a caller.
 	}
 	return late
@@ -129,7 +131,7 @@ func (g *guard) readNext() {
 	g.next = nil
 	if missed != nil {
 		current.scope |= missed.scope
-		if missed.retry == 0 {
+		if !missed.retried {
 			g.reader.wake()
 		}
 	}
@@ -145,8 +147,8 @@ func (g *guard) readNext() {
 		g.next.earlier = current
 	}
 	if missed != nil && missed == g.stuck {
-		missed.retry = time.Since(started)
-		if missed.retry <= missed.waited {
+		missed.retried = true
+		if time.Since(started) <= Patience {
 			g.stuck = nil
 		}
 	}

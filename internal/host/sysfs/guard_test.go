@@ -123,23 +123,34 @@ func slowDown(files *spy, each time.Duration) {
 	})
 }
 
-func TestSlowDeviceIsStuckOnlyForCallersInAHurry(t *testing.T) {
-	onGPUNode(t, func(t *testing.T, files *spy, reader *Reader) {
-		slowDown(files, time.Second)
-		for _, wait := range []time.Duration{300 * time.Millisecond, 0, 0} {
-			hurried, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-			started := time.Now()
-			reading, err := reader.Read(hurried, Everything)
-			cancel()
-			if err != nil || reading.Devices[0].Responsive || time.Since(started) != wait {
-				t.Errorf("a hurried caller waited %s, %v; want %s and no answer", time.Since(started), err, wait)
-			}
-			time.Sleep(time.Minute)
-			if devices, took := read(t, reader); !devices["mlx5_0"].Responsive {
-				t.Errorf("a patient caller got no answer after %s", took)
-			}
+func TestCallersInAHurryChangeNothingForOthers(t *testing.T) {
+	for _, each := range []time.Duration{5 * time.Millisecond, time.Second, Patience * 9 / 10} {
+		for _, deadline := range []time.Duration{each / 5, each * 9 / 10} {
+			onGPUNode(t, func(t *testing.T, files *spy, reader *Reader) {
+				slowDown(files, each)
+				var callers sync.WaitGroup
+				callers.Go(func() {
+					for range 30 {
+						hurried, cancel := context.WithTimeout(t.Context(), deadline)
+						reading, err := reader.Read(hurried, Everything)
+						cancel()
+						if err != nil || !reading.Hurried || reading.Trouble == "" || !reading.Devices[1].Responsive {
+							t.Errorf("a caller who waits %s of %s got %v, %+v", deadline, each, err, reading)
+						}
+					}
+				})
+				for _, scope := range []Scope{Links, Links | Errors, Everything, Links | Errors} {
+					time.Sleep(each * 11 / 10)
+					reading, err := reader.Read(t.Context(), scope)
+					if err != nil || reading.Trouble != "" || !reading.Devices[0].Responsive {
+						t.Errorf("beside callers who wait %s of %s, scope %b got no answer: %v", deadline, each, scope, err)
+					}
+				}
+				callers.Wait()
+				time.Sleep(time.Minute)
+			})
 		}
-	})
+	}
 }
 
 func TestQueueingBehindAnotherReadingDoesNotMakeADeviceStuck(t *testing.T) {
@@ -168,5 +179,23 @@ func TestFunctionWhoseEveryFileHangsHoldsUpOnlyItsDevice(t *testing.T) {
 		if stuck := devices["mlx5_1"]; took != Patience || stuck.Responsive || stuck.PCIAddress != "0000:29:00.0" || !devices["mlx5_0"].Responsive {
 			t.Errorf("after %s the stuck device is %+v", took, stuck)
 		}
+	})
+}
+
+func TestWaitingBehindAReadOfOtherFilesDoesNotMakeADeviceStuck(t *testing.T) {
+	onGPUNode(t, func(t *testing.T, files *spy, reader *Reader) {
+		slowDown(files, Patience*3/4)
+		var callers sync.WaitGroup
+		callers.Go(func() { _, _ = reader.Read(t.Context(), Links) })
+		time.Sleep(time.Millisecond)
+		reading, err := reader.Read(t.Context(), Everything)
+		if err != nil || reading.Trouble == "" {
+			t.Errorf("got %v, and no trouble of the exporter's own", err)
+		}
+		if devices, _ := read(t, reader); !devices["mlx5_0"].Responsive {
+			t.Error("the next caller got no answer")
+		}
+		callers.Wait()
+		time.Sleep(time.Minute)
 	})
 }

@@ -44,8 +44,8 @@ const (
 	hardwareErrors
 	// Errors is what the verdicts on errors need, besides Links.
 	Errors = counterErrors | hardwareErrors | Statistics
-	// Everything is what a scrape serves.
-	Everything = Links | details | Counters | HardwareCounters | Statistics
+	// Everything is what a scrape serves. It includes Errors, so that a scrape's read can answer for a verdict's.
+	Everything = Links | details | Counters | HardwareCounters | Errors
 )
 
 // Without also leaves out what the verdicts on errors would read of the unwanted scopes.
@@ -76,16 +76,16 @@ func NewReader(files tree.Tree, allows func(device string) bool) *Reader {
 	return &Reader{files: files, allows: allows, bus: busReader{source: newSource(files)}, guards: map[string]*guard{}}
 }
 
-// Read reads the devices in parallel. One that has not answered by ctx's
-// deadline, or within Patience, is returned as not responsive. The error is
-// ctx's when it was cancelled, or says why no device could be listed.
+// Read reads the devices in parallel. One that has not answered within Patience is returned as not responsive. So is
+// one that misses an earlier deadline of ctx, but the reading is then Hurried, and later readings are not affected.
+// The error is ctx's when it was cancelled, or says why no device could be listed.
 func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 	guards, unlisted, err := r.listDevices()
 	if err != nil {
 		return nil, err
 	}
 	r.verbsOwners.Store(&verbsOwners{})
-	devices, trouble := readAll(ctx, guards, scope)
+	devices, trouble, hurried := readAll(ctx, guards, scope)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
@@ -99,6 +99,7 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 	anyHasVerbs := slices.ContainsFunc(devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs })
 	reading := &host.Host{
 		Devices:     devices,
+		Hurried:     hurried,
 		Unattached:  unattached,
 		GPUs:        gpus,
 		Uptime:      host.Reading[time.Duration]{Value: time.Duration(uptime.Value) * time.Second, OK: uptime.OK},
@@ -106,8 +107,9 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 		RDMACM:      r.bus.exists("class/misc/rdma_cm"),
 		VerbsLoaded: anyHasVerbs || r.bus.exists(verbsClass+"/abi_version"),
 	}
-	reading.Trouble = cmp.Or(r.bus.takeShortage(), unlisted, trouble)
-	if reading.Trouble != "" {
+	shortage := cmp.Or(r.bus.takeShortage(), unlisted)
+	reading.Trouble = cmp.Or(shortage, trouble)
+	if shortage != "" || trouble != "" && !hurried {
 		r.virtual = host.Reading[bool]{}
 		r.bus.functions = nil
 	}
@@ -117,7 +119,7 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 // Packets reads just the packet counters of a port that an earlier Read found,
 // and of its virtual functions: a function's counters show only its own traffic.
 func (r *Reader) Packets(ctx context.Context, id host.PortID) (total host.Reading[uint64]) {
-	devices, _ := readAll(ctx, r.family(id.Device), traffic)
+	devices, _, _ := readAll(ctx, r.family(id.Device), traffic)
 	for _, device := range devices {
 		if !device.Responsive {
 			return host.Reading[uint64]{}
@@ -189,14 +191,12 @@ func (r *Reader) listDevices() (guards []*guard, trouble string, err error) {
 	return guards, trouble, nil
 }
 
-func readAll(ctx context.Context, guards []*guard, scope Scope) (devices []host.Device, trouble string) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+func readAll(ctx context.Context, guards []*guard, scope Scope) (devices []host.Device, trouble string, hurried bool) {
+	wait, cancel := newWait(ctx)
 	defer cancel()
-	deadline, _ := ctx.Deadline()
-	wait := newWait(ctx, time.Until(deadline))
 	reads := make([]*sharedRead, len(guards))
 	for i, g := range guards {
-		reads[i] = g.request(scope, time.Until(deadline))
+		reads[i] = g.request(scope)
 	}
 	devices = make([]host.Device, 0, len(guards))
 	for i, g := range guards {
@@ -205,5 +205,8 @@ func readAll(ctx context.Context, guards []*guard, scope Scope) (devices []host.
 			trouble = cmp.Or(trouble, reading.trouble)
 		}
 	}
-	return devices, trouble
+	if wait.hurried {
+		trouble = cmp.Or(trouble, "the caller could not wait for every device")
+	}
+	return devices, trouble, wait.hurried
 }

@@ -12,23 +12,25 @@ const (
 	// A pulse that takes longer than longestPulse means that the process was not running.
 	// It counts as one ordinary pulse.
 	longestPulse = 5 * pulse
-	// leastWait is the shortest wait after which a device can count as late. Shorter waits add up.
-	leastWait = 10 * pulse
 )
 
 // wait is one caller's wait for its devices. A device is only to blame for the
 // time in which the exporter was awake to take its answer.
 type wait struct {
 	done  <-chan struct{}
-	err   func() error
+	cause func() error
 	began time.Time
 	awake time.Duration
-	// enough is how long the exporter must have been awake and waiting before a device counts as late.
-	enough time.Duration
+	// hurried is true once a device was left unread because the caller could not wait.
+	hurried bool
 }
 
-func newWait(ctx context.Context, patience time.Duration) *wait {
-	return &wait{done: ctx.Done(), err: ctx.Err, began: time.Now(), enough: max(patience/2, leastWait)}
+var errOutOfPatience = errors.New("out of patience")
+
+// newWait begins a wait that ends with ctx, or after Patience.
+func newWait(ctx context.Context) (*wait, context.CancelFunc) {
+	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errOutOfPatience)
+	return &wait{done: ctx.Done(), cause: func() error { return context.Cause(ctx) }, began: time.Now()}, cancel
 }
 
 // until reports whether finished was closed in time.
@@ -54,4 +56,5 @@ func (w *wait) count(took time.Duration) {
 	w.awake += took
 }
 
-func (w *wait) expired() bool { return errors.Is(w.err(), context.DeadlineExceeded) }
+// expired is false for a wait that its caller has cut short.
+func (w *wait) expired() bool { return errors.Is(w.cause(), errOutOfPatience) }

@@ -23,7 +23,8 @@ func (n answeringNode) Inventory(ctx context.Context, question peer.Question) pe
 	status := n.machine.Latest()
 	fresh := false
 	if question.Readings {
-		if read, err := n.machine.Refresh(ctx); err == nil { // Otherwise the ports go without.
+		read, err := n.machine.Refresh(ctx)
+		if err == nil && !read.Host.Hurried { // Otherwise the ports go without.
 			status = read
 			fresh = true
 		}
