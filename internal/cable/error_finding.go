@@ -21,8 +21,10 @@ func (l *ErrorLog) Finding(end, name string) problem.Finding {
 		seen += " within " + unit.Age(l.Window.Seconds())
 	}
 	switch {
+	case l.Filled:
+		seen = fmt.Sprintf("%s has had at least %d symbol errors while its link stayed up", end, l.Count)
 	case l.Severity == problem.Critical:
-		seen += fmt.Sprintf(", without a break: a bit error rate of %.1e, where %.0e is critical", l.Ratio, l.Limit)
+		seen += fmt.Sprintf(": a bit error rate of %.1e, where %.0e is critical", l.Ratio, l.Limit)
 	case l.Cause != Retraining:
 		seen += fmt.Sprintf(": a bit error rate of %.1e, above the limit of %.0e", l.Ratio, l.Limit)
 	}
@@ -35,5 +37,5 @@ func (l *ErrorLog) Finding(end, name string) problem.Finding {
 	} else {
 		advice += "This clears itself once the errors stop."
 	}
-	return problem.Finding{Message: seen, Advice: advice, Severity: l.Severity}
+	return problem.Finding{Message: seen, Advice: advice, Severity: l.Severity, Passing: l.Probation > 0}
 }

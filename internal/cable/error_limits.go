@@ -2,6 +2,7 @@ package cable
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
@@ -38,16 +39,50 @@ func (l BitErrorLimits) WithDefaults(layer link.Layer, rate link.Rate) BitErrorL
 	return BitErrorLimits{cmp.Or(l.Warning, min(usual.Warning, critical)), critical}
 }
 
+// exceeded reports whether so many errors in a window are worth a warning.
+func (l BitErrorLimits) exceeded(count uint64, rate link.Rate, window time.Duration) bool {
+	return count >= FewestErrors && float64(count) > l.Warning*(rate.Gbps*1e9*window.Seconds())
+}
+
+// fill gives the verdict on a counter of symbol errors that has filled. The worst cables do that too soon for their
+// rate to be judged, and then look clean.
+func (l *ErrorLog) fill(count uint64) {
+	if l.Severity != problem.Critical {
+		l.ErrorVerdict = ErrorVerdict{
+			Cause: SymbolErrors, Severity: problem.Critical, Count: count, Filled: true, WasCritical: true,
+			RetryRatio: l.RetryRatio, RetryProbation: l.RetryProbation,
+		}
+	}
+	l.Stuck = true
+}
+
+// serveProbation counts watched seconds off each warning's probation, or begins that for a new warning. One burst
+// keeps the warning of errors up for a whole window, and that of retries for up to a third.
+func (l *ErrorLog) serveProbation(before ErrorVerdict, seconds float64) {
+	left := func(stands, stood bool, was, thirds float64) float64 {
+		switch {
+		case !stands:
+			return 0
+		case !stood:
+			return l.Window.Seconds() * thirds / 3
+		}
+		return max(was-seconds, 0)
+	}
+	l.Probation = left(l.Severity == problem.Warning, before.Cause != "", before.Probation, 4)
+	l.RetryProbation = left(l.RetryRatio > 0, before.RetryRatio > 0, before.RetryProbation, 2)
+}
+
 // judge sets the log's verdict from its spans. If the verdict's counter is stuck, only a worse verdict replaces it.
 func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 	thirds, whole := l.thirds()
-	l.RetryRatio = retryRatio(thirds, whole)
+	l.RetryRatio = l.retryRatio(thirds, whole)
 	bitsPerSecond := rate.Gbps * 1e9
 	above := func(third ErrorSpan, limit float64) bool {
 		return float64(third.Symbol) > limit*bitsPerSecond*third.Seconds
 	}
 	critical := whole.Symbol >= FewestErrors && above(thirds[0], limits.Critical) &&
-		above(thirds[1], limits.Critical) && above(thirds[2], limits.Critical)
+		above(thirds[1], limits.Critical) && above(thirds[2], limits.Critical) &&
+		l.mostly(func(span ErrorSpan) bool { return above(span, limits.Critical/2) })
 	// A rate that wavers around the limit is one page, not many.
 	critical = critical || l.Severity == problem.Critical && above(thirds[0], limits.Critical/2)
 	if l.Stuck && (l.Cause == SymbolErrors || !critical) {
@@ -73,7 +108,7 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 		verdict.Ratio = float64(count) / bits
 		verdict.Limit = limit
 	}
-	exceeds := func(count uint64) bool { return count >= FewestErrors && float64(count) > limits.Warning*bits }
+	exceeds := func(count uint64) bool { return limits.exceeded(count, rate, l.Window) }
 	switch {
 	case critical:
 		raise(SymbolErrors, problem.Critical, whole.Symbol, limits.Critical)
@@ -88,7 +123,7 @@ func (l *ErrorLog) judge(limits BitErrorLimits, rate link.Rate) {
 	l.ErrorVerdict = verdict
 }
 
-func retryRatio(thirds [3]ErrorSpan, whole ErrorSpan) float64 {
+func (l *ErrorLog) retryRatio(thirds [3]ErrorSpan, whole ErrorSpan) float64 {
 	for _, third := range thirds {
 		retries := float64(third.Retries)
 		frequent := retries >= max(FewestErrors, FewestRetriesPerSecond*third.Seconds)
@@ -96,6 +131,10 @@ func retryRatio(thirds [3]ErrorSpan, whole ErrorSpan) float64 {
 		if !frequent || !aboveLimit {
 			return 0
 		}
+	}
+	retrying := func(span ErrorSpan) bool { return float64(span.Retries) > RetryLimit/2*float64(span.Packets) }
+	if !l.mostly(retrying) {
+		return 0
 	}
 	return float64(whole.Retries) / float64(whole.Packets)
 }

@@ -64,10 +64,16 @@ type ErrorVerdict struct {
 	Limit float64 `json:"limit,omitempty"`
 	// Stuck is true once the cause's counter is at its maximum. The verdict then stands until that is reset.
 	Stuck bool `json:"stuck,omitempty"`
+	// Filled is true if the counter of symbol errors was seen to fill. Count is then the least that there were.
+	Filled bool `json:"filled,omitempty"`
 	// WasCritical is true from a critical verdict until the link is clean.
 	WasCritical bool `json:"was_critical,omitempty"`
 	// RetryRatio is the share of packets that were sent again; 0 unless that is a problem.
 	RetryRatio float64 `json:"retry_ratio,omitempty"`
+	// Probation and RetryProbation are the seconds for which each warning must still stand before one passing burst
+	// can no longer explain it.
+	Probation      float64 `json:"probation_seconds,omitempty"`
+	RetryProbation float64 `json:"retry_probation_seconds,omitempty"`
 }
 
 // ErrorCause is a kind of error, in the words of a message.
@@ -87,7 +93,7 @@ func (l *ErrorLog) Open() bool { return l.Cause != "" || l.RetryRatio > 0 }
 type ErrorWatch struct {
 	Window time.Duration
 	Limits BitErrorLimits
-	// Paused is true while errors say nothing of the cable, as during a boot.
+	// Paused is true while a rate of errors says nothing of the cable, as during a boot. A counter that fills does.
 	Paused bool
 }
 
@@ -96,35 +102,41 @@ func (l *ErrorLog) Observe(tally *ErrorTally, r ErrorReading, watch ErrorWatch, 
 	window := cmp.Or(watch.Window, DefaultErrorWindow)
 	changed = l.expire(now)
 	before := l.ErrorVerdict
-	if total := r.totalOf(l.Cause); total.OK && l.Stuck != total.Saturated {
-		l.Stuck = total.Saturated
-		if !l.Stuck { // Someone has reset the counter, which ends the verdict.
-			*l = ErrorLog{}
-		}
-		changed = true
+	if total := r.totalOf(l.Cause); l.Stuck && total.OK && !total.Saturated {
+		*l = ErrorLog{} // Someone has reset the counter, which ends the verdict.
 	}
-	span, ok := tally.observe(&r, window, now)
-	if !ok || watch.Paused {
-		return changed
-	}
-	if len(l.Spans) == 0 && span.clean() && !l.Open() {
+	limits := watch.Limits.WithDefaults(r.layer, r.training.rate)
+	tallied := tally.observe(&r, window, now)
+	switch {
+	case !tallied.counts || watch.Paused:
+	case len(l.Spans) == 0 && tallied.span.clean() && !l.Open():
 		*l = ErrorLog{}
-		return changed
+	default:
+		began := l.append(tallied.span, window, now)
+		l.judge(limits, r.training.rate)
+		l.serveProbation(before, tallied.span.Seconds)
+		changed = changed || began && len(l.Spans) > 0 && l.Open()
 	}
-	began := l.append(span, window, now)
-	l.judge(watch.Limits.WithDefaults(r.layer, r.training.rate), r.training.rate)
-	openLogGrew := began && len(l.Spans) > 0 && l.Open()
-	return changed || openLogGrew || !l.saysTheSame(before)
+	if limits.exceeded(tallied.filledBy, r.training.rate, window) {
+		l.fill(tallied.filledBy)
+	}
+	l.Stuck = l.Stuck || r.lostSightOf(l.Cause)
+	return changed || !l.saysTheSame(before)
 }
 
 // saysTheSame reports whether two verdicts raise the same problems, whatever their figures.
 func (v ErrorVerdict) saysTheSame(other ErrorVerdict) bool {
-	return v.Cause == other.Cause && v.Severity == other.Severity && (v.RetryRatio > 0) == (other.RetryRatio > 0)
+	sameErrors := v.Cause == other.Cause && v.Severity == other.Severity && v.Stuck == other.Stuck &&
+		v.Filled == other.Filled && (v.Probation > 0) == (other.Probation > 0)
+	sameRetries := (v.RetryRatio > 0) == (other.RetryRatio > 0) && (v.RetryProbation > 0) == (other.RetryProbation > 0)
+	return sameErrors && sameRetries
 }
 
 // append adds a span and drops those that have left the window. It reports whether it began a new span.
+// Short readings are joined, so that the verdict does not depend on how often anyone scrapes.
 func (l *ErrorLog) append(next ErrorSpan, window time.Duration, now time.Time) (began bool) {
-	if last := len(l.Spans) - 1; last >= 0 && l.Spans[last].Seconds < window.Seconds()/ErrorReadings {
+	last := len(l.Spans) - 1
+	if last >= 0 && l.Spans[last].Seconds+next.Seconds/2 < window.Seconds()/ErrorReadings {
 		l.Spans[last].add(next)
 	} else if last >= 0 || !next.clean() {
 		l.Spans = append(l.Spans, next)
@@ -158,6 +170,18 @@ func (l *ErrorLog) thirds() (thirds [3]ErrorSpan, whole ErrorSpan) {
 	return thirds, whole
 }
 
+// mostly reports whether the spans that are bad make up two thirds of the window. Sums cannot tell that: three short
+// bursts put any number of errors into every third.
+func (l *ErrorLog) mostly(bad func(ErrorSpan) bool) bool {
+	seconds := 0.0
+	for _, span := range l.Spans {
+		if bad(span) {
+			seconds += span.Seconds
+		}
+	}
+	return seconds >= l.Window.Seconds()*2/3
+}
+
 // expire drops what is older than a window, as after a long outage.
 func (l *ErrorLog) expire(now time.Time) (changed bool) {
 	if l.Until.IsZero() || clock.Within(l.Window, l.Until, now) {
@@ -169,6 +193,7 @@ func (l *ErrorLog) expire(now time.Time) (changed bool) {
 	if stuck.Stuck {
 		l.ErrorVerdict = stuck
 		l.RetryRatio = 0
+		l.RetryProbation = 0
 	}
 	return changed
 }

@@ -54,7 +54,7 @@ func (r *ErrorReading) HasCounters() bool {
 // Some Ethernet drivers count only bad checksums.
 func (r *ErrorReading) CountsErrors() bool {
 	countsSymbols := r.totals.SymbolErrors.OK && !r.totals.SymbolErrors.Saturated
-	return countsSymbols || r.totals.ReceiveErrors.FromNetdev
+	return countsSymbols || r.totals.WideSymbolErrors.OK || r.totals.ReceiveErrors.FromNetdev
 }
 
 // CountsRetries reports whether the share of packets that were sent again can be told.
@@ -73,6 +73,12 @@ func (r *ErrorReading) totalOf(cause ErrorCause) host.Total {
 	return host.Total{}
 }
 
+// lostSightOf holds when the counter behind a cause is full, and no wide one stands in for it.
+func (r *ErrorReading) lostSightOf(cause ErrorCause) bool {
+	hasStandIn := cause == SymbolErrors && r.totals.WideSymbolErrors.OK
+	return r.totalOf(cause).Saturated && !hasStandIn
+}
+
 // ErrorTally turns readings into spans. It is not stored: errors from before this process looked do not count.
 type ErrorTally struct {
 	training training
@@ -81,50 +87,68 @@ type ErrorTally struct {
 	seen            bool
 	// totals are those read at readAt. They are zero if the link has trained since.
 	totals host.Totals
+	// run counts the symbol errors since the link last trained or was quiet. erredAt is when the last were seen.
+	run     uint64
+	erredAt time.Time
 }
 
-// observe gives no span for a reading without counters, after a long silence, or while the link settles.
-func (t *ErrorTally) observe(r *ErrorReading, window time.Duration, now time.Time) (span ErrorSpan, ok bool) {
+// tallied is what happened between two readings.
+type tallied struct {
+	span ErrorSpan
+	// counts is false for a reading without counters, after a long silence, and while the link settles.
+	counts bool
+	// filledBy is the run of symbol errors that has just filled their counter while the link stayed up, or 0.
+	filledBy uint64
+}
+
+func (t *ErrorTally) observe(r *ErrorReading, window time.Duration, now time.Time) (result tallied) {
 	if t.seen && t.training != r.training {
-		t.upSince = now
-		t.totals = host.Totals{}
+		*t = ErrorTally{upSince: now}
 	}
 	t.seen = true
 	t.training = r.training
 	if !r.HasCounters() {
-		return ErrorSpan{}, false
+		return tallied{}
 	}
 	before := t.totals
 	began := t.readAt
 	t.totals = r.totals
 	t.readAt = now
-
-	elapsed := now.Sub(began)
-	watched := before != host.Totals{} && elapsed > 0 && elapsed <= window/2
-	settled := r.training.rate.Known() && began.Sub(t.upSince) >= min(longestSettling, window/3)
-	if !watched || !settled {
-		return ErrorSpan{}, false
+	if !r.training.rate.Known() || before == (host.Totals{}) {
+		return tallied{}
 	}
-	return ErrorSpan{Seconds: elapsed.Seconds(), ErrorCounts: countsBetween(before, r.totals)}, true
+
+	symbols := r.totals.SymbolErrors.RiseSince(before.SymbolErrors)
+	if symbols.Count > 0 {
+		if began.Sub(t.erredAt) > window/3 {
+			t.run = 0
+		}
+		t.run += symbols.Count
+		t.erredAt = now
+	}
+	if symbols.Filled {
+		result.filledBy = t.run
+	}
+	elapsed := now.Sub(began)
+	watched := elapsed > 0 && elapsed <= window/2
+	settled := began.Sub(t.upSince) >= min(longestSettling, window/3)
+	result.counts = watched && settled
+	result.span = ErrorSpan{Seconds: elapsed.Seconds(), ErrorCounts: countsBetween(before, r.totals)}
+	return result
 }
 
 func countsBetween(before, after host.Totals) ErrorCounts {
 	counts := ErrorCounts{
-		Symbol:   errorsBetween(before.SymbolErrors, after.SymbolErrors),
-		Receive:  errorsBetween(before.ReceiveErrors, after.ReceiveErrors),
-		Retrains: errorsBetween(before.Retrains, after.Retrains),
+		Symbol:   after.SymbolErrors.RiseSince(before.SymbolErrors).Count,
+		Receive:  after.ReceiveErrors.RiseSince(before.ReceiveErrors).Count,
+		Retrains: after.Retrains.RiseSince(before.Retrains).Count,
+	}
+	if wide := after.WideSymbolErrors.RiseSince(before.WideSymbolErrors); wide.OK {
+		counts.Symbol = wide.Count
 	}
 	if after.Retries.OK {
 		counts.Retries = after.Retries.RiseSince(before.Retries).Count
 		counts.Packets = after.PacketsSent.RiseSince(before.PacketsSent).Count
 	}
 	return counts
-}
-
-// errorsBetween counts nothing for a counter that ends at its maximum, since its rise then gives no rate.
-func errorsBetween(before, after host.Total) uint64 {
-	if after.Saturated {
-		return 0
-	}
-	return after.RiseSince(before).Count
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
@@ -15,13 +16,22 @@ func (c judgedLink) errors() (worst problem.Finding) {
 	}
 	for end := range min(len(c.history.Errors), len(c.Ends)) {
 		finding := c.history.Errors[end].Finding(c.Ends[end].String(), c.Cable().String())
-		worse := worst.Message == "" || finding.Severity == problem.Critical && worst.Severity != problem.Critical
-		if finding.Message != "" && worse {
+		graver := finding.Severity == problem.Critical && worst.Severity != problem.Critical
+		surer := worst.Passing && !finding.Passing
+		if finding.Message != "" && (worst.Message == "" || graver || surer) {
 			worst = finding
 			worst.Message += "; cabled to " + c.Ends[1-end].String()
 		}
 	}
 	return worst
+}
+
+// ErrorsUnknown holds while a lack of errors says nothing of the link: the counter of symbol errors is full at one
+// end, or was read at neither.
+func (l *Link) ErrorsUnknown() bool {
+	near := host.TotalsOf(l.Counters(0)).SymbolErrors
+	far := host.TotalsOf(l.Counters(1)).SymbolErrors
+	return near.Saturated || far.Saturated || !near.OK && !far.OK
 }
 
 // observeErrors keeps a log only for a cable that has errors, since a fabric has tens of thousands.

@@ -31,6 +31,9 @@ type Netdev struct {
 	OneAtATime bool
 	// Statistics are the driver's ethtool counters.
 	Statistics []Counter
+	// WideSymbolErrors is IPoIB's 64-bit count. It costs firmware commands, so it is read only while
+	// symbol_error is full.
+	WideSymbolErrors Reading[uint64]
 	// Signal is read once a minute.
 	Signal []Signal
 }

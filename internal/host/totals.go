@@ -67,6 +67,8 @@ const (
 type Totals struct {
 	SymbolErrors, ReceiveErrors, Retrains Total
 	LinkLosses, Discards                  Total
+	// WideSymbolErrors stands in for SymbolErrors while that is full.
+	WideSymbolErrors Total
 	// Retries are the times that the transport had to send again, of PacketsSent. Only a host's port has these two.
 	Retries, PacketsSent Total
 }
@@ -85,19 +87,28 @@ func TotalsOf(counters []Counter) Totals {
 // Totals returns the port's totals.
 //
 // On Ethernet the interface's counts win, because a driver may leave their twins in counters/ at zero, and
-// because they are too wide to fill. On InfiniBand they are never used: IPoIB also loses its carrier when the
-// subnet manager changes.
+// because they are too wide to fill. On InfiniBand only the symbol errors are used: IPoIB also loses its carrier
+// when the subnet manager changes.
 func (p *Port) Totals() Totals {
 	totals := TotalsOf(p.Counters)
 	totals.Retries = Retries.Total(p)
 	totals.PacketsSent = PacketsSent.Total(p)
 	if p.Layer == link.Ethernet {
-		totals.SymbolErrors.prefer(findAny(p.Netdev.Statistics, SymbolStatistics))
+		totals.SymbolErrors.prefer(SymbolErrorsIn(p.Netdev.Statistics))
 		totals.ReceiveErrors.prefer(findAny(p.Netdev.Statistics, CRCStatistics))
 		totals.LinkLosses.prefer(p.Netdev.CarrierLosses)
 		totals.Discards.prefer(Find(p.Netdev.Statistics, "rx_discards_phy"))
 	}
+	// A count below the full one is not kept by this driver, or has been cleared.
+	if wide := p.Netdev.WideSymbolErrors; totals.SymbolErrors.Saturated && wide.Value >= totals.SymbolErrors.Value {
+		totals.WideSymbolErrors.prefer(wide)
+	}
 	return totals
+}
+
+// SymbolErrorsIn finds the count of symbol errors among an interface's ethtool statistics.
+func SymbolErrorsIn(statistics []Counter) Reading[uint64] {
+	return findAny(statistics, SymbolStatistics)
 }
 
 // prefer replaces the total with the network interface's count, if there is one.

@@ -57,7 +57,8 @@ func (s *Symptom) track() track { return trackOf(s.Part, s.Problem.Kind, s.Probl
 
 func (s *Symptom) check() Check { return Check{s.Part, s.Problem.Kind} }
 
-func (s *Symptom) seen() bool { return s.Problem.Basis != problem.Held }
+// seen is false for a symptom that is no evidence either way.
+func (s *Symptom) seen() bool { return s.Problem.Basis != problem.Held && !s.Problem.Passing }
 
 // Outcome is what an observation has changed.
 type Outcome struct {

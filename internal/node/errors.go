@@ -16,16 +16,17 @@ func (j *judge) checkErrors(c *portCase) {
 		finding.Message += c.cabling()
 		finding.Advice += " " + c.acceptByRule("ignore_problems: [link_errors]")
 	}
-	if finding.Message != "" || c.record.countsErrors {
+	if finding.Message != "" || c.CountsErrors {
 		j.portCheck(c, problem.LinkErrors, finding, false)
 	}
 	if log.RetryRatio > 0 {
 		j.portCheck(c, problem.LinkRetransmits, problem.Finding{
-			Message: fmt.Sprintf("%s has had to retry once in every %.0f packets that it sent, throughout %s",
+			Message: fmt.Sprintf("%s has had to retry once in every %.0f packets that it sent within %s",
 				c.ID, 1/log.RetryRatio, unit.Age(log.Window.Seconds())),
 			Advice: "The cause may be anywhere on the path: this cable, a switch, congestion or the other host. " +
 				"Look for link errors and discards here, on the switches and on its peers. " +
 				c.acceptByRule("ignore_problems: [link_retransmits]"),
+			Passing: log.RetryProbation > 0,
 		}, false)
 	} else if c.record.countsRetries {
 		j.portCheck(c, problem.LinkRetransmits, problem.Finding{}, false)

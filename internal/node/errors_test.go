@@ -242,6 +242,13 @@ func TestRetransmits(t *testing.T) {
 	s.want()
 	send(10*time.Minute, 1e8, 12_000)
 	s.want("link_retransmits mlx5_0")
+	if !s.verdict.Problems[0].Passing {
+		t.Error("a quarter of an hour of retries is more than a passing burst")
+	}
+	send(10*time.Minute, 1e8, 12_000)
+	if s.verdict.Problems[0].Passing {
+		t.Error("retries that go on are still passing")
+	}
 	s.says("anywhere on the path")
 	s.restart()
 	s.command().want("link_retransmits mlx5_0")
@@ -302,5 +309,46 @@ func TestAStuckMinorCounterHidesNoPage(t *testing.T) {
 	s.count("link_error_recovery", 1)
 	if got := s.corrupts("symbol_error", 2.5e-11, time.Hour, time.Minute); got != problem.Critical {
 		t.Errorf("it is %q", got)
+	}
+}
+
+func TestACounterThatFillsDuringABootIsCriticalUntilItIsForgotten(t *testing.T) {
+	s := countingScene(t, link.NDR)
+	s.Booting = true
+	s.want()
+	s.count("symbol_error", 70_000)
+	s.want(errorsOn0)
+	if !s.changed {
+		t.Error("it is not stored")
+	}
+	s.restart()
+	s.Now = s.Now.Add(24 * time.Hour)
+	s.Booting = false
+	s.keeps(time.Hour, errorsOn0)
+	s.level(problem.LevelCritical)
+	s.says("at least 65535 symbol errors while its link stayed up", "perfquery -R", "forget --losses mlx5_0:1")
+	s.history.ForgetLosses(state.Everything())
+	s.keeps(time.Hour)
+	if s.verdict.Ports[0].CountsErrors {
+		t.Error("a full counter counts errors")
+	}
+}
+
+func TestAWideCounterStandsInForOneThatWasFoundFull(t *testing.T) {
+	for start, want := range map[uint64]problem.Severity{70_000: problem.Critical, 0: ""} {
+		s := countingScene(t, link.NDR)
+		s.count("symbol_error", 70_000)
+		wide := &s.port(0).Netdev.WideSymbolErrors
+		*wide = host.Read(start)
+		var got problem.Severity
+		for range 15 {
+			wide.Value += start // A driver may leave it at zero.
+			got = s.step(time.Minute)
+		}
+		if got != want || s.verdict.Ports[0].CountsErrors != (start > 0) {
+			t.Errorf("from %d it is %q, and CountsErrors is %t", start, got, s.verdict.Ports[0].CountsErrors)
+		}
+		s.corrupts("symbol_error", 0, 8*time.Minute, time.Minute)
+		s.want()
 	}
 }

@@ -43,6 +43,7 @@ func (j *judge) prepare(
 	if record.hidesRate(device, port) && link.Slower(c.link.Rate, c.link.Declared) {
 		c.link.Rate = link.Rate{}
 	}
+	c.CountsErrors = record.countsErrors
 	c.Moving = !record.Interface.Moved.IsZero()
 	if c.Role == host.RoleShared && device.VirtualFunction && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = probe.ModeOff

@@ -67,6 +67,8 @@ type PortVerdict struct {
 	Moving bool
 	// Spare is true for a port that is down, was never seen active and has no declared rate.
 	Spare bool
+	// CountsErrors is false while a lack of errors says nothing of the link, as when their counter is full.
+	CountsErrors bool
 	// Neighbor is the last one known.
 	Neighbor link.Neighbor
 	Switches link.Switches

@@ -117,6 +117,8 @@ type Problem struct {
 	Severity Severity `json:"severity"`
 	// Lowered is true for a warning that would be critical if it were not on a side port.
 	Lowered bool `json:"lowered,omitempty"`
+	// Passing is true for a warning that one passing burst may still explain. It is shown, but opens no incident.
+	Passing bool `json:"passing,omitempty"`
 	// Port has Number 0 for a device's problem.
 	Port host.PortID `json:"at,omitzero"`
 	// Cable takes Port's place in what a sweep finds. A subnet's problem has its GUID and port 0.
@@ -155,6 +157,7 @@ type Finding struct {
 	// Severity is set only where it differs from the kind's.
 	Severity      Severity
 	Peers, Causes []string
+	Passing       bool
 }
 
 // Problem makes a problem of this kind from the finding. The caller says where it is.
@@ -162,6 +165,7 @@ func (f Finding) Problem(kind Kind) Problem {
 	return Problem{
 		Kind:     kind,
 		Severity: cmp.Or(f.Severity, kind.Severity()),
+		Passing:  f.Passing,
 		Message:  f.Message,
 		Advice:   f.Advice,
 		Peers:    f.Peers,

@@ -78,6 +78,10 @@ func (r *portReader) read(scope Scope, port *host.Port, physical bool, now time.
 	port.HasHardwareCounters = r.hardware.dir.present
 	port.Netdev = r.netdev.read(port.Layer, scope, physical, now)
 	r.outline.Netdev = r.netdev.outline
+	narrowIsFull := port.Layer == link.InfiniBand && host.TotalsOf(port.Counters).SymbolErrors.Saturated
+	if narrowIsFull && scope&Statistics != 0 && physical && r.netdev.dir != nil {
+		port.Netdev.WideSymbolErrors = host.SymbolErrorsIn(r.netdev.ethtool(nil))
+	}
 	rate := port.Netdev.Rate()
 	linkUp := port.State.OK && !port.Down()
 	if linkUp && rate.Known() && rate.Gbps != port.Rate.Gbps {
