@@ -112,6 +112,8 @@ func (m *Monitor) Run(ctx context.Context) error {
 		case <-time.After(wait):
 		case <-m.news:
 			news = true
+		case <-m.options.Store.Obeyed():
+			news = true
 		case <-ctx.Done():
 		}
 	}

@@ -89,5 +89,10 @@ func (p *PortHistory) isOther(device *host.Device) bool {
 	return p.NodeGUID != device.NodeGUID
 }
 
-// MissingPorts lists the records that match no device of the host.
-func (h *History) MissingPorts(e *Evidence) []*PortHistory { return h.match(e).missing }
+// MissingPorts lists the remembered ports that match no device of the host.
+func (h *History) MissingPorts(e *Evidence) (missing []PortIdentity) {
+	for _, record := range h.match(e).missing {
+		missing = append(missing, record.PortIdentity)
+	}
+	return missing
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
@@ -77,7 +78,7 @@ func TestNotMissingWhen(t *testing.T) {
 		"handed to VFIO":       func(s *scene) { s.Host.Unattached = []host.Function{{Address: address, Driver: "vfio-pci"}} },
 		"moved to a container": func(s *scene) { s.Host.Unattached = []host.Function{{Address: address, InOtherNamespace: true}} },
 		"excluded":             func(s *scene) { s.Allows = func(device string) bool { return device != "mlx5_1" } },
-		"forgotten":            func(s *scene) { s.history.Forget(s.history.Missing(&s.Evidence)) },
+		"forgotten":            func(s *scene) { s.history.Forget(state.Missing(s.history.MissingPorts(&s.Evidence))) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, ndrCards(2)...)
@@ -166,7 +167,7 @@ func TestNewCardInAnotherSlotGetsTheRailOnceTheOldOneIsForgotten(t *testing.T) {
 	if s.want("device_missing 0000:01:00.0"); s.changed {
 		t.Error("a second sight changed the history")
 	}
-	s.history.Forget(s.history.Missing(&s.Evidence))
+	s.history.Forget(state.Missing(s.history.MissingPorts(&s.Evidence)))
 	if s.want(); s.verdict.Ports[1].Rail != "mlx5_1/1/InfiniBand" || !s.changed {
 		t.Errorf("rail %s, stored: %t", s.verdict.Ports[1].Rail, s.changed)
 	}

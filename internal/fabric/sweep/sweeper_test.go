@@ -22,7 +22,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
-	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/mad"
 )
@@ -326,7 +325,7 @@ func (s *swept) judge() *judged {
 func (s *swept) forget(choice state.Choice) int { return len(s.memory.Forget(choice).Cables) }
 
 func (s *swept) forgetMissing() int {
-	return s.forget(s.memory.Missing(&node.Evidence{Host: &host.Host{}}))
+	return s.forget(state.Missing(nil))
 }
 
 func TestRepairingASwitchCableIsNoFlap(t *testing.T) {

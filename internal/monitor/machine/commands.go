@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/go-kit/log/level"
+
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -39,16 +41,25 @@ func (m *Machine) CheckFabric(ctx context.Context) (*fabric.Verdict, error) {
 		return nil, errors.New(evidence.Fabric.Sweep.Failure)
 	}
 	store := m.Store
+	var unkept error
 	if !m.Replay {
-		store = state.Open(m.options.StatePath, m.options.Logger)
-		defer store.Save()
+		var memory *state.Memory
+		memory, unkept = state.Recover(m.options.StatePath, m.options.Logger)
+		store = state.InMemory(memory)
 	}
 	var verdict fabric.Verdict
 	store.Update(func(memory *state.Memory) (changed bool) {
 		memory.Fabric.Plan = evidence.Fabric.Plan
 		verdict, changed = memory.Fabric.Assess(evidence.Fabric.Sweep, evidence.Now)
+		if changed && !m.Replay && unkept == nil && m.options.StatePath != "" {
+			unkept = state.Give(ctx, m.options.StatePath, state.Order{Node: memory.Node, Swept: &memory.Fabric})
+		}
 		return changed
 	})
+	if unkept != nil {
+		_ = level.Warn(m.options.Logger).Log("msg", "Cannot keep the state file; this sweep is not remembered",
+			"file", m.options.StatePath, "err", unkept)
+	}
 	return &verdict, nil
 }
 

@@ -1,85 +1,66 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 )
 
-// Forgetting says what to drop from the state file.
-type Forgetting struct {
-	// Names are as state.Named takes them. Each must be known.
-	Names []string
-	// Missing adds all that is gone.
-	Missing bool
-	// Losses drops only the record of losses and errors. It applies to every port and cable, unless Names picks some.
-	Losses bool
-	// Cabling only accepts cabling problems: all of them, unless something is named.
-	Cabling bool
-	DryRun  bool
-}
-
-// Forget edits the state file, which a running exporter follows. With an error, nothing is dropped.
-func Forget(ctx context.Context, options Options, request Forgetting) (forgotten state.Forgotten, err error) {
+// Forget has the state file's memory drop what the request picks, and returns that. Each name must be known. With an
+// error, or in a dry run, nothing is dropped.
+func Forget(ctx context.Context, options Options, request state.Forgetting, dryRun bool) (state.Forgotten, error) {
 	var evidence *monitor.Evidence
+	var err error
 	if request.Missing {
 		if evidence, err = liveEvidence(ctx, options); err != nil {
-			return forgotten, err
+			return state.Forgotten{}, err
 		}
 	}
-	if _, err = options.ownState(); err != nil {
-		return forgotten, err
+	memory, err := options.readForOrder()
+	if err != nil {
+		return state.Forgotten{}, err
 	}
-	var unknown error
-	drop := func(memory *state.Memory) bool {
-		var choices []state.Choice
-		choices, unknown = request.choose(memory, evidence, options.StatePath)
-		if unknown != nil {
-			return false
-		}
-		switch {
-		case request.Losses:
-			forgotten = memory.ForgetLosses(choices...)
-		case request.Cabling:
-			forgotten = memory.AcceptCabling(choices...)
-		default:
-			forgotten = memory.Forget(choices...)
-		}
-		return !forgotten.Empty() && !request.DryRun
+	if err := checkNames(request, memory, options.StatePath); err != nil {
+		return state.Forgotten{}, err
 	}
-	if err = state.Edit(options.StatePath, drop); errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; give the exporter's --state.file, or restart it if it has none", err)
+	if request.Missing {
+		request.MissingPorts = memory.MissingPorts(&evidence.Evidence)
 	}
-	return forgotten, cmp.Or(err, unknown)
+	forgotten := request.Apply(memory)
+	if forgotten.Empty() || dryRun {
+		return forgotten, nil
+	}
+	return forgotten, state.Give(ctx, options.StatePath, state.Order{Node: memory.Node, Forget: &request})
 }
 
-func (f Forgetting) choose(
-	memory *state.Memory, evidence *monitor.Evidence, statePath string,
-) (choices []state.Choice, err error) {
-	for _, name := range f.Names {
-		choice := state.Named(name)
-		choices = append(choices, choice)
-		switch {
+// readForOrder returns a copy of this host's memory, on which a command can try its order.
+func (o *Options) readForOrder() (*state.Memory, error) {
+	if _, err := o.ownState(); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(o.StatePath); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; give the exporter's --state.file, or restart it if it has none", err)
+	}
+	return state.Read(o.StatePath)
+}
+
+func checkNames(request state.Forgetting, memory *state.Memory, statePath string) error {
+	for _, name := range request.Names {
+		switch choice := state.Named(name); {
 		case memory.HasCablingProblem(choice):
-		case f.Cabling:
-			return nil, fmt.Errorf("no cabling problem of %q is on record in %s; a sweep must have shown it first",
+		case request.Cabling:
+			return fmt.Errorf("no cabling problem of %q is on record in %s; a sweep must have shown it first",
 				name, statePath)
 		case memory.Find(choice).Empty():
-			return nil, fmt.Errorf("nothing is remembered of %q in %s", name, statePath)
+			return fmt.Errorf("nothing is remembered of %q in %s", name, statePath)
 		}
 	}
-	switch {
-	case f.Missing:
-		choices = append(choices, memory.Missing(&evidence.Evidence))
-	case choices == nil:
-		choices = append(choices, state.Everything())
-	}
-	return choices, nil
+	return nil
 }
 
 func liveEvidence(ctx context.Context, options Options) (*monitor.Evidence, error) {

@@ -1,4 +1,5 @@
-// Package state keeps what the exporter remembers in a versioned JSON file.
+// Package state keeps what the exporter remembers in a versioned JSON file. While an exporter runs, only it writes
+// that file, and commands leave orders for it.
 package state
 
 import (
@@ -9,10 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
 
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -23,8 +22,6 @@ const (
 	maxBytes = 256 << 20
 	// mostIndentedCables is the largest fabric whose file is indented for people to read.
 	mostIndentedCables = 10_000
-	// lockPatience bounds the wait for another process's write.
-	lockPatience = 2 * time.Second
 )
 
 type document struct {
@@ -35,26 +32,35 @@ type document struct {
 var (
 	errCorrupt = errors.New("not a state file")
 	errNewer   = errors.New("written by a newer ib_exporter")
-	errLocked  = errors.New("locked by another process")
 )
 
-// Read returns an empty Memory when the file does not exist, and with any error.
-func Read(path string) (*Memory, error) {
-	// Otherwise /dev/null would be renamed as a corrupt file.
+// checkRegular keeps /dev/null from being renamed as a corrupt file, or given an inbox.
+func checkRegular(path string) error {
+	if path == "" {
+		return fs.ErrNotExist
+	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return &Memory{}, fmt.Errorf("%s is not a regular file", path)
+		return fmt.Errorf("%s is not a regular file", path)
 	}
-	data, err := text.ReadFile(path, maxBytes)
+	return nil
+}
+
+// readFile also returns the file's content. It returns an empty Memory when the file does not exist, and with any
+// error.
+func readFile(path string) (memory *Memory, data []byte, err error) {
+	if err = checkRegular(path); err == nil {
+		data, err = text.ReadFile(path, maxBytes)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return &Memory{}, nil
-	} else if err != nil {
-		return &Memory{}, err
+		return &Memory{}, nil, nil
 	}
-	memory, err := decode(data)
 	if err != nil {
-		return &Memory{}, fmt.Errorf("%s: %w", path, err)
+		return &Memory{}, nil, err
 	}
-	return memory, nil
+	if memory, err = decode(data); err != nil {
+		return &Memory{}, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return memory, data, nil
 }
 
 func decode(data []byte) (*Memory, error) {
@@ -92,10 +98,15 @@ func encode(memory *Memory) (data []byte, err error) {
 // write replaces the file atomically. It is world-readable, so that check needs
 // no root, and so that the exporter can read what root's forget wrote.
 func write(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil { // A link to lasting storage stays a link.
-		path = target
-	}
+	path = resolve(path) // A link to lasting storage stays a link.
 	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+}
+
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 // removeDrafts removes the temporary files that killed writers left. The caller must hold the lock.
@@ -107,47 +118,4 @@ func removeDrafts(path string) {
 			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
 		}
 	}
-}
-
-// lock excludes other writers until the result is closed. It locks the
-// directory, since each write replaces the file.
-func lock(path string) (*os.File, error) {
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
-		// Some network file systems have no locks. Writes are still atomic there.
-		if err := unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
-			return dir, nil
-		}
-		if time.Now().After(deadline) {
-			dir.Close()
-			return nil, fmt.Errorf("%s: %w", dir.Name(), errLocked)
-		}
-	}
-}
-
-// Edit changes the file on behalf of a command. A running exporter follows.
-func Edit(path string, change func(*Memory) (changed bool)) error {
-	if _, err := os.Stat(path); err != nil {
-		return err
-	}
-	dir, err := lock(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	memory, err := Read(path)
-	if err != nil {
-		return err
-	}
-	if !change(memory) {
-		return nil
-	}
-	data, err := encode(memory)
-	if err != nil {
-		return err
-	}
-	return write(path, data)
 }

@@ -74,11 +74,10 @@ func Excluded(allows func(device string) bool) Choice {
 	}
 }
 
-// Missing picks the ports whose device is gone, and the cables that the last sweep did not find up.
-func (m *Memory) Missing(e *node.Evidence) Choice {
-	missing := m.MissingPorts(e)
+// Missing picks the ports that are gone, and the cables that the last sweep did not find up.
+func Missing(gone []node.PortIdentity) Choice {
 	return Choice{
-		port:  func(port *node.PortHistory) bool { return slices.Contains(missing, port) },
+		port:  func(port *node.PortHistory) bool { return slices.Contains(gone, port.PortIdentity) },
 		cable: func(cable *fabric.CableHistory) bool { return cable.Missing },
 	}
 }

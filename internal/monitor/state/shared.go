@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -56,25 +55,6 @@ func (s *Store) yield(other, own node.Owner) error {
 	s.owner = own
 	s.dirty = true
 	s.MarkShared()
+	signal(s.changed) // The next save finds the inbox of the new file.
 	return nil
-}
-
-// keepCopy saves a copy of another host's history before this host overwrites it. That history may also
-// have come with a cloned disk.
-func (s *Store) keepCopy(own node.Owner) error {
-	if s.known == nil || !s.owner.IsOtherThan(own) || s.owner.Node == own.Node {
-		return nil
-	}
-	aside := ownPath(s.path, s.owner.Node)
-	if _, err := os.Stat(aside); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	data, err := os.ReadFile(s.path)
-	if err != nil {
-		return err
-	}
-	_ = level.Warn(s.logger).Log("msg",
-		"The state file held another host's history, from a cloned disk or because hosts share the file; "+
-			"it is kept apart", "host", s.owner.Node, "file", aside)
-	return write(aside, data)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,7 +18,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
-// watchInterval is how often to look for edits, and to retry a failed write.
+// watchInterval is how often to look for orders, and to retry a failed write.
 const watchInterval = 2 * time.Second
 
 // Store holds a Memory and keeps a file in step with it. Callers never wait
@@ -25,6 +26,7 @@ const watchInterval = 2 * time.Second
 type Store struct {
 	logger     log.Logger
 	changed    chan struct{}
+	obeyed     chan struct{}
 	persistent atomic.Bool
 	shared     atomic.Bool
 
@@ -34,8 +36,11 @@ type Store struct {
 	// judged is true once the memory has been used, so that it is this host's.
 	judged bool
 
-	// Only Save uses the fields below.
-	path string
+	// saving guards the fields below.
+	saving sync.Mutex
+	path   string
+	// running tells commands that this process has the memory. It is nil where there are no locks.
+	running *os.File
 	// known is the file as it was last read or written; nil when there was none.
 	known os.FileInfo
 	// refusal is why the known file must not be overwritten.
@@ -43,14 +48,20 @@ type Store struct {
 	warned  bool
 	// owner is whose history the known file holds.
 	owner node.Owner
+	// rooted is true once the memory has come from the file, or the file was seen not to exist.
+	rooted bool
+	// forgotten is what this process was told to forget, which an older file must not bring back.
+	forgotten    []*Forgetting
+	mergeWarning sync.Once
 }
 
 // InMemory returns a Store that has no file.
 func InMemory(memory *Memory) *Store { return &Store{memory: memory} }
 
-// Open loads the file. If anything is wrong with the file, Open logs a warning and still returns a Store.
+// Open loads the file, for an exporter. If anything is wrong with the file, Open logs a warning and still returns a Store.
 func Open(path string, logger log.Logger) *Store {
 	store := &Store{path: path, logger: logger, memory: &Memory{}, changed: make(chan struct{}, 1)}
+	store.obeyed = make(chan struct{}, 1)
 	store.Save()
 	return store
 }
@@ -62,18 +73,26 @@ func (s *Store) Update(change func(*Memory) (changed bool)) {
 	s.judged = true
 	if change(s.memory) {
 		s.dirty = true
-		select {
-		case s.changed <- struct{}{}:
-		default:
-		}
+		signal(s.changed)
+	}
+}
+
+func signal(waiting chan<- struct{}) {
+	select {
+	case waiting <- struct{}{}:
+	default:
 	}
 }
 
 // Persistent reports whether the memory would outlive a reboot.
 func (s *Store) Persistent() bool { return s.persistent.Load() }
 
-// Run saves changes and follows edits until ctx ends, then saves once more.
+// Obeyed returns a channel that is signalled when an order has been carried out.
+func (s *Store) Obeyed() <-chan struct{} { return s.obeyed }
+
+// Run saves changes and carries out orders until ctx ends, then saves once more and closes the Store.
 func (s *Store) Run(ctx context.Context) error {
+	defer s.Close()
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -88,74 +107,146 @@ func (s *Store) Run(ctx context.Context) error {
 	}
 }
 
-// Save does at once what Run does, for a Store whose Run is not running.
-func (s *Store) Save() {
-	if s.path == "" {
-		return
-	}
-	err := s.exchange()
-	if errors.Is(err, errLocked) && s.known != nil {
-		return
-	}
-	s.persistent.Store(err == nil && !onMemoryFileSystem(s.path))
-	if err != nil && !s.warned {
-		_ = level.Warn(s.logger).Log("msg", "Cannot keep the state file; remembering in memory only", "file", s.path,
-			"err", err)
-	}
-	s.warned = err != nil
+// Close leaves the file to commands. It does not save.
+func (s *Store) Close() {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	s.running.Close()
 }
 
-// exchange loads the file if someone has edited it, and otherwise saves what has changed.
-func (s *Store) exchange() error {
+// Save does at once what Run does. It reports whether the file is up to date.
+func (s *Store) Save() (saved bool) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	if s.path == "" {
+		return false
+	}
+	fileErr, inboxErr := s.exchange()
+	s.persistent.Store(fileErr == nil && !onMemoryFileSystem(s.path))
+	switch warn := level.Warn(s.logger); {
+	case s.warned:
+	case fileErr != nil:
+		_ = warn.Log("msg", "Cannot keep the state file; remembering in memory only", "file", s.path, "err", fileErr)
+	case inboxErr != nil:
+		_ = warn.Log("msg", "Cannot take orders; forget and hold do not reach this exporter", "err", inboxErr)
+	}
+	s.warned = fileErr != nil || inboxErr != nil
+	return fileErr == nil
+}
+
+// exchange brings the memory, the file and the inbox into step. No trouble with the inbox or its locks keeps the
+// history from being loaded or saved.
+func (s *Store) exchange() (fileErr, inboxErr error) {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o755); err != nil {
-		return err
+		return err, nil
 	}
-	dir, err := lock(s.path)
-	if err != nil {
-		return err
+	box, inboxErr := openInbox(s.path, true)
+	var orders []Order
+	if inboxErr == nil {
+		defer box.Close()
+		writing, _ := box.lock(writingLock, unix.LOCK_EX, lockPatience) // Without it, writes are still atomic.
+		defer writing.Close()
+		orders, inboxErr = s.attend(box)
 	}
-	defer dir.Close()
+	fileErr = s.follow()
+	var done []string
+	if inboxErr == nil {
+		done = s.obey(orders)
+	}
+	if fileErr == nil {
+		fileErr = s.save()
+	}
+	if fileErr == nil {
+		box.discard(done)
+	}
+	return fileErr, inboxErr
+}
+
+// attend tells commands that an exporter runs, and reads their orders. It takes the lock anew each time, since the
+// inbox may have been deleted.
+func (s *Store) attend(box *inbox) ([]Order, error) {
+	running, err := box.lock(runningLock, unix.LOCK_SH, lockPatience)
+	if err != nil && !errors.Is(err, errNoLocks) {
+		return nil, err
+	}
+	s.running.Close()
+	s.running = running
+	return box.orders()
+}
+
+// obey carries out the new orders, and returns the files of all that are done.
+func (s *Store) obey(orders []Order) (done []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, order := range s.memory.obey(orders) {
+		s.dirty = true
+		signal(s.obeyed)
+		if order.Forget != nil {
+			s.forgotten = append(s.forgotten, order.Forget)
+		}
+	}
+	return slices.Clone(s.memory.Obeyed)
+}
+
+// follow loads the file if something else has written it. It returns why the file cannot be written, if so.
+func (s *Store) follow() error {
 	current, _ := os.Stat(s.path)
-	if !sameVersion(current, s.known) || tree.IsShortage(s.refusal) {
-		removeDrafts(s.path)
+	if current == nil || !sameVersion(current, s.known) || tree.IsShortage(s.refusal) {
 		s.known = current
-		s.refusal = s.load(current)
+		s.refusal = s.load()
 	}
 	if s.refusal != nil {
 		return s.refusal
 	}
-	if err := unix.Access(dir.Name(), unix.W_OK); err != nil {
-		return &os.PathError{Op: "write to", Path: dir.Name(), Err: err}
+	if err := unix.Access(filepath.Dir(s.path), unix.W_OK); err != nil {
+		return &os.PathError{Op: "write to", Path: filepath.Dir(s.path), Err: err}
 	}
-	return s.save()
+	return nil
 }
 
-// load replaces the memory with the file's, but only if the file is valid.
-func (s *Store) load(current os.FileInfo) error {
-	memory, err := Read(s.path)
+// load takes in the file, but only if it is valid.
+func (s *Store) load() error {
+	removeDrafts(s.path)
+	stored, data, err := readFile(s.path)
 	if errors.Is(err, errCorrupt) {
-		aside := s.path + ".corrupt"
-		if renameErr := os.Rename(s.path, aside); renameErr != nil {
-			return errors.Join(err, renameErr)
-		}
-		_ = level.Warn(s.logger).Log("msg", "Set a corrupt state file aside", "file", aside, "err", err)
-		current = nil
-		err = nil
+		err = setCorruptAside(s.path, err, s.logger)
 	}
 	if err != nil {
 		return err
 	}
+	s.owner = stored.Owner()
+	merged, err := s.takeIn(stored, data != nil)
+	s.rooted = true
+	if !merged {
+		return err
+	}
+	return s.keepMerged(data)
+}
+
+// takeIn reports whether the memory was kept, and the stored one merged into it.
+func (s *Store) takeIn(stored *Memory, exists bool) (merged bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.owner = memory.Owner()
-	if s.judged && s.owner.IsOtherThan(s.memory.Owner()) {
-		return s.yield(s.owner, s.memory.Owner())
+	switch {
+	case !exists:
+		s.known = nil
+	case !s.judged:
+		s.memory = stored
+		s.dirty = false
+		return false, nil
+	case s.owner.IsOtherThan(s.memory.Owner()):
+		return false, s.yield(s.owner, s.memory.Owner())
+	case !s.rooted: // The file could not be read at the start, so it has the longer past.
+		s.memory = stored
+	default:
+		for _, forgetting := range s.forgotten {
+			forgetting.Apply(stored)
+		}
+		s.memory.merge(stored)
+		merged = true
 	}
-	s.dirty = current == nil
-	if !s.dirty {
-		s.memory = memory
-	}
-	return nil
+	s.dirty = true
+	return merged, nil
 }
 
 func (s *Store) save() error {

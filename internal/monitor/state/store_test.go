@@ -75,15 +75,10 @@ func TestWritesOnlyOnChange(t *testing.T) {
 	}
 }
 
-func TestFollowsAnEditAndRestoresADeletedOrSpoiledFile(t *testing.T) {
+func TestRestoresADeletedOrSpoiledFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state.json")
 	store, _ := open(path)
-	remember(store, "mlx5_0")
 	remember(store, "mlx5_1")
-	harness.Must(t, Edit(path, func(memory *Memory) bool {
-		memory.Ports = memory.Ports[1:]
-		return true
-	}))
 	for name, spoil := range map[string]func(){
 		"left alone": func() {},
 		"deleted":    func() { harness.Must(t, os.Remove(path)) },
@@ -92,7 +87,7 @@ func TestFollowsAnEditAndRestoresADeletedOrSpoiledFile(t *testing.T) {
 		store.Save()
 		spoil()
 		store.Save()
-		if text := content(t, path); portCount(store) != 1 || !strings.Contains(text, "mlx5_1") || strings.Contains(text, "mlx5_0") {
+		if text := content(t, path); portCount(store) != 1 || !strings.Contains(text, "mlx5_1") {
 			t.Errorf("%s: %d ports in memory, and on disk %s", name, portCount(store), text)
 		}
 	}
@@ -132,6 +127,7 @@ func TestNewerOrUnwritableFileWarnsOnceAndRemembersInMemory(t *testing.T) {
 		if portCount(store) != 2 || store.Persistent() || strings.Count(warnings.String(), "\n") != 1 {
 			t.Errorf("%s: %d ports, persistent %t, warnings %q", path, portCount(store), store.Persistent(), warnings)
 		}
+		store.Close()
 		if err := Edit(path, func(*Memory) bool { return true }); err == nil || content(t, dir+"/newer.json") != newer+"\n" {
 			t.Errorf("%s: an edit gave %v, or the newer file changed", path, err)
 		}
