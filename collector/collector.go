@@ -40,8 +40,8 @@ func Sources() []Collector {
 // Tables lists every metric with a fixed name.
 func Tables() []*Table {
 	return []*Table{
-		portTable, counterTable, healthTable, pcieTable, netdevTable, readinessTable, switchTable, jobTable,
-		probeTable, fabricTable, phyTable, fabricPHYTable, exporterTable,
+		portTable, counterTable, healthTable, incidentTable, pcieTable, netdevTable, readinessTable, switchTable,
+		jobTable, probeTable, fabricTable, phyTable, fabricPHYTable, exporterTable,
 	}
 }
 

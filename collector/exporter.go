@@ -16,6 +16,8 @@ var (
 		"revision", "branch", "goversion")
 	historyPersistent = exporterTable.gauge("ib_history_persistent",
 		"0 when the state file will not outlive a reboot: it is unwritable, or on a memory file system.")
+	historyAge = exporterTable.gauge("ib_history_age_seconds",
+		"For how long the history has kept incidents. One that was last seen before that was forgotten, not closed.")
 	stateShared = exporterTable.gauge("ib_state_file_shared",
 		"1 when another host uses the same state file, so that this one keeps its history beside it.")
 	bootGrace = exporterTable.gauge("ib_boot_grace",
@@ -40,6 +42,7 @@ func Exporter(rules *config.File, store *state.Store) Collector {
 		out.add(nodeInfo, 1, status.Node)
 		out.add(buildInfo, 1, version.Version, version.Revision, version.Branch, version.GoVersion)
 		out.add(historyPersistent, oneIf(store.Persistent()))
+		out.add(historyAge, status.Verdict.Incidents.Age.Seconds())
 		out.add(stateShared, oneIf(status.StateShared))
 		out.add(bootGrace, oneIf(status.Booting))
 		out.add(reloadSucceeded, oneIf(reload.Succeeded))

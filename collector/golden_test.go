@@ -16,6 +16,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
@@ -62,6 +63,7 @@ func TestGoldenScrapes(t *testing.T) {
 				Tree: archive, Store: state.InMemory(&state.Memory{}),
 				Allows: func(string) bool { return true }, Rules: func() []config.Rule { return nil },
 				Origin: monitor.Origin{Taken: time.Unix(1_800_000_000, 0)}, Logger: log.NewNopLogger(),
+				Confirm: incident.DefaultConfirm,
 			}).Refresh(t.Context())
 			harness.Must(t, err)
 			got, golden := scrapeText(t, samples, status), strings.TrimSuffix(fixture, "txtar")+"prom"

@@ -49,6 +49,7 @@ func collectHealth(status *monitor.Status, out *Samples) {
 		out.addPort(maxSeverity, 1, at, string(problem.Warning))
 	}
 	collectSwitches(verdict, out)
+	collectIncidents(status, out)
 	for _, problem := range verdict.Problems {
 		out.addPort(problemRaised, 1, problem.Port, string(problem.Kind), string(problem.Severity))
 		out.addPort(problemSince, timestamp(problem.Since), problem.Port, string(problem.Kind))

@@ -15,6 +15,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/config/pattern"
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
@@ -53,6 +54,9 @@ func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *en
 	app.Flag("health.boot-grace",
 		"For how long after boot a down or missing port is not a problem.").
 		Default("5m").IsSetByUser(&env.host.BootGraceGiven).DurationVar(&env.host.BootGrace)
+	app.Flag("health.confirm",
+		"How long a problem must last to open an incident, and a part must be sound to close one.").
+		Default(incident.DefaultConfirm.String()).Action(env.checkConfirm).DurationVar(&env.host.Confirm)
 	app.Flag("health.error-window",
 		"Over how long a link's errors and retries are judged.").Default(cable.DefaultErrorWindow.String()).
 		Action(env.checkErrorWindow).DurationVar(&env.host.ErrorWindow)
@@ -63,6 +67,13 @@ func addEnvironmentFlags(app *kingpin.Application, stdout, stderr io.Writer) *en
 		Default("info").EnumVar(&env.logLevel, "debug", "info", "warn", "error")
 	app.Flag("log.format", "Log format: logfmt or json.").Default("logfmt").EnumVar(&env.logFormat, "logfmt", "json")
 	return env
+}
+
+func (e *environment) checkConfirm(*kingpin.ParseContext) error {
+	if confirm := e.host.Confirm; confirm < 0 || confirm > time.Hour {
+		return fmt.Errorf("--health.confirm must be from 0s to 1h, not %s", confirm)
+	}
+	return nil
 }
 
 func (e *environment) checkErrorWindow(*kingpin.ParseContext) error {

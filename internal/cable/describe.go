@@ -50,6 +50,8 @@ func Describe(f problem.Finding, kind problem.Kind, e Evidence, ends []End) prob
 	if kind == problem.LinkDegraded || kind == problem.LinkOutlier {
 		f = withRating(f, e, ends)
 	}
+	f.Summary = cmp.Or(f.Summary, f.Message)
+	f.Notes = clauses
 	f.Message = strings.Join(append([]string{f.Message}, clauses...), "; ")
 	return f
 }

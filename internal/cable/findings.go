@@ -106,9 +106,10 @@ func (l Losses) FlappingFinding(now time.Time, wording func() Wording) problem.F
 		lost = "was lost"
 		where = " where the sweep runs"
 	}
+	seen := fmt.Sprintf("%s %s at least %d times within an hour", w.Name, lost, FlapLosses)
 	return problem.Finding{
-		Message: fmt.Sprintf("%s %s at least %d times within an hour, last at %s%s",
-			w.Name, lost, FlapLosses, unit.Time(l[len(l)-1]), w.Cabling),
+		Message: fmt.Sprintf("%s, last at %s%s", seen, unit.Time(l[len(l)-1]), w.Cabling),
+		Summary: seen + w.Cabling,
 		Advice: fmt.Sprintf("Reseat or replace the cable and its modules, and check their temperature. "+
 			"This clears itself within an hour of the last loss. "+
 			"After a repair or other maintenance, clear it at once with `ib_exporter forget --losses %s`%s.",

@@ -37,6 +37,13 @@ func (l *Losses) Record(count int, now time.Time) (changed bool) {
 	return changed
 }
 
+// DropLast forgets the last loss, unless that came before since.
+func (l *Losses) DropLast(since time.Time) {
+	if last := len(*l) - 1; last >= 0 && !(*l)[last].Before(since) {
+		*l = (*l)[:last]
+	}
+}
+
 // Flapping reports whether the link has been lost too often of late.
 func (l Losses) Flapping(now time.Time) bool {
 	return len(l) >= FlapLosses && now.Sub(l[len(l)-FlapLosses]) < FlapWindow

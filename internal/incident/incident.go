@@ -9,6 +9,7 @@
 //     another incident within the hour before. Time in which nothing could be seen counts as neither.
 //   - All critical problems of a part are one incident, which an adapter shares with its ports. Each kind of warning
 //     is an incident of its own, and none opens beside a critical one.
+//   - While a part has an incident, the losses of its link are taken for its repair, unless they go on for 15 minutes.
 package incident
 
 import (
@@ -50,14 +51,6 @@ type Labels struct {
 	SwitchID string `json:"switch_id,omitempty"`
 }
 
-// Page is what an alert says. It leaves out the node's name, which the rules add.
-type Page struct {
-	Summary     string `json:"summary" anonymize:"words"`
-	Description string `json:"description,omitempty" anonymize:"words"`
-	// Neighbor is the far end of the cable, if that is known.
-	Neighbor link.Neighbor `json:"neighbor,omitzero"`
-}
-
 // Incident is one part's critical trouble, or one kind of warning about it. Its times are ages of its Log.
 type Incident struct {
 	Part Part `json:"part"`
@@ -67,6 +60,8 @@ type Incident struct {
 	Closed time.Duration `json:"closed_ns,omitempty"`
 	// Relapse is true if the part had had such an incident shortly before.
 	Relapse bool `json:"relapse,omitempty"`
+	// Accepted is true from when a person accepts the part until it is next seen bad. It then closes without a wait.
+	Accepted bool `json:"accepted,omitempty"`
 	// Checks are those that have failed during the incident. It closes only while all of them can be made.
 	Checks []Check `json:"checks"`
 	// Wanted is the rate that the part must have again, if its symptoms gave one.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/clock"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // shownAfterClosing is the least time for which a closed incident is kept, so that a scrape sees it close.
@@ -19,6 +20,7 @@ type Log struct {
 	// Incidents are those that are open, or closed so lately that another would be a relapse.
 	Incidents []Incident `json:"incidents,omitempty"`
 	Suspects  []suspect  `json:"suspects,omitempty"`
+	Repairs   []repair   `json:"repairs,omitempty"`
 
 	// observed is the time of this process's last observation, with its monotonic reading.
 	observed time.Time
@@ -34,8 +36,44 @@ func (l *Log) Observe(o *Observation) Outcome {
 	u.sortSymptoms()
 	u.followOpen()
 	u.followSuspects()
+	u.followRepairs()
 	u.forgetClosed()
 	return u.Outcome
+}
+
+// Observing reports whether this process has made an observation yet.
+func (l *Log) Observing() bool { return !l.observed.IsZero() }
+
+// Accept notes that a person has accepted a part as it is, or only these kinds of problem on it. Its incidents close
+// at the next observation that shows no symptom, even if what has failed cannot be checked any more.
+func (l *Log) Accept(part Part, kinds ...problem.Kind) {
+	isAccepted := func(check Check) bool {
+		return check.Part == part && (kinds == nil || slices.Contains(kinds, check.Kind))
+	}
+	for i := range l.Incidents {
+		if incident := &l.Incidents[i]; slices.ContainsFunc(incident.Checks, isAccepted) {
+			incident.Checks = slices.DeleteFunc(slices.Clone(incident.Checks), isAccepted)
+			incident.Accepted = true
+		}
+	}
+	l.Repairs = slices.DeleteFunc(l.Repairs, func(r repair) bool { return r.Part == part })
+}
+
+// Move has the incidents of an adapter follow it to another address.
+func (l *Log) Move(from, to string) {
+	move := func(part *Part) {
+		if part.Adapter == from {
+			part.Adapter = to
+		}
+	}
+	for i := range l.Incidents {
+		incident := &l.Incidents[i]
+		move(&incident.Part)
+		incident.Checks = slices.Clone(incident.Checks)
+		for k := range incident.Checks {
+			move(&incident.Checks[k].Part)
+		}
+	}
 }
 
 // Summary is what a Log holds at one moment. It shares nothing that the log will change.
@@ -47,8 +85,7 @@ type Summary struct {
 // Summary copies the incidents, open and lately closed.
 func (l *Log) Summary() Summary { return Summary{l.Age, slices.Clone(l.Incidents)} }
 
-// OpenParts returns the parts that have an open critical incident. They are under repair, so that losing the link is
-// no flap there.
+// OpenParts returns the parts that have an open critical incident.
 func (l *Log) OpenParts() OpenParts {
 	var open OpenParts
 	for i := range l.Incidents {
@@ -95,7 +132,9 @@ func (u *update) advanceClock() {
 	case !u.At.IsZero():
 		u.elapsed = max(now.Sub(u.At), 0)
 		u.rebooted = u.Booting
+		u.resumed = !u.rebooted && u.elapsed <= u.LongestGap
 	default:
+		u.first = true
 		u.Altered = true
 	}
 	u.Age += u.elapsed
@@ -104,7 +143,8 @@ func (u *update) advanceClock() {
 }
 
 func (u *update) forgetClosed() {
-	keep := max(u.relapse(), shownAfterClosing)
+	// A relapse may open as late as a window after it began.
+	keep := max(u.relapse()+u.window(), shownAfterClosing)
 	before := len(u.Incidents)
 	u.Incidents = slices.DeleteFunc(u.Incidents, func(i Incident) bool { return !i.Open() && u.Age-i.Closed > keep })
 	if len(u.Incidents) != before {

@@ -24,6 +24,13 @@ func (w Waits) window() time.Duration { return 5 * w.Confirm }
 // relapse is how soon after an incident the next one is a relapse.
 func (w Waits) relapse() time.Duration { return 30 * w.Confirm }
 
+// longestRepair is how long losses may go on and still be taken for a repair.
+func (w Waits) longestRepair() time.Duration { return 15 * w.Confirm / 2 }
+
+// jitter is how much bad time may be lacking. Scrapes come a little early or late, and the one that comes a whole
+// wait after the first to see a problem must find its incident open.
+func (w Waits) jitter() time.Duration { return w.Confirm / 240 }
+
 // Observation is one judgement of all parts. Its functions may be nil, and then hold for no part.
 type Observation struct {
 	// Now should carry a monotonic reading, so that setting the clock changes no wait.
@@ -31,7 +38,7 @@ type Observation struct {
 	Waits
 	// Symptoms are all present problems.
 	Symptoms []Symptom
-	// Booting is true within the boot grace.
+	// Booting is true if the host may have booted since the log was stored, as within the boot grace.
 	Booting bool
 	// Unknown holds for a check that showed no problem only because it could not be made. A part that is gone for
 	// good, accepted or ignored is not unknown.

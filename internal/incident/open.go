@@ -3,6 +3,8 @@ package incident
 import (
 	"slices"
 	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // followSuspects counts the bad time of the parts that have no incident, and opens one where that is enough.
@@ -45,9 +47,26 @@ func (u *update) addSuspects() {
 	for _, symptom := range u.symptoms {
 		if at := symptom.track(); !known[at] {
 			known[at] = true
-			u.Suspects = append(u.Suspects, suspect{track: at})
+			u.Suspects = append(u.Suspects, u.newSuspect(symptom))
 		}
 	}
+}
+
+// newSuspect gives a problem that is older than the log the time that it has lasted. It comes from a state file
+// that had no incidents.
+func (u *update) newSuspect(symptom *Symptom) suspect {
+	s := suspect{track: symptom.track()}
+	if lasted := u.lastedBeforeLog(symptom); lasted > 0 {
+		s.Spells = []spell{{-lasted, 0}}
+	}
+	return s
+}
+
+func (u *update) lastedBeforeLog(symptom *Symptom) time.Duration {
+	if !u.first || symptom.Problem.Since.IsZero() {
+		return 0
+	}
+	return u.At.Sub(symptom.Problem.Since)
 }
 
 // count brings a suspect's spells up to date. hasIncident is true if an open incident speaks for it already.
@@ -58,23 +77,32 @@ func (u *update) count(s *suspect, hasIncident bool) {
 	if u.rebooted {
 		s.dropLastSpell()
 	}
-	s.advance(u.Age, u.watched, u.window())
-	if s.see(u.Age, slices.ContainsFunc(u.byTrack[s.track], (*Symptom).seen)) {
+	bad := slices.ContainsFunc(u.byTrack[s.track], (*Symptom).seen)
+	s.advance(u.Age, u.watched || u.resumed && bad, u.window())
+	if s.see(u.Age, bad) {
 		u.Altered = true
 	}
 }
 
 // confirms reports whether a symptom opens an incident now, and when its trouble began.
 func (u *update) confirms(s *suspect, symptom *Symptom) (began time.Duration, confirmed bool) {
-	// A problem that is older than the log comes from a state file that had no incidents. It has alerted already.
-	lasted := u.Now.Sub(symptom.Problem.Since)
-	if u.Age <= u.window() && lasted > u.Age && lasted >= u.Confirm {
-		return u.Age - lasted, true
+	// Such a problem has alerted already, so it need not be seen again.
+	if lasted := u.lastedBeforeLog(symptom); lasted > 0 && lasted >= u.Confirm {
+		return -lasted, true
 	}
 	if !symptom.seen() {
 		return 0, false
 	}
-	return s.Spells[0].From, symptom.Problem.Kind.RestsOnTime() || s.badFor() >= u.Confirm
+	return s.Spells[0].From, u.needsNoWait(symptom) || s.badFor() >= u.Confirm-u.jitter()
+}
+
+// needsNoWait holds for a problem that rests on time. A flap is known to be one only once the link is back: until
+// then it may be a dead link, or a host that is shutting down.
+func (u *update) needsNoWait(symptom *Symptom) bool {
+	isDown := func(other *Symptom) bool { return other.Problem.Kind == problem.LinkDown }
+	kind := symptom.Problem.Kind
+	stillDown := kind == problem.LinkFlapping && slices.ContainsFunc(u.byTrack[symptom.track()], isDown)
+	return kind.RestsOnTime() && !stillDown
 }
 
 func (u *update) open(symptom *Symptom, began time.Duration, closed map[track]time.Duration) Incident {

@@ -16,8 +16,9 @@ type update struct {
 	// elapsed is the time since the last observation, and watched is true if that time counts.
 	elapsed time.Duration
 	watched bool
-	// rebooted is true for the first observation after a boot.
-	rebooted bool
+	// first is true for the log's first observation, rebooted for the first after a boot, and resumed for the first
+	// after a brief restart of the exporter.
+	first, rebooted, resumed bool
 	// symptoms are sorted so that causes come before their effects, and byTrack keeps that order.
 	symptoms []*Symptom
 	byTrack  map[track][]*Symptom
@@ -77,6 +78,7 @@ func (u *update) followOpen() {
 			incident.soundFor = 0
 		}
 		incident.sound = sound
+		incident.Accepted = incident.Accepted && len(symptoms) == 0
 		if sound && incident.soundFor >= u.waitToClose(incident) {
 			u.close(incident)
 		}
@@ -92,7 +94,10 @@ func (u *update) ruledOut(incident *Incident) bool {
 }
 
 func (u *update) waitToClose(incident *Incident) time.Duration {
-	if incident.Relapse {
+	switch {
+	case incident.Accepted:
+		return 0
+	case incident.Relapse:
 		return u.window()
 	}
 	return u.Confirm
@@ -106,8 +111,7 @@ func (u *update) close(incident *Incident) {
 	u.Altered = true
 }
 
-// describe has an incident follow its symptoms. The page of one symptom is rewritten only once in a window, because
-// each new text is a new series, and some texts quote figures that change at every reading.
+// describe has an incident follow its symptoms.
 func (u *update) describe(incident *Incident, symptoms []*Symptom) {
 	for _, symptom := range symptoms {
 		if !slices.Contains(incident.Checks, symptom.check()) {
@@ -128,11 +132,5 @@ func (u *update) describe(incident *Incident, symptoms []*Symptom) {
 		incident.Wanted = worst.Wanted
 		u.Altered = true
 	}
-	isDue := worst.Problem.Kind != incident.Symptom || u.Age-incident.Written >= u.window()
-	if isDue && worst.Page != incident.Page {
-		incident.Symptom = worst.Problem.Kind
-		incident.Page = worst.Page
-		incident.Written = u.Age
-		u.Altered = true
-	}
+	u.rewrite(incident, worst)
 }

@@ -7,24 +7,50 @@ import (
 	"github.com/go-kit/log/level"
 
 	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
-// logChange writes one line for a problem that has opened, changed severity or cleared.
-func logChange(logger log.Logger, change incident.Change, now time.Time) {
-	logger = log.With(logger, "problem", change.Kind, "severity", change.Severity)
-	switch {
-	case change.Cable.Port != 0:
-		logger = log.With(logger, "cable", change.Cable)
-	case change.Subject != "":
-		logger = log.With(logger, "subject", change.Subject)
-	case change.Cable.GUID != 0:
-		logger = log.With(logger, "subnet", change.Cable.GUID)
-	case change.Port.Number != 0:
-		logger = log.With(logger, "device", change.Port.Device, "port", change.Port.Number)
-	default:
-		logger = log.With(logger, "device", change.Port.Device)
+// log writes a line for all that has happened to problems and incidents since the last judgement.
+func (s *Status) log(logger log.Logger) {
+	for _, change := range s.changes() {
+		logChange(logger, change, s.Time)
 	}
+	for _, turned := range s.turned() {
+		logIncident(logger, &turned)
+	}
+}
+
+func logIncident(logger log.Logger, turned *incident.Incident) {
+	logger = withProblem(logger, &problem.Problem{
+		Kind: turned.Kind, Severity: turned.Severity,
+		Port: turned.Port, Cable: turned.Part.Cable, Subject: turned.Part.Subject,
+	})
+	if turned.Open() {
+		_ = level.Warn(logger).Log("msg", "Incident opened", "detail", turned.Page.Summary)
+	} else {
+		_ = level.Info(logger).Log("msg", "Incident closed", "lasted", (turned.Closed - turned.Began).Round(time.Second))
+	}
+}
+
+// withProblem has each line say what is wrong, and where.
+func withProblem(logger log.Logger, found *problem.Problem) log.Logger {
+	logger = log.With(logger, "problem", found.Kind, "severity", found.Severity)
+	switch {
+	case found.Cable.Port != 0:
+		return log.With(logger, "cable", found.Cable)
+	case found.Subject != "":
+		return log.With(logger, "subject", found.Subject)
+	case found.Cable.GUID != 0:
+		return log.With(logger, "subnet", found.Cable.GUID)
+	case found.Port.Number != 0:
+		return log.With(logger, "device", found.Port.Device, "port", found.Port.Number)
+	}
+	return log.With(logger, "device", found.Port.Device)
+}
+
+func logChange(logger log.Logger, change incident.Change, now time.Time) {
+	logger = withProblem(logger, &change.Problem)
 	message := "Problem " + string(change.Event)
 	if change.Event == incident.Cleared {
 		_ = level.Info(logger).Log("msg", message, "lasted", now.Sub(change.Since).Round(time.Second))

@@ -24,8 +24,12 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// upkeepInterval is the longest that links go unread when nobody scrapes.
-const upkeepInterval = 8 * time.Second
+// When nobody scrapes, links are read so many times within an incident's wait, but no more and no less often than this.
+const (
+	readingsPerConfirm     = 15
+	shortestUpkeepInterval = 500 * time.Millisecond
+	longestUpkeepInterval  = 8 * time.Second
+)
 
 // Options say what a Monitor judges.
 type Options struct {
@@ -37,10 +41,12 @@ type Options struct {
 	BootGrace time.Duration
 	// ErrorWindow is 0 for the default.
 	ErrorWindow time.Duration
+	// Confirm is how long a part must be bad to open an incident, and sound to close one. It may be 0.
+	Confirm time.Duration
 	Origin
 	// Saved is a snapshot's evidence, which outranks that of the sources. It may be nil.
 	Saved *Gathered
-	// Logger is told when problems open, change and clear.
+	// Logger is told when problems open, change and clear, and when incidents open and close.
 	Logger log.Logger
 }
 
@@ -106,7 +112,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 		if news || wait <= 0 {
 			_, _ = m.refresh(ctx, scope) // A scrape would report the same error.
 			news = false
-			wait = min(upkeepInterval, m.countInterval())
+			wait = min(m.upkeepInterval(), m.countInterval())
 		}
 		select {
 		case <-time.After(wait):
@@ -118,6 +124,14 @@ func (m *Monitor) Run(ctx context.Context) error {
 		}
 	}
 	return group.Wait()
+}
+
+// upkeepInterval is the longest that links go unread when nobody scrapes.
+func (m *Monitor) upkeepInterval() time.Duration {
+	if m.options.Confirm == 0 {
+		return longestUpkeepInterval
+	}
+	return min(max(m.options.Confirm/readingsPerConfirm, shortestUpkeepInterval), longestUpkeepInterval)
 }
 
 // countInterval is the longest that error counters go unread when nobody scrapes.
@@ -133,7 +147,7 @@ func (m *Monitor) due() (sysfs.Scope, time.Duration) {
 	if untilCount <= 0 {
 		return sysfs.Links | sysfs.Errors, 0
 	}
-	return sysfs.Links, min(untilCount, upkeepInterval-time.Since(m.judged))
+	return sysfs.Links, min(untilCount, m.upkeepInterval()-time.Since(m.judged))
 }
 
 // Evidence reads the links and returns them unjudged, without touching the history.
@@ -167,9 +181,7 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	}
 	status.Gathered, status.Origin, status.StateShared = evidence.OfSources(), m.options.Origin, m.options.Store.Shared()
 	m.options.Store.Update(func(memory *state.Memory) bool { return status.judge(memory, evidence) })
-	for _, change := range status.changes() {
-		logChange(m.options.Logger, change, status.Time)
-	}
+	status.log(m.options.Logger)
 	first := m.judged.IsZero()
 	m.judged = time.Now()
 	if scope != sysfs.Links {
@@ -203,6 +215,7 @@ func (m *Monitor) EvidenceOn(reading *host.Host) *Evidence {
 		Host:        reading,
 		Booting:     reading.Uptime.OK && reading.Uptime.Value < m.options.BootGrace,
 		ErrorWindow: m.options.ErrorWindow,
+		Confirm:     m.options.Confirm,
 		Allows:      m.options.Allows,
 		Rules:       m.options.Rules(),
 		Bystander:   m.options.Bystander,

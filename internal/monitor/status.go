@@ -74,3 +74,6 @@ func (s *Status) besides(reading *host.Host, took time.Duration) (*Status, error
 	answer.ReadDuration = took
 	return &answer, nil
 }
+
+// turned lists the incidents that have opened or closed since the last judgement.
+func (s *Status) turned() []incident.Incident { return s.Verdict.Turned }

@@ -15,10 +15,16 @@ func (h *History) Assess(e *Evidence) (verdict Verdict, changed bool) {
 	verdict = judgeHost(e, h)
 	if e.Bystander || h.Node != e.Node {
 		h.Problems.Date(verdict.Problems, e.Now)
-		return verdict, changed
+	} else {
+		recorded := h.record(e, &verdict)
+		observed := h.observeIncidents(e, &verdict)
+		changed = changed || recorded || observed
 	}
-	recorded := h.record(e, &verdict)
-	return verdict, changed || recorded
+	if h.Node == e.Node {
+		verdict.Incidents = h.Incidents.Summary()
+		verdict.Acceptances = slices.Clone(h.Acceptances)
+	}
+	return verdict, changed
 }
 
 // record adds a verdict's problems to the timeline, and gives each its start.
@@ -45,7 +51,7 @@ func (h *History) Validate() error {
 	}) {
 		return errors.New("a port lacks its name")
 	}
-	if len(h.Problems) > maxHostProblems {
+	if max(len(h.Problems), len(h.Incidents.Incidents), len(h.Incidents.Suspects)) > maxHostProblems {
 		return fmt.Errorf("it has more than the limit of %d problems", maxHostProblems)
 	}
 	return nil

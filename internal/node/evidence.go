@@ -19,6 +19,8 @@ type Evidence struct {
 	Booting bool
 	// ErrorWindow is the time over which errors are judged. 0 means the default.
 	ErrorWindow time.Duration
+	// Confirm is how long a part must be bad to open an incident, and sound to close one. It may be 0.
+	Confirm time.Duration
 	// Allows returns false for the devices that the flags exclude. An excluded device never counts as missing.
 	Allows func(device string) bool
 	Rules  []config.Rule

@@ -13,7 +13,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // History is what a host remembers of its ports. Its JSON is the state file's.
@@ -23,7 +22,10 @@ type History struct {
 	// FrontEnds is the largest number of a cloud's front-end functions that the host has had at once; see isFrontEnd.
 	FrontEnds int               `json:"front_ends,omitempty"`
 	Problems  incident.Timeline `json:"problems,omitempty"`
-	Service   ServiceReport     `json:"service,omitzero"`
+	Incidents incident.Log      `json:"incidents,omitzero"`
+	// Acceptances has an entry for each port that a person has ever accepted.
+	Acceptances []Acceptance  `json:"accepted_ports,omitempty"`
+	Service     ServiceReport `json:"service,omitzero"`
 }
 
 // PortHistory is what is remembered of one physical port.
@@ -52,6 +54,8 @@ type PortHistory struct {
 	// countsErrors and countsRetries are true while the port has working counters of errors and of retries.
 	countsErrors, countsRetries bool
 	readAt                      time.Time
+	// bounced is true if the link was lost between the last two readings.
+	bounced bool
 	// lacksHistory is true when no earlier process saw the port active, so that its best rate is only what
 	// this process has read.
 	lacksHistory bool
@@ -114,7 +118,9 @@ func (h *History) observe(e *Evidence) (changed bool) {
 		h.Node = e.Node
 		changed = true
 	}
-	repairs := h.Problems.Repairs(e.Now)
+	if h.rebooted(e) {
+		h.dropLossesOfShutdown()
+	}
 	placed := placements(e, &matched)
 	reach := ReachOf(e.Host)
 	for _, present := range matched.present {
@@ -122,8 +128,7 @@ func (h *History) observe(e *Evidence) (changed bool) {
 			present.record = &PortHistory{}
 			h.Ports = append(h.Ports, present.record)
 		}
-		_, repairing := repairs.At(problem.Place{Port: present.port.ID})
-		if present.record.observe(e, present, placed[present.port].Role, repairing) {
+		if present.record.observe(e, present, placed[present.port].Role, &h.Incidents) {
 			changed = true
 		}
 		if present.record.observeGPUs(reach.Affected(present.device.PCIPlace)) {
@@ -143,7 +148,8 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	return changed || railsChanged
 }
 
-func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, repairing bool) (changed bool) {
+func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, log *incident.Log) (changed bool) {
+	p.bounced = false
 	if present.device.ReadAt.Before(p.readAt) {
 		return false // A concurrent scrape brought a newer reading first.
 	}
@@ -156,6 +162,9 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	identity := identityOf(present.device, port)
 	if identity.NodeGUID == p.NodeGUID {
 		identity.PortGUID = cmp.Or(identity.PortGUID, p.PortGUID)
+	}
+	if p.Device != "" && p.Part() != identity.Part() {
+		log.Move(p.Part().Adapter, identity.Part().Adapter)
 	}
 	p.PortIdentity = identity
 	if port.Active() {
@@ -171,12 +180,13 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 	}
 	hostsDoing := p.Interface.observe(port, e.Now)
 	losses := p.countLosses(port)
+	p.bounced = losses > 0 && !hostsDoing
 	// Drivers and network managers bounce links as they start.
-	if e.Booting || repairing || hostsDoing || !role.Wired() {
+	if e.Booting || hostsDoing || !role.Wired() {
 		losses = 0
 	}
 	errorsChanged := p.observeErrors(e, port)
-	lossesChanged := p.Losses.Record(losses, e.Now)
+	lossesChanged := log.RecordLosses(p.Part(), &p.Losses, losses, e.Now, e.Waits())
 	return errorsChanged || lossesChanged || p.stored() != before
 }
 

@@ -11,6 +11,7 @@ import (
 
 func (h *History) observeMissing(e *Evidence, record *PortHistory) (changed bool) {
 	record.tally = cable.LossTally{}
+	record.bounced = false
 	record.Interface = InterfaceHistory{Seen: record.Interface.Seen}
 	neverUsed := !record.WasActive && !e.Booting
 	if neverUsed || isBonded(e.Host, record.PCIAddress) || h.isPart(e.Host, record) || h.isFrontEnd(e, record) {

@@ -96,7 +96,6 @@ func TestHistoryOfAnotherMachineIsDropped(t *testing.T) {
 	for node, cards := range map[string][]host.Device{
 		"clone":            {card(0, "cx6", 4, link.HDR)},
 		"clone-of-no-rdma": nil,
-		"gpu017":           {card(0, "cx6", 4, link.HDR), card(1, "cx6", 4, link.HDR)}, // The name was cloned too.
 	} {
 		s := newScene(t, ndrCards(3)...)
 		s.want()

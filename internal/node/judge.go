@@ -136,6 +136,7 @@ func (j *judge) portlessPaths() {
 
 func (j *judge) conclude() {
 	j.lowerSideProblems()
+	j.adviseHolds()
 	slices.SortFunc(j.Ports, func(a, b PortVerdict) int { return a.ID.Compare(b.ID) })
 	slices.SortStableFunc(j.Problems, func(a, b problem.Problem) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), a.Port.Compare(b.Port))

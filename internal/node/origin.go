@@ -2,8 +2,6 @@ package node
 
 import (
 	"slices"
-
-	"github.com/ib-exporter/ib_exporter/internal/host"
 )
 
 type origin int
@@ -14,25 +12,20 @@ const (
 	undecided
 )
 
-// origin tells a history that came with a cloned disk image from that of a host
-// that was renamed or had a card replaced. Machine ids are cloned too; GUIDs are not.
+// origin tells a history that came with a cloned disk image from that of a host that was renamed or had its cards
+// replaced. It is another machine's only if it has neither the node's name nor any of its cards.
 func (h *History) origin(e *Evidence, matched matching) origin {
 	remembered := map[guidKey]bool{}
 	for _, record := range h.Ports {
 		remembered[record.key()] = record.key().known()
 	}
-	replacedCards := map[string]bool{}
 	for _, present := range matched.present {
-		key := identityOf(present.device, present.port).key()
-		if remembered[key] {
+		if remembered[identityOf(present.device, present.port).key()] {
 			return thisMachine
-		}
-		if present.record != nil && present.record.key().known() && key.known() {
-			replacedCards[host.CardOf(present.record.PCIAddress)] = true
 		}
 	}
 	switch {
-	case len(h.Ports) == 0, h.Node == e.Node && len(replacedCards) < 2:
+	case len(h.Ports) == 0, h.Node == e.Node:
 		return thisMachine
 	case len(matched.present) == 0 && (e.Booting || len(matched.stuck) > 0):
 		return undecided

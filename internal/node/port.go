@@ -132,6 +132,9 @@ func (j *judge) portCheck(c *portCase, kind problem.Kind, finding problem.Findin
 	if c.rule.Ignores(kind) || finding.Message == "" && blind && j.holdIfUnchanged(c.ID, kind) {
 		return
 	}
+	if finding.Message == "" && blind {
+		j.unsure = append(j.unsure, Check{kind, c.ID})
+	}
 	j.check(kind, c.ID, cable.Describe(finding, kind, c.link, j.endsAt(c.ID)))
 }
 

@@ -52,7 +52,7 @@ func (s *scene) bounce(times uint64) {
 	s.port(0).Counters = []host.Counter{{Name: "link_downed", Value: host.Find(s.port(0).Counters, "link_downed").Value + times}}
 }
 
-func TestLossesCountUnlessAnotherCriticalProblemIsTwoMinutesOld(t *testing.T) {
+func TestLossesCountUnlessTheyAreTakenForARepair(t *testing.T) {
 	t.Run("a young problem", func(t *testing.T) {
 		s, _ := degradedScene(t)
 		s.bounce(0)
@@ -60,11 +60,13 @@ func TestLossesCountUnlessAnotherCriticalProblemIsTwoMinutesOld(t *testing.T) {
 		s.bounce(3)
 		s.want("link_flapping mlx5_0", "link_degraded mlx5_0")
 	})
-	t.Run("a warning", func(t *testing.T) {
+	t.Run("a warning, once they have gone on for 15 minutes", func(t *testing.T) {
 		s := newScene(t, card(0, "cx7", 4, link.HDR), card(1, "cx7", 4, link.NDR), card(2, "cx7", 4, link.NDR))
 		s.bounce(0)
 		s.keeps(10*time.Minute, "link_outlier mlx5_0")
-		s.bounce(3)
+		s.bounce(2)
+		s.keeps(16*time.Minute, "link_outlier mlx5_0")
+		s.bounce(1)
 		s.want("link_flapping mlx5_0", "link_outlier mlx5_0")
 		s.says("`ib_exporter forget --losses mlx5_0:1`")
 		if forgotten := s.history.ForgetLosses(state.Named("mlx5_0:1")); len(forgotten.Ports) != 1 {

@@ -12,6 +12,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/config/pattern"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/internal/node"
@@ -33,7 +34,7 @@ type scene struct {
 func newScene(t *testing.T, cards ...host.Device) *scene {
 	return &scene{t: t, Evidence: node.Evidence{
 		Node: "gpu017", Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Host: &host.Host{Devices: cards},
-		Allows: func(string) bool { return true },
+		Allows: func(string) bool { return true }, Confirm: incident.DefaultConfirm,
 	}, Cables: map[host.PortID]link.Cable{}}
 }
 

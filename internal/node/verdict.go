@@ -35,9 +35,17 @@ type Verdict struct {
 	Probes *probe.Evidence
 	// Changes are those since the last verdict.
 	Changes []incident.Change
+	// Incidents are those that are open or have lately closed. Turned are those that have just opened or closed.
+	Incidents incident.Summary
+	Turned    []incident.Incident
+	// Acceptances say when a person last accepted each port.
+	Acceptances []Acceptance
 	// StaleReport is when the exporter last confirmed its problems, if that is too long ago for a command
 	// to report them. Otherwise it is zero.
 	StaleReport time.Time
+
+	// unsure lists the checks that passed while some of their evidence was lacking.
+	unsure []Check
 }
 
 // Check is one kind of problem on one port or device.

@@ -129,6 +129,10 @@ type Problem struct {
 	Since time.Time `json:"since"`
 	// Message says what was seen, what was expected and why.
 	Message string `json:"message,omitempty" anonymize:"words"`
+	// Summary and Notes are the Message as a page has it: its gist, and the clauses that the physical layer adds.
+	// Summary is empty where the whole Message will do.
+	Summary string   `json:"-"`
+	Notes   []string `json:"-"`
 	// Advice says what to touch, or how to accept a deliberate change.
 	Advice string `json:"advice,omitempty" anonymize:"words"`
 	// Causes are what the physical layer shows, each a short phrase without figures.
@@ -154,6 +158,8 @@ const (
 // Finding is the words of a problem. The zero finding means that all is well.
 type Finding struct {
 	Message, Advice string
+	Summary         string
+	Notes           []string
 	// Severity is set only where it differs from the kind's.
 	Severity      Severity
 	Peers, Causes []string
@@ -167,6 +173,8 @@ func (f Finding) Problem(kind Kind) Problem {
 		Severity: cmp.Or(f.Severity, kind.Severity()),
 		Passing:  f.Passing,
 		Message:  f.Message,
+		Summary:  f.Summary,
+		Notes:    f.Notes,
 		Advice:   f.Advice,
 		Peers:    f.Peers,
 		Causes:   f.Causes,
@@ -183,3 +191,6 @@ func (k Kind) Precedence() int {
 func (k Kind) RestsOnTime() bool {
 	return k == LinkFlapping || k == LinkErrors || k == LinkRetransmits || k == ProbeUnreachable || k == ProbeSlow
 }
+
+// QuotesReadings holds for a problem whose message has figures that change from one reading to the next.
+func (k Kind) QuotesReadings() bool { return k.RestsOnTime() || k == OpticsDegraded }

@@ -28,6 +28,7 @@ type Options struct {
 	Allows      func(device string) bool
 	BootGrace   time.Duration
 	ErrorWindow time.Duration
+	Confirm     time.Duration
 	// BootGraceGiven is true if BootGrace outranks a snapshot's.
 	BootGraceGiven bool
 	Tree           tree.Options
@@ -81,6 +82,7 @@ func Open(options Options, use Use) (*Machine, error) {
 		Rules:       m.Config.Rules,
 		BootGrace:   options.BootGrace,
 		ErrorWindow: options.ErrorWindow,
+		Confirm:     options.Confirm,
 		Origin:      monitor.Origin{Bystander: use != Serve},
 		Logger:      options.Logger,
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
@@ -117,13 +118,16 @@ func (m *Memory) Forget(choices ...Choice) Forgotten {
 	m.Fabric.Forget(isPicked)
 	m.Ports = slices.DeleteFunc(m.Ports, func(port *node.PortHistory) bool { return picksPort(choices, port) })
 	m.Problems.Suspend(found.covers)
+	m.Accept(found.Ports, time.Now())
 	return found
 }
 
 // ForgetLosses drops losses and errors, and keeps all else of what is picked. It returns those that had any.
 func (m *Memory) ForgetLosses(choices ...Choice) (found Forgotten) {
 	for _, port := range m.Ports {
-		if (len(port.Losses)+len(port.Errors.Spans) > 0 || port.Errors.Open()) && picksPort(choices, port) {
+		hasAny := len(port.Losses)+len(port.Errors.Spans) > 0 || port.Errors.Open() || m.AwaitsErrors(port)
+		if hasAny && picksPort(choices, port) {
+			m.AcceptLosses(port)
 			found.Ports = append(found.Ports, *port)
 			port.Losses = nil
 			port.Errors = cable.ErrorLog{}

@@ -1,0 +1,79 @@
+package incident
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/clock"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// repair is a run of losses on a part that has an incident. Whoever reseats or swaps a cable causes some.
+type repair struct {
+	Part Part `json:"part"`
+	// First and Last are the times of the run's first and last loss.
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
+	// Excused are the losses that have not counted so far.
+	Excused cable.Losses `json:"excused,omitempty"`
+}
+
+// RecordLosses adds a link's new losses to its record, unless they are taken for a repair. Once those have gone on for
+// too long, they all count after all. It reports whether there is anything to store.
+func (l *Log) RecordLosses(part Part, record *cable.Losses, count int, now time.Time, waits Waits) (changed bool) {
+	if count == 0 || record.Flapping(now) || !l.HasIncident(part) {
+		return record.Record(count, now)
+	}
+	now = clock.Storable(now)
+	at := slices.IndexFunc(l.Repairs, func(r repair) bool { return r.Part == part })
+	if at < 0 {
+		at = len(l.Repairs)
+		l.Repairs = append(l.Repairs, repair{Part: part, First: now})
+	}
+	run := &l.Repairs[at]
+	run.Last = now
+	run.Excused.Record(count, now)
+	if now.Sub(run.First) > waits.longestRepair() {
+		*record = slices.Concat(*record, run.Excused)
+		slices.SortFunc(*record, time.Time.Compare)
+		run.Excused = nil
+	}
+	record.Record(0, now)
+	return true
+}
+
+// HasIncident reports whether a part or its adapter has an open incident, of any severity.
+func (l *Log) HasIncident(part Part) bool {
+	adapter, isPort := part.adapter()
+	for i := range l.Incidents {
+		if incident := &l.Incidents[i]; incident.Open() && (incident.Part == part || isPort && incident.Part == adapter) {
+			return true
+		}
+	}
+	return false
+}
+
+// followRepairs ends the runs of losses that are over.
+func (u *update) followRepairs() {
+	before := len(u.Repairs)
+	u.Repairs = slices.DeleteFunc(u.Repairs, func(run repair) bool {
+		// A part that stays critically bad after a loss is not flapping: it waits for the next attempt.
+		stillBroken := !clock.Within(u.Confirm, run.Last, u.At) && u.needsRepair(run.Part)
+		return stillBroken || !clock.Within(cable.FlapWindow, run.Last, u.At) || !u.HasIncident(run.Part)
+	})
+	if len(u.Repairs) != before {
+		u.Altered = true
+	}
+}
+
+// needsRepair reports whether a part has a problem other than flapping that is critical, or would be on a port that is
+// no side port.
+func (u *update) needsRepair(part Part) bool {
+	adapter, isPort := part.adapter()
+	return slices.ContainsFunc(u.symptoms, func(symptom *Symptom) bool {
+		found := symptom.Problem
+		isHere := symptom.Part == part || isPort && symptom.Part == adapter
+		return isHere && found.Kind != problem.LinkFlapping && (found.Severity == problem.Critical || found.Lowered)
+	})
+}

@@ -1,0 +1,46 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// handsOn are the problems whose repair has someone reseat, swap or reset a part, and so takes a link down.
+var handsOn = []problem.Kind{
+	problem.LinkDegraded, problem.LinkOutlier, problem.LinkCapped, problem.LinkFlapping, problem.LinkErrors,
+	problem.BondDegraded, problem.PCIeDegraded, problem.OpticsDegraded, problem.ProbeSlow, problem.ProbeUnreachable,
+}
+
+// adviseHolds begins the advice on a warning with a hold, so that its repair does not page. A side port never pages.
+func (j *judge) adviseHolds() {
+	for i := range j.Problems {
+		raised := &j.Problems[i]
+		isFreshWarning := raised.Severity == problem.Warning && raised.Basis == problem.Seen
+		if isFreshWarning && slices.Contains(handsOn, raised.Kind) && raised.Port.Device != "" && !j.IsSide(raised.Port) {
+			raised.Advice = fmt.Sprintf("Run `ib_exporter hold 1h %s` first. %s", holdName(raised), raised.Advice)
+		}
+	}
+}
+
+func holdName(raised *problem.Problem) string {
+	if raised.Port.Number == 0 {
+		return raised.Port.Device
+	}
+	return raised.Port.Short()
+}
+
+// spoilsJobs are the critical problems with which a node still takes jobs, and whose advice does not say to drain it.
+var spoilsJobs = []problem.Kind{
+	problem.LinkDegraded, problem.LinkFlapping, problem.LinkErrors, problem.PCIeDegraded, problem.DeviceMissing,
+}
+
+func pageOf(found problem.Problem, neighbor link.Neighbor) incident.Page {
+	if found.Severity == problem.Critical && slices.Contains(spoilsJobs, found.Kind) {
+		found.Advice = "Drain the node. " + found.Advice
+	}
+	return incident.PageOf(&found, neighbor)
+}

@@ -1,0 +1,176 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+)
+
+// longestGap is how far apart two judgements may be for the time between them to count. It allows for a restart,
+// before which the state file may not have been written for a reportInterval.
+const longestGap = reportInterval + 30*time.Second
+
+// Waits are the lengths of time by which the host's incidents are judged.
+func (e *Evidence) Waits() incident.Waits {
+	return incident.Waits{Confirm: e.Confirm, LongestGap: longestGap}
+}
+
+// Part names the port by its slot, so that it stays the same when its device is renamed or its card replaced.
+func (p PortIdentity) Part() incident.Part {
+	return incident.Part{Adapter: cmp.Or(p.PCIAddress, p.Device), Port: p.Number}
+}
+
+// observeIncidents shows a verdict to the log of incidents, and reports whether that is due to be stored.
+func (h *History) observeIncidents(e *Evidence, verdict *Verdict) (changed bool) {
+	observation := incident.Observation{
+		Now:     e.Now,
+		Waits:   e.Waits(),
+		Booting: h.rebooted(e),
+		Unknown: func(check incident.Check) bool { return verdict.cannotTell(e, check) },
+		Bounced: h.bounced,
+	}
+	for i := range verdict.Problems {
+		observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &verdict.Problems[i]))
+	}
+	// A state file without incidents may hold problems that have alerted, and that a boot keeps out of sight.
+	for _, record := range h.Problems {
+		if h.Incidents.At.IsZero() && record.Open() && record.Suspended {
+			unseen := record.Problem
+			unseen.Basis = problem.Held
+			observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &unseen))
+		}
+	}
+	outcome := h.Incidents.Observe(&observation)
+	verdict.Turned = outcome.Turned
+	return outcome.Altered
+}
+
+func (h *History) bounced(part incident.Part) bool {
+	return slices.ContainsFunc(h.Ports, func(port *PortHistory) bool { return port.bounced && port.Part() == part })
+}
+
+// rebooted holds for the exporter's first judgement after a boot.
+func (h *History) rebooted(e *Evidence) bool {
+	if e.Bystander || h.Incidents.Observing() {
+		return false
+	}
+	stored := h.Incidents.At
+	return e.Booting || !stored.IsZero() && e.Host.Uptime.OK && e.Host.Uptime.Value < e.Now.Sub(stored)
+}
+
+// dropLossesOfShutdown forgets the losses from which a link had not returned when its host went down. A host may take
+// its links down before it stops the exporter.
+func (h *History) dropLossesOfShutdown() {
+	for _, record := range h.Problems {
+		if record == nil || record.Kind != problem.LinkDown || !record.Active() {
+			continue
+		}
+		for _, port := range h.Ports {
+			if port.PortID == record.Port {
+				port.Losses.DropLast(record.Opened)
+			}
+		}
+	}
+}
+
+// symptom adds to a problem what an incident keeps of it.
+func (v *Verdict) symptom(e *Evidence, found *problem.Problem) incident.Symptom {
+	symptom := incident.Symptom{Part: v.partAt(e.Host, found.Port), Problem: found}
+	port := v.portAt(found.Port)
+	if port == nil {
+		port = &PortVerdict{}
+	}
+	if found.Port == (host.PortID{}) {
+		port.Switches = v.HostSwitches
+	}
+	cabledTo := port.Switches.Switch()
+	symptom.Switch = cabledTo.Name
+	symptom.SwitchID = cabledTo.ID
+	symptom.Wanted = port.Expected.Rate
+	symptom.Page = pageOf(*found, port.Neighbor)
+	return symptom
+}
+
+// portAt returns nil for a place that is no port.
+func (v *Verdict) portAt(at host.PortID) *PortVerdict {
+	for i := range v.Ports {
+		if v.Ports[i].ID == at {
+			return &v.Ports[i]
+		}
+	}
+	return nil
+}
+
+// partAt returns the part at a problem's place. A place that is no device, such as a rule's count, goes by its name.
+func (v *Verdict) partAt(h *host.Host, at host.PortID) incident.Part {
+	part := incident.Part{Adapter: at.Device, Port: at.Number}
+	if i := slices.IndexFunc(v.Ports, func(port PortVerdict) bool { return port.ID.Device == at.Device }); i >= 0 {
+		part.Adapter = v.Ports[i].Identity.Part().Adapter
+	} else if i := slices.IndexFunc(h.Devices, func(d host.Device) bool { return d.Name == at.Device }); i >= 0 {
+		part.Adapter = cmp.Or(h.Devices[i].PCIAddress, at.Device)
+	}
+	return part
+}
+
+// HasIncident reports whether a port or its adapter has an open incident, of any severity.
+func (v *Verdict) HasIncident(at host.PortID) bool {
+	part := incident.Part{Adapter: at.Device, Port: at.Number}
+	if port := v.portAt(at); port != nil {
+		part = port.Identity.Part()
+	}
+	return (&incident.Log{Incidents: v.Incidents.Incidents}).HasIncident(part)
+}
+
+// cannotTell reports whether a check has shown no problem only because it could not be made.
+func (v *Verdict) cannotTell(e *Evidence, check incident.Check) bool {
+	if e.Host.Trouble != "" {
+		return true
+	}
+	at := host.PortID{Device: check.Part.Adapter, Number: check.Part.Port}
+	for i := range v.Ports {
+		port := &v.Ports[i]
+		part := port.Identity.Part()
+		switch {
+		case part == check.Part:
+			return !port.rule.Ignores(check.Kind) && v.cannotTellOfPort(e, port, check.Kind)
+		case part.Adapter == check.Part.Adapter && check.Part.Port == 0:
+			// An adapter that is back is not known to be sound until its links are, too.
+			if e.Booting && port.isAwaited() {
+				return true
+			}
+			at.Device = port.ID.Device
+		}
+	}
+	return e.Booting && !slices.Contains(v.Passed, Check{check.Kind, at})
+}
+
+func (v *Verdict) cannotTellOfPort(e *Evidence, port *PortVerdict, kind problem.Kind) bool {
+	switch {
+	case port.isAwaited(), slices.Contains(v.unsure, Check{kind, port.ID}):
+		return true
+	case kind == problem.LinkErrors || kind == problem.LinkRetransmits:
+		// Errors are not counted during a boot, nor by a counter that is full.
+		counterIsFull := kind == problem.LinkErrors && !port.CountsErrors
+		return e.Booting || counterIsFull
+	}
+	return false
+}
+
+// isAwaited holds for a cable that should be active and is not seen to be, unless the config has accepted that.
+func (v *PortVerdict) isAwaited() bool {
+	switch {
+	case v.Ignored || v.Spare || v.Role != host.RoleCable:
+		return false
+	case v.Device == nil:
+		return !v.rule.Ignores(problem.DeviceMissing)
+	case v.Port == nil:
+		return !v.rule.Ignores(problem.DeviceUnresponsive)
+	case v.Port.Down():
+		return !v.rule.Ignores(problem.LinkDown)
+	}
+	return !v.Port.Active() && !v.rule.Ignores(problem.NoSubnetManager)
+}
