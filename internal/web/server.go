@@ -15,6 +15,8 @@ import (
 
 	"github.com/prometheus/common/version"
 	toolkit "github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/ib-exporter/ib_exporter/internal/web/lobby"
 )
 
 // Bounds on what a slow or broken client can hold.
@@ -23,6 +25,7 @@ const (
 	writeTimeout   = time.Minute
 	idleTimeout    = 5 * time.Minute
 	maxHeaderBytes = 64 << 10
+	maxConnections = 256
 	// drainTimeout is how long scrapes under way may delay an exit.
 	drainTimeout = time.Second
 )
@@ -93,6 +96,7 @@ func Serve(ctx context.Context, handler http.Handler, flags *toolkit.FlagConfig,
 	server := &http.Server{
 		Handler: handler, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
+		ConnState: (&lobby.Lobby{Size: maxConnections}).Track,
 	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- toolkit.ListenAndServe(server, flags, logger) }()

@@ -1,10 +1,6 @@
 package peer
 
 import (
-	"crypto/tls"
-	"net"
-	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -74,29 +70,4 @@ func (d *dutyCycle) charge(used time.Duration) {
 // earning is how much time must pass to earn this much session time.
 func earning(sessions time.Duration) time.Duration {
 	return time.Duration(float64(sessions) / dutyShare)
-}
-
-// lobby holds the connections that are not sessions. When it is full, the oldest is closed. A real peer
-// needs only milliseconds, so idle connections cannot keep it out.
-type lobby struct {
-	mutex   sync.Mutex
-	waiting []net.Conn
-}
-
-func (l *lobby) track(conn net.Conn, state http.ConnState) {
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn() // closing this one never blocks
-	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	switch state {
-	case http.StateNew:
-		if len(l.waiting) == maxWaiting {
-			l.waiting[0].Close()
-			l.waiting = slices.Delete(l.waiting, 0, 1)
-		}
-		l.waiting = append(l.waiting, conn)
-	case http.StateHijacked, http.StateClosed:
-		l.waiting = slices.DeleteFunc(l.waiting, func(other net.Conn) bool { return other == conn })
-	}
 }

@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -88,24 +87,6 @@ func TestBadRequests(t *testing.T) {
 	} {
 		if got := post(t, responder, c.path, "secret", c.body); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
-		}
-	}
-}
-
-func TestFullLobbyClosesItsOldest(t *testing.T) {
-	var l lobby
-	var conns []net.Conn
-	for i := range maxWaiting + 2 {
-		conn, _ := net.Pipe()
-		conns = append(conns, conn)
-		l.track(conn, http.StateNew)
-		if i == 0 {
-			l.track(conn, http.StateHijacked)
-		}
-	}
-	for i, conn := range conns {
-		if closed := conn.SetDeadline(time.Time{}) != nil; closed != (i == 1) {
-			t.Errorf("connection %d: closed is %t", i, closed)
 		}
 	}
 }

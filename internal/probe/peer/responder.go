@@ -16,6 +16,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
+	"github.com/ib-exporter/ib_exporter/internal/web/lobby"
 )
 
 // Host decides what a responder offers. It is called only for authenticated
@@ -99,7 +100,7 @@ func (r *Responder) Serve(ctx context.Context, listener net.Listener, toolkitLog
 			r.route(ctx, w, request)
 		}),
 		ReadTimeout: exchangeTimeout, WriteTimeout: exchangeTimeout, MaxHeaderBytes: 8 << 10,
-		ConnState: new(lobby).track,
+		ConnState: (&lobby.Lobby{Size: maxWaiting}).Track,
 		Protocols: new(http.Protocols),
 		// Anyone can cause a handshake error, as often as they like.
 		ErrorLog: slog.NewLogLogger(toolkitLogger.Handler(), slog.LevelDebug),

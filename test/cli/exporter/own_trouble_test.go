@@ -153,3 +153,24 @@ func TestAWildcardInTheConfigDrawsAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestIdleConnectionsCannotUseUpTheDescriptors(t *testing.T) {
+	n := newNode(t, "qdr-node")
+	exporter := n.start()
+	const descriptors = 512
+	limit := unix.Rlimit{Cur: descriptors, Max: descriptors}
+	harness.Must(t, unix.Prlimit(exporter.Command.Process.Pid, unix.RLIMIT_NOFILE, &limit, nil))
+	for range descriptors + 100 {
+		connection, err := net.Dial("tcp", exporter.Address)
+		harness.Must(t, err)
+		defer connection.Close()
+	}
+	connection, err := net.Dial("tcp", exporter.Address)
+	harness.Must(t, err)
+	defer connection.Close()
+	harness.Must(t, scraperOver(t, connection)().Is(1, "ib_scrape_collector_success", "collector=sysfs"))
+	held, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", exporter.Command.Process.Pid))
+	if err != nil || len(held) > descriptors*3/4 {
+		t.Errorf("it holds %d descriptors: %v", len(held), err)
+	}
+}

@@ -1,0 +1,57 @@
+// Package lobby limits the connections of an HTTP server, so that no client can use up the process's descriptors or
+// memory, or keep others out.
+package lobby
+
+import (
+	"crypto/tls"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+)
+
+// Lobby holds the connections that have not been hijacked. When it is full, a new one takes the place of the oldest
+// from the address that has the most.
+type Lobby struct {
+	// Size is how many connections may be open.
+	Size int
+
+	mutex  sync.Mutex
+	guests []guest
+}
+
+type guest struct {
+	conn    net.Conn
+	address string
+}
+
+// Track is an http.Server's ConnState.
+func (l *Lobby) Track(conn net.Conn, state http.ConnState) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn() // Closing this one never blocks.
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	switch state {
+	case http.StateNew:
+		if len(l.guests) == l.Size {
+			l.makeRoom()
+		}
+		address, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
+		l.guests = append(l.guests, guest{conn, address})
+	case http.StateHijacked, http.StateClosed:
+		l.guests = slices.DeleteFunc(l.guests, func(other guest) bool { return other.conn == conn })
+	}
+}
+
+func (l *Lobby) makeRoom() {
+	counts := map[string]int{}
+	most := 0
+	for _, g := range l.guests {
+		counts[g.address]++
+		most = max(most, counts[g.address])
+	}
+	oldest := slices.IndexFunc(l.guests, func(g guest) bool { return counts[g.address] == most })
+	l.guests[oldest].conn.Close()
+	l.guests = slices.Delete(l.guests, oldest, oldest+1)
+}
