@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Sweep is the last sweep that gave a result. It has no subnets before the first.
@@ -21,6 +22,8 @@ type Sweep struct {
 	// Superseded is true when it failed from all, so that the subnets are from an earlier one.
 	Superseded bool           `json:"superseded,omitempty"`
 	Declared   []DeclaredRate `json:"declared,omitempty"`
+	// Unasked are the problems that it cannot show, because their source is off.
+	Unasked []problem.Kind `json:"-"`
 }
 
 // DeclaredRate is the rate that the operator gives a cable, by either end.

@@ -14,6 +14,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // ParseExpectation reads GUID:PORT=GBPS.
@@ -56,6 +57,12 @@ func (s *Sweeper) AddTo(e *monitor.Evidence) {
 	sweep := s.last
 	sweep.Interval = s.Interval
 	sweep.Declared = s.Declared
+	if s.PHY == nil {
+		sweep.Unasked = append(sweep.Unasked, problem.OpticsDegraded)
+	}
+	if s.Firmware == nil {
+		sweep.Unasked = append(sweep.Unasked, problem.FirmwareDrift)
+	}
 	e.Fabric.Sweep = &sweep
 	s.last.New = false
 }

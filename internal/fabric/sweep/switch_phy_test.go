@@ -3,6 +3,7 @@ package sweep
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/test/harness/registers"
 )
 
@@ -252,6 +254,42 @@ func TestMappingASwitchSurvivesALostQuery(t *testing.T) {
 		}
 		if read, _ := f.next(); read != 6 {
 			t.Errorf("%d ports were read", read)
+		}
+	})
+}
+
+func TestACommandClearsOnlyWhatItLookedFor(t *testing.T) {
+	withRegisters(t, 3, func(f *phyFabric) {
+		for _, name := range []string{"leaf-0", "leaf-1", "leaf-2"} {
+			f.named(name).registers.BoardID = "MT_1"
+			f.named(name).registers.Firmware = [3]uint32{31, 2012, 1000}
+		}
+		f.named("leaf-2").registers.Firmware[2] = 7
+		registers.Put[uint16](f.registersOf("leaf-1", 3), registers.Module, 0x72, 6000)
+		f.sweeper.Firmware = &FirmwareReader{}
+		f.next()
+		afterCommand := func(command *Sweeper) (active []problem.Kind) {
+			command.Access = f.access()
+			command.Host = f.fakeFabric
+			command.sweep(f.t.Context())
+			var e monitor.Evidence
+			command.AddTo(&e)
+			f.memory.AssessOnce(e.Fabric.Sweep, time.Now())
+			for _, record := range f.memory.Problems {
+				if record.Active() {
+					active = append(active, record.Kind)
+				}
+			}
+			slices.Sort(active)
+			return active
+		}
+		if got := afterCommand(&Sweeper{}); !slices.Equal(got, []problem.Kind{problem.FirmwareDrift, problem.OpticsDegraded}) {
+			t.Errorf("a command with no source leaves %v", got)
+		}
+		registers.Put[uint16](f.registersOf("leaf-1", 3), registers.Module, 0x72, 4000)
+		withPHY := &Sweeper{PHY: &SwitchPHY{Budget: MinPHYBudget, Interval: time.Minute}}
+		if got := afterCommand(withPHY); !slices.Equal(got, []problem.Kind{problem.FirmwareDrift}) {
+			t.Errorf("a command that sees the repair leaves %v", got)
 		}
 	})
 }

@@ -50,7 +50,7 @@ func (m *Machine) CheckFabric(ctx context.Context) (*fabric.Verdict, error) {
 	var verdict fabric.Verdict
 	store.Update(func(memory *state.Memory) (changed bool) {
 		memory.Fabric.Plan = evidence.Fabric.Plan
-		verdict, changed = memory.Fabric.Assess(evidence.Fabric.Sweep, evidence.Now)
+		verdict, changed = memory.Fabric.AssessOnce(evidence.Fabric.Sweep, evidence.Now)
 		if changed && !m.Replay && unkept == nil && m.options.StatePath != "" {
 			unkept = state.Give(ctx, m.options.StatePath, state.Order{Node: memory.Node, Swept: &memory.Fabric})
 		}
