@@ -12,8 +12,9 @@ import (
 )
 
 var root = sync.OnceValues(func() (string, error) {
-	module, err := exec.Command("go", "env", "GOMOD").Output()
-	return filepath.Dir(strings.TrimSpace(string(module))), err
+	// This finds the main module from test/rulers too, which is a module of its own.
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/ib-exporter/ib_exporter").Output()
+	return strings.TrimSpace(string(dir)), err
 })
 
 // Root is the top of the repository.

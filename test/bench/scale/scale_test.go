@@ -13,14 +13,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
 
 	"github.com/ib-exporter/ib_exporter/test/harness"
+	"github.com/ib-exporter/ib_exporter/test/harness/rulefile"
 	"github.com/ib-exporter/ib_exporter/test/harness/synthetic"
 )
 
@@ -29,12 +30,14 @@ var tree = flag.String("tree", "", "measure the alerts/ and dashboards/ of this 
 const (
 	// history fills the rules' windows. Samples are also written ahead of time, so
 	// that Prometheus spends nothing on scrapes while it is measured.
-	history, future = 15 * time.Minute, 18 * time.Minute
-	// cycle is the longest interval among the rules that matter, and the others divide it.
-	cycle = 3 * time.Minute
+	history, future = 15 * time.Minute, 8 * time.Minute
+	// cycle is a multiple of the intervals of all rules that cost much.
+	cycle = 4 * time.Minute
+	// hurry is how many times as often as shipped the rules are evaluated. An evaluation costs the same.
+	hurry = 4
 )
 
-// BenchmarkFleet takes about nine minutes for each size, most of them waiting for rules.
+// BenchmarkFleet takes about four minutes for each size.
 func BenchmarkFleet(b *testing.B) {
 	for _, nodes := range []int{100, 1000} {
 		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) { measure(b, nodes) })
@@ -43,40 +46,41 @@ func BenchmarkFleet(b *testing.B) {
 
 func measure(b *testing.B, nodes int) {
 	root := cmp.Or(*tree, harness.Root(b))
-	fleet, p, start := synthetic.NewFleet(b, nodes), synthetic.StartPrometheus(b), time.Now()
-	// One node in a hundred has each fault.
-	for i := 0; i < nodes; i += 100 {
-		fleet.Faults = append(fleet.Faults, synthetic.Degraded(synthetic.NodeName(i), "mlx5_1", start),
-			synthetic.Down(synthetic.NodeName(i+1), "mlx5_6", start.Add(-history/2)), synthetic.SlowProbes(synthetic.NodeName(i+2), "mlx5_0", start))
-	}
+	start := time.Now()
+	fleet := troubledFleet(b, nodes, start)
+	p := synthetic.StartPrometheus(b)
 	const rate = "ib_rate_bytes_per_second"
 	read := metricsNamedIn(b, root+"/alerts/*.yml", root+"/dashboards/[fp]*.json")
-	series := p.Write(only(fleet, func(name string) bool { return !read[name] && name != rate }), start, start)
-	series += p.Write(only(fleet, func(name string) bool { return read[name] && name != rate }), start.Add(-history), start.Add(future))
+	series := p.Write(only(fleet, func(name string) bool { return !read[name] }), start, start)
+	series += p.Write(only(fleet, func(name string) bool { return read[name] && name != rate }),
+		start.Add(-history), start.Add(future))
 
 	// After one cycle to settle and one to measure, a fifth of all links turn out slow.
-	slowFrom := time.Now().Add(2*cycle + 15*time.Second)
+	slowFrom := time.Now().Add(2*cycle/hurry + 10*time.Second)
 	for i := 4; i < nodes; i += 5 {
 		for device := range 9 {
-			fleet.Faults = append(fleet.Faults, synthetic.SlowUnnoticed(synthetic.NodeName(i), fmt.Sprint("mlx5_", device), slowFrom))
+			slow := synthetic.SlowUnnoticed(synthetic.NodeName(i), fmt.Sprint("mlx5_", device), slowFrom)
+			fleet.Faults = append(fleet.Faults, slow)
 		}
 	}
 	series += p.Write(only(fleet, func(name string) bool { return name == rate }), start.Add(-history), start.Add(future))
 	b.ReportMetric(float64(series), "series")
+	b.ReportMetric(p.ResidentMiB(b), "MiB-before-rules")
 
-	p.LoadRules(root + "/alerts/*.yml")
-	time.Sleep(cycle)
+	groups := rulefile.Read(b, root+"/alerts/*.yml")
+	p.LoadRules(hurried(b, groups))
+	time.Sleep(cycle / hurry)
 	var inRules float64
 	b.ReportMetric(cpuOf(b, p, func() { inRules = profileRules(b, p) })/cycle.Minutes(), "process-cpu-s/min")
 	b.ReportMetric(inRules/cycle.Minutes(), "rules-cpu-s/min")
+	b.ReportMetric(p.ResidentMiB(b), "MiB")
 	end := time.Now()
 	if end.After(start.Add(future)) {
 		b.Fatal("the samples ran out before the rules were measured: this machine is too busy")
 	}
-	logCostliest(b, p)
+	requireNoMissedEvaluation(b, p)
 
-	time.Sleep(time.Until(slowFrom.Add(synthetic.ScrapeInterval)))
-	alerts, seconds := twinsCost(b, p, root, nodes/5*8)
+	alerts, seconds := twinsCost(b, p, nodes/5*8)
 	b.ReportMetric(float64(alerts), "slow-links")
 	b.ReportMetric(seconds, "twins-s")
 
@@ -91,6 +95,33 @@ func measure(b *testing.B, nodes int) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// troubledFleet gives each of three faults to one node in a hundred.
+func troubledFleet(b *testing.B, nodes int, now time.Time) *synthetic.Fleet {
+	fleet := synthetic.NewFleet(b, nodes)
+	for i := 0; i < nodes; i += 100 {
+		fleet.Faults = append(fleet.Faults,
+			synthetic.Degraded(synthetic.NodeName(i), "mlx5_1", now.Add(-history/3)),
+			synthetic.Down(synthetic.NodeName(i+1), "mlx5_6", now.Add(-history/2)),
+			synthetic.SlowProbes(synthetic.NodeName(i+2), "mlx5_0", now.Add(-history/3)))
+	}
+	return fleet
+}
+
+// hurried writes a rule file in which each group has a shorter interval.
+func hurried(b *testing.B, groups []rulefile.Group) string {
+	for i, group := range groups {
+		groups[i].Interval = model.Duration(group.Every() / hurry)
+	}
+	return rulefile.Write(b, groups)
+}
+
+// requireNoMissedEvaluation fails if Prometheus fell behind, which would make the rules look cheaper.
+func requireNoMissedEvaluation(b *testing.B, p *synthetic.Prometheus) {
+	for _, sample := range p.Scrape(b).Raised("prometheus_rule_group_iterations_missed_total") {
+		b.Errorf("%s missed %s evaluations: this machine is too busy", sample.Metric["rule_group"], sample.Value)
+	}
+}
+
 func cpuOf(b *testing.B, p *synthetic.Prometheus, work func()) float64 {
 	before := p.CPUTime(b)
 	work()
@@ -101,7 +132,7 @@ func cpuOf(b *testing.B, p *synthetic.Prometheus, work func()) float64 {
 // process's is mostly the garbage collector's, which runs every two minutes even when idle.
 func profileRules(b *testing.B, p *synthetic.Prometheus) float64 {
 	command := exec.Command("go", "tool", "pprof", "-top", "-unit=s", "-nodefraction=0", `-focus=prometheus/(rules|promql|tsdb)\.`,
-		p.URL(fmt.Sprint("/debug/pprof/profile?seconds=", cycle.Seconds())))
+		p.URL(fmt.Sprint("/debug/pprof/profile?seconds=", cycle.Seconds()/hurry)))
 	command.Env = append(os.Environ(), "PPROF_TMPDIR="+b.TempDir())
 	output, err := command.Output()
 	harness.Must(b, err)
@@ -139,9 +170,9 @@ func metricsNamedIn(b *testing.B, patterns ...string) map[string]bool {
 
 // evaluation is a rule's latest.
 type evaluation struct {
-	name            string
-	seconds, period float64
-	alerts          int
+	name    string
+	seconds float64
+	alerts  int
 }
 
 func evaluations(b *testing.B, p *synthetic.Prometheus) (all []evaluation) {
@@ -152,9 +183,9 @@ func evaluations(b *testing.B, p *synthetic.Prometheus) (all []evaluation) {
 			var failure string
 			switch r := rule.(type) {
 			case v1.AlertingRule:
-				all, failure = append(all, evaluation{r.Name, r.EvaluationTime, group.Interval, len(r.Alerts)}), r.LastError
+				all, failure = append(all, evaluation{r.Name, r.EvaluationTime, len(r.Alerts)}), r.LastError
 			case v1.RecordingRule:
-				all, failure = append(all, evaluation{r.Name, r.EvaluationTime, group.Interval, 0}), r.LastError
+				all, failure = append(all, evaluation{r.Name, r.EvaluationTime, 0}), r.LastError
 			}
 			if failure != "" {
 				b.Errorf("%s: %s", all[len(all)-1].name, failure)
@@ -164,21 +195,8 @@ func evaluations(b *testing.B, p *synthetic.Prometheus) (all []evaluation) {
 	return all
 }
 
-func logCostliest(b *testing.B, p *synthetic.Prometheus) {
-	all := evaluations(b, p)
-	slices.SortFunc(all, func(x, y evaluation) int { return cmp.Compare(y.seconds/y.period, x.seconds/x.period) })
-	for _, e := range all[:20] {
-		b.Logf("%.2f s/min %s", e.seconds/e.period*60, e.name)
-	}
-}
-
 // twinsCost is the time of one evaluation of the alert, and of the rule that finds the slow links for it.
-func twinsCost(b *testing.B, p *synthetic.Prometheus, root string, slow int) (alerts int, seconds float64) {
-	content, err := os.ReadFile(root + "/alerts/fleet.yml")
-	harness.Must(b, err)
-	sooner := filepath.Join(b.TempDir(), "fleet.yml")
-	harness.Must(b, os.WriteFile(sooner, regexp.MustCompile(`interval: \w+`).ReplaceAll(content, []byte("interval: 30s")), 0o644))
-	p.LoadRules(root+"/alerts/counters.yml", sooner)
+func twinsCost(b *testing.B, p *synthetic.Prometheus, slow int) (alerts int, seconds float64) {
 	harness.Eventually(b, cycle, func() error {
 		time.Sleep(2 * time.Second)
 		alerts, seconds = 0, 0
@@ -218,7 +236,7 @@ func load(b *testing.B, p *synthetic.Prometheus, path string, end time.Time) {
 				if query := variables.Replace(target.Expr); target.Instant {
 					_, _, _, err = p.API.Query(b.Context(), query, end)
 				} else {
-					_, _, _, err = p.API.QueryRange(b.Context(), query, v1.Range{Start: end.Add(-2 * cycle), End: end, Step: 2 * cycle / time.Duration(panel.MaxDataPoints)})
+					_, _, _, err = p.API.QueryRange(b.Context(), query, v1.Range{Start: end.Add(-2 * cycle / hurry), End: end, Step: 2 * cycle / hurry / time.Duration(panel.MaxDataPoints)})
 				}
 				if err != nil {
 					b.Errorf("%s: %v", panel.Title, err)

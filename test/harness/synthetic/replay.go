@@ -2,24 +2,19 @@ package synthetic
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
-	"go.yaml.in/yaml/v3"
 
-	"github.com/ib-exporter/ib_exporter/test/harness"
+	"github.com/ib-exporter/ib_exporter/test/harness/rulefile"
 )
 
 type rule struct {
-	Record, Alert, Expr string
-	For                 model.Duration
-	Labels              model.LabelSet
-	interval            time.Duration
+	rulefile.Rule
+	interval time.Duration
 }
 
 var recordedName = regexp.MustCompile(`\b[a-z]+:ib_\w+:\w+`)
@@ -37,7 +32,7 @@ func (p *Prometheus) Replay(from, to time.Time) {
 		}
 		done[name] = true
 		for _, r := range rules {
-			if r.Record+r.Alert == name {
+			if r.Name() == name {
 				for _, input := range recordedName.FindAllString(r.Expr, -1) {
 					record(input)
 				}
@@ -46,28 +41,14 @@ func (p *Prometheus) Replay(from, to time.Time) {
 		}
 	}
 	for _, r := range rules {
-		record(r.Record + r.Alert)
+		record(r.Name())
 	}
 }
 
 func (p *Prometheus) shippedRules() (rules []rule) {
-	paths, err := filepath.Glob(filepath.Join(harness.Root(p.t), "alerts/*.yml"))
-	harness.Must(p.t, err)
-	for _, path := range paths {
-		var file struct {
-			Groups []struct {
-				Interval model.Duration
-				Rules    []rule
-			}
-		}
-		content, err := os.ReadFile(path)
-		harness.Must(p.t, err)
-		harness.Must(p.t, yaml.Unmarshal(content, &file))
-		for _, group := range file.Groups {
-			for _, r := range group.Rules {
-				r.interval = max(time.Duration(group.Interval), ScrapeInterval)
-				rules = append(rules, r)
-			}
+	for _, group := range rulefile.Shipped(p.t) {
+		for _, r := range group.Rules {
+			rules = append(rules, rule{r, group.Every()})
 		}
 	}
 	return rules
@@ -76,10 +57,13 @@ func (p *Prometheus) shippedRules() (rules []rule) {
 func (p *Prometheus) evaluate(r rule, from, to time.Time) (all []Series) {
 	result, _, _, err := p.API.QueryRange(p.t.Context(), r.Expr, v1.Range{Start: from, End: to, Step: r.interval})
 	if err != nil {
-		p.t.Fatalf("%s%s: %v", r.Record, r.Alert, err)
+		p.t.Fatalf("%s: %v", r.Name(), err)
 	}
 	for _, stream := range result.(model.Matrix) {
-		labels, values := model.LabelSet(stream.Metric).Merge(r.Labels), map[int64]float64{}
+		labels, values := model.LabelSet(stream.Metric), map[int64]float64{}
+		for name, value := range r.Labels {
+			labels[model.LabelName(name)] = model.LabelValue(value)
+		}
 		for _, pair := range stream.Values {
 			values[pair.Timestamp.Unix()] = float64(pair.Value)
 		}
