@@ -3,29 +3,23 @@
 #
 # Generated from internal/capacity/definition.go by make generate. Do not edit.
 #
-# A rule reads the rules above it, so they share a group. Keep the intervals
-# below Prometheus's 5-minute lookback, or the series will have holes.
+# A ruler may store each result an evaluation late. The counted links, their losses and
+# their sums are all three rules from the exporter's series, so they still agree.
+# Keep the interval below Prometheus's 5-minute lookback, or the series will have holes.
 groups:
   - name: ib-capacity
-    interval: 1m
+    interval: 3m
     rules:
-      # The ports that count, with the labels that all other series inherit. Only
-      # cables count. In stored series that have no role, virtual functions are left out.
-      # A lost card counts. A port of unknown condition does not: its device is stuck,
-      # or its host has just booted. An exporter that is scraped twice counts once. topk
-      # keeps a join one-to-one while an info label changes.
-      - record: port:ib_ports:sum
+      # The ports that are cables, with the labels that all other series inherit. In
+      # stored series that have no role, virtual functions are left out. An exporter that
+      # is scraped twice counts once. topk keeps a join one-to-one while an info label changes.
+      - record: port:ib_cable:info
         expr: |
           (
             ib_expected_rate_bytes_per_second > bool 0
             unless ib_port_ignored
             unless ignoring (role) ib_port_role_info{role!="cable"}
             unless ignoring (port) (ib_device_virtual_function unless ignoring (port, role) ib_port_role_info{role="cable"})
-            unless (
-              (ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second)
-              unless on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
-            )
-            unless (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
             unless ignoring (device, port, node) (
               ib_node_info unless ignoring (node) topk by (cluster, instance) (1, ib_node_info)
             )
@@ -41,17 +35,38 @@ groups:
               )
             )
 
+      # A lost card counts. A port of unknown condition does not: its device is stuck,
+      # or its host has just booted.
       - record: port:ib_expected_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * ignoring (node, network, rail) group_left () ib_expected_rate_bytes_per_second
+          (
+            port:ib_cable:info
+            unless ignoring (node, network, rail) (
+              ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second
+                unless on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
+              or (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
+            )
+          ) * ignoring (node, network, rail) group_left () ib_expected_rate_bytes_per_second
 
       # A port that waits for a subnet manager has a rate but carries nothing. A lost card has no rate.
       - record: port:ib_negotiated_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * ignoring (node, network, rail) group_left () (
+          (
+            port:ib_cable:info
+            unless ignoring (node, network, rail) (
+              ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second
+                unless on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
+              or (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
+            )
+          ) * ignoring (node, network, rail) group_left () (
             ib_rate_bytes_per_second unless ib_state_id < 4
             or 0 * ib_expected_rate_bytes_per_second
           )
+
+      # The ports that count.
+      - record: port:ib_ports:sum
+        expr: |
+          port:ib_negotiated_bytes_per_second:sum >= bool 0
 
       # Present only while a port falls short, so a year of it is small.
       - record: port:ib_lost_bytes_per_second:sum
@@ -106,7 +121,7 @@ groups:
       # The busier direction of a link that is up. A counter stuck at its maximum would read as idle.
       - record: port:ib_used_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * ignoring (node, network, rail) group_left () (
+          port:ib_cable:info * ignoring (node, network, rail) group_left () (
             max without (direction) (
               rate(ib_port_data_received_bytes_total[5m])
               or label_replace(rate(ib_port_data_transmitted_bytes_total[5m]), "direction", "sent", "", "")
@@ -119,19 +134,19 @@ groups:
       # After line encoding. The sums call it usable, for the ports that have a used rate.
       - record: port:ib_payload_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * ignoring (node, network, rail) group_left () ib_payload_rate_bytes_per_second
+          port:ib_cable:info * ignoring (node, network, rail) group_left () ib_payload_rate_bytes_per_second
 
       # A TCP probe measures the IP stack, not the port.
       - record: port:ib_measured_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * on (cluster, job, instance, device, port) group_left ()
+          port:ib_cable:info * on (cluster, job, instance, device, port) group_left ()
             max by (cluster, job, instance, device, port) (ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"})
           and on (cluster, job, instance, device, port) ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"}
 
       # The best ceiling among the same ports' paths.
       - record: port:ib_ceiling_bytes_per_second:sum
         expr: |
-          port:ib_ports:sum * on (cluster, job, instance, device, port) group_left ()
+          port:ib_cable:info * on (cluster, job, instance, device, port) group_left ()
             max by (cluster, job, instance, device, port) (ib_probe_expected_bandwidth_bytes_per_second{transport="rdma"})
           and on (cluster, job, instance, device, port) ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}
 
@@ -178,7 +193,7 @@ groups:
   # Cables between two switches, which only --collector.fabric sees. A host's cable
   # is counted above. Each counts once, however many ends and sweepers report it.
   - name: ib-capacity-fabric
-    interval: 1m
+    interval: 3m
     rules:
       # The ends whose rate a recent sweep knows. An exporter serves its last result
       # for ever, so an old one must become a gap.
@@ -188,17 +203,6 @@ groups:
           * on (cluster, job, instance, guid, port) group_left (cable)
             topk by (cluster, job, instance, guid, port) (1, ib_fabric_link_info{link_type="switch"})
           and on (cluster, job, instance) ib_fabric_sweep_age_seconds < 5 * ib_fabric_sweep_interval_seconds
-
-      # Names a cable from the end that its cable label stands for.
-      - record: cable:ib_cables:sum
-        expr: |
-          topk by (cluster, cable) (1,
-            group by (cluster, cable, name, port, neighbor, neighbor_port) (
-              label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
-              and ib_fabric_link_info{link_type="switch"}
-              and on (cluster, job, instance, cable) end:ib_cable_ends:sum
-            )
-          )
 
       - record: cable:ib_expected_bytes_per_second:sum
         expr: |
@@ -211,12 +215,33 @@ groups:
             or 0 * ib_fabric_rate_bytes_per_second
           ))
 
+      # Names a cable from the end that its cable label stands for.
+      - record: cable:ib_cables:sum
+        expr: |
+          (
+            topk by (cluster, cable) (1,
+              group by (cluster, cable, name, port, neighbor, neighbor_port) (
+                label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
+                and ib_fabric_link_info{link_type="switch"}
+                and on (cluster, job, instance, cable) end:ib_cable_ends:sum
+              )
+            )
+          ) and on (cluster, cable) cable:ib_negotiated_bytes_per_second:sum
+
       - record: cable:ib_lost_bytes_per_second:sum
         expr: |
           (
             label_replace(cable:ib_expected_bytes_per_second:sum and cable:ib_negotiated_bytes_per_second:sum == 0, "loss", "down", "", "")
             or label_replace(cable:ib_expected_bytes_per_second:sum - (cable:ib_negotiated_bytes_per_second:sum > 0) > 0, "loss", "degraded", "", "")
-          ) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) cable:ib_cables:sum
+          ) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) (
+            topk by (cluster, cable) (1,
+              group by (cluster, cable, name, port, neighbor, neighbor_port) (
+                label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
+                and ib_fabric_link_info{link_type="switch"}
+                and on (cluster, job, instance, cable) end:ib_cable_ends:sum
+              )
+            )
+          )
 
       # Each end transmits one direction; the busier one counts.
       - record: cable:ib_used_bytes_per_second:sum

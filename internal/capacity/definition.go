@@ -5,6 +5,7 @@ import "fmt"
 // definition is one series of single links. The rules record it, and a report
 // evaluates it over the exporter's series for the time before they did.
 type definition struct {
+	// name is empty for a part of other definitions, which is not recorded by itself.
 	name, comment string
 	// promql names other definitions only through read.
 	promql func(read reader) string
@@ -13,7 +14,13 @@ type definition struct {
 // reader gives PromQL for a definition's series, as one operand.
 type reader func(*definition) string
 
-func byName(d *definition) string { return d.name }
+// byName is the reader of the rules.
+func byName(d *definition) string {
+	if d.name == "" {
+		return "(\n" + indent(d.promql(byName), "  ") + "\n)"
+	}
+	return d.name
+}
 
 // inline is the reader that spells a definition out, so that it needs no recording rules.
 func inline(d *definition) string { return "(" + d.promql(inline) + ")" }
@@ -22,8 +29,10 @@ func inline(d *definition) string { return "(" + d.promql(inline) + ")" }
 type linkKind struct {
 	// plural is what the names of sums call these links.
 	plural string
-	// counted is 1 for each link that counts, with the labels that name it.
-	counted                                   *definition
+	// base is 1 for each port, or each end of a cable, that the other definitions build on.
+	base *definition
+	// known is 1 for each link that counts, with the labels that name it. counted records that.
+	known, counted                            *definition
 	expected, negotiated, lost, used, payload *definition
 	// measured and ceiling are nil for links that are not probed.
 	measured, ceiling *definition
@@ -52,21 +61,14 @@ const (
 
 func hostPorts() *linkKind {
 	k := &linkKind{plural: "ports"}
-	k.counted = &definition{"port:ib_ports:sum",
-		`The ports that count, with the labels that all other series inherit. Only
-cables count. In stored series that have no role, virtual functions are left out.
-A lost card counts. A port of unknown condition does not: its device is stuck,
-or its host has just booted. An exporter that is scraped twice counts once. topk
-keeps a join one-to-one while an info label changes.`, constant(`(
+	k.base = &definition{"port:ib_cable:info",
+		`The ports that are cables, with the labels that all other series inherit. In
+stored series that have no role, virtual functions are left out. An exporter that
+is scraped twice counts once. topk keeps a join one-to-one while an info label changes.`, constant(`(
   ib_expected_rate_bytes_per_second > bool 0
   unless ib_port_ignored
   unless ignoring (role) ib_port_role_info{role!="cable"}
   unless ignoring (port) (ib_device_virtual_function unless ignoring (port, role) ib_port_role_info{role="cable"})
-  unless (
-    (ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second)
-    unless on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
-  )
-  unless (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
   unless ignoring (device, port, node) (
     ib_node_info unless ignoring (node) topk by (cluster, instance) (1, ib_node_info)
   )
@@ -82,22 +84,36 @@ keeps a join one-to-one while an info label changes.`, constant(`(
     )
   )`)}
 
-	// Each of the others uses the counted ports only as a factor, which derivedPortQueries relies on.
-	ofPort := func(what, comment, promql string) *definition {
+	k.known = &definition{promql: func(read reader) string {
+		return read(k.base) + `
+unless ignoring (node, network, rail) (
+  ib_expected_rate_bytes_per_second unless ib_rate_bytes_per_second
+    unless on (cluster, job, instance, device) ib_problem{problem=~"device_(missing|failed)"} == 1
+  or (ib_state_id < 4 and on (cluster, job, instance) ib_boot_grace == 1)
+)`
+	}}
+
+	// Each of the others uses these ports only as a factor, which derivedPortQueries relies on.
+	ofPorts := func(ports *definition, what, comment, promql string) *definition {
 		return &definition{"port:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
-			return read(k.counted) + " * ignoring (node, network, rail) group_left () " + promql
+			return read(ports) + " * ignoring (node, network, rail) group_left () " + promql
 		}}
 	}
-	k.expected = ofPort("expected", "", "ib_expected_rate_bytes_per_second")
-	k.negotiated = ofPort("negotiated",
+	k.expected = ofPorts(k.known, "expected",
+		`A lost card counts. A port of unknown condition does not: its device is stuck,
+or its host has just booted.`, "ib_expected_rate_bytes_per_second")
+	k.negotiated = ofPorts(k.known, "negotiated",
 		"A port that waits for a subnet manager has a rate but carries nothing. A lost card has no rate.", `(
   ib_rate_bytes_per_second unless ib_state_id < 4
   or 0 * ib_expected_rate_bytes_per_second
 )`)
+	k.counted = &definition{"port:ib_ports:sum", "The ports that count.", func(read reader) string {
+		return read(k.negotiated) + " >= bool 0"
+	}}
 	k.lost = &definition{
 		"port:ib_lost_bytes_per_second:sum", "Present only while a port falls short, so a year of it is small.", k.loss,
 	}
-	k.used = ofPort("used",
+	k.used = ofPorts(k.base, "used",
 		"The busier direction of a link that is up. A counter stuck at its maximum would read as idle.", `(
   max without (direction) (
     rate(ib_port_data_received_bytes_total[5m])
@@ -107,8 +123,8 @@ keeps a join one-to-one while an info label changes.`, constant(`(
   unless ib_state_id < 4
   unless ignoring (counter) ib_saturated{counter=~"port_(xmit|rcv)_data(_64)?"}
 )`)
-	k.payload = ofPort("payload", "After line encoding. The sums call it usable, for the ports that have a used rate.",
-		"ib_payload_rate_bytes_per_second")
+	k.payload = ofPorts(k.base, "payload",
+		"After line encoding. The sums call it usable, for the ports that have a used rate.", "ib_payload_rate_bytes_per_second")
 
 	const (
 		best    = `ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}`
@@ -117,7 +133,7 @@ keeps a join one-to-one while an info label changes.`, constant(`(
 	ofProbes := func(what, comment, series, other string) *definition {
 		return &definition{"port:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
 			return fmt.Sprintf("%s * on (%s) group_left ()\n  max by (%[2]s) (%s)\nand on (%[2]s) %[4]s",
-				read(k.counted), portKeys, series, other)
+				read(k.base), portKeys, series, other)
 		}}
 	}
 	k.measured = ofProbes("measured", "A TCP probe measures the IP stack, not the port.", best, ceiling)
@@ -125,10 +141,9 @@ keeps a join one-to-one while an info label changes.`, constant(`(
 	return k
 }
 
-// switchCables also returns the ends of the cables, which the other definitions build on.
-func switchCables() (k *linkKind, ends *definition) {
+func switchCables() *linkKind {
 	const inactive = `unless on (` + endKeys + `) ib_fabric_link_info{state=~"INIT|ARMED"}`
-	ends = &definition{"end:ib_cable_ends:sum",
+	ends := &definition{"end:ib_cable_ends:sum",
 		`The ends whose rate a recent sweep knows. An exporter serves its last result
 for ever, so an old one must become a gap.`,
 		constant(`(ib_fabric_expected_rate_bytes_per_second > bool 0 and ib_fabric_rate_bytes_per_second)
@@ -136,17 +151,16 @@ for ever, so an old one must become a gap.`,
   topk by (` + endKeys + `) (1, ib_fabric_link_info{link_type="switch"})
 ` + inRecentSweep)}
 
-	k = &linkKind{plural: "cables"}
-	k.counted = &definition{"cable:ib_cables:sum", "Names a cable from the end that its cable label stands for.",
-		func(read reader) string {
-			return `topk by (cluster, cable) (1,
+	k := &linkKind{plural: "cables", base: ends}
+	k.known = &definition{promql: func(read reader) string {
+		return `topk by (cluster, cable) (1,
   group by (cluster, cable, name, port, neighbor, neighbor_port) (
     label_join(ib_fabric_link_info{link_type="switch"}, "cable", ":", "guid", "port")
     and ib_fabric_link_info{link_type="switch"}
     and on (cluster, job, instance, cable) ` + read(ends) + `
   )
 )`
-		}}
+	}}
 	ofCable := func(what, comment, promql string) *definition {
 		return &definition{"cable:ib_" + what + "_bytes_per_second:sum", comment, func(read reader) string {
 			return "max by (cluster, cable) (" + read(ends) + " * ignoring (cable) group_left () " + promql + ")"
@@ -155,9 +169,11 @@ for ever, so an old one must become a gap.`,
 	k.expected = ofCable("expected", "", "ib_fabric_expected_rate_bytes_per_second")
 	k.negotiated = ofCable("negotiated", "",
 		"(\n  (ib_fabric_rate_bytes_per_second "+inactive+")\n  or 0 * ib_fabric_rate_bytes_per_second\n)")
+	k.counted = &definition{"cable:ib_cables:sum", "Names a cable from the end that its cable label stands for.",
+		func(read reader) string { return read(k.known) + " and on (cluster, cable) " + read(k.negotiated) }}
 	k.lost = &definition{"cable:ib_lost_bytes_per_second:sum", "", func(read reader) string {
 		return "(\n" + indent(k.loss(read), "  ") +
-			"\n) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) " + read(k.counted)
+			"\n) * on (cluster, cable) group_left (name, port, neighbor, neighbor_port) " + read(k.known)
 	}}
 	k.used = ofCable("used", "Each end transmits one direction; the busier one counts.", `(
   rate(ib_fabric_port_data_transmitted_bytes_total[5m])
@@ -166,5 +182,5 @@ for ever, so an old one must become a gap.`,
   unless ignoring (counter) ib_fabric_saturated{counter="port_xmit_data"}
 )`)
 	k.payload = ofCable("payload", "", "ib_fabric_payload_rate_bytes_per_second")
-	return k, ends
+	return k
 }

@@ -11,14 +11,14 @@ import (
 func derivedPortQueries(ports *linkKind, request Request) *queries {
 	var read reader
 	read = func(d *definition) string {
-		if d == ports.counted {
+		if d == ports.base || d == ports.known {
 			return "(ib_expected_rate_bytes_per_second > bool 0)"
 		}
 		return "(" + d.promql(read) + ")"
 	}
 	counted := func(expression string) string {
 		return fmt.Sprintf("(%s) * on (%s) group_left (node, network, rail) topk by (%[2]s) (1, %s)",
-			expression, portKeys, request.Selector.filter(inline(ports.counted)))
+			expression, portKeys, request.Selector.filter(inline(ports.known)))
 	}
 	by := append([]string{measureLabel}, request.By...)
 	measures := ports.perLink(read).tagged(func(expression string) string { return expression })

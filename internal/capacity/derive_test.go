@@ -14,7 +14,7 @@ func TestTheShippedRulesAreCurrent(t *testing.T) {
 }
 
 func TestDerivedQueriesNameOnlyTheExportersSeries(t *testing.T) {
-	cables, _ := switchCables()
+	cables := switchCables()
 	ports := derivedPortQueries(hostPorts(), Request{})
 	for _, query := range []string{ports.sums, ports.losses, ports.seen(""), cables.perLink(inline).query(nil), inline(cables.lost)} {
 		if !strings.Contains(query, "ib_") || strings.Contains(query, ":sum") {

@@ -10,10 +10,14 @@ const ruleFileHeader = `# Capacity over time: what ` + "`ib_exporter capacity`" 
 #
 # Generated from internal/capacity/definition.go by make generate. Do not edit.
 #
-# A rule reads the rules above it, so they share a group. Keep the intervals
-# below Prometheus's 5-minute lookback, or the series will have holes.
+# A ruler may store each result an evaluation late. The counted links, their losses and
+# their sums are all three rules from the exporter's series, so they still agree.
+# Keep the interval below Prometheus's 5-minute lookback, or the series will have holes.
 groups:
 `
+
+// ruleInterval is shorter than a report's usual step, so evaluating more often would add nothing to it.
+const ruleInterval = "3m"
 
 // RuleFile is the content of alerts/capacity.yml.
 func RuleFile() string {
@@ -29,18 +33,19 @@ func RuleFile() string {
 		file.sums(ports, measures, "rail", "by (cluster, job, network, rail)",
 			"Per rail. Their number does not grow with the fleet; add them up for a network.")
 	}
-	file.group("ib-capacity", "1m", "")
-	file.definitions(ports.counted, ports.expected, ports.negotiated, ports.lost)
+	file.group("ib-capacity", "")
+	file.definitions(ports.base, ports.expected, ports.negotiated, ports.counted, ports.lost)
 	portSums(state)
-	file.group("ib-capacity-use", "3m", "Traffic is a 5-minute rate, and a port is probed every 15.")
+	file.group("ib-capacity-use", "Traffic is a 5-minute rate, and a port is probed every 15.")
 	file.definitions(ports.used, ports.payload, ports.measured, ports.ceiling)
 	portSums(append(traffic, linksMeasured, measured, ceiling))
 
-	cables, ends := switchCables()
-	file.group("ib-capacity-fabric", "1m",
+	cables := switchCables()
+	file.group("ib-capacity-fabric",
 		`Cables between two switches, which only --collector.fabric sees. A host's cable
 is counted above. Each counts once, however many ends and sweepers report it.`)
-	file.definitions(ends, cables.counted, cables.expected, cables.negotiated, cables.lost, cables.used, cables.payload)
+	file.definitions(cables.base, cables.expected, cables.negotiated, cables.counted, cables.lost)
+	file.definitions(cables.used, cables.payload)
 	file.sums(cables, append(state, traffic...), "fabric", "by (cluster)", "Per cluster.")
 	return strings.TrimSuffix(file.String(), "\n")
 }
@@ -53,9 +58,9 @@ func (f *ruleFile) comment(margin, comment string) {
 	}
 }
 
-func (f *ruleFile) group(name, interval, comment string) {
+func (f *ruleFile) group(name, comment string) {
 	f.comment("  ", comment)
-	fmt.Fprintf(f, "  - name: %s\n    interval: %s\n    rules:\n", name, interval)
+	fmt.Fprintf(f, "  - name: %s\n    interval: %s\n    rules:\n", name, ruleInterval)
 }
 
 func (f *ruleFile) record(name, promql string) {

@@ -47,7 +47,7 @@ type source struct {
 const clusterLabel = "cluster"
 
 func switchSource(ctx context.Context, server *Server, request Request) (source, error) {
-	cables, _ := switchCables()
+	cables := switchCables()
 	from := source{
 		by:       switchGroups(request.By),
 		presence: "group(" + cables.sumName("fabric", links) + ")",
