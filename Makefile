@@ -22,9 +22,11 @@ FOLDER_dashboards := stack/dashboards
 FOLDER_soak       := system/soak
 FOLDER_slurm      := system/slurm
 FOLDER_firsthour  := install/firsthour
+# This suite is a module of its own, so that the exporter does not depend on Prometheus.
+RULERS    := test/rulers
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-page test $(SUITES:%=test-%) bench fuzz generate vet lint clean
+.PHONY: build demo demo-page test $(SUITES:%=test-%) test-rulers bench fuzz generate vet lint clean
 
 build:
 	$(GOBUILD) -o ib_exporter ./cmd/ib_exporter
@@ -42,6 +44,9 @@ test:
 
 $(SUITES:%=test-%): test-%:
 	go test -count=1 -timeout 30m -tags $* ./test/$(or $(FOLDER_$*),$*/...) $(TESTFLAGS)
+
+test-rulers:
+	go test -C $(RULERS) -count=1 ./... $(TESTFLAGS)
 
 DRAW := test/stack/dashboards/testdata/draw
 test-dashboards: $(DRAW)/node_modules
@@ -63,9 +68,11 @@ generate:
 
 vet:
 	go vet -tags '$(SUITES) bench' ./...
+	go vet -C $(RULERS) ./...
 
 lint:
 	go run $(GOLANGCI) run
+	cd $(RULERS) && go run $(GOLANGCI) run
 
 clean:
 	rm -rf ib_exporter dist .cache $(DRAW)/node_modules
