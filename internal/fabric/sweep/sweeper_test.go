@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -395,6 +397,18 @@ func TestASwitchPortThatCountsErrors(t *testing.T) {
 			t.Error(words)
 		}
 		run(8, 0)
+		s.expectUnswept(problem.LevelOK)
+
+		port := s.port("leaf-1", 3)
+		run(1, math.MaxUint16-3-port.symbolErrors) // The fake adds the port's number.
+		s.restart()
+		run(20, 0)
+		filled := s.expectUnswept(problem.LevelCritical, "spine-0 port 2: critical link_errors")
+		if !slices.ContainsFunc(filled.Links, func(l fabric.Link) bool { return l.Problems != nil && l.ErrorsUnknown() }) {
+			t.Error("a full counter can be judged")
+		}
+		port.symbolErrors = 0
+		run(1, 0)
 		s.expectUnswept(problem.LevelOK)
 	})
 }

@@ -191,3 +191,17 @@ func TestBondMembersNameTheirFunctions(t *testing.T) {
 		t.Errorf("members %+v, want %+v", got, want)
 	}
 }
+
+func TestIPoIBsWideCountIsReadOnceTheNarrowOneIsFull(t *testing.T) {
+	root := harness.Unpack(t, "gpu-node")
+	harness.SetFile(t, root+"/host/ethtool/ibp25s0", "rx_pcs_symbol_err_phy 900000")
+	_, reader := spyOn(t, root)
+	for narrow, want := range map[string]uint64{"65534": 0, "65535": 900_000} {
+		harness.SetPort(t, root, "mlx5_0", "counters/symbol_error", narrow)
+		devices, _ := read(t, reader)
+		port := devices["mlx5_0"].Ports[0]
+		if port.Netdev.WideSymbolErrors.Value != want || port.Totals().WideSymbolErrors.Value != want {
+			t.Errorf("at %s the wide count is %+v, want %d", narrow, port.Netdev.WideSymbolErrors, want)
+		}
+	}
+}
