@@ -3,12 +3,14 @@ package node_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/config"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
@@ -350,5 +352,44 @@ func TestAWideCounterStandsInForOneThatWasFoundFull(t *testing.T) {
 		}
 		s.corrupts("symbol_error", 0, 8*time.Minute, time.Minute)
 		s.want()
+	}
+}
+
+// openedSeverities lists the incidents that open while the link is read for so long.
+func (s *scene) openedSeverities(d time.Duration) (opened []problem.Severity) {
+	const tick = 10 * time.Second
+	for range d / tick {
+		s.step(tick)
+		for _, turned := range s.verdict.Turned {
+			if turned.Open() {
+				opened = append(opened, turned.Severity)
+			}
+		}
+	}
+	return opened
+}
+
+func TestWhichErrorsOpenAnIncident(t *testing.T) {
+	for name, c := range map[string]struct {
+		bursts  []uint64
+		booting bool
+		want    []problem.Severity
+	}{
+		"one burst":            {bursts: []uint64{5000}},
+		"three bursts":         {bursts: []uint64{5000, 5000, 5000}, want: []problem.Severity{problem.Warning}},
+		"a fill during a boot": {bursts: []uint64{70_000}, booting: true, want: []problem.Severity{problem.Critical}},
+	} {
+		s := countingScene(t, link.NDR)
+		s.Confirm = incident.DefaultConfirm
+		s.Booting = c.booting
+		opened := s.openedSeverities(time.Minute)
+		for _, errors := range c.bursts {
+			s.count("symbol_error", errors)
+			opened = append(opened, s.openedSeverities(5*time.Minute)...)
+		}
+		opened = append(opened, s.openedSeverities(time.Hour)...)
+		if !slices.Equal(opened, c.want) {
+			t.Errorf("%s opens %v, want %v", name, opened, c.want)
+		}
 	}
 }
