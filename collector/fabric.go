@@ -54,12 +54,16 @@ func collectFabric(status *monitor.Status, out *Samples) {
 		collectFirmware(subnet.Subnet, out)
 	}
 	collectCabling(verdict, out)
+	collectFabricIncidents(verdict, sweep, out)
 	for i := range verdict.Links {
 		l := &verdict.Links[i]
 		for end := range l.Ends {
 			if l.Ends[end].GUID != 0 {
 				collectLinkEnd(l, end, out)
 			}
+		}
+		if verdict.OnHold(l) {
+			out.add(fabricHold, 1, l.Cable().String())
 		}
 		for _, problem := range l.Problems {
 			out.add(fabricProblemSince, timestamp(problem.Since), l.Cable().String(), string(problem.Kind))

@@ -7,16 +7,12 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// maxCablingSeries is how many problems of each kind have series of their own. A wrong plan can have
-// one for every cable.
-const maxCablingSeries = 100
-
 func collectCabling(verdict *fabric.Verdict, out *Samples) {
 	counts := map[problem.Kind]int{}
 	for i := range verdict.Cabling.Problems {
 		p := &verdict.Cabling.Problems[i]
 		counts[p.Kind]++
-		if counts[p.Kind] > maxCablingSeries {
+		if counts[p.Kind] > cabling.MostShown {
 			continue
 		}
 		kind := string(p.Kind)

@@ -11,6 +11,11 @@ func bothEnds(more ...string) []string {
 	return append(perEnd("name", "neighbor", "neighbor_guid", "neighbor_port", "cable", "link_type"), more...)
 }
 
+// perFabricIncident is the labels of an incident that a sweep has found, then more.
+func perFabricIncident(more ...string) []string {
+	return append([]string{"cable", "subnet", "subject", "problem", "severity"}, more...)
+}
+
 var (
 	fabricTable = &Table{Title: "Neighbor and fabric"}
 
@@ -63,6 +68,28 @@ var (
 		"problem")
 	fabricSaturated = fabricTable.gauge("ib_fabric_saturated",
 		"1, present while a counter of a switch port is stuck at its maximum.", perEnd("counter")...)
+
+	fabricIncident = fabricTable.gauge("ib_fabric_incident",
+		"1 while an incident of a cable, a subnet or a subject is open, and 0 for a time after it closes. "+
+			"subject is that of a cabling problem, or the GUID of a silent node.", perFabricIncident()...)
+	fabricIncidentInfo = fabricTable.gauge("ib_fabric_incident_info",
+		"1 while it is open. A host's cable has its switch, and its adapter's node_guid and port. "+
+			"A cable between switches has a switch only if that explains its loss.",
+		perFabricIncident("switch", "switch_id", "node_guid", "port")...)
+	fabricIncidentAge = fabricTable.gauge("ib_fabric_incident_age_seconds",
+		"Time since the trouble of an open incident began.", perFabricIncident()...)
+	fabricIncidentSeen = fabricTable.gauge("ib_fabric_incident_seen",
+		"1 when a recent sweep shows a problem of an open incident, 0 when its part is sound again or out of sight.",
+		perFabricIncident()...)
+	fabricIncidentPage = fabricTable.gauge("ib_fabric_incident_page_info",
+		"What the alert of an open incident says. A newer text has a higher value.",
+		perFabricIncident("summary", "description")...)
+	fabricIncidentsComplete = fabricTable.gauge("ib_fabric_incidents_complete",
+		"0 while the sweeper's history is too young to have confirmed what its first sweep found, and then 1.")
+	fabricDarkSwitch = fabricTable.gauge("ib_fabric_dark_switch_info",
+		"1 for each adapter that is cabled to a switch with a dead link and no live one.", "switch_id", "node_guid")
+	fabricHold = fabricTable.gauge("ib_fabric_hold",
+		"1, present while a hold on the sweeper covers the cable.", "cable")
 
 	cablingProblems = fabricTable.gauge("ib_fabric_cabling_problems",
 		"Cabling problems of this kind, including those past the first 100, which have no series of their own.",

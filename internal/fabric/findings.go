@@ -26,9 +26,7 @@ func newJudgedLink(l *Link, declared map[link.EndID]link.Rate) judgedLink {
 		c.link.Best = l.history.Best
 		c.losses = l.history.Losses
 	}
-	if l.Ports[0] != nil {
-		c.link.Cable, _ = l.Ports[0].Cable()
-	}
+	c.link.Cable, _ = l.modes()
 	return c
 }
 
@@ -114,12 +112,7 @@ func (c judgedLink) silent() problem.Finding {
 	if !c.Unanswered(0) && !c.Unanswered(1) {
 		return problem.Finding{}
 	}
-	near := 0
-	far := 1
-	if !c.Unanswered(0) {
-		near = 1
-		far = 0
-	}
+	near, far := c.silentEnd()
 	if c.Ports[far] != nil {
 		return problem.Finding{
 			Message: fmt.Sprintf("%s is up and both ends answer by other routes, but no query crosses it", c.name()),

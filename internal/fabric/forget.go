@@ -14,7 +14,11 @@ import (
 // accepted: it must not come back as a missing cable or a missing uplink.
 func (m *Memory) Forget(picks func(*CableHistory) bool) {
 	var removed, remaining [][2]graph.End
+	awaitingRepair := m.awaitingRepair()
 	for _, history := range m.Cables {
+		if history != nil && awaitingRepair[history.part().Cable] && picks(history) {
+			m.Incidents.Accept(history.part())
+		}
 		switch {
 		case history == nil:
 		case history.Missing && picks(history):
@@ -31,15 +35,33 @@ func (m *Memory) Forget(picks func(*CableHistory) bool) {
 // ForgetLosses drops the losses and errors of the cables that picks chooses. It returns those that had any, as they
 // were.
 func (m *Memory) ForgetLosses(picks func(*CableHistory) bool) (forgotten []CableHistory) {
+	awaitingErrors := m.awaitingErrors()
 	for _, history := range m.Cables {
-		if history != nil && picks(history) && len(history.Losses)+len(history.Errors) > 0 {
+		if history == nil || !picks(history) {
+			continue
+		}
+		if len(history.Losses)+len(history.Errors) > 0 || awaitingErrors[history.part()] {
 			forgotten = append(forgotten, *history)
 			history.Losses = nil
 			history.Errors = nil
+			m.Incidents.Accept(history.part(), problem.LinkFlapping, problem.LinkErrors)
 		}
 	}
 	m.kept = nil
 	return forgotten
+}
+
+// awaitingErrors returns the parts whose incident can close only once their errors can be counted, or are forgotten.
+func (m *Memory) awaitingErrors() map[incident.Part]bool {
+	parts := map[incident.Part]bool{}
+	for i := range m.Incidents.Incidents {
+		for _, check := range m.Incidents.Incidents[i].Checks {
+			if check.Kind == problem.LinkErrors {
+				parts[check.Part] = true
+			}
+		}
+	}
+	return parts
 }
 
 // AcceptCabling takes the open cabling problems that picks chooses as deliberate, and returns them.

@@ -19,6 +19,32 @@ type Link struct {
 	history *CableHistory
 }
 
+// problem returns the link's problem of this kind, or nil.
+func (l *Link) problem(kind problem.Kind) *problem.Problem {
+	for i := range l.Problems {
+		if l.Problems[i].Kind == kind {
+			return &l.Problems[i]
+		}
+	}
+	return nil
+}
+
+// modes returns what both ends support and have enabled, and reports whether that is known.
+func (l *Link) modes() (link.Cable, bool) {
+	if l.Ports[0] == nil {
+		return link.Cable{}, false
+	}
+	return l.Ports[0].Cable()
+}
+
+// silentEnd tells the ends of a link apart across which nothing answers.
+func (l *Link) silentEnd() (asking, silent int) {
+	if l.Unanswered(0) {
+		return 0, 1
+	}
+	return 1, 0
+}
+
 // linkMatcher indexes the ports of a sweep, and the links that were found among them so far.
 type linkMatcher struct {
 	ports map[link.EndID]*graph.Port

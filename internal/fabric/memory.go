@@ -10,17 +10,22 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Memory is what sweeps remember of the subnets' cables. Its JSON is the state file's.
 type Memory struct {
-	Cables   []*CableHistory     `json:"cables,omitempty"`
-	Problems incident.Timeline   `json:"problems,omitempty"`
-	Accepted cabling.Acceptances `json:"accepted,omitempty"`
-	// The caller of Assess sets ErrorWindow, which is 0 for the default, and Plan, which may be nil.
+	Cables    []*CableHistory     `json:"cables,omitempty"`
+	Problems  incident.Timeline   `json:"problems,omitempty"`
+	Accepted  cabling.Acceptances `json:"accepted,omitempty"`
+	Incidents incident.Log        `json:"incidents,omitzero"`
+
+	// The caller of Assess sets the next five. ErrorWindow is 0 for the default, and Plan may be nil.
 	ErrorWindow time.Duration `json:"-"`
 	Plan        *cabling.Plan `json:"-"`
+	Held        incident.Held `json:"-"`
+	// Exporter is false for a command, which leaves the incidents alone. Confirm is how long a problem must last.
+	Exporter bool          `json:"-"`
+	Confirm  time.Duration `json:"-"`
 
 	// kept is nil until the memory as it is now has been judged.
 	kept *keptVerdict
@@ -38,16 +43,18 @@ type CableHistory struct {
 
 	tally        cable.LossTally
 	errorTallies [2]cable.ErrorTally
+	// At the last sweep, bounced is true if the link had been lost since the one before, and held if it was on hold.
+	bounced, held bool
 }
 
 // observe brings the memory up to date with a sweep, and reports whether what is stored changed.
 func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 	// Each third of the window needs a sweep of its own.
-	shortestWindow := 4 * (sweep.Interval + sweep.Duration).Round(time.Second)
+	shortestWindow := 4 * period(sweep).Round(time.Second)
 	watch := cable.ErrorWatch{Window: max(cmp.Or(m.ErrorWindow, cable.DefaultErrorWindow), shortestWindow)}
 	links, elsewhere := m.match(sweep.Subnets)
 	before := len(m.Cables)
-	repairs := m.Problems.Repairs(now)
+	awaitingRepair := m.awaitingRepair()
 	m.Cables = elsewhere
 	for i := range links {
 		l := &links[i]
@@ -57,8 +64,10 @@ func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 		if l.history == nil {
 			l.history = &CableHistory{}
 		}
-		_, repairing := repairs.At(problem.Place{Cable: l.Cable()})
-		if l.history.observe(l, now, repairing) {
+		if l.history.observe(l) {
+			changed = true
+		}
+		if m.observeLosses(l, awaitingRepair[l.Cable()], m.waits(sweep), now) {
 			changed = true
 		}
 		if l.history.observeErrors(l, watch, now) {
@@ -69,7 +78,7 @@ func (m *Memory) observe(sweep *graph.Sweep, now time.Time) (changed bool) {
 	return changed || len(m.Cables) != before
 }
 
-func (c *CableHistory) observe(l *Link, now time.Time, repairing bool) (changed bool) {
+func (c *CableHistory) observe(l *Link) (changed bool) {
 	if c.Ends != l.Ends || c.Missing == l.Up() {
 		c.Ends = l.Ends
 		c.Missing = !l.Up()
@@ -79,14 +88,28 @@ func (c *CableHistory) observe(l *Link, now time.Time, repairing bool) (changed 
 		c.Best = l.Rate
 		changed = true
 	}
+	return changed
+}
+
+// observeLosses records how often a link was lost since the last sweep, unless planned work or a repair explains it.
+func (m *Memory) observeLosses(l *Link, awaitsRepair bool, waits incident.Waits, now time.Time) (changed bool) {
+	c := l.history
 	losses := 0
 	if l.State != link.NoState {
 		losses = c.tally.Observe(l.Up(), host.Find(l.Counters(0), "link_downed"),
 			host.Find(l.Counters(1), "link_downed"))
 	}
-	if repairing {
-		losses = 0
+	c.bounced = losses > 0
+	wasHeld := c.held
+	c.held = m.Held.CoversCable(l.Ends[0].EndID, l.Ends[1].EndID)
+	switch {
+	case c.held || wasHeld: // The first sweep after a hold also sees losses from before its end.
+		changed = len(c.Losses) > 0
+		c.Losses = nil
+		return changed
+	case awaitsRepair:
+		return m.Incidents.RecordLosses(cablePart(l), &c.Losses, losses, now, waits)
+	default:
+		return c.Losses.Record(losses, now)
 	}
-	lossesChanged := c.Losses.Record(losses, now)
-	return changed || lossesChanged
 }

@@ -26,6 +26,7 @@ type keptVerdict struct {
 // keep stores a verdict for reuse. Its changes have been reported, so they are left out.
 func (m *Memory) keep(verdict Verdict, sweep *graph.Sweep) {
 	verdict.Changes = nil
+	verdict.Turned = nil
 	now := clock.Storable(verdict.Time)
 	m.kept = &keptVerdict{verdict: verdict, sweep: *sweep, plan: m.Plan, from: now, until: m.nextChange(now)}
 }
@@ -44,6 +45,7 @@ func (m *Memory) reuse(sweep *graph.Sweep, now time.Time) (Verdict, bool) {
 	}
 	verdict := kept.verdict
 	verdict.Time = now
+	verdict.held = m.Held
 	return verdict, true
 }
 

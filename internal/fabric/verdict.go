@@ -35,7 +35,20 @@ type Verdict struct {
 	Doubts []string
 	// Changes are those since the last verdict.
 	Changes []incident.Change
+
+	// Incidents are those that are open or closed lately, and Turned those that have opened or closed since the last
+	// verdict. A command's verdict has neither.
+	Incidents []Incident
+	Turned    []incident.Incident
+	// IncidentsComplete is false until the sweeps have gone on long enough to confirm what the first one found.
+	IncidentsComplete bool
+	Stranded          []StrandedAdapter
+
+	held incident.Held
 }
+
+// OnHold reports whether a hold covers the link.
+func (v *Verdict) OnHold(l *Link) bool { return v.held.CoversCable(l.Ends[0].EndID, l.Ends[1].EndID) }
 
 // Link finds a link by its first end. It returns nil if there is none.
 func (v *Verdict) Link(id link.EndID) *Link {
@@ -68,20 +81,21 @@ func (m *Memory) Assess(sweep *graph.Sweep, now time.Time) (verdict Verdict, cha
 	return verdict, cablesChanged || problemsChanged
 }
 
-// judge makes the verdict. It reports whether the stored problems or acceptances changed.
+// judge makes the verdict. It reports whether the stored problems, acceptances or incidents changed.
 func (m *Memory) judge(sweep *graph.Sweep, now time.Time) (verdict Verdict, changed bool) {
 	j := &judge{
-		Verdict:  Verdict{Level: problem.LevelOK, Time: now},
-		revision: m.Problems.Revise(now),
-		managed:  map[*graph.Node]bool{},
-		unjudged: map[link.EndID]bool{},
+		Verdict:     Verdict{Level: problem.LevelOK, Time: now, held: m.Held},
+		revision:    m.Problems.Revise(now),
+		managed:     map[*graph.Node]bool{},
+		unjudged:    map[link.EndID]bool{},
+		partlySwept: sweep.Failure != "",
+		hostPorts:   map[incident.Part]link.EndID{},
 	}
 	for _, subnet := range sweep.Subnets {
 		j.subnet(subnet)
 	}
-	var elsewhere []*CableHistory
-	j.Links, elsewhere = m.match(sweep.Subnets)
-	for _, cable := range elsewhere {
+	j.Links, j.elsewhere = m.match(sweep.Subnets)
+	for _, cable := range j.elsewhere {
 		j.unjudged[cable.Ends[0].EndID] = true
 	}
 	declared := make(map[link.EndID]link.Rate, len(sweep.Declared))
@@ -100,7 +114,11 @@ func (m *Memory) judge(sweep *graph.Sweep, now time.Time) (verdict Verdict, chan
 		return j.unjudged[p.Cable] || needPlan[p.Key()]
 	})
 	j.Changes = j.revision.Changes
-	return j.Verdict, acceptancesChanged || j.revision.Altered
+	changed = acceptancesChanged || j.revision.Altered
+	if m.Exporter && j.followIncidents(m, sweep) {
+		changed = true
+	}
+	return j.Verdict, changed
 }
 
 // judge collects a Verdict.
@@ -111,6 +129,14 @@ type judge struct {
 	managed map[*graph.Node]bool
 	// unjudged holds the cables and subnets of which the sweep could tell nothing.
 	unjudged map[link.EndID]bool
+	// elsewhere are the remembered cables of subnets that were not swept. partlySwept is true if that was a failure.
+	elsewhere   []*CableHistory
+	partlySwept bool
+	// inReach says of each remembered node whether the sweep saw a cable of it. It is nil until it is needed.
+	inReach map[link.GUID]bool
+	losses  switchLosses
+	// hostPorts holds the host's port of each part that has a symptom and leads to a host.
+	hostPorts map[incident.Part]link.EndID
 }
 
 func (j *judge) subnet(subnet *graph.Subnet) {

@@ -51,6 +51,8 @@ func (s *Status) judge(memory *state.Memory, e *Evidence) (changed bool) {
 	}
 	memory.Fabric.ErrorWindow = e.ErrorWindow
 	memory.Fabric.Plan = e.Fabric.Plan
+	memory.Fabric.Exporter = !e.Bystander
+	memory.Fabric.Confirm = e.Confirm
 	swept, sweptChanged := memory.Fabric.Assess(e.Fabric.Sweep, e.Now)
 	s.Fabric = &swept
 	return changed || sweptChanged
@@ -76,4 +78,9 @@ func (s *Status) besides(reading *host.Host, took time.Duration) (*Status, error
 }
 
 // turned lists the incidents that have opened or closed since the last judgement.
-func (s *Status) turned() []incident.Incident { return s.Verdict.Turned }
+func (s *Status) turned() []incident.Incident {
+	if s.Fabric == nil {
+		return s.Verdict.Turned
+	}
+	return slices.Concat(s.Verdict.Turned, s.Fabric.Turned)
+}

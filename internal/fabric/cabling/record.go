@@ -7,6 +7,10 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
+// MostShown is how many problems of each kind have series and incidents of their own. A wrong plan can have one for
+// every cable.
+const MostShown = 100
+
 const (
 	// maxRecords is how many problems of each kind are recorded. It keeps the
 	// state file and the log small when a plan is wholly wrong.

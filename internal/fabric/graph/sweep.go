@@ -35,6 +35,9 @@ type DeclaredRate struct {
 // Current reports whether the latest sweep gave a result.
 func (s *Sweep) Current() bool { return len(s.Subnets) > 0 && !s.Superseded }
 
+// Stale reports whether the result is too old to say how the fabric is now.
+func (s *Sweep) Stale(now time.Time) bool { return now.Sub(s.Time) > 5*s.Interval+s.Duration }
+
 // Complete reports whether every node answered.
 func (s *Sweep) Complete() bool {
 	return !slices.ContainsFunc(s.Subnets, func(subnet *Subnet) bool { return !subnet.Complete })

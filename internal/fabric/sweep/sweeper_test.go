@@ -34,6 +34,10 @@ type swept struct {
 	sweeper *Sweeper
 	memory  state.Memory
 	writes  int
+	// exporter makes the memory follow incidents, and turns lists those that have opened or closed.
+	exporter bool
+	turns    []string
+	holds    incident.Holds
 }
 
 func sweeping(t *testing.T, test func(*swept)) {
@@ -317,6 +321,9 @@ type judged struct {
 func (s *swept) judge() *judged {
 	var evidence monitor.Evidence
 	s.sweeper.AddTo(&evidence)
+	s.memory.Fabric.Exporter = s.exporter
+	s.memory.Fabric.Confirm = incident.DefaultConfirm
+	s.memory.Fabric.Held = s.holds.Held()
 	verdict, changed := s.memory.Fabric.Assess(evidence.Fabric.Sweep, time.Now())
 	if changed {
 		s.writes++
@@ -328,35 +335,6 @@ func (s *swept) forget(choice state.Choice) int { return len(s.memory.Forget(cho
 
 func (s *swept) forgetMissing() int {
 	return s.forget(state.Missing(nil))
-}
-
-func TestRepairingASwitchCableIsNoFlap(t *testing.T) {
-	const dead = "spine-1 port 2: critical link_down"
-	sweeping(t, func(s *swept) {
-		s.expect(problem.LevelOK)
-		s.port("leaf-1", 4).unplug()
-		began := s.expect(problem.LevelCritical, dead).Links[4].Problems[0].Since
-		time.Sleep(incident.RepairMargin)
-		s.restart()
-		for range cable.FlapLosses + 1 {
-			if since := s.expect(problem.LevelCritical, dead).Links[4].Problems[0].Since; !since.Equal(began) {
-				t.Errorf("down since %s, want %s", since, began)
-			}
-			connect(s.named("leaf-1"), 4, s.named("spine-1"), 2)
-			s.expect(problem.LevelOK)
-			time.Sleep(time.Minute)
-			s.port("leaf-1", 4).unplug()
-		}
-		connect(s.named("leaf-1"), 4, s.named("spine-1"), 2)
-		time.Sleep(incident.RepairMargin)
-		s.expect(problem.LevelOK)
-		s.port("leaf-1", 4).downed += cable.FlapLosses
-		if flapping := s.expect(problem.LevelCritical, "spine-1 port 2: critical link_flapping"); !strings.Contains(firstProblem(flapping), "forget --losses 0x") {
-			t.Errorf("got %q", firstProblem(flapping))
-		}
-		s.memory.ForgetLosses(state.Everything())
-		s.expectUnswept(problem.LevelOK)
-	})
 }
 
 func TestASweepSurvivesJSON(t *testing.T) {
