@@ -1,7 +1,7 @@
 # `make dist`: a tarball, a .deb and an .rpm for each architecture, and their checksums.
 ARCHES     := amd64 arm64
 DIST       := dist
-DIST_FILES := LICENSE README.md config.example.yml alerts dashboards docs deploy/systemd deploy/prometheus deploy/slurm
+DIST_FILES := LICENSE README.md CHANGELOG.md config.example.yml alerts dashboards docs deploy/systemd deploy/prometheus deploy/slurm
 STAGE      := .cache/dist
 
 NFPM_VERSION := v2.48.0

@@ -15,7 +15,7 @@ var tuningFlags = []string{
 	"collector.netdev", "collector.readiness",
 	"fabric.max-outstanding", "fabric.timeout", "fabric.interval", "fabric.firmware", "fabric.port", "fabric.expect",
 	"phy.interval", "phy.sweep-budget",
-	"probe.listen-address", "probe.tls.config.file", "probe.duration", "probe.message-size", "probe.gid-index",
+	"probe.listen-address", "probe.duration", "probe.message-size", "probe.gid-index",
 	"probe.service-level", "probe.traffic-class", "probe.pkey", "probe.partners", "probe.interval",
 	"probe.latency-interval", "probe.busy-packets", "probe.burst-size", "probe.switch-hosts",
 	"hosts.timeout", "hosts.parallel", "hosts.scheme",

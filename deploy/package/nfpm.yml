@@ -32,6 +32,7 @@ contents:
   - {dst: /usr/share/doc/ib-exporter, type: dir}
   - {src: "${TREE}/docs", dst: /usr/share/doc/ib-exporter/docs, type: tree, expand: true}
   - {src: "${TREE}/README.md", dst: /usr/share/doc/ib-exporter/README.md, expand: true}
+  - {src: "${TREE}/CHANGELOG.md", dst: /usr/share/doc/ib-exporter/CHANGELOG.md, expand: true}
   - {src: "${TREE}/LICENSE", dst: /usr/share/doc/ib-exporter/copyright, expand: true}
 
 scripts:

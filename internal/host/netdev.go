@@ -34,6 +34,8 @@ type Netdev struct {
 	// WideSymbolErrors is IPoIB's 64-bit count. It costs firmware commands, so it is read only while
 	// symbol_error is full.
 	WideSymbolErrors Reading[uint64]
+	// StatisticsLost is true when an earlier reading had statistics, and this one could not get them.
+	StatisticsLost bool
 	// Signal is read once a minute.
 	Signal []Signal
 }

@@ -24,6 +24,9 @@ func (d *Device) IsPlaneOf(parent *Device) bool {
 
 // ParentOfPlane returns the device of which this one is a plane, or nil.
 func (h *Host) ParentOfPlane(device *Device) *Device {
+	if device.VirtualFunction { // A host can have thousands, and none is a plane.
+		return nil
+	}
 	for i := range h.Devices {
 		if device.IsPlaneOf(&h.Devices[i]) {
 			return &h.Devices[i]

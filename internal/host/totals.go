@@ -12,6 +12,8 @@ type Total struct {
 	Saturated bool
 	// FromNetdev is true when the port's network interface counted it, and not the RDMA device.
 	FromNetdev bool
+	// IsSum is true for a sum of counters that can be reset one at a time, such as those of a bond's members.
+	IsSum bool
 }
 
 // TotalOf returns the named counter's total.
@@ -42,12 +44,15 @@ type Rise struct {
 //
 // After a reset, the new total is the rise, as in Prometheus: all of it was counted since the earlier reading.
 // Taking the rise for zero would hide a bad cable at a site that clears its counters every minute.
+// A sum that drops gives no rise, since its other parts may still hold all that they ever counted.
 func (t Total) RiseSince(before Total) Rise {
 	// One failed read of the interface must not turn all that it ever counted into a rise.
 	sameCounter := t.OK && before.OK && t.FromNetdev == before.FromNetdev
 	switch {
 	case !sameCounter:
 		return Rise{}
+	case t.Value < before.Value && t.IsSum:
+		return Rise{OK: true, Reset: true}
 	case t.Value < before.Value:
 		return Rise{OK: true, Count: t.Value, Reset: true}
 	case t.Value == before.Value:
@@ -94,10 +99,10 @@ func (p *Port) Totals() Totals {
 	totals.Retries = Retries.Total(p)
 	totals.PacketsSent = PacketsSent.Total(p)
 	if p.Layer == link.Ethernet {
-		totals.SymbolErrors.prefer(SymbolErrorsIn(p.Netdev.Statistics))
-		totals.ReceiveErrors.prefer(findAny(p.Netdev.Statistics, CRCStatistics))
+		totals.SymbolErrors.preferStatistic(&p.Netdev, SymbolStatistics)
+		totals.ReceiveErrors.preferStatistic(&p.Netdev, CRCStatistics)
+		totals.Discards.preferStatistic(&p.Netdev, discardStatistics)
 		totals.LinkLosses.prefer(p.Netdev.CarrierLosses)
-		totals.Discards.prefer(Find(p.Netdev.Statistics, "rx_discards_phy"))
 	}
 	// A count below the full one is not kept by this driver, or has been cleared.
 	if wide := p.Netdev.WideSymbolErrors; totals.SymbolErrors.Saturated && wide.Value >= totals.SymbolErrors.Value {
@@ -109,6 +114,19 @@ func (p *Port) Totals() Totals {
 // SymbolErrorsIn finds the count of symbol errors among an interface's ethtool statistics.
 func SymbolErrorsIn(statistics []Counter) Reading[uint64] {
 	return findAny(statistics, SymbolStatistics)
+}
+
+var discardStatistics = []string{"rx_discards_phy"}
+
+// preferStatistic replaces the total with the first of the named statistics that the interface has. While those
+// cannot be read the total is absent, so that it never switches to another counter and back.
+func (t *Total) preferStatistic(netdev *Netdev, names []string) {
+	if netdev.StatisticsLost {
+		*t = Total{}
+		return
+	}
+	t.prefer(findAny(netdev.Statistics, names))
+	t.IsSum = t.FromNetdev && len(netdev.Members) > 1
 }
 
 // prefer replaces the total with the network interface's count, if there is one.

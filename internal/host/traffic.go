@@ -50,7 +50,7 @@ func (f Flow) Total(port *Port) Total {
 	total := TotalOf(port.Counters, f.File())
 	if !total.OK {
 		sum := f.FromHardware(port)
-		return Total{Value: sum.Value, OK: sum.OK}
+		return Total{Value: sum.Value, OK: sum.OK, IsSum: sum.OK}
 	}
 	if f == BytesReceived || f == BytesSent {
 		total.Value *= bytesPerWord

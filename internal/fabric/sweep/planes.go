@@ -52,8 +52,3 @@ func (e sendPorts) onePlane(asked host.PortID) host.PortID {
 	}
 	return cmp.Or(e.directed()...)
 }
-
-// IsPlane reports whether a port is one plane of another device's port.
-func IsPlane(h *host.Host, device *host.Device, port *host.Port) bool {
-	return sendPortsOf(h, device, port).port != port.ID
-}

@@ -30,6 +30,8 @@ type netdevReader struct {
 	addresses  host.Reading[uint64]
 	addressAge time.Time
 	signals    *backgroundValue[[]host.Signal]
+	// hadStatistics is true once the driver's ethtool statistics have been read.
+	hadStatistics bool
 }
 
 // refresh looks for the interface that the port itself names, unless the known one is still there.
@@ -96,6 +98,8 @@ func (r *netdevReader) read(layer link.Layer, scope Scope, physical bool, now ti
 	}
 	if scope&Statistics != 0 && physical && layer == link.Ethernet {
 		netdev.Statistics = r.ethtool(netdev.Members)
+		netdev.StatisticsLost = r.hadStatistics && len(netdev.Statistics) == 0
+		r.hadStatistics = r.hadStatistics || len(netdev.Statistics) > 0
 	}
 	if scope&Statistics != 0 && physical {
 		netdev.Signal = r.signal(&netdev, layer, now)

@@ -3,7 +3,6 @@ package physical
 import (
 	"strings"
 
-	"github.com/ib-exporter/ib_exporter/internal/fabric/sweep"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
@@ -33,7 +32,7 @@ func (target) Askable() bool { return true }
 // ownsCable is false for a port that shares another port's physical layer, or has none.
 func ownsCable(h *host.Host, device *host.Device, port *host.Port) bool {
 	representor := port.Layer != link.InfiniBand && port.Netdev.Name == "" && len(device.Ports) > 1
-	return !device.VirtualFunction && !representor && !sweep.IsPlane(h, device, port)
+	return !device.VirtualFunction && !representor && !h.IsPlane(device)
 }
 
 func targetsOf(h *host.Host) (targets []target) {

@@ -17,7 +17,7 @@ import (
 )
 
 // Roster is one version of the peer list, in the two orders that the mesh uses. In the sorted order,
-// Nearby peers are likely to share a switch. On the ring of each rail, consecutive peers are not. A
+// nearby peers are likely to share a switch. On the ring of each rail, consecutive peers are not. A
 // Roster never changes, and nodes may share one.
 type Roster struct {
 	entries []string
