@@ -54,13 +54,14 @@ func (l *Log) HasIncident(part Part) bool {
 	return false
 }
 
-// followRepairs ends the runs of losses that are over.
+// followRepairs ends the runs of losses that are over. A boot ends them all, since the last may be the shutdown's.
 func (u *update) followRepairs() {
 	before := len(u.Repairs)
 	u.Repairs = slices.DeleteFunc(u.Repairs, func(run repair) bool {
 		// A part that stays critically bad after a loss is not flapping: it waits for the next attempt.
 		stillBroken := !clock.Within(u.Confirm, run.Last, u.At) && u.needsRepair(run.Part)
-		return stillBroken || !clock.Within(cable.FlapWindow, run.Last, u.At) || !u.HasIncident(run.Part)
+		calmedDown := !clock.Within(cable.FlapWindow, run.Last, u.At)
+		return stillBroken || calmedDown || u.rebooted || !u.HasIncident(run.Part)
 	})
 	if len(u.Repairs) != before {
 		u.Altered = true

@@ -23,6 +23,8 @@ type History struct {
 	FrontEnds int               `json:"front_ends,omitempty"`
 	Problems  incident.Timeline `json:"problems,omitempty"`
 	Incidents incident.Log      `json:"incidents,omitzero"`
+	// Uptime is the host's when the incidents were last observed.
+	Uptime time.Duration `json:"uptime_ns,omitempty"`
 	// Acceptances has an entry for each port that a person has ever accepted.
 	Acceptances []Acceptance  `json:"accepted_ports,omitempty"`
 	Service     ServiceReport `json:"service,omitzero"`

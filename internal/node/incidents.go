@@ -45,6 +45,7 @@ func (h *History) observeIncidents(e *Evidence, verdict *Verdict) (changed bool)
 		}
 	}
 	outcome := h.Incidents.Observe(&observation)
+	h.Uptime = e.Host.Uptime.Value
 	verdict.Turned = outcome.Turned
 	return outcome.Altered
 }
@@ -58,8 +59,11 @@ func (h *History) rebooted(e *Evidence) bool {
 	if e.Bystander || h.Incidents.Observing() {
 		return false
 	}
-	stored := h.Incidents.At
-	return e.Booting || !stored.IsZero() && e.Host.Uptime.OK && e.Host.Uptime.Value < e.Now.Sub(stored)
+	uptime := e.Host.Uptime
+	if h.Incidents.At.IsZero() || !uptime.OK {
+		return e.Booting
+	}
+	return uptime.Value < h.Uptime || uptime.Value < e.Now.Sub(h.Incidents.At)
 }
 
 // dropLossesOfShutdown forgets the losses from which a link had not returned when its host went down. A host may take

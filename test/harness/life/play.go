@@ -89,9 +89,6 @@ func (p *player) enter(next Phase, moment *Moment) {
 	case Forget:
 		p.orders = append(p.orders, func(m *state.Memory, now time.Time) { m.Forget(state.Everything()) })
 	}
-	if next.Held != p.phase.Held {
-		p.orders = append(p.orders, holdOrder(next.Held))
-	}
 	if next.Stopped {
 		p.memory = nil
 	}

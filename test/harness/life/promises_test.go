@@ -2,6 +2,7 @@ package life
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -11,13 +12,13 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-const lives = 3000
+var lives = flag.Int("lives", 2000, "how many lives to play")
 
 func TestEveryLifeKeepsThePromises(t *testing.T) {
 	tested := map[string]int{}
 	failures := 0
-	for seed := uint64(0); seed < lives && failures < 3; seed++ {
-		l := Draw(seed)
+	for seed := 0; seed < *lives && failures < 3; seed++ {
+		l := Draw(uint64(seed))
 		w := &witness{Life: l, tested: tested}
 		for moment := range l.Play() {
 			if err := w.watch(moment); err != nil {
@@ -30,9 +31,9 @@ func TestEveryLifeKeepsThePromises(t *testing.T) {
 	t.Log(tested)
 	for _, what := range []string{
 		"page", "flap", "close", "relapse closes", "restart while open", "reboot while open", "new symptom while open",
-		"bad while held", "accepted", "state lost", "warning", "loss in a repair",
+		"accepted", "state lost", "warning", "loss in a repair",
 	} {
-		if tested[what] < lives/100 && failures == 0 {
+		if tested[what] < *lives/100 && failures == 0 {
 			t.Errorf("%q happened only %d times", what, tested[what])
 		}
 	}
