@@ -50,6 +50,7 @@ func collectHealth(status *monitor.Status, out *Samples) {
 	}
 	collectSwitches(verdict, out)
 	collectIncidents(status, out)
+	collectExcuses(status, out)
 	for _, problem := range verdict.Problems {
 		out.addPort(problemRaised, 1, problem.Port, string(problem.Kind), string(problem.Severity))
 		out.addPort(problemSince, timestamp(problem.Since), problem.Port, string(problem.Kind))

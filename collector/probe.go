@@ -23,6 +23,7 @@ func collectProbes(status *monitor.Status, out *Samples) {
 	out.add(probeInhibited, oneIf(view.Inhibited))
 	out.add(probeInterval, view.Interval.Seconds(), string(probe.Bandwidth))
 	out.add(probeInterval, view.LatencyInterval.Seconds(), string(probe.Latency))
+	out.add(probePorts, float64(len(view.Ports)))
 	out.add(probePeers, float64(view.Peers))
 	out.add(probeSelfListed, oneIf(view.Entry != ""))
 	out.add(probePeersDown, float64(view.Unreached.Down))
@@ -38,6 +39,9 @@ func collectProbes(status *monitor.Status, out *Samples) {
 	}
 	for i := range view.Paths {
 		series.addPath(&view.Paths[i])
+		if view.Paths[i].Bad {
+			series.addEnds(&view.Paths[i], status)
+		}
 	}
 	series.addCounts(view)
 }
@@ -90,16 +94,18 @@ func (s probeSeries) addPortView(port *probe.Port, blames []probe.Blame) {
 	s.addTime(probeLastMeasured, port.Latency.Measured, probe.Latency)
 }
 
-func (s probeSeries) addPath(path *probe.Path) {
+func (s probeSeries) ofPath(path *probe.Path) probeSeries {
 	s.port = path.Port
 	s.labels = slices.Concat(s.labels, []string{path.Peer, path.PeerPort.Device, portLabel(path.PeerPort)})
+	return s
+}
+
+func (s probeSeries) addPath(path *probe.Path) {
+	s = s.ofPath(path)
 	s.add(probePathBad, oneIf(path.Bad))
 	if path.Bad {
-		state := "slow"
-		if path.Dead() {
-			state = "dead"
-		}
-		s.add(probeBadPathInfo, 1, path.Rail, state, path.Switch, path.PeerSwitch, min(path.Switch, path.PeerSwitch))
+		first := min(path.Switch, path.PeerSwitch)
+		s.add(probeBadPathInfo, 1, path.Rail, badState(path), path.Switch, path.PeerSwitch, first)
 	}
 	s.addKnown(probeExpectedBandwidth, path.Ceiling)
 	s.addOutcome(&path.Bandwidth, probe.Bandwidth)

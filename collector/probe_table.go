@@ -30,6 +30,14 @@ var (
 			"first_switch_id is the one that sorts first.",
 		perPath("rail", "state", "switch_id", "peer_switch_id", "first_switch_id")...)
 
+	probeBadPathEnd = probeTable.gauge("ib_probe_path_end_bad_seconds",
+		"How long a path has been bad, once for each end, with that end's switch. port_id is the peer's port. "+
+			"switch_order is 1 or 2 by the switches' ids, if both are known.",
+		perPath("port_id", "rail", "state", "severity", "end", "switch_id", "switch_order")...)
+	probePortExcused = probeTable.gauge("ib_probe_port_excused",
+		"1, present for a port that explains bad paths at it: it has a problem or an incident, "+
+			"is under a hold, or is ignored.",
+		perPort("port_id")...)
 	probeBestBandwidth = probeTable.gauge("ib_probe_best_bandwidth_bytes_per_second",
 		"Best bandwidth of a port's last round with anyone, stand-ins included.", perProbePort("op")...)
 	probeConfirmedBandwidth = probeTable.gauge("ib_probe_confirmed_bandwidth_bytes_per_second",
@@ -69,6 +77,8 @@ var (
 		"1 while the inhibit directory holds a file.")
 	probeInterval = probeTable.gauge("ib_probe_interval_seconds",
 		"How often each path is due.", "kind")
+	probePorts = probeTable.gauge("ib_probe_ports",
+		"Ports of this node that take part in probes.")
 	probePeers = probeTable.gauge("ib_probe_peers",
 		"Entries in the peer list, this node's included.")
 	probePeersDown = probeTable.gauge("ib_probe_peers_down",

@@ -37,6 +37,8 @@ ib_probe_last_success_timestamp_seconds{kind="latency"PATH} 1000.5
 ib_probe_mates{PORT,rail="r",switch_id="b"} 31
 ib_probe_partners{PORT} 1
 ib_probe_path_bad{PATH} 1
+ib_probe_path_end_bad_seconds{end="gpu1/mlx5_0/1"PATH,port_id="gpu2/mlx5_4/2",rail="r",severity="critical",state="dead",switch_id="b",switch_order="2"} 90
+ib_probe_path_end_bad_seconds{end="gpu2/mlx5_4/2"PATH,port_id="gpu2/mlx5_4/2",rail="r",severity="critical",state="dead",switch_id="a",switch_order="1"} 90
 ib_probe_peers 8
 ib_probe_peers_down 2
 ib_probe_peers_never_reached{PORT,rail="r"} 5
@@ -44,6 +46,7 @@ ib_probe_peers_refusing 0
 ib_probe_port_busy{PORT} 1
 ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"PORT} 2000
 ib_probe_port_last_success_timestamp_seconds{kind="bandwidth"PORT} 1000.5
+ib_probe_ports 1
 ib_probe_runs_total{kind="bandwidth"PORT} 0
 ib_probe_runs_total{kind="latency"PORT} 9
 ib_probe_runs_total{kind="burst"PORT} 4
@@ -64,7 +67,7 @@ func TestProbeSeries(t *testing.T) {
 			Bandwidth: probe.Activity{Measured: earlier, Attempted: later},
 		}},
 		Paths: []probe.Path{{
-			Port: port, Peer: "gpu2", PeerPort: host.PortID{Device: "mlx5_4", Number: 2}, Ceiling: 50e9, Bad: true, Rail: "r", Switch: "b", PeerSwitch: "a",
+			Port: port, Peer: "gpu2", PeerPort: host.PortID{Device: "mlx5_4", Number: 2}, Ceiling: 50e9, Bad: true, BadFor: 90 * time.Second, Rail: "r", Switch: "b", PeerSwitch: "a",
 			Bandwidth: probe.PathResult{
 				Result:  probe.Result{Write: probe.Sample{BytesPerSecond: 48e9}, Read: probe.Sample{BytesPerSecond: 47e9}},
 				LastRun: earlier, LastSuccess: earlier, Reason: probe.Busy,
@@ -81,7 +84,7 @@ func TestProbeSeries(t *testing.T) {
 	}
 	var samples Samples
 	view.PeerSources, view.Unreached.Down = []probe.PeerSource{{Type: "dns", Failures: 4, Failing: true}}, 2
-	collectProbes(&monitor.Status{Verdict: node.Verdict{Probes: &view}}, &samples)
+	collectProbes(&monitor.Status{Node: "gpu1", Verdict: node.Verdict{Probes: &view}}, &samples)
 	families, err := samples.Gather()
 	harness.Must(t, err)
 	if problems, err := promlint.NewWithMetricFamilies(families).Lint(); err != nil || len(problems) > 0 {

@@ -121,10 +121,11 @@ type Path struct {
 	Ceiling float64 `json:"ceiling,omitempty"`
 	// Limits are the thresholds in force. A zero field is not checked.
 	Limits Limits `json:"limits,omitzero"`
-	// Bad is true when either kind was slow or failing twice running.
-	Bad       bool       `json:"bad"`
-	Bandwidth PathResult `json:"bandwidth"`
-	Latency   PathResult `json:"latency"`
+	// Bad is true when either kind was slow or failing twice running. BadFor is then how long that has been so.
+	Bad       bool          `json:"bad"`
+	BadFor    time.Duration `json:"bad_for_ns,omitempty"`
+	Bandwidth PathResult    `json:"bandwidth"`
+	Latency   PathResult    `json:"latency"`
 }
 
 // PathResult is the state of one kind of probe on a path.

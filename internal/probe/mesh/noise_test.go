@@ -99,3 +99,20 @@ func TestAPortThatRestartsGainsNoFifthCaller(t *testing.T) {
 		}
 	}
 }
+
+func TestAPathSaysHowLongItHasBeenBad(t *testing.T) {
+	c := settled(t, 2, 1)
+	link := &c.Hosts[0].Links[0]
+	path := func() probe.Path { return pathTo(t, c.Hosts[0], c.Hosts[1]) }
+	for range 2 {
+		link.Fault = meshsim.HalfSpeed
+		for !path().Bad {
+			c.Run(time.Second)
+		}
+		c.Run(2 * interval)
+		expect(t, "while it is slow", path().BadFor.Truncate(time.Minute), 2*interval)
+		link.Fault = meshsim.Sound
+		c.Run(2 * interval)
+		expect(t, "after the repair", path().BadFor, 0)
+	}
+}

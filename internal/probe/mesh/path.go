@@ -37,6 +37,8 @@ type latest struct {
 	lastRun, lastSuccess, skipped time.Time
 	// failingSince is the first failure since the last success.
 	failingSince time.Time
+	// badSince is when the streak last became a bad one.
+	badSince time.Time
 	// err is why the latest attempt gave no result.
 	err error
 }
@@ -46,6 +48,16 @@ func (p *path) of(kind probe.Kind) *latest {
 		return &p.latency
 	}
 	return &p.bandwidth
+}
+
+// badFor is how long either kind of probe has been bad without a break.
+func (p *path) badFor(now time.Time) (longest time.Duration) {
+	for _, l := range [...]*latest{&p.bandwidth, &p.latency} {
+		if l.streak.Bad() {
+			longest = max(longest, now.Sub(l.badSince))
+		}
+	}
+	return longest
 }
 
 // updatePort stores the current state of the local port, and reports whether its link has changed.
@@ -95,6 +107,9 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 	l.lastRun = now
 	l.result = a.result
 	l.grade = a.grade
+	if !l.streak.Bad() {
+		l.badSince = now
+	}
 	l.streak = l.streak.After(a.grade)
 	l.failingSince = sooner(l.failingSince, now)
 	if a.err == nil {

@@ -149,6 +149,7 @@ func (r *results) viewPath(address string) (view probe.Path, known bool) {
 		Ceiling:    p.ceiling,
 		Limits:     p.local.Limits.OnPath(r.Transport, p.local.Layer, p.ceiling),
 		Bad:        p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+		BadFor:     p.badFor(r.now()),
 		Bandwidth:  p.bandwidth.view(r.now(), r.lifetime(probe.Bandwidth)),
 		Latency:    p.latency.view(r.now(), r.lifetime(probe.Latency)),
 	}

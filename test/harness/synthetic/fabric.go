@@ -44,7 +44,7 @@ func (f *Fleet) sweeper() *node {
 		"guid", "0x0203000000000001", "port", "1", "name", Sweeper, "subnet", subnet, "state", "master", "priority", "15")
 	n.addCabling(subnet, leaves+spines)
 	n.addProbes("tcp", "", 25e9/8, []string{"admin2"})
-	n.addProber()
+	n.addProber(1)
 	return n
 }
 

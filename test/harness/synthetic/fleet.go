@@ -161,8 +161,10 @@ func (f *Fleet) gpuNode(index int) *node {
 		}
 		n.addOptics("ib_", "device", device, "port", "1", "member", "")
 		n.addProbes("rdma", device, f.rate(device), peers)
+		n.add("ib_probe_mates", constant(hostsPerLeaf-1), "device", device, "port", "1",
+			"transport", "rdma", "rail", device, "switch_id", leafOf(index, rail).guid)
 	}
-	n.addProber()
+	n.addProber(len(f.cabled()))
 	return n
 }
 

@@ -11,7 +11,7 @@ const (
 	probeInterval = 15 * time.Minute
 )
 
-// addProbes gives a port 12 series for each path and 15 of its own. device is empty for TCP.
+// addProbes gives a port 12 series for each path and 17 of its own. device is empty for TCP.
 func (n *node) addProbes(transport, device string, ceiling float64, peers []string) {
 	number, latencyOps, latency := "1", []string{"write", "read"}, 1.4e-6
 	if device == "" {
@@ -39,6 +39,7 @@ func (n *node) addProbes(transport, device string, ceiling float64, peers []stri
 	}
 	for _, op := range []string{"write", "read"} {
 		n.add("ib_probe_best_bandwidth_bytes_per_second", constant(ceiling*(0.96+0.02*scatter(n.name+device))), with(port, "op", op)...)
+		n.add("ib_probe_confirmed_bandwidth_bytes_per_second", constant(ceiling*0.97), with(port, "op", op)...)
 		n.add("ib_probe_burst_bytes_per_second", constant(ceiling*0.85), with(port, "op", op)...)
 	}
 	for _, kind := range []string{"bandwidth", "latency"} {
@@ -52,7 +53,8 @@ func (n *node) addProbes(transport, device string, ceiling float64, peers []stri
 	n.add("ib_probe_port_busy", constant(0), port...)
 }
 
-func (n *node) addProber() {
+func (n *node) addProber(ports int) {
+	n.add("ib_probe_ports", constant(float64(ports)))
 	n.add("ib_probe_peers", constant(float64(n.fleet.Nodes)))
 	n.add("ib_probe_inhibited", constant(0))
 	n.add("ib_probe_discovery_success", constant(1), "source", "file")
