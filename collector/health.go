@@ -26,6 +26,7 @@ var (
 	maxSeverity = healthTable.gauge("ib_max_severity_info",
 		"Present where the config limits problems to this severity. port is empty for a whole device.",
 		perPort("severity")...)
+	portHeld    = healthTable.gauge("ib_hold", "1, present while a hold for planned work covers the port.", perPort()...)
 	portIgnored = healthTable.gauge("ib_port_ignored", "1, present for ports that the config ignores.", perPort()...)
 )
 
@@ -36,6 +37,9 @@ func collectHealth(status *monitor.Status, out *Samples) {
 		port := &verdict.Ports[i]
 		if port.Ignored {
 			out.addPort(portIgnored, 1, port.ID)
+		}
+		if port.OnHold {
+			out.addPort(portHeld, 1, port.ID)
 		}
 		if port.Expected.Rate.Known() {
 			out.addPort(expectedRate, port.Expected.Rate.BytesPerSecond(), port.ID)

@@ -54,6 +54,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		addCapacityCommand(app, env),
 		addSnapshotCommand(app, env),
 		addForgetCommand(app, env),
+		addHoldCommand(app, env),
 	}
 	chosen := chooseCommand(app, args, commands)
 	code := 0

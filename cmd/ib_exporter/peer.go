@@ -32,14 +32,7 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 		trafficClass: numberFlag{name: "a traffic class", max: math.MaxUint8},
 		pkey:         numberFlag{name: "a P_Key", max: math.MaxUint16},
 	}
-	clause.Flag("probe.token-file",
-		"The token that all peers share. Of several lines, the first is sent and each is accepted.").
-		PlaceHolder("FILE").StringVar(&f.files.Token)
-	clause.Flag("probe.web.config.file", "The responder's TLS settings, in the format of --web.config.file.").
-		PlaceHolder("FILE").StringVar(&f.files.WebConfig)
-	clause.Flag("probe.tls.config.file",
-		"A tls_config block for calling peers. The default is the responder's certificate and client CA.").
-		PlaceHolder("FILE").StringVar(&f.files.TLSConfig)
+	addCredentialFlags(clause, &f.files)
 	clause.Flag("probe.transport", "What to measure: rdma, or tcp for the IP path to the peer's address.").
 		Default(string(probe.RDMA)).EnumVar(&f.transport, string(probe.RDMA), string(probe.TCP))
 	clause.Flag("probe.duration", "The timed part of one bandwidth operation, up to "+engine.MaxDuration.String()+".").
@@ -56,6 +49,20 @@ func addPeerFlags(clause *kingpin.CmdClause) *peerFlags {
 		"The InfiniBand partition to probe, such as 0x8001, if not the default one.").
 		PlaceHolder("PKEY").SetValue(&f.pkey)
 	return f
+}
+
+var errNoCredentials = errors.New("--hosts needs the peers' credentials: set --probe.token-file, " +
+	"or the TLS flags that the exporters have")
+
+func addCredentialFlags(clause *kingpin.CmdClause, files *peer.Files) {
+	clause.Flag("probe.token-file",
+		"The token that all peers share. Of several lines, the first is sent and each is accepted.").
+		PlaceHolder("FILE").StringVar(&files.Token)
+	clause.Flag("probe.web.config.file", "The responder's TLS settings, in the format of --web.config.file.").
+		PlaceHolder("FILE").StringVar(&files.WebConfig)
+	clause.Flag("probe.tls.config.file",
+		"A tls_config block for calling peers. The default is the responder's certificate and client CA.").
+		PlaceHolder("FILE").StringVar(&files.TLSConfig)
 }
 
 // numberFlag is a whole number from 0 to max, in decimal or after 0x in hex.

@@ -78,8 +78,7 @@ func (f *rackFlags) plan(env *environment, peers *peerFlags) (plan survey.Plan, 
 	case count > mostRackHosts:
 		return plan, fmt.Errorf("--hosts names %d hosts, and the limit is %d", count, mostRackHosts)
 	case peers.files == peer.Files{}:
-		return plan, errors.New("--hosts needs the peers' credentials: set --probe.token-file, " +
-			"or the TLS flags that the exporters have")
+		return plan, errNoCredentials
 	}
 	client, err := peers.newClient(env)
 	if err == nil {

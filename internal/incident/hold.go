@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,6 +28,9 @@ type Hold struct {
 	// counted is when this process last counted Left down, with its monotonic reading.
 	counted time.Time
 }
+
+// Name is What in words.
+func (h Hold) Name() string { return cmp.Or(h.What, "the whole host") }
 
 // Holds are the holds in force. They may overlap. No method writes to the slice, so a copy stays as it is.
 type Holds []Hold

@@ -61,7 +61,7 @@ func (u *update) followRepairs() {
 		// A part that stays critically bad after a loss is not flapping: it waits for the next attempt.
 		stillBroken := !clock.Within(u.Confirm, run.Last, u.At) && u.needsRepair(run.Part)
 		calmedDown := !clock.Within(cable.FlapWindow, run.Last, u.At)
-		return stillBroken || calmedDown || u.rebooted || !u.HasIncident(run.Part)
+		return stillBroken || calmedDown || u.rebooted || u.onHold(run.Part) || !u.HasIncident(run.Part)
 	})
 	if len(u.Repairs) != before {
 		u.Altered = true

@@ -49,6 +49,8 @@ type Observation struct {
 	OnHold func(Part) bool
 }
 
+func (o *Observation) onHold(part Part) bool { return o.OnHold != nil && o.OnHold(part) }
+
 // Symptom is a problem with what an incident keeps of it.
 type Symptom struct {
 	Part Part

@@ -13,7 +13,7 @@ func (u *update) followSuspects() {
 	open, covered := u.indexOpen()
 	closed := u.indexClosed()
 	var opened []Incident
-	u.Suspects = slices.DeleteFunc(u.Suspects, func(s suspect) bool { return u.OnHold != nil && u.OnHold(s.Part) })
+	u.Suspects = slices.DeleteFunc(u.Suspects, func(s suspect) bool { return u.onHold(s.Part) })
 	suspects := make(map[track]*suspect, len(u.Suspects))
 	for i := range u.Suspects {
 		suspects[u.Suspects[i].track] = &u.Suspects[i]

@@ -89,6 +89,9 @@ func (u *update) followOpen() {
 func (u *update) ruledOut(incident *Incident) bool {
 	isCritical := incident.Severity == problem.Critical
 	return !slices.ContainsFunc(incident.Checks, func(check Check) bool {
+		if check.Kind == problem.LinkFlapping && u.onHold(check.Part) { // Its losses are not counted.
+			return true
+		}
 		return u.Unknown != nil && u.Unknown(check) || isCritical && u.Bounced != nil && u.Bounced(check.Part)
 	})
 }

@@ -18,12 +18,16 @@ const (
 // Switch is the switch that a port is cabled to. The zero Switch is unknown.
 type Switch struct {
 	// ID tells it from others, as its name may not: a GUID, a chassis ID, or the declared name.
-	ID, Name string
-	Source   SwitchSource
+	ID     string       `json:"id"`
+	Name   string       `json:"name"`
+	Source SwitchSource `json:"source" anonymize:"keep"`
 }
 
 // Switches are what is measured and what is declared of a port's switch.
-type Switches struct{ Measured, Declared Switch }
+type Switches struct {
+	Measured Switch `json:"measured,omitzero"`
+	Declared Switch `json:"declared,omitzero"`
+}
 
 // Switch is the one to believe: what is measured outranks what is declared.
 func (s Switches) Switch() Switch { return cmp.Or(s.Measured, s.Declared) }

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-kit/log"
@@ -18,6 +19,22 @@ func (s *Status) log(logger log.Logger) {
 	}
 	for _, turned := range s.turned() {
 		logIncident(logger, &turned)
+	}
+}
+
+// logHolds tells of the holds that an exporter finds at its start, and of those that have ended since the status
+// before. The store logs each as it is given.
+func (s *Status) logHolds(logger log.Logger, before *Status) {
+	if before.Time.IsZero() && !s.Bystander {
+		for _, hold := range s.Verdict.Holds {
+			_ = level.Warn(logger).Log("msg", "Hold in force", "what", hold.Name(),
+				"left", hold.Left.Round(time.Second), "by", hold.By)
+		}
+	}
+	for _, old := range before.Verdict.Holds {
+		if !slices.ContainsFunc(s.Verdict.Holds, func(hold incident.Hold) bool { return hold.What == old.What }) {
+			_ = level.Info(logger).Log("msg", "Hold ended", "what", old.Name())
+		}
 	}
 }
 

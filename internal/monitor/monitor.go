@@ -182,6 +182,7 @@ func (m *Monitor) refresh(ctx context.Context, scope sysfs.Scope) (*Status, erro
 	status.Gathered, status.Origin, status.StateShared = evidence.OfSources(), m.options.Origin, m.options.Store.Shared()
 	m.options.Store.Update(func(memory *state.Memory) bool { return status.judge(memory, evidence) })
 	status.log(m.options.Logger)
+	status.logHolds(m.options.Logger, m.Latest())
 	first := m.judged.IsZero()
 	m.judged = time.Now()
 	if scope != sysfs.Links {

@@ -49,6 +49,8 @@ func (s *Status) judge(memory *state.Memory, e *Evidence) (changed bool) {
 	if e.Fabric.Sweep == nil || len(e.Fabric.Sweep.Subnets) == 0 {
 		return changed
 	}
+	memory.Sweeping = true
+	memory.Fabric.Held = memory.Holds.Held()
 	memory.Fabric.ErrorWindow = e.ErrorWindow
 	memory.Fabric.Plan = e.Fabric.Plan
 	memory.Fabric.Exporter = !e.Bystander

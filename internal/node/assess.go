@@ -11,18 +11,21 @@ import (
 // Assess brings the history up to date and gives the verdict. It reports whether
 // the history changed in a way that is worth storing.
 func (h *History) Assess(e *Evidence) (verdict Verdict, changed bool) {
-	changed = h.observe(e)
+	holdsAreDue := h.Holds.Advance(e.Now)
+	changed = h.observe(e) || holdsAreDue
 	verdict = judgeHost(e, h)
 	if e.Bystander || h.Node != e.Node {
 		h.Problems.Date(verdict.Problems, e.Now)
 	} else {
 		recorded := h.record(e, &verdict)
 		observed := h.observeIncidents(e, &verdict)
-		changed = changed || recorded || observed
+		switched := h.recordSwitches(&verdict)
+		changed = changed || recorded || observed || switched
 	}
 	if h.Node == e.Node {
 		verdict.Incidents = h.Incidents.Summary()
 		verdict.Acceptances = slices.Clone(h.Acceptances)
+		h.showHolds(&verdict)
 	}
 	return verdict, changed
 }

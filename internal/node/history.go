@@ -24,7 +24,8 @@ type History struct {
 	Problems  incident.Timeline `json:"problems,omitempty"`
 	Incidents incident.Log      `json:"incidents,omitzero"`
 	// Uptime is the host's when the incidents were last observed.
-	Uptime time.Duration `json:"uptime_ns,omitempty"`
+	Uptime time.Duration  `json:"uptime_ns,omitempty"`
+	Holds  incident.Holds `json:"holds,omitempty"`
 	// Acceptances has an entry for each port that a person has ever accepted.
 	Acceptances []Acceptance  `json:"accepted_ports,omitempty"`
 	Service     ServiceReport `json:"service,omitzero"`
@@ -48,6 +49,7 @@ type PortHistory struct {
 	Losses       cable.Losses   `json:"losses,omitempty"`
 	Errors       cable.ErrorLog `json:"errors,omitzero"`
 	Neighbor     link.Neighbor  `json:"neighbor,omitzero"`
+	Switches     link.Switches  `json:"switches,omitzero"`
 	// GPUs are the bus ids of the GPUs that have no adapter nearer than this port's.
 	GPUs []string `json:"gpus,omitempty" anonymize:"keep"`
 
@@ -58,6 +60,8 @@ type PortHistory struct {
 	readAt                      time.Time
 	// bounced is true if the link was lost between the last two readings.
 	bounced bool
+	// onHold is true if a hold covered the port at the last reading.
+	onHold bool
 	// lacksHistory is true when no earlier process saw the port active, so that its best rate is only what
 	// this process has read.
 	lacksHistory bool
@@ -125,12 +129,13 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	}
 	placed := placements(e, &matched)
 	reach := ReachOf(e.Host)
+	held := h.Holds.Held()
 	for _, present := range matched.present {
 		if present.record == nil {
 			present.record = &PortHistory{}
 			h.Ports = append(h.Ports, present.record)
 		}
-		if present.record.observe(e, present, placed[present.port].Role, &h.Incidents) {
+		if present.record.observe(e, present, placed[present.port].Role, &h.Incidents, held) {
 			changed = true
 		}
 		if present.record.observeGPUs(reach.Affected(present.device.PCIPlace)) {
@@ -150,7 +155,9 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	return changed || railsChanged
 }
 
-func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, log *incident.Log) (changed bool) {
+func (p *PortHistory) observe(
+	e *Evidence, present presentPort, role host.Role, log *incident.Log, held incident.Held,
+) (changed bool) {
 	p.bounced = false
 	if present.device.ReadAt.Before(p.readAt) {
 		return false // A concurrent scrape brought a newer reading first.
@@ -188,7 +195,7 @@ func (p *PortHistory) observe(e *Evidence, present presentPort, role host.Role, 
 		losses = 0
 	}
 	errorsChanged := p.observeErrors(e, port)
-	lossesChanged := log.RecordLosses(p.Part(), &p.Losses, losses, e.Now, e.Waits())
+	lossesChanged := p.recordLosses(e, losses, log, held)
 	return errorsChanged || lossesChanged || p.stored() != before
 }
 

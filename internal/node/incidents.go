@@ -32,6 +32,7 @@ func (h *History) observeIncidents(e *Evidence, verdict *Verdict) (changed bool)
 		Booting: h.rebooted(e),
 		Unknown: func(check incident.Check) bool { return verdict.cannotTell(e, check) },
 		Bounced: h.bounced,
+		OnHold:  h.Holds.Held().Covers,
 	}
 	for i := range verdict.Problems {
 		observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &verdict.Problems[i]))

@@ -33,6 +33,8 @@ type Verdict struct {
 	HostSwitches link.Switches
 	// Probes is what the probes say of the links as they are now; nil if there are none.
 	Probes *probe.Evidence
+	// Holds are those in force.
+	Holds incident.Holds
 	// Changes are those since the last verdict.
 	Changes []incident.Change
 	// Incidents are those that are open or have lately closed. Turned are those that have just opened or closed.
@@ -80,6 +82,8 @@ type PortVerdict struct {
 	// Neighbor is the last one known.
 	Neighbor link.Neighbor
 	Switches link.Switches
+	// OnHold is true while a hold covers the port.
+	OnHold bool
 	// Ignored ports are exported, but never judged or probed.
 	Ignored bool
 	Probes  probe.Mode

@@ -23,6 +23,7 @@ func Describe(status *monitor.Status) *Host {
 		Version: version.Version,
 		Doubts:  verdict.Doubts,
 		Notes:   notes(status),
+		Holds:   describeHolds(status),
 	}
 	for _, problem := range verdict.Problems {
 		report.Problems = append(report.Problems, Problem{
@@ -55,6 +56,7 @@ func describePort(verdict *node.PortVerdict) Port {
 		ExpectedRate:   verdict.Expected.Rate,
 		ExpectedSource: string(verdict.Expected.Source),
 		Ignored:        verdict.Ignored,
+		OnHold:         verdict.OnHold,
 		Spare:          verdict.Spare,
 		Role:           verdict.Role,
 		RoleReason:     verdict.Why,

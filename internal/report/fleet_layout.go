@@ -34,7 +34,7 @@ func (f *Fleet) Document() *render.Document {
 	l := f.layout()
 	d := &render.Document{Level: f.Status, Headline: f.tally(false)}
 	d.Add(l.problems(), l.silent(), l.shared("Could not tell", func(h *Host) []string { return h.Doubts }),
-		l.badPaths(), l.unreached(), l.summary())
+		l.badPaths(), l.shared(plannedWork, (*Host).holdSentences), l.unreached(), l.summary())
 	d.Add(l.measurements()...)
 	d.Add(l.inventory(), l.shared("Notes", func(h *Host) []string { return h.Notes }))
 	return d

@@ -29,6 +29,8 @@ type Host struct {
 	// Recent are the latest probes, newest first.
 	Recent List[Attempt] `json:"recent_probes"`
 	Notes  List[string]  `json:"notes"`
+	// Holds are those in force.
+	Holds List[Hold] `json:"holds,omitempty"`
 	// Jobs are the names in the inhibit directory.
 	Jobs List[string] `json:"jobs,omitempty"`
 	// Totals are served only on request.
@@ -78,6 +80,7 @@ type Port struct {
 	ExpectedRate   link.Rate `json:"expected_rate,omitzero"`
 	ExpectedSource string    `json:"expected_rate_source,omitempty"`
 	Ignored        bool      `json:"ignored,omitempty"`
+	OnHold         bool      `json:"on_hold,omitempty"`
 	Spare          bool      `json:"spare,omitempty"`
 	Rail           string    `json:"rail,omitempty"`
 	Network        string    `json:"network,omitempty"`

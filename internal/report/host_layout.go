@@ -23,6 +23,7 @@ func (h *Host) Document() *render.Document {
 		problems.Items = append(problems.Items, problem.item("", h.Time))
 	}
 	d.Add(problems, render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
+	d.Add(render.Section{Title: plannedWork, Items: render.Notes(h.holdSentences()...)})
 	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection())
 	d.Add(bandwidthSection(paths), latencySection(paths), h.recentSection())
 	d.Add(h.addressSection(), h.deviceSection(), h.errorSection(), render.Section{
@@ -32,7 +33,7 @@ func (h *Host) Document() *render.Document {
 }
 
 func (h *Host) headline() string {
-	var finding, ports, bad string
+	var finding, ports, bad, holds string
 	switch {
 	case len(h.Problems) > 0:
 		finding = "has " + text.Counted(len(h.Problems), "problem")
@@ -51,7 +52,10 @@ func (h *Host) headline() string {
 	} else if h.pending() {
 		bad = "paths pending"
 	}
-	return text.Join("; ", h.Node+" "+finding, ports, bad, h.Peers.words())
+	if len(h.Holds) > 0 {
+		holds = text.Counted(len(h.Holds), "hold") + " for planned work"
+	}
+	return text.Join("; ", h.Node+" "+finding, ports, holds, bad, h.Peers.words())
 }
 
 // Line implements render.Liner.

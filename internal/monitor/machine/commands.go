@@ -49,6 +49,8 @@ func (m *Machine) CheckFabric(ctx context.Context) (*fabric.Verdict, error) {
 	}
 	var verdict fabric.Verdict
 	store.Update(func(memory *state.Memory) (changed bool) {
+		memory.Holds.Advance(evidence.Now)
+		memory.Fabric.Held = memory.Holds.Held()
 		memory.Fabric.Plan = evidence.Fabric.Plan
 		verdict, changed = memory.Fabric.AssessOnce(evidence.Fabric.Sweep, evidence.Now)
 		if changed && !m.Replay && unkept == nil && m.options.StatePath != "" {

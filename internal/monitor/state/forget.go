@@ -34,19 +34,9 @@ func Everything() Choice {
 // Named picks by DEVICE, PCI address, GUID or a node's name, each with an optional :PORT.
 // A switch that is named without a port stands for its own cabling problems, and not for those of its cables.
 func Named(what string) Choice {
-	name := what
-	number := 0
-	if colon := strings.LastIndex(what, ":"); colon >= 0 {
-		if port, err := strconv.ParseUint(what[colon+1:], 10, 8); err == nil && port > 0 {
-			name = what[:colon]
-			number = int(port)
-		}
-	}
+	name, number := splitPort(what)
 	guid, _ := link.ParseGUID(name)
-	isNamed := func(end graph.End) bool {
-		return (number == 0 || end.Port == number) &&
-			(guid != 0 && end.GUID == guid || graph.AnswersTo(end.Name, end.Role, name))
-	}
+	isNamed := namesEnd(what)
 	return Choice{
 		port: func(port *node.PortHistory) bool {
 			atAddress := port.PCIAddress != "" &&
@@ -64,6 +54,26 @@ func Named(what string) Choice {
 					return isNamed(end) && (number == end.Port || end.Role != graph.RoleSwitch)
 				})
 		},
+	}
+}
+
+// splitPort takes :PORT off a name. The number is 0 if there is none.
+func splitPort(what string) (name string, number int) {
+	if colon := strings.LastIndex(what, ":"); colon >= 0 {
+		if port, err := strconv.ParseUint(what[colon+1:], 10, 8); err == nil && port > 0 {
+			return what[:colon], int(port)
+		}
+	}
+	return what, 0
+}
+
+// namesEnd picks the ends of swept cables by a GUID or a node's name, with an optional :PORT.
+func namesEnd(what string) func(graph.End) bool {
+	name, number := splitPort(what)
+	guid, _ := link.ParseGUID(name)
+	return func(end graph.End) bool {
+		return (number == 0 || end.Port == number) &&
+			(guid != 0 && end.GUID == guid || graph.AnswersTo(end.Name, end.Role, name))
 	}
 }
 

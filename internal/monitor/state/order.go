@@ -14,6 +14,7 @@ type Order struct {
 	Node string `json:"node,omitempty"`
 	// One of these is set.
 	Forget *Forgetting `json:"forget,omitempty"`
+	Hold   *Holding    `json:"hold,omitempty"`
 	// Swept is the memory of the fabric as the fabric command has left it.
 	Swept *fabric.Memory `json:"swept,omitempty"`
 
@@ -66,6 +67,8 @@ func (m *Memory) obey(orders []Order) (obeyed []Order) {
 		switch {
 		case order.Forget != nil:
 			order.Forget.Apply(m)
+		case order.Hold != nil:
+			order.Hold.Apply(m)
 		case order.Swept != nil:
 			m.takeFabric(order.Swept)
 		}

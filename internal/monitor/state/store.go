@@ -56,7 +56,7 @@ type Store struct {
 }
 
 // InMemory returns a Store that has no file.
-func InMemory(memory *Memory) *Store { return &Store{memory: memory} }
+func InMemory(memory *Memory) *Store { return &Store{memory: memory, logger: log.NewNopLogger()} }
 
 // Open loads the file, for an exporter. If anything is wrong with the file, Open logs a warning and still returns a Store.
 func Open(path string, logger log.Logger) *Store {
@@ -183,6 +183,9 @@ func (s *Store) obey(orders []Order) (done []string) {
 		signal(s.obeyed)
 		if order.Forget != nil {
 			s.forgotten = append(s.forgotten, order.Forget)
+		}
+		if order.Hold != nil {
+			s.logHolding(order.Hold)
 		}
 	}
 	return slices.Clone(s.memory.Obeyed)

@@ -3,8 +3,8 @@
 // A caller POSTs JSON to /peer/v1/hello, or to /peer/v1/session with an Upgrade
 // header. A session then goes on over the same connection, a JSON frame a line,
 // and all that it holds is given back when that connection ends. A command POSTs
-// to /peer/v1/inventory and /peer/v1/order, to have an exporter make a probe. Unknown
-// fields are ignored; a change to what a route means needs a new version in the path.
+// to /peer/v1/inventory and /peer/v1/order, to have an exporter make a probe, and to
+// /peer/v1/hold. Unknown fields are ignored; a change to what a route means needs a new version in the path.
 package peer
 
 import (

@@ -120,6 +120,7 @@ func (r *Responder) route(ctx context.Context, w http.ResponseWriter, request *h
 		refuse(w, nil, err)
 		return
 	}
+	holder, takesHolds := r.host.(Holder)
 	switch taker, takesOrders := r.host.(OrderTaker); {
 	case request.Method == http.MethodPost && request.URL.Path == helloPath:
 		r.greet(w, request)
@@ -130,6 +131,8 @@ func (r *Responder) route(ctx context.Context, w http.ResponseWriter, request *h
 		giveInventory(w, request, taker)
 	case request.Method == http.MethodPost && request.URL.Path == orderPath && takesOrders:
 		r.takeOrder(w, request, taker)
+	case request.Method == http.MethodPost && request.URL.Path == holdPath && takesHolds:
+		takeHold(w, request, holder)
 	default:
 		respond(w, http.StatusNotFound,
 			&frame{Ended: endingOf(probe.Errorf(probe.Protocol, "this exporter speaks version 1 of the peer API"))})

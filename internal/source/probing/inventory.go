@@ -3,6 +3,7 @@ package probing
 import (
 	"context"
 
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 	"github.com/ib-exporter/ib_exporter/internal/node"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
@@ -16,7 +17,15 @@ type answeringNode struct {
 	machine *machine.Machine
 }
 
-var _ peer.OrderTaker = answeringNode{}
+var (
+	_ peer.OrderTaker = answeringNode{}
+	_ peer.Holder     = answeringNode{}
+)
+
+// Hold implements peer.Holder.
+func (n answeringNode) Hold(request incident.HoldRequest) incident.HoldReceipt {
+	return n.machine.Store.Hold(request)
+}
 
 // Inventory implements peer.OrderTaker.
 func (n answeringNode) Inventory(ctx context.Context, question peer.Question) peer.Inventory {
