@@ -76,6 +76,12 @@ func (s *site) onHold() (devices []string) {
 func TestTheAdviceOfAWarningIsFollowedUnderAHold(t *testing.T) {
 	s := newSite(t)
 	s.bounce(0, 2, 10*time.Second) // These would make the next loss the third.
+	for errors := range uint64(40) {
+		s.port(0).Counters = []host.Counter{{Name: "symbol_error", Value: 60 * errors}}
+		s.passes(time.Minute)
+	}
+	s.hasTurned("opens link_errors mlx5_0")
+	s.says("Run `ib_exporter hold 1h mlx5_0:1` first.")
 	s.hold(time.Hour, "mlx5_0:1")
 	s.bounce(0, 2, 20*time.Second) // Both ends are reseated.
 	s.bounce(0, 1, 20*time.Minute) // The cable is swapped.
@@ -83,7 +89,7 @@ func TestTheAdviceOfAWarningIsFollowedUnderAHold(t *testing.T) {
 	s.passes(time.Minute)
 	s.bounce(0, 2, 10*time.Second)
 	s.passes(2 * time.Hour)
-	s.hasTurned()
+	s.hasTurned("opens link_errors mlx5_0", "closes link_errors mlx5_0")
 }
 
 func TestALeafWithFiveHostsBounces(t *testing.T) {
