@@ -79,7 +79,7 @@ func excusedPorts(verdict *node.Verdict) []host.PortID {
 		}
 	}
 	for i := range verdict.Ports {
-		if port := &verdict.Ports[i]; port.Ignored || stopped[port.ID.Device] {
+		if port := &verdict.Ports[i]; port.Ignored || port.OnHold || stopped[port.ID.Device] {
 			excused[port.ID] = true
 		}
 	}

@@ -77,7 +77,7 @@ func TestTheAdviceOfAWarningIsFollowedUnderAHold(t *testing.T) {
 	s := newSite(t)
 	s.bounce(0, 2, 10*time.Second) // These would make the next loss the third.
 	for errors := range uint64(40) {
-		s.port(0).Counters = []host.Counter{{Name: "symbol_error", Value: 60 * errors}}
+		s.port(0).Counters = []host.Counter{{Name: "symbol_error", Value: 12 * errors}}
 		s.passes(time.Minute)
 	}
 	s.hasTurned("opens link_errors mlx5_0")
