@@ -77,14 +77,14 @@ func TestWhichPortsExplainTheirBadPaths(t *testing.T) {
 			{Labels: incident.Labels{Port: port("open")}},
 			{Labels: incident.Labels{Port: port("closed")}, Closed: time.Minute},
 		}},
-		Ports: []node.PortVerdict{{ID: port("ignored"), Ignored: true}},
+		Ports: []node.PortVerdict{{ID: port("ignored"), Ignored: true}, {ID: port("held"), OnHold: true}},
 	}
 	for _, device := range []string{"sound", "down", "stuck", "side", "narrow", "open", "closed"} {
 		verdict.Ports = append(verdict.Ports, node.PortVerdict{ID: port(device)})
 	}
 	var samples Samples
 	collectExcuses(&monitor.Status{Node: "n", Verdict: verdict}, &samples)
-	want := []string{"n//", "n/down/1", "n/ignored/1", "n/open/1", "n/side/1", "n/stuck/1"}
+	want := []string{"n//", "n/down/1", "n/held/1", "n/ignored/1", "n/open/1", "n/side/1", "n/stuck/1"}
 	if diff := cmp.Diff(want, labelValues(t, &samples, probePortExcused, "port_id")); diff != "" {
 		t.Error(diff)
 	}

@@ -47,11 +47,11 @@ func (s *site) hold(length time.Duration, names ...string) incident.HoldReceipt 
 	return holding.Apply(&s.history)
 }
 
-func (s *site) bounce(i, times int, down time.Duration) {
+func (s *site) bounce(times int, down time.Duration) {
 	for range times {
-		s.unplug(i)
+		s.unplug(0)
 		s.passes(down)
-		s.train(i, link.NDR)
+		s.train(0, link.NDR)
 		s.passes(time.Minute)
 	}
 }
@@ -75,7 +75,7 @@ func (s *site) onHold() (devices []string) {
 
 func TestTheAdviceOfAWarningIsFollowedUnderAHold(t *testing.T) {
 	s := newSite(t)
-	s.bounce(0, 2, 10*time.Second) // These would make the next loss the third.
+	s.bounce(2, 10*time.Second) // These would make the next loss the third.
 	for errors := range uint64(40) {
 		s.port(0).Counters = []host.Counter{{Name: "symbol_error", Value: 12 * errors}}
 		s.passes(time.Minute)
@@ -83,11 +83,11 @@ func TestTheAdviceOfAWarningIsFollowedUnderAHold(t *testing.T) {
 	s.hasTurned("opens link_errors mlx5_0")
 	s.says("Run `ib_exporter hold 1h mlx5_0:1` first.")
 	s.hold(time.Hour, "mlx5_0:1")
-	s.bounce(0, 2, 20*time.Second) // Both ends are reseated.
-	s.bounce(0, 1, 20*time.Minute) // The cable is swapped.
+	s.bounce(2, 20*time.Second) // Both ends are reseated.
+	s.bounce(1, 20*time.Minute) // The cable is swapped.
 	s.hold(0)
 	s.passes(time.Minute)
-	s.bounce(0, 2, 10*time.Second)
+	s.bounce(2, 10*time.Second)
 	s.passes(2 * time.Hour)
 	s.hasTurned("opens link_errors mlx5_0", "closes link_errors mlx5_0")
 }
@@ -99,7 +99,7 @@ func TestALeafWithFiveHostsBounces(t *testing.T) {
 			if held {
 				s.hold(30*time.Minute, "leaf-3")
 			}
-			s.bounce(0, 3, time.Duration(45+10*slowerToTrain)*time.Second)
+			s.bounce(3, time.Duration(45+10*slowerToTrain)*time.Second)
 			s.passes(40 * time.Minute)
 			if opened := len(s.turned) > 0; opened == held {
 				t.Errorf("held: %t; incidents: %q", held, s.turned)
@@ -124,7 +124,7 @@ func TestWhatIsStillBadOpensTwoMinutesAfterAHoldThatOutlivedAReboot(t *testing.T
 
 func TestAHoldClosesNoIncident(t *testing.T) {
 	s := newSite(t)
-	s.bounce(0, 3, 10*time.Second)
+	s.bounce(3, 10*time.Second)
 	s.train(1, link.HDR)
 	s.passes(3 * time.Minute)
 	s.hold(time.Hour)

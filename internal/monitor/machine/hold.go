@@ -19,7 +19,8 @@ func Hold(ctx context.Context, options Options, request incident.HoldRequest) (i
 	memory.Holds.Advance(holding.Given)
 	receipt := holding.Apply(memory)
 	if len(receipt.Unknown) > 0 {
-		return receipt, fmt.Errorf("no port, switch or cable is known as %q in %s", receipt.Unknown[0], options.StatePath)
+		return receipt, fmt.Errorf("no port, switch or cable is known as %q in %s",
+			receipt.Unknown[0], options.StatePath)
 	}
 	if receipt.Node == "" {
 		receipt.Node = options.NodeName

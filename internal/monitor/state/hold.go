@@ -96,7 +96,9 @@ func (c coverage) addPorts(memory *Memory, what string) (parts []incident.Part) 
 		}
 		addOnce(&c.receipt.Devices, port.Device)
 		adapter := incident.Part{Adapter: port.Part().Adapter}
-		leavesOut := func(other *node.PortHistory) bool { return other.Part().Adapter == adapter.Adapter && !isNamed(other) }
+		leavesOut := func(other *node.PortHistory) bool {
+			return other.Part().Adapter == adapter.Adapter && !isNamed(other)
+		}
 		if number == 0 && !slices.ContainsFunc(memory.Ports, leavesOut) {
 			addOnce(&parts, adapter)
 		}
