@@ -56,7 +56,7 @@ var errNoCredentials = errors.New("--hosts needs the peers' credentials: set --p
 
 func addCredentialFlags(clause *kingpin.CmdClause, files *peer.Files) {
 	clause.Flag("probe.token-file",
-		"The token that all peers share. Of several lines, the first is sent and each is accepted.").
+		"The token that all peers share. Of several lines, calls use the first, and each is accepted.").
 		PlaceHolder("FILE").StringVar(&files.Token)
 	clause.Flag("probe.web.config.file", "The responder's TLS settings, in the format of --web.config.file.").
 		PlaceHolder("FILE").StringVar(&files.WebConfig)

@@ -44,7 +44,8 @@ func TestProbeCommand(t *testing.T) {
 	}{
 		"slow: write latency":           {1, []string{address, token, tcp, "--config.file=" + file("ports: [{max_write_latency: 1ns}]")}},
 		"inhibit directory holds":       {3, []string{address, token, tcp}},
-		"the token is wrong":            {3, []string{address, tcp, "--probe.token-file=" + file("guess")}},
+		"the token is wrong":            {3, []string{address, tcp, "--probe.token-file=" + file("a-guess-that-is-long-enough")}},
+		"short enough to guess":         {3, []string{address, tcp, "--probe.token-file=" + file("guess")}},
 		"no exporter answers":           {3, []string{harness.FreeAddress(t), token, tcp}},
 		"snapshot cannot be probed":     {3, []string{address, token}},
 		"takes one host":                {3, []string{"127.0.0.[1-2]", token, tcp}},
@@ -64,7 +65,7 @@ func TestProbeCommand(t *testing.T) {
 		"it takes two hosts":            {3, []string{"--hosts=" + address, token}},
 		"the limit is 10000":            {3, []string{"--hosts=127.0.[1-50].[1-250]", token, "--config.check"}},
 		"OK: the flags are valid, and":  {0, []string{two, token, "--for=24h", "--config.check"}},
-		"no port was measured":          {3, []string{two, "--probe.token-file=" + file("guess"), "--for=1m"}},
+		"no port was measured":          {3, []string{two, "--probe.token-file=" + file("a-guess-that-is-long-enough"), "--for=1m"}},
 		"from 4096 to 1048576":          {3, []string{address, "--probe.message-size=1"}},
 	} {
 		if code, output := probeFar(c.args...); code != c.code || !strings.Contains(output, want) {

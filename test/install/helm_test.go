@@ -178,8 +178,9 @@ func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
 }
 
 func TestTheTokenComesFromValuesOrAnExistingSecret(t *testing.T) {
-	given := renderChart(t, chart, "--set", "probes.token=s3cret")["Secret/ib-exporter"].Data["token"]
-	if want := base64.StdEncoding.EncodeToString([]byte("s3cret")); given != want {
+	const token = "a-token-for-the-helm-chart"
+	given := renderChart(t, chart, "--set", "probes.token="+token)["Secret/ib-exporter"].Data["token"]
+	if want := base64.StdEncoding.EncodeToString([]byte(token)); given != want {
 		t.Errorf("the Secret holds %q, want %q", given, want)
 	}
 	output := helm(t, "template", chart, "--set", "probes.existingSecret=ours")

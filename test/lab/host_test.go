@@ -35,7 +35,7 @@ func TestHost(t *testing.T) {
 	}
 
 	t.Run("a wrong token opens no device", func(t *testing.T) {
-		near.run(t, "echo wrong >/tmp/wrong")
+		near.run(t, "echo a-token-that-no-guest-has >/tmp/wrong")
 		wantText(t, probe("ib_exporter probe --probe.token-file=/tmp/wrong "+far.address), "the token is wrong", "[exit 3]")
 		wantText(t, probe("ib_exporter probe "+far.address), "the token is missing", "[exit 3]")
 		wantText(t, far.run(t, "rdma resource show"), "mr 0 ctx 0")

@@ -55,7 +55,7 @@ func TestPeakMemoryOfTheLargestInputs(t *testing.T) {
 	)
 	longName := strings.Repeat("abcdefgh.", 26)
 	token := filepath.Join(t.TempDir(), "token")
-	harness.SetFile(t, token, "0123456789abcdef")
+	harness.SetFile(t, token, meshToken)
 	for name, c := range map[string]struct {
 		flag, head, item, tail string
 		count, size            int

@@ -32,6 +32,7 @@ probes:
   # The shared token comes from existingSecret (key "token"), else from token,
   # else it is generated once. Tools that render without a cluster, such as
   # Argo CD, would generate a new one each time: set one of the two for them.
+  # A token is at least 24 random characters: head -c 32 /dev/urandom | base64
   existingSecret: ""
   token: ""
   clusterDomain: cluster.local

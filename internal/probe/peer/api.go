@@ -1,5 +1,6 @@
 // Package peer is the control API between exporters.
 //
+// Every connection is TLS, in which both ends prove the token, their certificates or both.
 // A caller POSTs JSON to /peer/v1/hello, or to /peer/v1/session with an Upgrade
 // header. A session then goes on over the same connection, a JSON frame a line,
 // and all that it holds is given back when that connection ends. A command POSTs

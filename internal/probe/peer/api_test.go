@@ -111,9 +111,9 @@ func FuzzDecode(f *testing.F) {
 }
 
 func FuzzParseTokens(f *testing.F) {
-	f.Add("new\r\n\r\n old \n")
+	f.Add("new" + padding + "\r\n\r\n old" + padding + " \n")
 	f.Fuzz(func(t *testing.T, content string) {
-		if tokens, _, err := parseTokens(content); err == nil && (len(tokens) == 0 || !strings.Contains(content, "#") && !slices.Equal(tokens, strings.Fields(content))) {
+		if tokens, err := parseTokens(content); err == nil && (len(tokens) == 0 || !strings.Contains(content, "#") && !slices.Equal(tokens, strings.Fields(content))) {
 			t.Fatalf("%q gave %q", content, tokens)
 		}
 	})

@@ -57,21 +57,33 @@ func (c *Client) exchange(
 	if err != nil {
 		return probe.Errorf(probe.Protocol, "%w", err)
 	}
+	token, certified := c.Credentials.clientTLS(request.URL.Hostname())
+	if token == nil && certified == nil {
+		return probe.Errorf(probe.Unauthorized, "the token is missing: set --probe.token-file")
+	}
 	deadline := time.Now().Add(exchangeTimeout)
-	raw, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, "tcp", address)
+	// Every read has a deadline, so keep-alives would only cost system calls.
+	raw, err := (&net.Dialer{Deadline: deadline, KeepAlive: -1}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return orCanceled(ctx, connectionError(err))
 	}
 	defer raw.Close()
 	defer context.AfterFunc(ctx, func() { raw.Close() })()
+	_ = raw.SetDeadline(deadline) // on a closed connection, the handshake fails anyway
 
 	conn := raw
-	if config := c.Credentials.clientTLS(request.URL.Hostname()); config != nil {
-		conn = tls.Client(raw, config)
+	if token != nil {
+		proven := tls.Client(raw, token)
+		if err := proven.Handshake(); err != nil {
+			return orCanceled(ctx, tokenError(err))
+		}
+		conn = proven
+	}
+	if certified != nil {
+		conn = tls.Client(conn, certified)
 	}
 	headers := &io.LimitedReader{R: conn, N: maxMessage}
 	session := &channel{Conn: conn, reader: bufio.NewReader(headers)}
-	session.allow(time.Until(deadline))
 	// A server that refuses a certificate may close first, and says why in what it has sent.
 	writeErr := request.Write(conn)
 	if errors.As(writeErr, new(*tls.CertificateVerificationError)) {
@@ -99,9 +111,6 @@ func (c *Client) newRequest(address, path string, body message) (*http.Request, 
 	}
 	request.URL.Host = address
 	request.Header.Set("Content-Type", "application/json")
-	if token := c.Credentials.token(); token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
 	if path == sessionPath {
 		request.Header.Set("Connection", "Upgrade")
 		request.Header.Set("Upgrade", upgradeName)
@@ -116,15 +125,33 @@ func orCanceled(ctx context.Context, err error) error {
 	return err
 }
 
-func connectionError(err error) error {
-	// crypto/tls reports an alert from the other end as this operation.
-	const remoteAlert = "remote error"
-	cause := cleanText(err.Error(), maxText)
+// tokenError explains a failure of the handshake that proves the token.
+func tokenError(err error) error {
+	switch {
+	case errors.Is(err, errNoProof):
+		return probe.Errorf(probe.Unauthorized, "the peer did not prove that it has the token: %w", err)
+	case isRemoteAlert(err):
+		return probe.Errorf(probe.Unauthorized, "the peer refused the handshake: the token is wrong, or the peer has none")
+	case errors.As(err, new(tls.RecordHeaderError)):
+		return probe.Errorf(probe.PeerDown,
+			"no exporter answers with TLS: is this the peer's --probe.listen-address, and is its version the same?")
+	default:
+		return connectionError(err)
+	}
+}
+
+// isRemoteAlert recognizes how crypto/tls reports an alert from the other end.
+func isRemoteAlert(err error) bool {
 	operation, isOperation := errors.AsType[*net.OpError](err)
+	return isOperation && operation.Op == "remote error"
+}
+
+func connectionError(err error) error {
+	cause := cleanText(err.Error(), maxText)
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return probe.Errorf(probe.Unauthorized, "the peer's certificate is not trusted: %s", cause)
-	case isOperation && operation.Op == remoteAlert:
+	case isRemoteAlert(err):
 		return probe.Errorf(probe.Unauthorized, "the peer refused the TLS handshake: %s", cause)
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return probe.Errorf(probe.Protocol, "the peer does not use TLS: %s", cause)
@@ -153,7 +180,7 @@ func foreignStatus(status int) error {
 	case http.StatusTooManyRequests:
 		return probe.Errorf(probe.RateLimited, "HTTP status %d", status)
 	case http.StatusBadRequest:
-		return probe.Errorf(probe.Protocol, "HTTP status %d: does the peer expect TLS?", status)
+		return probe.Errorf(probe.Protocol, "HTTP status %d: does the peer have a --probe.web.config.file?", status)
 	default:
 		return probe.Errorf(probe.Protocol, "HTTP status %d: is this the peer's --probe.listen-address?", status)
 	}

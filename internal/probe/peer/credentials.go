@@ -1,8 +1,6 @@
 package peer
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"crypto/tls"
 	"net/http"
 	"strings"
@@ -16,7 +14,7 @@ import (
 
 // Files names the files that hold a node's credentials. Any may be empty.
 type Files struct {
-	// Token holds a token a line. The first is sent, and each is accepted.
+	// Token holds a token a line. A caller proves the first, and a responder accepts each.
 	Token string
 	// WebConfig is the responder's exporter-toolkit web configuration.
 	WebConfig string
@@ -29,7 +27,7 @@ type Files struct {
 // at each use, so they can be replaced at any time.
 type Credentials struct {
 	files  Files
-	tokens reloaded[[]string]
+	tokens reloaded[[]*tokenKey]
 	caller reloaded[*tls.Config]
 	// verifiesClients is true when the responder demands a certificate from its own CA.
 	verifiesClients bool
@@ -43,7 +41,7 @@ func LoadCredentials(files Files, logger log.Logger) (*Credentials, error) {
 		return nil, err
 	}
 	c.verifiesClients = verifiesClients(server)
-	if err := c.tokens.start(logger, (&tokenFile{path: files.Token, logger: logger}).read); err != nil {
+	if err := c.tokens.start(logger, (&tokenFile{path: files.Token}).read); err != nil {
 		return nil, err
 	}
 	if err := c.caller.start(logger, func() (*tls.Config, error) { return readClientTLS(files) }); err != nil {
@@ -55,44 +53,27 @@ func LoadCredentials(files Files, logger log.Logger) (*Credentials, error) {
 // Guarded reports whether callers need a token or a client certificate.
 func (c *Credentials) Guarded() bool { return c.files.Token != "" || c.verifiesClients }
 
-func (c *Credentials) token() string {
-	if tokens := c.tokens.get(); len(tokens) > 0 {
-		return tokens[0]
+// clientTLS returns the layers of TLS with which to call a host, outermost first: the token's, then that of the
+// TLS files. Either may be missing.
+func (c *Credentials) clientTLS(host string) (token, certified *tls.Config) {
+	if keys := c.tokens.get(); len(keys) > 0 {
+		token = keys[0].config
 	}
-	return ""
+	certified = c.caller.get().Clone()
+	if certified != nil && certified.ServerName == "" {
+		certified.ServerName, _, _ = strings.Cut(host, "%")
+	}
+	return token, certified
 }
 
-// clientTLS returns nil when peers are called without TLS.
-func (c *Credentials) clientTLS(host string) *tls.Config {
-	config := c.caller.get().Clone()
-	if config != nil && config.ServerName == "" {
-		config.ServerName, _, _ = strings.Cut(host, "%")
-	}
-	return config
-}
-
-// authenticate demands every credential that the responder required at its start, even if the web
-// configuration has since been weakened.
+// authenticate demands a client certificate if the responder did at its start, even if the web configuration has
+// since been weakened. The token needs no check here, since no request passes a tokenListener without it.
 func (c *Credentials) authenticate(request *http.Request) error {
-	if c.verifiesClients && (request.TLS == nil || len(request.TLS.VerifiedChains) == 0) {
+	switch {
+	case !c.Guarded():
+		return probe.Errorf(probe.Unauthorized, "this exporter has no credentials")
+	case c.verifiesClients && (request.TLS == nil || len(request.TLS.VerifiedChains) == 0):
 		return probe.Errorf(probe.Unauthorized, "no verified client certificate")
-	}
-	if c.verifiesClients && c.files.Token == "" {
-		return nil
-	}
-	scheme, offered, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return probe.Errorf(probe.Unauthorized, "the token is missing: set --probe.token-file")
-	}
-	// Digests have one length, so the comparison does not give away the token's.
-	digest := sha256.Sum256([]byte(offered))
-	matches := 0
-	for _, token := range c.tokens.get() {
-		want := sha256.Sum256([]byte(token))
-		matches |= subtle.ConstantTimeCompare(digest[:], want[:])
-	}
-	if matches == 0 {
-		return probe.Errorf(probe.Unauthorized, "the token is wrong")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 func TestWrongTokenReachesNothing(t *testing.T) {
 	far := &recordingHost{}
 	_, address := start(t, far)
-	for _, files := range []Files{{}, withToken(t, "secre"), withToken(t, "SECRET"), withToken(t, "wrong\nsecret")} {
+	for _, files := range []Files{{}, withToken(t, "secre"), withToken(t, "SECRET"), withToken(t, "wrong", "secret")} {
 		client := newClient(t, files)
 		wantReason(t, greet(t, client, address), probe.Unauthorized)
 		_, err := client.Measure(t.Context(), address, Call{Kind: probe.Bandwidth})
@@ -33,14 +33,14 @@ func TestWrongTokenReachesNothing(t *testing.T) {
 
 func TestUnguardedResponderRefusesEveryone(t *testing.T) {
 	responder := newResponder(t, Files{}, &recordingHost{})
-	if status := post(t, responder, helloPath, "", "{}"); status != 401 || responder.credentials.Guarded() {
+	if status := post(t, responder, helloPath, "{}"); status != 401 || responder.credentials.Guarded() {
 		t.Errorf("got the status %d", status)
 	}
 }
 
 func TestTokenRotation(t *testing.T) {
 	dir := t.TempDir()
-	files := Files{Token: writeFile(t, dir, "token", "old")}
+	files := Files{Token: writeFile(t, dir, "token", "old"+padding)}
 	address := serve(t, newResponder(t, files, &recordingHost{}))
 	before, after := newClient(t, withToken(t, "old")), newClient(t, withToken(t, "new"))
 	for _, step := range []struct {
@@ -49,12 +49,14 @@ func TestTokenRotation(t *testing.T) {
 	}{
 		{"old\n", "", probe.Unauthorized},
 		{"\ufeff\r\n old \r\nnew\r\n", "", ""},
+		{"new\nold", "", ""},
 		{"new", probe.Unauthorized, ""},
 		{"", probe.Unauthorized, ""},
+		{"old\nshort", probe.Unauthorized, ""},
 		{"the old one\nold", probe.Unauthorized, ""},
 		{"# was\nold\n#new", "", probe.Unauthorized},
 	} {
-		writeFile(t, dir, "token", step.content)
+		writeFile(t, dir, "token", strings.NewReplacer("old", "old"+padding, "new", "new"+padding).Replace(step.content))
 		wantReason(t, greet(t, before, address), step.before)
 		wantReason(t, greet(t, after, address), step.after)
 	}
@@ -97,10 +99,9 @@ func TestMutualTLS(t *testing.T) {
 	derived := newClient(t, Files{WebConfig: writeFile(t, caller, "web.yml", mutual)})
 	anonymous := withBlock(caller, "ca_file: ca.pem")
 	for want, clients := range map[probe.Reason][]*Client{
-		"":             {derived, withBlock(caller, "ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem")},
-		probe.Protocol: {newClient(t, Files{})},
+		"": {derived, withBlock(caller, "ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem")},
 		probe.Unauthorized: {
-			anonymous,
+			anonymous, newClient(t, Files{}), newClient(t, withToken(t, "secret")),
 			withBlock(caller, "ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem, server_name: other"),
 			withBlock(stranger, "insecure_skip_verify: true, cert_file: cert.pem, key_file: key.pem"),
 		},
@@ -127,6 +128,32 @@ func TestMutualTLS(t *testing.T) {
 	must(t, greet(t, derived, address))
 }
 
+func TestATokenAndCertificatesAreBothDemanded(t *testing.T) {
+	dir := t.TempDir()
+	issue(t, dir)
+	token, wrong := withToken(t, "secret").Token, withToken(t, "wrong").Token
+	web := writeFile(t, dir, "web.yml", mutual)
+	anonymous := writeFile(t, dir, "client.yml", "tls_config: {ca_file: ca.pem}")
+	strict := serve(t, newResponder(t, Files{Token: token, WebConfig: web}, &recordingHost{}))
+	lax := serve(t, newResponder(t, Files{Token: token, WebConfig: writeFile(t, dir, "lax.yml", serverOnly)}, &recordingHost{}))
+	for _, c := range []struct {
+		address string
+		files   Files
+		want    probe.Reason
+	}{
+		{strict, Files{Token: token, WebConfig: web}, ""},
+		{strict, Files{Token: wrong, WebConfig: web}, probe.Unauthorized},
+		{strict, Files{WebConfig: web}, probe.Unauthorized},
+		{strict, Files{Token: token, TLSConfig: anonymous}, probe.Unauthorized},
+		{strict, Files{Token: token}, probe.Protocol},
+		{lax, Files{Token: token, TLSConfig: anonymous}, ""},
+		{lax, Files{TLSConfig: anonymous}, probe.Unauthorized},
+	} {
+		_, err := newClient(t, c.files).Measure(t.Context(), c.address, Call{Kind: probe.Bandwidth})
+		wantReason(t, err, c.want)
+	}
+}
+
 func TestOnlyVerifiedCertificatesGuard(t *testing.T) {
 	dir := t.TempDir()
 	issue(t, dir)
@@ -145,8 +172,8 @@ func TestBadCredentialFiles(t *testing.T) {
 	dir := t.TempDir()
 	issue(t, dir)
 	for want, files := range map[string]Files{
-		"it is empty":              withToken(t, " \n"),
-		"line 2":                   withToken(t, "a\nb c"),
+		"it is empty":              {Token: writeFile(t, dir, "empty", " \n")},
+		"line 2":                   withToken(t, "a", "b c"),
 		"larger than the limit":    withToken(t, strings.Repeat("a", maxTokenFile+1)),
 		"no such file":             {Token: dir + "/absent"},
 		"needs client_ca_file":     {WebConfig: writeFile(t, dir, "1", serverOnly+"  client_auth_type: RequireAndVerifyClientCert\n")},

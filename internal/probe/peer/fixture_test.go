@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -40,8 +41,12 @@ func writeFile(t testing.TB, dir, name, content string) string {
 	return path
 }
 
-func withToken(t testing.TB, token string) Files {
-	return Files{Token: writeFile(t, t.TempDir(), "token", token)}
+// padding makes a word long enough to be a token.
+const padding = "-and-twenty-four-characters"
+
+// withToken makes a token of each word.
+func withToken(t testing.TB, words ...string) Files {
+	return Files{Token: writeFile(t, t.TempDir(), "token", strings.Join(words, padding+"\n")+padding)}
 }
 
 // recordingHost admits everyone unless it has a refusal.
@@ -110,4 +115,10 @@ func start(t testing.TB, h *recordingHost) (*Client, string) {
 func greet(t testing.TB, client *Client, address string) error {
 	_, err := client.Hello(t.Context(), address, Hello{})
 	return err
+}
+
+func (h *recordingHost) greetings() int {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.hellos
 }

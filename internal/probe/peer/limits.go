@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"net"
 	"sync"
 	"time"
 
@@ -19,6 +20,9 @@ const (
 	peerRate            = 200
 	unauthenticatedRate = 20
 
+	// maxFailedHandshakes is how many costly handshakes one address may fail in a second.
+	maxFailedHandshakes = 20
+
 	dutyShare = 0.25
 	dutyBurst = 10 * time.Second
 )
@@ -27,6 +31,7 @@ const (
 type limits struct {
 	peers, unauthenticated *rate.Limiter
 	warnings               rate.Sometimes
+	handshakes             failedHandshakes
 	sessions               *semaphore.Weighted
 	// duty is kept by kind, so that neither can starve the other.
 	duty map[probe.Kind]*dutyCycle
@@ -42,6 +47,35 @@ func newLimits() *limits {
 		sessions:        semaphore.NewWeighted(maxSessions),
 		duty:            map[probe.Kind]*dutyCycle{probe.Bandwidth: {}, probe.Latency: {}},
 	}
+}
+
+// failedHandshakes counts failures by address, so that one host cannot keep the others out. It remembers only the
+// current second, which bounds its size.
+type failedHandshakes struct {
+	mutex  sync.Mutex
+	since  time.Time
+	counts map[string]int
+}
+
+func (f *failedHandshakes) fail(from net.Addr) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if time.Since(f.since) >= time.Second {
+		f.since = time.Now()
+		f.counts = map[string]int{}
+	}
+	f.counts[hostOf(from)]++
+}
+
+func (f *failedHandshakes) exhausted(from net.Addr) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return time.Since(f.since) < time.Second && f.counts[hostOf(from)] >= maxFailedHandshakes
+}
+
+func hostOf(address net.Addr) string {
+	host, _, _ := net.SplitHostPort(address.String()) // a TCP address always has a port
+	return host
 }
 
 // dutyCycle keeps sessions to dutyShare of the time, after a first dutyBurst. A session is charged for

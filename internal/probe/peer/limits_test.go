@@ -1,6 +1,9 @@
 package peer
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -49,9 +52,8 @@ func TestSessionsAreChargedByKind(t *testing.T) {
 }
 
 // post returns the status of a request that needs no connection.
-func post(t testing.TB, responder *Responder, path, token, body string) int {
+func post(t testing.TB, responder *Responder, path, body string) int {
 	request := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
-	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Upgrade", upgradeName)
 	response := httptest.NewRecorder()
 	responder.route(t.Context(), response, request)
@@ -59,13 +61,19 @@ func post(t testing.TB, responder *Responder, path, token, body string) int {
 }
 
 func TestUnauthenticatedCallersDoNotUseUpThePeersRate(t *testing.T) {
-	files := withToken(t, "secret")
+	dir := t.TempDir()
+	issue(t, dir)
+	files := Files{WebConfig: writeFile(t, dir, "web.yml", mutual)}
 	synctest.Test(t, func(t *testing.T) {
 		responder := newResponder(t, files, &recordingHost{})
 		statuses := map[int]int{}
 		for range 1000 {
-			statuses[post(t, responder, helloPath, "guess", "{}")]++
-			statuses[post(t, responder, helloPath, "secret", "{}")]++
+			statuses[post(t, responder, helloPath, "{}")]++
+			certified := httptest.NewRequest(http.MethodPost, helloPath, strings.NewReader("{}"))
+			certified.TLS = &tls.ConnectionState{VerifiedChains: make([][]*x509.Certificate, 1)}
+			response := httptest.NewRecorder()
+			responder.route(t.Context(), response, certified)
+			statuses[response.Code]++
 		}
 		if statuses[http.StatusUnauthorized] != 2*unauthenticatedRate || statuses[http.StatusOK] != 2*peerRate || len(statuses) != 3 || statuses[http.StatusTooManyRequests] == 0 {
 			t.Errorf("got the statuses %v", statuses)
@@ -85,8 +93,28 @@ func TestBadRequests(t *testing.T) {
 		"a newer kind":    {sessionPath, `{"transport":"tcp","spec":{"kind":"atomic"}}`, http.StatusConflict},
 		"a newer version": {"/peer/v2/hello", `{}`, http.StatusNotFound},
 	} {
-		if got := post(t, responder, c.path, "secret", c.body); got != c.want {
+		if got := post(t, responder, c.path, c.body); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
+}
+
+func TestFailedHandshakesShutOutOnlyTheirAddressAndOnlyForASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var failed failedHandshakes
+		from := func(host byte, port int) net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, host), Port: port} }
+		for port := range maxFailedHandshakes {
+			if failed.exhausted(from(1, port)) {
+				t.Fatalf("shut out after %d failures", port)
+			}
+			failed.fail(from(1, port))
+		}
+		if !failed.exhausted(from(1, 9999)) || failed.exhausted(from(2, 1)) {
+			t.Error("the wrong address is shut out")
+		}
+		time.Sleep(time.Second)
+		if failed.exhausted(from(1, 1)) {
+			t.Error("still shut out after a second")
+		}
+	})
 }

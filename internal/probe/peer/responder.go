@@ -108,11 +108,25 @@ func (r *Responder) Serve(ctx context.Context, listener net.Listener, toolkitLog
 	server.Protocols.SetHTTP1(true)
 	server.SetKeepAlivesEnabled(false)
 	context.AfterFunc(ctx, func() { server.Close() })
-	err := web.Serve(listener, server, &web.FlagConfig{WebConfigFile: &r.credentials.files.WebConfig}, toolkitLogger)
+	err := r.listen(server, listener, toolkitLogger)
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}
 	return err
+}
+
+// listen puts the layers of TLS between a listener and the server.
+func (r *Responder) listen(server *http.Server, listener net.Listener, logger *slog.Logger) error {
+	files := r.credentials.files
+	if files.Token != "" {
+		listener = tokenListener{listener, r}
+	}
+	if files.WebConfig != "" {
+		return web.Serve(listener, server, &web.FlagConfig{WebConfigFile: &files.WebConfig}, logger)
+	}
+	// The toolkit would log that TLS is disabled.
+	logger.Info("Listening on", "address", listener.Addr().String())
+	return server.Serve(listener)
 }
 
 func (r *Responder) route(ctx context.Context, w http.ResponseWriter, request *http.Request) {
@@ -147,14 +161,18 @@ func (r *Responder) authorize(request *http.Request) error {
 	case err == nil && r.limits.peers.Allow():
 		return nil
 	case err != nil && r.limits.unauthenticated.Allow():
-		r.limits.warnings.Do(func() {
-			_ = level.Warn(r.logger).Log("msg", "Refused a caller; further ones are logged once a minute", "from",
-				request.RemoteAddr, "err", err)
-		})
+		r.logRefusal(request.RemoteAddr, err)
 		return err
 	default:
 		return probe.Errorf(probe.RateLimited, "too many requests")
 	}
+}
+
+func (r *Responder) logRefusal(from string, err error) {
+	r.limits.warnings.Do(func() {
+		_ = level.Warn(r.logger).Log("msg", "Refused a caller; further ones are logged once a minute",
+			"from", from, "err", err)
+	})
 }
 
 func (r *Responder) greet(w http.ResponseWriter, request *http.Request) {
@@ -172,7 +190,6 @@ func refuse(w http.ResponseWriter, self *Hello, err error) {
 	switch probe.ReasonOf(err) {
 	case probe.Unauthorized:
 		status = http.StatusUnauthorized
-		w.Header().Set("WWW-Authenticate", "Bearer")
 	case probe.RateLimited:
 		status = http.StatusTooManyRequests
 	case probe.Protocol, probe.PeerDown:

@@ -134,9 +134,12 @@ func TestOtherServers(t *testing.T) {
 		}, probe.PeerDown},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server := httptest.NewServer(c.handler)
+			client := newClient(t, withToken(t, "secret"))
+			server := httptest.NewUnstartedServer(c.handler)
+			server.TLS, _ = client.Credentials.clientTLS("")
+			server.StartTLS()
 			defer server.Close()
-			_, err := newClient(t, withToken(t, "secret")).Measure(t.Context(), server.Listener.Addr().String(), Call{Kind: probe.Latency})
+			_, err := client.Measure(t.Context(), server.Listener.Addr().String(), Call{Kind: probe.Latency})
 			wantReason(t, err, c.want)
 		})
 	}

@@ -33,7 +33,7 @@ func readYAML[T any](path string) (value T, err error) {
 	return value, nil
 }
 
-// readServerTLS returns the zero value when the responder does not use TLS.
+// readServerTLS returns the zero value when the responder has no certificate.
 func readServerTLS(path string) (web.TLSConfig, error) {
 	if path == "" {
 		return web.TLSConfig{}, nil
@@ -69,7 +69,7 @@ type clientFile struct {
 	TLS *config.TLSConfig `yaml:"tls_config"`
 }
 
-// readClientTLS returns nil when peers are called without TLS.
+// readClientTLS returns nil when no file gives the caller TLS settings.
 func readClientTLS(files Files) (*tls.Config, error) {
 	if files.TLSConfig == "" {
 		server, err := readServerTLS(files.WebConfig)

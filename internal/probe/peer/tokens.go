@@ -6,26 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-kit/log"
-	"github.com/go-kit/log/level"
-
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 const (
 	maxTokenFile = 4 << 10
-	// shortToken is the length below which a token is worth guessing.
-	shortToken = 16
+	// minToken is the least number of characters in a token. Whoever sees a handshake can test guesses offline,
+	// and so many random characters hold 96 bits even in hex.
+	minToken = 24
 )
 
-// tokenFile logs each of a file's warnings when it first applies.
+// tokenFile derives keys only when the file's content has changed.
 type tokenFile struct {
-	path   string
-	logger log.Logger
-	warned []string
+	path    string
+	content string
+	keys    []*tokenKey
 }
 
-func (f *tokenFile) read() ([]string, error) {
+func (f *tokenFile) read() ([]*tokenKey, error) {
 	if f.path == "" {
 		return nil, nil
 	}
@@ -33,17 +31,22 @@ func (f *tokenFile) read() ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("token file: %w", err)
 	}
-	tokens, warnings, err := parseTokens(string(data))
+	if f.keys != nil && string(data) == f.content {
+		return f.keys, nil
+	}
+	tokens, err := parseTokens(string(data))
 	if err != nil {
 		return nil, fmt.Errorf("token file %s: %w", f.path, err)
 	}
-	for _, warning := range warnings {
-		if !slices.Contains(f.warned, warning) {
-			_ = level.Warn(f.logger).Log("msg", warning, "file", f.path)
+	keys := make([]*tokenKey, len(tokens))
+	for i, token := range tokens {
+		if keys[i], err = deriveKey(token); err != nil {
+			return nil, fmt.Errorf("token file %s: %w", f.path, err)
 		}
 	}
-	f.warned = warnings
-	return tokens, nil
+	f.content = string(data)
+	f.keys = keys
+	return keys, nil
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -51,7 +54,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // parseTokens never quotes the file. A line that starts with # is a comment, unless there is no other line,
 // because a generated token may start with #. Inner spaces are refused, or a title would become a token that
 // anyone can guess.
-func parseTokens(content string) (tokens, warnings []string, err error) {
+func parseTokens(content string) (tokens []string, err error) {
 	lines := strings.Split(lineEnds.Replace(content), "\n")
 	for i := range lines {
 		lines[i] = strings.TrimSpace(lines[i])
@@ -63,21 +66,19 @@ func parseTokens(content string) (tokens, warnings []string, err error) {
 		case line == "":
 		case line[0] == '#' && hasComments:
 		case !wellFormed && line[0] == '#':
-			return nil, nil, errors.New("it has comments, but no token")
+			return nil, errors.New("it has comments, but no token")
 		case !wellFormed:
-			return nil, nil, fmt.Errorf("line %d: a token is printable ASCII without spaces, "+
+			return nil, fmt.Errorf("line %d: a token is printable ASCII without spaces, "+
 				"and a comment takes a line of its own that starts with #", i+1)
+		case len(line) < minToken:
+			return nil, fmt.Errorf("line %d: a token under %d characters is short enough to guess; "+
+				"make one with: head -c 32 /dev/urandom | base64", i+1, minToken)
 		default:
 			tokens = append(tokens, line)
-			if len(line) < shortToken {
-				warnings = append(warnings,
-					fmt.Sprintf("The token on line %d is short enough to guess. Use at least %d random characters",
-						i+1, shortToken))
-			}
 		}
 	}
 	if len(tokens) == 0 {
-		return nil, nil, errors.New("it is empty")
+		return nil, errors.New("it is empty")
 	}
-	return tokens, warnings, nil
+	return tokens, nil
 }

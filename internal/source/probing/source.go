@@ -83,7 +83,8 @@ func (s *Source) Run(ctx context.Context) error {
 }
 
 func (s *Source) answer(ctx context.Context) error {
-	listener, err := net.Listen("tcp", s.config.ListenAddress)
+	// Every read has a deadline, so keep-alives would only cost system calls.
+	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", s.config.ListenAddress)
 	if err != nil {
 		return fmt.Errorf("--probe.listen-address: %w", err)
 	}

@@ -3,7 +3,6 @@
 package lobby
 
 import (
-	"crypto/tls"
 	"net"
 	"net/http"
 	"slices"
@@ -27,9 +26,7 @@ type guest struct {
 
 // Track is an http.Server's ConnState.
 func (l *Lobby) Track(conn net.Conn, state http.ConnState) {
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn() // Closing this one never blocks.
-	}
+	conn = withoutTLS(conn) // Closing this one never blocks.
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	switch state {
@@ -54,4 +51,12 @@ func (l *Lobby) makeRoom() {
 	oldest := slices.IndexFunc(l.guests, func(g guest) bool { return counts[g.address] == most })
 	l.guests[oldest].conn.Close()
 	l.guests = slices.Delete(l.guests, oldest, oldest+1)
+}
+
+// withoutTLS takes off every layer of TLS.
+func withoutTLS(conn net.Conn) net.Conn {
+	if secure, ok := conn.(interface{ NetConn() net.Conn }); ok {
+		return withoutTLS(secure.NetConn())
+	}
+	return conn
 }

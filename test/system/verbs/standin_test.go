@@ -102,7 +102,7 @@ type pair struct {
 func newPair(t testing.TB, near, far engine.Addressing) *pair {
 	t.Helper()
 	token := filepath.Join(t.TempDir(), "token")
-	harness.SetFile(t, token, "stand-in")
+	harness.SetFile(t, token, "a-token-for-the-stand-in")
 	credentials, err := peer.LoadCredentials(peer.Files{Token: token}, log.NewNopLogger())
 	harness.Must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
