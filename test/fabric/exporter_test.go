@@ -18,7 +18,7 @@ import (
 // a loaded machine can stall the simulator, which reports real losses at once.
 func (s *simulator) flags(args ...string) []string {
 	args = append(args, "--path.sysfs="+s.sysfs, "--state.file="+filepath.Join(s.dir, "state.json"), "--health.boot-grace=0")
-	if args[0] != "forget" && !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--fabric.timeout") }) {
+	if args[0] != "forget" && args[0] != "hold" && !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--fabric.timeout") }) {
 		args = append(args, "--fabric.timeout=5s")
 	}
 	return args

@@ -35,7 +35,7 @@ func Forget(ctx context.Context, options Options, request state.Forgetting, dryR
 	if forgotten.Empty() || dryRun {
 		return forgotten, nil
 	}
-	return forgotten, state.Give(ctx, options.StatePath, state.Order{Node: memory.Node, Forget: &request})
+	return forgotten, options.give(ctx, state.Order{Node: memory.Node, Forget: &request})
 }
 
 // readForOrder returns a copy of this host's memory, on which a command can try its order.
@@ -47,6 +47,14 @@ func (o *Options) readForOrder() (*state.Memory, error) {
 		return nil, fmt.Errorf("%w; give the exporter's --state.file, or restart it if it has none", err)
 	}
 	return state.Read(o.StatePath)
+}
+
+func (o *Options) give(ctx context.Context, order state.Order) error {
+	err := state.Give(ctx, o.StatePath, order)
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w; run this as root or as the exporter's user", err)
+	}
+	return err
 }
 
 func checkNames(request state.Forgetting, memory *state.Memory, statePath string) error {

@@ -25,5 +25,5 @@ func Hold(ctx context.Context, options Options, request incident.HoldRequest) (i
 	if receipt.Node == "" {
 		receipt.Node = options.NodeName
 	}
-	return receipt, state.Give(ctx, options.StatePath, state.Order{Node: memory.Node, Hold: holding})
+	return receipt, options.give(ctx, state.Order{Node: memory.Node, Hold: holding})
 }

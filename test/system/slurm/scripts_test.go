@@ -110,5 +110,8 @@ func TestOnlyAnotherCheckKeepsTheHealthCheckFromRunning(t *testing.T) {
 		if made, err := os.ReadFile(calls); string(made) != c.want {
 			t.Errorf("%s: the calls of scontrol were %q, want %q (%v)", c.name, made, c.want, err)
 		}
+		if lock, err := os.Stat(filepath.Join(dir, "n1.running")); err != nil || lock.Mode().Perm() != 0o600 {
+			t.Errorf("%s: other users must not be able to open the lock, which is %v (%v)", c.name, lock, err)
+		}
 	}
 }
