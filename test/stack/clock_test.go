@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -24,6 +25,9 @@ func scaled(d time.Duration) time.Duration {
 
 // patience bounds a wait for something that should take d, on a loaded machine.
 func patience(d time.Duration) time.Duration { return scaled(d) + time.Minute }
+
+// confirmFlag makes an exporter's incidents open and close as much sooner as the rules run.
+func confirmFlag() string { return fmt.Sprint("--health.confirm=", scaled(incident.DefaultConfirm)) }
 
 var (
 	durationPattern = regexp.MustCompile(`(for: |interval: |group_wait: |offset |\[)(\d+[smhd])\b`)

@@ -49,7 +49,7 @@ func addresses(nodes ...*node) (list []string) {
 
 func (n *node) start(t *testing.T, flags ...string) *node {
 	t.Helper()
-	n.process = harness.Start(t, append(flags, "--node.name="+n.name, "--path.sysfs="+n.sysfs,
+	n.process = harness.Start(t, append(flags, confirmFlag(), "--node.name="+n.name, "--path.sysfs="+n.sysfs,
 		"--web.listen-address="+n.address, "--state.file="+n.stateFile, "--web.disable-exporter-metrics")...)
 	return n
 }

@@ -80,7 +80,7 @@ rate = 40 Gb/sec (4X QDR)
 	harness.Must(t, err)
 	sweeper := harness.StartExporter(t, s.client(t, harness.Binary(t), append(flags,
 		"--node.name="+name, "--path.sysfs="+harness.UnpackArchive(t, archive),
-		"--collector.fabric", fmt.Sprint("--fabric.interval=", scaled(time.Minute)), "--fabric.timeout=5s")...))
+		confirmFlag(), "--collector.fabric", fmt.Sprint("--fabric.interval=", scaled(time.Minute)), "--fabric.timeout=5s")...))
 	harness.Eventually(t, time.Minute, func() error { return sweeper.Scrape(t).Is(1, "ib_fabric_sweep_complete") })
 	return sweeper.Address
 }
