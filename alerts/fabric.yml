@@ -4,7 +4,7 @@ groups:
   - name: ib-fabric
     rules:
       # The adapters of exporters that have just stopped answering. This is how they are known while their host is off.
-      - record: guid:ib_silent_adapter:info
+      - record: guid:ib_exporter_missed:info
         expr: |
           group by (cluster, instance, node_guid) (
             last_over_time(ib_device_info{node_guid!=""}[10m]) and on (cluster, instance) up == 0
@@ -50,7 +50,7 @@ groups:
               timestamp(ib_fabric_incident_age_seconds) - ib_fabric_incident_age_seconds and ib_fabric_incident_seen == 1
             )
             unless on (cluster, node_guid) (
-              last_over_time(guid:ib_silent_adapter:info[30d]) and on (cluster, instance) (up == 0 or up offset 2m == 0)
+              last_over_time(guid:ib_exporter_missed:info[30d]) and on (cluster, instance) (up == 0 or up offset 2m == 0)
             )
             unless on (cluster, node_guid, port) last_over_time(guid:ib_host_says:bool{says="hold"}[1h])
             or 0 * sweeper:ib_incident_over:info
@@ -66,7 +66,7 @@ groups:
                 and on (cluster, node_guid, port) last_over_time(guid:ib_host_says:bool{says="side"}[1d])
               or ib_fabric_incident_info{severity="critical", problem="link_down"} and on (cluster, switch_id) (
                 last_over_time(ib_fabric_dark_switch_info[10m])
-                and on (cluster, node_guid) (ib_device_info or last_over_time(guid:ib_silent_adapter:info[30d]))
+                and on (cluster, node_guid) (ib_device_info or last_over_time(guid:ib_exporter_missed:info[30d]))
               )
               or 0 * ib_fabric_incident_info{severity="critical"}
             )
@@ -264,7 +264,7 @@ groups:
               ) * on (cluster, instance, device) group_left (node_guid) topk by (cluster, instance, device) (1, ib_device_info)
             )
             or ib_fabric_link_info{type="host"} and on (cluster, guid) label_join(
-              last_over_time(guid:ib_silent_adapter:info[30d]) and on (cluster, instance) max_over_time(up[3m]) == 0,
+              last_over_time(guid:ib_exporter_missed:info[30d]) and on (cluster, instance) max_over_time(up[3m]) == 0,
               "guid", "", "node_guid"
             )
           )

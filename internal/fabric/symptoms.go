@@ -122,8 +122,6 @@ func (j *judge) unknown(check incident.Check) bool {
 	case problem.LinkDegraded, problem.LinkCapped:
 		_, bothEndsRead := l.modes()
 		return !l.Up() || !bothEndsRead
-	case problem.LinkFlapping:
-		return !l.Up() || j.OnHold(l)
 	case problem.LinkErrors:
 		return !l.Up() || l.ErrorsUnknown()
 	default:

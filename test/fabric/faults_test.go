@@ -70,6 +70,34 @@ func TestInjectedFaultsAreFoundAndNothingElse(t *testing.T) {
 	s.run(0, "fabric", "links", "--fabric.expect="+f.end("spine-0", 3)+"=100", "--fabric.expect="+f.end("leaf-3", 6)+"=2.5")
 }
 
+func TestADeadLeafIsServedAsIncidentsThatNameIt(t *testing.T) {
+	t.Parallel()
+	f := fatTree(3, 2, 2)
+	s := managed(t, f.String())
+	exporter := s.serve("--collector.fabric", "--fabric.interval=100ms", "--health.confirm=0s")
+	s.nextSweep(exporter)
+	s.run(0, "hold", "1h", "leaf-1")
+	s.do(`Unlink "leaf-1"`)
+	s.do(`Unlink "leaf-2"`)
+	s.do(`Unlink "host-0-2"`)
+	m := s.nextSweep(exporter)
+	uplink := "cable=" + f.end("spine-0", 3)
+	equal(t, "incidents", 3, len(m.Raised("ib_fabric_incident")))
+	equal(t, "held cables", 4, len(m.Raised("ib_fabric_hold")))
+	harness.Must(t, errors.Join(
+		m.Is(1, "ib_fabric_incident_info", uplink, "severity=critical", "switch=leaf-2", "switch_id="+f.guid("leaf-2")),
+		m.Is(1, "ib_fabric_incident_seen", uplink, "problem=link_down"),
+		m.Is(1, "ib_fabric_incident_info", "severity=warning", "switch=leaf-0", "node_guid="+f.guid("host-0-2"), "port=1"),
+		m.Is(1, "ib_fabric_dark_switch_info", "switch_id="+f.guid("leaf-2"), "node_guid="+f.guid("host-2-1")),
+		m.Is(1, "ib_fabric_incidents_complete"),
+	))
+	const summary = "summary=The link from leaf-2 port 3 to spine-0 port 3 is down"
+	equal(t, "pages of the uplink", 1, len(m.Select("ib_fabric_incident_page_info", uplink, summary)))
+
+	s.run(0, "forget", "--missing")
+	s.scrapeUntil(exporter, func(m harness.Metrics) error { return m.Is(0, "ib_fabric_incident", uplink) })
+}
+
 func awaitProblems(s *simulator, exporter *harness.Process, want ...string) {
 	s.t.Helper()
 	s.scrapeUntil(exporter, func(m harness.Metrics) error {

@@ -125,6 +125,7 @@ func TestRandomCrossings(t *testing.T) {
 func BenchmarkCabling(b *testing.B) {
 	for _, pods := range []int{40, 80, 160, 313} {
 		s := newSite(b, treeShape{pods: pods, hosts: 32, rails: 8, spines: 32})
+		s.memory.Fabric.Exporter = true
 		right, wrong := s.planOf(false, nil), s.planOf(false, nil)
 		for i := range wrong.Cables {
 			wrong.Cables[i][0].Port++
@@ -149,6 +150,26 @@ func BenchmarkCabling(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkAllHostsOff judges a sweep in which each cable of 10,016 hosts has an incident.
+func BenchmarkAllHostsOff(b *testing.B) {
+	const pods, hosts, rails = 313, 32, 8
+	s := newSite(b, treeShape{pods: pods, hosts: hosts, rails: rails, spines: 32})
+	s.memory.Fabric.Exporter = true
+	s.judge(nil)
+	for i := range pods * hosts * rails {
+		unplug(s.adapter(1+i/rails, i%rails))
+	}
+	if open := len(s.judge(nil).Incidents); open != pods*hosts*rails {
+		b.Fatalf("%d incidents", open)
+	}
+	sweep := s.sweep()
+	before := userTime()
+	for b.Loop() {
+		s.memory.Fabric.Assess(sweep, s.now)
+	}
+	b.ReportMetric((userTime()-before).Seconds()/float64(b.N), "cpu-s/op")
 }
 
 func userTime() time.Duration {
