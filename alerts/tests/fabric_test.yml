@@ -251,8 +251,8 @@ tests:
       - {series: 'ib_fabric_incident_seen{instance="s1", cable="0x01:9", problem="link_flapping", severity="warning"}', values: '_x2 1x43'}
       - {series: 'ib_fabric_incident_page_info{instance="s1", cable="0x01:9", problem="link_flapping", severity="warning", summary="What it is", description="What to do"}', values: '_x2 1x43'}
     alert_rule_test:
-      - {eval_time: 2m, alertname: IBFabricLinkFlapping, exp_alerts: []}
-      - eval_time: 3m
+      - {eval_time: 3m, alertname: IBFabricLinkFlapping, exp_alerts: []}
+      - eval_time: 4m
         alertname: IBFabricLinkFlapping
         exp_alerts:
           - exp_labels: {cable: "0x01:1", problem: "link_flapping", severity: "critical"}

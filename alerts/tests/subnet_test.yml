@@ -1,6 +1,7 @@
 # What the sweepers s1 and s2 see of whole switches, of the subnet manager and of themselves.
 # Where a test sums ALERTS, the value is the number of minutes for which an alert fired.
 rule_files: [../base.yml, ../incidents.yml, ../fabric.yml]
+group_eval_order: [ib-fabric, ib-incidents]
 evaluation_interval: 1m
 tests:
   - name: a dead spine is one page, also across a restart of the sweeper

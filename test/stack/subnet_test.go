@@ -71,6 +71,11 @@ func (s *subnet) tell(t *testing.T, command string) {
 // startSweeper returns the address of an exporter that has swept the subnet.
 func (s *subnet) startSweeper(t *testing.T, name string, flags ...string) string {
 	t.Helper()
+	return s.runSweeper(t, name, flags...).Address
+}
+
+func (s *subnet) runSweeper(t *testing.T, name string, flags ...string) *harness.Process {
+	t.Helper()
 	archive, err := tree.ParseArchive([]byte(`ib_exporter archive v1
 -- class/infiniband/ibsim0/ports/1/ --
 state = 4: ACTIVE
@@ -82,5 +87,5 @@ rate = 40 Gb/sec (4X QDR)
 		"--node.name="+name, "--path.sysfs="+harness.UnpackArchive(t, archive),
 		confirmFlag(), "--collector.fabric", fmt.Sprint("--fabric.interval=", scaled(time.Minute)), "--fabric.timeout=5s")...))
 	harness.Eventually(t, time.Minute, func() error { return sweeper.Scrape(t).Is(1, "ib_fabric_sweep_complete") })
-	return sweeper.Address
+	return sweeper
 }
