@@ -178,6 +178,7 @@ groups:
       - alert: IBFabricLinkCapped
         expr: cable:ib_incident:open{problem="link_capped"}
         for: 15m
+        labels: {severity: warning}
         annotations:
           summary: *summary
           description: *description
@@ -186,6 +187,7 @@ groups:
       - alert: IBFabricOpticsDegraded
         expr: cable:ib_incident:open{problem="optics_degraded"}
         for: 15m
+        labels: {severity: warning}
         annotations:
           summary: *summary
           description: *description
