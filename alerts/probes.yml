@@ -19,11 +19,11 @@ groups:
       - alert: IBProbesStopped
         expr: |
           instance:ib_node:info and on (cluster, instance) (
-            instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 45m
+            last_over_time(instance:ib_probe_turns:sum[7m]) == instance:ib_probe_turns:sum offset 45m
               unless on (cluster, instance, kind) last_over_time(ib_probe_interval_seconds[10m]) > 900
-            or instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 6h
+            or last_over_time(instance:ib_probe_turns:sum[7m]) == instance:ib_probe_turns:sum offset 6h
               unless on (cluster, instance, kind) last_over_time(ib_probe_interval_seconds[10m]) > 7200
-            or instance:ib_probe_turns:sum == instance:ib_probe_turns:sum offset 3d
+            or last_over_time(instance:ib_probe_turns:sum[7m]) == instance:ib_probe_turns:sum offset 3d
               unless on (cluster, instance, kind) last_over_time(ib_probe_interval_seconds[10m]) > 86400
           )
           unless on (cluster, instance) (last_over_time(ib_probe_peers[10m]) < 2 or last_over_time(ib_probe_inhibited[10m]) == 1)

@@ -1,5 +1,5 @@
 # Errors, drops and congestion. In each test mlx5_0 is at fault, and the other ports just miss the limit.
-rule_files: [../links.yml, ../counters.yml]
+rule_files: [../base.yml, ../incidents.yml, ../counters.yml]
 evaluation_interval: 1m
 tests:
   - name: the limit on symbol errors grows with the rate
@@ -195,3 +195,62 @@ tests:
               summary: "n1 mlx5_0 port 1 has error counters stuck at their maximum: link_downed symbol_error"
               description: New errors cannot be seen until the counters are reset.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibcountersaturated
+
+  - name: a page about a port or its adapter leaves no warning, and a verdict on errors none about errors
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="slow", device="mlx5_0", port="1"}', values: '5e9x60'}
+      - {series: 'ib_symbol_error_total{instance="slow", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_port_discards_transmitted_total{instance="slow", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_incident{instance="slow", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="slow", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="failed", device="mlx5_0", port="1"}', values: '5e9x60'}
+      - {series: 'ib_symbol_error_total{instance="failed", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_port_discards_transmitted_total{instance="failed", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_incident{instance="failed", device="mlx5_0", problem="device_failed", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="failed", device="mlx5_0", problem="device_failed", severity="critical"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="judged", device="mlx5_0", port="1"}', values: '5e9x60'}
+      - {series: 'ib_symbol_error_total{instance="judged", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_port_discards_transmitted_total{instance="judged", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_incident{instance="judged", device="mlx5_0", port="1", problem="link_errors", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="judged", device="mlx5_0", port="1", problem="link_errors", severity="warning"}', values: '1x60'}
+      - {series: 'ib_rate_bytes_per_second{instance="capped", device="mlx5_0", port="1"}', values: '5e9x60'}
+      - {series: 'ib_symbol_error_total{instance="capped", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_port_discards_transmitted_total{instance="capped", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_incident{instance="capped", device="mlx5_0", port="1", problem="link_capped", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="capped", device="mlx5_0", port="1", problem="link_capped", severity="warning"}', values: '1x60'}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count by (alertname, node) (last_over_time(ALERTS{alertstate="firing", alertname=~"IBSymbolErrors|IBDiscards"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBDiscards", node="judged"}', value: 1}
+          - {labels: '{alertname="IBDiscards", node="capped"}', value: 1}
+          - {labels: '{alertname="IBSymbolErrors", node="capped"}', value: 1}
+
+  - name: a warning keeps its switch while that is not known, or is briefly known by another name
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x60'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_port_discards_transmitted_total{instance="n1", device="mlx5_0", port="1"}', values: '0+10x60'}
+      - {series: 'ib_port_switch_info{instance="n1", device="mlx5_0", port="1", switch="leaf", switch_id="a", source="lldp"}', values: '1x19 stale _x14 1x4 stale _ 1x20'}
+      - {series: 'ib_port_switch_info{instance="n1", device="mlx5_0", port="1", switch="su1", switch_id="su1", source="topology"}', values: '_x40 1x1 stale'}
+    promql_expr_test:
+      - eval_time: 60m
+        expr: count by (switch) (last_over_time(ALERTS{alertname="IBSymbolErrors", alertstate="firing"}[1h]))
+        exp_samples:
+          - {labels: '{switch="leaf"}', value: 1}
+      - eval_time: 60m
+        expr: count by (switch) (last_over_time(ALERTS{alertname="IBSymbolErrors", alertstate="pending"}[35m]))
+        exp_samples: []
+
+  - name: a relabel rule may drop every info series, and the instance then names the node
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x26'}
+      - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+1000x26'}
+    promql_expr_test:
+      - eval_time: 26m
+        expr: count by (alertname, node) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBSymbolErrors", node="n1"}', value: 1}

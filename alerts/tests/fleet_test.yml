@@ -1,5 +1,5 @@
 # Comparisons across nodes, and the exporters' own health.
-rule_files: [../links.yml, ../counters.yml, ../fleet.yml]
+rule_files: [../base.yml, ../incidents.yml, ../counters.yml, ../fleet.yml]
 evaluation_interval: 1m
 tests:
   - name: a link slower than its twin, but not than another kind of board
@@ -68,7 +68,8 @@ tests:
       - {series: 'ib_device_info{instance="n3", device="mlx5_0", board_id="MT_2", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n3", device="mlx5_0", port="1", network="compute"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '25e9x60'}
-      - {series: 'ib_problem{instance="n3", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n3", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n3", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '1x60'}
       - {series: 'ib_node_info{instance="n4", node="n4"}', values: '1x60'}
       - {series: 'ib_device_info{instance="n4", device="mlx5_0", board_id="MT_2", firmware_version="1.0"}', values: '1x60'}
       - {series: 'ib_port_info{instance="n4", device="mlx5_0", port="1", network="compute"}', values: '1x60'}

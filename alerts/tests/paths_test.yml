@@ -1,5 +1,5 @@
 # Ports, hosts and paths that probes find bad.
-rule_files: [../links.yml, ../counters.yml, ../fleet.yml, ../paths.yml]
+rule_files: [../base.yml, ../incidents.yml, ../counters.yml, ../fleet.yml, ../paths.yml]
 evaluation_interval: 1m
 tests:
   - name: a bad path is reported only when neither end has a problem
@@ -7,25 +7,24 @@ tests:
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '0x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n2/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n2/mlx5_0/1", severity="warning", end="n2/mlx5_0/1"}', values: '0+60x30'}
       - {series: 'ib_node_info{instance="slow", node="slow"}', values: '1x60'}
-      - {series: 'ib_problem{instance="slow", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_bad_path_info{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
+      - {series: 'ib_probe_port_excused{instance="slow", device="mlx5_0", port="1", port_id="slow/mlx5_0/1"}', values: '1x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n1/mlx5_0/1", severity="warning", end="slow/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="slow", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n1/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="slow/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="slow", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="slow/mlx5_0/1", severity="warning", end="slow/mlx5_0/1"}', values: '0+60x30'}
       - {series: 'ib_node_info{instance="down", node="down"}', values: '1x60'}
-      - {series: 'ib_problem{instance="down", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
+      - {series: 'ib_probe_port_excused{instance="down", device="mlx5_0", port="1", port_id="down/mlx5_0/1"}', values: '1x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="down/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="down", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="down/mlx5_0/1", severity="warning", end="down/mlx5_0/1"}', values: '0+60x30'}
       - {series: 'ib_node_info{instance="stuck", node="stuck"}', values: '1x60'}
-      - {series: 'ib_problem{instance="stuck", device="mlx5_0", port="", problem="device_unresponsive", severity="critical"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_bad_path_info{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1"}', values: '1x30'}
-      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x30'}
+      - {series: 'ib_probe_port_excused{instance="stuck", device="mlx5_0", port="1", port_id="stuck/mlx5_0/1"}', values: '1x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n1/mlx5_0/1", severity="warning", end="stuck/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="stuck", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n1/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="stuck/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x30'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="stuck", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="stuck/mlx5_0/1", severity="warning", end="stuck/mlx5_0/1"}', values: '0+60x30'}
     alert_rule_test:
       - {eval_time: 24m, alertname: IBPathBad, exp_alerts: []}
       - eval_time: 26m
@@ -40,17 +39,19 @@ tests:
   - name: probe_unreachable
     interval: 1m
     input_series:
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '0x4 1x9 0x5'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '_x5 1x9 0x5'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical", switch="leaf-03", switch_id="0x03"}', values: '_x5 1x9 stale'}
+      - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical", summary="mlx5_0 port 1 is as its exporter says", description="Do as it advises."}', values: '_x5 1x9 stale'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
     alert_rule_test:
       - {eval_time: 6m, alertname: IBPortUnreachable, exp_alerts: []}
       - eval_time: 9m
         alertname: IBPortUnreachable
         exp_alerts:
-          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_unreachable, severity: critical}
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_unreachable, severity: critical, switch: leaf-03}
             exp_annotations:
-              summary: n1 mlx5_0 port 1 is up, but its probes do not get through
-              description: Its partners reach other nodes, so the fault is here. Drain the node, then check addresses, partitions and the switch port.
+              summary: n1 mlx5_0 port 1 is as its exporter says
+              description: Do as it advises.
               cabled_to: leaf-03 port 17
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportunreachable
       - {eval_time: 16m, alertname: IBPortUnreachable, exp_alerts: []}
@@ -58,17 +59,19 @@ tests:
   - name: probe_slow
     interval: 1m
     input_series:
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '0x4 1x9 0x5'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '_x5 1x9 0x5'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning", switch="leaf-03", switch_id="0x03"}', values: '_x5 1x9 stale'}
+      - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning", summary="mlx5_0 port 1 is as its exporter says", description="Do as it advises."}', values: '_x5 1x9 stale'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
     alert_rule_test:
       - {eval_time: 6m, alertname: IBPortSlow, exp_alerts: []}
       - eval_time: 11m
         alertname: IBPortSlow
         exp_alerts:
-          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_slow, severity: warning}
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_slow, severity: warning, switch: leaf-03}
             exp_annotations:
-              summary: n1 mlx5_0 port 1 is slow with every partner
-              description: Its partners do well with other nodes, so the fault is here. Check error counters, PCIe and the MTU.
+              summary: n1 mlx5_0 port 1 is as its exporter says
+              description: Do as it advises.
               cabled_to: leaf-03 port 17
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportslow
       - {eval_time: 16m, alertname: IBPortSlow, exp_alerts: []}
@@ -169,14 +172,18 @@ tests:
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n1", device="mlx5_1", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n1", device="mlx5_2", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n2", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n2", device="mlx5_1", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
-      - {series: 'ib_probe_partners{instance="n2", device="mlx5_0", port="1"}', values: '3x60'}
-      - {series: 'ib_probe_partners{instance="n2", device="mlx5_1", port="1"}', values: '3x60'}
-      - {series: 'ib_probe_partners{instance="n2", device="mlx5_2", port="1"}', values: '3x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_1", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_1", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_2", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_2", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_1", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_1", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_probe_ports{instance="n2"}', values: '3x60'}
+      - {series: 'ib_probe_ports{instance="n1"}', values: '8x60'}
     alert_rule_test:
       - {eval_time: 0m, alertname: IBHostSlow, exp_alerts: []}
       - eval_time: 2m
@@ -192,10 +199,11 @@ tests:
     interval: 1m
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
-      - {series: 'ib_probe_partners{instance="n1", device="mlx5_0", port="1"}', values: '3x60'}
-      - {series: 'ib_problem{instance="n1", device="mlx5_1", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
-      - {series: 'ib_probe_partners{instance="n1", device="mlx5_1", port="1"}', values: '3x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_probe_ports{instance="n1"}', values: '2x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_1", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_1", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
     alert_rule_test:
       - eval_time: 2m
         alertname: IBHostSlow
@@ -205,3 +213,59 @@ tests:
               summary: 'n1 passes no data on 2 ports that are up'
               description: 'So many cables do not fail together. Drain the node, then check its drivers, addresses and partitions.'
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibhostslow
+
+  - name: a bad path names its port's switch, outlasts failed scrapes, and ends when it is good
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="gpu1"}', values: '1x29 stale _x5 1x24'}
+      - {series: 'ib_port_switch_info{instance="n1", device="mlx5_0", port="1", switch="leaf", switch_id="a"}', values: '1x29 stale _x5 1x24'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n2/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x29 stale _x5 2160+60x9 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="n2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n2/mlx5_0/1", severity="warning", end="n2/mlx5_0/1"}', values: '0+60x29 stale _x5 2160+60x9 stale'}
+    promql_expr_test:
+      - eval_time: 35m
+        expr: count by (alertname, node, switch) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBPathBad", node="gpu1", switch="leaf"}', value: 1}
+      - eval_time: 50m
+        expr: ALERTS
+        exp_samples: []
+
+  - name: two ports below their twins are their host's before they alert as themselves
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x45'}
+      - {series: 'ib_probe_ports{instance="n1"}', values: '2x45'}
+      - {series: 'ib_device_info{instance="n1", device="mlx5_0", board_id="MT_1"}', values: '1x45'}
+      - {series: 'ib_port_info{instance="n1", device="mlx5_0", port="1"}', values: '1x45'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x45'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n1", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '30e9x45'}
+      - {series: 'ib_device_info{instance="n1", device="mlx5_1", board_id="MT_1"}', values: '1x45'}
+      - {series: 'ib_port_info{instance="n1", device="mlx5_1", port="1"}', values: '1x45'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '50e9x45'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n1", device="mlx5_1", port="1", transport="rdma", op="write"}', values: '30e9x45'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x45'}
+      - {series: 'ib_probe_ports{instance="n2"}', values: '2x45'}
+      - {series: 'ib_device_info{instance="n2", device="mlx5_0", board_id="MT_1"}', values: '1x45'}
+      - {series: 'ib_port_info{instance="n2", device="mlx5_0", port="1"}', values: '1x45'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '50e9x45'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n2", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x45'}
+      - {series: 'ib_device_info{instance="n2", device="mlx5_1", board_id="MT_1"}', values: '1x45'}
+      - {series: 'ib_port_info{instance="n2", device="mlx5_1", port="1"}', values: '1x45'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_1", port="1"}', values: '50e9x45'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n2", device="mlx5_1", port="1", transport="rdma", op="write"}', values: '48e9x45'}
+      - {series: 'ib_node_info{instance="n3", node="n3"}', values: '1x45'}
+      - {series: 'ib_probe_ports{instance="n3"}', values: '2x45'}
+      - {series: 'ib_device_info{instance="n3", device="mlx5_0", board_id="MT_1"}', values: '1x45'}
+      - {series: 'ib_port_info{instance="n3", device="mlx5_0", port="1"}', values: '1x45'}
+      - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '50e9x45'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n3", device="mlx5_0", port="1", transport="rdma", op="write"}', values: '48e9x45'}
+      - {series: 'ib_device_info{instance="n3", device="mlx5_1", board_id="MT_1"}', values: '1x45'}
+      - {series: 'ib_port_info{instance="n3", device="mlx5_1", port="1"}', values: '1x45'}
+      - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_1", port="1"}', values: '50e9x45'}
+      - {series: 'ib_probe_confirmed_bandwidth_bytes_per_second{instance="n3", device="mlx5_1", port="1", transport="rdma", op="write"}', values: '48e9x45'}
+    promql_expr_test:
+      - {eval_time: 29m, expr: 'ALERTS{alertstate="firing"}', exp_samples: []}
+      - eval_time: 34m
+        expr: count by (alertname, node) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBHostSlow", node="n1"}', value: 1}

@@ -1,5 +1,5 @@
 # Probes that stop or fail.
-rule_files: [../links.yml, ../probes.yml]
+rule_files: [../base.yml, ../incidents.yml, ../probes.yml]
 evaluation_interval: 1m
 tests:
   - name: probes have stopped only when they neither run nor yield

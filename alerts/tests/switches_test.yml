@@ -1,5 +1,5 @@
 # Many bad paths or ports with one cause.
-rule_files: [../links.yml, ../paths.yml]
+rule_files: [../base.yml, ../incidents.yml, ../paths.yml]
 evaluation_interval: 1m
 tests:
   - name: slow uplinks name their leaf, and no path
@@ -11,12 +11,12 @@ tests:
       - {series: 'ib_probe_mates{instance="a1", device="mlx5_0", port="1", rail="r0", switch_id="a"}', values: '3x60'}
       - {series: 'ib_port_switch_info{instance="b1", device="mlx5_0", port="1", switch="leaf-b", switch_id="b"}', values: '1x60'}
       - {series: 'ib_probe_mates{instance="b1", device="mlx5_0", port="1", rail="r0", switch_id="b"}', values: '3x60'}
-      - {series: 'ib_probe_path_bad{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="m", peer_switch_id="a", first_switch_id="a"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="m", peer_switch_id="b", first_switch_id="b"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="a", peer_switch_id="m", first_switch_id="a"}', values: '1x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a1/mlx5_0/1", severity="warning", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="m2/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="m3/mlx5_0/1", severity="warning", end="a2/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="m3/mlx5_0/1", severity="warning", end="m3/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
     alert_rule_test:
       - {eval_time: 15m, alertname: IBSwitchPathsBad, exp_alerts: []}
       - eval_time: 17m
@@ -42,12 +42,12 @@ tests:
       - {series: 'ib_probe_mates{instance="a1", device="mlx5_0", port="1", rail="r0", switch_id="a"}', values: '3x60'}
       - {series: 'ib_port_switch_info{instance="b1", device="mlx5_0", port="1", switch="leaf-b", switch_id="b"}', values: '1x60'}
       - {series: 'ib_probe_mates{instance="b1", device="mlx5_0", port="1", rail="r0", switch_id="b"}', values: '3x60'}
-      - {series: 'ib_probe_path_bad{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", switch_id="m", peer_switch_id="a", first_switch_id="a"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", switch_id="m", peer_switch_id="b", first_switch_id="b"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", switch_id="a", peer_switch_id="m", first_switch_id="a"}', values: '1x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="a1/mlx5_0/1", severity="critical", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="a1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="m2/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="m3/mlx5_0/1", severity="critical", end="a2/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="m3/mlx5_0/1", severity="critical", end="m3/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
     alert_rule_test:
       - eval_time: 6m
         alertname: IBSwitchPathsBad
@@ -70,12 +70,12 @@ tests:
       - {series: 'ib_probe_mates{instance="a1", device="mlx5_0", port="1", rail="r0", switch_id="a"}', values: '3x60'}
       - {series: 'ib_port_switch_info{instance="b1", device="mlx5_0", port="1", switch="leaf-b", switch_id="b"}', values: '1x60'}
       - {series: 'ib_probe_mates{instance="b1", device="mlx5_0", port="1", rail="r0", switch_id="b"}', values: '3x60'}
-      - {series: 'ib_probe_path_bad{instance="a1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="a1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="a", peer_switch_id="b", first_switch_id="a"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="b2", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="b2", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="b", peer_switch_id="a", first_switch_id="a"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="b1", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="b1", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="b", peer_switch_id="a", first_switch_id="a"}', values: '1x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="b1/mlx5_0/1", switch_id="b", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b2", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a2/mlx5_0/1", severity="warning", end="b2/mlx5_0/1", switch_id="b", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b2", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a2/mlx5_0/1", severity="warning", end="a2/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b1", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a2/mlx5_0/1", severity="warning", end="b1/mlx5_0/1", switch_id="b", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b1", device="mlx5_0", port="1", transport="rdma", peer="a2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a2/mlx5_0/1", severity="warning", end="a2/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
     alert_rule_test:
       - eval_time: 17m
         alertname: IBSwitchPathsBad
@@ -96,12 +96,12 @@ tests:
     input_series:
       - {series: 'ib_port_switch_info{instance="m1", device="mlx5_0", port="1", switch="leaf-m", switch_id="m"}', values: '1x60'}
       - {series: 'ib_probe_mates{instance="m1", device="mlx5_0", port="1", rail="r0", switch_id="m"}', values: '3x60'}
-      - {series: 'ib_probe_path_bad{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="m", peer_switch_id="a", first_switch_id="a"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="m", peer_switch_id="b", first_switch_id="b"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="c", peer_switch_id="m", first_switch_id="c"}', values: '1x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a1/mlx5_0/1", severity="warning", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="m1/mlx5_0/1", severity="warning", end="c1/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="m1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
     promql_expr_test:
       - eval_time: 28m
         expr: count by (alertname) (ALERTS{alertstate="firing", alertname=~"IB.*(Path|Paths)Bad|IBPort.*|IBHostSlow|IBBandwidth.*"})
@@ -113,12 +113,12 @@ tests:
     input_series:
       - {series: 'ib_port_switch_info{instance="m1", device="mlx5_0", port="1", switch="leaf-m", switch_id="m"}', values: '1x60'}
       - {series: 'ib_probe_mates{instance="m1", device="mlx5_0", port="1", rail="r0", switch_id="m"}', values: '0x60'}
-      - {series: 'ib_probe_path_bad{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="m", peer_switch_id="a", first_switch_id="a"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="m", peer_switch_id="b", first_switch_id="b"}', values: '1x60'}
-      - {series: 'ib_probe_path_bad{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1"}', values: '1x60'}
-      - {series: 'ib_probe_bad_path_info{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", switch_id="c", peer_switch_id="m", first_switch_id="c"}', values: '1x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="a1/mlx5_0/1", severity="warning", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="b1/mlx5_0/1", severity="warning", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="m1/mlx5_0/1", severity="warning", end="c1/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="m1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
     promql_expr_test:
       - eval_time: 28m
         expr: count by (alertname) (ALERTS{alertstate="firing", alertname=~"IB.*(Path|Paths)Bad|IBPort.*|IBHostSlow|IBBandwidth.*"})
@@ -128,29 +128,29 @@ tests:
   - name: eight paths whose switches are unknown are their rail's, until half an hour after they end
     interval: 1m
     input_series:
-      - {series: 'ib_probe_path_bad{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="p0", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="p0", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="p0", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p0/mlx5_0/1", severity="warning", end="n0/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="p0", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p0/mlx5_0/1", severity="warning", end="p0/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n0", node="n0"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="p1", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="p1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="p1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p1/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="p1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p1/mlx5_0/1", severity="warning", end="p1/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="p2", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="p2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="p2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p2/mlx5_0/1", severity="warning", end="n2/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="p2", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p2/mlx5_0/1", severity="warning", end="p2/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="p3", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="p3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="p3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p3/mlx5_0/1", severity="warning", end="n3/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="p3", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p3/mlx5_0/1", severity="warning", end="p3/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n3", node="n3"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="p4", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="p4", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="p4", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p4/mlx5_0/1", severity="warning", end="n4/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="p4", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p4/mlx5_0/1", severity="warning", end="p4/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n4", node="n4"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="p5", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="p5", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="p5", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p5/mlx5_0/1", severity="warning", end="n5/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="p5", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p5/mlx5_0/1", severity="warning", end="p5/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n5", node="n5"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="p6", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="p6", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="p6", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p6/mlx5_0/1", severity="warning", end="n6/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="p6", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p6/mlx5_0/1", severity="warning", end="p6/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n6", node="n6"}', values: '1x70'}
-      - {series: 'ib_probe_path_bad{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="p7", peer_device="mlx5_0", peer_port="1"}', values: '1x25 0x60'}
-      - {series: 'ib_probe_bad_path_info{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="p7", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow"}', values: '1x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="p7", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p7/mlx5_0/1", severity="warning", end="n7/mlx5_0/1"}', values: '0+60x25 stale'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="p7", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="p7/mlx5_0/1", severity="warning", end="p7/mlx5_0/1"}', values: '0+60x25 stale'}
       - {series: 'ib_node_info{instance="n7", node="n7"}', values: '1x70'}
     alert_rule_test:
       - {eval_time: 15m, alertname: IBRailPathsBad, exp_alerts: []}
@@ -172,13 +172,17 @@ tests:
   - name: three dead ports whose switch is in doubt are one page, and a lone slow one alerts as itself
     interval: 1m
     input_series:
-      - {series: 'ib_problem{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n0", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n2", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
-      - {series: 'ib_problem{instance="n4", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n4", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n4", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n4", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
     alert_rule_test:
       - {eval_time: 13m, alertname: IBPortSlow, exp_alerts: []}
@@ -245,3 +249,192 @@ tests:
               summary: 'Ports that are declared to be on su1 are on different switches, on 1 of the rails'
               description: 'A cable is in the wrong switch, or the topology is out of date. The probes go by what is measured.'
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibtopologymismatch
+
+  - name: ports that are held or have an incident are no evidence against their switch, at either end
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="a1/mlx5_0/1", severity="critical", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="a1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="m2/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="m3/mlx5_0/1", severity="critical", end="c1/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="m3/mlx5_0/1", severity="critical", end="m3/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_port_excused{instance="m1", device="mlx5_0", port="1", port_id="m1/mlx5_0/1"}', values: '1x60'}
+      - {series: 'ib_probe_port_excused{instance="m3", device="mlx5_0", port="1", port_id="m3/mlx5_0/1"}', values: '1x60'}
+    promql_expr_test:
+      - eval_time: 30m
+        expr: count by (alertname, node) (last_over_time(ALERTS{alertstate="firing", alertname=~"IB.+"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBPathBad", node="m2"}', value: 1}
+
+  - name: a second dead leaf is a page of its own, and leaves the first one's alone
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_mates{instance="a1", device="mlx5_0", port="1", rail="r0", switch_id="a"}', values: '3x60'}
+      - {series: 'ib_port_switch_info{instance="a1", device="mlx5_0", port="1", switch="a", switch_id="a"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="b1", device="mlx5_0", port="1", rail="r0", switch_id="b"}', values: '3x60'}
+      - {series: 'ib_port_switch_info{instance="b1", device="mlx5_0", port="1", switch="b", switch_id="b"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="c1", device="mlx5_0", port="1", rail="r0", switch_id="c"}', values: '3x60'}
+      - {series: 'ib_port_switch_info{instance="c1", device="mlx5_0", port="1", switch="c", switch_id="c"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="m1", device="mlx5_0", port="1", rail="r0", switch_id="m"}', values: '3x60'}
+      - {series: 'ib_port_switch_info{instance="m1", device="mlx5_0", port="1", switch="m", switch_id="m"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="n1", device="mlx5_0", port="1", rail="r0", switch_id="n"}', values: '3x60'}
+      - {series: 'ib_port_switch_info{instance="n1", device="mlx5_0", port="1", switch="n", switch_id="n"}', values: '1x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="a1/mlx5_0/1", severity="critical", end="m1/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m1", device="mlx5_0", port="1", transport="rdma", peer="a1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="a1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="m2/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="m2", device="mlx5_0", port="1", transport="rdma", peer="b1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="m3/mlx5_0/1", severity="critical", end="c1/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="m3/mlx5_0/1", severity="critical", end="m3/mlx5_0/1", switch_id="m", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="d0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="d0/mlx5_0/1", severity="critical", end="n0/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n0", device="mlx5_0", port="1", transport="rdma", peer="d0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="d0/mlx5_0/1", severity="critical", end="d0/mlx5_0/1", switch_id="d", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="e1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="e1/mlx5_0/1", severity="critical", end="n1/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="e1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="e1/mlx5_0/1", severity="critical", end="e1/mlx5_0/1", switch_id="e", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="f2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="f2/mlx5_0/1", severity="critical", end="n2/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="f2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="f2/mlx5_0/1", severity="critical", end="f2/mlx5_0/1", switch_id="f", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="d3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="d3/mlx5_0/1", severity="critical", end="n3/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="d3", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="d3/mlx5_0/1", severity="critical", end="d3/mlx5_0/1", switch_id="d", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="e4", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="e4/mlx5_0/1", severity="critical", end="n4/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n4", device="mlx5_0", port="1", transport="rdma", peer="e4", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="e4/mlx5_0/1", severity="critical", end="e4/mlx5_0/1", switch_id="e", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="f5", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="f5/mlx5_0/1", severity="critical", end="n5/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n5", device="mlx5_0", port="1", transport="rdma", peer="f5", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="f5/mlx5_0/1", severity="critical", end="f5/mlx5_0/1", switch_id="f", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="d6", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="d6/mlx5_0/1", severity="critical", end="n6/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n6", device="mlx5_0", port="1", transport="rdma", peer="d6", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="d6/mlx5_0/1", severity="critical", end="d6/mlx5_0/1", switch_id="d", switch_order="1"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="e7", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="e7/mlx5_0/1", severity="critical", end="n7/mlx5_0/1", switch_id="n", switch_order="2"}', values: '_x15 0+60x45'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n7", device="mlx5_0", port="1", transport="rdma", peer="e7", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="e7/mlx5_0/1", severity="critical", end="e7/mlx5_0/1", switch_id="e", switch_order="1"}', values: '_x15 0+60x45'}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count by (alertname, switch) (last_over_time(ALERTS{alertstate="firing", alertname=~"IB.+"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBSwitchPathsBad", switch="m"}', value: 1}
+          - {labels: '{alertname="IBSwitchPathsBad", switch="n"}', value: 1}
+      - eval_time: 40m
+        expr: min(count_over_time(ALERTS{alertstate="firing", switch="m"}[1510s])) >= bool 25
+        exp_samples:
+          - {labels: '{}', value: 1}
+
+  - name: four dead leaves are one page for their rail
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a0", device="mlx5_0", port="1", transport="rdma", peer="fara0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fara0/mlx5_0/1", severity="critical", end="a0/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a0", device="mlx5_0", port="1", transport="rdma", peer="fara0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fara0/mlx5_0/1", severity="critical", end="fara0/mlx5_0/1", switch_id="za0", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", transport="rdma", peer="fara1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fara1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", transport="rdma", peer="fara1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fara1/mlx5_0/1", severity="critical", end="fara1/mlx5_0/1", switch_id="za1", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="fara2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fara2/mlx5_0/1", severity="critical", end="a2/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a2", device="mlx5_0", port="1", transport="rdma", peer="fara2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fara2/mlx5_0/1", severity="critical", end="fara2/mlx5_0/1", switch_id="za2", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b0", device="mlx5_0", port="1", transport="rdma", peer="farb0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farb0/mlx5_0/1", severity="critical", end="b0/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b0", device="mlx5_0", port="1", transport="rdma", peer="farb0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farb0/mlx5_0/1", severity="critical", end="farb0/mlx5_0/1", switch_id="zb0", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b1", device="mlx5_0", port="1", transport="rdma", peer="farb1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farb1/mlx5_0/1", severity="critical", end="b1/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b1", device="mlx5_0", port="1", transport="rdma", peer="farb1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farb1/mlx5_0/1", severity="critical", end="farb1/mlx5_0/1", switch_id="zb1", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b2", device="mlx5_0", port="1", transport="rdma", peer="farb2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farb2/mlx5_0/1", severity="critical", end="b2/mlx5_0/1", switch_id="b", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="b2", device="mlx5_0", port="1", transport="rdma", peer="farb2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farb2/mlx5_0/1", severity="critical", end="farb2/mlx5_0/1", switch_id="zb2", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c0", device="mlx5_0", port="1", transport="rdma", peer="farc0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farc0/mlx5_0/1", severity="critical", end="c0/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c0", device="mlx5_0", port="1", transport="rdma", peer="farc0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farc0/mlx5_0/1", severity="critical", end="farc0/mlx5_0/1", switch_id="zc0", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="farc1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farc1/mlx5_0/1", severity="critical", end="c1/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c1", device="mlx5_0", port="1", transport="rdma", peer="farc1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farc1/mlx5_0/1", severity="critical", end="farc1/mlx5_0/1", switch_id="zc1", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c2", device="mlx5_0", port="1", transport="rdma", peer="farc2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farc2/mlx5_0/1", severity="critical", end="c2/mlx5_0/1", switch_id="c", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="c2", device="mlx5_0", port="1", transport="rdma", peer="farc2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="farc2/mlx5_0/1", severity="critical", end="farc2/mlx5_0/1", switch_id="zc2", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="d0", device="mlx5_0", port="1", transport="rdma", peer="fard0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fard0/mlx5_0/1", severity="critical", end="d0/mlx5_0/1", switch_id="d", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="d0", device="mlx5_0", port="1", transport="rdma", peer="fard0", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fard0/mlx5_0/1", severity="critical", end="fard0/mlx5_0/1", switch_id="zd0", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="d1", device="mlx5_0", port="1", transport="rdma", peer="fard1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fard1/mlx5_0/1", severity="critical", end="d1/mlx5_0/1", switch_id="d", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="d1", device="mlx5_0", port="1", transport="rdma", peer="fard1", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fard1/mlx5_0/1", severity="critical", end="fard1/mlx5_0/1", switch_id="zd1", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="d2", device="mlx5_0", port="1", transport="rdma", peer="fard2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fard2/mlx5_0/1", severity="critical", end="d2/mlx5_0/1", switch_id="d", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="d2", device="mlx5_0", port="1", transport="rdma", peer="fard2", peer_device="mlx5_0", peer_port="1", rail="r0", state="dead", port_id="fard2/mlx5_0/1", severity="critical", end="fard2/mlx5_0/1", switch_id="zd2", switch_order="2"}', values: '0+60x60'}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count by (alertname, severity) (last_over_time(ALERTS{alertstate="firing", alertname=~"IB.+"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBRailPathsBad", severity="critical"}', value: 1}
+
+  - name: ports that were folded into their rail stay so while their hosts are off
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n0", node="n0"}', values: '1x14 stale'}
+      - {series: 'up{instance="n0"}', values: '1x14 0x45'}
+      - {series: 'ib_incident{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x14 stale'}
+      - {series: 'ib_incident_info{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x14 stale'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n0", device="mlx5_0", port="1", rail="r0"}', values: '1x14 stale'}
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x14 stale'}
+      - {series: 'up{instance="n1"}', values: '1x14 0x45'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x14 stale'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x14 stale'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '1x14 stale'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x14 stale'}
+      - {series: 'up{instance="n2"}', values: '1x14 0x45'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x14 stale'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x14 stale'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n2", device="mlx5_0", port="1", rail="r0"}', values: '1x14 stale'}
+    promql_expr_test:
+      - eval_time: 50m
+        expr: count by (alertname, severity) (last_over_time(ALERTS{alertstate="firing", alertname=~"IB.+"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBRailPathsBad", severity="critical"}', value: 1}
+      - eval_time: 50m
+        expr: count by (alertname) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBRailPathsBad"}', value: 1}
+
+  - name: a switch that passes no data pages only if it serves other ports than side ports
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="storage", state="dead", port_id="m1/mlx5_0/1", severity="warning", end="n1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", transport="rdma", peer="m1", peer_device="mlx5_0", peer_port="1", rail="storage", state="dead", port_id="m1/mlx5_0/1", severity="warning", end="m1/mlx5_0/1", switch_id="a1", switch_order="2"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="m2", peer_device="mlx5_0", peer_port="1", rail="storage", state="dead", port_id="m2/mlx5_0/1", severity="warning", end="n2/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="m2", peer_device="mlx5_0", peer_port="1", rail="storage", state="dead", port_id="m2/mlx5_0/1", severity="warning", end="m2/mlx5_0/1", switch_id="a2", switch_order="2"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="storage", state="dead", port_id="m3/mlx5_0/1", severity="warning", end="n3/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_0", port="1", transport="rdma", peer="m3", peer_device="mlx5_0", peer_port="1", rail="storage", state="dead", port_id="m3/mlx5_0/1", severity="warning", end="m3/mlx5_0/1", switch_id="a3", switch_order="2"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_1", port="1", transport="rdma", peer="m1", peer_device="mlx5_1", peer_port="1", rail="compute", state="dead", port_id="m1/mlx5_1/1", severity="critical", end="n1/mlx5_1/1", switch_id="b", switch_order="1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_1", port="1", transport="rdma", peer="m1", peer_device="mlx5_1", peer_port="1", rail="compute", state="dead", port_id="m1/mlx5_1/1", severity="critical", end="m1/mlx5_1/1", switch_id="b1", switch_order="2"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_1", port="1", transport="rdma", peer="m2", peer_device="mlx5_1", peer_port="1", rail="compute", state="dead", port_id="m2/mlx5_1/1", severity="critical", end="n2/mlx5_1/1", switch_id="b", switch_order="1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_1", port="1", transport="rdma", peer="m2", peer_device="mlx5_1", peer_port="1", rail="compute", state="dead", port_id="m2/mlx5_1/1", severity="critical", end="m2/mlx5_1/1", switch_id="b2", switch_order="2"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_1", port="1", transport="rdma", peer="m3", peer_device="mlx5_1", peer_port="1", rail="compute", state="dead", port_id="m3/mlx5_1/1", severity="critical", end="n3/mlx5_1/1", switch_id="b", switch_order="1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n3", device="mlx5_1", port="1", transport="rdma", peer="m3", peer_device="mlx5_1", peer_port="1", rail="compute", state="dead", port_id="m3/mlx5_1/1", severity="critical", end="m3/mlx5_1/1", switch_id="b3", switch_order="2"}', values: '0+60x40'}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBSwitchPathsBad", severity="warning"}', value: 1}
+          - {labels: '{alertname="IBSwitchPathsBad", severity="critical"}', value: 1}
+      - eval_time: 20m
+        expr: group by (switch) (ALERTS{severity="critical"})
+        exp_samples: [{labels: '{switch="b"}', value: 1}]
+
+  - name: a dead rail of side ports is one warning
+    interval: 1m
+    input_series:
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n1", device="mlx5_0", port="1", rail="storage"}', values: '1x40'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n2", device="mlx5_0", port="1", rail="storage"}', values: '1x40'}
+      - {series: 'ib_incident{instance="n3", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
+      - {series: 'ib_incident_info{instance="n3", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n3", device="mlx5_0", port="1", rail="storage"}', values: '1x40'}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBRailPathsBad", severity="warning"}', value: 1}
+      - {eval_time: 30m, expr: 'count_over_time(ALERTS{severity="critical", alertstate="firing"}[30m])', exp_samples: []}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: IBRailPathsBad
+        exp_alerts:
+          - exp_labels: {rail: storage, severity: warning}
+            exp_annotations:
+              summary: Many paths between side ports of the rail storage pass no data
+              description: "No one switch can be named. Look for a bad spine, for congestion and, where switches are not known, for a leaf that they share. Blamed: n1, n2, n3"
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibrailpathsbad
+
+  - name: a lost side card explains its partners' paths
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x40'}
+      - {series: 'ib_probe_port_excused{instance="n1", device="mlx5_0", port="1", port_id="n1/mlx5_0/1"}', values: '1x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n1/mlx5_0/1", severity="warning", end="n2/mlx5_0/1"}', values: '0+60x40'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", transport="rdma", peer="n1", peer_device="mlx5_0", peer_port="1", rail="r0", state="slow", port_id="n1/mlx5_0/1", severity="warning", end="n1/mlx5_0/1"}', values: '0+60x40'}
+    promql_expr_test:
+      - eval_time: 30m
+        expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
+        exp_samples: []

@@ -109,12 +109,16 @@ func TestTwoLeaves(t *testing.T) {
 func wantOnlyAlert(t *testing.T, scrapes map[*guest]harness.Metrics, want string) {
 	t.Helper()
 	rules := filepath.Join(harness.Root(t), "alerts")
-	test := fmt.Sprintf("rule_files: [%s/links.yml, %s/paths.yml]\ntests:\n- interval: 1m\n  input_series:\n", rules, rules)
+	test := fmt.Sprintf("rule_files: [%s/base.yml, %[1]s/incidents.yml, %[1]s/paths.yml]\ntests:\n- interval: 1m\n  input_series:\n", rules)
 	for g, metrics := range scrapes {
 		for _, sample := range metrics {
 			labels := sample.Metric.Clone()
 			labels["instance"] = model.LabelValue(g.name)
-			test += fmt.Sprintf("  - {series: %q, values: '%sx30'}\n", labels, sample.Value)
+			growth := 0
+			if labels[model.MetricNameLabel] == "ib_probe_path_end_bad_seconds" {
+				growth = 60
+			}
+			test += fmt.Sprintf("  - {series: %q, values: '%s+%dx30'}\n", labels, sample.Value, growth)
 		}
 	}
 	test += "  promql_expr_test:\n  - {eval_time: 30m, expr: 'count by (alertname, switch) (ALERTS)', exp_samples: [{labels: '" + want + "', value: 1}]}\n"

@@ -19,8 +19,9 @@ import (
 
 // recording is series with one sample a minute, as promtool takes them.
 type recording struct {
-	minute int
-	values map[string][]string
+	minute    int
+	values    map[string][]string
+	incidents meshsim.Incidents
 }
 
 func (r *recording) add(node, name, labels string, value float64) {
@@ -43,21 +44,29 @@ func (r *recording) padded(series string, minutes int) []string {
 
 // scrape takes the probe series that the rules read from the real collector.
 func (r *recording) scrape(views map[string]*probe.Evidence) {
-	read := []string{"ib_probe_path_bad", "ib_probe_bad_path_info", "ib_probe_mates", "ib_probe_partners", "ib_probe_switch_in_doubt", "ib_probe_peers_never_reached"}
+	read := []string{
+		"ib_probe_path_end_bad_seconds", "ib_probe_port_excused", "ib_probe_mates", "ib_probe_ports",
+		"ib_probe_switch_in_doubt", "ib_probe_peers_never_reached",
+	}
 	r.minute++
+	for _, open := range r.incidents.Follow(time.Duration(r.minute)*time.Minute, views) {
+		labels := fmt.Sprintf(`device=%q,port="1",problem=%q,severity=%q`, open.Port.Device, open.Kind, open.Severity)
+		r.add(open.Node, "ib_incident", labels, 1)
+		r.add(open.Node, "ib_incident_info", labels, 1)
+	}
 	for node, view := range views {
 		r.add(node, "ib_node_info", fmt.Sprintf("node=%q", node), 1)
-		for _, blame := range probe.WorstBlames(view.Blames) {
-			r.add(node, "ib_problem", fmt.Sprintf(`device=%q,port="1",problem=%q,severity=%q`, blame.Port.Device, blame.Kind, blame.Kind.Severity()), 1)
+		for _, port := range view.Ports {
+			r.add(node, "ib_port_switch_info", fmt.Sprintf(`device=%q,port="1",switch=%q,switch_id=%[2]q`, port.ID.Device, port.Switch), 1)
 		}
-		for _, family := range meshsim.Scrape(view) {
+		for _, family := range meshsim.Scrape(node, view) {
 			for _, metric := range family.Metric {
-				if value := metric.GetGauge().GetValue(); slices.Contains(read, family.GetName()) && (value > 0 || family.GetName() != "ib_probe_path_bad") {
+				if slices.Contains(read, family.GetName()) {
 					var labels []string
 					for _, label := range metric.Label {
 						labels = append(labels, fmt.Sprintf("%s=%q", label.GetName(), label.GetValue()))
 					}
-					r.add(node, family.GetName(), strings.Join(labels, ","), value)
+					r.add(node, family.GetName(), strings.Join(labels, ","), metric.GetGauge().GetValue())
 				}
 			}
 		}
@@ -80,7 +89,7 @@ func TestTheSimulationCountsAlertsAsTheRulesDo(t *testing.T) {
 	}
 
 	rules := filepath.Join(harness.Root(t), "alerts")
-	test := fmt.Sprintf("rule_files: [%s/links.yml, %s/paths.yml]\ngroup_eval_order: [ib-links, ib-paths]\ntests:\n- interval: 1m\n  input_series:\n", rules, rules)
+	test := fmt.Sprintf("rule_files: [%s/base.yml, %[1]s/incidents.yml, %[1]s/paths.yml]\ntests:\n- interval: 1m\n  input_series:\n", rules)
 	for _, series := range slices.Sorted(maps.Keys(r.values)) {
 		test += fmt.Sprintf("  - {series: '%s', values: '%s'}\n", series, strings.Join(r.padded(series, r.minute+1), " "))
 	}

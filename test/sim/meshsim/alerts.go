@@ -9,7 +9,6 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
-	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // Alert is one that reaches a person.
@@ -27,34 +26,53 @@ func (a Alert) String() string {
 	return a.Name + " " + a.About
 }
 
+// fact is something that a rule looks back on, such as "blamed" or an alert's name.
+type fact = Alert
+
 // alerter does what alerts/paths.yml and its inhibitions do, in a fraction of
 // the time. TestTheSimulationCountsAlertsAsTheRulesDo holds it to them.
 type alerter struct {
-	now time.Duration
-	// since is when each condition began to hold, and seen has the conditions that hold at this evaluation.
-	since map[Alert]time.Duration
-	seen  map[Alert]bool
-	// railHeld is the last time at which each rail had been slow for long enough to alert.
-	railHeld map[scope]time.Duration
+	// step is the time since the last look.
+	now, step time.Duration
+	// held has the looks at which each fact held, and since is when its last unbroken run began.
+	held  map[fact][]time.Duration
+	since map[fact]time.Duration
+	incidents Incidents
 	// firedAt is when each alert first reached a person.
 	firedAt map[Alert]time.Duration
 }
 
 func newAlerter() *alerter {
-	return &alerter{since: map[Alert]time.Duration{}, railHeld: map[scope]time.Duration{}, firedAt: map[Alert]time.Duration{}}
+	return &alerter{
+		held:    map[fact][]time.Duration{},
+		since:   map[fact]time.Duration{},
+		firedAt: map[Alert]time.Duration{},
+	}
 }
 
-// lasted notes that a condition holds, and reports whether it has for so long.
-func (a *alerter) lasted(condition Alert, wait time.Duration) bool {
-	if _, known := a.since[condition]; !known {
-		a.since[condition] = a.now
+// note records that a fact holds, and returns for how long it has done so without a break.
+func (a *alerter) note(c fact) time.Duration {
+	if a.count(c, a.step, 0) == 0 {
+		a.since[c] = a.now
 	}
-	a.seen[condition] = true
-	return a.now-a.since[condition] >= wait
+	if a.count(c, 0, 0) == 0 {
+		a.held[c] = append(a.held[c], a.now)
+	}
+	return a.now - a.since[c]
 }
+
+// count is the number of looks at which a fact held, from one time ago to a later one.
+func (a *alerter) count(c fact, from, to time.Duration) int {
+	first, _ := slices.BinarySearch(a.held[c], a.now-from)
+	end, _ := slices.BinarySearch(a.held[c], a.now-to+1)
+	return end - first
+}
+
+func (a *alerter) lately(c fact, window time.Duration) bool { return a.count(c, window, 0) > 0 }
 
 func (a *alerter) raise(alert Alert, wait time.Duration, inhibited bool) (firing bool) {
-	if firing = a.lasted(alert, wait); firing && !inhibited {
+	firing = a.note(alert) >= wait
+	if firing && !inhibited {
 		a.firedAt[alert] = cmp.Or(a.firedAt[alert], a.now)
 	}
 	return firing
@@ -64,72 +82,91 @@ func portName(node string, id host.PortID) string { return node + "/" + id.Devic
 
 // look evaluates the rules on what each running exporter serves, by node name.
 func (a *alerter) look(now time.Duration, views map[string]*probe.Evidence) {
-	a.now, a.seen = now, map[Alert]bool{}
-	blamed, doubted, strangers := map[string]probe.Blame{}, map[scope]int{}, false
+	a.step = now - a.now
+	a.now = now
+	open := a.incidents.Follow(now, views)
+	strangers := false
 	for node, view := range views {
 		for _, blame := range probe.WorstBlames(view.Blames) {
-			if blamed[portName(node, blame.Port)] = blame; blame.SwitchInDoubt {
-				doubted[scopeOf(&blame)]++
+			if blame.SwitchInDoubt {
+				a.note(fact{Name: "in doubt", About: portName(node, blame.Port)})
 			}
 		}
 		for _, port := range view.Ports {
-			if port.Strangers > 0 && a.lasted(Alert{Name: "never reached", About: portName(node, port.ID)}, 25*time.Minute) {
+			unreached := fact{Name: "never reached", About: portName(node, port.ID)}
+			if port.Strangers > 0 && a.note(unreached) >= 25*time.Minute {
 				strangers = true
 			}
 		}
 	}
-	paging := a.lookAtPaths(views, blamed, doubted)
-	slow := belowTwins(views, blamed)
+	doubted := map[scope]int{}
+	byNode := map[string][]Incident{}
+	for _, incident := range open {
+		a.note(fact{Name: "incident", About: incident.name()})
+		byNode[incident.Node] = append(byNode[incident.Node], incident)
+		if a.inDoubt(incident) {
+			doubted[incident.scope()]++
+		}
+	}
+	for name := range belowTwins(views) {
+		if !a.lately(fact{Name: "incident", About: name}, 0) {
+			a.note(fact{Name: "below twins", About: name})
+		}
+	}
+	paging := a.lookAtPaths(views, doubted)
 	for node, view := range views {
-		a.lookAtHost(node, view, slow, doubted)
+		a.lookAtHost(node, view.Ports, byNode[node], doubted)
 	}
 	if strangers {
 		a.raise(Alert{Name: "IBPeersNeverReached"}, 5*time.Minute, paging)
 	}
-	maps.DeleteFunc(a.since, func(condition Alert, _ time.Duration) bool { return !a.seen[condition] })
+}
+
+func (a *alerter) inDoubt(incident Incident) bool {
+	return a.lately(fact{Name: "in doubt", About: incident.name()}, 24*time.Hour)
 }
 
 // several is how many blamed ports of a host, or ports of a rail whose switch is in doubt, fold into one alert.
 const several = 3
 
-func (a *alerter) lookAtHost(node string, view *probe.Evidence, belowTwins map[string]bool, doubted map[scope]int) {
-	count, longEnough := map[bool]int{}, map[bool]bool{}
-	blames := probe.WorstBlames(view.Blames)
-	for _, blame := range blames {
-		dead := blame.Kind == problem.ProbeUnreachable
-		count[dead], longEnough[dead] = count[dead]+1, true
+func (a *alerter) lookAtHost(node string, ports []probe.Port, open []Incident, doubted map[scope]int) {
+	dead := 0
+	for _, incident := range open {
+		if incident.scope().dead {
+			dead++
+		}
 	}
+	slow := len(open) - dead
+	aboutToAlert := slow > 0
 	var twins []string
-	for _, port := range view.Ports {
-		if name := portName(node, port.ID); belowTwins[name] {
-			twins, count[false] = append(twins, name), count[false]+1
-			longEnough[false] = a.lasted(Alert{Name: "below twins", About: name}, 30*time.Minute) || longEnough[false]
+	for _, port := range ports {
+		below := fact{Name: "below twins", About: portName(node, port.ID)}
+		aboutToAlert = aboutToAlert || a.count(below, 40*time.Minute, 30*time.Minute) > 0
+		if a.lately(below, 7*time.Minute) && !a.lately(fact{Name: "incident", About: below.About}, 0) {
+			twins = append(twins, below.About)
 		}
 	}
-	folded := map[bool]bool{}
-	for dead, ports := range count {
-		if longEnough[dead] && (ports >= several || ports >= 2 && ports == len(view.Ports)) {
-			folded[dead] = a.raise(Alert{"IBHostSlow", node, dead}, time.Minute, false)
-		}
-	}
-	for _, blame := range blames {
-		name := portName(node, blame.Port)
-		early := blame.SwitchInDoubt && !a.lasted(Alert{Name: "in doubt", About: name}, 10*time.Minute)
+	enough := min(max(len(ports), 2), several)
+	deadHost := dead >= enough && a.raise(Alert{"IBHostSlow", node, true}, time.Minute, false)
+	slowHost := aboutToAlert && slow+len(twins) >= enough && a.raise(Alert{"IBHostSlow", node, false}, time.Minute, false)
+	for _, incident := range open {
+		name, s, inDoubt := incident.name(), incident.scope(), a.inDoubt(incident)
+		early := inDoubt && a.note(s.alert("waiting for its leaf", name)) < 10*time.Minute
 		switch {
-		case blame.SwitchInDoubt && (doubted[scopeOf(&blame)] >= several || a.held(scopeOf(&blame))):
-		case blame.Kind == problem.ProbeUnreachable:
-			a.raise(Alert{"IBPortUnreachable", name, true}, 3*time.Minute, folded[true])
+		case inDoubt && (doubted[s] >= several || a.staysSlow(s)):
+		case s.dead:
+			a.raise(s.alert("IBPortUnreachable", name), 3*time.Minute, deadHost)
 		case !early:
-			a.raise(Alert{Name: "IBPortSlow", About: name}, 4*time.Minute, folded[false])
+			a.raise(s.alert("IBPortSlow", name), 4*time.Minute, slowHost)
 		}
 	}
 	for _, name := range twins {
-		a.raise(Alert{Name: "IBBandwidthBelowTwins", About: name}, 35*time.Minute, folded[false])
+		a.raise(Alert{Name: "IBBandwidthBelowTwins", About: name}, 35*time.Minute, slowHost)
 	}
 }
 
-// belowTwins are the ports without a blame that do under 80% of their rail's median, either way.
-func belowTwins(views map[string]*probe.Evidence, blamed map[string]probe.Blame) map[string]bool {
+// belowTwins are the ports that do under 80% of their rail's median, either way.
+func belowTwins(views map[string]*probe.Evidence) map[string]bool {
 	type twins struct {
 		port  host.PortID
 		write bool
@@ -153,9 +190,7 @@ func belowTwins(views map[string]*probe.Evidence, blamed map[string]probe.Blame)
 			if r.rate >= 0.8*all[len(all)/2].rate {
 				break
 			}
-			if name := portName(r.node, key.port); blamed[name].Kind == "" {
-				below[name] = true
-			}
+			below[portName(r.node, key.port)] = true
 		}
 	}
 	return below

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
-	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // scope is the dead paths and ports of a rail, or its slow ones.
@@ -13,114 +12,132 @@ type scope struct {
 	dead bool
 }
 
-func scopeOf(blame *probe.Blame) scope {
-	return scope{railName(RailOf(blame.Port)), blame.Kind == problem.ProbeUnreachable}
-}
-
 func (s scope) alert(name, about string) Alert { return Alert{name, about, s.dead} }
 
-func (s scope) wait() time.Duration {
-	if s.dead {
-		return 5 * time.Minute
-	}
-	return 10 * time.Minute
-}
-
-// badPath is one for which neither end is blamed.
+// badPath is one that has lasted, and that neither end explains. It is settled once that has been so for 3 minutes.
 type badPath struct {
 	*probe.Path
 	from, to string
-	lasting  bool
+	settled  bool
 }
 
 // lookAtPaths reports whether a switch or a rail pages.
-func (a *alerter) lookAtPaths(views map[string]*probe.Evidence, blamed map[string]probe.Blame, doubted map[scope]int) (paging bool) {
-	bad, switches, mates := map[scope][]badPath{}, map[string]map[string]bool{}, map[string]int{}
+func (a *alerter) lookAtPaths(views map[string]*probe.Evidence, doubted map[scope]int) (paging bool) {
+	bad := map[scope][]badPath{}
+	mates := map[string]map[string]int{}
 	for node, view := range views {
 		for _, port := range view.Ports {
-			if switches[port.Rail] == nil {
-				switches[port.Rail] = map[string]bool{}
+			if mates[port.Rail] == nil {
+				mates[port.Rail] = map[string]int{}
 			}
-			switches[port.Rail][port.Switch] = true
-			mates[port.Rail+port.Switch] = max(mates[port.Rail+port.Switch], port.Mates)
+			mates[port.Rail][port.Switch] = max(mates[port.Rail][port.Switch], port.Mates)
 		}
 		for i := range view.Paths {
-			if path := &view.Paths[i]; path.Bad {
-				p := badPath{Path: path, from: portName(node, path.Port), to: portName(path.Peer, path.PeerPort)}
-				if blamed[p.from].Kind == "" && blamed[p.to].Kind == "" {
-					p.lasting = a.lasted(Alert{Name: "bad path", About: p.from + " " + p.to}, 6*time.Minute) || path.Dead()
-					bad[scope{path.Rail, path.Dead()}] = append(bad[scope{path.Rail, path.Dead()}], p)
-				}
+			if path, counts := a.lookAtPath(node, &view.Paths[i]); counts {
+				s := scope{path.Rail, path.Dead()}
+				bad[s] = append(bad[s], path)
 			}
 		}
 	}
-	for rail := range switches {
-		for _, s := range [...]scope{{rail, true}, {rail, false}} {
-			named, loose := nameSwitches(bad[s], func(id string) bool { return mates[rail+id] == 0 })
-			wide := loose >= 8 || len(named) >= 4 || len(named) >= 2 && 2*len(named) > len(switches[rail])
-			paging = a.lookAtRail(s, bad[s], named, wide || doubted[s] >= several) && s.dead || paging
+	for rail := range mates {
+		dead, slow := scope{rail, true}, scope{rail, false}
+		a.lookAtRail(slow, bad[slow], mates[rail], doubted[slow])
+		if a.lookAtRail(dead, bad[dead], mates[rail], doubted[dead]) {
+			paging = true
 		}
 	}
 	return paging
 }
 
-func (a *alerter) held(s scope) bool {
-	return a.railHeld[s] > 0 && a.now-a.railHeld[s] <= 30*time.Minute
+func (a *alerter) lookAtPath(node string, path *probe.Path) (p badPath, counts bool) {
+	if !path.Bad {
+		return p, false
+	}
+	p = badPath{Path: path, from: portName(node, path.Port), to: portName(path.Peer, path.PeerPort)}
+	lasting := path.Dead() || path.BadFor >= 6*time.Minute
+	excused := func(port string) bool { return a.lately(fact{Name: "incident", About: port}, 10*time.Minute) }
+	if !lasting || excused(p.from) || excused(p.to) {
+		return p, false
+	}
+	p.settled = a.note(fact{"unexplained", p.from + " " + p.to, path.Dead()}) >= 3*time.Minute
+	return p, true
 }
 
-func (a *alerter) lookAtRail(s scope, paths []badPath, named map[string]bool, bad bool) (firing bool) {
-	lasting := bad && a.lasted(s.alert("bad rail", s.rail), s.wait()-2*time.Minute)
-	if lasting && !s.dead {
-		a.railHeld[s] = a.now
+// staysSlow holds for a rail that has been slow for over 8 of the last 38 minutes.
+func (a *alerter) staysSlow(s scope) bool {
+	looks := a.count(s.alert("bad rail", s.rail), 38*time.Minute, 0)
+	return !s.dead && time.Duration(looks)*a.step > 8*time.Minute
+}
+
+// lookAtRail is given the most mates that a port has on each switch, and the number of blamed ports in doubt.
+func (a *alerter) lookAtRail(s scope, paths []badPath, mates map[string]int, doubted int) (firing bool) {
+	named := badSwitches(paths, mates)
+	var loose []badPath
+	settled := 0
+	for _, p := range paths {
+		if named[p.Switch] || named[p.PeerSwitch] {
+			continue
+		}
+		loose = append(loose, p)
+		if p.settled || p.Switch == "" {
+			settled++
+		}
 	}
-	if lasting || a.held(s) {
-		firing = a.raise(s.alert("IBRailPathsBad", s.rail), 2*time.Minute, false)
+	mostSwitches := len(named) >= 4 || len(named) >= 2 && 2*len(named) > len(mates)
+	bad := doubted >= several || settled >= 8 || mostSwitches
+	if bad {
+		a.note(s.alert("bad rail", s.rail))
 	}
-	if bad || a.held(s) {
-		return firing
+	switch {
+	case a.staysSlow(s):
+		return a.raise(s.alert("IBRailPathsBad", s.rail), 2*time.Minute, false)
+	case bad:
+		return s.dead && a.raise(s.alert("IBRailPathsBad", s.rail), 5*time.Minute, false)
+	}
+	wait := 10 * time.Minute
+	if s.dead {
+		wait = 5 * time.Minute
 	}
 	for id := range named {
-		firing = a.raise(s.alert("IBSwitchPathsBad", id), s.wait(), false) || firing
-	}
-	for _, p := range paths {
-		if !named[p.Switch] && !named[p.PeerSwitch] {
-			a.raise(Alert{Name: "IBPathBad", About: p.from + " " + p.to}, 25*time.Minute, false)
+		if a.raise(s.alert("IBSwitchPathsBad", id), wait, false) {
+			firing = true
 		}
+	}
+	for _, p := range loose {
+		a.raise(Alert{Name: "IBPathBad", About: p.from + " " + p.to}, 19*time.Minute, false)
 	}
 	return firing
 }
 
-// nameSwitches returns the switches that explain lasting bad paths, and how many such paths no switch explains.
-func nameSwitches(paths []badPath, alone func(id string) bool) (named map[string]bool, loose int) {
-	touching, ends, busiestEnd, suspected := map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}
+// badSwitches is the rule switch:ib_bad_paths:count.
+func badSwitches(paths []badPath, mates map[string]int) map[string]bool {
+	ends, ofPort, busiestPort := map[string]int{}, map[string]int{}, map[string]int{}
 	var known []badPath
 	for _, p := range paths {
-		if p.lasting && p.Switch != "" && p.PeerSwitch != "" {
-			known = append(known, p)
-			for port, id := range map[string]string{p.from: p.Switch, p.to: p.PeerSwitch} {
-				touching[id]++
-				ends[port]++
-				busiestEnd[id] = max(busiestEnd[id], ends[port])
-			}
+		if p.Switch == "" || p.PeerSwitch == "" {
+			continue
+		}
+		known = append(known, p)
+		for port, id := range map[string]string{p.from: p.Switch, p.to: p.PeerSwitch} {
+			ends[id]++
+			ofPort[port]++
+			busiestPort[id] = max(busiestPort[id], ofPort[port])
 		}
 	}
+	against := map[string]int{}
 	for _, p := range known {
-		suspect := min(p.Switch, p.PeerSwitch)
-		if other := max(p.Switch, p.PeerSwitch); touching[other] > touching[suspect] {
-			suspect = other
+		first, second := min(p.Switch, p.PeerSwitch), max(p.Switch, p.PeerSwitch)
+		if ends[second] > ends[first] {
+			against[second]++
+		} else {
+			against[first]++
 		}
-		suspected[suspect]++
 	}
-	named = map[string]bool{}
-	for id, count := range suspected {
-		if count >= several && (count > busiestEnd[id] || alone(id)) {
+	named := map[string]bool{}
+	for id, count := range against {
+		if count >= several && (count > busiestPort[id] || mates[id] == 0) {
 			named[id] = true
 		}
 	}
-	for _, p := range paths {
-		if p.lasting && !named[p.Switch] && !named[p.PeerSwitch] {
-			loose++
-		}
-	}
-	return named, loose
+	return named
 }

@@ -120,9 +120,10 @@ func describeMiss(m *Machine, rail int) string {
 }
 
 // Scrape is what the real collector makes of a node's probes.
-func Scrape(probes *probe.Evidence) []*dto.MetricFamily {
+func Scrape(name string, probes *probe.Evidence) []*dto.MetricFamily {
 	var samples collector.Samples
-	samples.Scrape(&monitor.Status{Host: &host.Host{}, Verdict: node.Verdict{Probes: probes}}, collector.Sources())
+	verdict := node.Verdict{Probes: probes, Problems: problemsOf(probes)}
+	samples.Scrape(&monitor.Status{Node: name, Host: &host.Host{}, Verdict: verdict}, slices.Concat(collector.Host(), collector.Sources()))
 	families, _ := samples.Gather() // It never fails.
 	return families
 }
@@ -131,7 +132,7 @@ func Scrape(probes *probe.Evidence) []*dto.MetricFamily {
 func Series(node *mesh.Node) (series int) {
 	probes := node.View()
 	probes.PeerSources = []probe.PeerSource{{Type: string(discovery.File)}, {Type: string(discovery.DNS)}, {Type: "topology"}}
-	for _, family := range Scrape(&probes) {
+	for _, family := range Scrape("node", &probes) {
 		if strings.HasPrefix(family.GetName(), "ib_probe_") {
 			series += len(family.Metric)
 		}
