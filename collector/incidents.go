@@ -22,7 +22,8 @@ var (
 	incidentWantedRate = incidentTable.gauge("ib_incident_wanted_rate_bytes_per_second",
 		"The rate that an open incident's port must have again, if that is known.", perIncident()...)
 	portAcceptedAge = incidentTable.gauge("ib_port_accepted_age_seconds",
-		"Time since a person last accepted the port with forget. Absent if nobody has.", perPort()...)
+		"Time since a person last accepted the port with forget. Absent if nobody has. "+
+			"device and port are empty for forget --missing.", perPort()...)
 )
 
 // perIncident is the labels that are fixed when an incident opens, then more.

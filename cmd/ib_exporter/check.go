@@ -19,6 +19,7 @@ import (
 type checkFlags struct {
 	format, exitCodes  *string
 	quiet, printConfig bool
+	confirmed          bool
 	fleet              *fleetFlags
 	sources            *sourceFlags
 	neighbor           kingpin.Value
@@ -29,6 +30,7 @@ func addCheckCommand(app *kingpin.Application, env *environment) command {
 		"Give a verdict on this host, or on running exporters. Exits 0 ok, 1 warning, 2 critical, 3 could not tell.")
 	f := &checkFlags{format: addFormatFlag(clause), exitCodes: addExitCodesFlag(clause)}
 	clause.Flag("quiet", "Print one line, for a scheduler or Nagios.").Short('q').BoolVar(&f.quiet)
+	clause.Flag("confirmed", "Judge by the running exporter's open incidents only.").BoolVar(&f.confirmed)
 	clause.Flag("print-config", "Print the config rules that describe this host.").BoolVar(&f.printConfig)
 	f.fleet = addFleetFlags(clause)
 	f.sources = addSourceFlags(clause)
@@ -70,6 +72,8 @@ func (f *checkFlags) conflict() error {
 		return errors.New("--collector.neighbor is for this host: with --hosts, each exporter's own flags decide")
 	case f.fleet.wanted() && f.sources.access.phy.wanted:
 		return errors.New("--collector.phy is for this host: with --hosts, each exporter's own flags decide")
+	case f.confirmed && (f.printConfig || f.fleet.sample.wanted):
+		return errors.New("--confirmed judges by open incidents: leave out --print-config and --sample")
 	case f.quiet && formatted:
 		return errors.New("--quiet prints one line of text: leave out --format")
 	}
@@ -89,14 +93,18 @@ func (f *checkFlags) run(ctx context.Context, env *environment) (int, error) {
 	case f.printConfig:
 		return worker.Run(ctx, env.stdout, func() (int, error) { return 0, f.printRules(ctx, env) })
 	case f.fleet.wanted():
-		return f.fleet.check(ctx, env, *f.format)
+		return f.fleet.check(ctx, env, *f.format, f.confirmed)
 	default:
 		return worker.Run(ctx, env.stdout, func() (int, error) {
 			status, err := f.judge(ctx, env, machine.Inspect)
 			if err != nil {
 				return 0, err
 			}
-			return env.write(status.Verdict.Level, report.Describe(status), *f.format)
+			described := report.Describe(status)
+			if f.confirmed {
+				described.KeepConfirmed()
+			}
+			return env.write(described.Status, described, *f.format)
 		})
 	}
 }

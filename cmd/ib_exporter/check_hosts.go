@@ -72,7 +72,7 @@ func (f *fleetFlags) prepare() (addresses []string, err error) {
 	return addresses, nil
 }
 
-func (f *fleetFlags) check(ctx context.Context, env *environment, format string) (int, error) {
+func (f *fleetFlags) check(ctx context.Context, env *environment, format string, confirmed bool) (int, error) {
 	addresses, err := f.prepare()
 	if err != nil {
 		return 0, err
@@ -95,6 +95,11 @@ func (f *fleetFlags) check(ctx context.Context, env *environment, format string)
 	progress := render.StartProgress(output, asked(0), true)
 	members := f.client.Ask(ctx, addresses, func() { progress.Set(asked(settled.Add(1))) })
 	progress.Stop()
+	for i := range members {
+		if confirmed && members[i].Error == "" {
+			members[i].KeepConfirmed()
+		}
+	}
 	fleet := report.NewFleet(members, time.Now())
 	fleet.Unfolded = f.all
 	return env.write(fleet.Status, fleet, format)

@@ -90,7 +90,12 @@ type ErrorTally struct {
 	// run counts the symbol errors since the link last trained or was quiet. erredAt is when the last were seen.
 	run     uint64
 	erredAt time.Time
+	// measured is true once a span has counted since the link last trained.
+	measured bool
 }
+
+// Measured reports whether errors have been counted since the link last came up, so that a lack of them means something.
+func (t *ErrorTally) Measured() bool { return t.measured }
 
 // tallied is what happened between two readings.
 type tallied struct {
@@ -133,6 +138,7 @@ func (t *ErrorTally) observe(r *ErrorReading, window time.Duration, now time.Tim
 	watched := elapsed > 0 && elapsed <= window/2
 	settled := began.Sub(t.upSince) >= min(longestSettling, window/3)
 	result.counts = watched && settled
+	t.measured = t.measured || result.counts
 	result.span = ErrorSpan{Seconds: elapsed.Seconds(), ErrorCounts: countsBetween(before, r.totals)}
 	return result
 }

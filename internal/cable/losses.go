@@ -49,6 +49,9 @@ func (l Losses) Flapping(now time.Time) bool {
 	return len(l) >= FlapLosses && now.Sub(l[len(l)-FlapLosses]) < FlapWindow
 }
 
+// OneShort reports whether one more loss, or none, would have the link flap. The record must be up to date.
+func (l Losses) OneShort() bool { return len(l) >= FlapLosses-1 }
+
 // LossTally counts a link's losses from its state and from up to three counters. One loss may show in
 // all of these, at different moments, so the tally is the highest of their counts.
 type LossTally struct {

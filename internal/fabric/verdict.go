@@ -83,9 +83,10 @@ func (m *Memory) Assess(sweep *graph.Sweep, now time.Time) (verdict Verdict, cha
 
 // judge makes the verdict. It reports whether the stored problems, acceptances or incidents changed.
 func (m *Memory) judge(sweep *graph.Sweep, now time.Time) (verdict Verdict, changed bool) {
+	awaitingRepair := m.awaitingRepair()
 	j := &judge{
 		Verdict:     Verdict{Level: problem.LevelOK, Time: now, held: m.Held},
-		revision:    m.Problems.Revise(now),
+		revision:    m.Problems.Revise(now, func(at problem.Place) bool { return awaitingRepair[at.Cable] }),
 		managed:     map[*graph.Node]bool{},
 		unjudged:    map[link.EndID]bool{},
 		partlySwept: sweep.Failure != "",

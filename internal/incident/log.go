@@ -78,12 +78,17 @@ func (l *Log) Move(from, to string) {
 
 // Summary is what a Log holds at one moment. It shares nothing that the log will change.
 type Summary struct {
-	Age       time.Duration
+	Age time.Duration
+	// At is the host's time at that age. It is zero for a log that has observed nothing.
+	At        time.Time
 	Incidents []Incident
 }
 
+// Since is when an incident's trouble began, by the host's clock.
+func (s *Summary) Since(incident *Incident) time.Time { return s.At.Add(incident.Began - s.Age) }
+
 // Summary copies the incidents, open and lately closed.
-func (l *Log) Summary() Summary { return Summary{l.Age, slices.Clone(l.Incidents)} }
+func (l *Log) Summary() Summary { return Summary{l.Age, l.At, slices.Clone(l.Incidents)} }
 
 // OpenParts returns the parts that have an open critical incident.
 func (l *Log) OpenParts() OpenParts {

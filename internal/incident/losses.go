@@ -22,7 +22,7 @@ type repair struct {
 // RecordLosses adds a link's new losses to its record, unless they are taken for a repair. Once those have gone on for
 // too long, they all count after all. It reports whether there is anything to store.
 func (l *Log) RecordLosses(part Part, record *cable.Losses, count int, now time.Time, waits Waits) (changed bool) {
-	if count == 0 || record.Flapping(now) || !l.HasIncident(part) {
+	if count == 0 || !l.HasIncident(part) || l.stillFlaps(part, *record, now) {
 		return record.Record(count, now)
 	}
 	now = clock.Storable(now)
@@ -41,6 +41,16 @@ func (l *Log) RecordLosses(part Part, record *cable.Losses, count int, now time.
 	}
 	record.Record(0, now)
 	return true
+}
+
+// stillFlaps holds for a link whose next loss is more of the same trouble, and no repair.
+func (l *Log) stillFlaps(part Part, record cable.Losses, now time.Time) bool {
+	return record.Flapping(now) || record.OneShort() && l.Awaits(Check{part, problem.LinkFlapping})
+}
+
+// Awaits reports whether an incident stays open until a check has passed.
+func (l *Log) Awaits(check Check) bool {
+	return slices.ContainsFunc(l.Incidents, func(open Incident) bool { return slices.Contains(open.Checks, check) })
 }
 
 // HasIncident reports whether a part or its adapter has an open incident, of any severity.
@@ -68,13 +78,10 @@ func (u *update) followRepairs() {
 	}
 }
 
-// needsRepair reports whether a part has a problem other than flapping that is critical, or would be on a port that is
-// no side port.
 func (u *update) needsRepair(part Part) bool {
 	adapter, isPort := part.adapter()
 	return slices.ContainsFunc(u.symptoms, func(symptom *Symptom) bool {
-		found := symptom.Problem
 		isHere := symptom.Part == part || isPort && symptom.Part == adapter
-		return isHere && found.Kind != problem.LinkFlapping && (found.Severity == problem.Critical || found.Lowered)
+		return isHere && symptom.Problem.NeedsRepair()
 	})
 }

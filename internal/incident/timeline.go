@@ -7,7 +7,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// Timeline holds the open problems, and the cleared problems of places that are still under repair.
+// Timeline holds the open problems with their starts. It judges no time. A critical problem that has cleared stays in
+// it while its place has an incident, so that it keeps its start through a repair.
 type Timeline []*Record
 
 // Record is a problem with its past.
@@ -19,7 +20,8 @@ type Record struct {
 	Opened time.Time `json:"opened"`
 	// Cleared is zero while it is open.
 	Cleared time.Time `json:"cleared,omitzero"`
-	// Confirmed is the last time that its port was known to need a repair; see underRepair.
+	// Confirmed is set only in a state file that has no incidents. It is the last time that a cleared problem's
+	// port was known to need a repair.
 	Confirmed time.Time `json:"confirmed,omitzero"`
 	// Suspended is true while it can be neither seen nor ruled out, as during a
 	// boot. It is not reported then, but keeps its start.
@@ -63,18 +65,18 @@ func (t Timeline) index() map[problem.Key]*Record {
 
 // Revision brings a Timeline up to date with one judgement.
 type Revision struct {
-	now     time.Time
-	Before  map[problem.Key]*Record
-	repairs Repairs
-	after   Timeline
-	Changes []Change
+	now         time.Time
+	Before      map[problem.Key]*Record
+	hasIncident func(problem.Place) bool
+	after       Timeline
+	Changes     []Change
 	// Altered is true once there is something worth storing.
 	Altered bool
 }
 
 // Revise begins a revision, which Finish ends.
-func (t Timeline) Revise(now time.Time) *Revision {
-	return &Revision{now: clock.Storable(now), Before: t.index(), repairs: t.Repairs(now)}
+func (t Timeline) Revise(now time.Time, hasIncident func(problem.Place) bool) *Revision {
+	return &Revision{now: clock.Storable(now), Before: t.index(), hasIncident: hasIncident}
 }
 
 // See records a problem that is present now, and sets its start.
@@ -82,25 +84,21 @@ func (r *Revision) See(found *problem.Problem, condition string) *Record {
 	key := found.Key()
 	record := r.Before[key]
 	delete(r.Before, key)
-	confirmed, repairing := r.repairs.At(key.Place)
 	event := Event("")
 	switch {
-	case record == nil || !record.Open() && !repairing:
+	case record == nil || !record.Open() && !r.hasIncident(key.Place):
 		record = &Record{Problem: problem.Problem{Since: r.now}}
 		event = Opened
 	case !record.Open():
 		record.Cleared = time.Time{}
-		record.Confirmed = confirmed
 		event = Opened
 	case record.Severity != found.Severity:
-		record.Confirmed = time.Time{}
 		event = ChangedSeverity
-	case record.Opened.Sub(r.now) > time.Minute: // The clock was set back.
+	}
+	if clockWasSetBack := record.Since.Sub(r.now) > time.Minute; clockWasSetBack {
+		record.Since = r.now
 		record.Opened = r.now
 		r.Altered = true
-	}
-	if record.Since.Sub(r.now) > time.Minute {
-		record.Since = r.now
 	}
 	found.Since = record.Since
 	if event != "" {
@@ -127,13 +125,15 @@ func (r *Revision) Finish(t *Timeline, unjudged func(*problem.Problem) bool) {
 		switch {
 		case !record.Open():
 		case unjudged(&record.Problem):
-			record.Suspended, r.Altered = true, r.Altered || !record.Suspended
+			r.Altered = r.Altered || !record.Suspended
+			record.Suspended = true
 		default:
-			record.clear(r.now)
+			record.Cleared = r.now
+			record.Suspended = false
 			r.Changes = append(r.Changes, Change{Cleared, record.Problem})
 			r.Altered = true
 		}
-		if _, repairing := r.repairs.At(record.Key().Place); record.Open() || repairing {
+		if record.Open() || record.NeedsRepair() && r.hasIncident(record.Key().Place) {
 			r.after = append(r.after, record)
 		}
 	}

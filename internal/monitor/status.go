@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/clock"
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
@@ -40,6 +41,15 @@ type Origin struct {
 	Taken  time.Time
 	// StateError says why the state file could not be read.
 	StateError string
+	// StateKept is when an exporter last vouched for the state file that a command has read.
+	StateKept time.Time
+}
+
+// KnowsIncidents reports whether the verdict's incidents are current. Only an exporter judges them, so a command
+// knows them only from a snapshot, or from a state file that an exporter has kept of late.
+func (s *Status) KnowsIncidents() bool {
+	isCurrent := !s.Bystander || s.Replay || clock.Within(node.ReportLifetime, s.StateKept, s.Time)
+	return isCurrent && !s.Verdict.Incidents.At.IsZero()
 }
 
 // judge brings the memory up to date with the evidence, and fills in the verdicts. It reports

@@ -12,6 +12,7 @@ import (
 
 // Acceptance is when a person last accepted a port as it was, by having it forgotten.
 type Acceptance struct {
+	// Port is zero for all adapters that were missing then.
 	Port host.PortID `json:"at"`
 	Time time.Time   `json:"time"`
 }
@@ -22,10 +23,16 @@ func (h *History) Accept(ports []PortHistory, now time.Time) {
 		part := ports[i].Part()
 		h.Incidents.Accept(part)
 		h.Incidents.Accept(incident.Part{Adapter: part.Adapter})
-		at := ports[i].PortID
-		h.Acceptances = slices.DeleteFunc(h.Acceptances, func(earlier Acceptance) bool { return earlier.Port == at })
-		h.Acceptances = append(h.Acceptances, Acceptance{at, clock.Storable(now)})
+		h.noteAcceptance(ports[i].PortID, now)
 	}
+}
+
+// AcceptMissing notes that a person has accepted the lack of any adapter, even of one that the history never knew.
+func (h *History) AcceptMissing(now time.Time) { h.noteAcceptance(host.PortID{}, now) }
+
+func (h *History) noteAcceptance(at host.PortID, now time.Time) {
+	h.Acceptances = slices.DeleteFunc(h.Acceptances, func(earlier Acceptance) bool { return earlier.Port == at })
+	h.Acceptances = append(h.Acceptances, Acceptance{at, clock.Storable(now)})
 }
 
 // AcceptLosses ends the incidents that only a port's losses and errors keep open.
@@ -35,7 +42,5 @@ func (h *History) AcceptLosses(port *PortHistory) {
 
 // AwaitsErrors reports whether an incident stays open until the port's errors are seen to have stopped.
 func (h *History) AwaitsErrors(port *PortHistory) bool {
-	return slices.ContainsFunc(h.Incidents.Incidents, func(open incident.Incident) bool {
-		return slices.Contains(open.Checks, incident.Check{Part: port.Part(), Kind: problem.LinkErrors})
-	})
+	return h.Incidents.Awaits(incident.Check{Part: port.Part(), Kind: problem.LinkErrors})
 }

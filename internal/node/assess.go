@@ -17,8 +17,9 @@ func (h *History) Assess(e *Evidence) (verdict Verdict, changed bool) {
 	if e.Bystander || h.Node != e.Node {
 		h.Problems.Date(verdict.Problems, e.Now)
 	} else {
+		inherited := h.inheritedProblems(e, &verdict)
 		recorded := h.record(e, &verdict)
-		observed := h.observeIncidents(e, &verdict)
+		observed := h.observeIncidents(e, &verdict, inherited)
 		switched := h.recordSwitches(&verdict)
 		changed = changed || recorded || observed || switched
 	}
@@ -32,16 +33,20 @@ func (h *History) Assess(e *Evidence) (verdict Verdict, changed bool) {
 
 // record adds a verdict's problems to the timeline, and gives each its start.
 func (h *History) record(e *Evidence, verdict *Verdict) (changed bool) {
-	revision := h.Problems.Revise(e.Now)
+	revision := h.Problems.Revise(e.Now, func(at problem.Place) bool {
+		return h.Incidents.HasIncident(verdict.partAt(e.Host, at.Port))
+	})
 	for i := range verdict.Problems {
 		revision.See(&verdict.Problems[i], conditionOf(e.Host, verdict.Problems[i].Port))
 	}
-	revision.Finish(&h.Problems, func(problem *problem.Problem) bool {
-		return (e.Booting || e.Host.Trouble != "") &&
-			!slices.Contains(verdict.Passed, Check{problem.Kind, problem.Port})
-	})
+	revision.Finish(&h.Problems, func(found *problem.Problem) bool { return verdict.mayHide(e, found) })
 	verdict.Changes = revision.Changes
 	return h.Service.update(verdict, e.Now, revision.Altered)
+}
+
+// mayHide reports whether a problem that the verdict lacks may only be out of sight, as during a boot.
+func (v *Verdict) mayHide(e *Evidence, found *problem.Problem) bool {
+	return (e.Booting || e.Host.Trouble != "") && !slices.Contains(v.Passed, Check{found.Kind, found.Port})
 }
 
 // maxHostProblems is far more than a host can have, and bounds the work of judging them.

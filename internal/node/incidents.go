@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/clock"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
@@ -25,7 +26,7 @@ func (p PortIdentity) Part() incident.Part {
 }
 
 // observeIncidents shows a verdict to the log of incidents, and reports whether that is due to be stored.
-func (h *History) observeIncidents(e *Evidence, verdict *Verdict) (changed bool) {
+func (h *History) observeIncidents(e *Evidence, verdict *Verdict, inherited []problem.Problem) (changed bool) {
 	observation := incident.Observation{
 		Now:     e.Now,
 		Waits:   e.Waits(),
@@ -37,18 +38,34 @@ func (h *History) observeIncidents(e *Evidence, verdict *Verdict) (changed bool)
 	for i := range verdict.Problems {
 		observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &verdict.Problems[i]))
 	}
-	// A state file without incidents may hold problems that have alerted, and that a boot keeps out of sight.
-	for _, record := range h.Problems {
-		if h.Incidents.At.IsZero() && record.Open() && record.Suspended {
-			unseen := record.Problem
-			unseen.Basis = problem.Held
-			observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &unseen))
-		}
+	for i := range inherited {
+		observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &inherited[i]))
 	}
 	outcome := h.Incidents.Observe(&observation)
 	h.Uptime = e.Host.Uptime.Value
 	verdict.Turned = outcome.Turned
 	return outcome.Altered
+}
+
+// inheritedProblems returns what a state file without incidents was still alerting on, and cannot be seen now: because
+// the host is booting, or because its repair is under way.
+func (h *History) inheritedProblems(e *Evidence, verdict *Verdict) (inherited []problem.Problem) {
+	if !h.Incidents.At.IsZero() {
+		return nil
+	}
+	for _, record := range h.Problems {
+		if record == nil {
+			continue
+		}
+		hidden := record.Open() && verdict.mayHide(e, &record.Problem)
+		underRepair := !record.Open() && clock.Within(e.Confirm, record.Confirmed, e.Now)
+		if hidden || underRepair {
+			unseen := record.Problem
+			unseen.Basis = problem.Held
+			inherited = append(inherited, unseen)
+		}
+	}
+	return inherited
 }
 
 func (h *History) bounced(part incident.Part) bool {
@@ -93,7 +110,7 @@ func (v *Verdict) symptom(e *Evidence, found *problem.Problem) incident.Symptom 
 		port.Switches = v.HostSwitches
 	}
 	cabledTo := port.Switches.Switch()
-	symptom.Switch = cabledTo.Name
+	symptom.Switch = cmp.Or(cabledTo.Name, cabledTo.ID)
 	symptom.SwitchID = cabledTo.ID
 	symptom.Wanted = port.Expected.Rate
 	symptom.Page = pageOf(*found, port.Neighbor)
@@ -157,12 +174,22 @@ func (v *Verdict) cannotTellOfPort(e *Evidence, port *PortVerdict, kind problem.
 	switch {
 	case port.isAwaited(), slices.Contains(v.unsure, Check{kind, port.ID}):
 		return true
-	case kind == problem.LinkErrors || kind == problem.LinkRetransmits:
-		// Errors are not counted during a boot, nor by a counter that is full.
-		counterIsFull := kind == problem.LinkErrors && !port.CountsErrors
-		return e.Booting || counterIsFull
+	case kind == problem.LinkFlapping: // Otherwise a link that drops every 25 minutes would page for each loss.
+		return port.nearlyFlaps
+	case kind == problem.LinkErrors:
+		// Errors are not counted during a boot, nor while a link settles, nor by a counter that is full.
+		return e.Booting || !port.errorsMeasured || !port.CountsErrors || v.hasErrors(port)
+	case kind == problem.LinkRetransmits:
+		return e.Booting
 	}
 	return false
+}
+
+// hasErrors holds for a warning too, since it takes a whole window to tell whether errors are critical again.
+func (v *Verdict) hasErrors(port *PortVerdict) bool {
+	return slices.ContainsFunc(v.Problems, func(found problem.Problem) bool {
+		return found.Kind == problem.LinkErrors && found.Port == port.ID && !found.Lowered
+	})
 }
 
 // isAwaited holds for a cable that should be active and is not seen to be, unless the config has accepted that.

@@ -44,6 +44,8 @@ func (j *judge) prepare(
 		c.link.Rate = link.Rate{}
 	}
 	c.CountsErrors = record.countsErrors
+	c.nearlyFlaps = record.Losses.OneShort()
+	c.errorsMeasured = record.errorTally.Measured()
 	c.Moving = !record.Interface.Moved.IsZero()
 	if c.Role == host.RoleShared && device.VirtualFunction && c.rule.Probes == "" && c.rule.Rail == "" {
 		c.Probes = probe.ModeOff

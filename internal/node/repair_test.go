@@ -23,7 +23,7 @@ var justDown = []string{"link_down mlx5_0"}
 
 func TestTheRunbooksRepairIsNoFlap(t *testing.T) {
 	s, began := degradedScene(t)
-	s.keeps(incident.RepairMargin, "link_degraded mlx5_0")
+	s.keeps(incident.DefaultConfirm, "link_degraded mlx5_0")
 	s.reseat(link.HDR, justDown, "link_degraded mlx5_0")
 	s.restart()
 	s.want("link_degraded mlx5_0")
@@ -39,7 +39,7 @@ func TestTheRunbooksRepairIsNoFlap(t *testing.T) {
 		t.Errorf("the repair counted losses at %v", losses)
 	}
 
-	s.keeps(incident.RepairMargin)
+	s.keeps(incident.DefaultConfirm)
 	s.reseat(link.NDR, justDown)
 	s.reseat(link.NDR, justDown)
 	s.unplug(0)
@@ -56,7 +56,7 @@ func TestLossesCountUnlessTheyAreTakenForARepair(t *testing.T) {
 	t.Run("a young problem", func(t *testing.T) {
 		s, _ := degradedScene(t)
 		s.bounce(0)
-		s.keeps(incident.RepairMargin-20*time.Second, "link_degraded mlx5_0")
+		s.keeps(incident.DefaultConfirm-20*time.Second, "link_degraded mlx5_0")
 		s.bounce(3)
 		s.want("link_flapping mlx5_0", "link_degraded mlx5_0")
 	})
@@ -105,7 +105,7 @@ func TestALinkThatKeepsDroppingAfterItsRepairFlapsInTheEnd(t *testing.T) {
 	s.keeps(3*time.Minute, justDown...)
 	repaired := s.Now
 	for !s.history.Ports[0].Losses.Flapping(s.Now) {
-		if s.Now.Sub(repaired) > incident.LongestUnconfirmedRepair+5*time.Minute {
+		if s.Now.Sub(repaired) > 15*time.Minute+5*time.Minute {
 			t.Fatal("it never flaps")
 		}
 		for _, step := range []func(){func() { s.train(0, link.NDR) }, func() { s.unplug(0) }} {
@@ -114,7 +114,7 @@ func TestALinkThatKeepsDroppingAfterItsRepairFlapsInTheEnd(t *testing.T) {
 			s.history.Assess(&s.Evidence)
 		}
 	}
-	if took := s.Now.Sub(repaired); took < incident.LongestUnconfirmedRepair {
+	if took := s.Now.Sub(repaired); took < 15*time.Minute {
 		t.Errorf("it flaps after %s", took)
 	}
 }

@@ -122,7 +122,7 @@ func TestASidePortsRepairIsNoFlap(t *testing.T) {
 	s.Rules = firstIsSide()
 	s.want()
 	s.train(0, link.HDR)
-	s.keeps(incident.RepairMargin+10*time.Second, "link_degraded mlx5_0")
+	s.keeps(incident.DefaultConfirm+10*time.Second, "link_degraded mlx5_0")
 	s.restart()
 	for range cable.FlapLosses {
 		s.reseat(link.HDR, justDown, "link_degraded mlx5_0")

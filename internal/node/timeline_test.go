@@ -67,7 +67,7 @@ func TestAProblemKeepsItsStartThroughARestartAndABoot(t *testing.T) {
 	s.train(0, link.NDR)
 	s.want()
 	s.logs("link_degraded cleared")
-	s.keeps(incident.RepairMargin)
+	s.keeps(incident.DefaultConfirm)
 	if len(s.history.Problems) > 0 || s.history.Service != (node.ServiceReport{}) {
 		t.Errorf("a healthy host remembers %+v and %+v", s.history.Problems, s.history.Service)
 	}

@@ -93,4 +93,8 @@ type PortVerdict struct {
 
 	rule    *config.Rule
 	subject config.Port
+	// errorsMeasured is true once errors have been counted since the link last came up.
+	errorsMeasured bool
+	// nearlyFlaps is true while one more loss would have the link flap.
+	nearlyFlaps bool
 }

@@ -142,6 +142,11 @@ type Problem struct {
 	Basis Basis    `json:"-"`
 }
 
+// NeedsRepair holds for a problem that stays until someone mends it, and that is critical but for a side port.
+func (p *Problem) NeedsRepair() bool {
+	return p.Kind != LinkFlapping && (p.Severity == Critical || p.Lowered)
+}
+
 // Basis says how a problem is known.
 type Basis string
 

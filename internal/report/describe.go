@@ -17,13 +17,14 @@ import (
 func Describe(status *monitor.Status) *Host {
 	verdict := &status.Verdict
 	report := &Host{
-		Node:    status.Node,
-		Status:  verdict.Level,
-		Time:    status.Time.UTC().Truncate(time.Second),
-		Version: version.Version,
-		Doubts:  verdict.Doubts,
-		Notes:   notes(status),
-		Holds:   describeHolds(status),
+		Node:      status.Node,
+		Status:    verdict.Level,
+		Time:      status.Time.UTC().Truncate(time.Second),
+		Version:   version.Version,
+		Doubts:    verdict.Doubts,
+		Notes:     notes(status),
+		Incidents: describeIncidents(status),
+		Holds:     describeHolds(status),
 	}
 	for _, problem := range verdict.Problems {
 		report.Problems = append(report.Problems, Problem{

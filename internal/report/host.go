@@ -19,6 +19,8 @@ type Host struct {
 	Time     time.Time     `json:"time,omitzero"`
 	Version  string        `json:"version,omitempty"`
 	Problems List[Problem] `json:"problems"`
+	// Incidents are those that are open. They are nil if no running exporter has told them.
+	Incidents *List[Incident] `json:"incidents,omitempty"`
 	// Doubts say what could not be told. Notes never affect the status.
 	Doubts  List[string] `json:"doubts"`
 	Ports   List[Port]   `json:"ports"`
@@ -35,6 +37,8 @@ type Host struct {
 	Jobs List[string] `json:"jobs,omitempty"`
 	// Totals are served only on request.
 	Totals *Totals `json:"totals,omitempty"`
+	// Confirmed is true if the status and the problems are those of the open incidents.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // Place names a port, or with port 0 a whole device.

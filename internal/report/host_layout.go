@@ -22,7 +22,8 @@ func (h *Host) Document() *render.Document {
 	for _, problem := range h.Problems {
 		problems.Items = append(problems.Items, problem.item("", h.Time))
 	}
-	d.Add(problems, render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
+	d.Add(problems, h.incidentSection())
+	d.Add(render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
 	d.Add(render.Section{Title: plannedWork, Items: render.Notes(h.holdSentences()...)})
 	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection())
 	d.Add(bandwidthSection(paths), latencySection(paths), h.recentSection())
@@ -34,11 +35,15 @@ func (h *Host) Document() *render.Document {
 
 func (h *Host) headline() string {
 	var finding, ports, bad, holds string
+	noun := "problem"
+	if h.Confirmed {
+		noun = "open incident"
+	}
 	switch {
 	case len(h.Problems) > 0:
-		finding = "has " + text.Counted(len(h.Problems), "problem")
+		finding = "has " + text.Counted(len(h.Problems), noun)
 	case h.Status == problem.LevelOK:
-		finding = "has no problems"
+		finding = "has no " + noun + "s"
 	case h.Status == problem.LevelWarning:
 		finding = "has trouble with its peers"
 	default:
@@ -55,7 +60,7 @@ func (h *Host) headline() string {
 	if len(h.Holds) > 0 {
 		holds = text.Counted(len(h.Holds), "hold") + " for planned work"
 	}
-	return text.Join("; ", h.Node+" "+finding, ports, holds, bad, h.Peers.words())
+	return text.Join("; ", h.Node+" "+finding, h.incidentWords(), ports, holds, bad, h.Peers.words())
 }
 
 // Line implements render.Liner.
@@ -84,6 +89,7 @@ func (p Problem) item(host string, now time.Time) render.Item {
 	bases := map[problem.Basis]string{
 		problem.Held:     "This problem cannot be checked right now, so it is shown as it was last seen.",
 		problem.Reported: "The running exporter reports it.",
+		awaitingProof:    "It is not seen right now. The incident closes once the part has been seen sound for long enough.",
 	}
 	return render.Item{
 		Level: problem.Level(p.Severity), Label: text.Join(" on ", string(p.Kind), text.Join(" ", host, p.label())),

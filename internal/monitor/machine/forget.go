@@ -32,7 +32,8 @@ func Forget(ctx context.Context, options Options, request state.Forgetting, dryR
 		request.MissingPorts = memory.MissingPorts(&evidence.Evidence)
 	}
 	forgotten := request.Apply(memory)
-	if forgotten.Empty() || dryRun {
+	// The alert rules may remember an adapter that this host has forgotten, so --missing is noted in any case.
+	if forgotten.Empty() && !request.Missing || dryRun {
 		return forgotten, nil
 	}
 	return forgotten, options.give(ctx, state.Order{Node: memory.Node, Forget: &request})

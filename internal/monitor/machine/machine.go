@@ -130,6 +130,7 @@ func (m *Machine) openLive(use Use) error {
 	case Inspect, Describe:
 		memory, unread := state.Read(m.options.StatePath)
 		m.Store = state.InMemory(memory)
+		m.judged.StateKept = state.Kept(m.options.StatePath)
 		if unread != nil {
 			_ = level.Warn(m.options.Logger).Log("msg", "Judging without history", "err", unread)
 			m.judged.StateError = text.Printable(unread.Error())

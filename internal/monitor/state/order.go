@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/node"
@@ -52,9 +53,10 @@ func (f *Forgetting) Apply(memory *Memory) Forgotten {
 		return memory.ForgetLosses(choices...)
 	case f.Cabling:
 		return memory.AcceptCabling(choices...)
-	default:
-		return memory.Forget(choices...)
+	case f.Missing:
+		memory.AcceptMissing(time.Now())
 	}
+	return memory.Forget(choices...)
 }
 
 // obey carries out the orders that are meant for this memory and new to it, and returns those.

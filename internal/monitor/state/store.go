@@ -157,6 +157,7 @@ func (s *Store) exchange() (fileErr, inboxErr error) {
 	}
 	if fileErr == nil {
 		box.discard(done)
+		s.beat()
 	}
 	return fileErr, inboxErr
 }

@@ -76,7 +76,7 @@ func DrawFor(seed uint64, confirm, interval time.Duration) Life {
 	a.last(1, 1)
 	chapters := []func(){
 		a.fault, a.fault, a.fault, a.comeAndGo, a.comeAndGo, a.repair, a.repair, a.repair, a.bounce, a.narrowBus,
-		a.restart, a.reboot, a.reboot, a.reimage, a.forget,
+		a.restart, a.reboot, a.reboot, a.reimage, a.plannedWork, a.forget,
 	}
 	for range 2 + a.random.IntN(5) {
 		pick(a.random, chapters...)()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
@@ -87,7 +88,10 @@ func (p *player) enter(next Phase, moment *Moment) {
 		p.stateFile = nil
 		p.orders = nil
 	case Forget:
-		p.orders = append(p.orders, func(m *state.Memory, now time.Time) { m.Forget(state.Everything()) })
+		p.orders = append(p.orders, func(m *state.Memory, _ time.Time) { m.Forget(state.Everything()) })
+	}
+	if next.Held != p.phase.Held {
+		p.orders = append(p.orders, holdOrder(next.Held))
 	}
 	if next.Stopped {
 		p.memory = nil
@@ -96,6 +100,17 @@ func (p *player) enter(next Phase, moment *Moment) {
 		moment.Events = append(moment.Events, next.Event)
 	}
 	p.phase = next
+}
+
+// holdOrder begins or ends planned work on the whole host.
+func holdOrder(begins bool) func(*state.Memory, time.Time) {
+	return func(memory *state.Memory, now time.Time) {
+		holding := state.Holding{Given: now}
+		if begins {
+			holding.Duration = incident.LongestHold
+		}
+		holding.Apply(memory)
+	}
 }
 
 func (p *player) judge(moment *Moment) {

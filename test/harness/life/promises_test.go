@@ -31,7 +31,7 @@ func TestEveryLifeKeepsThePromises(t *testing.T) {
 	t.Log(tested)
 	for _, what := range []string{
 		"page", "flap", "close", "relapse closes", "restart while open", "reboot while open", "new symptom while open",
-		"accepted", "state lost", "warning", "loss in a repair",
+		"bad while held", "accepted", "state lost", "warning", "loss in a repair",
 	} {
 		if tested[what] < *lives/100 && failures == 0 {
 			t.Errorf("%q happened only %d times", what, tested[what])
@@ -81,8 +81,8 @@ type loss struct {
 type page struct {
 	incident.Labels
 	// leastWait and mostWait bound how long the link must be sound.
-	leastWait, mostWait time.Duration
-	accepted            bool
+	leastWait, mostWait      time.Duration
+	accepted, mayHaveFlapped bool
 }
 
 // watch checks one moment against the promises.
@@ -114,6 +114,9 @@ func (w *witness) watch(moment Moment) error {
 		err = w.closes(now)
 	default:
 		err = w.staysOpen(now, pages[0])
+	}
+	if w.page != nil && w.mayFlap(now.At) {
+		w.page.mayHaveFlapped = true
 	}
 	err = errors.Join(err, w.warns(now))
 	w.before = now
@@ -189,7 +192,8 @@ func (w *witness) mayFlap(now time.Duration) bool {
 			count++
 		}
 	}
-	return count >= 3
+	// A link that has flapped has not calmed down while one more loss would make it three again.
+	return count >= 3 || count == 2 && w.page != nil && w.page.mayHaveFlapped
 }
 
 func (w *witness) countTime(now sight) {
@@ -210,10 +214,12 @@ func (w *witness) countTime(now sight) {
 	if now.Held {
 		w.maybeBad = nil
 	}
-	if now.bad || !now.Link.Up() && w.best != "" || now.Losses > 0 && w.page != nil && w.page.Port == Port && !now.Restarted && w.before.Link.Up() {
+	portLostItsLink := now.Losses > 0 && !now.Restarted && w.before.Link.Up() && w.page != nil && w.page.Port == Port
+	if now.bad || !now.Link.Up() && w.best != "" || portLostItsLink {
 		w.lastUnsound = now.At
 	}
-	if now.bad || !now.Link.Up() || now.Losses > 0 || now.Restarted || now.Held || len(now.Events) > 0 || w.mayFlap(now.At) {
+	isEventful := now.Losses > 0 || now.Restarted || now.Held || len(now.Events) > 0
+	if now.bad || !now.Link.Up() || isEventful || w.mayFlap(now.At) {
 		w.lastDoubt = now.At
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -122,8 +123,9 @@ func aRepairThatBouncesTheLinkBringsTheNodeBack(n *node) {
 	// The technician comes an hour later.
 	n.remember(func(memory *state.Memory) {
 		for _, problem := range memory.Problems {
-			problem.Since, problem.Opened = problem.Since.Add(-time.Hour), problem.Opened.Add(-time.Hour)
+			problem.Since = problem.Since.Add(-time.Hour)
 		}
+		memory.Incidents = incident.Log{} // A problem that is older than the log has an incident at once.
 	})
 	for loss := range cable.FlapLosses + 1 {
 		n.setPort("state", "1: DOWN", "phys_state", "2: Polling", "counters/link_downed", strconv.Itoa(100+loss))

@@ -1,0 +1,25 @@
+package state
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
+)
+
+func TestARunningExporterKeepsTheFilesTimeWithoutWritingIt(t *testing.T) {
+	first, path := storeWith(t, "mlx5_0")
+	first.Close()
+	harness.Must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+	before, err := os.Stat(path)
+	harness.Must(t, err)
+	store, warnings := open(path)
+	defer store.Close()
+	store.Save()
+	after, err := os.Stat(path)
+	harness.Must(t, err)
+	if age := time.Since(Kept(path)); age > heartbeatInterval || !os.SameFile(before, after) || warnings.Len() > 0 {
+		t.Errorf("the file is %s old, and the same: %t; warnings %q", age, os.SameFile(before, after), warnings)
+	}
+}
