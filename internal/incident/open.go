@@ -93,16 +93,15 @@ func (u *update) confirms(s *suspect, symptom *Symptom) (began time.Duration, co
 	if !symptom.seen() {
 		return 0, false
 	}
-	return s.Spells[0].From, u.needsNoWait(symptom) || s.badFor() >= u.Confirm-u.jitter()
+	needsNoWait := symptom.Problem.Kind.RestsOnTime() && !u.isUnprovenFlap(symptom)
+	return s.Spells[0].From, needsNoWait || s.badFor() >= u.Confirm-u.jitter()
 }
 
-// needsNoWait holds for a problem that rests on time. A flap is known to be one only once the link is back: until
-// then it may be a dead link, or a host that is shutting down.
-func (u *update) needsNoWait(symptom *Symptom) bool {
+// isUnprovenFlap holds for flapping while the link is down. Until it is back, its last loss may be its death, or its
+// host's shutdown.
+func (u *update) isUnprovenFlap(symptom *Symptom) bool {
 	isDown := func(other *Symptom) bool { return other.Problem.Kind == problem.LinkDown }
-	kind := symptom.Problem.Kind
-	stillDown := kind == problem.LinkFlapping && slices.ContainsFunc(u.byTrack[symptom.track()], isDown)
-	return kind.RestsOnTime() && !stillDown
+	return symptom.Problem.Kind == problem.LinkFlapping && slices.ContainsFunc(u.byTrack[symptom.track()], isDown)
 }
 
 func (u *update) open(symptom *Symptom, began time.Duration, closed map[track]time.Duration) Incident {

@@ -117,7 +117,7 @@ func (u *update) close(incident *Incident) {
 // describe has an incident follow its symptoms.
 func (u *update) describe(incident *Incident, symptoms []*Symptom) {
 	for _, symptom := range symptoms {
-		if !slices.Contains(incident.Checks, symptom.check()) {
+		if !slices.Contains(incident.Checks, symptom.check()) && !u.isUnprovenFlap(symptom) {
 			incident.Checks = append(slices.Clip(incident.Checks), symptom.check())
 			u.Altered = true
 		}
