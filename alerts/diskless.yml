@@ -112,7 +112,7 @@ groups:
                     last_over_time(port:ib_accepted_rate_bytes_per_second:noted[8d])
                     or max by (cluster, instance, device, port) (
                       max_over_time(port:ib_rate_bytes_per_second:noted[7d])
-                      or max_over_time(port:ib_diskless_rate_bytes_per_second:max1h[7d]) * 1
+                      or label_replace(max_over_time(port:ib_diskless_rate_bytes_per_second:max1h[7d]), "by", "earlier rules", "", "")
                         unless on (cluster, instance, device, port) (
                           last_over_time(ib_netdev_bond_members[1h]) or last_over_time(ib_reported_rate_bytes_per_second[1h])
                         )
@@ -125,7 +125,7 @@ groups:
                 ib_max_severity_info * on (cluster, instance, device, port) group_left (switch) topk by (cluster, instance, device, port) (1, port:ib_neighbor:info)
                 or on (cluster, instance, device, port) ib_max_severity_info
                 or on (cluster, instance, device, port) port:ib_neighbor:info
-                or on (cluster, instance, device, port) sgn(abs(last_over_time(port:ib_rate_bytes_per_second:noted[7d])) + 1)
+                or on (cluster, instance, device, port) last_over_time(port:ib_rate_bytes_per_second:noted[7d]) ^ 0
               )
               or label_replace(group without (of) (
                 label_replace(

@@ -173,7 +173,7 @@ groups:
           summary: &link_summary >-
             {{ $at := printf "cluster=%q,instance=%q,device=%q,port=%q" (or $labels.cluster "") $labels.instance (or $labels.device "") (or $labels.port "") -}}
             {{ $page := printf "ib_incident_page_info{%s,problem=%q,severity=%q}" $at $labels.problem $labels.severity -}}
-            {{ $best := printf "last_over_time(port:ib_accepted_rate_bytes_per_second:noted{%s}[8d]) or on () max_over_time(port:ib_rate_bytes_per_second:noted{%[1]s}[7d]) or max_over_time(port:ib_diskless_rate_bytes_per_second:max1h{%[1]s}[7d])" $at -}}
+            {{ $best := printf "last_over_time(port:ib_accepted_rate_bytes_per_second:noted{%s}[8d]) or on () max_over_time(port:ib_rate_bytes_per_second:noted{%[1]s}[7d]) or label_replace(max_over_time(port:ib_diskless_rate_bytes_per_second:max1h{%[1]s}[7d]), 'by', 'earlier rules', '', '')" $at -}}
             {{ $shortfall := printf "group by (gbps) (port:ib_shortfall:timestamp_seconds{%s}) * on () group_left () max(%s) / 125e6" $at $best -}}
             {{ $far := printf "topk(1, port:ib_neighbor:info{%s}) or on () vector(1)" $at -}}
             {{ $labels.node }}
