@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -44,12 +45,23 @@ func (n notification) String() string {
 	return n.Status + " " + strings.Join(summaries, " | ")
 }
 
+// matches reports whether the notification is one alert, whose text fits a pattern in which * is anything.
+func (n notification) matches(pattern string) bool {
+	expression := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
+	return len(n.Alerts) == 1 && regexp.MustCompile(expression).MatchString(n.String())
+}
+
 func startAlertmanager(t *testing.T) *alertmanager {
+	t.Helper()
+	return startAlertmanagerWith(t, shippedAlertmanagerConfig(t))
+}
+
+func startAlertmanagerWith(t *testing.T, config string) *alertmanager {
 	t.Helper()
 	manager := &alertmanager{address: harness.FreeAddress(t)}
 	webhook := httptest.NewServer(manager)
 	t.Cleanup(webhook.Close)
-	config := speedUp(t, readFile(t, shipped(t, "alerts/alertmanager/alertmanager.yml")[0]))
+	config = speedUp(t, config)
 	const exampleReceiver = "http://127.0.0.1:5001"
 	if strings.Count(config, "url: "+exampleReceiver) != strings.Count(config, "url: ") {
 		t.Fatalf("a receiver is not at %s, so it cannot be pointed at the test's webhook", exampleReceiver)

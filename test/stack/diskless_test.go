@@ -34,9 +34,13 @@ func recordScrapes(t *testing.T) scrapes {
 	all := scrapes{"healthy": scrape(n.sysfs, n.stateFile)}
 	n.unplug(t)
 	all["booting"] = scrape(n.sysfs, n.stateFile, "--health.boot-grace=100000h")
-	all["down"] = scrape(n.sysfs, n.stateFile)
+	all["going down"] = scrape(n.sysfs, n.stateFile)
+	all["down"] = scrape(n.sysfs, n.stateFile, "--health.confirm=0s")
+	all["booting while down"] = scrape(n.sysfs, n.stateFile, "--health.boot-grace=100000h")
+	n.plug(t)
+	all["repaired"] = scrape(n.sysfs, n.stateFile, "--health.confirm=0s")
 	for _, name := range append(disklessHosts, "bond-first-member-down") {
-		all[name] = scrape(harness.Unpack(t, "field/"+name), n.loseDisk(t).stateFile)
+		all[name] = scrape(harness.Unpack(t, "field/"+name), n.loseDisk(t).stateFile, "--health.confirm=0s")
 	}
 	return all
 }
@@ -51,31 +55,31 @@ func TestDisklessHostsPageOnlyForTheirFaults(t *testing.T) {
 		return append([]target{first}, slices.Repeat([]target{serving(s[host])}, 4)...)
 	}
 	for _, host := range disklessHosts {
-		add(host, withTwins(host, serving(s[host]).from(3, nil).from(5, s[host])))
+		add(host, withTwins(host, serving(s[host]).from(3, nil).afresh(5, s[host])))
 	}
 
 	const ethernet, bond, planes = "ethernet-rate-rounded", "bond-rate", "xdr-smi"
 	add("bond loses a member", withTwins(bond, serving(s[bond]).from(30, s["bond-first-member-down"])),
-		firing{"IBBondDegraded", "", minutes(34), l.length})
+		firing{"IBBondDegraded", "", minutes(30), l.length})
 
 	slower := with(t, s[ethernet], `ib_rate_bytes_per_second{device="rxe0",port="1"} 12.5e6`)
 	add("slower than its twins from the start", withTwins(ethernet, serving(slower)),
 		firing{"IBLinkSlowerThanTwins", "", minutes(15), l.length})
 
-	// The exporter has never seen the link up, so it expects no rate. The rules wait ten minutes for one.
+	// The exporter has never seen the link up, so it expects no rate.
 	dead := with(t, s[ethernet], `ib_rate_bytes_per_second{device="rxe0",port="1"} 0`)
 	dead = slices.DeleteFunc(dead, func(sample *model.Sample) bool {
 		return strings.HasPrefix(string(sample.Metric[model.MetricNameLabel]), "ib_expected_rate_")
 	})
-	add("boots with a dead link", []target{serving(s[ethernet]).from(5, nil).from(12, dead)},
-		firing{"IBLinkDown", "", minutes(18), l.length})
+	add("boots with a dead link", []target{serving(s[ethernet]).from(5, nil).afresh(12, dead)},
+		firing{"IBLinkDown", "", minutes(16), l.length})
 
 	cable := deviceWithRole(t, s[planes], "cable")
-	add("boots without a card", []target{serving(s[planes]).from(10, without(t, s[planes], cable))},
-		firing{"IBDeviceMissing", "", minutes(13), l.length})
+	add("boots without a card", []target{serving(s[planes]).afresh(10, without(t, s[planes], cable))},
+		firing{"IBDeviceMissing", "", minutes(12), l.length})
 
 	plane := deviceWithRole(t, s[planes], "internal")
-	add("loses a device that is no cable", []target{serving(s[planes]).from(20, without(t, s[planes], plane))})
+	add("loses a device that is no cable", []target{serving(s[planes]).afresh(20, without(t, s[planes], plane))})
 	add("errors and no link on a port that is no cable", []target{
 		serving(s[planes]).changed(10, func(m *moment, at time.Duration) {
 			m.scrape = with(t, m.scrape,

@@ -22,7 +22,7 @@ func TestCablePagesOnceFromTwoSweepersAndItsHost(t *testing.T) {
 	m := startMonitoring(t, jobs{"hosts": {n.address}, "fabric": {s.startSweeper(t, "admin1", expect), s.startSweeper(t, "admin2", expect)}})
 	m.await(t, `count(ib_fabric_problem{problem="link_degraded"}) == 4`)
 	m.expectOnlyPages(t,
-		"firing IBLinkDegraded: node01 mlx4_0 port 1 runs at 20 Gb/s, expected 40 Gb/s (history); cabled to leaf-2 port 1")
+		"firing IBLinkDegraded: node01"+halved+"; cabled to leaf-2 port 1")
 	m.checkRules(t)
 }
 

@@ -22,29 +22,29 @@ func TestCausesInhibitTheirEffects(t *testing.T) {
 	const port, otherPort = " instance=a device=mlx5_0 port=1", " instance=a device=mlx5_1 port=1"
 	for name, alerts := range map[string][]string{
 		"dead link": {
-			"IBLinkDown port_id=a/mlx5_0/1" + port, "-IBLinkFlapping" + port, "-IBPortUnreachable" + port,
-			"-IBPathBad instance=b port_id=a/mlx5_0/1", "IBPathBad instance=b port_id=a/mlx5_1/1", "IBLinkFlapping" + otherPort,
+			"IBLinkDown port_id=a/mlx5_0/1" + port,
+			"-IBPathBad instance=b port_id=a/mlx5_0/1", "IBPathBad instance=b port_id=a/mlx5_1/1",
 		},
 		"dead switch": {
-			"IBManyLinksDown outage=1", "-IBLinkDown outage=1" + port, "-IBPortUnreachable" + port, "IBLinkDown" + otherPort,
-			"-IBFabricLinkDown severity=warning cable=1", "IBFabricLinkDown severity=critical cable=2", "-IBFabricLinkErrors cable=2",
+			"IBManyLinksDown switch=a", "-IBFabricLinkDown switch=a", "-IBFabricLinkFlapping switch=a",
+			"IBFabricLinkDown switch=b", "IBLinkDown switch=a" + port,
 		},
-		"stuck device":              {"IBDeviceUnresponsive instance=a device=mlx5_0", "-IBLinkDown" + port, "IBLinkDown" + otherPort},
-		"fewer devices, none named": {"IBDeviceMissing instance=a", "IBConfigReloadFailed instance=a"},
-		"bad cable": {
-			"IBLinkDegraded severity=critical" + port, "-IBLinkFlapping" + port, "-IBSymbolErrors" + port, "IBLinkFlapping" + otherPort, "-IBPortUnreachable" + otherPort,
-			"IBFabricLinkDegraded severity=critical cable=1", "-IBFabricLinkFlapping cable=1", "IBFabricLinkFlapping cable=2", "-IBFabricLinkErrors cable=2",
+		"unknown switch": {"IBManyLinksDown outage=1", "IBFabricLinkDown cable=1"},
+		"slow host": {
+			"IBHostSlow severity=warning instance=a", "-IBPortSlow severity=warning" + port,
+			"-IBBandwidthBelowTwins severity=warning" + otherPort, "IBPortUnreachable severity=critical" + otherPort,
 		},
-		"slow host": {"IBHostSlow severity=warning instance=a", "-IBPortSlow" + port, "-IBBandwidthBelowTwins" + otherPort, "IBPortUnreachable" + otherPort},
-		"dead host": {"IBHostSlow severity=critical instance=a", "-IBPortUnreachable" + port, "IBPortUnreachable instance=b"},
+		"dead host": {
+			"IBHostSlow severity=critical instance=a",
+			"-IBPortUnreachable severity=critical" + port, "IBPortUnreachable severity=critical instance=b",
+		},
 		"dead uplinks": {
 			"IBSwitchPathsBad severity=critical switch_id=a", "-IBSwitchPathsBad severity=warning switch_id=a",
 			"IBSwitchPathsBad severity=warning switch_id=b", "-IBPeersNeverReached severity=warning",
 		},
-		"dead rail":  {"IBRailPathsBad severity=critical rail=a", "-IBRailPathsBad severity=warning rail=a", "IBRailPathsBad severity=warning rail=b"},
-		"narrow bus": {"IBPCIeDegraded severity=critical instance=a device=mlx5_0", "-IBPortSlow" + port, "IBPortSlow" + otherPort},
-		"no master":  {"IBFabricNoMaster", "-IBNoSubnetManager" + port, "-IBFabricLinkInactive cable=1", "IBLinkDown" + otherPort},
-		"firmware":   {"IBFirmwareDrift board_id=a", "-IBFabricFirmwareDrift board_id=a", "IBFabricFirmwareDrift board_id=b"},
+		"dead rail": {"IBRailPathsBad severity=critical rail=a", "-IBRailPathsBad severity=warning rail=a", "IBRailPathsBad severity=warning rail=b"},
+		"no master": {"IBFabricNoMaster", "-IBNoSubnetManager" + port, "IBLinkDown" + otherPort},
+		"firmware":  {"IBFirmwareDrift board_id=a", "-IBFabricFirmwareDrift board_id=a", "IBFabricFirmwareDrift board_id=b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			manager := startAlertmanager(t)
@@ -61,9 +61,10 @@ func TestCausesInhibitTheirEffects(t *testing.T) {
 }
 
 type apiAlert struct {
-	Labels      map[string]string      `json:"labels"`
-	Annotations map[string]string      `json:"annotations"`
-	Status      struct{ State string } `json:"status,omitzero"`
+	Labels      map[string]string       `json:"labels"`
+	Annotations map[string]string       `json:"annotations"`
+	Status      struct{ State string }  `json:"status,omitzero"`
+	Receivers   []struct{ Name string } `json:"receivers,omitempty"`
 }
 
 func (a *alertmanager) alertsURL() string { return "http://" + a.address + "/api/v2/alerts" }
@@ -90,14 +91,18 @@ func (a *alertmanager) post(t *testing.T, alerts []string) {
 	}
 }
 
-// states lists the posted alerts in order, with "-" before those that are inhibited.
-func (a *alertmanager) states(t *testing.T) (texts []string) {
+func (a *alertmanager) alerts(t *testing.T) (alerts []apiAlert) {
 	t.Helper()
 	body, err := harness.Get(a.alertsURL())
 	harness.Must(t, err)
-	var alerts []apiAlert
 	harness.Must(t, json.Unmarshal([]byte(body), &alerts))
-	for _, alert := range alerts {
+	return alerts
+}
+
+// states lists the posted alerts in order, with "-" before those that are inhibited.
+func (a *alertmanager) states(t *testing.T) (texts []string) {
+	t.Helper()
+	for _, alert := range a.alerts(t) {
 		text := alert.Annotations["summary"]
 		if alert.Status.State == "suppressed" {
 			text = "-" + text

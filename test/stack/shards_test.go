@@ -69,7 +69,7 @@ func TestTwoShardsAndAStore(t *testing.T) {
 	seenByBoth("sum(rail:ib_ports_metered:sum) >= 6")
 
 	slow.setRate(t, "20 Gb/sec (4X DDR)")
-	const degraded = "firing IBLinkDegraded: node01 mlx4_0 port 1 runs at 20 Gb/s, expected 40 Gb/s (history)"
+	const degraded = "firing IBLinkDegraded: node01" + halved
 	manager.expectOnlyPages(t, degraded)
 	for _, n := range leaf {
 		n.unplug(t)

@@ -5,6 +5,7 @@ package stack
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,8 @@ type moment struct {
 	labels model.LabelSet
 	// gone is true while it is no target at all.
 	gone bool
+	// born is when its history began.
+	born time.Duration
 }
 
 type target func(at time.Duration) moment
@@ -72,14 +75,17 @@ type (
 	}
 )
 
+// reportsOnly matches the rule files on which no alert depends.
+var reportsOnly = regexp.MustCompile(`(capacity|dashboards)\.yml$`)
+
 func (l timeline) run(t *testing.T) {
 	t.Helper()
 	step := model.Duration(l.step).String()
-	file, test := promtoolFile{Interval: step, Order: []string{"ib-neighbors", "ib-links", "ib-diskless"}}, promtoolTest{Interval: step}
+	file, test := promtoolFile{Interval: step, Order: []string{"ib-base", "ib-diskless", "ib-incidents"}}, promtoolTest{Interval: step}
 	var rules strings.Builder
 	for _, path := range shipped(t, "alerts/*.yml") {
 		var parsed capacityRuleFile
-		if content := readFile(t, path); strings.Contains(content, "- alert:") || strings.HasSuffix(path, "diskless.yml") {
+		if content := readFile(t, path); !reportsOnly.MatchString(path) {
 			harness.Must(t, yaml.Unmarshal([]byte(content), &parsed))
 			file.Rules = append(file.Rules, path)
 			rules.WriteString(content)
@@ -126,6 +132,9 @@ func (l timeline) series(cluster, name string, node target, rules string) (all [
 				values[key] = slices.Repeat([]string{"stale"}, steps)
 			}
 			values[key][step] = sample.Value.String()
+			if metric == "ib_history_age_seconds" {
+				values[key][step] = fmt.Sprint((time.Duration(step)*l.step - m.born).Seconds())
+			}
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
@@ -163,6 +172,11 @@ func serving(scrape harness.Metrics) target {
 // from is another scrape from a minute on. A nil one fails.
 func (n target) from(minute float64, scrape harness.Metrics) target {
 	return n.changed(minute, func(m *moment, _ time.Duration) { m.scrape = scrape })
+}
+
+// afresh is another scrape from a minute on, of a node that has then lost its history.
+func (n target) afresh(minute float64, scrape harness.Metrics) target {
+	return n.from(minute, scrape).changed(minute, func(m *moment, _ time.Duration) { m.born = minutes(minute) })
 }
 
 func (n target) changed(minute float64, change func(m *moment, at time.Duration)) target {
