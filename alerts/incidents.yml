@@ -87,7 +87,7 @@ groups:
 
       # Each link from its loss until its incident is a minute old, with its switch, and its outage if others were lost
       # with it. So an outage is known two minutes before its links could page. A link whose switch is not known is put
-      # with the switch that has just lost the most.
+      # with the switch that has just lost the most. Links that are still dead when a hold ends are lost then.
       - record: port:ib_link_lost:timestamp_seconds
         expr: |
           time() * group by (cluster, instance, device, port) (
@@ -110,7 +110,10 @@ groups:
             or on (cluster, instance, device, port) group by (cluster, instance, device, port) (ib_problem_since_timestamp_seconds)
           )
           * on (cluster) group_left (outage) (
-            count_values by (cluster) ("outage", floor(last_over_time(cluster:ib_outage_began:timestamp_seconds[10m])))
+            count_values by (cluster) ("outage", floor(
+              last_over_time(cluster:ib_outage_began:timestamp_seconds[10m])
+              or max by (cluster) (ib_problem_since_timestamp_seconds{problem=~"link_down|link_flapping"})
+            ))
             and on (cluster) count by (cluster) (
               last_over_time(ib_problem_since_timestamp_seconds{problem=~"link_down|link_flapping"}[3m])
               unless on (cluster, instance, device, port) ib_incident offset 4m == 1

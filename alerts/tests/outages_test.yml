@@ -329,6 +329,39 @@ tests:
         exp_samples:
           - {labels: '{alertname="IBManyLinksDown", switch="a"}', value: 1}
 
+  - name: a switch that is still dead when its hold ends is one page
+    interval: 1m
+    input_series:
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '0+60x45'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n1", device="mlx5_0", port="1", problem="link_down"}', values: '_x5 300x35 stale'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x27 1x13 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical", switch="a"}', values: '_x27 1x13 stale'}
+      - {series: 'ib_port_switch_info{instance="n1", device="mlx5_0", port="1", switch="a", source="lldp"}', values: '1x45'}
+      - {series: 'ib_history_age_seconds{instance="n2"}', values: '0+60x45'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n2", device="mlx5_0", port="1", problem="link_down"}', values: '_x5 300x35 stale'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x27 1x13 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical", switch="a"}', values: '_x27 1x13 stale'}
+      - {series: 'ib_port_switch_info{instance="n2", device="mlx5_0", port="1", switch="a", source="lldp"}', values: '1x45'}
+      - {series: 'ib_history_age_seconds{instance="n3"}', values: '0+60x45'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n3", device="mlx5_0", port="1", problem="link_down"}', values: '_x5 300x35 stale'}
+      - {series: 'ib_incident{instance="n3", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x27 1x13 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n3", device="mlx5_0", port="1", problem="link_down", severity="critical", switch="a"}', values: '_x27 1x13 stale'}
+      - {series: 'ib_port_switch_info{instance="n3", device="mlx5_0", port="1", switch="a", source="lldp"}', values: '1x45'}
+      - {series: 'ib_history_age_seconds{instance="n4"}', values: '0+60x45'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n4", device="mlx5_0", port="1", problem="link_down"}', values: '_x5 300x35 stale'}
+      - {series: 'ib_incident{instance="n4", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x27 1x13 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n4", device="mlx5_0", port="1", problem="link_down", severity="critical", switch="a"}', values: '_x27 1x13 stale'}
+      - {series: 'ib_port_switch_info{instance="n4", device="mlx5_0", port="1", switch="a", source="lldp"}', values: '1x45'}
+      - {series: 'ib_hold{instance="n1", device="mlx5_0", port="1"}', values: '1x24 stale'}
+      - {series: 'ib_hold{instance="n2", device="mlx5_0", port="1"}', values: '1x24 stale'}
+      - {series: 'ib_hold{instance="n3", device="mlx5_0", port="1"}', values: '1x24 stale'}
+      - {series: 'ib_hold{instance="n4", device="mlx5_0", port="1"}', values: '1x24 stale'}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count by (alertname, switch) (count_over_time(ALERTS{alertstate="firing"}[40m]))
+        exp_samples:
+          - {labels: '{alertname="IBManyLinksDown", switch="a"}', value: 1}
+
   - name: cables that a sweep puts down to one switch are one page
     interval: 1m
     input_series:
