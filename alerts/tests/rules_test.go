@@ -4,27 +4,29 @@ package tests
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/test/harness/rulefile"
 )
 
 const runbookURL = "https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md"
 
-type rule struct {
-	Alert, Record, Expr, For string
-	Labels, Annotations      map[string]string
-}
+func rules(t *testing.T) []rulefile.Rule { return rulefile.Rules(rulefile.Shipped(t)) }
 
-// severity is the usual one. An alert that sets none has its problem's, which is a warning only on a side port.
-func (r rule) severity() string { return cmp.Or(r.Labels["severity"], string(problem.Critical)) }
+// hasSeverity holds for any severity if the alert sets none, since it then has its incident's.
+func hasSeverity(r rulefile.Rule, severity string) bool {
+	return cmp.Or(r.Labels["severity"], severity) == severity
+}
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -50,9 +52,9 @@ func decodeAll[File any](t *testing.T, pattern string) []File {
 	return files
 }
 
-func alerts(t *testing.T) []rule {
+func alerts(t *testing.T) []rulefile.Rule {
 	t.Helper()
-	return slices.DeleteFunc(rules(t), func(r rule) bool { return r.Alert == "" })
+	return slices.DeleteFunc(rules(t), func(r rulefile.Rule) bool { return r.Alert == "" })
 }
 
 func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {
@@ -62,8 +64,8 @@ func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {
 			if alert == "" {
 				continue
 			}
-			if !slices.ContainsFunc(all, func(r rule) bool {
-				return r.Alert == alert && strings.Contains(r.Expr, `problem="`+string(problem.Kind)+`"`) && r.severity() == string(problem.Severity)
+			if !slices.ContainsFunc(all, func(r rulefile.Rule) bool {
+				return r.Alert == alert && strings.Contains(r.Expr, `problem="`+string(problem.Kind)+`"`) && hasSeverity(r, string(problem.Severity))
 			}) {
 				t.Errorf("no %s alert %s reads %s", problem.Severity, alert, problem.Kind)
 			}
@@ -95,12 +97,13 @@ func TestEveryAlertIsTestedFiringAndSilent(t *testing.T) {
 				}
 				for _, alert := range test.Expected {
 					seen[test.Alertname+" "+alert.Labels["severity"]] = true
+					seen[test.Alertname+" firing"] = true
 				}
 			}
 		}
 	}
 	for _, r := range alerts(t) {
-		for _, state := range []string{"silent", r.severity()} {
+		for _, state := range []string{"silent", cmp.Or(r.Labels["severity"], "firing")} {
 			if !seen[r.Alert+" "+state] {
 				t.Errorf("no test shows %s %s", r.Alert, state)
 			}
@@ -126,9 +129,13 @@ func TestEveryAlertLinksToItsRunbookSection(t *testing.T) {
 func TestTheManualListsEveryAlert(t *testing.T) {
 	manual := read(t, "../../docs/alerts.md")
 	for _, r := range alerts(t) {
-		row := `(?m)^\| ` + r.Alert + ` \| (either|` + r.severity() + `) \|[^|]* ` + r.For + `\b`
+		severity := cmp.Or(r.Labels["severity"], "critical|warning")
+		row := `(?m)^\| ` + r.Alert + ` \| (either|` + severity + `) \|`
+		if wait := time.Duration(r.For); wait > 0 {
+			row += fmt.Sprintf(`[^|]* (%s|%gs)\b`, r.For, wait.Seconds())
+		}
 		if !regexp.MustCompile(row).MatchString(manual) {
-			t.Errorf("docs/alerts.md has no row for %s, %s after %s", r.Alert, r.severity(), r.For)
+			t.Errorf("docs/alerts.md has no row for %s, %s after %s", r.Alert, severity, r.For)
 		}
 	}
 }
