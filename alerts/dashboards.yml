@@ -2,15 +2,17 @@
 # No alert depends on this file. An exporter that two jobs scrape counts in one.
 groups:
   - name: ib-dashboards-problems
-    interval: 1m
+    interval: 3m
     rules:
-      # Each problem with its job and, if it is a cable's, its rail.
+      # Each open incident with its job and, if it is a cable's, its rail.
       - record: port:ib_problem:by_rail
         expr: |
           (
-            (port:ib_problem:active == 1) * on (cluster, instance, device, port) group_left (rail)
-              topk by (cluster, instance, device, port) (1, last_over_time(port:ib_ports:sum[10m]))
-            or on (cluster, instance, device, port) port:ib_problem:active == 1
+            port:ib_incident:open * on (cluster, instance, device, port) group_left (rail)
+              topk by (cluster, instance, device, port) (1,
+                last_over_time(port:ib_cable:info[10m]) and on (cluster, instance, device, port) port:ib_incident:open
+              )
+            or on (cluster, instance, device, port) port:ib_incident:open
           )
           * on (cluster, instance) group_left (job) topk by (cluster, instance) (1,
             ib_node_info or on (cluster, instance) (up == 0) + 1
@@ -72,17 +74,6 @@ groups:
           )
           * on (cluster, job, instance) group_left (node) topk by (cluster, instance) (1, ib_node_info)
 
-      # The lower of each path's write and read, as a share of its ceiling.
-      - record: path:ib_probe_bandwidth:ratio
-        expr: |
-          min by (cluster, job, instance, device, port, transport, peer, peer_device, peer_port) (ib_probe_bandwidth_bytes_per_second)
-          / max by (cluster, job, instance, device, port, transport, peer, peer_device, peer_port) (ib_probe_expected_bandwidth_bytes_per_second)
-          * on (cluster, job, instance, device, port) group_left (node, rail) port:ib_probed:info
-      - record: rail:ib_probe_bandwidth_ratio:median
-        expr: quantile by (cluster, job, rail) (0.5, path:ib_probe_bandwidth:ratio)
-      - record: rail:ib_probe_bandwidth_ratio:min
-        expr: min by (cluster, job, rail) (path:ib_probe_bandwidth:ratio)
-
       # Each port's best write. Unlike a share, it needs no ceiling, which TCP may lack.
       - record: port:ib_probe_best_bytes_per_second:max
         expr: |
@@ -96,6 +87,25 @@ groups:
         expr: |
           count by (cluster, job, rail) (
             port:ib_probed:info and on (cluster, job, instance, device, port) ib_probe_port_last_attempt_timestamp_seconds{kind="bandwidth"}
+          )
+
+  # These read every path, and a path's bandwidth is probed only every 15 minutes. The interval is longer than
+  # Prometheus's lookback, so the graphs read them through last_over_time.
+  - name: ib-dashboards-paths
+    interval: 12m
+    rules:
+      # The lower of each path's write and read, as a share of its ceiling.
+      - record: rail:ib_probe_bandwidth_ratio:median
+        expr: |
+          quantile by (cluster, job, rail) (0.5,
+            min without (op) (ib_probe_bandwidth_bytes_per_second) / ib_probe_expected_bandwidth_bytes_per_second
+            * on (cluster, job, instance, device, port) group_left (rail) port:ib_probed:info
+          )
+      - record: rail:ib_probe_bandwidth_ratio:min
+        expr: |
+          min by (cluster, job, rail) (
+            min without (op) (ib_probe_bandwidth_bytes_per_second) / ib_probe_expected_bandwidth_bytes_per_second
+            * on (cluster, job, instance, device, port) group_left (rail) port:ib_probed:info
           )
 
       - record: rail:ib_probe_latency_seconds:median
@@ -124,7 +134,7 @@ groups:
           )
 
   - name: ib-dashboards-fabric
-    interval: 1m
+    interval: 3m
     rules:
       - record: fabric:ib_problems:count
         expr: count by (cluster, problem) (group by (cluster, cable, problem) (ib_fabric_problem))

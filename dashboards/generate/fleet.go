@@ -31,11 +31,10 @@ func inChosenJobs(expression string) string {
 	return fmt.Sprintf("(%s) and on (%s) up{%s}", expression, nodeKeys, inJobs)
 }
 
-// fleetLevels is the problems as the alerts see them: of any kind, held while a
-// node is silent, and with those that only the rules can raise for a diskless node.
+// fleetLevels is the open incidents, as the alerts see them: kept while a node is silent, or has forgotten them.
 func fleetLevels() string {
 	return "max by (" + portKeys + ", node, problem) (" +
-		inChosenJobs(problemLevel("port:ib_problem:active", inCluster)) + ")"
+		inChosenJobs(problemLevel("port:ib_incident:open", inCluster)) + ")"
 }
 
 func ofRails(what string) string { return "rail:ib_" + what + "{" + inJobs + "}" }
@@ -45,9 +44,9 @@ func fleetSummary() row {
 		return countOf(fmt.Sprintf("%s == %d", fleetLevels(), level), inChosenJobs("instance:ib_node:info"))
 	}
 	return row{"Now", []panel{
-		figure{title: "Critical problems", description: "Problems of hosts that page.",
+		figure{title: "Critical problems", description: "Open incidents of hosts that page. A cable has one, whatever its symptoms.",
 			unit: count, colors: worseFrom(1, "red"), query: problems(2), none: "no rules or no nodes"},
-		figure{title: "Warnings", description: "Problems that can wait for working hours.",
+		figure{title: "Warnings", description: "Open incidents that can wait for working hours.",
 			unit: count, colors: worseFrom(1, "orange"), query: problems(1)},
 		figure{title: "Nodes", description: "Exporters that answered their last scrape.",
 			unit: count, colors: plain(), query: "count(group by (" + nodeKeys + ") (" + fleetNodes + "))"},
@@ -77,19 +76,21 @@ func fleetProblems() row {
 	problems := "topk(200, " + fleetLevels() + ")"
 	const noRules = ` or on () label_replace(absent(instance:ib_node:info) and on () ib_node_info, ` +
 		`"problem", "alert rules not loaded", "", "")`
+	// A node that has forgotten its past expects too little.
+	const expected = "ib_expected_rate_bytes_per_second{" + inCluster + "} or " +
+		"max_over_time(port:ib_rate_bytes_per_second:noted{" + inCluster + "}[7d]) " +
+		"and on (" + portKeys + ") port:ib_shortfall:timestamp_seconds"
 	rate := func(metric string) string { return valueOf(problems, portKeys, metric+"{"+inCluster+"}") + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
 			title: "Problems", width: 17, height: 9, empty: "No problems",
-			description: "The worst 200, with the switch port where it is known. `since` is by the node's clock. " +
+			description: "The worst 200 open incidents, with the switch port where it is known. " +
 				"Click a node to open it.",
 			labels: []string{"cluster", "node", "device", "port", "problem"}, details: []string{"cabled_to"},
 			values: []value{
 				{title: "severity", unit: count, names: levels(), query: withCabledTo(problems, inCluster) + noRules},
 				{title: "rate", unit: bitRate, query: rate("ib_rate_bytes_per_second")},
-				{title: "expected", unit: bitRate, query: valueOf(problems, portKeys,
-					"ib_expected_rate_bytes_per_second{"+inCluster+
-						"} or port:ib_forgotten_rate_bytes_per_second:max7d") + " * 8"},
+				{title: "expected", unit: bitRate, query: valueOf(problems, portKeys, expected) + " * 8"},
 				{title: "since", unit: timeAgo, query: problemStart(problems, inCluster)},
 			},
 		},
@@ -114,7 +115,7 @@ func fleetProblems() row {
 				"a bad column is a switch or a rail.",
 		},
 		graph{
-			title: "Problems over time", width: 12, unit: count, description: "Ports and devices with each problem.",
+			title: "Problems over time", width: 12, unit: count, description: "Open incidents, by their problem.",
 			lines: []line{
 				{"all", orZero(ofRails("problems:count"), ofRails("ports:sum"))},
 				{"{{problem}}", "sum by (problem) (" + ofRails("problems:count") + ")"},
@@ -141,7 +142,7 @@ func troubledNodesByRail() string {
 	const deviceKeys = nodeKeys + ", device"
 	levelOf := fleetLevels()
 	cables := "port:ib_ports:sum{" + inCluster + "}"
-	ofDevices := inChosenJobs(problemLevel("port:ib_problem:active", `port="", `+inCluster))
+	ofDevices := inChosenJobs(problemLevel("port:ib_incident:open", `port="", `+inCluster))
 	cells := fmt.Sprintf("%s or %s * on (%s) group_left () max by (%[3]s) (%s) or label_replace(0 * %[2]s, %[5]s)",
 		with(levelOf, portKeys, "rail", "ib_port_info{"+inCluster+"}"), cables, deviceKeys, ofDevices,
 		`"problem", "none", "", ""`)

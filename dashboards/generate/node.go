@@ -31,10 +31,10 @@ func nodeRate(labels, metric string) string {
 	return fmt.Sprintf("max by (%s) (%s)", labels, rateOf(metric, onNode))
 }
 
-// nodeLevels adds to the exporter's verdicts those that the rules hold or raise for it.
+// nodeLevels is what is wrong now, and the incidents that are still open.
 func nodeLevels() string {
 	return fmt.Sprintf("max by (%s, problem) (%s or %s)", portKeys, problemLevel("ib_problem", onNode),
-		problemLevel("port:ib_problem:active", onNode))
+		problemLevel("port:ib_incident:open", onNode))
 }
 
 // ofCables leaves out ignored ports and those that are no cable.
@@ -76,8 +76,8 @@ func nodeState() row {
 				sumOfCounters("increase", "$__range", hostErrors()) + ")"},
 		list{
 			title: "Problems", width: 24, height: 5, empty: "No problems",
-			description: "The exporter's verdict. `ib_exporter check` on the node adds what was seen and what to " +
-				"do. `since` is by the node's clock.",
+			description: "What is wrong now, and the incidents that are still open. " +
+				"`ib_exporter check` on the node adds what was seen and what to do.",
 			labels: []string{"device", "port", "problem"},
 			values: []value{
 				{title: "severity", unit: count, names: levels(), query: nodeLevels()},

@@ -17,7 +17,16 @@ func probesBoard() board {
 
 func perPath(expression string) string { return "max by (" + pathKeys + ") (" + expression + ")" }
 
-const pathShares = "path:ib_probe_bandwidth:ratio{" + inJobs + "}"
+// pathBandwidth is the lower of each path's write and read.
+const pathBandwidth = "min by (" + pathKeys + ") (ib_probe_bandwidth_bytes_per_second{" + inJobs + "})"
+
+// pathShares is each path's bandwidth as a share of its ceiling.
+func pathShares() string {
+	return pathBandwidth + " / " + perPath("ib_probe_expected_bandwidth_bytes_per_second{"+inJobs+"}")
+}
+
+// latest bridges the 12 minutes between the samples of the group ib-dashboards-paths.
+func latest(selector string) string { return "last_over_time(" + selector + "[15m])" }
 
 func resultAge() string {
 	return "time() - " + perPort(`ib_probe_port_last_success_timestamp_seconds{kind="bandwidth", `+inJobs+"}")
@@ -31,7 +40,7 @@ func coverage(by string) string {
 
 func probeSummary() row {
 	bad := perPath("ib_probe_path_bad{" + inJobs + "} == 1")
-	blamed := inChosenJobs(perPort(`port:ib_problem:active{problem=~"probe_.+", ` + inCluster + "} == 1"))
+	blamed := inChosenJobs(perPort(`port:ib_incident:open{problem=~"probe_.+", ` + inCluster + "}"))
 	return row{"Now", []panel{
 		figure{title: "Bad paths",
 			description: "Paths that were slow or failing twice running, whoever is to blame.",
@@ -53,7 +62,7 @@ func probeSummary() row {
 			description: "Bandwidth of the median path, as a share of what both ends' links and buses allow.",
 			unit:        share,
 			colors:      goodFrom(0.6, 0.8),
-			query:       "quantile(0.5, " + pathShares + ")"},
+			query:       "quantile(0.5, " + pathShares() + ")"},
 		figure{title: "Coverage",
 			description: "Probed ports that have a bandwidth result. While probes yield to jobs, " +
 				"a result lasts up to 7 days.",
@@ -70,7 +79,7 @@ func pathEnds() []string {
 }
 
 func probePaths() row {
-	slowest := "bottomk(20, min by (node, " + pathKeys + ") (" + pathShares + "))"
+	slowest := withNode("bottomk(20, " + pathShares() + ")")
 	return row{"Worst paths", []panel{
 		list{
 			title:     "Lowest bandwidth",
@@ -82,10 +91,7 @@ func probePaths() row {
 				"A name that repeats is the suspect.",
 			values: []value{
 				{title: "of ceiling", unit: share, query: slowest},
-				{title: "measured",
-					unit: bitRate,
-					query: fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () min by (%[2]s) (%s) * 8",
-						slowest, pathKeys, "ib_probe_bandwidth_bytes_per_second{"+inJobs+"}")},
+				{title: "measured", unit: bitRate, query: valueOf(slowest, pathKeys, pathBandwidth) + " * 8"},
 			},
 		},
 		list{
@@ -102,7 +108,7 @@ func probeRails() row {
 		return []line{{railLegend, aggregation + " by (cluster, rail) (" + selector + ")"}}
 	}
 	latency := func(op string) []line {
-		return byRail("max", fmt.Sprintf("rail:ib_probe_latency_seconds:median{op=%q, %s}", op, inJobs))
+		return byRail("max", latest(fmt.Sprintf("rail:ib_probe_latency_seconds:median{op=%q, %s}", op, inJobs)))
 	}
 	const noCeiling = "No path has both a result and a ceiling"
 	return row{"By rail", []panel{
@@ -118,7 +124,7 @@ func probeRails() row {
 			width: 8,
 			unit:  share,
 			empty: noCeiling,
-			lines: byRail("min", ofRails("probe_bandwidth_ratio:median")),
+			lines: byRail("min", latest(ofRails("probe_bandwidth_ratio:median"))),
 			description: "The median path of each rail. " +
 				"A rail that sinks as a whole points at its switches or its routing.",
 		},
@@ -127,7 +133,7 @@ func probeRails() row {
 			width:       8,
 			unit:        share,
 			empty:       noCeiling,
-			lines:       byRail("min", ofRails("probe_bandwidth_ratio:min")),
+			lines:       byRail("min", latest(ofRails("probe_bandwidth_ratio:min"))),
 			description: "The worst path of each rail. By default an RDMA path below 60% is slow.",
 		},
 		graph{
@@ -149,7 +155,7 @@ func probeRails() row {
 			title:       "Worst write latency",
 			width:       8,
 			unit:        seconds,
-			lines:       byRail("max", ofRails("probe_latency_p99_seconds:max")),
+			lines:       byRail("max", latest(ofRails("probe_latency_p99_seconds:max"))),
 			description: "The highest 99th percentile on each rail. It rises under load.",
 		},
 	}}
@@ -157,7 +163,7 @@ func probeRails() row {
 
 func probeCoverage() row {
 	byReason := func(what string) []line {
-		series := "job:ib_probe_" + what + ":increase15m{" + inJobs + "}"
+		series := latest("job:ib_probe_" + what + ":increase15m{" + inJobs + "}")
 		return []line{
 			{"all", orZero(series, ofRails("probe_ports:count"))},
 			{"{{reason}}", "sum by (reason) (" + series + ") > 0"},

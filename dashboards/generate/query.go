@@ -50,11 +50,12 @@ func valueOf(rows, keys, values string) string {
 	return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () max by (%[2]s) (%s)", rows, keys, values)
 }
 
-// problemStart is when a problem began, in milliseconds as Grafana wants. A problem that only the rules
-// remember, for a diskless node, has no start time of the exporter's, so it takes its alert's.
+// problemStart is when an incident began, in milliseconds as Grafana wants. A problem that is no incident yet
+// has a start by its node's clock. An incident that only the rules remember takes its alert's.
 func problemStart(rows, matchers string) string {
 	const keys = portKeys + ", problem"
-	seconds := fmt.Sprintf("ib_problem_since_timestamp_seconds{%s} or on (%s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)
+	seconds := fmt.Sprintf("time() - ib_incident_age_seconds{%s} or on (%s) "+
+		"ib_problem_since_timestamp_seconds{%[1]s} or on (%[2]s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)
 	return valueOf(rows, keys, seconds) + " * 1000"
 }
 

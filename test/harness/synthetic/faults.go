@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/ib-exporter/ib_exporter/internal/incident"
 )
 
 // Fault changes one node's series from some time on.
@@ -53,6 +55,7 @@ func onlyFrom(from time.Time, value float64) Value {
 	}
 }
 
+// raise serves a problem, and after the usual wait its incident.
 func (n *node) raise(from time.Time, device, port, problem, severity string) {
 	where := []string{"device", device, "port", port, "problem", problem}
 	n.series = slices.DeleteFunc(n.series, func(s Series) bool {
@@ -60,6 +63,25 @@ func (n *node) raise(from time.Time, device, port, problem, severity string) {
 	})
 	n.add("ib_problem", onlyFrom(from, 1), append(where, "severity", severity)...)
 	n.add("ib_problem_since_timestamp_seconds", onlyFrom(from, float64(from.Unix())), where...)
+
+	opened := from.Add(incident.DefaultConfirm)
+	labels := append(where, "severity", severity)
+	n.add("ib_incident", onlyFrom(opened, 1), labels...)
+	n.add("ib_incident_info", onlyFrom(opened, 1), slices.Concat(labels, n.switchOf(device, port))...)
+	n.add("ib_incident_age_seconds", func(t time.Time) float64 { return onlyFrom(opened, t.Sub(from).Seconds())(t) }, labels...)
+	text := []string{"summary", device + " has " + problem, "description", "It is invented.", "cabled_to", ""}
+	n.add("ib_incident_page_info", onlyFrom(opened, 1), slices.Concat(labels, text)...)
+}
+
+// switchOf gives the labels switch and switch_id, which are empty for an adapter.
+func (n *node) switchOf(device, port string) []string {
+	var found model.Metric
+	for _, s := range n.series {
+		if s.Name() == "ib_port_switch_info" && string(s.Labels["device"]) == device && string(s.Labels["port"]) == port {
+			found = s.Labels
+		}
+	}
+	return []string{"switch", string(found["switch"]), "switch_id", string(found["switch_id"])}
 }
 
 func (n *node) scaleRate(from time.Time, device string, factor float64) {

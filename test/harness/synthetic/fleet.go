@@ -143,6 +143,8 @@ func (f *Fleet) gpuNode(index int) *node {
 			continue
 		case name == "ib_history_persistent":
 			value = constant(1)
+		case name == "ib_history_age_seconds":
+			value = f.growing(1)
 		case name == "ib_device_info":
 			labels["node_guid"] = model.LabelValue(hostGUID(index, device))
 		case strings.HasPrefix(name, "ib_port_data_"):
