@@ -13,6 +13,9 @@ import (
 // deepest is the longest chain of recording rules that alerts/tests allows.
 const deepest = 3
 
+// lookback is how long Prometheus takes a sample for the present one.
+const lookback = 5 * time.Minute
+
 // lateness says how a ruler differs from one that stores each result before it runs the next rule.
 type lateness struct {
 	name string
@@ -61,7 +64,9 @@ func TestNoAlertDependsOnTheOrderOfRules(t *testing.T) {
 			}
 			l.apply(r, step)
 			for elapsed := time.Duration(0); elapsed <= s.length(); elapsed += step {
-				r.evaluate(epoch.Add(elapsed))
+				if elapsed%s.step < lookback { // For the rest of a long step there is no input.
+					r.evaluate(epoch.Add(elapsed))
+				}
 			}
 			return r
 		}

@@ -38,19 +38,14 @@ type rule struct {
 	every time.Duration
 	// delay is how long a result takes to reach the store.
 	delay   time.Duration
-	unsent  []result
 	results writer
 	// active has the pending and the firing alerts, by their labels.
 	active map[string]*firing
 }
 
-type result struct {
-	at      time.Time
-	samples promql.Vector
-}
-
 // firing is one alert, from when its expression first gave it until it no longer did.
 type firing struct {
+	rule   *rule
 	labels labels.Labels
 	// fired is zero while it is pending, and resolved until then.
 	pending, fired, resolved time.Time
@@ -94,7 +89,7 @@ func (r *ruler) query(ctx context.Context, expression string, at time.Time) (pro
 func (r *ruler) evaluate(now time.Time) {
 	r.t.Helper()
 	for _, rule := range r.rules {
-		rule.send(now)
+		rule.results.flush(now)
 	}
 	for _, rule := range r.rules {
 		if now.Sub(epoch)%rule.every != 0 {
@@ -104,16 +99,8 @@ func (r *ruler) evaluate(now time.Time) {
 		if err != nil {
 			r.t.Fatalf("%s at %s: %v", rule.Name(), now.Sub(epoch), err)
 		}
-		rule.unsent = append(rule.unsent, result{now, samples})
-		rule.send(now)
-	}
-}
-
-// send stores the results whose delay has passed.
-func (r *rule) send(now time.Time) {
-	for len(r.unsent) > 0 && !now.Before(r.unsent[0].at.Add(r.delay)) {
-		r.results.write(r.unsent[0].at, r.unsent[0].samples)
-		r.unsent = r.unsent[1:]
+		rule.results.send(now, samples, rule.delay)
+		rule.results.flush(now)
 	}
 }
 
@@ -153,7 +140,7 @@ func (r *ruler) advanceAlerts(rule *rule, found, labelled promql.Vector, now tim
 		key := sample.Metric.String()
 		alert := rule.active[key]
 		if alert == nil {
-			alert = &firing{labels: sample.Metric, pending: now}
+			alert = &firing{rule: rule, labels: sample.Metric, pending: now}
 		}
 		alert.latest = found[i]
 		if alert.fired.IsZero() && now.Sub(alert.pending) >= time.Duration(rule.For) {
@@ -192,16 +179,16 @@ func (r *ruler) notices(alert string, now time.Time) (all []notice) {
 		}
 		for _, key := range slices.Sorted(maps.Keys(rule.active)) {
 			if f := rule.active[key]; !f.fired.IsZero() {
-				all = append(all, notice{f.labels.Map(), r.annotations(rule, f, now)})
+				all = append(all, notice{f.labels.Map(), r.annotations(f, now)})
 			}
 		}
 	}
 	return all
 }
 
-func (r *ruler) annotations(rule *rule, f *firing, now time.Time) map[string]string {
+func (r *ruler) annotations(f *firing, now time.Time) map[string]string {
 	texts := map[string]string{}
-	for name, text := range rule.Annotations {
+	for name, text := range f.rule.Annotations {
 		texts[name] = r.expand(text, f.latest, now)
 	}
 	return texts

@@ -107,8 +107,26 @@ func (s *seriesSet) Warnings() annotations.Annotations { return nil }
 
 // writer adds what one target or one rule gives, time after time, and marks the series that it no longer gives.
 type writer struct {
-	store *store
-	live  map[*promql.Series]bool
+	store  *store
+	live   map[*promql.Series]bool
+	unsent []batch
+}
+
+type batch struct {
+	at, due time.Time
+	samples promql.Vector
+}
+
+// send takes the samples of one time. They reach the store with the first flush after their delay.
+func (w *writer) send(at time.Time, samples promql.Vector, delay time.Duration) {
+	w.unsent = append(w.unsent, batch{at, at.Add(delay), samples})
+}
+
+func (w *writer) flush(now time.Time) {
+	for len(w.unsent) > 0 && !now.Before(w.unsent[0].due) {
+		w.write(w.unsent[0].at, w.unsent[0].samples)
+		w.unsent = w.unsent[1:]
+	}
 }
 
 func (w *writer) write(at time.Time, samples promql.Vector) {
