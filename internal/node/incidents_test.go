@@ -86,11 +86,11 @@ func (p *pager) pageSays(parts ...string) {
 }
 
 func TestALinkThatIsDownMostOfTheTimePagesOnce(t *testing.T) {
-	for _, seconds := range [][2]time.Duration{{135, 75}, {150, 100}, {90, 30}, {75, 60}, {600, 20}} {
+	for _, seconds := range [][2]int{{135, 75}, {150, 100}, {90, 30}, {75, 60}, {600, 20}} {
 		atEachPace(t, fmt.Sprintf("down and up for %d s", seconds), func(p *pager) {
 			for range 20 {
-				p.lose(seconds[0]*time.Second, link.NDR)
-				p.pass(seconds[1] * time.Second)
+				p.lose(time.Duration(seconds[0])*time.Second, link.NDR)
+				p.pass(time.Duration(seconds[1]) * time.Second)
 			}
 			p.tells("critical link_down opens")
 			p.pass(62 * time.Minute)
