@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab, fabric, stack, dashboards, system, simulation, firsthour, soak, bench, install, slurm]
+  build-tags: [lab, fabric, stack, dashboards, system, simulation, firsthour, soak, bench, install, slurm, kubernetes]
   allow-serial-runners: true
 linters:
   default: standard

@@ -15,12 +15,13 @@ LDFLAGS   := -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION) \
 GOBUILD   := go build -trimpath -ldflags '$(LDFLAGS)'
 
 # Each suite is a build tag, which the files of its tests carry.
-SUITES    := system simulation lab fabric stack dashboards soak install slurm firsthour
+SUITES    := system simulation lab fabric stack dashboards soak install slurm kubernetes firsthour
 # A suite lives in the folder of its name under test/, except for these.
 FOLDER_simulation := sim
 FOLDER_dashboards := stack/dashboards
 FOLDER_soak       := system/soak
 FOLDER_slurm      := system/slurm
+FOLDER_kubernetes := system/kubernetes
 FOLDER_firsthour  := install/firsthour
 # This suite is a module of its own, so that the exporter does not depend on Prometheus.
 RULERS    := test/rulers
