@@ -3,26 +3,35 @@
 package stack
 
 import (
+	"fmt"
 	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/model"
+
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 func TestCablePagesOnceFromTwoSweepersAndItsHost(t *testing.T) {
 	t.Parallel()
 	s := startSubnet(t)
 	n := startRack(t, 1)[0]
-	n.process.Scrape(t)
+	sweepers := []*harness.Process{s.runSweeper(t, "admin1"), s.runSweeper(t, "admin2")}
+	m := startMonitoring(t, jobs{"hosts": {n.address}, "fabric": {sweepers[0].Address, sweepers[1].Address}})
+	m.await(t, "port:ib_neighbor:info")
 	n.setRate(t, "20 Gb/sec (4X DDR)")
 	// The simulator cannot slow a live link, so the sweepers are told to expect more of it.
-	const expect = "--fabric.expect=" + node01Cable + "=56"
-	m := startMonitoring(t, jobs{"hosts": {n.address}, "fabric": {s.startSweeper(t, "admin1", expect), s.startSweeper(t, "admin2", expect)}})
-	m.await(t, `count(ib_fabric_problem{problem="link_degraded"}) == 4`)
-	m.expectOnlyPages(t,
-		"firing IBLinkDegraded: node01"+halved+"; cabled to leaf-2 port 1")
+	for i, sweeper := range sweepers {
+		sweeper.Stop(syscall.SIGTERM)
+		s.runSweeper(t, fmt.Sprint("admin", i+1), "--web.listen-address="+sweeper.Address,
+			"--fabric.expect="+node01Cable+"=56")
+	}
+	m.await(t, `count(ib_fabric_incident{problem="link_degraded"} == 1) == 2`)
+	m.expectOnlyPages(t, "firing IBLinkDegraded: node01 mlx4_0 port 1 runs at 20 Gb/s (4X DDR), "+
+		"expected 40 Gb/s (4X QDR), its best rate so far; cabled to leaf-2 port 1")
 	m.checkRules(t)
 }
 
@@ -62,7 +71,8 @@ func TestACableThatBouncesAsItDiesIsOnePageThroughARestartAndItsRepair(t *testin
 	sweeper := s.runSweeper(t, "admin1", stateFile)
 	m := startMonitoring(t, jobs{"fabric": {sweeper.Address}})
 	s.tell(t, `PerformanceSet "leaf-3"[4] PortCounters.LinkDownedCounter=2`)
-	m.await(t, `ib_fabric_link_downed_total == 2`)
+	// A further sweep must pass, or the next loss would be taken for one that the counter has shown already.
+	m.await(t, fmt.Sprintf("ib_fabric_link_downed_total offset %s == 2", model.Duration(scaled(3*time.Minute))))
 	s.tell(t, `Unlink "leaf-3"[4]`)
 	m.await(t, `ib_fabric_problem{problem="link_flapping"}`)
 	const cable = "IBFabricLinkDown: The link from leaf-3 port 4 to spine-a port 5 is down"
