@@ -349,6 +349,17 @@ func TestAProblemFromBeforeIncidentsOpensOneAtOnce(t *testing.T) {
 	})
 }
 
+func TestAHostAtHalfRateFromTheStartIsAWarningThatSaysWhy(t *testing.T) {
+	exporting(t, func(s *swept) {
+		s.port("leaf-2", 1).edit(atHDR)
+		verdict := s.after(3, "warning link_degraded at leaf-2: leaf-2 port 1 runs at 200 Gb/s, "+
+			"expected 400 Gb/s (neighbor); cabled to host-2-1 port 1")
+		if advice := verdict.Incidents[0].Page.Description; !strings.Contains(advice, "HDR100 or NDR200") {
+			t.Error(advice)
+		}
+	})
+}
+
 func TestEveryProblemOfALinkHasItsPage(t *testing.T) {
 	const initState = 0x72
 	dropAll := func(p *fakePort) {

@@ -165,6 +165,22 @@ func TestOpticsOfASwitchPort(t *testing.T) {
 	})
 }
 
+func TestAPageAboutOpticsNamesItsLaneItsEndAndItsCable(t *testing.T) {
+	withRegisters(t, 2, func(f *phyFabric) {
+		f.memory.Exporter = true
+		registers.Put[uint16](f.registersOf("leaf-1", 3), registers.Module, 0x72, 6000)
+		f.next()
+		page := f.memory.Incidents.Incidents[0].Page
+		const summary = "Cable 0x0000000000000100:2 has a module at or near its limits; " +
+			"high laser bias on lane 1 at leaf-1 port 3"
+		namesCable := strings.Contains(page.Description, ". The cable is ") &&
+			strings.Contains(page.Description, "serial leaf-1/3")
+		if page.Summary != summary || !namesCable {
+			t.Errorf("got %+v", page)
+		}
+	})
+}
+
 func TestPortsThatRefuseCostOnlyThemselves(t *testing.T) {
 	withRegisters(t, 2, func(f *phyFabric) {
 		leaf := f.named("leaf-1")
