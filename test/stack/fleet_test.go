@@ -18,7 +18,7 @@ import (
 func startTroubledFleet(t *testing.T) *monitoring {
 	t.Helper()
 	fixture := func(name string) string {
-		return harness.Start(t, "--path.sysfs="+harness.Fixture(t, name)).Address
+		return harness.Start(t, confirmFlag(), "--path.sysfs="+harness.Fixture(t, name)).Address
 	}
 	gpus := []string{startOverlay(t, fixture("gpu-node"), "gpu001"), startOverlay(t, fixture("gpu-node-twin"), "gpu002")}
 	others := append(startProbingPair(t), fixture("trained-1x"), fixture("roce-bond"), fixture("pcie"), fixture("other-drivers"),
@@ -47,7 +47,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	m := startMonitoring(t, jobs{
 		"east/gpu": gpus, "east/gpu again": gpus, "east/fabric": sweepers, "east/others": append(others, addresses(append(nodes, diskless, odd)...)...),
 	})
-	m.await(t, "port:ib_diskless_rate_bytes_per_second:max")
+	m.await(t, `count_over_time(instance:ib_inventory:noted{of="side devices"}[1h]) > 2`)
 	diskless.stop()
 	diskless.unplug(t)
 	harness.SetPort(t, diskless.sysfs, "mlx5_6", "rate", "200 Gb/sec (4X HDR)")
@@ -58,7 +58,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	}
 	fabric.tell(t, `Unlink "leaf-3"[4]`)
 	fabric.tell(t, `Unlink "spine-b"`)
-	m.await(t, `link:ib_outage:info{cable!=""}`)
+	m.await(t, `ALERTS{alertname="IBManyLinksDown", switch="spine-b"}`)
 	switchedOff.stop()
 	lostSweeper.Close()
 	fabric.tell(t, `Unlink "leaf-2"`)

@@ -107,7 +107,7 @@ func TestTheDemoBreaksALinkAndShowsItsPage(t *testing.T) {
 	if t.Logf("%s", output); err != nil {
 		t.Fatal(err)
 	}
-	const page = "gpu001 mlx5_1 port 1 runs at 200 Gb/s, expected 400 Gb/s (history)"
+	const page = "gpu001 mlx5_1 port 1 runs at 200 Gb/s (2X NDR), expected 400 Gb/s (4X NDR), its best rate so far"
 	if strings.Count(string(output), "gpu001 mlx5_") != 1 || !strings.Contains(string(output), page) {
 		t.Errorf("want one page for gpu001: %s", page)
 	}
