@@ -86,7 +86,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "No link or adapter can page on {{ $value }} of the nodes"
-          description: Their exporters serve no incidents. They are older than these rules, or run with --no-collector.health.
+          description: Their exporters are older than these rules, and serve no incidents. Upgrade them.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibexporteroutdated
 
       # A good link corrects an error now and then. One that it cannot correct is never normal.

@@ -388,7 +388,7 @@ tests:
           - exp_labels: {cluster: a, severity: warning}
             exp_annotations:
               summary: "No link or adapter can page on 2 of the nodes"
-              description: "Their exporters serve no incidents. They are older than these rules, or run with --no-collector.health."
+              description: "Their exporters are older than these rules, and serve no incidents. Upgrade them."
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibexporteroutdated
       - {eval_time: 18m, alertname: IBExporterOutdated, exp_alerts: []}
 

@@ -3,6 +3,8 @@
 package stack
 
 import (
+	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -31,6 +33,12 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	lostSweeper := httptest.NewServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: sweepers[0]}))
 	t.Cleanup(lostSweeper.Close)
 	others = append(others, lostSweeper.Listener.Addr().String())
+	outdated := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		fmt.Fprintln(w, `ib_node_info{node="outdated"} 1`)
+	}))
+	t.Cleanup(outdated.Close)
+	others = append(others, outdated.Listener.Addr().String())
 	nodes := startRack(t, 6)
 	switchedOff, rack := nodes[0], nodes[1:]
 	switchedOff.process.Scrape(t)

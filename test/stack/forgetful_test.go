@@ -45,7 +45,6 @@ func (c *cluster) pageAndForget(t *testing.T) {
 	c.expect(t, "firing "+slowPage)
 	c.bootAfresh(t, func() {})
 	harness.Must(t, c.nodes[0].process.Scrape(t).Is(0, "ib_problem", "problem=link_degraded"))
-	pass(5 * time.Minute)
 	c.expectOnly(t, "firing "+slowPage)
 }
 

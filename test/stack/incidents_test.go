@@ -61,7 +61,7 @@ func playSlowLink(t *testing.T, c *cluster) {
 	}
 }
 
-// startAtHalfPace doubles the exporter's waits, so that a loaded machine cannot stretch 75 s into two minutes.
+// startAtHalfPace doubles the exporter's waits, so that a loaded machine cannot stretch a minute into two.
 func startAtHalfPace(t *testing.T, n *node, _ int) {
 	n.confirm = 2 * incident.DefaultConfirm
 	n.start(t)

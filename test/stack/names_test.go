@@ -26,6 +26,11 @@ var (
 	namePattern     = regexp.MustCompile(`\w+`)
 )
 
+// recordedEarlier holds for the series that only the rules of an earlier release have recorded.
+func recordedEarlier(name string) bool {
+	return name == "port:ib_diskless_rate_bytes_per_second:max1h" || name == "instance:ib_diskless_devices:max1h"
+}
+
 // labelsOf lists the labels of all series that ever matched a selector.
 func (p *prometheus) labelsOf(t *testing.T, selector string) model.LabelNames {
 	t.Helper()
@@ -42,6 +47,9 @@ func (p *prometheus) checkNames(t *testing.T, expression string) (err error) {
 	t.Helper()
 	var known model.LabelNames
 	for _, selector := range selectorPattern.FindAllStringSubmatch(expression, -1) {
+		if recordedEarlier(selector[1]) {
+			continue
+		}
 		labels := p.labelsOf(t, selector[1])
 		known = append(known, labels...)
 		if len(p.labelsOf(t, selector[0])) == 0 {
@@ -67,7 +75,7 @@ func (p *prometheus) checkNames(t *testing.T, expression string) (err error) {
 func (p *prometheus) checkTemplateNames(t *testing.T, template string) (err error) {
 	t.Helper()
 	for _, selector := range selectorPattern.FindAllStringSubmatch(template, -1) {
-		if name := selector[1]; name != "ib_exporter" && len(p.labelsOf(t, name)) == 0 {
+		if name := selector[1]; name != "ib_exporter" && !recordedEarlier(name) && len(p.labelsOf(t, name)) == 0 {
 			err = errors.Join(err, fmt.Errorf("no series is named %s", name))
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -51,10 +50,7 @@ func ruleChecks(t *testing.T, p *prometheus, since time.Time) (checks []check) {
 	t.Helper()
 	loaded, err := p.api.Rules(t.Context(), nil)
 	harness.Must(t, err)
-	just, interval := model.Duration(scaled(time.Second)).String(), model.Duration(scaled(scrapeInterval)).String()
 	add := func(name, expression string, annotations model.LabelSet) {
-		// A query's steps do not fall on the rules' evaluations, so what has "just" been recorded is up to one interval old.
-		expression = strings.NewReplacer("["+just+"]", "["+interval+"]", "offset "+just, "offset "+interval).Replace(expression)
 		checks = append(checks, check{name, func() error {
 			if _, err := p.labelsOverTime(t, expression, since); err != nil {
 				return err

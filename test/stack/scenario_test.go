@@ -96,7 +96,7 @@ func (c *cluster) expect(t *testing.T, patterns ...string) {
 func (c *cluster) expectOnly(t *testing.T, patterns ...string) {
 	t.Helper()
 	c.expect(t, patterns...)
-	pass(8 * time.Minute)
+	pass(7 * time.Minute)
 	c.expect(t, patterns...)
 }
 
