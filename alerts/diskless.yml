@@ -8,15 +8,15 @@ groups:
   - name: ib-diskless
     interval: 1m
     rules:
-      # The rate of each cable with which the exporter finds no fault, and otherwise the rate that it wants back. A bond
-      # is 1 if it is up. A port whose rate the config declares, or that it ignores, is -1.
+      # The rate of each cable with which the exporter finds no fault, or else the rate that it has wanted back for an
+      # hour. A bond is 1 if it is up. A port whose rate the config declares, or that it ignores, is -1.
       - record: port:ib_rate_bytes_per_second:noted
         expr: |
           max without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash, source, problem, severity) (
             -ib_expected_rate_info{source="config"} or -ib_port_ignored
             or on (cluster, instance, device, port) (
               sgn(ib_netdev_bond_members_up)
-              or on (cluster, instance, device, port) ib_incident_wanted_rate_bytes_per_second{severity="critical"}
+              or on (cluster, instance, device, port) ib_incident_wanted_rate_bytes_per_second{severity="critical"} and ib_incident offset 1h == 1
             )
             or on (cluster, instance, device, port) (
               ib_rate_bytes_per_second
@@ -27,7 +27,7 @@ groups:
             )
           )
           and on (cluster, instance, device, port) (
-            changes(ib_rate_bytes_per_second[10m]) > 0 or ib_hold offset 10m
+            changes(ib_rate_bytes_per_second[10m]) > 0 or ib_hold offset 10m or ib_incident == 0
             or ib_port_role_info{role="cable"} and on (cluster, instance) (
               ib_history_age_seconds
               unless on (cluster, instance) (
@@ -39,7 +39,8 @@ groups:
           )
           and on (cluster, instance) ib_history_age_seconds > ib_history_age_seconds offset 2m
           unless on (cluster, instance, device, port) (
-            changes(ib_rate_bytes_per_second[2m]) > 0 or ib_hold == 1 or ib_port_role_info{role!="cable"}
+            changes(ib_rate_bytes_per_second[2m]) > 0 or ib_port_role_info{role!="cable"}
+            or ib_hold unless ib_port_accepted_age_seconds
             or ib_rate_bytes_per_second == 0 and on (cluster, instance) max_over_time(ib_boot_grace[2m]) == 1
           )
 
@@ -81,16 +82,17 @@ groups:
           )
           and on (cluster, instance) ib_history_age_seconds > ib_history_age_seconds offset 2m
 
-      # The rate that a person has accepted with `forget`, or has since been bettered. It takes the place of the week's
-      # best. The series without a device says that a lost adapter was accepted.
+      # The rate that a person has accepted with `forget`, which takes the place of the week's best. It follows a later
+      # repair, but more slowly than the notes do. The series without a device says that a lost adapter was accepted.
       - record: port:ib_accepted_rate_bytes_per_second:noted
         expr: |
           max by (cluster, instance, device, port) (
-            ib_rate_bytes_per_second and on (cluster, instance, device, port) (
-              ib_port_accepted_age_seconds
-              unless ib_port_accepted_age_seconds > ib_port_accepted_age_seconds offset 5m
+            min_over_time(ib_rate_bytes_per_second[6m]) and (
+              ib_port_accepted_age_seconds unless ib_port_accepted_age_seconds > ib_port_accepted_age_seconds offset 5m
+              or ib_port_accepted_age_seconds and changes(ib_rate_bytes_per_second[10m]) > 0
+                unless changes(ib_rate_bytes_per_second[6m]) > 0
+                unless on (cluster, instance, device, port) (ib_problem_since_timestamp_seconds or ib_incident == 1)
             )
-            or ib_rate_bytes_per_second > ib_rate_bytes_per_second offset 5m and ib_port_accepted_age_seconds
           )
           or 0 * group by (cluster, instance) (
             ib_port_accepted_age_seconds

@@ -262,6 +262,23 @@ tests:
         exp_samples:
           - {labels: '{node="n2"}', value: 1}
 
+  - name: the repair of an accepted link raises nothing, and is what the host must boot with
+    interval: 1m
+    input_series:
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x50'}
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '900+60x4 0+60x29 0+60x15'}
+      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x50'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '25e9x17 50e9x16 25e9x15'}
+      - {series: 'ib_port_accepted_age_seconds{instance="n1", device="mlx5_0", port="1"}', values: '_x9 0+60x25 stale'}
+    promql_expr_test:
+      - eval_time: 35m
+        expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[35m]))
+        exp_samples: []
+      - eval_time: 45m
+        expr: count by (alertname) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBLinkDegraded"}', value: 1}
+
   - name: a shortfall is one page through its repair
     interval: 1m
     input_series:
