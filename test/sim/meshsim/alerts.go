@@ -35,8 +35,8 @@ type alerter struct {
 	// step is the time since the last look.
 	now, step time.Duration
 	// held has the looks at which each fact held, and since is when its last unbroken run began.
-	held  map[fact][]time.Duration
-	since map[fact]time.Duration
+	held      map[fact][]time.Duration
+	since     map[fact]time.Duration
 	incidents Incidents
 	// firedAt is when each alert first reached a person.
 	firedAt map[Alert]time.Duration
