@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -116,18 +117,6 @@ func TestAListenerWithoutTheTokenIsToldNothing(t *testing.T) {
 	}
 }
 
-// exchangeRaw sends bytes, and returns all that comes back.
-func exchangeRaw(t *testing.T, address string, sent []byte) []byte {
-	t.Helper()
-	conn, err := net.Dial("tcp", address)
-	must(t, err)
-	defer conn.Close()
-	_, err = conn.Write(sent)
-	must(t, err)
-	answer, _ := io.ReadAll(conn) // a refusal may be a reset
-	return answer
-}
-
 func TestWhatAForwarderSeesIsOfNoUse(t *testing.T) {
 	far := &recordingHost{node: "the-far-node"}
 	client, address := start(t, far)
@@ -157,7 +146,12 @@ func TestWhatAForwarderSeesIsOfNoUse(t *testing.T) {
 			t.Errorf("the forwarder saw %q", secret)
 		}
 	}
-	exchangeRaw(t, address, sent.Bytes())
+	replay, err := net.Dial("tcp", address)
+	must(t, err)
+	defer replay.Close()
+	_, err = sent.WriteTo(replay)
+	must(t, err)
+	_, _ = io.ReadAll(replay) // a refusal may be a reset
 	if got := far.greetings(); got != 1 {
 		t.Errorf("after a replay, the host has been greeted %d times", got)
 	}
@@ -167,9 +161,13 @@ func TestWhatAForwarderSeesIsOfNoUse(t *testing.T) {
 func TestATokenInAHeaderIsAnsweredAsIfNobodyWereThere(t *testing.T) {
 	far := &recordingHost{}
 	_, address := start(t, far)
-	request := "POST " + helloPath + " HTTP/1.1\r\nHost: far\r\nAuthorization: Bearer secret" + padding +
-		"\r\nContent-Length: 2\r\n\r\n{}"
-	response, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(exchangeRaw(t, address, []byte(request)))), nil)
+	conn, err := net.Dial("tcp", address)
+	must(t, err)
+	defer conn.Close()
+	_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: far\r\nAuthorization: Bearer secret%s\r\n"+
+		"Content-Length: 2000\r\n\r\n%2000s", helloPath, padding, "{}")
+	must(t, err)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	must(t, err)
 	defer response.Body.Close()
 	_, err = refusal(response)

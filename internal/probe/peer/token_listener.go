@@ -3,7 +3,7 @@ package peer
 import (
 	"crypto/tls"
 	"errors"
-	"io"
+	"fmt"
 	"net"
 	"sync"
 )
@@ -14,8 +14,7 @@ var (
 )
 
 // onlyTLS answers plain HTTP. Its reason has an exporter pass this node over without reporting a fault.
-const onlyTLS = "HTTP/1.0 400 Bad Request\r\nContent-Type: application/json\r\n\r\n" +
-	`{"ended":{"reason":"peer_down","message":"this exporter takes the token only through TLS: upgrade the caller"}}`
+const onlyTLS = `{"ended":{"reason":"peer_down","message":"this port takes the token only by TLS: upgrade the caller"}}`
 
 // tokenListener yields connections that carry nothing until the caller has proved the token. The web
 // configuration's TLS, if there is any, runs inside them.
@@ -84,7 +83,8 @@ func (c *tokenConn) noteFailure(err error) error {
 	}
 	notTLS := errors.As(err, new(tls.RecordHeaderError))
 	if notTLS {
-		_, _ = io.WriteString(c.raw, onlyTLS) // the connection is given up either way
+		// The request is left unread, so the connection ends in a reset, and only a length can end the body.
+		_, _ = fmt.Fprintf(c.raw, "HTTP/1.0 400 Bad Request\r\nContent-Length: %d\r\n\r\n%s", len(onlyTLS), onlyTLS)
 	}
 	if notTLS || errors.Is(err, errWrongToken) || errors.Is(err, errNoProof) {
 		c.responder.logRefusal(c.RemoteAddr().String(), err)
