@@ -8,17 +8,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pin keeps the calling goroutine on a thread of its own, on those of the listed
-// CPUs that the process may use. If there are none, it runs wherever it may.
+// pin keeps the calling goroutine on a thread of its own, on those of the listed CPUs that the process may use. If
+// those are none or all, it is left free, since waking a goroutine that has a thread of its own costs more.
 func pin(cpuList string) (unpin func()) {
 	runtime.LockOSThread()
 	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) != nil {
-		return runtime.UnlockOSThread
-	}
+	err := unix.SchedGetaffinity(0, &allowed)
 	near := selectCPUs(allowed, cpuList)
-	if near.Count() == 0 || near == allowed || unix.SchedSetaffinity(0, &near) != nil {
-		return runtime.UnlockOSThread
+	narrows := err == nil && near.Count() > 0 && near != allowed
+	if !narrows || unix.SchedSetaffinity(0, &near) != nil {
+		runtime.UnlockOSThread()
+		return func() {}
 	}
 	return func() {
 		// A thread that stays locked ends with its goroutine.

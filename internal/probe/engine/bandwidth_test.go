@@ -143,10 +143,10 @@ func TestLatency(t *testing.T) {
 		want       probe.Sample
 		iterations int
 	}{
-		{"write is half a round trip", write, func(int) time.Duration { return 4 * us }, probe.Sample{Median: 2 * us, P99: 2 * us}, 1000},
+		{"write is half a round trip", write, func(int) time.Duration { return 4 * us }, probe.Sample{Median: 2 * us, P99: 2 * us}, 250},
 		{"percentiles", read, func(i int) time.Duration { return time.Duration(1001 - i) }, probe.Sample{Median: 500, P99: 990}, 1000},
-		{"stops after 10 ms", read, func(int) time.Duration { return 100 * us }, probe.Sample{Median: 100 * us, P99: 100 * us}, 100},
-		{"but not before 10", read, func(int) time.Duration { return time.Second }, probe.Sample{Median: time.Second, P99: time.Second}, 10},
+		{"stops after 1 ms", read, func(int) time.Duration { return 100 * us }, probe.Sample{Median: 100 * us, P99: 100 * us}, 10},
+		{"but not before 5", read, func(int) time.Duration { return time.Second }, probe.Sample{Median: time.Second, P99: time.Second}, 5},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -7,12 +7,12 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// A latency operation stops at maxIterations, or after latencyBudget once it
-// has minIterations.
+// A latency operation stops at maxIterations, or after latencyBudget once it has minIterations. Both ends poll
+// meanwhile, so the budget is CPU time. It holds some 250 round trips of 4 µs.
 const (
 	maxIterations = 1000
-	minIterations = 10
-	latencyBudget = 10 * time.Millisecond
+	minIterations = 5
+	latencyBudget = time.Millisecond
 )
 
 // latency times round trips one after another. As in perftest, a write's

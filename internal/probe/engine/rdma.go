@@ -178,47 +178,53 @@ func (e *Engine) adapter(name string) *adapter {
 	return e.adapters[name]
 }
 
+// withQueues holds the device, and all that it allocates there, only while body runs.
 func (e *Engine) withQueues(
 	ctx context.Context, adapter *adapter, port Port, spec Spec, access verbs.Access, body func(Site, *queues) error,
-) (err error) {
+) error {
+	config, size := connectionFor(spec, access)
 	node := verbs.AnyNode
 	if port.Device.NUMANode.OK {
 		node = port.Device.NUMANode.Value
 	}
-	device, buffer, err := adapter.acquire(node)
+	buffer, err := verbs.NewBuffer(size, node)
 	if err != nil {
 		return err
 	}
-	config := verbs.Config{
-		Port:     port.ID.Number,
-		Buffer:   buffer[:os.Getpagesize()],
-		Access:   access,
-		Queues:   1,
-		Sends:    latencyDepth,
-		Receives: 2 * expected,
+	defer verbs.FreeBuffer(buffer) //nolint:errcheck // fails only for memory that is not a buffer
+	device, err := adapter.open()
+	if err != nil {
+		return err
 	}
-	if spec.Kind == probe.Bandwidth {
-		config.Buffer = buffer[:spec.MessageSize]
-		config.Access = access | verbs.RelaxedOrdering
-		config.Queues = bandwidthQueues
-		config.Sends = bandwidthDepth
-	} else if spec.BurstSize > len(config.Buffer) {
-		config.Buffer = buffer[:spec.BurstSize]
-		config.Access = access | verbs.RelaxedOrdering
-	}
-	var closeErr error
-	defer func() { adapter.release(config.Buffer, closeErr == nil, probe.ReasonOf(err) == probe.Resources) }()
-
+	defer device.Close()
 	site, err := locate(device, port.ID.Number, e.addressing)
 	if err != nil {
 		return fmt.Errorf("%s: %w", port.ID, err)
 	}
+	config.Port = port.ID.Number
 	config.PKeyIndex = site.pkeyIndex
+	config.Buffer = buffer
 	connection, err := device.NewConnection(config)
 	if err != nil {
 		return allocationError(err)
 	}
 	err = body(site, newQueues(ctx, connection, spec))
-	closeErr = connection.Close()
-	return errors.Join(err, closeErr)
+	return errors.Join(err, connection.Close())
+}
+
+// connectionFor returns the queues that a probe needs, and the size of its buffer in bytes.
+func connectionFor(spec Spec, access verbs.Access) (config verbs.Config, size int) {
+	config = verbs.Config{Access: access, Queues: 1, Sends: latencyDepth, Receives: 2 * expected}
+	switch {
+	case spec.Kind == probe.Bandwidth:
+		config.Access |= verbs.RelaxedOrdering
+		config.Queues = bandwidthQueues
+		config.Sends = bandwidthDepth
+		return config, spec.MessageSize
+	case spec.BurstSize > os.Getpagesize():
+		config.Access |= verbs.RelaxedOrdering
+		return config, spec.BurstSize
+	default:
+		return config, os.Getpagesize()
+	}
 }

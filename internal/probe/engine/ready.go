@@ -18,16 +18,13 @@ const neededMemlock = 2 * MaxMessage
 
 // Ready returns why this process cannot use verbs on a device of the live host, or nil. It opens no device.
 func Ready(name string) error {
-	library, err := loadLibrary()
+	listed, err := find(name)
 	if err != nil {
 		return err
 	}
-	node, err := library.Find(name)
-	if err != nil {
-		return openError(name, err)
-	}
-	if err := unix.Access(node, unix.R_OK|unix.W_OK); err != nil {
-		return probe.Errorf(probe.NoVerbs, "cannot use the device node %s: %w", node, err)
+	defer listed.Free()
+	if err := unix.Access(listed.Node, unix.R_OK|unix.W_OK); err != nil {
+		return probe.Errorf(probe.NoVerbs, "cannot use the device node %s: %w", listed.Node, err)
 	}
 	if limit, limited := memlockLimit(); limited && limit < neededMemlock {
 		return probe.Errorf(probe.Memlock, "%s", memlockAdvice(limit))

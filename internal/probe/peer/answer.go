@@ -2,7 +2,6 @@ package peer
 
 import (
 	"context"
-	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -142,10 +141,8 @@ func (l *lease) serve(ctx context.Context, self *Hello) (next func() (frame, err
 	port := l.admitted.Port()
 	spec.BurstSize = min(spec.BurstSize, l.admitted.BurstSize())
 	l.channel.allow(spec.Lease())
-	if _, err := io.WriteString(l.channel, switchingProtocols); err != nil {
-		return nil, lost(err)
-	}
-	if err := l.channel.send(frame{Hello: self, Accept: &acceptance{End: endOf(port), Spec: spec}}); err != nil {
+	first := frame{Hello: self, Accept: &acceptance{End: endOf(port), Spec: spec}}
+	if err := l.channel.sendAfter(switchingProtocols, first); err != nil {
 		return nil, err
 	}
 

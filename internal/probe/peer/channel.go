@@ -2,6 +2,7 @@ package peer
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,8 +26,15 @@ func (c *channel) allow(timeout time.Duration) {
 	_ = c.SetDeadline(time.Now().Add(timeout)) // on a closed connection, they fail anyway
 }
 
-func (c *channel) send(f frame) error {
-	if err := json.NewEncoder(c.Conn).Encode(f); err != nil {
+func (c *channel) send(f frame) error { return c.sendAfter("", f) }
+
+// sendAfter makes one write of a prefix and a frame, which wakes the peer once.
+func (c *channel) sendAfter(prefix string, f frame) error {
+	data := bytes.NewBufferString(prefix)
+	if err := json.NewEncoder(data).Encode(f); err != nil {
+		return lost(err)
+	}
+	if _, err := data.WriteTo(c.Conn); err != nil {
 		return lost(err)
 	}
 	return nil

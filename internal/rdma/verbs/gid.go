@@ -1,11 +1,9 @@
 package verbs
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"net/netip"
-	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -59,8 +57,15 @@ func (d *Device) GIDs(port Port) ([]GID, error) {
 // connection that uses one. A file that does not open says nothing.
 func (d *Device) hidesGID(port, index int) bool {
 	for _, attribute := range [...]string{"types", "ndevs"} {
-		_, err := os.ReadFile(fmt.Sprintf("%s/ports/%d/gid_attrs/%s/%d", d.path, port, attribute, index))
-		if failure, ok := errors.AsType[*os.PathError](err); ok && failure.Op == "read" {
+		// os.ReadFile would make three times as many system calls, for each address of each probe.
+		path := fmt.Sprintf("%s/ports/%d/gid_attrs/%s/%d", d.path, port, attribute, index)
+		file, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			continue
+		}
+		_, err = unix.Read(file, make([]byte, 1))
+		unix.Close(file)
+		if err != nil {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
@@ -32,9 +33,15 @@ type Library struct {
 	createQP, modifyQP, destroyQP function
 }
 
-// Load opens the library. It stays loaded, so later calls are cheap. A failure is not remembered, so a
-// later call finds a library that has been installed meanwhile.
+// loaded is set once, since a library is never unloaded.
+var loaded atomic.Pointer[Library]
+
+// Load opens the library. A failure is not remembered, so a later call finds a library that has been installed
+// meanwhile.
 func Load() (*Library, error) {
+	if library := loaded.Load(); library != nil {
+		return library, nil
+	}
 	handle, err := purego.Dlopen(LibraryName, purego.RTLD_NOW)
 	if err != nil {
 		return nil, err
@@ -80,6 +87,7 @@ func Load() (*Library, error) {
 	if missing != nil {
 		return nil, missing
 	}
+	loaded.Store(library)
 	return library, nil
 }
 

@@ -22,7 +22,10 @@ func TestGIDsOfATwelvePortAdapterThatPodsShare(t *testing.T) {
 
 	loaded, err := verbs.Load()
 	harness.Must(t, err)
-	device, err := loaded.Open("near")
+	adapter, err := loaded.Find("near")
+	harness.Must(t, err)
+	defer adapter.Free()
+	device, err := adapter.Open()
 	harness.Must(t, err)
 	defer device.Close()
 	port, err := device.Port(12)

@@ -76,15 +76,16 @@ func TestFasterThanTheWire(t *testing.T) {
 	}
 }
 
-func TestDevicesAreOpenedOnce(t *testing.T) {
+func TestDevicesAreListedOnceAndClosedAfterEachProbe(t *testing.T) {
 	library := loadStandIn(t)
 	p := newPair(t, defaults(), defaults())
 	for _, kind := range []probe.Kind{probe.Latency, probe.Bandwidth, probe.Latency} {
 		_, err := p.measure(t.Context(), kind)
 		harness.Must(t, err)
+		library.awaitNothingHeld(t)
 	}
-	if opens := library.opens(); opens != 2 {
-		t.Errorf("two devices were opened %d times", opens)
+	if listings := library.listings(); listings != 2 {
+		t.Errorf("two devices were listed %d times", listings)
 	}
 }
 

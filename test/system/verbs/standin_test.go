@@ -38,10 +38,10 @@ func compile(t testing.TB, source string, flags ...string) {
 
 // standIn controls testdata/standin.c.
 type standIn struct {
-	journal                 func() string
-	objects, opens, largest func() int32
-	reset, hang, cut        func(int32)
-	ethernet                func(sysfs string)
+	journal                    func() string
+	objects, listings, largest func() int32
+	reset, hang, cut           func(int32)
+	ethernet                   func(sysfs string)
 }
 
 // loadStandIn loads it under libibverbs' name, so that the product finds it loaded.
@@ -60,7 +60,7 @@ func loadStandIn(t testing.TB) *standIn {
 	s := new(standIn)
 	purego.RegisterLibFunc(&s.journal, handle, "standin_journal")
 	purego.RegisterLibFunc(&s.objects, handle, "standin_objects")
-	purego.RegisterLibFunc(&s.opens, handle, "standin_opens")
+	purego.RegisterLibFunc(&s.listings, handle, "standin_listings")
 	purego.RegisterLibFunc(&s.largest, handle, "standin_largest")
 	purego.RegisterLibFunc(&s.reset, handle, "standin_reset")
 	purego.RegisterLibFunc(&s.hang, handle, "standin_hang")

@@ -22,7 +22,7 @@ static const uint16_t pkeys[2][3] = {{0xffff, 0x0005, 0x8005}, {0xffff, 0x0005, 
 static struct qp *qps[QPS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char journal[1 << 16];
-static _Atomic int objects, opens, next_qp, fail_in, hang, cut, largest, ethernet;
+static _Atomic int objects, listings, next_qp, fail_in, hang, cut, largest, ethernet;
 
 #define NOTE(...) do { \
 	pthread_mutex_lock(&lock); \
@@ -33,14 +33,14 @@ static _Atomic int objects, opens, next_qp, fail_in, hang, cut, largest, etherne
 
 const char *standin_journal(void) { return journal; }
 int standin_objects(void) { return objects; }
-int standin_opens(void) { return opens; }
+int standin_listings(void) { return listings; }
 int standin_largest(void) { return largest; }
 void standin_hang(int on) { hang = on; }
 void standin_cut(int on) { cut = on; }
 // From now on the adapters are Ethernet ones with twelve ports, and near has this directory in sysfs. "" undoes it.
 void standin_ethernet(const char *path) { ethernet = *path; strcpy(devices[0].ibdev_path, path); }
 // The nth allocation or change of state from now fails; none does if n is 0.
-void standin_reset(int n) { fail_in = n; largest = opens = journal[0] = 0; }
+void standin_reset(int n) { fail_in = n; largest = listings = journal[0] = 0; }
 
 static int fails(void) {
 	while (hang) usleep(1000);
@@ -94,6 +94,7 @@ static int notify_cq(struct ibv_cq *cq, int solicited) {
 struct ibv_device **ibv_get_device_list(int *count) {
 	static struct ibv_device *list[] = {&devices[0], &devices[1], NULL};
 	*count = 2;
+	listings++;
 	return list;
 }
 
@@ -101,13 +102,13 @@ void ibv_free_device_list(struct ibv_device **list) {}
 
 struct ibv_context *ibv_open_device(struct ibv_device *device) {
 	struct ibv_context *context = calloc(1, sizeof *context);
-	opens++;
+	objects++;
 	context->device = device;
 	context->ops = (struct ibv_context_ops){.post_send = post_send, .post_recv = post_recv, .poll_cq = poll_cq, .req_notify_cq = notify_cq};
 	return context;
 }
 
-int ibv_close_device(struct ibv_context *context) { free(context); return 0; }
+int ibv_close_device(struct ibv_context *context) { return release(context); }
 
 static int is_far(struct ibv_context *context) { return context->device == &devices[1]; }
 
