@@ -14,6 +14,8 @@ command -v systemctl >/dev/null || exit 0
 # It fails on a unit that was masked beforehand, which is the operator's choice.
 case "$1:${2-}" in
 configure: | 1:) systemctl --quiet enable ib_exporter.service || true ;;
+# An upgrade may bring another unit that wants this one.
+*) ! systemctl --quiet is-enabled ib_exporter.service || systemctl --quiet enable ib_exporter.service || true ;;
 esac
 
 if [ -d /run/systemd/system ]; then

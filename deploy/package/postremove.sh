@@ -4,7 +4,7 @@
 set -e
 
 case "$1" in
-purge | 0) rm -f /etc/systemd/system/multi-user.target.wants/ib_exporter.service ;;
+purge | 0) rm -f /etc/systemd/system/*.wants/ib_exporter.service ;;
 esac
 [ "$1" != purge ] || rm -rf /var/lib/ib_exporter /var/lib/ib_exporter-slurm
 [ ! -d /run/systemd/system ] || systemctl daemon-reload

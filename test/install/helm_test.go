@@ -5,6 +5,7 @@ package install
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -37,7 +38,19 @@ type object struct {
 
 type pod struct {
 	HostNetwork bool `yaml:"hostNetwork"`
-	Containers  []struct {
+	Affinity    struct {
+		Node struct {
+			Required struct {
+				Terms []struct {
+					Expressions []struct {
+						Key, Operator string
+						Values        []string
+					} `yaml:"matchExpressions"`
+				} `yaml:"nodeSelectorTerms"`
+			} `yaml:"requiredDuringSchedulingIgnoredDuringExecution"`
+		} `yaml:"nodeAffinity"`
+	}
+	Containers []struct {
 		Args      []string
 		Resources struct{ Limits map[string]string }
 		Security  security `yaml:"securityContext"`
@@ -173,6 +186,23 @@ func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
 		}
 		if asked := container.Resources.Limits["rdma/shared"] == "1"; asked != strings.HasPrefix(values, "devices") {
 			t.Errorf("%s: the limits are %v", values, container.Resources.Limits)
+		}
+	}
+}
+
+func TestAPodThatOpensDevicesLeavesWhileTheirDriverIsReplaced(t *testing.T) {
+	const gate = "{network.nvidia.com/operator.mofed.wait NotIn [true]}"
+	const either = `affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms=[` +
+		`{"matchExpressions":[{"key":"a","operator":"Exists"}]},{"matchExpressions":[{"key":"b","operator":"Exists"}]}]`
+	for want, args := range map[string][]string{
+		"[{[" + gate + "]}]": nil,
+		"[{[{a Exists []} " + gate + "]} {[{b Exists []} " + gate + "]}]": {"--set-json", either},
+		"[{[{a Exists []}]} {[{b Exists []}]}]":                           {"--set-json", either, "--set", "probes.transport=tcp"},
+		"[]":                                                              {"--set", "probes.enabled=false"},
+	} {
+		pod := renderChart(t, chart, args...)["DaemonSet/ib-exporter"].Spec.Template.Spec
+		if got := fmt.Sprint(pod.Affinity.Node.Required.Terms); got != want {
+			t.Errorf("with %q: got %s, want %s", args, got, want)
 		}
 	}
 }

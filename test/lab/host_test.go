@@ -95,17 +95,37 @@ func TestHost(t *testing.T) {
 		wantProblems(t, exporter)
 	})
 
-	t.Run("a device is removed while the exporter has it open", func(t *testing.T) {
-		measure := unprivileged(probeCommand + "--config.file=/tmp/modest.yml " + far.address)
-		harness.Eventually(t, patience, func() error { _, err := near.try(measure); return err })
-		wantText(t, far.run(t, "rdma resource show"), "ctx 1")
+	measure := func() error {
+		_, err := near.try(unprivileged(probeCommand + "--config.file=/tmp/modest.yml " + far.address))
+		return err
+	}
+	t.Run("a device is removed and added again", func(t *testing.T) {
+		harness.Eventually(t, patience, measure)
 		far.run(t, "rdma link delete rxe0; while [ -e /sys/class/infiniband/rxe0 ]; do usleep 50000; done")
 		wantProblems(t, exporter, "device_missing")
 		far.run(t, "rdma link add rxe0 type rxe netdev eth0")
 		wantProblems(t, exporter)
-		harness.Eventually(t, patience, func() error { _, err := near.try(measure); return err })
+		harness.Eventually(t, patience, measure)
+	})
+
+	t.Run("the driver is unloaded and loaded again", func(t *testing.T) {
+		harness.Eventually(t, patience, measure)
+		process := far.run(t, "pidof ib_exporter")
+		far.run(t, unloadDriver)
+		wantProblems(t, exporter, "device_missing")
+		far.run(t, loadDriver)
+		wantProblems(t, exporter)
+		harness.Eventually(t, patience, measure)
+		wantText(t, far.run(t, "pidof ib_exporter"), strings.TrimSpace(process))
 	})
 }
+
+// unloadDriver fails if a process has a device open.
+const (
+	unloadDriver = "rdma link delete rxe0 && rmmod rdma_rxe && rmmod ib_uverbs && rmmod ib_core"
+	loadDriver   = "insmod /modules/*-ib_core.ko* && insmod /modules/*-ib_uverbs.ko* && insmod /modules/*-rdma_rxe.ko* && " +
+		"rdma link add rxe0 type rxe netdev eth0"
+)
 
 // wantText ignores where lines are wrapped.
 func wantText(t *testing.T, printed string, wanted ...string) {

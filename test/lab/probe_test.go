@@ -207,11 +207,11 @@ func awaitFailure(t *testing.T, exporter *harness.Process, reason string) {
 	}
 }
 
-// awaitNoResources waits until the kernel lists only its own management queue pair.
+// awaitNoResources waits until the kernel lists only its own management queue pair, and no open device.
 func awaitNoResources(t *testing.T, g *guest) {
 	t.Helper()
 	harness.Eventually(t, patience, func() error {
-		if held := g.run(t, "rdma resource show"); !strings.Contains(held, "pd 1 cq 1 qp 1 cm_id 0 mr 0") {
+		if held := g.run(t, "rdma resource show"); !strings.Contains(held, "pd 1 cq 1 qp 1 cm_id 0 mr 0 ctx 0") {
 			return fmt.Errorf("%s holds %s", g.name, held)
 		}
 		return nil

@@ -51,6 +51,9 @@ func systemdImage(t *testing.T) string {
 	}
 	// The guests' cards have none of the statistics that the exporter serves, so ethtool makes its calls for it.
 	place("/etc/systemd/system/ib_exporter.service.d/lab.conf", []byte("[Service]\nExecStartPre=/bin/ethtool -S eth0\n"))
+	// This has the type of NVIDIA's unit. It notes each stop at which no exporter runs.
+	place("/etc/systemd/system/openibd.service", []byte("[Unit]\nDefaultDependencies=no\n[Service]\nType=oneshot\n"+
+		"RemainAfterExit=yes\nExecStart=/bin/true\nExecStop=/bin/sh -c '! pidof ib_exporter && echo >>/tmp/unloads'\n"))
 	place("/etc/os-release", []byte("ID=lab\n"))
 	setUp, shell, _ := strings.Cut(string(read(filepath.Join(repository, "test/lab/testdata/init"))), "\nexec ")
 	place("/init", fmt.Appendf(nil, `%s
@@ -93,6 +96,12 @@ func TestTheHardenedServiceDoesItsWholeJob(t *testing.T) {
 	// Soft-RoCE has no NUMA node, so nothing here makes these calls.
 	hardened.run(t, "for call in mbind sched_setaffinity; do systemctl show -p SystemCallFilter ib_exporter | grep -qw $call || exit; done")
 	harness.Eventually(t, patience, func() error { return servesAllOf(service.Scrape(t), plain.Scrape(t)) })
+
+	const running = "systemctl is-active ib_exporter"
+	for _, restart := range []string{"systemctl start openibd; systemctl restart openibd", "systemctl stop openibd; systemctl start openibd"} {
+		hardened.run(t, restart+" && rm /tmp/unloads")
+		harness.Eventually(t, patience, func() error { _, err := hardened.try(running); return err })
+	}
 
 	hardened.run(t, `echo 'ports: [{rate_gbps: 400}]' >/etc/ib_exporter/config.yml && systemctl reload ib_exporter`)
 	harness.Eventually(t, patience, func() error { return service.Scrape(t).Is(1, "ib_problem", "problem=link_degraded") })

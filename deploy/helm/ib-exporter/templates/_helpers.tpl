@@ -12,6 +12,21 @@ app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
+{{/*
+The affinity of the values, and in each of its terms the gate of NVIDIA's network operator, which sets this label
+to "true" while it replaces a node's driver. NotIn also matches a node that lacks the label.
+*/}}
+{{- define "ib-exporter.affinityWithDriverGate" -}}
+{{- $gate := dict "key" "network.nvidia.com/operator.mofed.wait" "operator" "NotIn" "values" (list "true") }}
+{{- $affinity := deepCopy (.Values.affinity | default dict) }}
+{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
+{{- $terms := dig "nodeAffinity" $required "nodeSelectorTerms" list $affinity | default (list dict) }}
+{{- range $terms }}
+{{- $_ := set . "matchExpressions" (append (.matchExpressions | default list) $gate) }}
+{{- end }}
+{{- merge $affinity (dict "nodeAffinity" (dict $required (dict "nodeSelectorTerms" $terms))) | toYaml }}
+{{- end -}}
+
 {{/* Takes the root context, then optionally a suffix for the name and more labels. */}}
 {{- define "ib-exporter.metadata" -}}
 name: {{ include "ib-exporter.name" .root }}{{ with .suffix }}-{{ . | replace "_" "-" }}{{ end }}

@@ -34,9 +34,11 @@ spec:
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
       automountServiceAccountToken: false
-      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
       {{- with get $.Values $key }}{{ dict $key . | toYaml | nindent 6 }}{{ end }}
       {{- end }}
+      affinity:
+        {{- ternary (include "ib-exporter.affinityWithDriverGate" .) (toYaml (.Values.affinity | default dict)) $needsDevices | nindent 8 }}
       initContainers:
         # The kubelet creates a hostPath as root, and fsGroup does not apply to it.
         - name: own-state
