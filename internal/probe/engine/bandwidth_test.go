@@ -136,6 +136,14 @@ func TestDurationShorterThanARoundTripStillMeasures(t *testing.T) {
 
 func TestLatency(t *testing.T) {
 	const us = time.Microsecond
+	slowWhile := func(heldUp func(iteration int) bool) func(int) time.Duration {
+		return func(iteration int) time.Duration {
+			if heldUp(iteration) {
+				return 2000 * us
+			}
+			return 4 * us
+		}
+	}
 	for _, c := range []struct {
 		name       string
 		op         operation
@@ -146,7 +154,9 @@ func TestLatency(t *testing.T) {
 		{"write is half a round trip", write, func(int) time.Duration { return 4 * us }, probe.Sample{Median: 2 * us, P99: 2 * us}, 250},
 		{"percentiles", read, func(i int) time.Duration { return time.Duration(1001 - i) }, probe.Sample{Median: 500, P99: 990}, 1000},
 		{"stops after 1 ms", read, func(int) time.Duration { return 100 * us }, probe.Sample{Median: 100 * us, P99: 100 * us}, 10},
-		{"but not before 5", read, func(int) time.Duration { return time.Second }, probe.Sample{Median: time.Second, P99: time.Second}, 5},
+		{"a few long ones do not end it", read, slowWhile(func(i int) bool { return i <= 3 }), probe.Sample{Median: 4 * us, P99: 2000 * us}, 250},
+		{"but 10 ms of them do", read, slowWhile(func(i int) bool { return i > 1 }), probe.Sample{Median: 2000 * us, P99: 2000 * us}, 6},
+		{"never fewer than 5", read, func(int) time.Duration { return time.Second }, probe.Sample{Median: time.Second, P99: time.Second}, 5},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -7,13 +7,21 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-// A latency operation stops at maxIterations, or after latencyBudget once it has minIterations. Both ends poll
-// meanwhile, so the budget is CPU time. It holds some 250 round trips of 4 µs.
 const (
 	maxIterations = 1000
 	minIterations = 5
+	// latencyBudget is CPU time, since both ends poll. It holds 250 round trips of 4 µs. Each counts as long as the
+	// fastest, so that an end that was kept off the CPU for a moment does not leave only a few samples.
 	latencyBudget = time.Millisecond
+	// latencyLimit ends an operation whose round trips are mostly held up.
+	latencyLimit = 10 * time.Millisecond
 )
+
+// enoughSamples reports whether a latency operation may stop.
+func enoughSamples(count int, fastest, elapsed time.Duration) bool {
+	spent := time.Duration(count)*fastest >= latencyBudget || elapsed >= latencyLimit
+	return count == maxIterations || count >= minIterations && spent
+}
 
 // latency times round trips one after another. As in perftest, a write's
 // latency is half of a ping-pong and a read's is the whole round trip.
@@ -25,12 +33,14 @@ func latency(op operation, roundTrip func() error) (probe.Sample, error) {
 	samples := make([]time.Duration, 0, maxIterations)
 	start := time.Now()
 	var last time.Duration
-	for len(samples) < maxIterations && (len(samples) < minIterations || last < latencyBudget) {
+	fastest := latencyLimit
+	for !enoughSamples(len(samples), fastest, last) {
 		if err := roundTrip(); err != nil {
 			return probe.Sample{}, err
 		}
 		now := time.Since(start)
 		samples = append(samples, now-last)
+		fastest = min(fastest, now-last)
 		last = now
 	}
 	slices.Sort(samples)
