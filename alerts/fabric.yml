@@ -100,7 +100,7 @@ groups:
         expr: |
           cable:ib_incident:open{problem="link_down", severity="critical"}
           unless on (cluster, switch) count by (cluster, switch) (
-            max_over_time(cable:ib_incident:open{problem=~"link_down|link_flapping", severity="critical", switch!=""}[3m])
+            max_over_time(cable:ib_incident:open{problem=~"link_down|link_flapping", severity="critical", switch!=""}[200s])
           ) >= 4
         for: 1m
         labels: {severity: critical}
@@ -128,7 +128,7 @@ groups:
         expr: |
           cable:ib_incident:open{problem="link_flapping", severity="critical"}
           unless on (cluster, switch) count by (cluster, switch) (
-            max_over_time(cable:ib_incident:open{problem=~"link_down|link_flapping", severity="critical", switch!=""}[3m])
+            max_over_time(cable:ib_incident:open{problem=~"link_down|link_flapping", severity="critical", switch!=""}[200s])
           ) >= 4
         for: 2m
         labels: {severity: critical}
