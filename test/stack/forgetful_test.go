@@ -21,12 +21,19 @@ var forgetfulNodes = []scenario{
 
 func startDiskless(t *testing.T, n *node, _ int) { n.loseDisk(t).start(t) }
 
+func (c *cluster) awaitNotes(t *testing.T) {
+	t.Helper()
+	for _, notes := range []string{
+		c.of("port:ib_rate_bytes_per_second:noted"), c.of("instance:ib_inventory:noted", `of="devices"`),
+	} {
+		c.monitoring.await(t, "count_over_time("+notes+"[1h]) > 2")
+	}
+}
+
 // bootAfresh stops a node once Prometheus has taken its notes, makes a change, and starts it without its history.
 func (c *cluster) bootAfresh(t *testing.T, change func(), flags ...string) {
 	t.Helper()
-	c.await(t, "port:ib_rate_bytes_per_second:noted")
-	c.await(t, "instance:ib_inventory:noted", `of="devices"`)
-	pass(2 * time.Minute)
+	c.awaitNotes(t)
 	n := c.nodes[0]
 	n.stop()
 	if !n.diskless {
@@ -41,6 +48,7 @@ func (c *cluster) bootAfresh(t *testing.T, change func(), flags ...string) {
 // pageAndForget has a slow link page, and its node then take it for normal.
 func (c *cluster) pageAndForget(t *testing.T) {
 	t.Helper()
+	c.awaitNotes(t)
 	c.nodes[0].setRate(t, halfRate)
 	c.expect(t, "firing "+slowPage)
 	c.bootAfresh(t, func() {})
