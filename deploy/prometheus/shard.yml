@@ -33,3 +33,6 @@ scrape_configs:
       - source_labels: [__name__, link_type]
         regex: ib_fabric_problem;host
         action: drop
+      - source_labels: [__name__, node_guid]
+        regex: ib_fabric_incident_info;.+
+        action: drop
