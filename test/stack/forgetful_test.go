@@ -31,7 +31,7 @@ func (c *cluster) awaitNotes(t *testing.T) {
 }
 
 // bootAfresh stops a node once Prometheus has taken its notes, makes a change, and starts it without its history.
-func (c *cluster) bootAfresh(t *testing.T, change func(), flags ...string) {
+func (c *cluster) bootAfresh(t *testing.T, change func()) {
 	t.Helper()
 	c.awaitNotes(t)
 	n := c.nodes[0]
@@ -42,7 +42,7 @@ func (c *cluster) bootAfresh(t *testing.T, change func(), flags ...string) {
 	}
 	change()
 	pass(2 * time.Minute)
-	n.start(t, flags...)
+	n.start(t)
 }
 
 // pageAndForget has a slow link page, and its node then take it for normal.
