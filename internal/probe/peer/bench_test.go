@@ -52,7 +52,7 @@ func probeLoopback(b *testing.B, config *tls.Config, kind probe.Kind) probe.Resu
 	return result
 }
 
-// BenchmarkHandshake is the CPU time of both ends together, if it is run with -cpu=1.
+// BenchmarkHandshake is the CPU time of both ends together, if it is run with -cpu=1 on an idle machine.
 func BenchmarkHandshake(b *testing.B) {
 	key, err := deriveKey("secret" + padding)
 	must(b, err)
