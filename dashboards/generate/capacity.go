@@ -21,10 +21,10 @@ func capacityBoard() board {
 	}
 }
 
-// total adds up the rails' samples of a recorded series over a window. The
-// ratio of two totals leaves out the time in which nothing was recorded.
+// total adds up the rails' values of a recorded series for each minute of a window, however often it was
+// recorded. The ratio of two totals leaves out the time in which nothing was.
 func total(by, series, window string) string {
-	return fmt.Sprintf("sum by (%s) (sum_over_time(rail:ib_%s:sum{%s}[%s]))", by, series, inNetworks, window)
+	return fmt.Sprintf("sum_over_time(sum by (%s) (rail:ib_%s:sum{%s})[%s:1m])", by, series, inNetworks, window)
 }
 
 func ratio(by, part, whole, window string) string {
@@ -37,9 +37,6 @@ func meanRate(series string) string {
 	return fmt.Sprintf("avg_over_time(sum(rail:ib_%s_bytes_per_second:sum{%s})[$__interval:1m]) * 8", series,
 		inNetworks)
 }
-
-// The rules record once a minute.
-const samplesPerHour = "60"
 
 func capacitySummary() row {
 	const window = "$__range"
@@ -57,7 +54,7 @@ func capacitySummary() row {
 			query: ratio("", "lost_bytes_per_second",
 				"expected_bytes_per_second", window)},
 		figure{title: "Degraded port-hours", description: "Time that ports ran below their expected rate, added up.",
-			unit: hours, colors: plain(), query: total("", "ports_degraded", window) + " / " + samplesPerHour},
+			unit: hours, colors: plain(), query: total("", "ports_degraded", window) + " / 60"},
 		figure{title: "Mean utilization",
 			description: "Traffic in each port's busier direction, as a share of the payload rate.",
 			unit:        share,
@@ -74,8 +71,8 @@ func capacitySummary() row {
 			description: "Share of the time range that was recorded. The other figures describe only that part.",
 			unit:        share,
 			colors:      goodFrom(0.5, 0.95),
-			query: "clamp_max(max(count_over_time(rail:ib_ports:sum{" + inNetworks +
-				"}[$__range])) * 60 / $__range_s, 1)"},
+			query: "clamp_max(count_over_time(group(rail:ib_ports:sum{" + inNetworks +
+				"})[$__range:1m]) * 60 / $__range_s, 1)"},
 	}}
 }
 
@@ -134,11 +131,12 @@ func capacityOverTime() row {
 }
 
 // worstLinks ranks a sparse series of losses by the traffic that could not be carried.
+// It looks every three minutes, however often the series was recorded.
 func worstLinks(keys, selector string) []value {
 	over := func(function string) string {
-		return fmt.Sprintf("sum by (cluster, %s) (%s(%s[$__range]))", keys, function, selector)
+		return fmt.Sprintf("sum by (cluster, %s) (%s(%s[$__range:3m]))", keys, function, selector)
 	}
-	worst := "topk(20, " + over("sum_over_time") + " * 60)"
+	worst := "topk(20, " + over("sum_over_time") + " * 180)"
 	return []value{
 		{title: "not carried", unit: units.BytesSI, query: worst},
 		{
@@ -146,7 +144,7 @@ func worstLinks(keys, selector string) []value {
 			unit:  bitRate,
 			query: over("sum_over_time") + " / " + over("count_over_time") + " * 8 and " + worst,
 		},
-		{title: "time", unit: hours, query: over("count_over_time") + " / " + samplesPerHour + " and " + worst},
+		{title: "time", unit: hours, query: over("count_over_time") + " / 20 and " + worst},
 	}
 }
 

@@ -42,6 +42,7 @@ func (f *Fleet) sweeper() *node {
 	n.add("ib_fabric_master_subnet_managers", constant(1), "subnet", subnet)
 	n.add("ib_fabric_subnet_manager_info", constant(1),
 		"guid", "0x0203000000000001", "port", "1", "name", Sweeper, "subnet", subnet, "state", "master", "priority", "15")
+	n.add("ib_history_age_seconds", f.growing(1))
 	n.addCabling(subnet, leaves+spines)
 	n.addProbes("tcp", "", 25e9/8, []string{"admin2"})
 	n.addProber(1)
