@@ -38,7 +38,7 @@ groups:
           )
 
   - name: ib-problems-now
-    interval: 1m
+    interval: 3m
     rules:
       # For your own queries; no alert reads it. It is 1 while a problem is reported, or has alerted and its exporter
       # cannot say more. It is 0 for a day after a problem that alerted is over.

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,14 +31,14 @@ var tree = flag.String("tree", "", "measure the alerts/ and dashboards/ of this 
 const (
 	// history fills the rules' windows. Samples are also written ahead of time, so
 	// that Prometheus spends nothing on scrapes while it is measured.
-	history, future = 15 * time.Minute, 8 * time.Minute
-	// cycle is a multiple of the intervals of all rules that cost much.
-	cycle = 4 * time.Minute
+	history, future = 15 * time.Minute, 12 * time.Minute
+	// cycle is a multiple of the groups' intervals. A group with a longer one is measured by its queries alone.
+	cycle = 3 * time.Minute
 	// hurry is how many times as often as shipped the rules are evaluated. An evaluation costs the same.
-	hurry = 4
+	hurry = 2
 )
 
-// BenchmarkFleet takes about four minutes for each size.
+// BenchmarkFleet takes about five minutes for each size.
 func BenchmarkFleet(b *testing.B) {
 	for _, nodes := range []int{100, 1000} {
 		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) { measure(b, nodes) })
@@ -68,17 +69,27 @@ func measure(b *testing.B, nodes int) {
 	b.ReportMetric(p.ResidentMiB(b), "MiB-before-rules")
 
 	groups := rulefile.Read(b, root+"/alerts/*.yml")
-	p.LoadRules(hurried(b, groups))
+	isRare := func(group rulefile.Group) bool { return group.Every() > cycle }
+	p.LoadRules(hurried(b, slices.DeleteFunc(slices.Clone(groups), isRare)))
 	time.Sleep(cycle / hurry)
 	var inRules float64
 	b.ReportMetric(cpuOf(b, p, func() { inRules = profileRules(b, p) })/cycle.Minutes(), "process-cpu-s/min")
-	b.ReportMetric(inRules/cycle.Minutes(), "rules-cpu-s/min")
 	b.ReportMetric(p.ResidentMiB(b), "MiB")
 	end := time.Now()
 	if end.After(start.Add(future)) {
 		b.Fatal("the samples ran out before the rules were measured: this machine is too busy")
 	}
 	requireNoMissedEvaluation(b, p)
+	perMinute := inRules / cycle.Minutes()
+	for _, group := range groups {
+		for _, rule := range group.Rules {
+			if isRare(group) {
+				perMinute += queryCost(b, p, rule.Expr, end) / group.Every().Minutes()
+			}
+		}
+	}
+	b.ReportMetric(perMinute, "rules-cpu-s/min")
+	b.Logf("the rules take %.1f CPU-seconds a minute, and Prometheus holds %.0f MiB", perMinute, p.ResidentMiB(b))
 
 	alerts, seconds := twinsCost(b, p, nodes/5*8)
 	b.ReportMetric(float64(alerts), "slow-links")
