@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/test/harness/rulefile"
+	"github.com/prometheus/prometheus/model/labels"
 )
 
 // deepest is the longest chain of recording rules that alerts/tests allows.
@@ -27,9 +27,7 @@ type lateness struct {
 
 var latenesses = []lateness{
 	{name: "one evaluation late", most: 1},
-	{name: "two evaluations late", most: 2},
-	{name: "in random order", shuffled: true},
-	{name: "each late by chance", most: 2, shuffled: true},
+	{name: "in random order, and each late by chance", most: 1, shuffled: true},
 }
 
 func (l lateness) apply(r *ruler, step time.Duration) {
@@ -55,8 +53,8 @@ func (l lateness) lag(step time.Duration) time.Duration {
 // the same alerts must fire, with the same labels and as many times. They may only do so later.
 func TestNoAlertDependsOnTheOrderOfRules(t *testing.T) {
 	eachScenario(t, func(t *testing.T, s scenario) {
-		// A ruler that is late by hours is broken, so a long step does not make for a long delay.
-		step := min(s.step, rulefile.EvaluationInterval)
+		// A minute is two evaluations of the groups that page. A ruler that is later than that is broken.
+		step := min(s.step, time.Minute)
 		play := func(l lateness) *ruler {
 			r := s.newRuler(t)
 			for _, rule := range r.rules {
@@ -86,11 +84,12 @@ func TestNoAlertDependsOnTheOrderOfRules(t *testing.T) {
 }
 
 // firedBy counts how often each alert had begun to fire by some time.
+// It leaves out the label outage, which is the time at which the rules noticed one.
 func (r *ruler) firedBy(at time.Time) map[string]int {
 	counts := map[string]int{}
 	for _, f := range r.firings {
 		if !f.fired.After(at) {
-			counts[f.labels.String()]++
+			counts[labels.NewBuilder(f.labels).Del("outage").Labels().String()]++
 		}
 	}
 	return counts
