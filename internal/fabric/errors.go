@@ -34,6 +34,16 @@ func (l *Link) ErrorsUnknown() bool {
 	return near.Saturated || far.Saturated || !near.OK && !far.OK
 }
 
+// seenWithoutErrors is false while a link settles. It is also false for a mere warning, since it takes a whole window
+// to tell whether errors are critical again.
+func (l *Link) seenWithoutErrors() bool {
+	if l.history == nil || l.ErrorsUnknown() {
+		return false
+	}
+	measured := l.history.errorTallies[0].Measured() || l.history.errorTallies[1].Measured()
+	return measured && l.problem(problem.LinkErrors) == nil
+}
+
 // observeErrors keeps a log only for a cable that has errors, since a fabric has tens of thousands.
 func (c *CableHistory) observeErrors(l *Link, watch cable.ErrorWatch, now time.Time) (changed bool) {
 	var logs [2]cable.ErrorLog

@@ -122,8 +122,10 @@ func (j *judge) unknown(check incident.Check) bool {
 	case problem.LinkDegraded, problem.LinkCapped:
 		_, bothEndsRead := l.modes()
 		return !l.Up() || !bothEndsRead
+	case problem.LinkFlapping: // Otherwise a link that drops every 25 minutes would page for each loss.
+		return !l.Up() || l.history != nil && l.history.Losses.OneShort()
 	case problem.LinkErrors:
-		return !l.Up() || l.ErrorsUnknown()
+		return !l.Up() || !l.seenWithoutErrors()
 	default:
 		return !l.Up()
 	}

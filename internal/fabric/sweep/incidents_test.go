@@ -2,6 +2,8 @@ package sweep
 
 import (
 	"fmt"
+	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -150,6 +152,81 @@ func TestACableThatKeepsFlappingIsOneIncident(t *testing.T) {
 		s.after(0, uplinkFlaps)
 		s.memory.ForgetLosses(state.Everything())
 		s.after(1, "closed link_flapping")
+	})
+}
+
+func TestACableThatFlapsSlowlyIsOneIncident(t *testing.T) {
+	for _, minutesApart := range []int{21, 25, 28} {
+		exporting(t, func(s *swept) {
+			for range 7 {
+				s.uplink().downed++
+				s.pass(minutesApart)
+			}
+			s.after(0, uplinkFlaps)
+			s.after(30, "closed link_flapping")
+		})
+	}
+}
+
+const uplinkCorrupts = "critical link_errors: The link from leaf-1 port 4 to spine-1 port 2 corrupts data"
+
+// corrupt gives the uplink a critical rate of errors for so many minutes.
+func (s *swept) corrupt(minutes int) {
+	for range minutes {
+		s.uplink().symbolErrors += 600
+		s.pass(1)
+	}
+}
+
+func TestACorruptingCableThatIsPutBackIsOneIncident(t *testing.T) {
+	for _, minutesOut := range []int{5, 20, 70} {
+		exporting(t, func(s *swept) {
+			s.corrupt(20)
+			s.after(0, uplinkCorrupts)
+			s.uplink().unplug()
+			s.pass(minutesOut)
+			s.plugUplink()
+			s.corrupt(30)
+			s.after(0)
+			s.after(10, "closed link_errors")
+		})
+	}
+}
+
+func TestASweptCounterThatIsFoundFullClosesNoIncident(t *testing.T) {
+	for _, end := range []func(*swept){
+		func(s *swept) { s.uplink().symbolErrors = 0 },
+		func(s *swept) { s.memory.ForgetLosses(state.Everything()) },
+	} {
+		exporting(t, func(s *swept) {
+			s.corrupt(20)
+			s.after(0, uplinkCorrupts)
+			s.restart()
+			time.Sleep(2 * time.Hour)
+			s.uplink().symbolErrors = math.MaxUint16 - 4 // The fake adds the port's number.
+			s.after(60)
+			end(s)
+			s.after(3, "closed link_errors")
+		})
+	}
+}
+
+func TestACommandsSweepsCloseNoIncident(t *testing.T) {
+	exporting(t, func(s *swept) {
+		s.uplink().unplug()
+		s.after(3, uplinkDown)
+		s.plugUplink()
+		s.restart()
+		before := s.memory.Fabric.Incidents.Summary()
+		s.exporter = false
+		s.after(30)
+		if after := s.memory.Fabric.Incidents.Summary(); !reflect.DeepEqual(before, after) {
+			t.Errorf("a command has turned %+v into %+v", before, after)
+		}
+		s.restart()
+		s.exporter = true
+		s.after(2)
+		s.after(1, "closed link_down")
 	})
 }
 
