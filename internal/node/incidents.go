@@ -57,7 +57,9 @@ func (h *History) inheritedProblems(e *Evidence, verdict *Verdict) (inherited []
 		if record == nil {
 			continue
 		}
-		hidden := record.Open() && verdict.mayHide(e, &record.Problem)
+		// Only the time for which it was watched counts. A link that went down with its host has alerted nobody.
+		hasAlerted := record.Active() && h.Service.Time.Sub(record.Since) >= e.Confirm
+		hidden := hasAlerted && verdict.mayHide(e, &record.Problem)
 		underRepair := !record.Open() && clock.Within(e.Confirm, record.Confirmed, e.Now)
 		if hidden || underRepair {
 			unseen := record.Problem

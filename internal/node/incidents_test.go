@@ -13,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
@@ -125,6 +126,65 @@ func TestAProblemFromBeforeThereWereIncidentsPagesThroughABoot(t *testing.T) {
 		p.train(0, link.NDR)
 		p.pass(3 * time.Minute)
 		p.tells("critical link_degraded closes")
+	})
+}
+
+func TestAnUpgradeByRebootDoesNotPageForTheShutdown(t *testing.T) {
+	for _, down := range []time.Duration{time.Second, 30 * time.Second, 100 * time.Second} {
+		for _, upgradedAfterBoot := range []bool{false, true} {
+			atEachPace(t, fmt.Sprint("down for ", down, ", upgraded after the boot: ", upgradedAfterBoot), func(p *pager) {
+				p.unplug(0)
+				p.pass(down)
+				if upgradedAfterBoot {
+					p.reboot()
+				}
+				p.history.Incidents = incident.Log{}
+				p.reboot()
+				p.train(0, link.NDR)
+				p.pass(5 * time.Minute)
+				p.tells()
+			})
+		}
+	}
+}
+
+func TestAnIncidentStaysOpenUntilABlamedPortIsProbedAgain(t *testing.T) {
+	for name, repair := range map[string]func(*pager){
+		"a reseat": func(p *pager) { p.lose(30*time.Second, link.NDR) },
+		"a reboot": func(p *pager) {
+			p.unplug(0)
+			p.reboot()
+			p.train(0, link.NDR)
+			p.Booting = false
+		},
+	} {
+		atEachPace(t, name, func(p *pager) {
+			p.probing(probe.Blame{Kind: problem.ProbeUnreachable, Port: p.port(0).ID})
+			p.pass(time.Second)
+			p.tells("critical probe_unreachable opens")
+			p.probing()
+			p.Probes.Ports[0].Untested = true
+			repair(p)
+			p.pass(time.Hour)
+			p.tells()
+			p.probing()
+			p.pass(140 * time.Second)
+			p.tells("critical probe_unreachable closes")
+		})
+	}
+}
+
+func TestAWarningAboutACardOutlastsItsTimeOutOfTheSlot(t *testing.T) {
+	atEachPace(t, "pulled for ten minutes", func(p *pager) {
+		p.warned()
+		hold := state.Holding{HoldRequest: incident.HoldRequest{Duration: 20 * time.Minute}, Given: p.Now}
+		hold.Apply(&p.history)
+		pulled := *p.device(0)
+		p.remove(0)
+		p.pass(10 * time.Minute)
+		p.Host.Devices = append(p.Host.Devices, pulled)
+		p.pass(20 * time.Minute)
+		p.tells()
 	})
 }
 

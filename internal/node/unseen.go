@@ -21,8 +21,8 @@ func (v *Verdict) cannotTell(e *Evidence, check incident.Check) bool {
 		case part == check.Part:
 			return !port.rule.Ignores(check.Kind) && v.cannotTellOfPort(e, port, check.Kind)
 		case part.Adapter == check.Part.Adapter && check.Part.Port == 0:
-			// An adapter that is back is not known to be sound until its links are, too.
-			if e.Booting && port.isAwaited() {
+			// An adapter that is gone shows nothing, and after a boot it is not known to be sound until its links are.
+			if port.isAwaited() && (port.Device == nil || e.Booting) {
 				return true
 			}
 			at.Device = port.ID.Device
