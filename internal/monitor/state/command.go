@@ -123,9 +123,11 @@ func (b *inbox) rewrite(path string, change func(*Memory) (changed bool)) error 
 		if err != nil {
 			return err
 		}
+		kept := Kept(path)
 		if err := write(path, data); err != nil {
 			return err
 		}
+		_ = os.Chtimes(path, time.Time{}, kept) // The file's time is an exporter's word that its incidents are current.
 	}
 	b.discard(memory.Obeyed)
 	return nil

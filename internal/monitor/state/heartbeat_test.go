@@ -23,3 +23,15 @@ func TestARunningExporterKeepsTheFilesTimeWithoutWritingIt(t *testing.T) {
 		t.Errorf("the file is %s old, and the same: %t; warnings %q", age, os.SameFile(before, after), warnings)
 	}
 }
+
+func TestACommandDoesNotVouchForAStoppedExportersFile(t *testing.T) {
+	store, path := storeWith(t, "mlx5_0", "mlx5_1")
+	store.Close()
+	stopped := time.Now().Add(-time.Hour).Truncate(time.Second)
+	harness.Must(t, os.Chtimes(path, time.Time{}, stopped))
+	give(t, path, forgetting("mlx5_0"))
+	wantDevices(t, "the file", stored(t, path), "mlx5_1")
+	if kept := Kept(path); !kept.Equal(stopped) {
+		t.Errorf("an exporter seems to have kept it at %s, want %s", kept, stopped)
+	}
+}
