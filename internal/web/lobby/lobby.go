@@ -34,11 +34,19 @@ func (l *Lobby) Track(conn net.Conn, state http.ConnState) {
 		if len(l.guests) == l.Size {
 			l.makeRoom()
 		}
-		address, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
-		l.guests = append(l.guests, guest{conn, address})
+		l.guests = append(l.guests, guest{conn, addressOf(conn)})
 	case http.StateHijacked, http.StateClosed:
 		l.guests = slices.DeleteFunc(l.guests, func(other guest) bool { return other.conn == conn })
 	}
+}
+
+// addressOf takes all loopback addresses for one, since any local user can connect from millions of them.
+func addressOf(conn net.Conn) string {
+	address, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
+	if net.ParseIP(address).IsLoopback() {
+		return "loopback"
+	}
+	return address
 }
 
 func (l *Lobby) makeRoom() {

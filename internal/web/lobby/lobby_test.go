@@ -8,11 +8,11 @@ import (
 
 type fakeConn struct {
 	net.Conn
-	host   byte
+	ip     net.IP
 	closed bool
 }
 
-func (c *fakeConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, c.host)} }
+func (c *fakeConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: c.ip} }
 
 func (c *fakeConn) Close() error {
 	c.closed = true
@@ -23,7 +23,7 @@ func TestAFullLobbyClosesTheOldestOfItsBusiestAddress(t *testing.T) {
 	l := Lobby{Size: 3}
 	var conns []*fakeConn
 	for i, host := range []byte{2, 1, 2, 2, 2, 2} {
-		conns = append(conns, &fakeConn{host: host})
+		conns = append(conns, &fakeConn{ip: net.IPv4(192, 0, 2, host)})
 		l.Track(conns[i], http.StateNew)
 		if i == 0 {
 			l.Track(conns[i], http.StateHijacked)
@@ -33,5 +33,17 @@ func TestAFullLobbyClosesTheOldestOfItsBusiestAddress(t *testing.T) {
 		if conn.closed != (i == 2 || i == 3) {
 			t.Errorf("connection %d: closed is %t", i, conn.closed)
 		}
+	}
+}
+
+func TestALocalUserGainsNothingByTheManyLoopbackAddresses(t *testing.T) {
+	l := Lobby{Size: 3}
+	scraper := &fakeConn{ip: net.IPv4(192, 0, 2, 1)}
+	l.Track(scraper, http.StateNew)
+	for host := range byte(10) {
+		l.Track(&fakeConn{ip: net.IPv4(127, 0, 1, host)}, http.StateNew)
+	}
+	if scraper.closed {
+		t.Error("the scraper's connection was closed")
 	}
 }
