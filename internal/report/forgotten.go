@@ -62,7 +62,9 @@ func Forgotten(forgotten state.Forgotten, lossesOnly, dryRun bool) string {
 		return out.String()
 	case lossesOnly:
 		return "No losses are remembered.\n"
-	default:
+	case dryRun:
 		return "Nothing is missing.\n"
+	default:
+		return "Nothing is missing. Any lost adapter that only the alert rules remember is accepted.\n"
 	}
 }

@@ -66,7 +66,8 @@ func checkNames(request state.Forgetting, memory *state.Memory, statePath string
 			return fmt.Errorf("no cabling problem of %q is on record in %s; a sweep must have shown it first",
 				name, statePath)
 		case memory.Find(choice).Empty():
-			return fmt.Errorf("nothing is remembered of %q in %s", name, statePath)
+			return fmt.Errorf("nothing is remembered of %q in %s; "+
+				"`forget --missing` also accepts a lost adapter that only the alert rules remember", name, statePath)
 		}
 	}
 	return nil

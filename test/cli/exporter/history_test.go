@@ -207,12 +207,13 @@ func TestForgetListsWhatItDropsAndADryRunDropsNothing(t *testing.T) {
 	before, _ := os.ReadFile(n.state)
 	n.says(`\AWould forget mlx5_4 port 1: PCI 0000:5c:00.0, best rate 100 Gb/s \(2X HDR\).\n\z`, "forget", "--missing", "--dry-run")
 	n.says(`\AWould forget 3 losses of mlx5_0 port 1.\n\z`, "forget", "--losses", "--dry-run")
-	n.says(`nothing is remembered of "mlx9"`, "forget", "mlx5_0", "mlx9")
+	n.says(`nothing is remembered of "mlx9".*forget --missing`, "forget", "mlx5_0", "mlx9")
 	if after, _ := os.ReadFile(n.state); !bytes.Equal(before, after) {
 		t.Errorf("the state file changed to:\n%s", after)
 	}
 	n.says(`\AForgot 3 losses of mlx5_0 port 1.\n\z`, "forget", "--losses", "mlx5_0:1", "mlx5_1")
 	n.says(`\AForgot mlx5_4 port 1: `, "forget", "--missing")
+	n.says(`\ANothing is missing. .* only the alert rules remember is accepted.\n\z`, "forget", "--missing")
 	n.says(`\AOK`, "check", "--health.boot-grace=0")
 	n.raisesSoon(exporter, "")
 	n.says(`\ANo losses are remembered`, "forget", "--losses")
