@@ -27,7 +27,7 @@ FOLDER_firsthour  := install/firsthour
 RULERS    := test/rulers
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-page test $(SUITES:%=test-%) test-rulers bench fuzz generate vet lint clean
+.PHONY: build demo demo-page test $(SUITES:%=test-%) test-lives test-rulers bench fuzz generate vet lint clean
 
 build:
 	$(GOBUILD) -o ib_exporter ./cmd/ib_exporter
@@ -45,6 +45,11 @@ test:
 
 $(SUITES:%=test-%): test-%:
 	go test -count=1 -timeout 30m -tags $* ./test/$(or $(FOLDER_$*),$*/...) $(TESTFLAGS)
+
+# `make test` plays only the first few hundred.
+test-simulation: test-lives
+test-lives:
+	go test -count=1 ./test/harness/life -lives=4000
 
 test-rulers:
 	go test -C $(RULERS) -count=1 ./... $(TESTFLAGS)

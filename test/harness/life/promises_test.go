@@ -12,7 +12,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-var lives = flag.Int("lives", 2000, "how many lives to play")
+var lives = flag.Int("lives", 400, "how many lives to play; make test-simulation plays thousands")
 
 func TestEveryLifeKeepsThePromises(t *testing.T) {
 	tested := map[string]int{}
