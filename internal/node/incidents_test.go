@@ -132,7 +132,7 @@ func TestAProblemFromBeforeThereWereIncidentsPagesThroughABoot(t *testing.T) {
 func TestAnUpgradeByRebootDoesNotPageForTheShutdown(t *testing.T) {
 	for _, down := range []time.Duration{time.Second, 30 * time.Second, 100 * time.Second} {
 		for _, upgradedAfterBoot := range []bool{false, true} {
-			atEachPace(t, fmt.Sprint("down for ", down, ", upgraded after the boot: ", upgradedAfterBoot), func(p *pager) {
+			atEachPace(t, fmt.Sprint("down for ", down, ", after the boot: ", upgradedAfterBoot), func(p *pager) {
 				p.unplug(0)
 				p.pass(down)
 				if upgradedAfterBoot {
