@@ -81,6 +81,7 @@ func measure(b *testing.B, nodes int) {
 	}
 	requireNoMissedEvaluation(b, p)
 	perMinute := inRules / cycle.Minutes()
+	b.Logf("the profile shows %.1f CPU-seconds a minute, and Prometheus holds %.0f MiB", perMinute, p.ResidentMiB(b))
 	for _, group := range groups {
 		for _, rule := range group.Rules {
 			if isRare(group) {
@@ -89,7 +90,6 @@ func measure(b *testing.B, nodes int) {
 		}
 	}
 	b.ReportMetric(perMinute, "rules-cpu-s/min")
-	b.Logf("the rules take %.1f CPU-seconds a minute, and Prometheus holds %.0f MiB", perMinute, p.ResidentMiB(b))
 
 	alerts, seconds := twinsCost(b, p, nodes/5*8)
 	b.ReportMetric(float64(alerts), "slow-links")
