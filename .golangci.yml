@@ -96,7 +96,7 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - &values "!**/internal/{host,host/tree,host/sysfs,problem,render,rdma/ethtool,rdma/fwctl,rdma/mad,rdma/phy,rdma/verbs}/*.go"
+            - &values "!**/internal/{host,host/tree,host/sysfs,problem,render,rdma/ethtool,rdma/fwctl,rdma/mad,rdma/phy,rdma/restrack,rdma/verbs}/*.go"
             - *parts
             - *verdicts
             - *monitor
@@ -112,6 +112,7 @@ linters:
             - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/fwctl$
             - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/mad$
             - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/phy$
+            - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/restrack$
             - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/verbs$
         pure:
           files:

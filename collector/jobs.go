@@ -6,8 +6,8 @@ var (
 	jobTable = &Table{Title: "Jobs"}
 
 	jobInfo = jobTable.gauge("ib_job_info",
-		"A job on this host: the name of a file in the inhibit directory. "+
-			"Up to 256 names of up to 128 bytes are served.", "job_id")
+		"A job on this host: the id of a Slurm job or the UID of a pod that has an RDMA device open, "+
+			"or the name of a file in the inhibit directory.", "job_id")
 
 	jobCollector = Collector{
 		Name: "jobs",

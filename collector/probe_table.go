@@ -74,7 +74,7 @@ var (
 		"1 while other traffic keeps bandwidth probes off a port.", perProbePort()...)
 
 	probeInhibited = probeTable.gauge("ib_probe_inhibited",
-		"1 while the inhibit directory holds a file.")
+		"1 while a Slurm job has a device open, or the inhibit directory holds a file.")
 	probeInterval = probeTable.gauge("ib_probe_interval_seconds",
 		"How often each path is due.", "kind")
 	probePorts = probeTable.gauge("ib_probe_ports",

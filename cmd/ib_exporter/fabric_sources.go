@@ -23,8 +23,8 @@ type accessFlags struct {
 	sweeps    bool
 	namesPath string
 	names     atomic.Pointer[sweep.Names]
-	// inhibit is nil without --probe.inhibit-dir.
-	inhibit *jobs.Dir
+	// jobs is nil where there is no way to know of any.
+	jobs *jobs.Source
 }
 
 func addAccessFlags(clause *kingpin.CmdClause) *accessFlags {

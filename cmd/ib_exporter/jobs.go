@@ -10,21 +10,26 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/source/jobs"
 )
 
-// addJobFlags adds --probe.inhibit-dir. Its opener stores the directory in access, where the mesh,
+// addJobFlags adds --probe.inhibit-dir. Its opener stores the source in access, where the mesh,
 // which is opened later, finds it.
 func addJobFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 	path := clause.Flag("probe.inhibit-dir",
-		"Where each job keeps a file. Its name is served as ib_job_info, "+
+		"Where a scheduler's hooks keep a file for each job. Its name is served as ib_job_info, "+
 			"and while there is one no bandwidth probe starts or is accepted.").
 		PlaceHolder("DIR").String()
-	return func(env *environment, _ *machine.Machine) (monitor.Source, error) {
-		access.inhibit = jobs.NewDir(*path)
-		if access.inhibit == nil {
-			return nil, nil
-		}
-		if err := access.inhibit.Validate(); err != nil {
+	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
+		dir := jobs.NewDir(*path)
+		if err := dir.Validate(); err != nil {
 			return nil, fmt.Errorf("--probe.inhibit-dir: %w", err)
 		}
-		return jobs.NewSource(access.inhibit, env.logger), nil
+		var finder *jobs.Finder
+		if !m.Replay { // A snapshot's devices are not this host's.
+			finder = jobs.NewFinder(env.host.SysfsPath)
+		}
+		if dir == nil && finder == nil {
+			return nil, nil
+		}
+		access.jobs = jobs.NewSource(dir, finder, env.logger)
+		return access.jobs, nil
 	}
 }

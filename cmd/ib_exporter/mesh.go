@@ -86,7 +86,7 @@ func (f *meshFlags) open(env *environment, m *machine.Machine) (_ monitor.Source
 		return nil, err
 	}
 	config := probing.Config{
-		Settings: f.settings, Inhibit: f.access.inhibit,
+		Settings: f.settings, Jobs: f.access.jobs,
 		ListenAddress: f.listenAddress, Logger: env.logger, Slog: env.slog,
 	}
 	if config.ListenPort, err = portOf(f.listenAddress); err != nil {

@@ -8,7 +8,7 @@ import (
 
 const dayAndTime = "time:MMM D, HH:mm"
 
-const noJob = "No job in this time range: see --probe.inhibit-dir"
+const noJob = "No job used RDMA in this time range"
 
 func jobBoard() board {
 	return board{

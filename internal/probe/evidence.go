@@ -27,7 +27,7 @@ type Evidence struct {
 	Entry string `json:"entry,omitempty"`
 	// PeerSources are sorted by type.
 	PeerSources []PeerSource `json:"peer_sources,omitempty"`
-	// Inhibited is true while the inhibit directory holds a file.
+	// Inhibited is true while a job has claimed the host.
 	Inhibited bool `json:"inhibited,omitempty"`
 	// Ports are the local ports that take part, sorted.
 	Ports []Port `json:"ports,omitempty"`

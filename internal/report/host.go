@@ -33,7 +33,7 @@ type Host struct {
 	Notes  List[string]  `json:"notes"`
 	// Holds are those in force.
 	Holds List[Hold] `json:"holds,omitempty"`
-	// Jobs are the names in the inhibit directory.
+	// Jobs are the ids of the jobs on the host.
 	Jobs List[string] `json:"jobs,omitempty"`
 	// Totals are served only on request.
 	Totals *Totals `json:"totals,omitempty"`

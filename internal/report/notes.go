@@ -72,7 +72,7 @@ func probeNotes(probes *probe.Evidence) (notes []string) {
 		notes = append(notes, fmt.Sprintf("No probe can run on %s: %s.", strings.Join(ports, ", "), words))
 	}
 	if probes.Inhibited {
-		notes = append(notes, "Bandwidth probes are held back while the inhibit directory holds a file.")
+		notes = append(notes, "Bandwidth probes are held back while a job runs here.")
 	}
 	return notes
 }

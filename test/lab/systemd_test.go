@@ -15,7 +15,7 @@ import (
 
 // systemdImage adds systemd and the package's files to the guests' image. The
 // kernel unpacks archives in order, so the second one's /init wins.
-func systemdImage(t *testing.T) string {
+func systemdImage(t testing.TB) string {
 	t.Helper()
 	root, repository := t.TempDir(), harness.Root(t)
 	place := func(inside string, content []byte) {
@@ -96,6 +96,7 @@ func TestTheHardenedServiceDoesItsWholeJob(t *testing.T) {
 	// Soft-RoCE has no NUMA node, so nothing here makes these calls.
 	hardened.run(t, "for call in mbind sched_setaffinity; do systemctl show -p SystemCallFilter ib_exporter | grep -qw $call || exit; done")
 	harness.Eventually(t, patience, func() error { return servesAllOf(service.Scrape(t), plain.Scrape(t)) })
+	checkJobsAreFound(t, hardened, service)
 
 	const running = "systemctl is-active ib_exporter"
 	for _, restart := range []string{"systemctl start openibd; systemctl restart openibd", "systemctl stop openibd; systemctl start openibd"} {

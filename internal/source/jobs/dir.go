@@ -1,4 +1,3 @@
-// Package jobs reads the inhibit directory, in which each job keeps a file while it runs.
 package jobs
 
 import (
@@ -47,6 +46,9 @@ func (d *Dir) Inhibited() bool {
 
 // Validate returns an error if the directory cannot be listed. A directory that hangs passes, because it may recover.
 func (d *Dir) Validate() error {
+	if d == nil {
+		return nil
+	}
 	if _, err := d.list(1); !errors.Is(err, errHung) {
 		return err
 	}

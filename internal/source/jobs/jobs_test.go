@@ -47,8 +47,8 @@ func TestWhatADirectoryHolds(t *testing.T) {
 		"a long name":  {path: dirWith(t, longest, longest+"x"), ids: []string{longest}, gap: "limit of 128 bytes", inhibits: true},
 		"no directory": {path: filepath.Join(dirWith(t, "file"), "file"), gap: "not a directory", inhibits: true},
 	} {
-		source := NewSource(NewDir(c.path), log.NewNopLogger())
-		harness.Must(t, source.Once(t.Context()))
+		source := NewSource(NewDir(c.path), nil, log.NewNopLogger())
+		source.list()
 		got := latest(source)
 		if !slices.Equal(got.IDs, c.ids) || !strings.Contains(got.Gap, c.gap) || (got.Gap == "") != (c.gap == "") || source.dir.Inhibited() != c.inhibits {
 			t.Errorf("%s: %+v, and it inhibits: %t", name, got, source.dir.Inhibited())
@@ -71,8 +71,8 @@ func TestAHugeDirectoryIsReadOnlyToItsLimit(t *testing.T) {
 			read += len(found)
 			return found, err
 		}
-		source := NewSource(dir, log.NewNopLogger())
-		harness.Must(t, source.Once(t.Context()))
+		source := NewSource(dir, nil, log.NewNopLogger())
+		source.list()
 		if got := latest(source); len(got.IDs) != MaxJobs || read > MaxJobs+1 || strings.Contains(got.Gap, "limit of 256 files") != (count > MaxJobs) {
 			t.Errorf("of %d files, %d were read and %d served: %q", count, read, len(got.IDs), got.Gap)
 		}
@@ -89,7 +89,7 @@ func TestAHungDirectoryHoldsNobodyAndKeepsOneThread(t *testing.T) {
 			return []string{"4242"}, nil
 		}
 		harness.Must(t, dir.Validate())
-		source := NewSource(dir, log.NewLogfmtLogger(logged))
+		source := NewSource(dir, nil, log.NewLogfmtLogger(logged))
 		go func() { _ = source.Run(t.Context()) }()
 		time.Sleep(time.Minute)
 		synctest.Wait()

@@ -15,7 +15,7 @@ import (
 // localHost implements mesh.Host.
 type localHost struct {
 	*machine.Machine
-	*jobs.Dir
+	*jobs.Source
 	// subnets is nil where none is needed.
 	subnets *subnets
 }

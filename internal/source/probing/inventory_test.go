@@ -21,7 +21,7 @@ func TestAnInventoryHasFreshReadingsAndThePortsThatAreDown(t *testing.T) {
 	harness.Must(t, err)
 	_, err = m.Refresh(t.Context())
 	harness.Must(t, err)
-	source := NewSource(m, Config{Settings: mesh.DefaultSettings(), Inhibit: &jobs.Dir{}, Client: &peer.Client{Transport: probe.RDMA}, Logger: log.NewNopLogger()})
+	source := NewSource(m, Config{Settings: mesh.DefaultSettings(), Jobs: &jobs.Source{}, Client: &peer.Client{Transport: probe.RDMA}, Logger: log.NewNopLogger()})
 	harness.SetPort(t, sysfs, "mlx5_0", "counters/symbol_error", "12", "counters/link_downed", "3")
 	harness.SetPort(t, sysfs, "mlx5_1", "state", "1: DOWN", "phys_state", "2: Polling")
 

@@ -29,8 +29,8 @@ import (
 type Config struct {
 	Settings mesh.Settings
 	// Peers is nil for a node that only answers.
-	Peers   *discovery.Watcher
-	Inhibit *jobs.Dir
+	Peers *discovery.Watcher
+	Jobs  *jobs.Source
 	// Client must have credentials that guard the responder.
 	Client        *peer.Client
 	ListenAddress string
@@ -53,7 +53,7 @@ func NewSource(m *machine.Machine, config Config) *Source {
 	return &Source{config: config, machine: m, node: mesh.New(mesh.Config{
 		Settings: config.Settings, Name: m.Node(), Instance: cryptorand.Text(),
 		Aliases: hostAliases(config.ListenAddress), ListenPort: config.ListenPort,
-		Host: localHost{m, config.Inhibit, &subnets{}}, Network: config.Client, Clock: mesh.SystemClock{},
+		Host: localHost{m, config.Jobs, &subnets{}}, Network: config.Client, Clock: mesh.SystemClock{},
 		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Logger: config.Logger,
 	})}
 }

@@ -26,7 +26,7 @@ func TestTheSourceSleepsUntilTheHostHasBeenRead(t *testing.T) {
 		harness.Must(t, err)
 		source := NewSource(unread, Config{
 			Settings: mesh.DefaultSettings(),
-			Inhibit:  &jobs.Dir{},
+			Jobs:     &jobs.Source{},
 			Client:   &peer.Client{Transport: probe.RDMA},
 			Logger:   logger,
 		})

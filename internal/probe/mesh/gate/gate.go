@@ -101,7 +101,7 @@ func (g *Gate) use(id host.PortID) *portUse {
 	return use
 }
 
-// LookForJobs reads the inhibit directory.
+// LookForJobs asks the host whether a job has claimed it.
 func (g *Gate) LookForJobs() {
 	inhibited := g.config.Host.Inhibited()
 	g.mu.Lock()
@@ -211,7 +211,7 @@ func Declined(reason probe.Reason, remote bool) error {
 	case probe.Disabled:
 		words = "the config allows only latency probes on the port"
 	case probe.Inhibited:
-		words = "the inhibit directory holds a file"
+		words = "a Slurm job has a device open, or the inhibit directory holds a file"
 	case probe.Busy:
 		words = "the port is busy with other traffic"
 	default:
