@@ -35,8 +35,12 @@ func addMeshFlags(clause *kingpin.CmdClause, access *accessFlags) opener {
 		"Peers to probe: host, host:port, [v6]:port or a Slurm host list such as gpu[001-128]. Repeatable.").
 		PlaceHolder("HOSTS").StringsVar(&f.peers.Hosts)
 	clause.Flag("probe.peer-file",
-		"A file of peers, watched for changes: Prometheus's file_sd JSON or YAML, or one host a line. Repeatable.").
+		"A file of peers, watched for changes: Prometheus's file_sd JSON or YAML, or a hostfile. Repeatable.").
 		PlaceHolder("FILE").StringsVar(&f.peers.Files)
+	clause.Flag("probe.peer-slurm",
+		"Slurm's directory, such as /etc/slurm, watched for changes. "+
+			"The peers are the nodes of its topology, or without one those of slurm.conf.").
+		PlaceHolder("DIR").StringVar(&f.peers.SlurmDir)
 	clause.Flag("probe.peer-dns",
 		"A name whose A and AAAA records are peers or, if it starts with _, whose SRV records are. Repeatable.").
 		PlaceHolder("NAME[:PORT]").StringsVar(&f.peers.DNSNames)

@@ -24,15 +24,18 @@ func addLLDPFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 
 func addTopologyFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 	path := clause.Flag("probe.topology-file",
-		"Which switch each host or port is on, watched for changes: Slurm's topology.conf, "+
-			"or the output of fabric links --format=json.").
+		"Which switch each host or port is on, watched for changes: Slurm's topology.conf or topology.yaml, "+
+			"their directory, or the output of fabric links --format=json.").
 		PlaceHolder("FILE").String()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if *path == "" {
 			return nil, nil
 		}
-		file, err := topology.Open(*path, m, env.logger, env.checkOnly)
-		if err != nil {
+		file := topology.NewFile(*path, m, env.logger)
+		if !env.checkOnly {
+			return file, nil
+		}
+		if err := file.Check(); err != nil {
 			return nil, fmt.Errorf("--probe.topology-file: %w", err)
 		}
 		return file, nil

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -54,8 +55,16 @@ const maxRepeats = 4 * MaxHosts
 // NewSet returns an empty Set.
 func NewSet(defaultPort int) *Set { return &Set{defaultPort: defaultPort, seen: map[string]bool{}} }
 
-// Add adds the hosts of one list.
+// hostfileExtras matches what the hostfiles of Open MPI, MPICH and DeepSpeed have beside hosts: settings and comments.
+var hostfileExtras = regexp.MustCompile(
+	`(?i)\s(?:(?:max[-_]?)?(?:slots|count|cpu)(?:[-_]max)?|username|user|ifhn|binding)[ \t]*=[ \t]*[^\s#]+` +
+		`|(?:^|\s)#[^\r\n]*`)
+
+// Add adds the hosts of one list, which may be the text of an MPI hostfile.
 func (s *Set) Add(list string) error {
+	if strings.ContainsAny(list, "=#") {
+		list = hostfileExtras.ReplaceAllString(list, " ")
+	}
 	for item := range items(list) {
 		if err := s.addItem(item); err != nil {
 			return fmt.Errorf("host %.80q: %w", item, err)

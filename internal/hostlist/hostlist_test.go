@@ -14,10 +14,11 @@ import (
 )
 
 var hostLists = map[string]string{
-	"":                        "",
-	"gpu1":                    "gpu1:9",
-	"GPU1.Example.org.:80":    "gpu1.example.org.:80",
-	" a, b\tc,,a ":            "a:9 b:9 c:9",
+	"":                     "",
+	"gpu1":                 "gpu1:9",
+	"GPU1.Example.org.:80": "gpu1.example.org.:80",
+	" a, b\tc,,a ":         "a:9 b:9 c:9",
+	"# ours\r\ngpu1 slots=4 max_slots=8\r\ngpu2\tSlots = 4 # spare\r\ngpu1": "gpu1:9 gpu2:9",
 	"gpu[008-010,200]":        "gpu008:9 gpu009:9 gpu010:9 gpu200:9",
 	"gpu[9-10]:7,cpu[1, 3]":   "gpu9:7 gpu10:7 cpu1:9 cpu3:9",
 	"r[1-2]-n[1,5]-ib":        "r1-n1-ib:9 r1-n5-ib:9 r2-n1-ib:9 r2-n5-ib:9",

@@ -4,6 +4,7 @@ package watch
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,12 +22,22 @@ const (
 // File is a file that is read again when it changes.
 type File struct {
 	path string
-	// read is the version that was last read, or that could not be.
-	read version
+	// read has the versions that were last read, or that could not be: of path, and of those given to Also.
+	read map[string]version
 }
 
 // NewFile notes the file's present version. Call it before the first read, so that no change is missed.
-func NewFile(path string) *File { return &File{path: path, read: versionOf(path)} }
+func NewFile(path string) *File {
+	return &File{path: path, read: map[string]version{path: versionOf(path)}}
+}
+
+// Also makes a change of another path count too, until the next reload. Call it from a read of the file,
+// before that looks at the path.
+func (f *File) Also(path string) {
+	if _, noted := f.read[path]; !noted {
+		f.read[path] = versionOf(path)
+	}
+}
 
 // Follow calls reload after each change of the file, until ctx ends. It waits until the file has stopped changing,
 // so that one caught half written is not read. It also calls reload again some time after an error, and whenever
@@ -49,14 +60,17 @@ func (f *File) poll(ctx context.Context, reload func() error, outdated func() bo
 	defer ticker.Stop()
 	var failed bool
 	var lastRead time.Time
-	previous := f.read
+	previous := maps.Clone(f.read)
 	for ctx.Err() == nil {
-		current := versionOf(f.path)
-		readable := current == previous && !current.pipe
+		current := make(map[string]version, len(f.read))
+		for path := range f.read {
+			current[path] = versionOf(path)
+		}
+		readable := maps.Equal(current, previous) && !current[f.path].pipe
 		retry := failed && time.Since(lastRead) >= retryInterval
-		due := current != f.read || retry || outdated != nil && outdated()
+		due := !maps.Equal(current, f.read) || retry || outdated != nil && outdated()
 		if readable && due {
-			f.read = current
+			f.read = map[string]version{f.path: current[f.path]}
 			failed = reload() != nil
 			lastRead = time.Now()
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/slurmconf"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -21,11 +22,18 @@ const maxFileSize = 32 << 20
 // No host list starts this way, not even "[::1]:19316" or "[1-4]node".
 var structured = regexp.MustCompile(`^(\[\s*([{\]"']|$)|[-{]|(targets|labels):(\s|$))`)
 
+var (
+	// rankCount matches a line of MPICH's and Intel MPI's hostfiles, HOST:RANKS. That is told from a port by its
+	// size, since only root may listen below 1024, and a fleet that does has that port as its default.
+	rankCount = regexp.MustCompile(`^([\w.-]+):(?:[1-9]\d{0,2}|10[01]\d|102[0-3])(\s+\w+=.*)?$`)
+	slurmLine = regexp.MustCompile(`(?i)^(include\s+\S+\.conf$|(switch|block|node|cluster)name\s*=)`)
+)
+
 // errUnwritten is the error for an empty JSON file, which is what a failed export leaves. Prometheus
 // refuses that too, since an empty list is written [], but it accepts an empty YAML file.
 var errUnwritten = errors.New("the file is empty, which is not JSON")
 
-// readFile reads a peer file: file_sd JSON or YAML, or lines of host lists.
+// readFile reads a peer file: file_sd JSON or YAML, or lines of host lists as in an MPI hostfile.
 func readFile(path string, defaultPort int) ([]string, error) {
 	data, err := text.ReadFile(path, maxFileSize)
 	if err != nil {
@@ -39,6 +47,15 @@ func readFile(path string, defaultPort int) ([]string, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return addresses, nil
+}
+
+// readSlurm reads the nodes of Slurm's directory, and gives watch the files on which they depend.
+func readSlurm(dir string, port int, watch func(path string)) ([]string, error) {
+	addresses, err := slurmconf.NewReader(watch).Addresses(dir)
+	if err != nil {
+		return nil, err
+	}
+	return hostlist.ParseHosts(port, addresses...)
 }
 
 // parseFile tells the format from the content.
@@ -68,7 +85,10 @@ func isStructured(data []byte) bool {
 
 func parseLines(data []byte, hosts *hostlist.Set) error {
 	for number, line := range contentLines(data) {
-		if err := hosts.Add(string(line)); err != nil {
+		if slurmLine.Match(line) {
+			return fmt.Errorf("line %d: this is one of Slurm's files; give its directory to --probe.peer-slurm", number)
+		}
+		if err := hosts.Add(string(rankCount.ReplaceAll(line, []byte("$1$2")))); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
@@ -67,10 +68,10 @@ func TestFileSDAsWhatProgramsWrite(t *testing.T) {
 func TestLimitsOfAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "peers")
 	for content, cause := range map[string]string{
-		strings.Repeat("\n", maxFileSize) + "a":                "larger than the limit of 33554432 bytes",
-		"- targets: [a]" + strings.Repeat("\n", maxYAMLSize):   "larger than the limit of 2 MiB for YAML",
-		`[{"targets": ["a"` + strings.Repeat(" ", maxYAMLSize): "unexpected end of JSON input",
-		strings.Repeat("- {}\n", maxYAMLItems):                 "limit of 200000 keys and items",
+		strings.Repeat("\n", maxFileSize) + "a":                     "larger than the limit of 33554432 bytes",
+		"- targets: [a]" + strings.Repeat("\n", text.MaxYAMLSize):   "larger than the limit of 2 MiB for YAML",
+		`[{"targets": ["a"` + strings.Repeat(" ", text.MaxYAMLSize): "unexpected end of JSON input",
+		strings.Repeat("- {}\n", text.MaxYAMLItems):                 "limit of 200000 keys and items",
 	} {
 		harness.SetFile(t, path, content)
 		if _, err := readFile(path, 9); err == nil || !strings.Contains(err.Error(), cause) {

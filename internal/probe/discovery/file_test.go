@@ -16,6 +16,8 @@ import (
 var peerFiles = []string{
 	"# compute\ngpu1\n\n  GPU2   # spare\n[::1]:80\n",
 	"gpu[1-2],[::1]:80",
+	"gpu1 slots=4\ngpu2 slots = 4 max-slots=8 # Open MPI\ngpu1\n[::1]:80\n",
+	"gpu1:8\ngpu2:192 ifhn=10.0.0.2 # MPICH\n[::1]:80\n",
 	`[{"targets": ["gpu1", "gpu2:9"], "labels": {"rack": "a"}},` + "\n\t" + `{"targets": ["[::1]:80"]}]`,
 	"# compute\n---\n- targets:\n    - gpu[1-2]\n  labels: {rack: 7}\n---\n- targets: ['[::1]:80']\n",
 	"\n[\n  {targets: [gpu1, gpu2, '[::1]:80']}\n]\n",
@@ -48,7 +50,7 @@ func TestAnEmptyJSONFileIsNoEmptyList(t *testing.T) {
 }
 
 func TestFilesThatLookStructuredButAreNot(t *testing.T) {
-	for content, want := range map[string]string{"[::1]:80\n": "[::1]:80", "[1-2]n\n": "1n:9 2n:9", "": "", "[]": "", "# none yet\n": "", "targets:80": "targets:80"} {
+	for content, want := range map[string]string{"[::1]:80\n": "[::1]:80", "[1-2]n\n": "1n:9 2n:9", "": "", "[]": "", "# none yet\n": "", "targets:1024": "targets:1024"} {
 		if got, err := parseText(content); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%q: got %q, %v", content, got, err)
 		}
@@ -57,6 +59,9 @@ func TestFilesThatLookStructuredButAreNot(t *testing.T) {
 
 func TestBadPeerFilesNameTheCause(t *testing.T) {
 	for content, cause := range map[string]string{
+		"Include leaves.conf":      "--probe.peer-slurm",
+		"SwitchName=s0 Nodes=gpu1": "--probe.peer-slurm",
+		"gpu1 slot=4":              `"slot=4"`,
 		"gpu1\n\ngpu[2-\n":         "line 3",
 		`[{"target": ["gpu1"]}]`:   `unknown field "target"`,
 		"- target: [gpu1]":         `line 1: not a list of groups with targets, as in Prometheus's file_sd: unknown field "target"`,

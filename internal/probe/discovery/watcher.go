@@ -1,4 +1,5 @@
-// Package discovery turns host lists, peer files and DNS names into the list of peers, and keeps it current.
+// Package discovery turns host lists, peer files, Slurm's files and DNS names into the list of peers,
+// and keeps it current.
 package discovery
 
 import (
@@ -24,15 +25,17 @@ const lookupInterval = 30 * time.Second
 // Config says where peers come from. The list is the union of all of it.
 type Config struct {
 	// Hosts are in the syntax of hostlist.ParseHosts.
-	Hosts       []string
-	Files       []string
-	DNSNames    []string
+	Hosts    []string
+	Files    []string
+	DNSNames []string
+	// SlurmDir holds slurm.conf.
+	SlurmDir    string
 	DefaultPort int
 	Resolver    *net.Resolver
 }
 
 // Empty reports whether no source of peers is given.
-func (c Config) Empty() bool { return len(c.Hosts)+len(c.Files)+len(c.DNSNames) == 0 }
+func (c Config) Empty() bool { return len(c.Hosts)+len(c.Files)+len(c.DNSNames)+len(c.SlurmDir) == 0 }
 
 // Check parses the host lists, files and names. It resolves no name.
 func (c Config) Check() error {
@@ -42,6 +45,10 @@ func (c Config) Check() error {
 	}
 	for _, source := range watcher.sources {
 		err = errors.Join(err, source.err)
+	}
+	if c.SlurmDir != "" {
+		_, slurmErr := readSlurm(c.SlurmDir, c.DefaultPort, func(string) {})
+		err = errors.Join(err, slurmErr)
 	}
 	return err
 }
@@ -67,7 +74,7 @@ type source struct {
 	kind SourceType
 	name string
 	read func(context.Context) ([]string, error)
-	// file is nil for a DNS name.
+	// file is nil for a DNS name, and for Slurm's directory until Run.
 	file *watch.File
 	// addresses are from the last read that succeeded.
 	addresses []string
@@ -103,6 +110,13 @@ func NewWatcher(config Config, logger log.Logger) (*Watcher, error) {
 		w.sources = append(w.sources, &source{kind: DNS, name: text, read: func(ctx context.Context) ([]string, error) {
 			return name.lookUp(ctx, config.Resolver)
 		}})
+	}
+	if config.SlurmDir != "" { // It is first read by Run, so that nothing in it can stop the exporter.
+		slurm := &source{kind: File, name: config.SlurmDir}
+		slurm.read = func(context.Context) ([]string, error) {
+			return readSlurm(config.SlurmDir, config.DefaultPort, slurm.file.Also)
+		}
+		w.sources = append(w.sources, slurm)
 	}
 	for _, path := range config.Files {
 		file := &source{kind: File, name: path, file: watch.NewFile(path)}
@@ -157,9 +171,13 @@ func (w *Watcher) follow(ctx context.Context, s *source) {
 		}
 		return w.update(s, addresses, err)
 	}
-	if s.file != nil {
+	if s.kind == File {
 		// A file that was missing at the start is tried again at once, so that its failure is logged and counted.
-		s.file.Follow(ctx, refresh, func() bool { return s.err != nil && s.failures == 0 })
+		unread := s.file == nil || s.err != nil
+		if s.file == nil {
+			s.file = watch.NewFile(s.name)
+		}
+		s.file.Follow(ctx, func() error { unread = false; return refresh() }, func() bool { return unread })
 		return
 	}
 	ticker := time.NewTicker(lookupInterval)

@@ -6,24 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ib-exporter/ib_exporter/internal/hostlist"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
-
-// The limits of YAML leave 200 bytes and 20 items for each of 10,000 peers. They are low because the library
-// holds a whole document, at about 500 bytes for each item.
-const (
-	maxYAMLSize  = 2 << 20
-	maxYAMLItems = 200_000
-)
-
-// itemMark matches the punctuation that comes with each key, list item and nested collection.
-var itemMark = regexp.MustCompile(`[,\[{?]|[-:]\s`)
 
 // yamlGroups takes the targets out of parsed documents. Decoding them into structs would expand every alias,
 // and compare each key of a mapping with every other.
@@ -34,12 +24,9 @@ type yamlGroups struct {
 }
 
 func parseYAML(data []byte, hosts *hostlist.Set) error {
-	if len(data) > maxYAMLSize {
-		return fmt.Errorf("larger than the limit of %d MiB for YAML, and not JSON, which may have %d MiB: %w",
-			maxYAMLSize>>20, maxFileSize>>20, json.Unmarshal(data, new(json.RawMessage)))
-	}
-	if len(itemMark.FindAllIndex(data, maxYAMLItems+1)) > maxYAMLItems {
-		return fmt.Errorf("more than the limit of %d keys and items for YAML; write it as JSON", maxYAMLItems)
+	if err := text.CheckYAMLSize(data); err != nil {
+		return fmt.Errorf("%w; write it as JSON, which may have %d MiB. As it is, it is not JSON: %w",
+			err, maxFileSize>>20, json.Unmarshal(data, new(json.RawMessage)))
 	}
 	y := yamlGroups{hosts, map[*yaml.Node]bool{}}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))

@@ -20,7 +20,8 @@ func (k kernel) answer(requests []netlink.Message) ([]netlink.Message, error) {
 	if kind := Kind(request.Header.Type & 0xff); kind != commandGetDevices {
 		pids, listed := k[kind]
 		if !listed {
-			return nltest.Error(int(unix.EINVAL), requests)
+			request.Header.Flags = 0 // Those of a dump mean something else in an error.
+			return nltest.Error(int(unix.EINVAL), []netlink.Message{request})
 		}
 		encoder.Nested(layouts[kind].table, func(table *netlink.AttributeEncoder) error {
 			for number, pid := range pids {

@@ -1,15 +1,12 @@
+// Package topology reads which switch this host's ports are declared to be on.
 package topology
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/go-kit/log"
@@ -19,12 +16,8 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/slurmconf"
 	"github.com/ib-exporter/ib_exporter/internal/watch"
-)
-
-const (
-	maxSlurmBytes = 8 << 20
-	maxSweepBytes = 512 << 20
 )
 
 // Host is what a File needs of a monitor.Monitor.
@@ -39,103 +32,75 @@ type File struct {
 	path   string
 	host   Host
 	logger log.Logger
-	file   *watch.File
 	latest atomic.Pointer[node.Topology]
 	// nodeName and ends are what the last reload looked for in the file.
 	nodeName string
 	ends     map[link.EndID]host.PortID
 }
 
-// Open returns an error for a bad file. Unless strict is true, it accepts a file
-// that is missing or empty, since that may be written later.
-func Open(path string, h Host, logger log.Logger, strict bool) (*File, error) {
-	f := &File{path: path, host: h, logger: logger, file: watch.NewFile(path)}
-	topology, err := read(path, h.Node(), nil)
-	unwritten := errors.Is(err, fs.ErrNotExist) || errors.Is(err, errEmpty)
-	if err != nil && (strict || !unwritten) {
-		return nil, err
-	}
-	topology.Failing = err != nil
-	f.latest.Store(&topology)
-	return f, nil
+// NewFile reads nothing yet, so that neither a bad file nor a hung mount keeps the exporter from starting.
+func NewFile(path string, h Host, logger log.Logger) *File {
+	return &File{path: path, host: h, logger: logger}
 }
 
-var errEmpty = errors.New("the file is empty")
-
-func read(path, nodeName string, own map[link.EndID]host.PortID) (topology node.Topology, err error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return topology, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > maxSweepBytes {
-		return topology, fmt.Errorf("%s: want a plain file of up to %d MiB", path, maxSweepBytes>>20)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return topology, err
-	}
-	defer file.Close()
-	topology, err = parse(bufio.NewReader(file), nodeName, own)
-	if err != nil {
-		return node.Topology{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return topology, nil
+// Check reads the file, and returns what is wrong with it.
+func (f *File) Check() error {
+	_, err := read(f.path, f.host.Node(), nil, func(string) {})
+	return err
 }
 
-func parse(file *bufio.Reader, nodeName string, own map[link.EndID]host.PortID) (topology node.Topology, err error) {
-	const byteOrderMark = "\ufeff"
-	if start, _ := file.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		_, _ = file.Discard(len(start)) // They are buffered.
+// read gives watch the other files on which the result depends.
+func read(path, nodeName string, own map[link.EndID]host.PortID, watch func(string)) (node.Topology, error) {
+	if ports, isSweep, err := readSweep(path, own); isSweep {
+		return node.Topology{Ports: ports}, err
 	}
-	start, _ := file.Peek(file.Size())
-	start = bytes.TrimSpace(start)
-	switch {
-	case len(start) == 0:
-		return topology, errEmpty
-	case bytes.IndexByte(start, 0) >= 0:
-		return topology, errors.New("it is not UTF-8 text")
-	case start[0] == '{':
-		topology.Ports, err = parseSweep(file, own)
-		return topology, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxSlurmBytes+1))
-	if err == nil && len(data) > maxSlurmBytes {
-		err = fmt.Errorf("larger than the limit of %d MiB for a topology.conf", maxSlurmBytes>>20)
-	}
-	if err == nil {
-		topology.Group, err = parseSlurm(string(data), nodeName)
-	}
-	return topology, err
+	groups, err := slurmconf.NewReader(watch).Topology(path)
+	return node.Topology{Group: groupOf(groups, nodeName)}, err
 }
 
-// Run reads the file again when it changes, and when the host has another name or other ports.
+// groupOf names the first group that lists a node, with or without its domain. It is empty if none does.
+func groupOf(groups []slurmconf.Group, nodeName string) string {
+	whole := strings.ToLower(nodeName)
+	short, _, _ := strings.Cut(whole, ".")
+	isNode := func(entry string) bool {
+		return entry == whole || entry == short || strings.HasPrefix(entry, whole+".")
+	}
+	for _, group := range groups {
+		if slices.ContainsFunc(group.Nodes, isNode) {
+			return group.Name
+		}
+	}
+	return ""
+}
+
+// Run reads the file at once, when it changes, and when the host has another name or other ports.
 func (f *File) Run(ctx context.Context) error {
-	f.file.Follow(ctx, f.reload, f.hostChanged)
+	file := watch.NewFile(f.path)
+	file.Follow(ctx, func() error { return f.reload(file.Also) }, f.hostChanged)
 	return nil
 }
 
 func (f *File) hostChanged() bool {
-	return f.host.Node() != f.nodeName || !maps.Equal(endsOf(f.host.Latest().Verdict.Ports), f.ends)
+	return f.ends == nil || f.host.Node() != f.nodeName || !maps.Equal(endsOf(f.host.Latest().Verdict.Ports), f.ends)
 }
 
 // reload leaves the last topology in force on any error.
-func (f *File) reload() error {
+func (f *File) reload(watch func(string)) error {
 	f.nodeName = f.host.Node()
 	f.ends = endsOf(f.host.Latest().Verdict.Ports)
-	last := f.latest.Load()
-	topology, err := read(f.path, f.nodeName, f.ends)
+	last := cmp.Or(f.latest.Load(), &node.Topology{})
+	topology, err := read(f.path, f.nodeName, f.ends, watch)
 	topology.Failures = last.Failures
 	switch {
 	case err != nil:
-		alreadyLogged := last.Failing && last.Failures > 0
-		if !alreadyLogged {
+		if !last.Failing {
 			_ = level.Warn(f.logger).Log("msg", "Cannot read the topology file; keeping the last topology", "err", err)
 		}
 		topology = *last
 		topology.Failing = true
 		topology.Failures++
 	case topology.Group == "" && topology.Ports == nil:
-		_ = level.Warn(f.logger).Log("msg", "The topology file does not name this host",
+		_ = level.Warn(f.logger).Log("msg", "No topology names this host",
 			"file", f.path, "node", f.nodeName)
 	}
 	f.latest.Store(&topology)
@@ -161,5 +126,5 @@ func endsOf(ports []node.PortVerdict) map[link.EndID]host.PortID {
 // Once does nothing, since only the exporter has the flag.
 func (*File) Once(context.Context) error { return nil }
 
-// AddTo gives what was last read.
+// AddTo gives what was last read, and nothing before the first read.
 func (f *File) AddTo(e *monitor.Evidence) { e.Topology = f.latest.Load() }
