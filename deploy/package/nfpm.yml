@@ -27,6 +27,8 @@ contents:
   - {src: "${TREE}/deploy/prometheus", dst: /usr/share/ib_exporter/prometheus, type: tree, expand: true}
   - {src: "${TREE}/deploy/slurm", dst: /usr/share/ib_exporter/slurm, type: tree, expand: true}
   - {src: "${TREE}/deploy/systemd/umad", dst: /usr/share/ib_exporter/umad, type: tree, expand: true}
+  - {src: "${TREE}/deploy/systemd/setup", dst: /usr/share/ib_exporter/setup, expand: true}
+  - {src: /usr/share/ib_exporter/setup, dst: /usr/sbin/ib_exporter-setup, type: symlink}
   - {src: "${TREE}/config.example.yml", dst: /usr/share/ib_exporter/config.example.yml, expand: true}
 
   - {dst: /usr/share/doc/ib-exporter, type: dir}
@@ -44,9 +46,7 @@ scripts:
 overrides:
   deb:
     depends: [libc6, passwd]
-    recommends: [libibverbs1, ibverbs-providers]
-    suggests: [libibumad3]
+    recommends: [libibverbs1, ibverbs-providers, libibumad3]
   rpm:
-    depends: [glibc, shadow-utils]
-    recommends: [libibverbs]
-    suggests: [libibumad]
+    depends: [glibc, shadow-utils, util-linux]
+    recommends: [libibverbs, libibumad]

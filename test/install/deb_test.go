@@ -33,6 +33,7 @@ func checkDeb(t *testing.T, current, next release) {
 		t.Error("a first install does not enable the service")
 	}
 	t.Run("unit", checkUnit)
+	run(t, "", "/usr/sbin/ib_exporter-setup", "--help")
 	harness.Must(t, runInstalled(t).Is(1, "ib_expected_rate_info", "device=mlx5_0", "source=history"))
 	remembered := read(t, stateFile)
 	if !strings.Contains(remembered, "mlx5_0") {
@@ -115,7 +116,8 @@ func setting(t *testing.T, path, key string) string {
 func runInstalled(t *testing.T) harness.Metrics {
 	t.Helper()
 	environment := strings.TrimPrefix(setting(t, installedUnit, "EnvironmentFile"), "-")
-	command := strings.Fields(os.Expand(setting(t, installedUnit, "ExecStart"), func(name string) string { return setting(t, environment, name) }))
+	variables := map[string]string{"ARGS": setting(t, environment, "ARGS"), "SETUP_ARGS": setting(t, installedUnit, "Environment=SETUP_ARGS")}
+	command := strings.Fields(os.Expand(setting(t, installedUnit, "ExecStart"), func(name string) string { return variables[name] }))
 	return mainJob(t, command[0], setting(t, installedUnit, "User"), append(command[1:], "--state.file="+stateFile)...)
 }
 

@@ -92,7 +92,7 @@ func TestTheManualsPodHooksNameAJobWhileItRuns(t *testing.T) {
 	var spec struct {
 		Sidecars []struct{ Lifecycle map[string]hook } `yaml:"initContainers"`
 	}
-	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, harness.Root(t), "docs/drain-and-resume.md"))
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, harness.Root(t), "docs/jobs.md"))
 	harness.Must(t, yaml.Unmarshal([]byte(example[1]), &spec))
 	jobs := filepath.Join(t.TempDir(), "jobs")
 	harness.Must(t, os.Mkdir(jobs, 0o755))

@@ -29,7 +29,7 @@ func systemdImage(t testing.TB) string {
 	}
 	// Since version 255, systemd starts services through an executor.
 	programs, _ := filepath.Glob("/usr/lib/systemd/systemd-executor")
-	programs = append(programs, "/usr/lib/systemd/systemd", "/usr/bin/install",
+	programs = append(programs, "/usr/lib/systemd/systemd", "/usr/bin/install", "/usr/bin/setpriv",
 		harness.Tool(t, "systemctl", "systemd"), harness.Tool(t, "getent", "libc-bin"))
 	for _, program := range programs {
 		place(program, read(program))
@@ -42,6 +42,7 @@ func systemdImage(t testing.TB) string {
 		"/etc/default/ib_exporter":                    "deploy/systemd/ib_exporter.env",
 		"/etc/ib_exporter/config.yml":                 "deploy/systemd/config.yml",
 		"/postinstall":                                "deploy/package/postinstall.sh",
+		"/setup":                                      "deploy/systemd/setup",
 		"/preremove":                                  "deploy/package/preremove.sh",
 	} {
 		place(inside, read(filepath.Join(repository, outside)))
@@ -75,15 +76,15 @@ exec /usr/lib/systemd/systemd
 func TestTheHardenedServiceDoesItsWholeJob(t *testing.T) {
 	t.Parallel()
 	guests := bootImage(t, 2, systemdImage(t))
-	hardened, flags := guests[0], "--probe.interval=10s --probe.latency-interval=5s --probe.peer="
-	plain := guests[1].start(t, strings.Fields(flags+hardened.address)...)
+	hardened, flags := guests[0], "--probe.interval=10s --probe.latency-interval=5s"
+	plain := guests[1].start(t, strings.Fields(flags+" --probe.peer="+hardened.address)...)
 	harness.Eventually(t, patience, func() error {
 		_, err := hardened.try("systemctl is-active default.target")
 		return err
 	})
 	// The argument 1 is how rpm announces a first install.
-	hardened.run(t, fmt.Sprintf(`sed -i 's|^ARGS="|&--probe.token-file=/etc/token %s |' /etc/default/ib_exporter && /postinstall 1 && systemctl is-active ib_exporter`,
-		flags+guests[1].address))
+	hardened.run(t, fmt.Sprintf(`sed -i 's|^ARGS="|&%s |' /etc/default/ib_exporter && /postinstall 1 && systemctl is-active ib_exporter`, flags))
+	hardened.run(t, "/setup --token-file=/etc/token --peers="+guests[1].address)
 	service := &harness.Process{Address: hardened.web}
 	service.AwaitHTTP(t, "/-/ready")
 

@@ -51,7 +51,7 @@ func script(steps []step) string {
 		switch {
 		case strings.Contains(s.commands, "until amtool"):
 			text.WriteString("await_page\n")
-		case strings.Contains(s.commands, "--probe.peer"):
+		case strings.Contains(s.commands, "--token-file"):
 			text.WriteString("start_second_node\n")
 		}
 	}
