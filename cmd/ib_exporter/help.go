@@ -18,6 +18,7 @@ var tuningFlags = []string{
 	"probe.listen-address", "probe.duration", "probe.message-size", "probe.gid-index",
 	"probe.service-level", "probe.traffic-class", "probe.pkey", "probe.partners", "probe.interval",
 	"probe.latency-interval", "probe.busy-packets", "probe.burst-size", "probe.switch-hosts",
+	"probe.peer-slurm", "probe.inhibit-dir",
 	"hosts.timeout", "hosts.parallel", "hosts.scheme",
 	"prometheus.timeout", "step",
 }

@@ -24,8 +24,8 @@ func addLLDPFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 
 func addTopologyFlags(clause *kingpin.CmdClause, _ *accessFlags) opener {
 	path := clause.Flag("probe.topology-file",
-		"Which switch each host or port is on, watched for changes: Slurm's topology.conf or topology.yaml, "+
-			"their directory, or the output of fabric links --format=json.").
+		"Which switch each host or port is on: Slurm's directory or topology file, "+
+			"or the output of fabric links --format=json.").
 		PlaceHolder("FILE").String()
 	return func(env *environment, m *machine.Machine) (monitor.Source, error) {
 		if *path == "" {

@@ -67,6 +67,7 @@ var othersFlags = []string{
 
 func TestEveryFlagThatIsNamedExists(t *testing.T) {
 	byCommand, all := map[string][]string{}, slices.Concat(othersFlags, captures(`--([a-z-]+)=\*\)`, readAll(t, "deploy/slurm/health-check")))
+	all = append(all, captures(`(?m)^  --([a-z-]+)`, readAll(t, "deploy/systemd/setup"))...)
 	for _, command := range []string{"serve", "check", "probe", "fabric", "forget", "snapshot", "capacity"} {
 		byCommand[command] = flagsOf(t, command)
 		all = append(all, byCommand[command]...)
