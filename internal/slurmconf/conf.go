@@ -26,6 +26,9 @@ func (r *Reader) parseTopologyConf(path, content string) (groups []Group, err er
 				return fmt.Errorf("unknown key %.40q; want lines like SwitchName=leaf1 Nodes=gpu[001-032]", key)
 			}
 		}
+		if name := settings["switchname"] + settings["blockname"]; strings.Contains(name, "=") {
+			return fmt.Errorf("the name %.40q holds a setting; check its quotes", name)
+		}
 		if settings["ringname"] != "" { // A ring has no switch.
 			return nil
 		}

@@ -81,6 +81,7 @@ func joinedLines(content string) iter.Seq2[int, string] {
 // settingsOf returns a line's values, by their keys in lower case.
 func settingsOf(line string) (map[string]string, error) {
 	settings := map[string]string{}
+	line = strings.Join(strings.Fields(line), " ") // A pasted line may have no-break spaces.
 	for line != "" {
 		match := setting.FindStringSubmatch(line)
 		if match == nil {
