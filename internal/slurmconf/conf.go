@@ -26,13 +26,14 @@ func (r *Reader) parseTopologyConf(path, content string) (groups []Group, err er
 				return fmt.Errorf("unknown key %.40q; want lines like SwitchName=leaf1 Nodes=gpu[001-032]", key)
 			}
 		}
-		if name := settings["switchname"] + settings["blockname"]; strings.Contains(name, "=") {
-			return fmt.Errorf("the name %.40q holds a setting; check its quotes", name)
+		group := Group{Name: cmp.Or(settings["switchname"], settings["blockname"])}
+		group.isBlock = settings["switchname"] == ""
+		if strings.Contains(group.Name, "=") {
+			return fmt.Errorf("the name %.40q holds a setting; check its quotes", group.Name)
 		}
 		if settings["ringname"] != "" { // A ring has no switch.
 			return nil
 		}
-		group := Group{Name: cmp.Or(settings["switchname"], settings["blockname"]), isBlock: settings["switchname"] == ""}
 		groups, err = r.addGroup(groups, group, settings["nodes"])
 		return err
 	})

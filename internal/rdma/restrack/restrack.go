@@ -175,7 +175,7 @@ func (l *listing) decode(message []byte, blank Handle) error {
 			}
 		}
 		l.handles = append(l.handles, handle)
-		return nil
+		return fields.Err()
 	}
 	table := func(entries *netlink.AttributeDecoder) error {
 		for entries.Next() {
