@@ -3,8 +3,10 @@
 package verbs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"sync/atomic"
 	"syscall"
@@ -33,6 +35,11 @@ type Library struct {
 	createQP, modifyQP, destroyQP function
 }
 
+// stallVariable turns the mlx5 provider's workaround for Sandy Bridge CPUs on or off. While it is unset, each opening
+// of a device reads all of /proc/cpuinfo (rdma-core's providers/mlx5/mlx5.c). On many x86 kernels that interrupts
+// every busy CPU and sleeps (aperfmperf.c), and each probe opens a device.
+const stallVariable = "MLX5_STALL_CQ_POLL"
+
 // loaded is set once, since a library is never unloaded.
 var loaded atomic.Pointer[Library]
 
@@ -44,6 +51,9 @@ func Load() (*Library, error) {
 	}
 	handle, err := purego.Dlopen(LibraryName, purego.RTLD_NOW)
 	if err != nil {
+		return nil, err
+	}
+	if err := os.Setenv(stallVariable, cmp.Or(os.Getenv(stallVariable), "0")); err != nil {
 		return nil, err
 	}
 	var missing error

@@ -76,6 +76,15 @@ func TestFasterThanTheWire(t *testing.T) {
 	}
 }
 
+func TestOpeningADeviceDoesNotReadCPUInfo(t *testing.T) {
+	library := loadStandIn(t)
+	_, err := newPair(t, defaults(), defaults()).measure(t.Context(), probe.Latency)
+	harness.Must(t, err)
+	if reads := library.cpuinfoReads(); reads != 0 {
+		t.Errorf("the provider would have read /proc/cpuinfo %d times", reads)
+	}
+}
+
 func TestDevicesAreListedOnceAndClosedAfterEachProbe(t *testing.T) {
 	library := loadStandIn(t)
 	p := newPair(t, defaults(), defaults())

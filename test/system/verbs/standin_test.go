@@ -40,6 +40,7 @@ func compile(t testing.TB, source string, flags ...string) {
 type standIn struct {
 	journal                    func() string
 	objects, listings, largest func() int32
+	cpuinfoReads               func() int32
 	reset, hang, cut           func(int32)
 	ethernet                   func(sysfs string)
 }
@@ -61,6 +62,7 @@ func loadStandIn(t testing.TB) *standIn {
 	purego.RegisterLibFunc(&s.journal, handle, "standin_journal")
 	purego.RegisterLibFunc(&s.objects, handle, "standin_objects")
 	purego.RegisterLibFunc(&s.listings, handle, "standin_listings")
+	purego.RegisterLibFunc(&s.cpuinfoReads, handle, "standin_cpuinfo_reads")
 	purego.RegisterLibFunc(&s.largest, handle, "standin_largest")
 	purego.RegisterLibFunc(&s.reset, handle, "standin_reset")
 	purego.RegisterLibFunc(&s.hang, handle, "standin_hang")

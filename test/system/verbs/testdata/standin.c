@@ -22,7 +22,7 @@ static const uint16_t pkeys[2][3] = {{0xffff, 0x0005, 0x8005}, {0xffff, 0x0005, 
 static struct qp *qps[QPS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char journal[1 << 16];
-static _Atomic int objects, listings, next_qp, fail_in, hang, cut, largest, ethernet;
+static _Atomic int objects, listings, cpuinfo_reads, next_qp, fail_in, hang, cut, largest, ethernet;
 
 #define NOTE(...) do { \
 	pthread_mutex_lock(&lock); \
@@ -34,6 +34,7 @@ static _Atomic int objects, listings, next_qp, fail_in, hang, cut, largest, ethe
 const char *standin_journal(void) { return journal; }
 int standin_objects(void) { return objects; }
 int standin_listings(void) { return listings; }
+int standin_cpuinfo_reads(void) { return cpuinfo_reads; }
 int standin_largest(void) { return largest; }
 void standin_hang(int on) { hang = on; }
 void standin_cut(int on) { cut = on; }
@@ -103,6 +104,7 @@ void ibv_free_device_list(struct ibv_device **list) {}
 struct ibv_context *ibv_open_device(struct ibv_device *device) {
 	struct ibv_context *context = calloc(1, sizeof *context);
 	objects++;
+	if (!getenv("MLX5_STALL_CQ_POLL")) cpuinfo_reads++; // as the mlx5 provider would
 	context->device = device;
 	context->ops = (struct ibv_context_ops){.post_send = post_send, .post_recv = post_recv, .poll_cq = poll_cq, .req_notify_cq = notify_cq};
 	return context;
