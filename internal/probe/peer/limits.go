@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/web/lobby"
 )
 
 const (
@@ -64,18 +65,13 @@ func (f *failedHandshakes) fail(from net.Addr) {
 		f.since = time.Now()
 		f.counts = map[string]int{}
 	}
-	f.counts[hostOf(from)]++
+	f.counts[lobby.Client(from)]++
 }
 
 func (f *failedHandshakes) exhausted(from net.Addr) bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return time.Since(f.since) < time.Second && f.counts[hostOf(from)] >= maxFailedHandshakes
-}
-
-func hostOf(address net.Addr) string {
-	host, _, _ := net.SplitHostPort(address.String()) // a TCP address always has a port
-	return host
+	return time.Since(f.since) < time.Second && f.counts[lobby.Client(from)] >= maxFailedHandshakes
 }
 
 // dutyCycle keeps sessions to dutyShare of the time, after a first dutyBurst. A session is charged for

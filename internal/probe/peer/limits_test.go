@@ -102,7 +102,7 @@ func TestBadRequests(t *testing.T) {
 func TestFailedHandshakesShutOutOnlyTheirAddressAndOnlyForASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var failed failedHandshakes
-		from := func(host byte, port int) net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, host), Port: port} }
+		from := func(host byte, port int) net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, host), Port: port} }
 		for port := range maxFailedHandshakes {
 			if failed.exhausted(from(1, port)) {
 				t.Fatalf("shut out after %d failures", port)
@@ -115,6 +115,18 @@ func TestFailedHandshakesShutOutOnlyTheirAddressAndOnlyForASecond(t *testing.T) 
 		time.Sleep(time.Second)
 		if failed.exhausted(from(1, 1)) {
 			t.Error("still shut out after a second")
+		}
+	})
+}
+
+func TestFailedHandshakesFromAllLoopbackAddressesAddUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var failed failedHandshakes
+		for host := range byte(maxFailedHandshakes) {
+			failed.fail(&net.TCPAddr{IP: net.IPv4(127, 0, 1, host)})
+		}
+		if !failed.exhausted(&net.TCPAddr{IP: net.IPv6loopback}) {
+			t.Error("one more loopback address has an allowance of its own")
 		}
 	})
 }

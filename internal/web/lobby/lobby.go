@@ -34,15 +34,16 @@ func (l *Lobby) Track(conn net.Conn, state http.ConnState) {
 		if len(l.guests) == l.Size {
 			l.makeRoom()
 		}
-		l.guests = append(l.guests, guest{conn, addressOf(conn)})
+		l.guests = append(l.guests, guest{conn, Client(conn.RemoteAddr())})
 	case http.StateHijacked, http.StateClosed:
 		l.guests = slices.DeleteFunc(l.guests, func(other guest) bool { return other.conn == conn })
 	}
 }
 
-// addressOf takes all loopback addresses for one, since any local user can connect from millions of them.
-func addressOf(conn net.Conn) string {
-	address, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
+// Client names whoever is at an address, for a limit to count by. It takes all loopback addresses for one, since any
+// local user can connect from millions of them.
+func Client(remote net.Addr) string {
+	address, _, _ := net.SplitHostPort(remote.String())
 	if net.ParseIP(address).IsLoopback() {
 		return "loopback"
 	}
