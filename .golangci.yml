@@ -28,10 +28,11 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - &outputs "!**/internal/{report,capacity,capacity/generate,web}/*.go"
+            - &outputs "!**/internal/{report,capacity,capacity/generate,drain,drain/*,web}/*.go"
           deny:
             - pkg: github.com/ib-exporter/ib_exporter/internal/report$
             - pkg: github.com/ib-exporter/ib_exporter/internal/capacity$
+            - pkg: github.com/ib-exporter/ib_exporter/internal/drain
             - pkg: github.com/ib-exporter/ib_exporter/internal/web$
             - pkg: github.com/ib-exporter/ib_exporter/collector
         evidence:
@@ -116,7 +117,7 @@ linters:
             - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/verbs$
         pure:
           files:
-            - "**/internal/{link,host,problem,cable,incident,probe,node,fabric,fabric/graph,fabric/cabling,probe/blame,probe/rack,sample}/*.go"
+            - "**/internal/{link,host,problem,cable,incident,probe,node,fabric,fabric/graph,fabric/cabling,probe/blame,probe/rack,sample,drain}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: a verdict does no I/O}

@@ -39,15 +39,19 @@ func addFleetFlags(clause *kingpin.CmdClause) *fleetFlags {
 		"Ask these running exporters instead: host, host:port or gpu[001-128], comma-separated.").
 		PlaceHolder("LIST").StringsVar(&f.lists)
 	clause.Flag("all", "List every host and path of a large fleet.").BoolVar(&f.all)
-	clause.Flag("hosts.timeout", "How long to wait for each exporter.").Default("10s").DurationVar(&f.client.Timeout)
 	clause.Flag("hosts.parallel", "How many exporters to ask at once.").Default("128").IntVar(&f.client.Parallel)
+	f.addClientFlags(clause)
+	f.sample.add(clause)
+	return f
+}
+
+func (f *fleetFlags) addClientFlags(clause *kingpin.CmdClause) {
+	clause.Flag("hosts.timeout", "How long to wait for each exporter.").Default("10s").DurationVar(&f.client.Timeout)
 	clause.Flag("hosts.scheme",
 		"http or https. The default is https if the HTTP config has a tls_config.").
 		EnumVar(&f.client.Scheme, "http", "https")
 	clause.Flag("hosts.http-config-file",
 		"TLS and credentials for --hosts, as in Prometheus's http_config.").PlaceHolder("FILE").StringVar(&f.httpConfig)
-	f.sample.add(clause)
-	return f
 }
 
 func (f *fleetFlags) wanted() bool { return len(f.lists) > 0 }

@@ -20,19 +20,23 @@ var tuningFlags = []string{
 	"probe.latency-interval", "probe.busy-packets", "probe.burst-size", "probe.switch-hosts",
 	"probe.peer-slurm", "probe.inhibit-dir",
 	"hosts.timeout", "hosts.parallel", "hosts.scheme",
-	"prometheus.timeout", "step",
+	"prometheus.timeout", "step", "state-dir",
 }
 
 // usageTemplate is a command's help, or else the list of commands with the help of the default one.
 const usageTemplate = `{{with .Context.SelectedCommand -}}
-usage: {{$.App.Name}} {{.Name}} {{.FlagSummary}}{{if .Args}} {{.ArgSummary}}{{end}}
+usage: {{$.App.Name}} {{.FullCommand}} {{if .Commands}}<command>{{else}}{{.FlagSummary}}{{end}}
+{{- if .Args}} {{.ArgSummary}}{{end}}
 
 {{.Help|Wrap 0}}
 {{if .Args}}Arguments:
 {{.Args|ArgsToTwoColumns|FormatTwoColumns}}
 {{end -}}
-Flags:
+{{if .Commands}}Commands:
+{{.Commands|CommandsToTwoColumns|FormatTwoColumns}}
+{{else}}Flags:
 {{.Flags|Listed|FlagsToTwoColumns|FormatTwoColumns}}
+{{end -}}
 {{else -}}
 usage: {{.App.Name}} [<command>] [<flags>] [<args> ...]
 

@@ -56,6 +56,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		addForgetCommand(app, env),
 		addHoldCommand(app, env),
 	}
+	commands = append(commands, addDrainCommands(app, env)...)
 	chosen := chooseCommand(app, args, commands)
 	code := 0
 	err := parse(app, args, env)

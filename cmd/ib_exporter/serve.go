@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ib-exporter/ib_exporter/collector"
+	"github.com/ib-exporter/ib_exporter/internal/drain/socket"
 	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/machine"
 	"github.com/ib-exporter/ib_exporter/internal/report"
@@ -42,6 +43,7 @@ type exporter struct {
 	flags      *serveFlags
 	collectors []collector.Collector
 	handler    http.Handler
+	drains     *socket.Server
 }
 
 type serveFlags struct {
@@ -101,11 +103,13 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 		collectors:  append(collector.Sources(), collector.Exporter(m.Config, m.Store)),
 	}
 	f.addHostCollectors(e)
+	e.drains = e.drainServer()
 	status := report.Source(e.describe)
 	e.handler, err = web.Handler([]web.Route{
 		{Path: f.telemetryPath, Title: "Metrics", Handler: web.Metrics(e.scrape, f.ownMetrics(), env.logger)},
 		{Path: "/status", Title: "Status", Handler: status.Page()},
 		{Path: report.StatusPath, Title: "Status as JSON", Handler: status.API()},
+		{Path: socket.Route, Handler: e.drains},
 	}, m.Ready)
 	if err != nil {
 		return nil, fmt.Errorf("--web.telemetry-path: %w", err)
@@ -163,6 +167,7 @@ func (e *exporter) run(ctx context.Context) error {
 	return runTasks(ctx, e.logger,
 		e.Store.Run,
 		e.Run,
+		e.drains.Run,
 		func(ctx context.Context) error { return web.Serve(ctx, e.handler, e.flags.web, e.slog) },
 		func(ctx context.Context) error { return e.reloadOn(ctx, hangups) },
 	)

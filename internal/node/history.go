@@ -29,6 +29,7 @@ type History struct {
 	// Acceptances has an entry for each port that a person has ever accepted.
 	Acceptances []Acceptance  `json:"accepted_ports,omitempty"`
 	Service     ServiceReport `json:"service,omitzero"`
+	Drains      Drains        `json:"drains,omitzero"`
 }
 
 // PortHistory is what is remembered of one physical port.

@@ -10,7 +10,7 @@ import (
 
 // Condition implements render.Conditioner. It leaves out the level and the
 // node, which the scheduler knows, since node-problem-detector keeps only 80
-// bytes by default. deploy/slurm/health-check tells problems apart by the text before the first ": ".
+// bytes by default.
 func (h *Host) Condition() string {
 	switch {
 	case len(h.Doubts) > 0 && (len(h.Problems) == 0 || h.Status != problem.Level(h.Problems[0].Severity)):

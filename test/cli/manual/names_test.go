@@ -48,7 +48,7 @@ const flagName = `(?:^|[\s"'{&` + "`" + `])--([a-z][\w.*-]*[\w*])`
 
 // flagsOf reads the long help of a command, or of the exporter for "serve".
 func flagsOf(t *testing.T, command string) (flags []string) {
-	help, err := exec.Command(harness.Binary(t), command, "--help-long").Output()
+	help, err := exec.Command(harness.Binary(t), strings.Fields(command+" --help-long")...).Output()
 	harness.Must(t, err)
 	for _, match := range regexp.MustCompile(`(?m)^ +(?:-[a-z], )?--(\[no-\])?([\w.-]+)`).FindAllStringSubmatch(string(help), -1) {
 		if flags = append(flags, match[2]); match[1] != "" {
@@ -66,7 +66,8 @@ var othersFlags = []string{
 }
 
 func TestEveryFlagThatIsNamedExists(t *testing.T) {
-	byCommand, all := map[string][]string{}, slices.Concat(othersFlags, captures(`--([a-z-]+)=\*\)`, readAll(t, "deploy/slurm/health-check")))
+	byCommand := map[string][]string{}
+	all := slices.Concat(othersFlags, flagsOf(t, "drain slurm"), flagsOf(t, "drain kubernetes"))
 	all = append(all, captures(`(?m)^  --([a-z-]+)`, readAll(t, "deploy/systemd/setup"))...)
 	for _, command := range []string{"serve", "check", "probe", "fabric", "forget", "snapshot", "capacity"} {
 		byCommand[command] = flagsOf(t, command)

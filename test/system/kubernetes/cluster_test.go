@@ -32,6 +32,9 @@ type cluster struct{ *apiserver.Server }
 func TestUnderKubernetes(t *testing.T) {
 	c := startCluster(t)
 	t.Run("policy", c.aPodChangesOnlyWhatIsOursOnItsOwnNode)
+	t.Run("node", c.aSlowLinkTaintsItsNodeUntilItIsRepaired)
+	t.Run("person", c.aPersonsTaintStaysAndOneThatTheyRemoveIsForgotten)
+	t.Run("limit", c.tenNodesThatCheckAtOnceStayWithinTheLimit)
 }
 
 func startCluster(t *testing.T) *cluster {
@@ -63,7 +66,8 @@ func (c *cluster) addNode(t *testing.T, name string) (token string) {
 	t.Helper()
 	harness.Must(t, c.Do(http.MethodPost, "/api/v1/nodes", fmt.Sprintf(`{
 		"metadata": {"name": %q, "labels": {"rack": "r1"}, "annotations": {"owner": "ops"}},
-		"spec": {"taints": [{"key": "gpu", "value": "yes", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"}]},
+		"spec": {"taints": [
+			{"key": "gpu", "value": "yes", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"}]},
 		"status": {"capacity": {"cpu": "8"}, "conditions": [{"type": "Ready", "status": "True"}]}}`, name), nil))
 	return c.PodToken(t, namespace, account, name)
 }

@@ -59,6 +59,8 @@ func (c *cluster) aPodChangesOnlyWhatIsOursOnItsOwnNode(t *testing.T) {
 
 	// A token that belongs to no pod has no node.
 	var unbound struct{ Status struct{ Token string } }
-	harness.Must(t, c.Do(http.MethodPost, "/api/v1/namespaces/"+namespace+"/serviceaccounts/"+account+"/token", "{}", &unbound))
-	harness.Must(t, wantRefusal(c.As(unbound.Status.Token).Do(http.MethodPatch, "/api/v1/nodes/own", taint, nil), ownNodeOnly))
+	tokens := "/api/v1/namespaces/" + namespace + "/serviceaccounts/" + account + "/token"
+	harness.Must(t, c.Do(http.MethodPost, tokens, "{}", &unbound))
+	err := c.As(unbound.Status.Token).Do(http.MethodPatch, "/api/v1/nodes/own", taint, nil)
+	harness.Must(t, wantRefusal(err, ownNodeOnly))
 }

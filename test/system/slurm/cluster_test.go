@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,11 +20,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-const (
-	// resumeAfter stands in for the default of ten minutes.
-	resumeAfter = 4 * time.Second
-	patience    = time.Minute
-)
+const patience = time.Minute
 
 // cluster is munged, slurmctld and a slurmd for each node. Each node has a folder of its name in dir.
 type cluster struct{ dir string }
@@ -71,15 +68,18 @@ exit $status
 `, c.dir, script(t, name), arguments, name), 0o755)
 }
 
-func startCluster(t *testing.T, nodes []string) *cluster {
+// startCluster makes two partitions: all, which is the default, and rack.
+func startCluster(t *testing.T, all, rack []string) *cluster {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		t.Fatal("this suite needs root, to run slurmd")
 	}
+	nodes := slices.Concat(all, rack)
 	c := &cluster{dir: t.TempDir()}
 	newTools(t, c.dir)
 	c.start(t, harness.Tool(t, "munged", "munge"), "--foreground", "--force", "--socket="+c.path("munge"),
-		"--key-file="+write(t, c.path("munge.key"), rand.Text()+rand.Text(), 0o600), "--pid-file="+c.path("munge.pid"), "--seed-file="+c.path("munge.seed"))
+		"--key-file="+write(t, c.path("munge.key"), rand.Text()+rand.Text(), 0o600),
+		"--pid-file="+c.path("munge.pid"), "--seed-file="+c.path("munge.seed"))
 	harness.Eventually(t, patience, func() error { _, err := os.Stat(c.path("munge")); return err })
 
 	config := strings.ReplaceAll(`ClusterName=test
@@ -102,11 +102,13 @@ HealthCheckInterval=2
 `, "DIR", c.dir)
 	config += fmt.Sprintf("SlurmctldPort=%s\nProlog=%s\nEpilog=%s\nHealthCheckProgram=%s\n", freePort(t),
 		c.wrap(t, "prolog", `"$node/jobs"`), c.wrap(t, "epilog", `"$node/jobs"`),
-		c.wrap(t, "health-check", fmt.Sprintf(`--hosts="$(cat "$node/address")" --state-dir="$node/state" --resume-after=%g`, resumeAfter.Seconds())))
+		c.wrap(t, "health-check", `--hosts="$(cat "$node/address")" --state-dir="$node/state" --max-drained=100%`))
 	for _, name := range nodes {
 		config += fmt.Sprintf("NodeName=%s NodeHostname=localhost NodeAddr=127.0.0.1 Port=%s\n", name, freePort(t))
 	}
-	write(t, c.path("slurm.conf"), config+"PartitionName=all Nodes=ALL Default=YES\n", 0o644)
+	config += fmt.Sprintf("PartitionName=all Nodes=%s Default=YES\nPartitionName=rack Nodes=%s\n",
+		strings.Join(all, ","), strings.Join(rack, ","))
+	write(t, c.path("slurm.conf"), config, 0o644)
 	c.start(t, harness.Tool(t, "slurmctld", "slurmctld"), "-D")
 	harness.Eventually(t, patience, func() error { return c.command(t, "sinfo").Run() })
 	// They all run to the end, since one that does not answer delays the health checks of all.
@@ -130,7 +132,8 @@ func (c *cluster) start(t *testing.T, daemon string, args ...string) {
 func (c *cluster) command(t *testing.T, client string, args ...string) *exec.Cmd {
 	t.Helper()
 	command := exec.Command(harness.Tool(t, client, "slurm-client"), args...)
-	command.Dir, command.Env = c.dir, []string{"SLURM_CONF=" + c.path("slurm.conf"), "PATH=/usr/bin:/bin"}
+	command.Dir = c.dir
+	command.Env = []string{"SLURM_CONF=" + c.path("slurm.conf"), "PATH=/usr/bin:/bin", "SLURM_TIME_FORMAT=%s"}
 	return command
 }
 

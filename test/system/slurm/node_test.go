@@ -5,124 +5,111 @@ package slurm
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-// node is one of the cluster's, with an exporter over a host with one QDR port.
+// node is one of the cluster's.
 type node struct {
 	*cluster
-	t                    *testing.T
-	name, sysfs, address string
-	exporter             *harness.Process
+	*harness.Node
 }
 
 const (
-	device   = "mlx4_0"
-	fullRate = "40 Gb/sec (4X QDR)"
-	halfRate = "20 Gb/sec (4X DDR)"
-	degraded = "link_degraded on mlx4_0:1: runs at 20 Gb/s (4X DDR), expected 40 Gb/s (4X QDR), its best rate so far"
+	inService = "idle none"
+	degraded  = "drained ib_exporter: " + harness.Degraded
 )
 
 // newNode starts nothing yet.
-func (c *cluster) newNode(t *testing.T, name string) *node {
-	n := &node{cluster: c, t: t, name: name, sysfs: harness.Unpack(t, "qdr-node"), address: harness.FreeAddress(t)}
-	n.configure("ports: []")
-	return n
+func (c *cluster) newNode(t *testing.T, name string) *node { return &node{c, harness.NewNode(t, name)} }
+
+func (n *node) file(name string) string { return n.path(n.Name, name) }
+
+// enlist has slurmd run the scripts. The health check is told the exporter's port, and not its state file.
+func (n *node) enlist() {
+	harness.SetFile(n.T, n.file("address"), n.Address)
+	n.T.Cleanup(func() { harness.Must(n.T, os.Remove(n.file("address"))) })
 }
-
-func (n *node) file(name string) string { return n.path(n.name, name) }
-
-func (n *node) configure(config string) { write(n.t, n.file("config.yml"), config+"\n", 0o644) }
-
-func (n *node) exporterFlags() []string {
-	return []string{
-		"--node.name=" + n.name, "--path.sysfs=" + n.sysfs, "--web.listen-address=" + n.address,
-		"--config.file=" + n.file("config.yml"), "--state.file=" + n.file("state.json"), "--probe.inhibit-dir=" + n.file("jobs"),
-	}
-}
-
-func (n *node) startExporter(flags ...string) {
-	n.exporter = harness.Start(n.t, append(flags, n.exporterFlags()...)...)
-	n.exporter.Scrape(n.t)
-}
-
-func (n *node) stopExporter() { n.exporter.Stop(syscall.SIGTERM) }
 
 // boot returns once the node can take jobs.
 func (n *node) boot(exporterFlags ...string) {
-	n.t.Helper()
-	n.startExporter(exporterFlags...)
-	harness.SetFile(n.t, n.file("address"), n.address)
-	n.t.Cleanup(func() { harness.Must(n.t, os.Remove(n.file("address"))) })
-	n.await("idle none")
+	n.T.Helper()
+	n.Start(exporterFlags...)
+	n.enlist()
+	n.await(inService)
 }
 
-func (n *node) setPort(namesAndValues ...string) {
-	harness.SetPort(n.t, n.sysfs, device, namesAndValues...)
-}
+var sealed = regexp.MustCompile(` \[since \d+[^\[]*; seal \w+\]$`)
 
-// standing is the node's state and its reason, as sinfo shows them to an operator.
-func (n *node) standing() string {
-	return n.run(n.t, "sinfo", "--noheader", "--nodes="+n.name, "--format=%T %E")
+// standing is the node's state and its reason, as sinfo shows them to an operator, but for the seal.
+func (n *node) standing() string { return sealed.ReplaceAllString(n.show("%T %E"), "") }
+
+func (n *node) show(format string) string {
+	return n.run(n.T, "sinfo", "--noheader", "--Node", "--nodes="+n.Name, "--format="+format)
 }
 
 func (n *node) update(settings ...string) {
-	n.run(n.t, "scontrol", append([]string{"update", "NodeName=" + n.name}, settings...)...)
+	n.run(n.T, "scontrol", append([]string{"update", "NodeName=" + n.Name}, settings...)...)
 }
 
+// await waits for a standing that begins with want.
 func (n *node) await(want string) {
-	n.t.Helper()
-	harness.Eventually(n.t, patience, func() error {
-		if got := n.standing(); got != want {
-			return fmt.Errorf("%s is %q, want %q", n.name, got, want)
+	n.T.Helper()
+	harness.Eventually(n.T, patience, func() error {
+		if got := n.standing(); !strings.HasPrefix(got, want) {
+			return fmt.Errorf("%s is %q, want %q", n.Name, got, want)
 		}
 		return nil
 	})
 }
 
-// awaitChecks waits until the health check has run from start to end.
-func (n *node) awaitChecks() {
-	n.t.Helper()
+// stays wants the same standing after two whole runs of the health check, which is enough for a drain or a resume.
+func (n *node) stays(want string) {
+	n.T.Helper()
 	runs := func() int {
 		lines, _ := os.ReadFile(n.file("health-check.runs"))
 		return len(lines)
 	}
 	before := runs()
-	harness.Eventually(n.t, patience, func() error {
-		if done := runs() - before; done < 2 {
+	harness.Eventually(n.T, patience, func() error {
+		if done := runs() - before; done < 3 {
 			return fmt.Errorf("the health check has run %d times", done)
 		}
 		return nil
 	})
-}
-
-// stays wants no change for longer than a drain or a resume takes.
-func (n *node) stays(want string) {
-	n.t.Helper()
-	n.awaitChecks()
-	time.Sleep(resumeAfter)
-	n.awaitChecks()
-	if got := n.standing(); got != want {
-		n.t.Fatalf("%s is %q, want %q", n.name, got, want)
+	if got := n.standing(); !strings.HasPrefix(got, want) {
+		n.T.Fatalf("%s is %q, want %q", n.Name, got, want)
 	}
 }
 
-func (n *node) logged(words string) {
-	n.t.Helper()
-	if log, _ := os.ReadFile(n.path("log")); !strings.Contains(string(log), n.name+": "+words) {
-		n.t.Errorf("the log lacks %q:\n%s", words, log)
+// logged wants a line in syslog that has all of the words.
+func (n *node) logged(words ...string) {
+	n.T.Helper()
+	log, _ := os.ReadFile(n.path("log"))
+	for i := range words {
+		words[i] = regexp.QuoteMeta(words[i])
+	}
+	if !regexp.MustCompile(strings.Join(words, ".*")).Match(log) {
+		n.T.Errorf("the log lacks %q:\n%s", words, log)
 	}
 }
 
-// degrade returns once the check has drained the node, and has noted that it did.
 func (n *node) degrade() {
-	n.t.Helper()
-	n.setPort("rate", halfRate)
-	n.await("drained ib_exporter: " + degraded)
-	n.awaitChecks()
+	n.T.Helper()
+	n.SetPort("rate", harness.HalfRate)
+	n.await(degraded)
 }
+
+// repair returns once the exporter has closed the incident.
+func (n *node) repair() {
+	n.T.Helper()
+	n.SetPort("rate", harness.FullRate)
+	n.AwaitIncident("link_degraded", 0)
+}
+
+func (n *node) unplug() { n.SetPort("state", "1: DOWN", "phys_state", "2: Polling") }
+
+func (n *node) plugIn() { n.SetPort("state", "4: ACTIVE", "phys_state", "5: LinkUp") }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,7 +16,8 @@ import (
 func TestScriptsPassShellcheck(t *testing.T) {
 	scripts, err := filepath.Glob(script(t, "*"))
 	harness.Must(t, err)
-	if output, err := exec.Command(harness.Tool(t, "shellcheck", "shellcheck"), scripts...).CombinedOutput(); err != nil {
+	output, err := exec.Command(harness.Tool(t, "shellcheck", "shellcheck"), scripts...).CombinedOutput()
+	if err != nil {
 		t.Errorf("%v\n%s", err, output)
 	}
 }
@@ -66,52 +68,31 @@ func TestTheEpilogLeavesOtherJobs(t *testing.T) {
 	}
 }
 
-// A stand-in for scontrol shows what the real one cannot: that it was not called.
-func TestTheHealthCheckLeavesSlurmAloneUnlessItKnows(t *testing.T) {
-	dir := t.TempDir()
-	environment := []string{"PATH=" + newTools(t, dir), "SLURMD_NODENAME=n1"}
-	calls := write(t, filepath.Join(dir, "calls"), "", 0o644)
-	write(t, filepath.Join(dir, "bin/scontrol"), "#!/bin/sh\necho \"$1\" >>"+calls+"\nexit 1\n", 0o755)
-	check := func(args ...string) string {
-		runScript(t, "health-check", environment, append([]string{"--state-dir=" + dir}, args...)...)
-		made, err := os.ReadFile(calls)
-		harness.Must(t, err)
-		return string(made)
-	}
-	exporter := func(fixture string) string {
-		return "--hosts=" + harness.Start(t, "--path.sysfs="+harness.Fixture(t, fixture)).Address
-	}
-	broken := exporter("trained-1x")
-	for _, args := range [][]string{{exporter("qdr-node")}, {exporter("no-rdma")}, {broken, "--resume-afer=5"}} {
-		if made := check(args...); made != "" {
-			t.Fatalf("%q called scontrol %s", args, made)
+// NHC drains a node when a check calls die, and runs $ONLINE_NODE when all checks have passed.
+func TestTheManualsRecipeForNHCResumesOnlyANodeThatIsKnownToBeSound(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs/drain-and-resume.md"))
+	harness.Must(t, err)
+	recipe := regexp.MustCompile("(?s)```bash\n(.*?)```").FindSubmatch(page)[1]
+	n := harness.NewNode(t, "n1")
+	want := func(action string) {
+		t.Helper()
+		nhc := exec.Command("bash", "-c", string(recipe)+`
+			ib_exporter() { "$0" "$@" "${flags[@]}"; }
+			die() { echo "drain $2"; }
+			flags=("$@") ONLINE_NODE="echo resume"
+			check_ib_exporter && $ONLINE_NODE`, harness.Binary(t))
+		nhc.Args = append(append(nhc.Args, "--path.sysfs="+n.Sysfs, "--health.boot-grace=0"), n.Identity()...)
+		if output, _ := nhc.Output(); strings.TrimSpace(string(output)) != action {
+			t.Errorf("NHC would %q, want %q", output, action)
 		}
 	}
-	if made := check(broken); made != "show\nshow\n" {
-		t.Errorf("a node whose state cannot be read must not be updated, but the calls were %q", made)
-	}
-}
-
-// NFS refuses an exclusive lock on a file that is open only for reading (flock(2)),
-// and Lustre may refuse every lock. flock then exits with 65 or 71, and with 1 if the lock is taken.
-func TestOnlyAnotherCheckKeepsTheHealthCheckFromRunning(t *testing.T) {
-	broken := "--hosts=" + harness.Start(t, "--path.sysfs="+harness.Fixture(t, "trained-1x")).Address
-	for _, c := range []struct{ name, flock, want string }{
-		{"the file system has no locks", "exit 71", "show\nshow\n"},
-		{"another check has the lock", "exit 1", ""},
-		{"another check has the lock on NFS", "echo >&9 || exit 65; exit 1", ""},
-	} {
-		dir := t.TempDir()
-		environment := []string{"PATH=" + newTools(t, dir), "SLURMD_NODENAME=n1"}
-		calls := write(t, filepath.Join(dir, "calls"), "", 0o644)
-		write(t, filepath.Join(dir, "bin/scontrol"), "#!/bin/sh\necho \"$1\" >>"+calls+"\nexit 1\n", 0o755)
-		write(t, filepath.Join(dir, "bin/flock"), "#!/bin/sh\n"+c.flock+"\n", 0o755)
-		runScript(t, "health-check", environment, "--state-dir="+dir, broken)
-		if made, err := os.ReadFile(calls); string(made) != c.want {
-			t.Errorf("%s: the calls of scontrol were %q, want %q (%v)", c.name, made, c.want, err)
-		}
-		if lock, err := os.Stat(filepath.Join(dir, "n1.running")); err != nil || lock.Mode().Perm() != 0o600 {
-			t.Errorf("%s: other users must not be able to open the lock, which is %v (%v)", c.name, lock, err)
-		}
-	}
+	want("")
+	n.Confirm = 0
+	n.Start()
+	n.Stop()
+	want("resume")
+	n.SetPort("rate", harness.HalfRate)
+	n.Start()
+	n.Stop()
+	want("drain " + harness.Degraded)
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/link"
-	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
@@ -26,227 +25,207 @@ import (
 // Each story has a node of its name. They mostly wait, so they all run at once, however few the cores.
 func TestUnderSlurm(t *testing.T) {
 	stories := map[string]func(*node){
-		"job":       aJobIsASeriesAndHoldsOffBandwidthProbes,
-		"repair":    aRepairThatBouncesTheLinkBringsTheNodeBack,
-		"person":    aPersonsDrainStays,
-		"amended":   aDrainThatAPersonAmendedStays,
-		"again":     aDrainThatAPersonRepeatedStays,
-		"twice":     theSameProblemTwiceInADayStaysDrained,
-		"yesterday": anotherProblemOrAnotherDayResumes,
-		"typo":      aMistakeInTheConfigDrainsNothing,
-		"unknown":   anUnknownVerdictResumesNothing,
-		"text":      aReasonStaysText,
+		"job":         aJobIsASeriesAndHoldsOffBandwidthProbes,
+		"repair":      aRepairThatBouncesTheLinkBringsTheNodeBack,
+		"brief":       briefLossesAndPlannedWorkDrainNothing,
+		"person":      aPersonsDrainStays,
+		"amended":     aDrainThatAPersonAmendedStays,
+		"maintenance": aMaintenanceReservationIsLeftAlone,
+		"traffic":     errorsTwiceInADayWaitForAPerson,
+		"reimaged":    aReimagedNodeStaysOutUntilItIsRepaired,
+		"accepted":    aReimagedNodeReturnsWhenAPersonAcceptsIt,
+		"wrong":       aWrongRateDrainsUntilItIsTakenOut,
+		"typo":        aMistakeInTheConfigDrainsNothing,
+		"script":      aDrainOfTheShellScriptEnds,
+		"text":        aReasonStaysText,
 	}
-	c := startCluster(t, slices.Sorted(maps.Keys(stories)))
+	c := startCluster(t, slices.Sorted(maps.Keys(stories)), rackNames())
 	var running sync.WaitGroup
 	for name, story := range stories {
 		running.Go(func() { t.Run(name, func(t *testing.T) { story(c.newNode(t, name)) }) })
 	}
+	running.Go(func() { t.Run("rack", c.aLeafThatIsAwayTwiceDrainsNoMoreThanTheLimit) })
 	running.Wait()
-}
-
-func aJobIsASeriesAndHoldsOffBandwidthProbes(n *node) {
-	t, addresses := n.t, []string{harness.FreeAddress(n.t), harness.FreeAddress(n.t)}
-	token := write(t, n.file("token"), "a-token-for-the-slurm-suite\n", 0o600)
-	probing := func(i int) []string {
-		return []string{
-			"--probe.transport=tcp", "--probe.token-file=" + token, "--probe.listen-address=" + addresses[i], "--probe.peer=" + strings.Join(addresses, ","),
-			"--probe.interval=2s", "--probe.latency-interval=500ms", "--probe.duration=5ms",
-		}
-	}
-	harness.Start(t, append(probing(1), "--node.name=peer", "--path.sysfs="+harness.Unpack(t, "no-rdma"))...)
-	n.boot(probing(0)...)
-	bandwidth := func(name string, labels ...string) (sum float64) {
-		for _, sample := range n.exporter.Scrape(t).Select(name, append(labels, "kind=bandwidth")...) {
-			sum += float64(sample.Value)
-		}
-		return sum
-	}
-	runs := func() float64 { return bandwidth("ib_probe_runs_total") }
-	skips := func() float64 { return bandwidth("ib_probe_skips_total", "reason=inhibited") }
-	awaitMore := func(what string, count func() float64) {
-		before := count()
-		harness.Eventually(t, patience, func() error {
-			if count() == before {
-				return fmt.Errorf("no more %s than %g", what, before)
-			}
-			return nil
-		})
-	}
-	awaitMore("probes", runs)
-
-	// The job prints its id, and runs until its input ends.
-	srun := n.command(t, "srun", "--nodelist="+n.name, "sh", "-c", "echo id $SLURM_JOB_ID; cat")
-	input, err := srun.StdinPipe()
-	harness.Must(t, err)
-	job, id := harness.StartCommand(t, srun), 0
-	harness.Eventually(t, patience, func() error {
-		_, line, _ := strings.Cut(job.Output(), "id ")
-		_, err := fmt.Sscanf(line, "%d\n", &id)
-		return err
-	})
-	harness.Eventually(t, patience, func() error { return n.exporter.Scrape(t).Is(1, "ib_job_info", "job_id="+strconv.Itoa(id)) })
-	awaitMore("skips", skips)
-	before := runs()
-	awaitMore("skips", skips)
-	awaitMore("skips", skips)
-	if after := runs(); after != before {
-		t.Errorf("%g bandwidth probes ran during the job", after-before)
-	}
-
-	harness.Must(t, input.Close())
-	n.await("idle none")
-	harness.Eventually(t, patience, func() error {
-		if jobs := n.exporter.Scrape(t).Select("ib_job_info"); len(jobs) > 0 {
-			return fmt.Errorf("still served: %v", jobs)
-		}
-		return nil
-	})
-	awaitMore("probes", runs)
-	before = skips()
-	awaitMore("probes", runs)
-	if after := skips(); after != before {
-		t.Errorf("%g bandwidth probes were skipped after the job", after-before)
-	}
-}
-
-// remember edits the state file between two runs of the exporter.
-func (n *node) remember(edit func(*state.Memory)) {
-	n.stopExporter()
-	harness.Must(n.t, state.Edit(n.file("state.json"), func(memory *state.Memory) bool { edit(memory); return true }))
-	n.startExporter()
 }
 
 func aRepairThatBouncesTheLinkBringsTheNodeBack(n *node) {
 	n.boot()
 	n.degrade()
-	// The technician comes an hour later.
-	n.remember(func(memory *state.Memory) {
-		for _, problem := range memory.Problems {
-			problem.Since = problem.Since.Add(-time.Hour)
-		}
-		memory.Incidents = incident.Log{} // A problem that is older than the log has an incident at once.
-	})
 	for loss := range cable.FlapLosses + 1 {
-		n.setPort("state", "1: DOWN", "phys_state", "2: Polling", "counters/link_downed", strconv.Itoa(100+loss))
-		harness.Must(n.t, n.exporter.Scrape(n.t).Is(1, "ib_problem", "problem=link_down"))
+		n.unplug()
+		n.SetPort("counters/link_downed", strconv.Itoa(100+loss))
+		harness.Must(n.T, n.Exporter.Scrape(n.T).Is(1, "ib_problem", "problem=link_down"))
 		if loss == 0 {
-			n.await("drained ib_exporter: link_down on mlx4_0:1: is down (DOWN, Polling); it was active before, at 40 Gb/s (4X QDR)")
+			n.await("drained ib_exporter: link_down on mlx4_0:1: is down")
 		}
-		n.setPort("state", "4: ACTIVE", "phys_state", "5: LinkUp")
-		harness.Must(n.t, n.exporter.Scrape(n.t).Is(1, "ib_problem", "problem=link_degraded"))
+		n.plugIn()
+		harness.Must(n.T, n.Exporter.Scrape(n.T).Is(1, "ib_problem", "problem=link_degraded"))
 	}
-	repaired := time.Now()
-	n.setPort("rate", fullRate)
-	n.await("idle none")
-	if waited := time.Since(repaired); waited < resumeAfter-time.Second { // Uptime is read in whole seconds.
-		n.t.Errorf("the node was resumed after only %s", waited)
+	n.repair()
+	n.await(inService)
+	n.run(n.T, "srun", "--nodelist="+n.Name, "true")
+}
+
+// The losses last through whole health checks, but not for the default wait of an incident.
+func briefLossesAndPlannedWorkDrainNothing(n *node) {
+	n.Confirm = 2 * time.Minute
+	n.boot()
+	for range 2 {
+		n.unplug()
+		n.stays(inService)
+		n.plugIn()
+		n.Exporter.Scrape(n.T)
 	}
-	n.run(n.t, "srun", "--nodelist="+n.name, "true")
+	n.Command("hold", "1h")
+	n.Stop()
+	n.Confirm = 0
+	n.Start()
+	n.unplug()
+	n.stays(inService)
+	n.Command("hold", "0s")
+	n.await("drained ib_exporter: link_down")
 }
 
 func aPersonsDrainStays(n *node) {
 	n.boot()
 	n.update("State=DRAIN", "Reason=bad fan")
-	n.setPort("rate", halfRate)
+	n.SetPort("rate", harness.HalfRate)
+	n.AwaitIncident("link_degraded", 1)
 	n.stays("drained bad fan")
-	n.setPort("rate", fullRate)
+	n.repair()
 	n.stays("drained bad fan")
 }
 
 func aDrainThatAPersonAmendedStays(n *node) {
-	const reason = "ib_exporter: " + degraded + ", card on order"
 	n.boot()
 	n.degrade()
-	n.update("State=DRAIN", "Reason="+reason)
-	n.awaitChecks()
-	n.setPort("rate", fullRate)
-	n.stays("drained " + reason)
+	amended := strings.Replace(n.show("%E"), " [since", ", card on order [since", 1)
+	n.update("State=DRAIN", "Reason="+amended)
+	n.repair()
+	n.stays(degraded + ", card on order")
 }
 
-// The person even uses our words, and is root as we are. Slurm ignores an
-// update that changes neither the state nor the reason, so they resume it first.
-func aDrainThatAPersonRepeatedStays(n *node) {
+func aMaintenanceReservationIsLeftAlone(n *node) {
 	n.boot()
-	n.degrade()
-	n.stopExporter()
-	n.awaitChecks()
-	time.Sleep(time.Second) // Slurm keeps a reason's time in seconds.
+	n.run(n.T, "scontrol", "create", "reservation", "Reservation=work", "StartTime=now", "Duration=60", "Users=root",
+		"Flags=MAINT", "Nodes="+n.Name)
+	n.await("maint")
+	n.SetPort("rate", harness.HalfRate)
+	n.AwaitIncident("link_degraded", 1)
+	n.stays("maint none")
+	n.run(n.T, "scontrol", "delete", "ReservationName=work")
+	n.await(degraded)
+}
+
+// A counter that is seen to fill is critical at once, and the port looks sound again after a reset.
+func errorsTwiceInADayWaitForAPerson(n *node) {
+	const errorWindow = "--health.error-window=1s"
+	fail := func(standing string) {
+		n.SetPort("counters/symbol_error", "65535")
+		n.await(standing)
+		n.SetPort("counters/symbol_error", "0")
+		n.AwaitIncident("link_errors", 0)
+	}
+	n.boot(errorWindow)
+	fail("drained ib_exporter: link_errors")
+	n.await(inService)
+	n.stays(inService)
+	n.Stop()
+	n.Start(errorWindow)
+	const waiting = "drained ib_exporter: twice in a day, resume by hand: link_errors"
+	fail(waiting)
+	n.stays(waiting)
 	n.update("State=RESUME")
-	n.update("State=DRAIN", "Reason=ib_exporter: "+degraded)
-	n.setPort("rate", fullRate)
-	n.startExporter()
-	n.stays("drained ib_exporter: " + degraded)
+	n.await(inService)
 }
 
-func theSameProblemTwiceInADayStaysDrained(n *node) {
-	const held = "drained ib_exporter: twice in a day, resume by hand: " + degraded
+func aReimagedNodeStaysOutUntilItIsRepaired(n *node) {
 	n.boot()
 	n.degrade()
-	n.setPort("rate", fullRate)
-	n.await("idle none")
-	n.setPort("rate", halfRate)
-	n.await(held)
-	n.setPort("rate", fullRate)
-	n.stays(held)
-	n.update("State=RESUME")
-	n.await("idle none")
+	n.Reimage()
+	n.stays(degraded)
+	n.logged("still drained, because mlx4_0:1 runs at 20 Gb/s, and ran at 40", "node=reimaged")
+	n.Stop()
+	n.SetPort("rate", harness.FullRate)
+	n.stays(degraded)
+	n.Start()
+	n.await(inService)
 }
 
-func anotherProblemOrAnotherDayResumes(n *node) {
-	now := time.Now().Unix()
-	write(n.t, n.file("state/"+n.name+".drains"),
-		fmt.Sprintf("%d link_degraded on mlx4_0:1\n%d link_down on mlx4_0:1\n%[2]d link_degraded on mlx4_0:11\n", now-25*3600, now-3600), 0o644)
+func aReimagedNodeReturnsWhenAPersonAcceptsIt(n *node) {
 	n.boot()
 	n.degrade()
-	n.setPort("rate", fullRate)
-	n.await("idle none")
+	n.Reimage()
+	n.stays(degraded)
+	n.Command("forget", "mlx4_0:1")
+	n.await(inService)
+}
+
+// The node is diskless, so it loses its history as it boots into the corrected config.
+func aWrongRateDrainsUntilItIsTakenOut(n *node) {
+	n.Configure("ports: [{device: mlx4_0, rate_gbps: 400}]")
+	n.Start()
+	n.enlist()
+	n.await("drained ib_exporter: link_degraded on mlx4_0:1: runs at 40 Gb/s (4X QDR), expected 400 Gb/s")
+	n.Configure("ports: []")
+	n.Reimage()
+	n.await(inService)
 }
 
 // The port is a degraded side port throughout, so a check that lost the config would drain.
 func aMistakeInTheConfigDrainsNothing(n *node) {
-	n.configure("ports: [{device: mlx4_0, severity: warning}]")
+	n.Configure("ports: [{device: mlx4_0, severity: warning}]")
 	n.boot()
-	n.setPort("rate", halfRate)
-	harness.Must(n.t, n.exporter.Scrape(n.t).Is(1, "ib_problem", "problem=link_degraded", "severity=warning"))
-	n.configure("ports: [{device: mlx4_0, severty: warning}]")
-	harness.Must(n.t, n.exporter.Command.Process.Signal(syscall.SIGHUP))
-	harness.Eventually(n.t, patience, func() error { return n.exporter.Scrape(n.t).Is(0, "ib_config_last_reload_successful") })
-	n.stays("idle none")
+	n.SetPort("rate", harness.HalfRate)
+	harness.Must(n.T, n.Exporter.Scrape(n.T).Is(1, "ib_problem", "problem=link_degraded", "severity=warning"))
+	n.Configure("ports: [{device: mlx4_0, severty: warning}]")
+	harness.Must(n.T, n.Exporter.Command.Process.Signal(syscall.SIGHUP))
+	harness.Eventually(n.T, patience, func() error {
+		return n.Exporter.Scrape(n.T).Is(0, "ib_config_last_reload_successful")
+	})
+	n.stays(inService)
 
-	n.stopExporter()
-	output, err := exec.Command(harness.Binary(n.t), n.exporterFlags()...).CombinedOutput()
+	n.Stop()
+	output, err := exec.Command(harness.Binary(n.T), n.Flags()...).CombinedOutput()
 	if err == nil || !strings.Contains(string(output), `unknown key "severty"`) {
-		n.t.Fatalf("the exporter did not refuse its config: %v\n%s", err, output)
+		n.T.Fatalf("the exporter did not refuse its config: %v\n%s", err, output)
 	}
-	n.stays("idle none")
-	n.logged("nothing done, because the check could not tell: the exporter at " + n.address + " gave no answer")
+	n.stays(inService)
+	n.logged("nothing done, because no exporter answers", n.Address)
 
-	n.configure("ports: []")
-	n.startExporter()
-	n.await("drained ib_exporter: " + degraded)
+	n.Configure("ports: []")
+	n.Start()
+	n.await(degraded)
 }
 
-func anUnknownVerdictResumesNothing(n *node) {
-	n.boot()
-	n.degrade()
-	n.stopExporter()
-	n.setPort("rate", fullRate)
-	n.stays("drained ib_exporter: " + degraded)
-	n.startExporter()
-	n.await("idle none")
+// The script kept the reason as scontrol shows it. The exporter has never seen the link at its full rate.
+func aDrainOfTheShellScriptEnds(n *node) {
+	n.await(inService)
+	n.update("State=DRAIN", "Reason=ib_exporter: "+harness.Degraded)
+	write(n.T, n.file("state/"+n.Name+".reason"), n.show("%E [%u@%H]")+"\n", 0o644)
+	n.SetPort("rate", harness.HalfRate)
+	n.Start()
+	n.enlist()
+	n.stays(degraded)
+	n.SetPort("rate", harness.FullRate)
+	n.await(inService)
 }
 
 // Whoever manages a switch chooses its name.
 func aReasonStaysText(n *node) {
 	name := fmt.Sprintf("leaf $(touch %[1]s) `touch %[1]s` * \\n %%s \"x\" [root@1] State=RESUME|é", n.file("ran"))
+	n.Start()
+	n.Stop()
+	harness.Must(n.T, state.Edit(n.StateFile(), func(memory *state.Memory) bool {
+		memory.Ports[0].Neighbor = link.Neighbor{Name: name, GUID: 1, Port: 7}
+		return true
+	}))
 	n.boot()
-	n.remember(func(memory *state.Memory) { memory.Ports[0].Neighbor = link.Neighbor{Name: name, GUID: 1, Port: 7} })
-	n.setPort("rate", halfRate)
-	n.await("drained ib_exporter: " + degraded + "; cabled to " + strings.NewReplacer(`"`, "'", "|", "/").Replace(name) + " port 7")
-	n.setPort("rate", fullRate)
-	n.await("idle none")
+	n.SetPort("rate", harness.HalfRate)
+	n.await(degraded + "; cabled to " + strings.NewReplacer(`"`, "'", "|", "/").Replace(name) + " port 7")
+	n.repair()
+	n.await(inService)
 	if _, err := os.Stat(n.file("ran")); !errors.Is(err, os.ErrNotExist) {
-		n.t.Errorf("the name was run: %v", err)
+		n.T.Errorf("the name was run: %v", err)
 	}
 }

@@ -1,0 +1,102 @@
+package socket
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/drain"
+	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/text"
+)
+
+// healthOf picks from a status what drain goes by. The incidents of a sweep are not this node's.
+func healthOf(status *monitor.Status, past []*node.PortHistory) drain.Health {
+	verdict := &status.Verdict
+	open := slices.DeleteFunc(slices.Clone(verdict.Incidents.Incidents), func(i incident.Incident) bool {
+		return !i.Open() || i.Severity != problem.Critical
+	})
+	slices.SortFunc(open, func(a, b incident.Incident) int { return a.Port.Compare(b.Port) })
+	health := drain.Health{Now: status.Time, Incident: describe(open), Doubt: doubtIn(status)}
+	for _, acceptance := range verdict.Acceptances {
+		if acceptance.Port == (host.PortID{}) {
+			health.MissingAccepted = acceptance.Time
+		}
+	}
+	for i := range verdict.Ports {
+		port := &verdict.Ports[i]
+		if port.Port != nil {
+			health.Ports = append(health.Ports, present(verdict, port))
+		}
+		if want, isWanted := wantOf(port, open, past); isWanted && !verdict.IsSide(port.ID) {
+			health.Wants = append(health.Wants, want)
+		}
+	}
+	return health
+}
+
+func describe(open []incident.Incident) string {
+	if len(open) == 0 {
+		return ""
+	}
+	first := &open[0]
+	seen := strings.TrimPrefix(first.Page.Summary, first.Port.String()+" ")
+	words := text.Join(": ", text.Join(" on ", string(first.Symptom), first.Port.Short()), seen)
+	if len(open) > 1 {
+		words += fmt.Sprintf(" (and %d more)", len(open)-1)
+	}
+	return words
+}
+
+func doubtIn(status *monitor.Status) string {
+	verdict := &status.Verdict
+	isCritical := func(found problem.Problem) bool { return found.Severity == problem.Critical }
+	switch at := slices.IndexFunc(verdict.Problems, isCritical); {
+	case at >= 0:
+		found := &verdict.Problems[at]
+		return text.Join(" on ", string(found.Kind), found.Port.Short()) + " is seen, and has no incident"
+	case len(verdict.Doubts) > 0:
+		return "the exporter could not tell: " + verdict.Doubts[0]
+	case status.Booting:
+		return "the host is within its boot grace"
+	}
+	return ""
+}
+
+func slotOf(port *node.PortVerdict) drain.Slot {
+	return drain.Slot{ID: port.ID, Address: port.Identity.PCIAddress}
+}
+
+func present(verdict *node.Verdict, port *node.PortVerdict) drain.Port {
+	seen := drain.Port{Slot: slotOf(port), Active: port.Port.Active(), Gbps: port.Port.Rate.Gbps}
+	seen.Declared = port.Expected.Source == cable.FromConfig || port.Ignored || verdict.IsSide(port.ID)
+	for _, acceptance := range verdict.Acceptances {
+		if acceptance.Port == port.ID {
+			seen.Accepted = acceptance.Time
+		}
+	}
+	return seen
+}
+
+// wantOf reports false unless a cable is in use, and it or its adapter has one of the incidents. It asks for no more
+// than the port has ever run at, so that a wrong rate in the config does not outlive its correction.
+func wantOf(port *node.PortVerdict, open []incident.Incident, past []*node.PortHistory) (drain.Want, bool) {
+	part := port.Identity.Part()
+	at := slices.IndexFunc(open, func(i incident.Incident) bool {
+		return i.Part == part || i.Part == incident.Part{Adapter: part.Adapter}
+	})
+	known := slices.IndexFunc(past, func(record *node.PortHistory) bool { return record.Part() == part })
+	isCable := port.Role == host.RoleCable && !port.Ignored
+	if at < 0 || known < 0 || !isCable || !past[known].WasActive {
+		return drain.Want{}, false
+	}
+	best := cmp.Or(past[known].BestOfInterface, past[known].Best)
+	gbps := min(best.Gbps, port.Expected.Rate.Gbps)
+	return drain.Want{Slot: slotOf(port), Gbps: gbps, Traffic: drain.NeedsTraffic(open[at].Kind)}, true
+}

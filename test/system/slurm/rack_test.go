@@ -1,0 +1,81 @@
+//go:build slurm
+
+package slurm
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func rackNames() (names []string) {
+	for i := range 10 {
+		names = append(names, fmt.Sprint("r", i))
+	}
+	return names
+}
+
+// checkAtOnce runs the health check on all nodes, and returns when the last has ended. slurmd runs none on these.
+func (c *cluster) checkAtOnce(t *testing.T, nodes []*node, flags ...string) {
+	var running sync.WaitGroup
+	for _, n := range nodes {
+		check := exec.Command(script(t, "health-check"), append(n.Identity(), flags...)...)
+		check.Env = []string{"PATH=" + c.path("bin"), "SLURM_CONF=" + c.path("slurm.conf"), "SLURMD_NODENAME=" + n.Name}
+		running.Go(func() {
+			if output, err := check.CombinedOutput(); err != nil || strings.Contains(string(output), "error") {
+				t.Errorf("%s: %v\n%s", n.Name, err, output)
+			}
+		})
+	}
+	running.Wait()
+}
+
+func (c *cluster) aLeafThatIsAwayTwiceDrainsNoMoreThanTheLimit(t *testing.T) {
+	var nodes []*node
+	for _, name := range rackNames() {
+		n := c.newNode(t, name)
+		n.Start()
+		n.await(inService)
+		nodes = append(nodes, n)
+	}
+	commented := nodes[9]
+	commented.update("Comment=on loan")
+	want := func(drained, heldBack int) {
+		t.Helper()
+		listed := c.run(t, "sinfo", "--noheader", "--Node", "--partition=rack",
+			"--Format=StateLong,Reason:40,Comment:200")
+		held := fmt.Sprintf("ib_exporter: not drained, because --max-drained allows %d of the 10 nodes of partition rack",
+			drained)
+		if heldBack > 0 && commented.show("%E") == "none" {
+			heldBack--
+		}
+		isRight := strings.Count("\n"+listed, "\ndrained") == drained && strings.Count(listed, held) == heldBack &&
+			strings.Count(listed, "ib_exporter: ") == drained+heldBack && strings.Contains(listed, "on loan")
+		if !isRight {
+			t.Fatalf("want %d nodes drained, and %d more that say why they are not:\n%s", drained, heldBack, listed)
+		}
+	}
+	for _, outage := range []struct {
+		flags []string
+		limit int
+	}{{nil, 2}, {[]string{"--max-drained=40%"}, 4}} {
+		for _, n := range nodes {
+			n.unplug()
+		}
+		for _, n := range nodes {
+			n.AwaitIncident("link_down", 1)
+		}
+		c.checkAtOnce(t, nodes, outage.flags...)
+		want(outage.limit, 10-outage.limit)
+		for _, n := range nodes {
+			n.plugIn()
+		}
+		for _, n := range nodes {
+			n.AwaitIncident("link_down", 0)
+		}
+		c.checkAtOnce(t, nodes, outage.flags...)
+		want(0, 0)
+	}
+}
