@@ -23,11 +23,11 @@ FOLDER_soak       := system/soak
 FOLDER_slurm      := system/slurm
 FOLDER_kubernetes := system/kubernetes
 FOLDER_firsthour  := install/firsthour
-# This suite is a module of its own, so that the exporter does not depend on Prometheus.
-RULERS    := test/rulers
+# These suites are modules of their own, so that the exporter depends on neither Prometheus nor Kubernetes.
+MODULES   := rulers operator
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-page test $(SUITES:%=test-%) test-lives test-rulers bench fuzz generate vet lint clean
+.PHONY: build demo demo-page test $(SUITES:%=test-%) test-lives $(MODULES:%=test-%) bench fuzz generate vet lint clean
 
 build:
 	$(GOBUILD) -o ib_exporter ./cmd/ib_exporter
@@ -51,8 +51,8 @@ test-simulation: test-lives
 test-lives:
 	go test -count=1 ./test/harness/life -lives=4000
 
-test-rulers:
-	go test -C $(RULERS) -count=1 ./... $(TESTFLAGS)
+$(MODULES:%=test-%): test-%:
+	go test -C test/$* -count=1 ./... $(TESTFLAGS)
 
 DRAW := test/stack/dashboards/testdata/draw
 test-dashboards: $(DRAW)/node_modules
@@ -74,11 +74,11 @@ generate:
 
 vet:
 	go vet -tags '$(SUITES) bench' ./...
-	go vet -C $(RULERS) ./...
+	for module in $(MODULES); do go vet -C test/$$module ./... || exit; done
 
 lint:
 	go run $(GOLANGCI) run
-	cd $(RULERS) && go run $(GOLANGCI) run
+	for module in $(MODULES); do (cd test/$$module && go run $(GOLANGCI) run) || exit; done
 
 clean:
 	rm -rf ib_exporter dist .cache $(DRAW)/node_modules

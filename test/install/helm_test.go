@@ -26,6 +26,7 @@ type object struct {
 	Kind     string
 	Metadata struct{ Name string }
 	Data     map[string]string
+	Binary   map[string]string `yaml:"binaryData"`
 	Spec     struct {
 		ClusterIP string `yaml:"clusterIP"`
 		Groups    yaml.Node
@@ -38,6 +39,7 @@ type object struct {
 
 type pod struct {
 	HostNetwork bool `yaml:"hostNetwork"`
+	HostPID     bool `yaml:"hostPID"`
 	Affinity    struct {
 		Node struct {
 			Required struct {
@@ -131,37 +133,116 @@ func TestAPackagedChartHoldsTheShippedRulesAndDashboards(t *testing.T) {
 	}
 }
 
-// TestTheExporterAcceptsWhatThePodGivesIt lays out the pod's volumes in a
-// directory. --config.check looks up no name.
-func TestTheExporterAcceptsWhatThePodGivesIt(t *testing.T) {
-	objects := renderChart(t, chart, "--set", allOptions, "--set", "config.ports[0].device=mlx5_0,config.ports[0].rate_gbps=400")
-	pod := objects["DaemonSet/ib-exporter"].Spec.Template.Spec
-	if !pod.HostNetwork || objects["Service/ib-exporter"].Spec.ClusterIP != "None" {
-		t.Error("want the host's network and a headless Service")
-	}
-	token, err := base64.StdEncoding.DecodeString(objects["Secret/ib-exporter"].Data["token"])
-	harness.Must(t, err)
-	volumes := map[string]map[string]string{"config": objects["ConfigMap/ib-exporter"].Data, "token": {"token": string(token)}}
-	root, container := t.TempDir(), pod.Containers[0]
+// checkFlags lays out the pod's volumes in a directory, and gives the exporter the first container's flags.
+// --config.check looks up no name.
+func checkFlags(t *testing.T, objects map[string]object, daemonSet string) (root, output string) {
+	t.Helper()
+	root, container := t.TempDir(), objects["DaemonSet/"+daemonSet].Spec.Template.Spec.Containers[0]
 	for _, mount := range container.Mounts {
 		harness.Must(t, os.MkdirAll(root+mount.Path, 0o755))
-		for name, content := range volumes[mount.Name] {
-			write(t, filepath.Join(root, mount.Path, name), content)
+	}
+	config := objects["ConfigMap/ib-exporter"]
+	write(t, root+"/etc/ib_exporter/config.yml", config.Data["config.yml"])
+	for _, files := range []map[string]string{config.Binary, objects["Secret/ib-exporter"].Data} {
+		for name, encoded := range files {
+			content, err := base64.StdEncoding.DecodeString(encoded)
+			harness.Must(t, err)
+			write(t, root+"/etc/ib_exporter/"+name, string(content))
 		}
 	}
 	args := []string{"--config.check"}
 	for _, arg := range container.Args {
 		args = append(args, strings.NewReplacer("=/", "="+root+"/", "$(NODE_NAME)", "gpu1").Replace(arg))
 	}
-	if output := run(t, "", harness.Binary(t), args...); !strings.Contains(output, "rules: 1") {
-		t.Errorf("the config did not arrive: %s", output)
+	return root, run(t, "", harness.Binary(t), args...)
+}
+
+func TestTheExporterAcceptsWhatThePodGivesIt(t *testing.T) {
+	const names = "\ufeff0x0002c90300000200 \"leaf-1\"\r\n"
+	namesPath := filepath.Join(t.TempDir(), "names")
+	write(t, namesPath, names)
+	objects := renderChart(t, chart, "--set", allOptions, "--set-file", "files.names="+namesPath,
+		"--set", "config.ports[0].device=mlx5_0,config.ports[0].rate_gbps=400",
+		"--set", "sweeper.nodes={admin1},sweeper.extraArgs={--fabric.node-name-map=/etc/ib_exporter/names}")
+	if objects["Service/ib-exporter"].Spec.ClusterIP != "None" {
+		t.Error("want a headless Service")
 	}
-	if !slices.Contains(args, "--collector.lldp") || !slices.Contains(args, "--probe.inhibit-dir="+root+"/run/ib_exporter-jobs") || !exists(t, root+"/run/ib_exporter-jobs") {
-		t.Errorf("LLDP is off, or the jobs' directory is not named and mounted: %v", args)
+	for daemonSet, sweeps := range map[string]bool{"ib-exporter": false, "ib-exporter-sweeper": true} {
+		root, output := checkFlags(t, objects, daemonSet)
+		if !strings.Contains(output, "rules: 1") || read(t, root, "etc/ib_exporter/names") != names {
+			t.Errorf("%s: a file did not arrive: %s", daemonSet, output)
+		}
+		pod := objects["DaemonSet/"+daemonSet].Spec.Template.Spec
+		if !pod.HostNetwork || !pod.HostPID || !exists(t, root+"/run/ib_exporter-jobs") {
+			t.Errorf("%s lacks the host's network, its processes or the jobs' directory", daemonSet)
+		}
+		for flag, wanted := range map[string]bool{
+			"--collector.fabric":                                              sweeps,
+			"--collector.lldp":                                                true,
+			"--probe.inhibit-dir=/run/ib_exporter-jobs":                       true,
+			"--probe.token-file=/etc/ib_exporter/token":                       true,
+			"--probe.peer-dns=ib-exporter.monitoring.svc.cluster.local:19316": true,
+		} {
+			if args := pod.Containers[0].Args; slices.Contains(args, flag) != wanted {
+				t.Errorf("%s: want %s to be %t in %q", daemonSet, flag, wanted, args)
+			}
+		}
 	}
-	if !slices.Contains(args, "--probe.peer-dns=ib-exporter.monitoring.svc.cluster.local:19316") {
-		t.Errorf("peers are not found through the Service: %v", args)
+}
+
+func TestOneValueTurnsDrainingOn(t *testing.T) {
+	if containers := renderChart(t, chart)["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers; len(containers) != 1 {
+		t.Fatalf("by default the pod has %d containers", len(containers))
 	}
+	objects := renderChart(t, chart, "--set", "drain.enabled=true,drain.maxDrained=0,drain.resumeAfter=never")
+	containers := objects["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers
+	exporter, drain := containers[0], containers[1]
+	if drain.Security.User != exporter.Security.User || !slices.Contains(drain.Args, "--max-drained=0") {
+		t.Errorf("drain cannot open the exporter's socket, or has lost its limit: %+v", drain)
+	}
+	// --config.check contacts no one.
+	run(t, "", harness.Binary(t), append(drain.Args, "--config.check", "--kubernetes.url=https://127.0.0.1")...)
+}
+
+func TestAPodWithoutDevicesDoesNotJudgeVerbs(t *testing.T) {
+	for transport, judges := range map[string]bool{"rdma": true, "tcp": false} {
+		objects := renderChart(t, chart, "--set", "probes.transport="+transport)
+		checkFlags(t, objects, "ib-exporter")
+		args := objects["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers[0].Args
+		if slices.Contains(args, "--no-collector.readiness") == judges {
+			t.Errorf("%s: the flags are %q", transport, args)
+		}
+	}
+}
+
+func TestAMistypedValueIsRefused(t *testing.T) {
+	for value, named := range map[string]string{
+		"drian.enabled=true":                                  "drian",
+		"drain.enable=true":                                   "enable",
+		"drain.enabled=yes":                                   "enabled",
+		"drain.maxDrained=150%":                               "maxDrained",
+		"drain.resumeAfter=soon":                              "resumeAfter",
+		"podMonitor.label.release=a":                          "label",
+		"podMonitor.enabled=on":                               "enabled",
+		"image.repo=a":                                        "repo",
+		"devices.resource=shared":                             "resource",
+		"resources.limit.memory=1Gi":                          "limit",
+		"sweeper.nodes=admin1":                                "nodes",
+		"files.token=a":                                       "token",
+		"drain.enabled=true,nodeProblemDetector.enabled=true": "enable only one",
+	} {
+		command := exec.Command("helm", "template", filepath.Join(harness.Root(t), chart), "--set", value)
+		output, err := command.CombinedOutput()
+		if _, refusal, _ := strings.Cut(string(output), "Error:"); err == nil || !strings.Contains(refusal, named) {
+			t.Errorf("%s: want a refusal that names %q, got %v: %s", value, named, err, refusal)
+		}
+	}
+}
+
+// An upgrade with --reuse-values has none of the sections that were added since.
+func TestTheChartNeedsNoneOfItsNewerValues(t *testing.T) {
+	renderChart(t, chart, "--set", allOptions, "--set", "inspectCluster=null,findJobs=null,files=null,sweeper=null,"+
+		"drain=null,adapterLabels=null,alertmanagerConfig=null,phy.fwctl=null,extraVolumes=null,extraVolumeMounts=null")
 }
 
 func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
@@ -170,15 +251,17 @@ func TestThePodHasNoMorePrivilegeThanItsJobNeeds(t *testing.T) {
 		return s
 	}
 	for values, want := range map[string]security{
-		"probes.enabled=false":                           {User: 65534, NonRoot: true},
-		"probes.transport=tcp":                           {User: 65534, NonRoot: true},
-		"probes.enabled=true":                            {Privileged: true},
-		"probes.enabled=false,neighbor.enabled=true":     {Privileged: true},
-		"probes.enabled=false,phy.enabled=true":          {Privileged: true},
-		"devices.resource=rdma/shared":                   rootWith("IPC_LOCK"),
-		"probes.enabled=false,lldp.enabled=true":         rootWith("NET_RAW"),
-		"devices.resource=rdma/shared,lldp.enabled=true": rootWith("IPC_LOCK", "NET_RAW"),
-		"lldp.enabled=true":                              {Privileged: true},
+		"probes.enabled=false":                                         {User: 65534, NonRoot: true},
+		"probes.transport=tcp":                                         {User: 65534, NonRoot: true},
+		"probes.enabled=true":                                          {Privileged: true},
+		"probes.enabled=false,neighbor.enabled=true":                   {Privileged: true},
+		"probes.enabled=false,phy.enabled=true":                        {Privileged: true},
+		"devices.resource=rdma/shared":                                 rootWith("IPC_LOCK"),
+		"probes.enabled=false,lldp.enabled=true":                       rootWith("NET_RAW"),
+		"devices.resource=rdma/shared,lldp.enabled=true":               rootWith("IPC_LOCK", "NET_RAW"),
+		"devices.resource=rdma/shared,phy.enabled=true":                rootWith("IPC_LOCK", "NET_ADMIN"),
+		"devices.resource=rdma/shared,phy.enabled=true,phy.fwctl=true": {Privileged: true},
+		"lldp.enabled=true":                                            {Privileged: true},
 	} {
 		container := renderChart(t, chart, "--set", values)["DaemonSet/ib-exporter"].Spec.Template.Spec.Containers[0]
 		if diff := cmp.Diff(want, container.Security); diff != "" {
@@ -195,10 +278,10 @@ func TestAPodThatOpensDevicesLeavesWhileTheirDriverIsReplaced(t *testing.T) {
 	const either = `affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms=[` +
 		`{"matchExpressions":[{"key":"a","operator":"Exists"}]},{"matchExpressions":[{"key":"b","operator":"Exists"}]}]`
 	for want, args := range map[string][]string{
-		"[{[" + gate + "]}]": nil,
+		"[{[" + gate + "]}]": {"--set", "adapterLabels=null"},
 		"[{[{a Exists []} " + gate + "]} {[{b Exists []} " + gate + "]}]": {"--set-json", either},
 		"[{[{a Exists []}]} {[{b Exists []}]}]":                           {"--set-json", either, "--set", "probes.transport=tcp"},
-		"[]":                                                              {"--set", "probes.enabled=false"},
+		"[]":                                                              {"--set", "probes.enabled=false,adapterLabels=null"},
 	} {
 		pod := renderChart(t, chart, args...)["DaemonSet/ib-exporter"].Spec.Template.Spec
 		if got := fmt.Sprint(pod.Affinity.Node.Required.Terms); got != want {
@@ -214,7 +297,7 @@ func TestTheTokenComesFromValuesOrAnExistingSecret(t *testing.T) {
 		t.Errorf("the Secret holds %q, want %q", given, want)
 	}
 	output := helm(t, "template", chart, "--set", "probes.existingSecret=ours")
-	if strings.Contains(output, "kind: Secret") || !strings.Contains(output, `secretName: "ours"`) {
+	if strings.Contains(output, "kind: Secret") || !strings.Contains(output, `secret: {name: "ours"`) {
 		t.Errorf("want the existing Secret mounted and no other:\n%s", output)
 	}
 }

@@ -40,7 +40,7 @@ type npdMonitor struct {
 
 func TestTheDetectorsRuleTellsHealthyFromCriticalFromUnknown(t *testing.T) {
 	sysfs := harness.Unpack(t, "qdr-node")
-	exporter := harness.Start(t, "--path.sysfs="+sysfs)
+	exporter := harness.Start(t, "--path.sysfs="+sysfs, "--health.confirm=0")
 	_, port, err := net.SplitHostPort(exporter.Address)
 	harness.Must(t, err)
 	objects := renderChart(t, chart, "--set", "nodeProblemDetector.enabled=true,port="+port+",nodeProblemDetector.binaryPath="+harness.Binary(t))
@@ -62,7 +62,7 @@ func TestTheDetectorsRuleTellsHealthyFromCriticalFromUnknown(t *testing.T) {
 			t.Errorf("%s: %s with %q, want %d with %q", command, command.ProcessState, output, code, message)
 		}
 	}
-	expect(0, "has no problems")
+	expect(0, "has no open incidents")
 	harness.SetPort(t, sysfs, "mlx4_0", "rate", "20 Gb/sec (4X DDR)")
 	expect(1, "link_degraded on mlx4_0:1: runs at 20 Gb/s (4X DDR), expected 40 Gb/s")
 	exporter.Stop(syscall.SIGTERM)

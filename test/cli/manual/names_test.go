@@ -62,7 +62,7 @@ func flagsOf(t *testing.T, command string) (flags []string) {
 var othersFlags = []string{
 	"no-collector.infiniband", "ibnetdiscover.node-name-map", // other exporters
 	"storage.tsdb.retention.time", "query.max-samples", "max-block-duration", // Prometheus
-	"device", "ulimit", "set", "config.custom-plugin-monitor", // containers
+	"device", "ulimit", "set", "set-file", "config.custom-plugin-monitor", // containers
 }
 
 func TestEveryFlagThatIsNamedExists(t *testing.T) {

@@ -1,3 +1,8 @@
+{{/*
+An upgrade with --reuse-values lacks the values that its release did not have. That is why templates write
+(.Values.drain).enabled, which takes a missing section as off.
+*/}}
+
 {{/* The name of this release's objects. It leaves room for a suffix. */}}
 {{- define "ib-exporter.name" -}}
 {{- ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) | trunc 53 | trimSuffix "-" -}}
@@ -12,30 +17,40 @@ app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
+{{/* The tolerations of the values. A drained node needs its pods, since they are what puts it back. */}}
+{{- define "ib-exporter.tolerations" -}}
+{{- $drained := dict "key" "ib-exporter.github.io/drained" "operator" "Exists" "effect" "NoSchedule" }}
+{{- $tolerations := .Values.tolerations | default list }}
+{{- if (.Values.drain).enabled }}{{ $tolerations = append $tolerations $drained }}{{ end }}
+{{- toJson $tolerations }}
+{{- end -}}
+
 {{/*
-The affinity of the values, and in each of its terms the gate of NVIDIA's network operator, which sets this label
-to "true" while it replaces a node's driver. NotIn also matches a node that lacks the label.
+What an exporter's container may do, as JSON. Takes root, and sweeps for the sweeper's.
+Kubernetes gives added capabilities to root alone, and a runtime's locked-memory limit may be 64 KiB.
 */}}
-{{- define "ib-exporter.affinityWithDriverGate" -}}
-{{- $gate := dict "key" "network.nvidia.com/operator.mofed.wait" "operator" "NotIn" "values" (list "true") }}
-{{- $affinity := deepCopy (.Values.affinity | default dict) }}
-{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
-{{- $terms := dig "nodeAffinity" $required "nodeSelectorTerms" list $affinity | default (list dict) }}
-{{- range $terms }}
-{{- $_ := set . "matchExpressions" (append (.matchExpressions | default list) $gate) }}
-{{- end }}
-{{- merge $affinity (dict "nodeAffinity" (dict $required (dict "nodeSelectorTerms" $terms))) | toYaml }}
+{{- define "ib-exporter.access" -}}
+{{- $values := .root.Values }}
+{{- $phy := $values.phy | default dict }}
+{{- $probesRDMA := and $values.probes.enabled (eq $values.probes.transport "rdma") }}
+{{- $devices := or .sweeps $values.neighbor.enabled $phy.enabled $probesRDMA | empty | not }}
+{{- $resource := ternary ($values.devices.resource | default "") "" $devices }}
+{{- $privileged := or (and $devices (not $resource)) (and $phy.enabled $phy.fwctl) | empty | not }}
+{{- $capabilities := list }}
+{{- if $devices }}{{ $capabilities = append $capabilities "IPC_LOCK" }}{{ end }}
+{{- if $phy.enabled }}{{ $capabilities = append $capabilities "NET_ADMIN" }}{{ end }}
+{{- if ($values.lldp).enabled }}{{ $capabilities = append $capabilities "NET_RAW" }}{{ end }}
+{{- $user := ternary "65534" "0" (empty $capabilities) }}
+{{- dict "devices" $devices "resource" $resource "privileged" $privileged "capabilities" $capabilities "user" $user | toJson }}
 {{- end -}}
 
 {{/* Takes the root context, then optionally a suffix for the name and more labels. */}}
 {{- define "ib-exporter.metadata" -}}
 name: {{ include "ib-exporter.name" .root }}{{ with .suffix }}-{{ . | replace "_" "-" }}{{ end }}
 namespace: {{ .root.Release.Namespace | quote }}
+{{- $origin := dict "app.kubernetes.io/version" .root.Chart.AppVersion "app.kubernetes.io/managed-by" .root.Release.Service }}
 labels:
-  {{- include "ib-exporter.selector" .root | nindent 2 }}
-  app.kubernetes.io/version: {{ .root.Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ .root.Release.Service }}
-  {{- with .labels }}{{ toYaml . | nindent 2 }}{{ end }}
+  {{- merge dict (.labels | default dict) (include "ib-exporter.selector" .root | fromYaml) $origin | toYaml | nindent 2 }}
 {{- end -}}
 
 {{/*
@@ -61,6 +76,7 @@ rules:
     path: {{ .Values.nodeProblemDetector.binaryPath | quote }}
     args:
       - check
+      - --confirmed
       - --exit-codes=npd
       - --hosts=127.0.0.1:{{ .Values.port }}
       - --hosts.timeout=10s

@@ -1,4 +1,4 @@
-{{- if .Values.dashboards.enabled }}
+{{- if not (include "ib-exporter.whyOff" (dict "root" . "part" "dashboards")) }}
 {{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
 ---
 apiVersion: v1

@@ -49,9 +49,11 @@ spec:
       # The check asks the exporter on the node's loopback address.
       hostNetwork: true
       serviceAccountName: {{ $name }}
-      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
       {{- with get $.Values $key }}{{ dict $key . | toYaml | nindent 6 }}{{ end }}
       {{- end }}
+      affinity:
+        {{- include "ib-exporter.affinity" (dict "root" .) | nindent 8 }}
       initContainers:
         - name: copy-binary
           image: {{ include "ib-exporter.image" . | quote }}

@@ -1,8 +1,9 @@
-{{- if .Values.podMonitor.enabled }}
+{{- $part := dict "root" . "part" "podMonitor" }}
+{{- if not (include "ib-exporter.whyOff" $part) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
-  {{- include "ib-exporter.metadata" (dict "root" . "labels" .Values.podMonitor.labels) | nindent 2 }}
+  {{- include "ib-exporter.metadata" (dict "root" . "labels" (include "ib-exporter.labelsFor" $part | fromJson)) | nindent 2 }}
 spec:
   selector:
     matchLabels:
