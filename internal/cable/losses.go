@@ -44,6 +44,13 @@ func (l *Losses) DropLast(since time.Time) {
 	}
 }
 
+// MergeSince keeps only the last of the losses that came after since.
+func (l *Losses) MergeSince(since time.Time) {
+	if first := slices.IndexFunc(*l, since.Before); first >= 0 {
+		*l = slices.Delete(*l, first, len(*l)-1)
+	}
+}
+
 // Flapping reports whether the link has been lost too often of late.
 func (l Losses) Flapping(now time.Time) bool {
 	return len(l) >= FlapLosses && now.Sub(l[len(l)-FlapLosses]) < FlapWindow

@@ -3,6 +3,7 @@ package fabric
 import (
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -40,9 +41,9 @@ func (j *judge) followIncidents(m *Memory, sweep *graph.Sweep) (changed bool) {
 			Unknown:  j.unknown,
 			Bounced:  j.bounced,
 			OnHold:   j.onHold,
+			Losses:   j.lossesOf,
 		})
 		j.Turned = outcome.Turned
-		j.dropLossesOfBrokenCables()
 		changed = outcome.Altered
 	}
 	j.showIncidents(&m.Incidents, symptoms)
@@ -60,6 +61,13 @@ func (m *Memory) waits(sweep *graph.Sweep) incident.Waits {
 func (j *judge) bounced(part incident.Part) bool {
 	l := j.Link(part.Cable)
 	return l != nil && l.history != nil && l.history.bounced
+}
+
+func (j *judge) lossesOf(part incident.Part) *cable.Losses {
+	if l := j.Link(part.Cable); l != nil && l.history != nil {
+		return &l.history.Losses
+	}
+	return nil
 }
 
 func (j *judge) onHold(part incident.Part) bool {
@@ -95,18 +103,6 @@ func (j *judge) showIncidents(log *incident.Log, symptoms []incident.Symptom) {
 			shown.Host = l.hostPort()
 		}
 		j.Incidents = append(j.Incidents, shown)
-	}
-}
-
-// dropLossesOfBrokenCables clears the record of each cable that has just been found to need a repair. Cables bounce as
-// they die, and that must not make the new one seem to flap.
-func (j *judge) dropLossesOfBrokenCables() {
-	for i := range j.Turned {
-		turned := &j.Turned[i]
-		isBroken := turned.Open() && turned.Severity == problem.Critical && turned.Kind != problem.LinkFlapping
-		if l := j.Link(turned.Part.Cable); isBroken && l != nil && l.history != nil {
-			l.history.Losses = nil
-		}
 	}
 }
 

@@ -43,6 +43,16 @@ func (l *Log) RecordLosses(part Part, record *cable.Losses, count int, now time.
 	return true
 }
 
+// mergeLastLosses counts the bounces with which a link died as one loss, so that its replacement does not seem to flap.
+func (u *update) mergeLastLosses(dead Part) {
+	if u.Losses == nil {
+		return
+	}
+	if record := u.Losses(dead); record != nil {
+		record.MergeSince(u.At.Add(-u.window()))
+	}
+}
+
 // stillFlaps holds for a link whose next loss is more of the same trouble, and no repair.
 func (l *Log) stillFlaps(part Part, record cable.Losses, now time.Time) bool {
 	return record.Flapping(now) || record.OneShort() && l.Awaits(Check{part, problem.LinkFlapping})

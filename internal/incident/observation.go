@@ -3,6 +3,7 @@ package incident
 import (
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
@@ -47,6 +48,8 @@ type Observation struct {
 	Bounced func(Part) bool
 	// OnHold holds for a part that is under planned work. It opens no incident, but one that is open can close.
 	OnHold func(Part) bool
+	// Losses returns the record of a part's link, or nil.
+	Losses func(Part) *cable.Losses
 }
 
 func (o *Observation) onHold(part Part) bool { return o.OnHold != nil && o.OnHold(part) }

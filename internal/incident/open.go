@@ -119,6 +119,9 @@ func (u *update) open(symptom *Symptom, began time.Duration, closed map[track]ti
 		Relapse: hadOne && began-lastClosed < u.relapse(),
 	}
 	u.describe(&incident, u.symptomsOf(symptom.track()))
+	if incident.Kind == problem.LinkDown && incident.Severity == problem.Critical {
+		u.mergeLastLosses(incident.Part)
+	}
 	return incident
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/clock"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
@@ -34,6 +35,7 @@ func (h *History) observeIncidents(e *Evidence, verdict *Verdict, inherited []pr
 		Unknown: func(check incident.Check) bool { return verdict.cannotTell(e, check) },
 		Bounced: h.bounced,
 		OnHold:  h.Holds.Held().Covers,
+		Losses:  h.lossesOf,
 	}
 	for i := range verdict.Problems {
 		observation.Symptoms = append(observation.Symptoms, verdict.symptom(e, &verdict.Problems[i]))
@@ -72,6 +74,15 @@ func (h *History) inheritedProblems(e *Evidence, verdict *Verdict) (inherited []
 
 func (h *History) bounced(part incident.Part) bool {
 	return slices.ContainsFunc(h.Ports, func(port *PortHistory) bool { return port.bounced && port.Part() == part })
+}
+
+func (h *History) lossesOf(part incident.Part) *cable.Losses {
+	for _, port := range h.Ports {
+		if port.Part() == part {
+			return &port.Losses
+		}
+	}
+	return nil
 }
 
 // rebooted holds for the exporter's first judgement after a boot.

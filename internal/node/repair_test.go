@@ -118,3 +118,28 @@ func TestALinkThatKeepsDroppingAfterItsRepairFlapsInTheEnd(t *testing.T) {
 		t.Errorf("it flaps after %s", took)
 	}
 }
+
+func TestALinkThatBouncesAsItDiesIsSoundOnceItIsReplaced(t *testing.T) {
+	s := newScene(t, ndrCards(1)...)
+	s.want()
+	s.reseat(link.NDR, justDown)
+	s.unplug(0)
+	s.keeps(20*time.Second, justDown...)
+	s.train(0, link.NDR)
+	s.want()
+	s.unplug(0)
+	s.keeps(10*time.Second, "link_down mlx5_0", "link_flapping mlx5_0")
+	for range 30 {
+		s.Now = s.Now.Add(10 * time.Second)
+		s.history.Assess(&s.Evidence)
+	}
+	part := s.history.Ports[0].Part()
+	if !s.history.Incidents.HasIncident(part) {
+		t.Fatal("the dead link has no incident")
+	}
+	s.train(0, link.NDR)
+	s.keeps(incident.DefaultConfirm + 30*time.Second)
+	if s.history.Incidents.HasIncident(part) {
+		t.Error("the incident has outlasted the repair")
+	}
+}

@@ -250,6 +250,12 @@ func (w *witness) staysSilent(now sight) error {
 func (w *witness) opens(now sight, labels incident.Labels) error {
 	w.tested["page"]++
 	w.page = &page{Labels: labels, leastWait: w.Confirm, mostWait: w.Confirm}
+	if labels.Kind == problem.LinkDown { // The bounces with which a link dies are one loss.
+		dying := func(at time.Duration) bool { return now.At-at <= 5*w.Confirm }
+		if first := slices.IndexFunc(w.surelyLost, dying); first >= 0 {
+			w.surelyLost = slices.Delete(w.surelyLost, first, len(w.surelyLost)-1)
+		}
+	}
 	// A relapse is counted from when its trouble began, which may be a window before it pages.
 	if closed, hadOne := w.closed[labels.Port == Port]; hadOne && now.At-closed < 35*w.Confirm {
 		w.page.mostWait = 5 * w.Confirm
