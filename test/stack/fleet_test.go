@@ -53,7 +53,9 @@ func startTroubledFleet(t *testing.T) *monitoring {
 	odd.start(t, "--config.file="+writeFile(t, "config.yml", "ports: [{device: mlx5_1, rate_gbps: 200}]"))
 
 	m := startMonitoring(t, jobs{
-		"east/gpu": gpus, "east/gpu again": gpus, "east/fabric": sweepers, "east/others": append(others, addresses(append(nodes, diskless, odd)...)...),
+		"west/fabric":  {startOverlay(t, fixture("no-rdma"), "west")},
+		"north/fabric": {startOverlay(t, fixture("no-rdma"), "north")},
+		"east/gpu":     gpus, "east/gpu again": gpus, "east/fabric": sweepers, "east/others": append(others, addresses(append(nodes, diskless, odd)...)...),
 	})
 	m.await(t, `count_over_time(instance:ib_inventory:noted{of="side devices"}[1h]) > 2`)
 	diskless.stop()

@@ -20,7 +20,7 @@ import (
 
 // overlay serves a real exporter's metrics with some series added or replaced,
 // for what takes RDMA hardware or hours. Its file is in the text format, where
-// a value followed by " /s" grows at that rate.
+// a value followed by " /s" grows at that rate. A sweeper's incident needs only its line of ib_fabric_incident.
 type overlay struct {
 	exporter       string
 	started        time.Time
@@ -37,6 +37,9 @@ func startOverlay(t *testing.T, exporter, name string) string {
 		series, grows := strings.CutSuffix(strings.TrimSpace(line), " /s")
 		samples, err := harness.ParseMetrics(series + "\n")
 		harness.Must(t, err)
+		if strings.HasPrefix(series, "ib_fabric_incident{") {
+			samples = append(samples, restOfIncident(samples[0].Metric)...)
+		}
 		for _, sample := range samples {
 			if !exporterCouldServe(sample.Metric, scraped) {
 				t.Errorf("%s.prom: the exporter has no metric with the name and labels of %s", name, sample.Metric)
@@ -51,6 +54,19 @@ func startOverlay(t *testing.T, exporter, name string) string {
 	server := httptest.NewServer(o)
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String()
+}
+
+// restOfIncident returns the other series by which the rules know a sweeper's incident.
+func restOfIncident(incident model.Metric) (samples harness.Metrics) {
+	for name, labels := range map[model.LabelValue]model.LabelSet{
+		"ib_fabric_incident_info":        {"switch": "", "switch_id": "", "node_guid": "", "port": ""},
+		"ib_fabric_incident_seen":        {},
+		"ib_fabric_incident_age_seconds": {},
+	} {
+		labels[model.MetricNameLabel] = name
+		samples = append(samples, &model.Sample{Metric: model.Metric(model.LabelSet(incident).Merge(labels)), Value: 1})
+	}
+	return samples
 }
 
 // exporterCouldServe looks in the collectors' tables, and in a real scrape for
