@@ -15,6 +15,7 @@ umask: 0o022
 contents:
   - {src: "${TREE}/ib_exporter", dst: /usr/bin/ib_exporter, expand: true}
   - {src: "${TREE}/deploy/systemd/ib_exporter.service", dst: /usr/lib/systemd/system/ib_exporter.service, expand: true}
+  - {src: "${TREE}/deploy/systemd/openibd.conf", dst: /usr/lib/systemd/system/openibd.service.d/ib_exporter.conf, expand: true}
 
   - {dst: /etc/ib_exporter, type: dir}
   - {src: "${TREE}/deploy/systemd/config.yml", dst: /etc/ib_exporter/config.yml, type: config|noreplace, expand: true}

@@ -38,12 +38,13 @@ func systemdImage(t testing.TB) string {
 		}
 	}
 	for inside, outside := range map[string]string{
-		"/usr/lib/systemd/system/ib_exporter.service": "deploy/systemd/ib_exporter.service",
-		"/etc/default/ib_exporter":                    "deploy/systemd/ib_exporter.env",
-		"/etc/ib_exporter/config.yml":                 "deploy/systemd/config.yml",
-		"/postinstall":                                "deploy/package/postinstall.sh",
-		"/setup":                                      "deploy/systemd/setup",
-		"/preremove":                                  "deploy/package/preremove.sh",
+		"/usr/lib/systemd/system/ib_exporter.service":                "deploy/systemd/ib_exporter.service",
+		"/usr/lib/systemd/system/openibd.service.d/ib_exporter.conf": "deploy/systemd/openibd.conf",
+		"/etc/default/ib_exporter":                                   "deploy/systemd/ib_exporter.env",
+		"/etc/ib_exporter/config.yml":                                "deploy/systemd/config.yml",
+		"/postinstall":                                               "deploy/package/postinstall.sh",
+		"/setup":                                                     "deploy/systemd/setup",
+		"/preremove":                                                 "deploy/package/preremove.sh",
 	} {
 		place(inside, read(filepath.Join(repository, outside)))
 	}
@@ -100,8 +101,8 @@ func TestTheHardenedServiceDoesItsWholeJob(t *testing.T) {
 	checkJobsAreFound(t, hardened, service)
 
 	const running = "systemctl is-active ib_exporter"
-	for _, restart := range []string{"systemctl start openibd; systemctl restart openibd", "systemctl stop openibd; systemctl start openibd"} {
-		hardened.run(t, restart+" && rm /tmp/unloads")
+	for _, unload := range []string{"systemctl start openibd; systemctl restart openibd", "systemctl stop openibd"} {
+		hardened.run(t, unload+" && rm /tmp/unloads")
 		harness.Eventually(t, patience, func() error { _, err := hardened.try(running); return err })
 	}
 
