@@ -5,8 +5,6 @@ package lab
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -55,7 +53,7 @@ func checkJobsAreFound(t *testing.T, g *guest, service *harness.Process) {
 }
 
 // BenchmarkFindingJobs measures the packaged service while nobody scrapes it: how soon it serves each of five jobs,
-// and its share of a core with them, against that with netlink denied to it.
+// and its share of a core with them, against that of a copy to which netlink is denied.
 func BenchmarkFindingJobs(b *testing.B) {
 	g := bootImage(b, 1, systemdImage(b))[0]
 	harness.Eventually(b, patience, func() error {
@@ -72,16 +70,19 @@ func BenchmarkFindingJobs(b *testing.B) {
 		slowest = max(slowest, time.Since(started))
 	}
 	b.ReportMetric(slowest.Seconds(), "s-to-find")
-	b.ReportMetric(g.servicePercent(b), "%core-finding")
-	g.run(b, `printf '[Service]\nRestrictAddressFamilies=~AF_NETLINK\n' >/etc/systemd/system/ib_exporter.service.d/blind.conf && /postinstall 2`)
-	b.ReportMetric(g.servicePercent(b), "%core-blind")
-}
 
-// servicePercent is the service's share of a core over a minute, once it has settled.
-func (g *guest) servicePercent(t testing.TB) float64 {
-	const used = "$(awk '/^usage_usec/ {print $2}' /sys/fs/cgroup/system.slice/ib_exporter.service/cpu.stat)"
-	printed := g.run(t, "sleep 15; before="+used+"; sleep 60; echo $(("+used+" - before))")
-	microseconds, err := strconv.ParseFloat(strings.TrimSpace(printed), 64)
-	harness.Must(t, err)
-	return 100 * microseconds / 60e6
+	// The two run side by side, so that whatever else this machine does slows both alike.
+	printed := g.run(b, `set -e
+sed 's/ AF_NETLINK//; s|[$]ARGS|& --web.listen-address=:19320 --state.file=/var/lib/ib_exporter/blind.json|' \
+	/usr/lib/systemd/system/ib_exporter.service >/etc/systemd/system/blind.service
+systemctl daemon-reload
+systemctl restart blind ib_exporter
+used() { for unit in ib_exporter blind; do awk '/^usage_usec/ {print $2}' /sys/fs/cgroup/system.slice/$unit.service/cpu.stat; done; }
+sleep 15; used; sleep 90; used`)
+	var before, after struct{ finding, blind float64 }
+	_, err := fmt.Sscan(printed, &before.finding, &before.blind, &after.finding, &after.blind)
+	harness.Must(b, err)
+	const onePercent = 90e6 / 100
+	b.ReportMetric((after.finding-before.finding)/onePercent, "%core-finding")
+	b.ReportMetric((after.blind-before.blind)/onePercent, "%core-blind")
 }
