@@ -52,7 +52,7 @@ type Port struct {
 	Slot
 	Active bool    `json:"active"`
 	Gbps   float64 `json:"gbps"`
-	// Declared is true if the config gives the port's rate, ignores it or makes it a side port.
+	// Declared is true if the config gives the port's rate, tolerates its state or makes it a side port.
 	Declared bool `json:"declared,omitempty"`
 	// Accepted is when a person last had it forgotten.
 	Accepted time.Time `json:"accepted,omitzero"`

@@ -98,3 +98,6 @@ type PortVerdict struct {
 	// nearlyFlaps is true while one more loss would have the link flap.
 	nearlyFlaps bool
 }
+
+// Tolerates reports whether the config has the port ignore a problem.
+func (v *PortVerdict) Tolerates(kind problem.Kind) bool { return v.rule.Ignores(kind) }

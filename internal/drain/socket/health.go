@@ -75,7 +75,11 @@ func slotOf(port *node.PortVerdict) drain.Slot {
 
 func present(verdict *node.Verdict, port *node.PortVerdict) drain.Port {
 	seen := drain.Port{Slot: slotOf(port), Active: port.Port.Active(), Gbps: port.Port.Rate.Gbps}
-	seen.Declared = port.Expected.Source == cable.FromConfig || port.Ignored || verdict.IsSide(port.ID)
+	fault := problem.LinkDown
+	if seen.Active {
+		fault = problem.LinkDegraded
+	}
+	seen.Declared = port.Expected.Source == cable.FromConfig || port.Tolerates(fault) || verdict.IsSide(port.ID)
 	for _, acceptance := range verdict.Acceptances {
 		if acceptance.Port == port.ID {
 			seen.Accepted = acceptance.Time

@@ -68,6 +68,14 @@ func (c *cluster) tenNodesThatCheckAtOnceStayWithinTheLimit(t *testing.T) {
 	// The cluster has more nodes than these, which a percentage must leave out.
 	harness.Must(t, c.Do(http.MethodPatch, "/apis/apps/v1/namespaces/"+namespace+"/daemonsets/"+release+"/status",
 		`{"status": {"desiredNumberScheduled": 10}}`, nil))
+	flags := []string{"--daemonset=" + namespace + "/" + release, "--max-drained=30%"}
+	count := func() map[string]int {
+		standings := map[string]int{}
+		for _, n := range nodes {
+			standings[n.standing()]++
+		}
+		return standings
+	}
 	step := func(rate string, open float64, want map[string]int) {
 		for _, n := range nodes {
 			n.SetPort("rate", rate)
@@ -77,14 +85,17 @@ func (c *cluster) tenNodesThatCheckAtOnceStayWithinTheLimit(t *testing.T) {
 		}
 		var running sync.WaitGroup
 		for _, n := range nodes {
-			running.Go(func() { n.check("", "--daemonset="+namespace+"/"+release, "--max-drained=30%") })
+			running.Go(func() { n.check("", flags...) })
 		}
 		running.Wait()
-		got := map[string]int{}
-		for _, n := range nodes {
-			got[n.standing()]++
+		if got := count(); got[drained]+got[heldBack]+got[returned] != len(nodes) || got[drained] > want[drained] {
+			t.Fatalf("after one check the nodes are %v, and the limit is %d", got, want[drained])
 		}
-		if diff := cmp.Diff(want, got); diff != "" {
+		// On a slow machine too many may have withdrawn. The next checks fill that room.
+		for _, n := range nodes {
+			n.check("", flags...)
+		}
+		if diff := cmp.Diff(want, count()); diff != "" {
 			t.Fatal(diff)
 		}
 	}

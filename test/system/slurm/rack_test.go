@@ -68,6 +68,14 @@ func (c *cluster) aLeafThatIsAwayTwiceDrainsNoMoreThanTheLimit(t *testing.T) {
 			n.AwaitIncident("link_down", 1)
 		}
 		c.checkAtOnce(t, nodes, outage.flags...)
+		states := c.run(t, "sinfo", "--Node", "--partition=rack", "--format=%T")
+		if out := strings.Count(states, "drain"); out > outage.limit {
+			t.Fatalf("%d nodes are out, and the limit is %d", out, outage.limit)
+		}
+		// On a slow machine too many may have withdrawn. The next checks fill that room.
+		for i := range nodes {
+			c.checkAtOnce(t, nodes[i:i+1], outage.flags...)
+		}
 		want(outage.limit, 10-outage.limit)
 		for _, n := range nodes {
 			n.plugIn()

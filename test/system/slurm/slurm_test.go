@@ -34,6 +34,8 @@ func TestUnderSlurm(t *testing.T) {
 		"traffic":     errorsTwiceInADayWaitForAPerson,
 		"reimaged":    aReimagedNodeStaysOutUntilItIsRepaired,
 		"accepted":    aReimagedNodeReturnsWhenAPersonAcceptsIt,
+		"declared":    aReimagedNodeReturnsWhenTheConfigSays("rate_gbps: 20"),
+		"tolerated":   aReimagedNodeReturnsWhenTheConfigSays("ignore_problems: [link_degraded]"),
 		"wrong":       aWrongRateDrainsUntilItIsTakenOut,
 		"typo":        aMistakeInTheConfigDrainsNothing,
 		"script":      aDrainOfTheShellScriptEnds,
@@ -159,6 +161,16 @@ func aReimagedNodeReturnsWhenAPersonAcceptsIt(n *node) {
 	n.stays(degraded)
 	n.Command("forget", "mlx4_0:1")
 	n.await(inService)
+}
+
+func aReimagedNodeReturnsWhenTheConfigSays(setting string) func(*node) {
+	return func(n *node) {
+		n.boot()
+		n.degrade()
+		n.Configure("ports: [{device: mlx4_0, " + setting + "}]")
+		n.Reimage()
+		n.await(inService)
+	}
 }
 
 // The node is diskless, so it loses its history as it boots into the corrected config.
