@@ -21,6 +21,7 @@ tarball:
   files:
     - LICENSE
     - README.md
+    - CHANGELOG.md
     - config.example.yml
     - alerts
     - dashboards
