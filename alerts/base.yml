@@ -45,7 +45,7 @@ groups:
       - record: port:ib_problem:active
         expr: |
           group without (job, pod, pod_name, pod_uid, pod_ip, kubernetes_pod_name, controller_revision_hash, pod_template_generation, pod_template_hash) (ib_problem == 1)
-          * on (cluster, instance) group_left (node) instance:ib_node:info
+          * on (cluster, instance) group_left (node) topk by (cluster, instance) (1, instance:ib_node:info)
           or on (cluster, instance, device, port, problem) group without (switch) (
             port:ib_incident:open unless on (cluster, instance, device, port, problem) ib_incident
           )

@@ -22,8 +22,7 @@ groups:
           )
 
       # When each was last known to be over. Usually the exporter says so. But an incident just vanishes when its node
-      # is re-imaged or diskless. Then it is over once the new history has had five minutes to find it again and has
-      # not, and the rate or the card is back, or a person has accepted the loss.
+      # is re-imaged or diskless. Then it is over once the new history has had time to find it again, unless:
       - record: port:ib_incident_over:timestamp_seconds
         expr: |
           time() * group by (cluster, instance, device, port, problem, severity) (
@@ -31,21 +30,27 @@ groups:
             or last_over_time(ib_incident[1d]) == 1
               and on (cluster, instance) ib_history_age_seconds > ib_history_age_seconds offset 5m
               unless on (cluster, instance) ib_boot_grace offset 5m == 1
+              # it has been found again, or the part has another critical incident;
               unless on (cluster, instance, device, port, problem) (ib_incident == 1 or ib_problem_since_timestamp_seconds)
               unless on (cluster, instance, device, port, severity) ib_incident{severity="critical"} == 1
+              # the rate is not back, or errors and flaps have not had an hour to show, and nobody has accepted that;
               unless on (cluster, instance, device, port, problem) (
-                last_over_time(ib_incident_wanted_rate_bytes_per_second[1d]) > on (cluster, instance, device, port) group_left ()
-                  min by (cluster, instance, device, port) (min_over_time(ib_rate_bytes_per_second[5m]))
-                unless on (cluster, instance, device, port) (
-                  ib_port_accepted_age_seconds offset 3m or ib_port_ignored offset 3m or ib_expected_rate_info{source="config"} offset 3m
+                (
+                  last_over_time(ib_incident_wanted_rate_bytes_per_second[1d]) > on (cluster, instance, device, port) group_left ()
+                    min by (cluster, instance, device, port) (min_over_time(ib_rate_bytes_per_second[270s]))
+                  unless on (cluster, instance, device, port) ib_settled_rate_bytes_per_second offset 3m == -1
+                  or last_over_time(ib_incident{problem=~"link_errors|link_flapping"}[1d]) and on (cluster, instance) ib_history_age_seconds < 3600
                 )
+                unless on (cluster, instance, device, port) ib_port_accepted_age_seconds offset 3m
               )
-              unless on (cluster, instance, problem)
-                label_replace(
-                  last_over_time(instance:ib_inventory:noted{of="devices"}[7d]) < max_over_time(instance:ib_inventory:noted{of="devices"}[7d])
-                  unless on (cluster, instance) last_over_time(port:ib_accepted_rate_bytes_per_second:noted{device=""}[8d] offset 3m),
-                  "problem", "device_missing", "", ""
+              # or its adapter is gone, and the node has too few.
+              unless (
+                last_over_time(ib_incident[1d]) and on (cluster, instance) last_over_time(instance:ib_inventory:noted{of="all"}[7d]) < ignoring (of) (
+                  last_over_time(instance:ib_inventory:noted{of="accepted"}[8d] offset 3m)
+                  or ignoring (of) max_over_time(instance:ib_inventory:noted{of="all"}[7d])
                 )
+                unless on (cluster, instance, device) ib_device_up
+              )
           )
 
       # What the alerts read: 1 for each incident that is not over, and each shortfall that diskless.yml has found,
@@ -55,16 +60,35 @@ groups:
         expr: |
           group without (kind, gbps) (
             bottomk by (cluster, instance, device, port, kind) (1, label_replace(label_join(
+              # When each incident that is not over was first seen.
               min_over_time(port:ib_incident_seen:timestamp_seconds[1d])
               unless last_over_time(port:ib_incident_seen:timestamp_seconds[1d])
                 < on (cluster, instance, device, port, problem, severity) group_left () last_over_time(port:ib_incident_over:timestamp_seconds[1d])
-              or bottomk by (cluster, instance, device, port) (1, min_over_time(port:ib_shortfall:timestamp_seconds{node!="", device!=""}[1d]))
-                and on (cluster, instance, device, port) port:ib_shortfall:timestamp_seconds,
+              # When each port's present shortfall began, with the labels that it had then: just now, today, or before.
+              or (
+                topk by (cluster, instance, device, port) (1,
+                  port:ib_shortfall:timestamp_seconds{node!="", device!=""}
+                    unless on (cluster, instance, device, port) port:ib_shortfall:timestamp_seconds offset 1m
+                  or last_over_time((
+                    port:ib_shortfall:timestamp_seconds{node!="", device!=""}
+                    unless on (cluster, instance, device, port) port:ib_shortfall:timestamp_seconds offset 1m
+                  )[1d:1m])
+                )
+                or on (cluster, instance, device, port)
+                  bottomk by (cluster, instance, device, port) (1, min_over_time(port:ib_shortfall:timestamp_seconds{node!="", device!=""}[1d]))
+              ) and on (cluster, instance, device, port) port:ib_shortfall:timestamp_seconds,
               "kind", "", "problem"), "kind", "critical", "severity", "critical"
             ))
+            # Too few adapters, unless an incident speaks for one that is gone.
             or on (cluster, instance, problem, severity)
               topk by (cluster, instance) (1, last_over_time(port:ib_shortfall:timestamp_seconds{node!="", device=""}[1d]))
               and on (cluster, instance) port:ib_shortfall:timestamp_seconds{device=""}
+              unless on (cluster, instance) (
+                last_over_time(port:ib_incident_seen:timestamp_seconds{port!="", severity="critical"}[1d])
+                unless last_over_time(port:ib_incident_seen:timestamp_seconds[1d])
+                  < on (cluster, instance, device, port, problem, severity) group_left () last_over_time(port:ib_incident_over:timestamp_seconds[1d])
+                unless on (cluster, instance, device) last_over_time(ib_device_up[5m])
+              )
           )
           and on (cluster, instance) (last_over_time(ib_history_age_seconds[10m]) or ib_incident or up == 0)
 
@@ -85,9 +109,8 @@ groups:
             unless ib_problem_since_timestamp_seconds offset 270s
           ) >= 4
 
-      # Each link from its loss until its incident is a minute old, with its switch, and its outage if others were lost
-      # with it. So an outage is known two minutes before its links could page. A link whose switch is not known is put
-      # with the switch that has just lost the most. Links that are still dead when a hold ends are lost then.
+      # Each link from its loss until its incident is a minute old, so that an outage is known two minutes before its
+      # links could page. Links that are still dead when a hold ends are lost then. Side ports do not count.
       - record: port:ib_link_lost:timestamp_seconds
         expr: |
           time() * group by (cluster, instance, device, port) (
@@ -97,6 +120,7 @@ groups:
               last_over_time(ib_incident{severity="critical"}[1d] offset 1m) == 1 or ib_hold == 1 or ib_max_severity_info
             )
           )
+          # Add its own switch, or else the one that has just lost the most links, or else none.
           * on (cluster, instance, device, port) group_left (switch) topk by (cluster, instance, device, port) (1,
             port:ib_neighbor:info
             or on (cluster, instance, device, port)
@@ -109,6 +133,7 @@ groups:
                 )))
             or on (cluster, instance, device, port) group by (cluster, instance, device, port) (ib_problem_since_timestamp_seconds)
           )
+          # Add the outage's name if the cluster has just lost four links.
           * on (cluster) group_left (outage) (
             count_values by (cluster) ("outage", floor(
               last_over_time(cluster:ib_outage_began:timestamp_seconds[10m])
@@ -121,8 +146,7 @@ groups:
             or on (cluster) group by (cluster) (ib_problem_since_timestamp_seconds)
           )
 
-      # The links of each outage. A link stays in its outage until its incident is over. Links that come back dead from
-      # a reboot of hosts that have forgotten them are one outage for each ten minutes.
+      # The links of each outage. A link stays in its outage until its incident is over.
       - record: port:ib_outage:info
         expr: |
           group without () (
@@ -136,9 +160,19 @@ groups:
                 < on (cluster, instance, device, port, problem, severity) group_left () last_over_time(port:ib_incident_over:timestamp_seconds[1d])
             )
           )
+          # Links whose loss these rules did not see are one outage for each ten minutes. Either their hosts have forgotten them,
           or on (cluster, instance, device, port) count_values by (cluster, instance, device, port, switch) ("outage", 600 * floor(
             bottomk by (cluster, instance, device, port) (1, min_over_time(port:ib_shortfall:timestamp_seconds{problem="link_down", severity="critical"}[7d])) / 600
             and on (cluster, instance, device, port) port:ib_shortfall:timestamp_seconds{problem="link_down"}
+          ))
+          # or they died while the rules did not run.
+          or on (cluster, instance, device, port) count_values by (cluster, instance, device, port, switch) ("outage", 600 * floor(
+            min by (cluster, instance, device, port) (min_over_time(ib_problem_since_timestamp_seconds{problem="link_down"}[1d])) / 600
+            * on (cluster, instance, device, port) group_left (switch) group by (cluster, instance, device, port, switch) (
+              bottomk by (cluster, instance, device, port) (1, min_over_time(port:ib_incident_seen:timestamp_seconds{problem="link_down", severity="critical"}[1d]))
+            )
+            and on (cluster, instance, device, port) last_over_time(ib_incident{problem="link_down"}[1d]) == 1
+            unless on (cluster, instance, device, port) last_over_time(port:ib_link_lost:timestamp_seconds[30d])
           ))
 
       # Four or more hosts of one outage and switch, or as many cables that a sweep puts down to one switch.
@@ -176,7 +210,7 @@ groups:
           summary: &link_summary >-
             {{ $at := printf "cluster=%q,instance=%q,device=%q,port=%q" (or $labels.cluster "") $labels.instance (or $labels.device "") (or $labels.port "") -}}
             {{ $page := printf "ib_incident_page_info{%s,problem=%q,severity=%q}" $at $labels.problem $labels.severity -}}
-            {{ $best := printf "last_over_time(port:ib_accepted_rate_bytes_per_second:noted{%s}[8d]) or on () max_over_time(port:ib_rate_bytes_per_second:noted{%[1]s}[7d]) or label_replace(max_over_time(port:ib_diskless_rate_bytes_per_second:max1h{%[1]s}[7d]), 'by', 'earlier rules', '', '')" $at -}}
+            {{ $best := printf "last_over_time(port:ib_rate_bytes_per_second:noted{%s,of='accepted'}[8d]) or on () (max_over_time(port:ib_rate_bytes_per_second:noted{%[1]s}[7d]) or max_over_time(port:ib_diskless_rate_bytes_per_second:max1h{%[1]s}[7d]))" $at -}}
             {{ $shortfall := printf "group by (gbps) (port:ib_shortfall:timestamp_seconds{%s}) * on () group_left () max(%s) / 125e6" $at $best -}}
             {{ $far := printf "topk(1, port:ib_neighbor:info{%s}) or on () vector(1)" $at -}}
             {{ $labels.node }}

@@ -4,6 +4,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
 var (
@@ -24,6 +25,13 @@ var (
 	portAcceptedAge = incidentTable.gauge("ib_port_accepted_age_seconds",
 		"Time since a person last accepted the port with forget. Absent if nobody has. "+
 			"device and port are empty for forget --missing.", perPort()...)
+	settledRate = incidentTable.gauge("ib_settled_rate_bytes_per_second",
+		"The rate that the host takes for a cable's normal one; absent while it is changing, held or at fault. "+
+			"1 for a bond that is up, and -1 where the config decides. of is port, and also accepted after forget.",
+		perPort("of")...)
+	settledDevices = incidentTable.gauge("ib_settled_devices",
+		"The adapters that the host takes for its normal number; absent while that is in doubt. "+
+			"of is all, main for those that are not only side ports, and also accepted after forget.", "of")
 )
 
 // perIncident is the labels that are fixed when an incident opens, then more.
@@ -47,6 +55,23 @@ func collectIncidents(status *monitor.Status, out *Samples) {
 	}
 	for _, accepted := range status.Verdict.Acceptances {
 		out.addPort(portAcceptedAge, max(status.Time.Sub(accepted.Time), 0).Seconds(), accepted.Port)
+	}
+	collectSettled(&status.Verdict.Settled, out)
+}
+
+func collectSettled(settled *node.Settled, out *Samples) {
+	for _, port := range settled.Rates {
+		out.addPort(settledRate, port.Rate, port.Port, "port")
+	}
+	for _, port := range settled.AcceptedRates {
+		out.addPort(settledRate, port.Rate, port.Port, "accepted")
+	}
+	if count := settled.Adapters; count != nil {
+		out.add(settledDevices, float64(count.All), "all")
+		out.add(settledDevices, float64(count.Main), "main")
+		if count.Accepted {
+			out.add(settledDevices, float64(count.All), "accepted")
+		}
 	}
 }
 

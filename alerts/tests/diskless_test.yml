@@ -10,13 +10,11 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="n1"}', values: '3x9 stale _x2 2x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_1", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="spare", port="1"}', values: '0x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="spare", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_devices{instance="n1", of="all"}', values: '_x2 3x7 stale _x9 2x38'}
+      - {series: 'ib_settled_devices{instance="n1", of="main"}', values: '_x2 3x7 stale _x9 2x38'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x4 25e9x43'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 0x38'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="spare", port="1", of="port"}', values: '_x2 0x7 stale _x9 0x38'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x58'}
     alert_rule_test:
       - eval_time: 19m
@@ -46,33 +44,24 @@ tests:
               description: "The node has forgotten its past, so only Prometheus sees this. Repair it, or accept it with `ib_exporter forget`."
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdevicemissing
 
-  - name: nothing for a host that remembers, a declared or ignored port, one that trains late, a bond, or what is no cable
+  - name: nothing for a host that remembers, a declared or ignored port, one that trains late, or a bond
     interval: 1m
     input_series:
       - {series: 'up{instance="disk"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="disk", node="disk"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="disk"}', values: '9000+60x9 stale _x2 9780+60x45'}
       - {series: 'ib_boot_grace{instance="disk"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="disk"}', values: '3x9 stale _x2 2x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="disk", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="disk", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_devices{instance="disk", of="all"}', values: '_x2 3x7 stale _x9 2x38'}
+      - {series: 'ib_settled_devices{instance="disk", of="main"}', values: '_x2 3x7 stale _x9 2x38'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="disk", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x4 25e9x43'}
       - {series: 'up{instance="n1"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="declared", port="1"}', values: '50e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="declared", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_expected_rate_info{instance="n1", device="declared", port="1", source="config"}', values: '_x13 1x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="ignored", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="ignored", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_port_ignored{instance="n1", device="ignored", port="1"}', values: '_x13 1x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="late", port="1"}', values: '50e9x9 stale _x2 0x3 50e9x41'}
-      - {series: 'ib_port_role_info{instance="n1", device="late", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="bond", port="1"}', values: '50e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="bond", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_netdev_bond_members_up{instance="n1", device="bond", port="1"}', values: '2x9 stale _x2 1x45'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="plane", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="plane", port="1", role="internal"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="declared", port="1", of="port"}', values: '_x2 50e9x7 stale _x4 -1x43'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="ignored", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 -1x38'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="late", port="1", of="port"}', values: '_x2 50e9x7 stale _x8 50e9x39'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="bond", port="1", of="port"}', values: '_x2 1x7 stale _x4 1x43'}
     promql_expr_test:
       - eval_time: 35m
         expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[35m]))
@@ -82,31 +71,6 @@ tests:
         exp_samples:
           - {labels: '{}', value: 5}
 
-  - name: nor for a virtual function that goes, or functions that a pod takes
-    interval: 1m
-    input_series:
-      - {series: 'up{instance="n1"}', values: '1x9 0x2 1x45'}
-      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
-      - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="n1"}', values: '3x9 stale _x2 2x45'}
-      - {series: 'ib_device_virtual_function{instance="n1", device="mlx5_5"}', values: '1x9 stale'}
-      - {series: 'up{instance="n2"}', values: '1x9 0x2 1x45'}
-      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_history_age_seconds{instance="n2"}', values: '9000+60x9 stale _x2 0+60x45'}
-      - {series: 'ib_boot_grace{instance="n2"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="n2"}', values: '4x9 stale _x2 2x45'}
-      - {series: 'ib_devices_elsewhere{instance="n2"}', values: '0x9 stale _x2 2x45'}
-    promql_expr_test:
-      - eval_time: 35m
-        expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[35m]))
-        exp_samples: []
-      - eval_time: 35m
-        expr: min by (instance) (min_over_time(instance:ib_inventory:noted{of="devices"}[1h]))
-        exp_samples:
-          - {labels: '{instance="n1"}', value: 2}
-          - {labels: '{instance="n2"}', value: 4}
-
   - name: a side port or card is a warning, but a host that has lost another card too pages
     interval: 1m
     input_series:
@@ -114,17 +78,16 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="n1"}', values: '3x9 stale _x2 2x45'}
-      - {series: 'ib_max_severity_info{instance="n1", device="mlx5_7", severity="warning"}', values: '1x9 stale'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_devices{instance="n1", of="all"}', values: '_x2 3x7 stale _x9 2x38'}
+      - {series: 'ib_settled_devices{instance="n1", of="main"}', values: '_x2 2x7 stale _x9 2x38'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x4 25e9x43'}
       - {series: 'ib_max_severity_info{instance="n1", device="mlx5_0", port="1", severity="warning"}', values: '1x9 stale _x2 1x45'}
       - {series: 'up{instance="n2"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n2"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n2"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="n2"}', values: '3x9 stale _x2 1x45'}
-      - {series: 'ib_max_severity_info{instance="n2", device="mlx5_7", severity="warning"}', values: '1x9 stale'}
+      - {series: 'ib_settled_devices{instance="n2", of="all"}', values: '_x2 3x7 stale _x9 1x38'}
+      - {series: 'ib_settled_devices{instance="n2", of="main"}', values: '_x2 2x7 stale _x9 1x38'}
     promql_expr_test:
       - eval_time: 35m
         expr: count by (alertname, node, severity) (count_over_time(ALERTS{alertstate="firing"}[35m]))
@@ -144,7 +107,7 @@ tests:
       - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_degraded", severity="critical", switch="a"}', values: '_x2 1x7 stale'}
       - {series: 'ib_incident_wanted_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '_x2 50e9x7 stale'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '25e9x9 stale _x2 25e9x19 50e9x25'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x15 25e9x17 stale _x1 50e9x23'}
     promql_expr_test:
       - eval_time: 58m
         expr: count by (switch) (count_over_time(ALERTS{alertstate="firing"}[58m]))
@@ -153,7 +116,7 @@ tests:
       - eval_time: 58m
         expr: sum(count_over_time(ALERTS{alertstate="firing"}[58m]))
         exp_samples:
-          - {labels: '{}', value: 36}
+          - {labels: '{}', value: 35}
 
   - name: or until a person accepts it, or declares the rate
     interval: 1m
@@ -166,7 +129,8 @@ tests:
       - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_degraded", severity="critical", switch="a"}', values: '_x2 1x7 stale'}
       - {series: 'ib_incident_wanted_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '_x2 50e9x7 stale'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '25e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x15 25e9x43'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="accepted"}', values: '_x30 25e9x28'}
       - {series: 'ib_port_accepted_age_seconds{instance="n1", device="mlx5_0", port="1"}', values: '_x30 0+60x28'}
       - {series: 'up{instance="n2"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x9 stale _x2 1x45'}
@@ -176,8 +140,7 @@ tests:
       - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="link_degraded", severity="critical", switch="a"}', values: '_x2 1x7 stale'}
       - {series: 'ib_incident_wanted_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '_x2 50e9x7 stale'}
       - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '25e9x9 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n2", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
-      - {series: 'ib_expected_rate_info{instance="n2", device="mlx5_0", port="1", source="config"}', values: '_x30 1x28'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", of="port"}', values: '_x15 25e9x14 -1x28'}
     promql_expr_test:
       - eval_time: 29m
         expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -202,7 +165,6 @@ tests:
       - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_degraded", severity="critical", switch="a"}', values: '_x2 1x7 stale'}
       - {series: 'ib_incident_wanted_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", problem="link_degraded", severity="critical"}', values: '_x2 50e9x7 stale'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '25e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x20 1x38 0x10 stale'}
       - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x20 1x38 stale'}
     promql_expr_test:
@@ -222,7 +184,9 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_devices{instance="n1"}', values: '3x4 2x4 stale _x2 2x45'}
+      - {series: 'ib_settled_devices{instance="n1", of="all"}', values: '_x2 3x2 stale _x14 2x38'}
+      - {series: 'ib_settled_devices{instance="n1", of="main"}', values: '_x2 3x2 stale _x14 2x38'}
+      - {series: 'ib_settled_devices{instance="n1", of="accepted"}', values: '_x40 2x18'}
       - {series: 'ib_incident{instance="n1", device="mlx5_2", problem="device_missing", severity="critical"}', values: '_x7 1x2 stale'}
       - {series: 'ib_incident_info{instance="n1", device="mlx5_2", problem="device_missing", severity="critical"}', values: '_x7 1x2 stale'}
       - {series: 'ib_port_accepted_age_seconds{instance="n1"}', values: '_x40 0+60x18'}
@@ -246,15 +210,15 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x4 25e9x4 stale _x2 25e9x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x2 stale _x1 25e9x2 stale _x4 25e9x43'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="accepted"}', values: '_x6 0 25e9x2 stale'}
       - {series: 'ib_port_accepted_age_seconds{instance="n1", device="mlx5_0", port="1"}', values: '_x6 0+60x3 stale'}
       - {series: 'up{instance="n2"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n2"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n2"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '50e9x4 25e9x4 stale _x2 12.5e9x45'}
-      - {series: 'ib_port_role_info{instance="n2", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x2 stale _x1 25e9x2 stale _x4 12.5e9x43'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", of="accepted"}', values: '_x6 0 25e9x2 stale'}
       - {series: 'ib_port_accepted_age_seconds{instance="n2", device="mlx5_0", port="1"}', values: '_x6 0+60x3 stale'}
     promql_expr_test:
       - eval_time: 35m
@@ -267,8 +231,8 @@ tests:
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x50'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '900+60x4 0+60x29 0+60x15'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x50'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '25e9x17 50e9x16 25e9x15'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 25e9x2 stale _x1 25e9x10 stale _x1 50e9x14 stale _x1 25e9x13'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="accepted"}', values: '_x9 25e9x8 stale _x1 50e9x14 stale'}
       - {series: 'ib_port_accepted_age_seconds{instance="n1", device="mlx5_0", port="1"}', values: '_x9 0+60x25 stale'}
     promql_expr_test:
       - eval_time: 35m
@@ -286,8 +250,7 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 0x14 25e9x4 0x4 50e9x20'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 0x7 stale _x1 25e9x2 stale _x6 50e9x18'}
       - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x35 1x4 0x10 stale'}
       - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x35 1x4 stale'}
     promql_expr_test:
@@ -310,26 +273,22 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 0x38'}
       - {series: 'up{instance="n2"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n2"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n2"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n2", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 0x38'}
       - {series: 'up{instance="n3"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n3", node="n3"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n3"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n3"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n3", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 0x38'}
       - {series: 'up{instance="n4"}', values: '1x9 0x2 1x45'}
       - {series: 'ib_node_info{instance="n4", node="n4"}', values: '1x9 stale _x2 1x45'}
       - {series: 'ib_history_age_seconds{instance="n4"}', values: '9000+60x9 stale _x2 0+60x45'}
       - {series: 'ib_boot_grace{instance="n4"}', values: '0x9 stale _x2 1x4 0x40'}
-      - {series: 'ib_rate_bytes_per_second{instance="n4", device="mlx5_0", port="1"}', values: '50e9x9 stale _x2 0x45'}
-      - {series: 'ib_port_role_info{instance="n4", device="mlx5_0", port="1", role="cable"}', values: '1x9 stale _x2 1x45'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n4", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x9 0x38'}
     promql_expr_test:
       - eval_time: 35m
         expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[35m]))
@@ -342,11 +301,9 @@ tests:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9'}
       - {series: 'ib_history_age_seconds{instance="n1"}', values: '0+60x9'}
       - {series: 'instance:ib_diskless_devices:max1h{instance="n1"}', values: '2'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '25e9x9'}
-      - {series: 'ib_port_role_info{instance="n1", device="mlx5_0", port="1", role="cable"}', values: '1x9'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 25e9x7'}
       - {series: 'port:ib_diskless_rate_bytes_per_second:max1h{instance="n1", device="mlx5_0", port="1"}', values: '50e9'}
-      - {series: 'ib_rate_bytes_per_second{instance="n1", device="misled", port="1"}', values: '25e9x9'}
-      - {series: 'ib_port_role_info{instance="n1", device="misled", port="1", role="cable"}', values: '1x9'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="misled", port="1", of="port"}', values: '_x2 25e9x7'}
       - {series: 'port:ib_diskless_rate_bytes_per_second:max1h{instance="n1", device="misled", port="1"}', values: '50e9'}
       - {series: 'ib_reported_rate_bytes_per_second{instance="n1", device="misled", port="1"}', values: '50e9x9'}
     alert_rule_test:
@@ -358,3 +315,44 @@ tests:
               summary: "n1 mlx5_0 port 1 runs at 200 Gb/s, expected 400 Gb/s (7-day best)"
               description: "The node has forgotten its past, so only Prometheus sees this. Repair it, or accept it with `ib_exporter forget`."
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkdegraded
+
+  - name: a second shortfall has its own labels, and does not displace the incident that came before it
+    interval: 1m
+    input_series:
+      # Both hosts boot slow, are repaired, and boot with a dead link. That of n2 had died before the reboot.
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '900+60x4 0+60x34 0+60x20'}
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '50e9x4 25e9x9 50e9x14 0x30'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '50e9x4 stale _ 25e9x7 stale _ 50e9x12 stale _x11 0x18'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x60'}
+      - {series: 'ib_history_age_seconds{instance="n2"}', values: '900+60x4 0+60x34 0+60x20'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '50e9x4 25e9x9 50e9x14 0x30'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", of="port"}', values: '50e9x4 stale _ 25e9x7 stale _ 50e9x12 stale _x11 0x18'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x32 1x7 stale'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical", switch="a"}', values: '_x32 1x7 stale'}
+      - {series: 'ib_incident_wanted_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x32 50e9x7 stale'}
+    promql_expr_test:
+      - eval_time: 60m
+        expr: count by (alertname, node, switch) (count_over_time(ALERTS{alertstate="firing"}[35m]))
+        exp_samples:
+          - {labels: '{alertname="IBLinkDown", node="n1"}', value: 1}
+          - {labels: '{alertname="IBLinkDown", node="n2", switch="a"}', value: 1}
+
+  - name: forgotten flaps have an hour to show again, unless a person accepts the port
+    interval: 1m
+    input_series:
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 0+60x70'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="link_flapping", severity="critical"}', values: '1x9 stale'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_flapping", severity="critical"}', values: '1x9 stale'}
+      - {series: 'ib_history_age_seconds{instance="n2"}', values: '9000+60x9 0+60x70'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="link_flapping", severity="critical"}', values: '1x9 stale'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="link_flapping", severity="critical"}', values: '1x9 stale'}
+      - {series: 'ib_port_accepted_age_seconds{instance="n2", device="mlx5_0", port="1"}', values: '_x20 0+60x60'}
+    promql_expr_test:
+      - eval_time: 65m
+        expr: count by (node) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{node="n1"}', value: 1}
+      - eval_time: 75m
+        expr: count by (node) (ALERTS{alertstate="firing"})
+        exp_samples: []

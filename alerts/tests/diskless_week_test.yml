@@ -7,10 +7,10 @@ tests:
     interval: 1h
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x200'}
-      - {series: 'ib_history_age_seconds{instance="n1"}', values: '0+60x200'}
-      - {series: 'port:ib_rate_bytes_per_second:noted{instance="n1", device="mlx5_0", port="1"}', values: '50e9x9 25e9x190'}
-      - {series: 'instance:ib_inventory:noted{instance="n1", of="devices"}', values: '3x9 2x190'}
-      - {series: 'instance:ib_inventory:noted{instance="n1", of="history"}', values: '0+3600x9 0+3600x190'}
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '0+3600x9 0+3600x190'}
+      - {series: 'port:ib_rate_bytes_per_second:noted{instance="n1", device="mlx5_0", port="1", of="port"}', values: '50e9x9 25e9x190'}
+      - {series: 'instance:ib_inventory:noted{instance="n1", of="all"}', values: '3x9 2x190'}
+      - {series: 'instance:ib_inventory:noted{instance="n1", of="main"}', values: '3x9 2x190'}
     promql_expr_test:
       - eval_time: 7d
         expr: count by (alertname) (ALERTS{alertstate="firing"})

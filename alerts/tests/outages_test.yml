@@ -362,6 +362,37 @@ tests:
         exp_samples:
           - {labels: '{alertname="IBManyLinksDown", switch="a"}', value: 1}
 
+  - name: a switch that is already dead when the rules are loaded is one page, beside a link that died long before
+    # The rules are as if loaded at minute 5, since they record nothing without the series that begin then.
+    interval: 1m
+    input_series:
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '_x5 9000+60x15'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n1", device="mlx5_0", port="1", problem="link_down"}', values: '6010x20'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x20'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x15'}
+      - {series: 'ib_history_age_seconds{instance="n2"}', values: '_x5 9000+60x15'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n2", device="mlx5_0", port="1", problem="link_down"}', values: '6012x20'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x20'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x15'}
+      - {series: 'ib_history_age_seconds{instance="n3"}', values: '_x5 9000+60x15'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n3", device="mlx5_0", port="1", problem="link_down"}', values: '6015x20'}
+      - {series: 'ib_incident{instance="n3", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x20'}
+      - {series: 'ib_incident_info{instance="n3", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x15'}
+      - {series: 'ib_history_age_seconds{instance="n4"}', values: '_x5 9000+60x15'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="n4", device="mlx5_0", port="1", problem="link_down"}', values: '6018x20'}
+      - {series: 'ib_incident{instance="n4", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x20'}
+      - {series: 'ib_incident_info{instance="n4", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x15'}
+      - {series: 'ib_history_age_seconds{instance="old"}', values: '_x5 9000+60x15'}
+      - {series: 'ib_problem_since_timestamp_seconds{instance="old", device="mlx5_0", port="1", problem="link_down"}', values: '100x20'}
+      - {series: 'ib_incident{instance="old", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x20'}
+      - {series: 'ib_incident_info{instance="old", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x15'}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count by (alertname, node) (count_over_time(ALERTS{alertstate="firing"}[20m]))
+        exp_samples:
+          - {labels: '{alertname="IBManyLinksDown"}', value: 1}
+          - {labels: '{alertname="IBLinkDown", node="old"}', value: 1}
+
   - name: cables that a sweep puts down to one switch are one page
     interval: 1m
     input_series:

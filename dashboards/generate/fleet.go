@@ -78,7 +78,7 @@ func fleetProblems() row {
 		`"problem", "alert rules not loaded", "", "")`
 	// A node that has forgotten its past expects too little.
 	const expected = "ib_expected_rate_bytes_per_second{" + inCluster + "} or " +
-		"max_over_time(port:ib_rate_bytes_per_second:noted{" + inCluster + "}[7d]) " +
+		`max_over_time(port:ib_rate_bytes_per_second:noted{of="port",` + inCluster + "}[7d]) " +
 		"and on (" + portKeys + ") port:ib_shortfall:timestamp_seconds"
 	rate := func(metric string) string { return valueOf(problems, portKeys, metric+"{"+inCluster+"}") + " * 8" }
 	return row{"What is wrong", []panel{

@@ -28,6 +28,9 @@ func (h *History) Assess(e *Evidence) (verdict Verdict, changed bool) {
 		verdict.Acceptances = slices.Clone(h.Acceptances)
 		h.showHolds(&verdict)
 	}
+	if h.Node == e.Node && !e.Bystander {
+		h.settle(e, &verdict)
+	}
 	return verdict, changed
 }
 

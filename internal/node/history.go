@@ -30,6 +30,9 @@ type History struct {
 	Acceptances []Acceptance  `json:"accepted_ports,omitempty"`
 	Service     ServiceReport `json:"service,omitzero"`
 	Drains      Drains        `json:"drains,omitzero"`
+
+	// steady has an entry for each cable, and one at the zero PortID for the number of adapters.
+	steady map[host.PortID]steadiness
 }
 
 // PortHistory is what is remembered of one physical port.

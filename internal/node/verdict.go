@@ -42,6 +42,8 @@ type Verdict struct {
 	Turned    []incident.Incident
 	// Acceptances say when a person last accepted each port.
 	Acceptances []Acceptance
+	// Settled is empty for a command, which has not watched the host.
+	Settled Settled
 	// StaleReport is when the exporter last confirmed its problems, if that is too long ago for a command
 	// to report them. Otherwise it is zero.
 	StaleReport time.Time

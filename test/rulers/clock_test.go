@@ -38,7 +38,7 @@ func clocksOf(node parser.Node, mixed func(parser.Node)) (all clocks) {
 			return clocks{}
 		}
 	case *parser.AggregateExpr:
-		if node.Op == parser.GROUP || node.Op == parser.COUNT {
+		if node.Op == parser.GROUP || node.Op == parser.COUNT || node.Op == parser.COUNT_VALUES {
 			return clocks{}
 		}
 	case *parser.BinaryExpr:

@@ -25,6 +25,8 @@ const (
 	// These two are for a host that has forgotten its past. The first begins with the boot, and so spans its grace.
 	shortfallPageLimit = 15 * time.Minute
 	resolveLimit       = 15 * time.Minute
+	// flapMemory is how long a new history has to find forgotten flaps and errors again.
+	flapMemory = time.Hour
 )
 
 // TestEveryLifePagesOnceForEachIncident plays random lives through the exporter's judgement, its collectors and the
@@ -253,10 +255,22 @@ func (s *story) checkPagesEnd() error {
 	isFine := func(i int) bool { return !s.troubled[i] }
 	return s.lasting(isFine, func(m moment, length time.Duration) error {
 		limit := resolveLimit + s.lag
+		if m.historyAge < flapMemory+limit && s.awaitsFlaps(m.At) {
+			return nil
+		}
 		if length >= limit && s.unbroken(m.At-limit, m.At) && s.firesAt(m.At) {
 			return fmt.Errorf("stuck: a page still fires at %s, %s after the repair", m.At, length)
 		}
 		return nil
+	})
+}
+
+// awaitsFlaps reports whether a page for flaps or errors fires that began before the host last lost its history.
+func (s *story) awaitsFlaps(at time.Duration) bool {
+	born := at - s.moments[at/tick].historyAge
+	return slices.ContainsFunc(s.pages, func(p page) bool {
+		isSlowToShow := strings.Contains(p.labels, `"IBLinkFlapping"`) || strings.Contains(p.labels, `"IBLinkErrors"`)
+		return isSlowToShow && p.pending < born+s.lag && at < p.to
 	})
 }
 

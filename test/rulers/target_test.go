@@ -56,6 +56,8 @@ type moment struct {
 	// running is whether the exporter does, and open has its open incidents.
 	running bool
 	open    []incident.Labels
+	// historyAge is 0 while the exporter is stopped.
+	historyAge time.Duration
 	// stored is when a scrape of this moment reached the store. It is 0 if none did.
 	stored time.Duration
 }
@@ -121,6 +123,7 @@ func (n *target) advance(t *testing.T, now time.Time) bool {
 		n.started = now
 	}
 	if m.running {
+		m.historyAge = played.Status.Verdict.Incidents.Age
 		for _, found := range played.Status.Verdict.Incidents.Incidents {
 			if found.Open() {
 				m.open = append(m.open, found.Labels)

@@ -30,7 +30,7 @@ func patience(d time.Duration) time.Duration { return scaled(d) + time.Minute }
 func confirmFlag() string { return fmt.Sprint("--health.confirm=", scaled(incident.DefaultConfirm)) }
 
 var (
-	durationPattern = regexp.MustCompile(`(for: |interval: |group_wait: |offset |\[)(\d+[smhd])\b`)
+	durationPattern = regexp.MustCompile(`(for: |interval: |group_wait: |offset |\[|:)(\d+[smhd])\b`)
 	secondsPattern  = regexp.MustCompile(`time\(\) - (\d+)`)
 )
 

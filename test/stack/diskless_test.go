@@ -67,16 +67,17 @@ func TestDisklessHostsPageOnlyForTheirFaults(t *testing.T) {
 		firing{"IBLinkSlowerThanTwins", "", minutes(15), l.length})
 
 	// The exporter has never seen the link up, so it expects no rate.
-	dead := with(t, s[ethernet], `ib_rate_bytes_per_second{device="rxe0",port="1"} 0`)
+	dead := with(t, s[ethernet], `ib_rate_bytes_per_second{device="rxe0",port="1"} 0`,
+		`ib_settled_rate_bytes_per_second{device="rxe0",port="1",of="port"} 0`)
 	dead = slices.DeleteFunc(dead, func(sample *model.Sample) bool {
 		return strings.HasPrefix(string(sample.Metric[model.MetricNameLabel]), "ib_expected_rate_")
 	})
 	add("boots with a dead link", []target{serving(s[ethernet]).from(5, nil).afresh(12, dead)},
-		firing{"IBLinkDown", "", minutes(16), l.length})
+		firing{"IBLinkDown", "", minutes(13), l.length})
 
 	cable := deviceWithRole(t, s[planes], "cable")
 	add("boots without a card", []target{serving(s[planes]).afresh(10, without(t, s[planes], cable))},
-		firing{"IBDeviceMissing", "", minutes(12), l.length})
+		firing{"IBDeviceMissing", "", minutes(10), l.length})
 
 	plane := deviceWithRole(t, s[planes], "internal")
 	add("loses a device that is no cable", []target{serving(s[planes]).afresh(20, without(t, s[planes], plane))})
@@ -101,8 +102,18 @@ func deviceWithRole(t *testing.T, scrape harness.Metrics, role string) model.Lab
 
 func without(t *testing.T, scrape harness.Metrics, device model.LabelValue) harness.Metrics {
 	t.Helper()
-	devices, err := scrape.Value("ib_devices")
-	harness.Must(t, err)
+	cabled := devicesWithCable(scrape)
+	harness.Must(t, scrape.Is(float64(cabled), "ib_settled_devices", "of=all"))
 	scrape = slices.DeleteFunc(slices.Clone(scrape), func(sample *model.Sample) bool { return sample.Metric["device"] == device })
-	return with(t, scrape, fmt.Sprint("ib_devices ", devices-1))
+	cabled = devicesWithCable(scrape)
+	return with(t, scrape,
+		fmt.Sprint(`ib_settled_devices{of="all"} `, cabled), fmt.Sprint(`ib_settled_devices{of="main"} `, cabled))
+}
+
+func devicesWithCable(scrape harness.Metrics) int {
+	devices := map[model.LabelValue]bool{}
+	for _, port := range scrape.Select("ib_port_role_info", "role=cable") {
+		devices[port.Metric["device"]] = true
+	}
+	return len(devices)
 }

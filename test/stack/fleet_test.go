@@ -57,7 +57,7 @@ func startTroubledFleet(t *testing.T) *monitoring {
 		"north/fabric": {startOverlay(t, fixture("no-rdma"), "north")},
 		"east/gpu":     gpus, "east/gpu again": gpus, "east/fabric": sweepers, "east/others": append(others, addresses(append(nodes, diskless, odd)...)...),
 	})
-	m.await(t, `count_over_time(instance:ib_inventory:noted{of="side devices"}[1h]) > 2`)
+	m.await(t, `count_over_time(instance:ib_inventory:noted{of="main"}[1h]) > 2`)
 	diskless.stop()
 	diskless.unplug(t)
 	harness.SetPort(t, diskless.sysfs, "mlx5_6", "rate", "200 Gb/sec (4X HDR)")

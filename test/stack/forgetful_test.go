@@ -24,7 +24,7 @@ func startDiskless(t *testing.T, n *node, _ int) { n.loseDisk(t).start(t) }
 func (c *cluster) awaitNotes(t *testing.T) {
 	t.Helper()
 	for _, notes := range []string{
-		c.of("port:ib_rate_bytes_per_second:noted"), c.of("instance:ib_inventory:noted", `of="devices"`),
+		c.of("port:ib_rate_bytes_per_second:noted"), c.of("instance:ib_inventory:noted", `of="all"`),
 	} {
 		c.monitoring.await(t, "count_over_time("+notes+"[1h]) > 2")
 	}

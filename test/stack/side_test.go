@@ -30,7 +30,7 @@ func TestSidePortsAreTicketsAndNeverPages(t *testing.T) {
 	// Only the sweeper finds fault with the cable of node01.
 	sweeper := startSubnet(t).startSweeper(t, "admin1", "--fabric.expect="+node01Cable+"=56")
 	m := startMonitoring(t, jobs{"ib": append(addresses(nodes...), diskless.address, sweeper)})
-	m.await(t, `count_over_time(instance:ib_inventory:noted{of="side devices"}[1h]) > 2 and max_over_time(instance:ib_inventory:noted[1h]) == 2`)
+	m.await(t, `count_over_time(instance:ib_inventory:noted{of="main",instance="`+diskless.address+`"}[1h]) > 2`)
 
 	for _, n := range rack {
 		n.unplug(t)

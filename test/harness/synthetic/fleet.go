@@ -141,6 +141,8 @@ func (f *Fleet) gpuNode(index int) *node {
 		switch {
 		case name == "ib_node_info":
 			continue
+		case strings.HasPrefix(name, "ib_settled_"): // They are added below, since the scrape may be too early for them.
+			continue
 		case name == "ib_history_persistent":
 			value = constant(1)
 		case name == "ib_history_age_seconds":
@@ -152,7 +154,11 @@ func (f *Fleet) gpuNode(index int) *node {
 		}
 		n.addLabeled(labels, value)
 	}
+	for _, of := range []string{"all", "main"} {
+		n.add("ib_settled_devices", constant(float64(len(f.cabled()))), "of", of)
+	}
 	for rail, device := range f.cabled() {
+		n.add("ib_settled_rate_bytes_per_second", constant(f.rate(device)), "device", device, "port", "1", "of", "port")
 		n.add("ib_neighbor_info", constant(1), "device", device, "port", "1",
 			"neighbor", leafOf(index, rail).name, "neighbor_guid", leafOf(index, rail).guid, "neighbor_port", fmt.Sprint(index%hostsPerLeaf+1))
 		n.add("ib_port_switch_info", constant(1), "device", device, "port", "1",
