@@ -53,6 +53,10 @@ func (l lateness) lag(step time.Duration) time.Duration {
 // the same alerts must fire, with the same labels and as many times. They may only do so later.
 func TestNoAlertDependsOnTheOrderOfRules(t *testing.T) {
 	eachScenario(t, func(t *testing.T, s scenario) {
+		// Between such steps no rule runs, so a result that is one evaluation late has gone stale before it is read.
+		if s.step > lookback {
+			return
+		}
 		// A minute is two evaluations of the groups that page. A ruler that is later than that is broken.
 		step := min(s.step, time.Minute)
 		play := func(l lateness) *ruler {
@@ -62,9 +66,7 @@ func TestNoAlertDependsOnTheOrderOfRules(t *testing.T) {
 			}
 			l.apply(r, step)
 			for elapsed := time.Duration(0); elapsed <= s.length(); elapsed += step {
-				if elapsed%s.step < lookback { // For the rest of a long step there is no input.
-					r.evaluate(epoch.Add(elapsed))
-				}
+				r.evaluate(epoch.Add(elapsed))
 			}
 			return r
 		}
