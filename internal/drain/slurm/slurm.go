@@ -68,9 +68,12 @@ func (n *Node) read(shown string) (standing drain.Standing, err error) {
 	return standing, nil
 }
 
-// parseReason allows for what slurmctld appends to the reason of a node that it reboots.
+// appended matches what slurmctld adds to the reason of a node that reboots or is switched off, as for a repair.
+var appended = regexp.MustCompile(
+	`(?: : (?:Not responding|Node unexpectedly rebooted|ResumeTimeout reached|reboot (?:issued|complete|timed out)))+$`)
+
 func parseReason(node, reason string) *drain.Claim {
-	return drain.ParseReason(node, strings.TrimSuffix(reason, " : reboot issued"))
+	return drain.ParseReason(node, appended.ReplaceAllString(reason, ""))
 }
 
 // field returns the rest of the first line that begins with a name.

@@ -32,6 +32,9 @@ func TestWhichStatesAreOursToChange(t *testing.T) {
 	}{
 		{"MIXED+DRAIN", ours.Reason("n1"), true, ""},
 		{"IDLE*+DRAIN", ours.Reason("n1") + " : reboot issued", true, ""},
+		{"IDLE+DRAIN", ours.Reason("n1") + " : Not responding", true, ""},
+		{"DOWN*+DRAIN", ours.Reason("n1") + " : reboot issued : reboot timed out", true, "down"},
+		{"IDLE+DRAIN", ours.Reason("n1") + " : card on order : Not responding", false, "someone else"},
 		{"IDLE+DRAIN", ours.Reason("n2"), false, "someone else"},
 		{"IDLE+DRAIN", "bad fan", false, "someone else"},
 		{"DOWN*+DRAIN", ours.Reason("n1"), true, "down"},
@@ -54,7 +57,7 @@ func TestWhichStatesAreOursToChange(t *testing.T) {
 func TestTheCensusCountsOnlyOurDrainsInTheNodesOwnPartitions(t *testing.T) {
 	got := (&Node{Name: "n1"}).census(strings.Join([]string{
 		"n1|gpu|" + ours.Reason("n1"), "n1|debug|" + ours.Reason("n1"),
-		"n2|gpu|" + ours.Reason("n2"), "n2|cpu|" + ours.Reason("n2"),
+		"n2|gpu|" + ours.Reason("n2") + " : Not responding", "n2|cpu|" + ours.Reason("n2") + " : Not responding",
 		"n3|gpu|" + ours.Reason("n3") + ", card on order",
 		"n4|gpu|bad fan|psu", "and a second line",
 		"n5|cpu|ib_exporter: link_down on mlx5_2:1: is down",
