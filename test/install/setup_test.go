@@ -73,6 +73,8 @@ func TestSetup(t *testing.T) {
 		"a mistyped flag":  {setup + " --umda", []string{"unknown flag --umda"}, refused},
 		"a sweep alone":    {setup + " --sweep", []string{"needs --umad"}, refused},
 		"unreadable files": {"slurm /etc/slurm; chmod 600 /etc/slurm/*; " + setup, []string{"permission denied"}, refused},
+		"a token that only root can read": {"slurm /etc/slurm; install -m 600 token /etc/ib_exporter; ib_exporter-setup",
+			[]string{"permission denied", "nothing was changed"}, refused},
 		"a flag given twice": {`echo 'ARGS="--collector.phy"' >/etc/default/ib_exporter; slurm /etc/slurm; ` + setup + " --umad",
 			[]string{"this sets --collector.phy"}, refused},
 	} {
