@@ -197,7 +197,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.node }} passes no data on {{ $value }} ports that are up"
-          description: So many cables do not fail together. Drain the node, then check its drivers, addresses and partitions.
+          description: So many cables do not fail together. Drain the node if it is still in service, then check its drivers, addresses and partitions.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibhostslow
 
       # The same for slow ports. Those below their twins count once one of the host's ports is about to alert.

@@ -211,7 +211,7 @@ tests:
           - exp_labels: {node: n1, instance: n1, severity: critical}
             exp_annotations:
               summary: 'n1 passes no data on 2 ports that are up'
-              description: 'So many cables do not fail together. Drain the node, then check its drivers, addresses and partitions.'
+              description: 'So many cables do not fail together. Drain the node if it is still in service, then check its drivers, addresses and partitions.'
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibhostslow
 
   - name: a bad path names its port's switch, outlasts failed scrapes, and ends when it is good

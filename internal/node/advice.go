@@ -33,6 +33,9 @@ func holdName(raised *problem.Problem) string {
 	return raised.Port.Short()
 }
 
+// drainFirst spares a node that the drain command has taken out, whose return a person's own drain would prevent.
+const drainFirst = "Drain the node if it is still in service"
+
 // spoilsJobs are the critical problems with which a node still takes jobs, and whose advice does not say to drain it.
 var spoilsJobs = []problem.Kind{
 	problem.LinkDegraded, problem.LinkFlapping, problem.LinkErrors, problem.PCIeDegraded, problem.DeviceMissing,
@@ -40,7 +43,7 @@ var spoilsJobs = []problem.Kind{
 
 func pageOf(found problem.Problem, neighbor link.Neighbor) incident.Page {
 	if found.Severity == problem.Critical && slices.Contains(spoilsJobs, found.Kind) {
-		found.Advice = "Drain the node. " + found.Advice
+		found.Advice = drainFirst + ". " + found.Advice
 	}
 	return incident.PageOf(&found, neighbor)
 }

@@ -16,8 +16,8 @@ import (
 // They also fail for a moment while its firmware is reset.
 const failurePatience = 30 * time.Second
 
-const failedCardAdvice = "Read the kernel log for firmware errors and command timeouts. Drain the node, " +
-	"then reset the adapter or reboot; if it fails again, replace the card."
+const failedCardAdvice = "Read the kernel log for firmware errors and command timeouts. " + drainFirst +
+	", then reset the adapter or reboot; if it fails again, replace the card."
 
 func (c *portCase) failed(now time.Time) bool {
 	return c.Port.Fault != "" && !c.record.FailingSince.IsZero() && now.Sub(c.record.FailingSince) >= failurePatience
@@ -47,8 +47,8 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 	case !j.Booting:
 		j.deviceCheck(problem.VerbsMissing, device.Name, rules, problem.Finding{
 			Message: device.Name + " has no verbs device although ib_uverbs is loaded, so no job can open it",
-			Advice: "Read the kernel log for why it could not be made. Drain the node, " +
-				"then reload the card's RDMA driver or reboot. " +
+			Advice: "Read the kernel log for why it could not be made. " + drainFirst +
+				", then reload the card's RDMA driver or reboot. " +
 				acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [verbs_missing]", rules[0]),
 		})
 	}

@@ -76,7 +76,7 @@ func (j *judge) stuckDevice(device *host.Device, records []*PortHistory) {
 	j.deviceCheck(problem.DeviceUnresponsive, device.Name, rules, problem.Finding{
 		Message: fmt.Sprintf("%s does not answer: reading its state hangs in the driver", device.Name),
 		Advice: "Look for firmware command timeouts and PCIe errors in the kernel log. If it does not recover, " +
-			"drain the node, then reset the adapter or reboot.",
+			"drain the node if it is still in service, then reset the adapter or reboot.",
 	})
 }
 

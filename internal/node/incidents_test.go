@@ -243,7 +243,7 @@ func TestTheTextOfOnePageFollowsItsSymptoms(t *testing.T) {
 			p.train(0, link.HDR)
 			p.pass(3 * time.Minute)
 			p.pageSays("mlx5_0 port 1 runs at 200 Gb/s (4X HDR), expected 400 Gb/s (4X NDR), its best rate so far; "+
-				"cabled to leaf-3 port 17", "Drain the node. Reseat the cable")
+				"cabled to leaf-3 port 17", "Drain the node if it is still in service. Reseat the cable")
 			if open := p.newest(); open.Switch != "leaf-3" || open.Wanted.Gbps != 400 {
 				t.Errorf("the incident is %+v", open)
 			}
