@@ -38,13 +38,14 @@ func startLeafMesh(t *testing.T) *leafMesh {
 	m.slowLeaf.Store(-1)
 	m.slowHost.Store(-1)
 	var backs []string
+	var listeners []net.Listener
 	for node, place := range rand.New(rand.NewPCG(1, 2)).Perm(leaves * leafHosts) {
 		m.leafOf, groups[place/leafHosts] = append(m.leafOf, place/leafHosts), append(groups[place/leafHosts], meshNode(node))
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		harness.Must(t, err)
 		t.Cleanup(func() { listener.Close() })
 		m.entries, backs = append(m.entries, listener.Addr().String()), append(backs, harness.FreeAddress(t))
-		go m.relay(listener, node, backs[node])
+		listeners = append(listeners, listener)
 	}
 	topology := "SwitchName=spine Switches=leaf[0-3]\n"
 	for leaf, nodes := range groups {
@@ -63,10 +64,12 @@ func startLeafMesh(t *testing.T) *leafMesh {
 			"--probe.topology-file="+filepath.Join(dir, "topology.conf"), "--probe.transport=tcp", "--probe.duration=10ms",
 			"--probe.burst-size=0", "--probe.interval=8s", "--probe.latency-interval=4s"))
 	}
+	for node, listener := range listeners {
+		go m.relay(listener, node, backs[node])
+	}
 	return m
 }
 
-// relay learns who is calling from the name in the first request.
 func (m *leafMesh) relay(listener net.Listener, to int, back string) {
 	for {
 		caller, err := listener.Accept()
@@ -75,30 +78,50 @@ func (m *leafMesh) relay(listener net.Listener, to int, back string) {
 		}
 		go func() {
 			defer caller.Close()
+			from := m.nodeOf(caller)
+			if from < 0 { // It has hung up already.
+				return
+			}
 			responder, err := net.Dial("tcp", back)
 			if err != nil {
 				return
 			}
 			defer responder.Close()
-			var from atomic.Int32
-			from.Store(int32(to))
-			go func() { m.pass(caller, responder, &from, to); caller.Close() }()
-			m.pass(responder, caller, &from, to)
+			go func() { m.pass(caller, responder, from, to); caller.Close() }()
+			m.pass(responder, caller, from, to)
 		}()
 	}
 }
 
+// nodeOf finds the exporter that has the other end of a connection, or returns -1. What it sends is encrypted.
+func (m *leafMesh) nodeOf(caller net.Conn) int {
+	ends := fmt.Sprintf(":%04X 0100007F:%04X 01 ",
+		caller.RemoteAddr().(*net.TCPAddr).Port, caller.LocalAddr().(*net.TCPAddr).Port)
+	table, _ := os.ReadFile("/proc/net/tcp")
+	_, row, found := strings.Cut(string(table), ends)
+	if !found {
+		return -1
+	}
+	row, _, _ = strings.Cut(row, "\n")
+	const inodeAfterState = 5
+	socket := "socket:[" + strings.Fields(row)[inodeAfterState] + "]"
+	return slices.IndexFunc(m.exporters, func(exporter *harness.Process) bool {
+		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", exporter.Command.Process.Pid))
+		return slices.ContainsFunc(files, func(file string) bool {
+			target, _ := os.Readlink(file)
+			return target == socket
+		})
+	})
+}
+
 // pass gives a slow path 8 Mb/s at most.
-func (m *leafMesh) pass(out io.Writer, in io.Reader, from *atomic.Int32, to int) {
+func (m *leafMesh) pass(out io.Writer, in io.Reader, from, to int) {
 	for buffer := make([]byte, 64<<10); ; {
 		n, err := in.Read(buffer)
-		if _, name, found := strings.Cut(string(buffer[:min(n, 1024)]), `{"hello":{"node":"node`); found && int(from.Load()) == to {
-			var node int32
-			_, _ = fmt.Sscanf(name, "%2d", &node)
-			from.Store(node)
-		}
-		ends, leaf, host := []int{int(from.Load()), to}, int(m.slowLeaf.Load()), int(m.slowHost.Load())
-		if slices.Contains(ends, host) || (m.leafOf[ends[0]] == leaf) != (m.leafOf[to] == leaf) {
+		leaf := int(m.slowLeaf.Load())
+		host := int(m.slowHost.Load())
+		crossesSlowUplink := (m.leafOf[from] == leaf) != (m.leafOf[to] == leaf)
+		if from == host || to == host || crossesSlowUplink {
 			time.Sleep(time.Duration(n) * time.Microsecond)
 		}
 		if _, failed := out.Write(buffer[:n]); err != nil || failed != nil {
