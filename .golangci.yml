@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab, fabric, stack, dashboards, system, simulation, firsthour, soak, bench, install, slurm, kubernetes]
+  build-tags: [lab, fabric, stack, dashboards, system, simulation, firsthour, soak, bench, install, slurm, kubernetes, kubelet]
   allow-serial-runners: true
 linters:
   default: standard

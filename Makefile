@@ -27,7 +27,7 @@ FOLDER_firsthour  := install/firsthour
 MODULES   := rulers operator
 GOLANGCI  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-page test $(SUITES:%=test-%) test-lives $(MODULES:%=test-%) bench fuzz generate vet lint clean
+.PHONY: build demo demo-page test $(SUITES:%=test-%) test-lives $(MODULES:%=test-%) test-kubelet bench fuzz generate vet lint clean
 
 build:
 	$(GOBUILD) -o ib_exporter ./cmd/ib_exporter
@@ -54,6 +54,10 @@ test-lives:
 $(MODULES:%=test-%): test-%:
 	go test -C test/$* -count=1 ./... $(TESTFLAGS)
 
+# This one takes both cores for many minutes, so CI only vets it.
+test-kubelet:
+	go test -count=1 -timeout 1h -tags lab,kubelet -run Kubelets ./test/lab $(TESTFLAGS)
+
 DRAW := test/stack/dashboards/testdata/draw
 test-dashboards: $(DRAW)/node_modules
 $(DRAW)/node_modules: $(DRAW)/package-lock.json
@@ -73,7 +77,7 @@ generate:
 	go generate ./...
 
 vet:
-	go vet -tags '$(SUITES) bench' ./...
+	go vet -tags '$(SUITES) bench kubelet' ./...
 	for module in $(MODULES); do go vet -C test/$$module ./... || exit; done
 
 lint:

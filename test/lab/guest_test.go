@@ -42,7 +42,8 @@ func boot(t testing.TB, count int) []*guest {
 	return bootImage(t, count, image(t, kernel(t)))
 }
 
-func bootImage(t testing.TB, count int, initramfs string) []*guest {
+// bootImage is boot with an initramfs of the caller's, and more flags for QEMU.
+func bootImage(t testing.TB, count int, initramfs string, flags ...string) []*guest {
 	t.Helper()
 	kernelDir := kernel(t)
 	guests, ports := make([]*guest, count), make([]*switchPort, count)
@@ -63,7 +64,9 @@ func bootImage(t testing.TB, count int, initramfs string) []*guest {
 		harness.Must(t, err)
 		t.Cleanup(func() { listener.Close() })
 		go port.serve(listener, ports)
-		harness.StartCommand(t, g.qemu(t, filepath.Join(kernelDir, "vmlinuz"), initramfs, listener.Addr().String()))
+		qemu := g.qemu(t, filepath.Join(kernelDir, "vmlinuz"), initramfs, listener.Addr().String())
+		qemu.Args = append(qemu.Args, flags...)
+		harness.StartCommand(t, qemu)
 		guests[i] = g
 	}
 	for _, g := range guests {
