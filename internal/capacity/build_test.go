@@ -115,6 +115,32 @@ func TestTheCheapestLevelWithTheLabelsIsQueried(t *testing.T) {
 	}
 }
 
+// A ruler that stores its results late records the ports' rates before it records their number.
+func TestAStepIsEitherDerivedOrRecorded(t *testing.T) {
+	device := model.Metric{"device": "mlx5_0"}
+	downFrom := func(hour int) []fakeSeries {
+		return fakeGroup(device, func(t time.Time) reading {
+			if t.Hour() < hour {
+				return reading{}
+			}
+			return reading{links: 1, linksDown: 1, expected: 50e9, lost: 50e9}
+		})
+	}
+	prometheus := &fakePrometheus{
+		labels: map[string][]string{"port": {"device"}, "ib_expected_rate_bytes_per_second": {"device"}},
+		series: map[string][]fakeSeries{
+			"ib_port_data_received_bytes_total":       downFrom(0),
+			"port:ib_negotiated_bytes_per_second:sum": downFrom(11),
+			"group(port:ib_ports:sum)":                downFrom(12),
+		},
+	}
+	request := tenDayRequest(t)
+	request.Range, request.By = between(t, "2025-03-01", "2025-03-02", "UTC"), []string{"device"}
+	all := build(t, prometheus, request).Hosts.All
+	expect(t, "ports", all.PeakLinks, 1)
+	expect(t, "down hours", all.Total.State.DownHours, 24)
+}
+
 func TestRequestsThatCannotBeAnswered(t *testing.T) {
 	for want, change := range map[string]func(*Request){
 		"is empty":                    func(r *Request) { r.Range.To = r.Range.From },

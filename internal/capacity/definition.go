@@ -124,7 +124,8 @@ or its host has just booted.`, "ib_expected_rate_bytes_per_second")
   unless ignoring (counter) ib_saturated{counter=~"port_(xmit|rcv)_data(_64)?"}
 )`)
 	k.payload = ofPorts(k.base, "payload",
-		"After line encoding. The sums call it usable, for the ports that have a used rate.", "ib_payload_rate_bytes_per_second")
+		"After line encoding. The sums call it usable, for the ports that have a used rate.",
+		"ib_payload_rate_bytes_per_second")
 
 	const (
 		best    = `ib_probe_best_bandwidth_bytes_per_second{transport="rdma", op="write"}`

@@ -88,6 +88,9 @@ func (b *sectionBuilder) readDay(ctx context.Context, server *Server, day grid) 
 	if err != nil {
 		return err
 	}
+	// Some recorded series begin before the one that shows that the rules ran. No step may count twice.
+	derived := func(p point) bool { return !day.end(p.step).After(b.derivedTo) }
+	late.drop(derived)
 	readings := b.addSums(day, append(early.sums, late.sums...))
 	first := slices.IndexFunc(readings, func(r reading) bool { return r[links] > 0 })
 	if first < 0 {

@@ -17,6 +17,17 @@ type queries struct {
 
 type results struct{ sums, losses []stream }
 
+// drop removes the unwanted points, and the streams that then have none.
+func (r *results) drop(unwanted func(point) bool) {
+	rest := func(streams []stream) []stream {
+		for i := range streams {
+			streams[i].points = slices.DeleteFunc(streams[i].points, unwanted)
+		}
+		return slices.DeleteFunc(streams, func(s stream) bool { return len(s.points) == 0 })
+	}
+	r.sums, r.losses = rest(r.sums), rest(r.losses)
+}
+
 func (q *queries) run(ctx context.Context, server *Server, steps grid) (found results, err error) {
 	if q == nil {
 		return found, nil
