@@ -3,8 +3,11 @@
 package stack
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -30,9 +33,10 @@ type capacityRuleFile struct {
 // capacityPasses is how often docs/capacity.md tells users to run a backfill.
 const capacityPasses = 3
 
-// capacityRulesByPass sorts the shipped rules, unchanged, into one file for
-// each pass of a backfill. That takes half the time of passing them all each time.
-func capacityRulesByPass(t *testing.T) (paths []string) {
+// backfillCapacity gives each pass the shipped rules, unchanged, whose inputs are ready. That takes half the time of
+// passing them all each time. The file keeps its path, as a user's does: promtool takes the moments at which it
+// evaluates a group from a hash of that path.
+func backfillCapacity(t *testing.T, storage string, from, to time.Time) {
 	var all capacityRuleFile
 	harness.Must(t, yaml.Unmarshal([]byte(readFile(t, shipped(t, "alerts/capacity.yml")[0])), &all))
 	var files [capacityPasses]capacityRuleFile
@@ -55,10 +59,11 @@ func capacityRulesByPass(t *testing.T) (paths []string) {
 			files[pass].Groups = append(files[pass].Groups, capacityRuleGroup{group.Name, group.Interval, rules[pass]})
 		}
 	}
+	path := filepath.Join(t.TempDir(), "capacity.yml")
 	for _, file := range files {
 		content, err := yaml.Marshal(file)
 		harness.Must(t, err)
-		paths = append(paths, writeFile(t, "capacity.yml", string(content)))
+		harness.Must(t, os.WriteFile(path, content, 0o644))
+		backfillRules(t, storage, from, to, path)
 	}
-	return paths
 }

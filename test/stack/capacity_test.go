@@ -27,9 +27,7 @@ func TestCapacityOfAKnownHistory(t *testing.T) {
 	storage := t.TempDir()
 	backfill(t, storage, historySamples())
 	// The rules start while a port is slow. The report derives what came before.
-	for _, rules := range capacityRulesByPass(t) {
-		backfillRules(t, storage, historyStart.Add(60*time.Hour), historyStart.Add(historyHours*time.Hour), rules)
-	}
+	backfillCapacity(t, storage, historyStart.Add(60*time.Hour), historyStart.Add(historyHours*time.Hour))
 	cli := capacityCLI{startPrometheus(t, storage, "").URL("")}
 	report := cli.report(t)
 
