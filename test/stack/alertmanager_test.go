@@ -32,6 +32,7 @@ type notification struct {
 	Receiver, Status string
 	Alerts           []struct {
 		Labels, Annotations map[string]string
+		Status, StartsAt    string
 	}
 }
 

@@ -34,11 +34,11 @@ func startShipped(t *testing.T, name string, targets []string, pairs ...string) 
 	return startPrometheus(t, t.TempDir(), config, fmt.Sprint("--query.lookback-delta=", model.Duration(scaled(5*time.Minute))))
 }
 
-func startVictoriaMetrics(t *testing.T) *prometheus {
+func startVictoriaMetrics(t *testing.T, flags ...string) *prometheus {
 	t.Helper()
 	address := harness.FreeAddress(t)
-	process := harness.StartCommand(t, exec.Command(harness.Tool(t, "victoria-metrics", "victoria-metrics"),
-		"-httpListenAddr="+address, "-storageDataPath="+t.TempDir(), "-search.latencyOffset=1s", "-search.disableCache"))
+	process := harness.StartCommand(t, exec.Command(harness.Tool(t, "victoria-metrics", "victoria-metrics"), append(flags,
+		"-httpListenAddr="+address, "-storageDataPath="+t.TempDir(), "-search.latencyOffset=1s", "-search.disableCache")...))
 	process.Address = address
 	process.AwaitHTTP(t, "/health")
 	return queryClient(t, process)
