@@ -46,7 +46,11 @@ var (
 type binding []string
 
 func grafanaVariables() binding {
-	return binding{"$__range_s", "300", "$__range", "5m", "$__rate_interval", "1m", "$__interval_ms", "60000", "$__interval", "1m"}
+	return binding{
+		"$__range_s", "300", "$__range", "5m", "$__rate_interval", "1m", "$__interval_ms", "60000", "$__interval", "1m",
+		// A subquery's steps fall on the wall clock, so they must keep pace with the rules.
+		":3m]", fmt.Sprintf(":%s]", scaled(3*time.Minute)),
+	}
 }
 
 func (b binding) apply(query string) string { return strings.NewReplacer(b...).Replace(query) }

@@ -167,7 +167,9 @@ func TestRulesRunOnVMAlert(t *testing.T) {
 	time.Sleep(scaled(6 * time.Minute))
 	harness.Must(t, check())
 
-	stack.await(t, "count(sum by (cluster) (rail:ib_ports:sum) == 6 and sum by (cluster) (rail:ib_ports_down:sum) == 4) == 2")
+	// Each target has one port, the sweeper too.
+	stack.await(t, fmt.Sprintf("count(sum by (cluster) (rail:ib_ports:sum) == %d) == 2", len(targets)))
+	stack.await(t, fmt.Sprintf("count(sum by (cluster) (rail:ib_ports_down:sum) == %d) == 2", len(leaf)))
 	stack.await(t, `count(fabric:ib_cables_down:sum == 1) == 2`)
 	stack.checkRules(t)
 }
