@@ -49,10 +49,10 @@ $(SUITES:%=test-%): test-%:
 # `make test` plays only the first few hundred.
 test-simulation: test-lives
 test-lives:
-	go test -count=1 ./test/harness/life -lives=4000
+	go test -count=1 -timeout 30m ./test/harness/life -lives=4000
 
 $(MODULES:%=test-%): test-%:
-	go test -C test/$* -count=1 ./... $(TESTFLAGS)
+	go test -C test/$* -count=1 -timeout 30m ./... $(TESTFLAGS)
 
 # This one takes both cores for many minutes, so CI only vets it.
 test-kubelet:

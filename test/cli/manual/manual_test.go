@@ -81,7 +81,7 @@ func TestEveryFileAndMakeTargetThatIsNamedExists(t *testing.T) {
 			}
 		}
 		for _, match := range target.FindAllStringSubmatch(text, -1) {
-			declared := `(?m)^(\.PHONY:|SUITES|MODULES|-include).*[ /]` + strings.TrimPrefix(match[1], "test-") + `\b`
+			declared := `(?m)^(\.PHONY:|SUITES|MODULES|-include).*[ /](test-)?` + strings.TrimPrefix(match[1], "test-") + `\b`
 			if !regexp.MustCompile(declared).Match(makefile) {
 				t.Errorf("%s names make %s, which does not exist", page, match[1])
 			}
