@@ -40,8 +40,8 @@ func UsualMisses(peers []Reach) int {
 	misses, searches := 0, 0
 	for _, peer := range peers {
 		if peer.Reached > 0 {
-			misses = misses + peer.Strangers
-			searches = searches + 1
+			misses += peer.Strangers
+			searches++
 		}
 	}
 	return misses / max(searches, 1)

@@ -16,7 +16,7 @@ import (
 
 // The first release stored cables, but neither problems nor acceptances, so all that a sweep finds is confirmed anew.
 func TestAnUpgradedSweeperHasIncidentsForItsOpenProblems(t *testing.T) {
-	archive, err := tree.ParseArchive([]byte(read(t, "testdata/11fb30b/snapshot.txtar")))
+	archive, err := tree.ParseArchive(read(t, "testdata/11fb30b/snapshot.txtar"))
 	harness.Must(t, err)
 	saved, err := snapshot.ReadContext(archive)
 	harness.Must(t, err)

@@ -65,7 +65,7 @@ func (n *node) raise(from time.Time, device, port, problem, severity string) {
 	n.add("ib_problem_since_timestamp_seconds", onlyFrom(from, float64(from.Unix())), where...)
 
 	opened := from.Add(incident.DefaultConfirm)
-	labels := append(where, "severity", severity)
+	labels := slices.Concat(where, []string{"severity", severity})
 	n.add("ib_incident", onlyFrom(opened, 1), labels...)
 	n.add("ib_incident_info", onlyFrom(opened, 1), slices.Concat(labels, n.switchOf(device, port))...)
 	n.add("ib_incident_age_seconds", func(t time.Time) float64 { return onlyFrom(opened, t.Sub(from).Seconds())(t) }, labels...)
