@@ -36,6 +36,7 @@ func (l *Log) Observe(o *Observation) Outcome {
 	u.sortSymptoms()
 	u.followOpen()
 	u.followSuspects()
+	u.mergeLastLosses()
 	u.followRepairs()
 	u.forgetClosed()
 	return u.Outcome

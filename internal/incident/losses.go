@@ -44,12 +44,26 @@ func (l *Log) RecordLosses(part Part, record *cable.Losses, count int, now time.
 }
 
 // mergeLastLosses counts the bounces with which a link died as one loss, so that its replacement does not seem to flap.
-func (u *update) mergeLastLosses(dead Part) {
+// A link has died once one loss has lasted the whole wait. Short ones that add up to an incident are still flaps.
+func (u *update) mergeLastLosses() {
 	if u.Losses == nil {
 		return
 	}
-	if record := u.Losses(dead); record != nil {
-		record.MergeSince(u.At.Add(-u.window()))
+	for i := range u.Incidents {
+		incident := &u.Incidents[i]
+		pagesAsDown := incident.Open() && incident.Kind == problem.LinkDown && incident.Severity == problem.Critical
+		if !pagesAsDown || !u.isDown(incident.track()) {
+			continue
+		}
+		record := u.Losses(incident.Part)
+		if record == nil || len(*record) == 0 {
+			continue
+		}
+		count := len(*record)
+		if downFor := u.At.Sub((*record)[count-1]); downFor >= u.Confirm-u.jitter() {
+			record.MergeSince(u.At.Add(-u.window()))
+			u.Altered = u.Altered || len(*record) != count
+		}
 	}
 }
 

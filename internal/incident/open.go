@@ -100,8 +100,11 @@ func (u *update) confirms(s *suspect, symptom *Symptom) (began time.Duration, co
 // isUnprovenFlap holds for flapping while the link is down. Until it is back, its last loss may be its death, or its
 // host's shutdown.
 func (u *update) isUnprovenFlap(symptom *Symptom) bool {
-	isDown := func(other *Symptom) bool { return other.Problem.Kind == problem.LinkDown }
-	return symptom.Problem.Kind == problem.LinkFlapping && slices.ContainsFunc(u.byTrack[symptom.track()], isDown)
+	return symptom.Problem.Kind == problem.LinkFlapping && u.isDown(symptom.track())
+}
+
+func (u *update) isDown(at track) bool {
+	return slices.ContainsFunc(u.byTrack[at], func(s *Symptom) bool { return s.Problem.Kind == problem.LinkDown })
 }
 
 func (u *update) open(symptom *Symptom, began time.Duration, closed map[track]time.Duration) Incident {
@@ -119,9 +122,6 @@ func (u *update) open(symptom *Symptom, began time.Duration, closed map[track]ti
 		Relapse: hadOne && began-lastClosed < u.relapse(),
 	}
 	u.describe(&incident, u.symptomsOf(symptom.track()))
-	if incident.Kind == problem.LinkDown && incident.Severity == problem.Critical {
-		u.mergeLastLosses(incident.Part)
-	}
 	return incident
 }
 

@@ -119,6 +119,33 @@ func TestALinkThatKeepsDroppingAfterItsRepairFlapsInTheEnd(t *testing.T) {
 	}
 }
 
+func TestShortLossesThatAddUpToAnIncidentAreStillFlaps(t *testing.T) {
+	s := newScene(t, ndrCards(1)...)
+	s.want()
+	watch := func(d time.Duration) {
+		const step = 5 * time.Second
+		for range d / step {
+			s.history.Assess(&s.Evidence)
+			s.Now = s.Now.Add(step)
+		}
+	}
+	for range 3 {
+		s.unplug(0)
+		watch(45 * time.Second)
+		s.train(0, link.NDR)
+		watch(time.Minute)
+	}
+	part := s.history.Ports[0].Part()
+	watch(45 * time.Minute)
+	if !s.history.Incidents.HasIncident(part) {
+		t.Fatal("the incident has closed within an hour of three losses")
+	}
+	watch(20 * time.Minute)
+	if s.history.Incidents.HasIncident(part) {
+		t.Error("the incident has outlasted the flaps")
+	}
+}
+
 func TestALinkThatBouncesAsItDiesIsSoundOnceItIsReplaced(t *testing.T) {
 	s := newScene(t, ndrCards(1)...)
 	s.want()
