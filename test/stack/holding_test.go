@@ -71,9 +71,13 @@ func (l timeline) addDeadLinks(t *testing.T, s scrapes) {
 }
 
 func (l timeline) addDiskless(t *testing.T, s scrapes) {
-	slower := with(t, s["healthy"], `ib_rate_bytes_per_second{device="mlx4_0",port="1"} 1e9`)
+	// The scrapes are of exporters that have just started. These call a rate settled two minutes later.
+	const settled = `ib_settled_rate_bytes_per_second{device="mlx4_0",port="1",of="port"} `
+	atFullRate := with(t, s["healthy"], settled+"5e9")
+	booted := with(t, s["healthy"], `ib_rate_bytes_per_second{device="mlx4_0",port="1"} 1e9`)
+	slower := with(t, booted, settled+"1e9")
 	l.cases["a diskless node that boots slower, and is then off"] = timelineCase{
-		[]target{serving(s["healthy"]).afresh(4, slower).from(10, nil).afresh(25, slower)},
+		[]target{serving(atFullRate).afresh(4, booted).from(6, slower).from(10, nil).afresh(25, booted).from(27, slower)},
 		[]firing{{"IBLinkDegraded", "", minutes(6), l.length}, {"IBExporterDown", "", minutes(20), minutes(24.5)}},
 	}
 }
