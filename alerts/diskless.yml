@@ -29,6 +29,16 @@ groups:
               unless (resets(ib_history_age_seconds[10m]) == 0 and ib_history_age_seconds offset 10m and minute(timestamp(ib_history_age_seconds)) != 0),
               "of", "history", "", ""
             )
+            # For each adapter that had a critical incident on a port today, 1 if the node answers without it, else 0.
+            or label_replace(
+              (
+                0 * group by (cluster, instance, device) (ib_device_up)
+                or group by (cluster, instance, device) (last_over_time(ib_incident{port!="", severity="critical"}[1d]))
+                  and on (cluster, instance) ib_boot_grace == 0
+              )
+              and on (cluster, instance, device) last_over_time(ib_incident{port!="", severity="critical"}[1d]),
+              "of", "gone", "", ""
+            )
           )
 
       # Each port that is slower than a person last accepted, or else than its best. gbps is its last note.

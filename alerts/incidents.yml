@@ -88,6 +88,8 @@ groups:
                 unless last_over_time(port:ib_incident_seen:timestamp_seconds[1d])
                   < on (cluster, instance, device, port, problem, severity) group_left () last_over_time(port:ib_incident_over:timestamp_seconds[1d])
                 unless on (cluster, instance, device) last_over_time(ib_device_up[5m])
+                # Silence alone does not show that an adapter is gone.
+                unless on (cluster, instance, device) last_over_time(instance:ib_inventory:noted{of="gone"}[1d]) == 0
               )
           )
           and on (cluster, instance) (last_over_time(ib_history_age_seconds[10m]) or ib_incident or up == 0)

@@ -356,3 +356,33 @@ tests:
       - eval_time: 75m
         expr: count by (node) (ALERTS{alertstate="firing"})
         exp_samples: []
+
+  - name: silence changes nothing about whether a port's incident speaks for a missing card
+    interval: 1m
+    input_series:
+      # Both hosts lose a card, and are silent from minute 30 to 45. The dead port of n1 is on another card, that of n2 on the lost one.
+      - {series: 'up{instance="n1"}', values: '1x29 0x14 1x15'}
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x29 stale _x14 1x15'}
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 0+60x19 stale _x14 2100+60x15'}
+      - {series: 'ib_boot_grace{instance="n1"}', values: '0x9 1x4 0x14 stale _x14 0x15'}
+      - {series: 'ib_settled_devices{instance="n1", of="all"}', values: '3x9 stale _x6 2x12 stale _x14 2x15'}
+      - {series: 'ib_settled_devices{instance="n1", of="main"}', values: '3x9 stale _x6 2x12 stale _x14 2x15'}
+      - {series: 'ib_device_up{instance="n1", device="mlx5_0"}', values: '1x29 stale _x14 1x15'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x22 1x7 stale _x14 1x15'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x22 1x7 stale _x14 1x15'}
+      - {series: 'up{instance="n2"}', values: '1x29 0x14 1x15'}
+      - {series: 'ib_node_info{instance="n2", node="n2"}', values: '1x29 stale _x14 1x15'}
+      - {series: 'ib_history_age_seconds{instance="n2"}', values: '9000+60x9 0+60x19 stale _x14 2100+60x15'}
+      - {series: 'ib_boot_grace{instance="n2"}', values: '0x9 1x4 0x14 stale _x14 0x15'}
+      - {series: 'ib_settled_devices{instance="n2", of="all"}', values: '3x9 stale _x6 2x12 stale _x14 2x15'}
+      - {series: 'ib_settled_devices{instance="n2", of="main"}', values: '3x9 stale _x6 2x12 stale _x14 2x15'}
+      - {series: 'ib_device_up{instance="n2", device="mlx5_0"}', values: '1x9 stale'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x4 stale'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '_x5 1x4 stale'}
+    promql_expr_test:
+      - eval_time: 59m
+        expr: sum by (alertname, node) (count_over_time(ALERTS{alertstate="firing"}[34m30s]))
+        exp_samples:
+          - {labels: '{alertname="IBDeviceMissing", node="n1"}', value: 35}
+          - {labels: '{alertname="IBLinkDown", node="n1"}', value: 35}
+          - {labels: '{alertname="IBLinkDown", node="n2"}', value: 35}
