@@ -91,6 +91,12 @@ groups:
                 # Silence alone does not show that an adapter is gone.
                 unless on (cluster, instance, device) last_over_time(instance:ib_inventory:noted{of="gone"}[1d]) == 0
               )
+              # The count of adapters takes some minutes to show that such a one is back.
+              unless on (cluster, instance) (
+                max_over_time(instance:ib_inventory:noted{of="gone"}[10m]) == 1
+                and on (cluster, instance, device) last_over_time(ib_incident{port!="", severity="critical"}[1d]) == 1
+                and on (cluster, instance, device) last_over_time(ib_device_up[5m])
+              )
           )
           and on (cluster, instance) (last_over_time(ib_history_age_seconds[10m]) or ib_incident or up == 0)
 
