@@ -149,9 +149,9 @@ func wantProblems(t *testing.T, exporter *harness.Process, want ...string) {
 	}
 }
 
-// hostSeries leaves out what describes the process and its probes rather than the host.
+// hostSeries leaves out what describes the process, how long it has watched and its probes, rather than the host.
 func hostSeries(metrics harness.Metrics) map[string]float64 {
-	ofProcess := regexp.MustCompile(`^ib_(scrape|config)_|problem="probe_`)
+	ofProcess := regexp.MustCompile(`^ib_(scrape|config|history_age|settled)_|problem="probe_`)
 	series := map[string]float64{}
 	for _, sample := range metrics {
 		name := sample.Metric.String()
