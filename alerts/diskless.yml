@@ -68,7 +68,8 @@ groups:
             "problem", "link_degraded", "", ""), "problem", "link_down", "gbps", "0"), "severity", "critical", "severity", ""
           )
           * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,
-            ib_node_info or on (cluster, instance) last_over_time(instance:ib_inventory:noted{of="history"}[7d]) ^ 0
+            ib_node_info or on (cluster, instance) label_join(ib_history_age_seconds ^ 0, "node", "", "instance")
+            or on (cluster, instance) last_over_time(instance:ib_inventory:noted{of="history"}[7d]) ^ 0
           )
           # Only on a node that has forgotten its past within the week.
           and on (cluster, instance) (
@@ -87,7 +88,8 @@ groups:
             or on (cluster, instance) label_replace(last_over_time(instance:ib_inventory:noted{of="main"}[7d]), "severity", "warning", "", "")
           )
           * on (cluster, instance) group_left (node) topk by (cluster, instance) (1,
-            ib_node_info or on (cluster, instance) last_over_time(instance:ib_inventory:noted{of="history"}[7d]) ^ 0
+            ib_node_info or on (cluster, instance) label_join(ib_history_age_seconds ^ 0, "node", "", "instance")
+            or on (cluster, instance) last_over_time(instance:ib_inventory:noted{of="history"}[7d]) ^ 0
           )
           and on (cluster, instance) last_over_time(instance:ib_inventory:noted{of="all"}[7d]) < ignoring (of) (
             last_over_time(instance:ib_inventory:noted{of="accepted"}[8d])

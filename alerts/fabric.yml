@@ -11,12 +11,16 @@ groups:
           )
 
       # What hosts say of their ports, by the names that a sweep has for them. An incident counts for 15 minutes after
-      # it closes, since a sweeper's may close later.
+      # it closes, since a sweeper's may close later. One that the host has forgotten counts as long.
       - record: guid:ib_host_says:bool
         expr: |
           max by (cluster, node_guid, port, says, problem, severity) (
             (
-              label_replace(max_over_time(ib_incident[15m]), "says", "incident", "", "")
+              label_replace(
+                max_over_time(ib_incident[15m])
+                or 0 * last_over_time(ib_incident[1d]) and on (cluster, instance) ib_history_age_seconds > 900,
+                "says", "incident", "", ""
+              )
               or label_replace(ib_port_ignored, "says", "ignored", "", "")
               or label_replace(ib_max_severity_info, "says", "side", "", "")
               or label_replace(ib_hold, "says", "hold", "", "")
@@ -92,6 +96,10 @@ groups:
             unless on (cluster, node_guid, port) last_over_time(guid:ib_host_says:bool{says="incident", severity="critical"}[1d]) == 1
             unless on (cluster, node_guid, port, problem) last_over_time(guid:ib_host_says:bool{says="incident", problem!="link_errors"}[1d]) == 1
             unless on (cluster, node_guid, port, problem, severity) last_over_time(guid:ib_host_says:bool{says="incident"}[1d]) == 1
+            # So does the shortfall of a host that has forgotten its past.
+            unless on (cluster, node_guid, port) port:ib_shortfall:timestamp_seconds{severity="critical", device!=""}
+              * on (cluster, instance, device) group_left (node_guid)
+                topk by (cluster, instance, device) (1, last_over_time(ib_device_info{node_guid!=""}[10m]))
           )
 
       # A page waits a minute for the cable's host, or for the other cables of its switch: four or more that name one

@@ -386,3 +386,15 @@ tests:
           - {labels: '{alertname="IBDeviceMissing", node="n1"}', value: 35}
           - {labels: '{alertname="IBLinkDown", node="n1"}', value: 35}
           - {labels: '{alertname="IBLinkDown", node="n2"}', value: 35}
+
+  - name: where ib_node_info is dropped, the instance names a host that boots slower
+    interval: 1m
+    input_series:
+      - {series: 'up{instance="n1"}', values: '1x9 0x2 1x15'}
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x15'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x4 25e9x13'}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count by (alertname, node) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBLinkDegraded", node="n1"}', value: 1}

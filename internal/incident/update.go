@@ -24,6 +24,8 @@ type update struct {
 	byTrack  map[track][]*Symptom
 	// onPorts holds the critical symptoms of each adapter's ports.
 	onPorts map[Part][]*Symptom
+	// lowered holds the parts whose problems would be critical if the config did not make them warnings.
+	lowered map[Part]bool
 }
 
 func (u *update) sortSymptoms() {
@@ -33,9 +35,13 @@ func (u *update) sortSymptoms() {
 	slices.SortStableFunc(u.symptoms, causesFirst)
 	u.byTrack = map[track][]*Symptom{}
 	u.onPorts = map[Part][]*Symptom{}
+	u.lowered = map[Part]bool{}
 	for _, symptom := range u.symptoms {
 		at := symptom.track()
 		u.byTrack[at] = append(u.byTrack[at], symptom)
+		if symptom.Problem.Lowered {
+			u.lowered[symptom.Part] = true
+		}
 		if adapter, isPort := symptom.Part.adapter(); isPort && at.Warning == "" {
 			u.onPorts[adapter] = append(u.onPorts[adapter], symptom)
 		}
@@ -86,8 +92,13 @@ func (u *update) followOpen() {
 }
 
 // ruledOut reports whether all that has failed during the incident could be checked, and the link has stayed up.
+// Nothing critical is left to check on a part that has become a side port.
 func (u *update) ruledOut(incident *Incident) bool {
 	isCritical := incident.Severity == problem.Critical
+	adapter, _ := incident.Part.adapter()
+	if isCritical && (u.lowered[incident.Part] || u.lowered[adapter]) {
+		return true
+	}
 	return !slices.ContainsFunc(incident.Checks, func(check Check) bool {
 		if check.Kind == problem.LinkFlapping && u.onHold(check.Part) { // Its losses are not counted.
 			return true

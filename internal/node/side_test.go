@@ -136,3 +136,32 @@ func TestTheProbeCommandOnlyWarnsOfADeadSidePort(t *testing.T) {
 		t.Errorf("the level is %s", got)
 	}
 }
+
+func TestAPageBecomesAWarningWhenItsPortBecomesASidePort(t *testing.T) {
+	for problemName, spoil := range map[string]func(*scene){
+		"link_down mlx5_0":      func(s *scene) { s.unplug(0) },
+		"device_missing mlx5_0": func(s *scene) { s.remove(0) },
+	} {
+		t.Run(problemName, func(t *testing.T) {
+			s := newScene(t, ndrCards(2)...)
+			s.want()
+			spoil(s)
+			expectOpen := func(want problem.Severity) {
+				t.Helper()
+				s.keeps(3*incident.DefaultConfirm, problemName)
+				var open []problem.Severity
+				for _, logged := range s.verdict.Incidents.Incidents {
+					if logged.Open() {
+						open = append(open, logged.Severity)
+					}
+				}
+				if len(open) != 1 || open[0] != want {
+					t.Errorf("the open incidents are %v, want one that is %s", open, want)
+				}
+			}
+			expectOpen(problem.Critical)
+			s.Rules = firstIsSide()
+			expectOpen(problem.Warning)
+		})
+	}
+}
