@@ -3,6 +3,11 @@
 package system
 
 import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +31,8 @@ const leaves, leafHosts = 4, 5
 // cabling. All their traffic goes through relays, which can slow it.
 type leafMesh struct {
 	loopbackMesh
-	leafOf []int
+	leafOf      []int
+	serverNames [][]byte
 	// slowLeaf's uplinks, and slowHost's cable, are slow; -1 for none.
 	slowLeaf, slowHost atomic.Int32
 }
@@ -52,15 +58,16 @@ func startLeafMesh(t *testing.T) *leafMesh {
 		topology += fmt.Sprintf("SwitchName=%s Nodes=%s\n", leafName(leaf), strings.Join(nodes, ","))
 	}
 	for name, content := range map[string]string{
-		"token": "a-token-for-this-test-only", "peers": strings.Join(m.entries, "\n"), "topology.conf": topology,
+		"peers": strings.Join(m.entries, "\n"), "topology.conf": topology,
 		"config.yml": "ports: [{min_bandwidth_gbps: 0.02}]",
 	} {
 		harness.SetFile(t, filepath.Join(dir, name), content)
 	}
+	m.writeTokens(t, dir)
 	for node, back := range backs {
 		m.exporters = append(m.exporters, harness.Start(t, "--path.sysfs="+harness.Fixture(t, "no-rdma"), "--node.name="+meshNode(node),
 			"--web.disable-exporter-metrics", "--config.file="+filepath.Join(dir, "config.yml"), "--probe.listen-address="+back,
-			"--probe.token-file="+filepath.Join(dir, "token"), "--probe.peer-file="+filepath.Join(dir, "peers"),
+			"--probe.token-file="+filepath.Join(dir, meshNode(node)+".token"), "--probe.peer-file="+filepath.Join(dir, "peers"),
 			"--probe.topology-file="+filepath.Join(dir, "topology.conf"), "--probe.transport=tcp", "--probe.duration=10ms",
 			"--probe.burst-size=0", "--probe.interval=8s", "--probe.latency-interval=4s"))
 	}
@@ -70,6 +77,7 @@ func startLeafMesh(t *testing.T) *leafMesh {
 	return m
 }
 
+// relay learns who is calling from the server name in the TLS hello, which is derived from the caller's token.
 func (m *leafMesh) relay(listener net.Listener, to int, back string) {
 	for {
 		caller, err := listener.Accept()
@@ -78,7 +86,9 @@ func (m *leafMesh) relay(listener net.Listener, to int, back string) {
 		}
 		go func() {
 			defer caller.Close()
-			from := m.nodeOf(caller)
+			hello := make([]byte, 4096)
+			size, _ := caller.Read(hello)
+			from := slices.IndexFunc(m.serverNames, func(name []byte) bool { return bytes.Contains(hello, name) })
 			if from < 0 { // It has hung up already.
 				return
 			}
@@ -88,30 +98,25 @@ func (m *leafMesh) relay(listener net.Listener, to int, back string) {
 			}
 			defer responder.Close()
 			go func() { m.pass(caller, responder, from, to); caller.Close() }()
-			m.pass(responder, caller, from, to)
+			m.pass(responder, io.MultiReader(bytes.NewReader(hello[:size]), caller), from, to)
 		}()
 	}
 }
 
-// nodeOf finds the exporter that has the other end of a connection, or returns -1. What it sends is encrypted.
-func (m *leafMesh) nodeOf(caller net.Conn) int {
-	ends := fmt.Sprintf(":%04X 0100007F:%04X 01 ",
-		caller.RemoteAddr().(*net.TCPAddr).Port, caller.LocalAddr().(*net.TCPAddr).Port)
-	table, _ := os.ReadFile("/proc/net/tcp")
-	_, row, found := strings.Cut(string(table), ends)
-	if !found {
-		return -1
+// writeTokens gives each node a file of all tokens with its own first, so that it calls with that one.
+func (m *leafMesh) writeTokens(t *testing.T, dir string) {
+	var tokens []string
+	for node := range m.leafOf {
+		token := "a-token-for-this-test-only-" + meshNode(node)
+		tokens = append(tokens, token)
+		derived, err := hkdf.Key(sha256.New, []byte(token), nil, "ib_exporter peer token 1", ed25519.SeedSize+8)
+		harness.Must(t, err)
+		m.serverNames = append(m.serverNames, hex.AppendEncode(nil, derived[ed25519.SeedSize:]))
 	}
-	row, _, _ = strings.Cut(row, "\n")
-	const inodeAfterState = 5
-	socket := "socket:[" + strings.Fields(row)[inodeAfterState] + "]"
-	return slices.IndexFunc(m.exporters, func(exporter *harness.Process) bool {
-		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", exporter.Command.Process.Pid))
-		return slices.ContainsFunc(files, func(file string) bool {
-			target, _ := os.Readlink(file)
-			return target == socket
-		})
-	})
+	for node := range tokens {
+		ownFirst := slices.Concat(tokens[node:], tokens[:node])
+		harness.SetFile(t, filepath.Join(dir, meshNode(node)+".token"), strings.Join(ownFirst, "\n"))
+	}
 }
 
 // pass gives a slow path 8 Mb/s at most.
