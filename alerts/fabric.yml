@@ -54,7 +54,7 @@ groups:
               timestamp(ib_fabric_incident_age_seconds) - ib_fabric_incident_age_seconds and ib_fabric_incident_seen == 1
             )
             unless on (cluster, node_guid) (
-              last_over_time(guid:ib_exporter_missed:info[30d]) and on (cluster, instance) (up == 0 or up offset 2m == 0)
+              last_over_time(guid:ib_exporter_missed:info[30d]) and on (cluster, instance) (up == 0 or up offset 2m == 0 or up offset 4m == 0)
             )
             unless on (cluster, node_guid, port) last_over_time(guid:ib_host_says:bool{says="hold"}[1h])
             or 0 * sweeper:ib_incident_over:info
@@ -96,8 +96,8 @@ groups:
             unless on (cluster, node_guid, port) last_over_time(guid:ib_host_says:bool{says="incident", severity="critical"}[1d]) == 1
             unless on (cluster, node_guid, port, problem) last_over_time(guid:ib_host_says:bool{says="incident", problem!="link_errors"}[1d]) == 1
             unless on (cluster, node_guid, port, problem, severity) last_over_time(guid:ib_host_says:bool{says="incident"}[1d]) == 1
-            # So does the shortfall of a host that has forgotten its past.
-            unless on (cluster, node_guid, port) port:ib_shortfall:timestamp_seconds{severity="critical", device!=""}
+            # So does the shortfall of a host that has forgotten its past, likewise for 15 minutes after it ends.
+            unless on (cluster, node_guid, port) last_over_time(port:ib_shortfall:timestamp_seconds{severity="critical", device!=""}[15m])
               * on (cluster, instance, device) group_left (node_guid)
                 topk by (cluster, instance, device) (1, last_over_time(ib_device_info{node_guid!=""}[10m]))
           )

@@ -21,6 +21,24 @@ tests:
         exp_samples:
           - {labels: '{alertname="IBLinkDegraded"}', value: 1}
 
+  - name: its repair is no page either, although the sweeper sees it later
+    interval: 1m
+    input_series:
+      - {series: 'up{instance="n1"}', values: '1x9 0x2 1x17'}
+      - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x9 stale _x2 1x17'}
+      - {series: 'ib_device_info{instance="n1", device="mlx5_0", node_guid="0xa"}', values: '1x9 stale _x2 1x17'}
+      - {series: 'ib_history_age_seconds{instance="n1"}', values: '9000+60x9 stale _x2 0+60x17'}
+      - {series: 'ib_settled_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1", of="port"}', values: '_x2 50e9x7 stale _x4 25e9x5 50e9x9'}
+      - {series: 'ib_fabric_incident_info{instance="s1", cable="0x01:1", problem="link_degraded", severity="critical", node_guid="0xa", port="1"}', values: '_x16 1x14'}
+      - {series: 'ib_fabric_incident_age_seconds{instance="s1", cable="0x01:1", problem="link_degraded", severity="critical"}', values: '_x16 120+60x14'}
+      - {series: 'ib_fabric_incident_seen{instance="s1", cable="0x01:1", problem="link_degraded", severity="critical"}', values: '_x16 1x14'}
+      - {series: 'ib_fabric_incident{instance="s1", cable="0x01:1", problem="link_degraded", severity="critical"}', values: '_x16 1x14'}
+    promql_expr_test:
+      - eval_time: 30m
+        expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[30m]))
+        exp_samples:
+          - {labels: '{alertname="IBLinkDegraded"}', value: 1}
+
   - name: an incident that the host has forgotten hides no later fault of its cable
     interval: 1m
     input_series:
