@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 
@@ -143,6 +144,22 @@ func TestAHiddenProcessIsAGapAndAnEndedOneIsNot(t *testing.T) {
 	if got := latest(source); !strings.Contains(got.Gap, "hidepid") {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestAJobInhibitsThroughAFailedListing(t *testing.T) {
+	m := newMachine("/")
+	m.open(13, slurmScope+"job_7/step_0")
+	source := m.source(nil)
+	expect(t, source, "7", true)
+	working := source.finder.list
+	source.finder.list = func() ([]restrack.Handle, error) { return nil, syscall.ENOBUFS }
+	source.find()
+	if !source.Inhibited() {
+		t.Error("probes may run beside the job")
+	}
+	source.finder.list = working
+	m.handles = nil
+	expect(t, source, "", false)
 }
 
 // BenchmarkFind is a full node: 192 ranks that each have 8 devices open. It leaves out the kernel's listing.

@@ -95,7 +95,11 @@ func (s *Source) list() { s.publish(&s.hooked, jobsOf(s.dir.list(MaxJobs+1))) }
 
 func (s *Source) find() {
 	found, err := s.finder.find()
-	s.slurmJob.Store(slices.ContainsFunc(found, func(j job) bool { return !j.isPod }))
+	hasSlurmJob := slices.ContainsFunc(found, func(j job) bool { return !j.isPod })
+	listingFailed := err != nil && !errors.Is(err, errHidden) && !errors.Is(err, restrack.ErrUnsupported)
+	if hasSlurmJob || !listingFailed { // A failure does not show that a job has ended.
+		s.slurmJob.Store(hasSlurmJob)
+	}
 	hooksSuffice := s.dir != nil && errors.Is(err, errHidden)
 	if hooksSuffice || errors.Is(err, restrack.ErrUnsupported) {
 		s.found.Store(nil)
