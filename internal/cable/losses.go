@@ -14,6 +14,9 @@ const (
 	FlapWindow = time.Hour
 )
 
+// keptLosses is more than flapping needs, so that earlier losses remain when the last ones are merged.
+const keptLosses = 4 * FlapLosses
+
 // Losses are the times of a link's last few losses, oldest first.
 type Losses []time.Time
 
@@ -33,7 +36,7 @@ func (l *Losses) Record(count int, now time.Time) (changed bool) {
 	for range min(count, FlapLosses) {
 		*l = append(*l, now)
 	}
-	*l = (*l)[max(0, len(*l)-FlapLosses):]
+	*l = (*l)[max(0, len(*l)-keptLosses):]
 	return changed
 }
 

@@ -112,7 +112,7 @@ func (r *ruler) run(rule *rule, now time.Time) (promql.Vector, error) {
 	}
 	labelled := make(promql.Vector, len(found))
 	for i, sample := range found {
-		builder := labels.NewBuilder(sample.Metric).Set(labels.MetricName, rule.Record)
+		builder := labels.NewBuilder(sample.Metric).Set(model.MetricNameLabel, rule.Record)
 		for name, text := range rule.Labels {
 			if rule.Alert != "" {
 				text = r.expand(text, sample, now)
@@ -164,7 +164,7 @@ func (f *firing) state() promql.Sample {
 	if f.fired.IsZero() {
 		state = "pending"
 	}
-	metric := labels.NewBuilder(f.labels).Set(labels.MetricName, "ALERTS").Set("alertstate", state)
+	metric := labels.NewBuilder(f.labels).Set(model.MetricNameLabel, "ALERTS").Set("alertstate", state)
 	return promql.Sample{Metric: metric.Labels(), F: 1}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/promql"
@@ -35,7 +36,7 @@ func (s *store) series(metric labels.Labels) *promql.Series {
 	}
 	added := &promql.Series{Metric: metric}
 	s.byLabels[key] = added
-	name := metric.Get(labels.MetricName)
+	name := metric.Get(model.MetricNameLabel)
 	place, _ := slices.BinarySearchFunc(s.byName[name], added, func(a, b *promql.Series) int {
 		return labels.Compare(a.Metric, b.Metric)
 	})
@@ -70,7 +71,7 @@ func (s *store) selectSeries(_ bool, hints *storage.SelectHints, matchers ...*la
 // candidates narrows the series by their name, if the matchers give one.
 func (s *store) candidates(matchers []*labels.Matcher) (all []*promql.Series) {
 	for _, matcher := range matchers {
-		if matcher.Name == labels.MetricName && matcher.Type == labels.MatchEqual {
+		if matcher.Name == model.MetricNameLabel && matcher.Type == labels.MatchEqual {
 			return s.byName[matcher.Value]
 		}
 	}

@@ -158,7 +158,7 @@ func (n *target) fails() bool {
 }
 
 func (n *target) up(value float64) promql.Sample {
-	return promql.Sample{Metric: labels.NewBuilder(n.labels).Set(labels.MetricName, "up").Labels(), F: value}
+	return promql.Sample{Metric: labels.NewBuilder(n.labels).Set(model.MetricNameLabel, "up").Labels(), F: value}
 }
 
 func (n *target) scrape(t *testing.T, played life.Moment) (scraped promql.Vector) {
@@ -169,7 +169,7 @@ func (n *target) scrape(t *testing.T, played life.Moment) (scraped promql.Vector
 	for _, family := range families {
 		for _, series := range family.GetMetric() {
 			builder.Reset(n.labels)
-			builder.Set(labels.MetricName, family.GetName())
+			builder.Set(model.MetricNameLabel, family.GetName())
 			for _, pair := range series.GetLabel() {
 				builder.Set(pair.GetName(), pair.GetValue())
 			}
