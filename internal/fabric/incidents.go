@@ -92,10 +92,11 @@ func (j *judge) showIncidents(log *incident.Log, symptoms []incident.Symptom) {
 	for _, symptom := range symptoms {
 		seen[keyOf(symptom.Part, symptom.Problem.Kind, symptom.Problem.Severity)] = true
 	}
-	for _, logged := range log.Summary().Incidents {
+	summary := log.Summary()
+	for _, logged := range summary.Incidents {
 		shown := Incident{
 			Incident: logged,
-			Since:    log.At.Add(logged.Began - log.Age),
+			Since:    summary.Since(&logged),
 			Seen:     logged.Open() && seen[keyOf(logged.Part, logged.Kind, logged.Severity)],
 			Host:     j.hostPorts[logged.Part],
 		}

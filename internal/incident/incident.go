@@ -33,6 +33,12 @@ type Part struct {
 // adapter returns the adapter that a host's port is on. It reports false for any other part.
 func (p Part) adapter() (Part, bool) { return Part{Adapter: p.Adapter}, p.Port > 0 }
 
+// isOrIsOn reports whether the part is the other one, or one of its ports.
+func (p Part) isOrIsOn(other Part) bool {
+	adapter, isPort := p.adapter()
+	return p == other || isPort && adapter == other
+}
+
 // Check is one kind of problem on one part.
 type Check struct {
 	Part Part         `json:"part"`

@@ -79,9 +79,8 @@ func (l *Log) Awaits(check Check) bool {
 
 // HasIncident reports whether a part or its adapter has an open incident, of any severity.
 func (l *Log) HasIncident(part Part) bool {
-	adapter, isPort := part.adapter()
 	for i := range l.Incidents {
-		if incident := &l.Incidents[i]; incident.Open() && (incident.Part == part || isPort && incident.Part == adapter) {
+		if incident := &l.Incidents[i]; incident.Open() && part.isOrIsOn(incident.Part) {
 			return true
 		}
 	}
@@ -103,9 +102,7 @@ func (u *update) followRepairs() {
 }
 
 func (u *update) needsRepair(part Part) bool {
-	adapter, isPort := part.adapter()
 	return slices.ContainsFunc(u.symptoms, func(symptom *Symptom) bool {
-		isHere := symptom.Part == part || isPort && symptom.Part == adapter
-		return isHere && symptom.Problem.NeedsRepair()
+		return part.isOrIsOn(symptom.Part) && symptom.Problem.NeedsRepair()
 	})
 }
