@@ -241,6 +241,22 @@ groups:
             {{ first . | label "description" }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricnomaster
 
+      - alert: IBFabricManyMasters
+        expr: cable:ib_incident:open{problem="many_masters", severity="critical"}
+        labels: {severity: critical}
+        annotations:
+          summary: *summary
+          description: *description
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricmanymasters
+
+      - alert: IBSwitchHardware
+        expr: cable:ib_incident:open{problem="switch_degraded"}
+        labels: {severity: warning}
+        annotations:
+          summary: *summary
+          description: *description
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibswitchhardware
+
       - alert: IBFabricSweepStale
         expr: |
           instance:ib_node:info and on (cluster, instance) (

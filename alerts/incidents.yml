@@ -320,6 +320,13 @@ groups:
           description: *description
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdevicefailed
 
+      - alert: IBDeviceOverheating
+        expr: port:ib_incident:open{problem="device_overheating"}
+        annotations:
+          summary: *summary
+          description: *description
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdeviceoverheating
+
       - alert: IBVerbsMissing
         expr: port:ib_incident:open{problem="verbs_missing"}
         annotations:

@@ -64,6 +64,14 @@ groups:
           description: *description
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibsettingsoutlier
 
+      - alert: IBGPUDirectDegraded
+        expr: port:ib_incident:open{problem="gpudirect_degraded"}
+        labels: {severity: warning}
+        annotations:
+          summary: *summary
+          description: *description
+          runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibgpudirectdegraded
+
       - alert: IBDriverMissing
         expr: port:ib_incident:open{problem="driver_missing"}
         labels: {severity: warning}

@@ -6,15 +6,16 @@ route:
     # Every alert of ours, by name.
     - matchers:
         - "alertname=~IB(BandwidthBelowTwins|BondDegraded|ConfigReloadFailed|Congestion|CongestionBlind|\
-          CounterSaturated|DeviceFailed|DeviceMissing|DeviceUnresponsive|Discards|DriverMissing|ExporterDown|\
-          ExporterOutdated|FabricBitErrors|FabricCounterSaturated|FabricFirmwareDrift|FabricLinkCapped|\
-          FabricLinkDegraded|FabricLinkDown|FabricLinkErrors|FabricLinkFlapping|FabricLinkInactive|FabricMTUDrift|\
-          FabricNoMaster|FabricNodeSilent|FabricOpticsDegraded|FabricPlanStale|FabricSweepStale|FirmwareDrift|\
-          HostSlow|LinkCapped|LinkDegraded|LinkDown|LinkErrors|LinkFlapping|LinkMiswired|LinkOutlier|\
+          CounterSaturated|DeviceFailed|DeviceMissing|DeviceOverheating|DeviceUnresponsive|Discards|\
+          DriverMissing|ExporterDown|ExporterOutdated|FabricBitErrors|FabricCounterSaturated|FabricFirmwareDrift|\
+          FabricLinkCapped|FabricLinkDegraded|FabricLinkDown|FabricLinkErrors|FabricLinkFlapping|\
+          FabricLinkInactive|FabricMTUDrift|FabricManyMasters|FabricNoMaster|FabricNodeSilent|\
+          FabricOpticsDegraded|FabricPlanStale|FabricSweepStale|FirmwareDrift|GPUDirectDegraded|HostSlow|\
+          LinkCapped|LinkDegraded|LinkDown|LinkErrors|LinkFlapping|LinkMiswired|LinkOutlier|\
           LinkSlowerThanTwins|ManyLinksDown|ManyLinksMiswired|NoSubnetManager|OpticsDegraded|PCIeDegraded|\
-          PCIeErrors|PathBad|PauseStorm|PeerListStale|PeersNeverReached|PortSlow|PortUnreachable|ProbeCoverageLow|\
-          ProbesFailing|ProbesStopped|RailPathsBad|ReceiveErrors|Retransmits|SettingsOutlier|SwitchPathsBad|\
-          SymbolErrors|TopologyMismatch|UplinksMissing|VerbsMissing)"
+          PCIeErrors|PathBad|PauseStorm|PeerListStale|PeersNeverReached|PortSlow|PortUnreachable|\
+          ProbeCoverageLow|ProbesFailing|ProbesStopped|RailPathsBad|ReceiveErrors|Retransmits|SettingsOutlier|\
+          SwitchHardware|SwitchPathsBad|SymbolErrors|TopologyMismatch|UplinksMissing|VerbsMissing)"
       receiver: tickets
       # Warnings come one kind at a time, however many nodes have them.
       group_by: [cluster, alertname]

@@ -264,6 +264,57 @@ tests:
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#iblinkcapped
       - {eval_time: 10m, alertname: IBLinkCapped, exp_alerts: []}
 
+  - name: device_overheating, warning
+    interval: 1m
+    input_series:
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", problem="device_overheating", severity="warning"}', values: '_ 1x5 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", problem="device_overheating", severity="warning"}', values: '_ 1x5 stale'}
+      - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", problem="device_overheating", severity="warning", summary="is ill", description="Cure it."}', values: '_ 1x5 stale'}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: IBDeviceOverheating
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, problem: device_overheating, severity: warning}
+            exp_annotations:
+              summary: "n1 is ill"
+              description: "Cure it."
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdeviceoverheating
+      - {eval_time: 10m, alertname: IBDeviceOverheating, exp_alerts: []}
+
+  - name: device_overheating, critical
+    interval: 1m
+    input_series:
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", problem="device_overheating", severity="critical"}', values: '_ 1x5 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", problem="device_overheating", severity="critical"}', values: '_ 1x5 stale'}
+      - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", problem="device_overheating", severity="critical", summary="is ill", description="Cure it."}', values: '_ 1x5 stale'}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: IBDeviceOverheating
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, problem: device_overheating, severity: critical}
+            exp_annotations:
+              summary: "n1 is ill"
+              description: "Cure it."
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibdeviceoverheating
+      - {eval_time: 10m, alertname: IBDeviceOverheating, exp_alerts: []}
+
+  - name: gpudirect_degraded, warning
+    interval: 1m
+    input_series:
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", problem="gpudirect_degraded", severity="warning"}', values: '_ 1x5 0x10 stale'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", problem="gpudirect_degraded", severity="warning"}', values: '_ 1x5 stale'}
+      - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", problem="gpudirect_degraded", severity="warning", summary="is ill", description="Cure it."}', values: '_ 1x5 stale'}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: IBGPUDirectDegraded
+        exp_alerts:
+          - exp_labels: {node: n1, instance: n1, device: mlx5_0, problem: gpudirect_degraded, severity: warning}
+            exp_annotations:
+              summary: "n1 is ill"
+              description: "Cure it."
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibgpudirectdegraded
+      - {eval_time: 10m, alertname: IBGPUDirectDegraded, exp_alerts: []}
+
   - name: bond_degraded, warning
     interval: 1m
     input_series:

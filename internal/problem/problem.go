@@ -30,12 +30,16 @@ const (
 	DeviceUnresponsive Kind = "device_unresponsive"
 	DriverMissing      Kind = "driver_missing"
 	DeviceFailed       Kind = "device_failed"
+	DeviceOverheating  Kind = "device_overheating"
+	GPUDirectDegraded  Kind = "gpudirect_degraded"
 	VerbsMissing       Kind = "verbs_missing"
 	SettingsOutlier    Kind = "settings_outlier"
 	ProbeUnreachable   Kind = "probe_unreachable"
 	ProbeSlow          Kind = "probe_slow"
 	OpticsDegraded     Kind = "optics_degraded"
 	NeighborSilent     Kind = "neighbor_silent"
+	ManyMasters        Kind = "many_masters"
+	SwitchDegraded     Kind = "switch_degraded"
 	LinkMiswired       Kind = "link_miswired"
 	UplinksMissing     Kind = "uplinks_missing"
 	FirmwareDrift      Kind = "firmware_drift"
@@ -67,12 +71,16 @@ var definitions = []Definition{
 	{DeviceUnresponsive, Critical, "IBDeviceUnresponsive", ""},
 	{DriverMissing, Warning, "IBDriverMissing", ""},
 	{DeviceFailed, Critical, "IBDeviceFailed", ""},
+	{DeviceOverheating, Warning, "IBDeviceOverheating", ""},
 	{VerbsMissing, Critical, "IBVerbsMissing", ""},
+	{GPUDirectDegraded, Warning, "IBGPUDirectDegraded", ""},
 	{SettingsOutlier, Warning, "IBSettingsOutlier", ""},
 	{ProbeUnreachable, Critical, "IBPortUnreachable", ""},
 	{ProbeSlow, Warning, "IBPortSlow", ""},
 	{OpticsDegraded, Warning, "IBOpticsDegraded", "IBFabricOpticsDegraded"},
 	{NeighborSilent, Warning, "", "IBFabricNodeSilent"},
+	{ManyMasters, Critical, "", "IBFabricManyMasters"},
+	{SwitchDegraded, Warning, "", "IBSwitchHardware"},
 	{LinkMiswired, Warning, "", "IBLinkMiswired"},
 	{UplinksMissing, Warning, "", "IBUplinksMissing"},
 	{FirmwareDrift, Warning, "", "IBFabricFirmwareDrift"},
