@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 // demo is the programs that run, and the directory that holds their files.
@@ -68,17 +70,29 @@ func (d *demo) start(name, program string, args ...string) {
 	d.group.Go(func() error { return fmt.Errorf("%s stopped: %w", name, command.Run()) })
 }
 
-// addresses returns so many free ones on loopback.
-func (d *demo) addresses(count int) (addresses []string, err error) {
-	for range count {
-		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", d.nextPort))
+// addresses returns so many on loopback, none of which it has returned before.
+func (d *demo) addresses(count int) ([]string, error) {
+	addresses := make([]string, count)
+	for i := range addresses {
+		address, err := d.address()
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close()
-		if addresses = append(addresses, listener.Addr().String()); d.nextPort != 0 {
-			d.nextPort++
-		}
+		addresses[i] = address
 	}
 	return addresses, nil
+}
+
+func (d *demo) address() (string, error) {
+	if d.nextPort == 0 {
+		return harness.ReserveAddress()
+	}
+	address := fmt.Sprint("127.0.0.1:", d.nextPort)
+	d.nextPort++
+	// Another program's server must not be taken for ours.
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return "", err
+	}
+	return address, listener.Close()
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"bytes"
 	"errors"
-	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -119,23 +118,6 @@ func (p *Process) Output() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.output.String()
-}
-
-// FreeAddress returns a loopback address to listen on. Its port is left in
-// TIME_WAIT, so for a minute the kernel gives it to nobody else, while a
-// listener that asks for it by number, with Go's SO_REUSEADDR, gets it.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	client, err := net.Dial("tcp", listener.Addr().String())
-	Must(t, err)
-	defer client.Close()
-	server, err := listener.Accept()
-	Must(t, err)
-	Must(t, server.Close())
-	return listener.Addr().String()
 }
 
 // Eventually calls check until it returns nil, and fails with its last error at the limit.
