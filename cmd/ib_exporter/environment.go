@@ -137,6 +137,6 @@ func (e *environment) write(level problem.Level, report render.Report, format st
 }
 
 func addFormatFlag(clause *kingpin.CmdClause) *string {
-	return clause.Flag("format", "Output format: text, json or markdown.").
-		Default("text").Enum("text", "json", "markdown")
+	return clause.Flag("format", "Output format: text, json, markdown or html.").
+		Default("text").Enum("text", "json", "markdown", "html")
 }

@@ -19,8 +19,7 @@ func addProbeCommand(app *kingpin.Application, env *environment) command {
 	clause := app.Command("probe", "Measure the paths to one running exporter, or with --hosts among many, now. "+
 		"Exits 0 if all are well, 1 if one is slow, 2 if one is unreachable, and 3 if it could not tell.")
 	target := clause.Arg("host", "The peer, as HOST or HOST:PORT.").String()
-	format := clause.Flag("format", "Output format: text, json, markdown or html.").
-		Default("text").Enum("text", "json", "markdown", "html")
+	format := addFormatFlag(clause)
 	rack := addRackFlags(clause)
 	flags := addPeerFlags(clause)
 	validate := func(env *environment) error {

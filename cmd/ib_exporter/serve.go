@@ -107,7 +107,7 @@ func (f *serveFlags) assemble(env *environment) (*exporter, error) {
 	status := report.Source(e.describe)
 	e.handler, err = web.Handler([]web.Route{
 		{Path: f.telemetryPath, Title: "Metrics", Handler: web.Metrics(e.scrape, f.ownMetrics(), env.logger)},
-		{Path: "/status", Title: "Status", Handler: status.Page()},
+		{Path: "/status", Title: "Status", Handler: status.Page(f.telemetryPath)},
 		{Path: report.StatusPath, Title: "Status as JSON", Handler: status.API()},
 		{Path: socket.Route, Handler: e.drains},
 	}, m.Ready)

@@ -29,7 +29,7 @@ func (r *Report) scope() string {
 	if r.Selector != "" {
 		scope += ", for {" + r.Selector + "}"
 	}
-	return text.Printable(scope)
+	return text.Printable(scope) + "."
 }
 
 // Document implements render.Report.

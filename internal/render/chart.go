@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A chart is not scaled, so that its labels keep their size on any screen: heights
@@ -84,6 +85,19 @@ func (a axis) y(value float64) float64 {
 }
 
 func tenths(coordinate float64) float64 { return math.Round(coordinate*10) / 10 }
+
+// colors is how many curves a reader can tell apart.
+const colors = 8
+
+// drawings shares out more curves than there are colors among several charts.
+func (c Chart) drawings() (drawings []drawing) {
+	for curves := range slices.Chunk(c.Curves, colors) {
+		part := c
+		part.Curves = curves
+		drawings = append(drawings, part.draw())
+	}
+	return drawings
+}
 
 func (c Chart) draw() drawing {
 	low := c.Low

@@ -3,6 +3,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,14 +17,18 @@ import (
 // Document is a report laid out for people. In its sentences, backticks mark a command.
 type Document struct {
 	// Level is empty for a report that gives no verdict.
-	Level    problem.Level
+	Level problem.Level
+	// Verdict, unless it is empty, opens the headline in place of the level's name.
+	Verdict  string
 	Headline string
-	// Subject names what the report is about in a browser's tab.
+	// Subject names what the report is about in a browser's tab. The default is the headline.
 	Subject string
-	// Byline says when and from what it was made.
+	// Byline says from what it was made. Write adds when, and by which version.
 	Byline string
 	// Links follow the byline, in HTML only.
 	Links []Link
+	// Live is true for a page that shows the present. It says so when it has been open for a minute.
+	Live bool
 	// Long is true when the text may well scroll its headline away. Its tables
 	// then have a line per row however wide, and a verdict is repeated at the end.
 	Long     bool
@@ -33,11 +38,13 @@ type Document struct {
 // Link is relative to the page.
 type Link struct{ Text, Address string }
 
-// Section shows its parts in the order of its fields. Charts are for HTML only.
+// Section shows its parts in the order of its fields. Charts, wirings and links are for HTML only.
 type Section struct {
 	Title, Caption string
 	Cards          []Card
 	Charts         []Chart
+	Wirings        []Wiring
+	Links          []Link
 	Items          []Item
 	Tables         []*Table
 }
@@ -72,13 +79,22 @@ func (d *Document) Add(sections ...Section) {
 			t.DropEmpty()
 		}
 		s.Tables = slices.DeleteFunc(s.Tables, func(t *Table) bool { return len(t.titles) < 2 })
-		if len(s.Items)+len(s.Tables) > 0 {
+		if len(s.Cards)+len(s.Charts)+len(s.Wirings)+len(s.Links)+len(s.Items)+len(s.Tables) > 0 {
 			d.Sections = append(d.Sections, s)
 		}
 	}
 }
 
-func (d *Document) title() string { return text.Join(": ", levelWord(d.Level), d.Headline) }
+func (d *Document) verdict() string { return cmp.Or(d.Verdict, levelWord(d.Level)) }
+
+func (d *Document) title() string { return text.Join(": ", d.verdict(), d.Headline) }
+
+// written leaves out the sections that have only what a page can show.
+func (d *Document) written() []Section {
+	return slices.DeleteFunc(slices.Clone(d.Sections), func(s Section) bool {
+		return len(s.Cards)+len(s.Items)+len(s.Tables) == 0
+	})
+}
 
 // span is a piece of a sentence.
 type span struct {
@@ -118,3 +134,6 @@ func FirstSeen(since, now time.Time) string {
 		return fmt.Sprintf("First seen %s ago, at %s.", unit.Age(age.Seconds()), unit.Time(since))
 	}
 }
+
+// Document lets a document that has no JSON be written as it is.
+func (d *Document) Document() *Document { return d }

@@ -1,19 +1,23 @@
 package render
 
 import (
+	"bufio"
 	_ "embed"
+	"html"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-//go:embed page.html
-var pageSource string
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
 
 // PagePolicy lets a page load and run nothing, should text ever pass for markup.
 const PagePolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -22,55 +26,70 @@ var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"spans":     spans,
 		"word":      levelWord,
+		"words":     htmlWords,
 		"printable": text.Printable,
-		"cells":     (*Table).htmlRows,
-		"draw":      Chart.draw,
+		"verdict":   (*Document).verdict,
+		"contents":  (*Document).hasContents,
+		"anchor":    anchor,
+		"fold":      foldItems,
+		"sheets":    (*Table).sheets,
+		"draw":      Chart.drawings,
+		"wire":      Wiring.draw,
 		"policy":    func() string { return PagePolicy },
+		"style":     func() template.CSS { return template.CSS(pageStyle) },
 	}).Parse(pageSource))
 })
 
 // writeHTML writes one page that needs nothing else.
-func (d *Document) writeHTML(w io.Writer) error { return page().Execute(w, d) }
-
-type htmlRow struct {
-	Level problem.Level
-	Cells []htmlCell
+func (d *Document) writeHTML(w io.Writer) error {
+	buffered := bufio.NewWriter(w)
+	if err := page().Execute(buffered, d); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
-// htmlCell repeats its column's title, for screens too narrow for a header.
-type htmlCell struct{ Title, Text, Class string }
+// longestName is the most characters of a word that a page keeps on one line.
+const longestName = 40
 
-// htmlRows begins with the header.
-func (t *Table) htmlRows() []htmlRow {
-	rows := make([]htmlRow, len(t.rows)+1)
-	for row, cells := range slices.Concat([][]string{t.titles}, t.rows) {
-		if row > 0 {
-			rows[row].Level = t.levels[row-1]
-		}
-		for column, cell := range cells {
-			class := t.classOf(column, cell)
-			if level, marked := t.marks[[2]int{row - 1, column}]; marked {
-				class = text.Join(" ", class, "marked", string(level))
-			}
-			rows[row].Cells = append(rows[row].Cells, htmlCell{t.titles[column], cell, class})
+// htmlWords escapes text, and keeps its names and dates whole: a browser would break them at any hyphen.
+func htmlWords(foreign string) template.HTML {
+	words := strings.Split(text.Printable(foreign), " ")
+	for i, word := range words {
+		words[i] = html.EscapeString(word)
+		switch {
+		case Width(word) > longestName:
+			words[i] = `<span class="endless">` + words[i] + `</span>`
+		case strings.Contains(word[:max(0, len(word)-1)], "-"):
+			words[i] = `<span class="whole">` + words[i] + `</span>`
 		}
 	}
-	return rows
+	return template.HTML(strings.Join(words, " "))
 }
 
-// longestUnbroken is the most characters of a cell that are kept on one line.
-const longestUnbroken = 24
+// anchor names a section in an address.
+func anchor(title string) string { return strings.Join(strings.Fields(strings.ToLower(title)), "-") }
 
-func (t *Table) classOf(column int, cell string) string {
-	var classes []string
-	if column < t.names {
-		classes = append(classes, "name")
+// hasContents holds for a page of several sections that is longer than a screen.
+func (d *Document) hasContents() bool {
+	const fewestSections, screenLines, itemLines, figureLines = 3, 40, 4, 12
+	lines := 0
+	for _, s := range d.Sections {
+		lines += itemLines*(1+len(s.Items)) + figureLines*(len(s.Charts)+len(s.Wirings))
+		for _, t := range s.Tables {
+			lines += len(t.rows)
+		}
 	}
-	if t.right[column] {
-		classes = append(classes, "number")
+	return len(d.Sections) >= fewestSections && lines > screenLines
+}
+
+// foldedItems keeps the rest of a page within reach when one fault has hundreds of findings.
+type foldedItems struct{ Shown, More []Item }
+
+func foldItems(items []Item) foldedItems {
+	const shown = 12
+	if len(items) <= 2*shown {
+		return foldedItems{Shown: items}
 	}
-	if Width(cell) > longestUnbroken {
-		classes = append(classes, "long")
-	}
-	return strings.Join(classes, " ")
+	return foldedItems{items[:shown], items[shown:]}
 }

@@ -14,7 +14,7 @@ func (d *Document) markdown() string {
 	if d.Byline != "" {
 		fmt.Fprintf(&out, "\n%s\n", escapeMarkdown(d.Byline))
 	}
-	for _, s := range d.Sections {
+	for _, s := range d.written() {
 		fmt.Fprintf(&out, "\n## %s\n", escapeMarkdown(s.Title))
 		if s.Caption != "" {
 			fmt.Fprintf(&out, "\n%s\n", markdownSentence(s.Caption))

@@ -21,6 +21,9 @@ type Table struct {
 	marks map[[2]int]problem.Level
 	// names counts the columns on the left that say what a row is about.
 	names int
+	// units go by a column's title.
+	units map[string]string
+	grid  bool
 }
 
 // NewTable returns a table with these column titles and no rows.
@@ -33,6 +36,24 @@ func (t *Table) AlignRight(titles ...string) *Table {
 	for column, title := range t.titles {
 		t.right[column] = t.right[column] || slices.Contains(titles, title)
 	}
+	return t
+}
+
+// In gives the columns with these titles a unit, and aligns them to the right. A page shows the unit with the
+// figures. Text has no room for it, so a caption must say it too.
+func (t *Table) In(unit string, titles ...string) *Table {
+	if t.units == nil {
+		t.units = map[string]string{}
+	}
+	for _, title := range titles {
+		t.units[title] = unit
+	}
+	return t.AlignRight(titles...)
+}
+
+// Grid says that the columns after the naming ones are all of one kind, so that a page may cut them into bands.
+func (t *Table) Grid() *Table {
+	t.grid = true
 	return t
 }
 

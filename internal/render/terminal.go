@@ -7,14 +7,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/common/version"
 	"golang.org/x/term"
 
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// StyleFor adds color where the output is a terminal that wants it.
+// StyleFor stamps a report as made now, and adds color where the output is a terminal that wants it.
 func StyleFor(w io.Writer, format Format) Style {
-	return Style{Format: format, Color: isTerminal(w) && os.Getenv("NO_COLOR") == ""}
+	color := isTerminal(w) && os.Getenv("NO_COLOR") == ""
+	return Style{Format: format, Color: color, Made: Stamp{time.Now(), version.Version}}
 }
 
 func isTerminal(w io.Writer) bool {
@@ -29,7 +31,7 @@ type Progress struct {
 }
 
 // StartProgress starts a progress line, which appears only if the command takes a while. If w is not a
-// terminal and logged is true, it writes a new line now and then. Call Stop before printing anything
+// terminal and logged is true, it writes a new line now and then, if it has news. Call Stop before printing anything
 // else.
 func StartProgress(w io.Writer, first string, logged bool) *Progress {
 	if !logged && !isTerminal(w) {
@@ -64,13 +66,17 @@ func (p *Progress) show(w io.Writer) {
 	}
 	began := time.Now()
 	pause := interval
+	shown := ""
 	for {
 		select {
 		case <-time.After(pause):
 			if !onTerminal { // A log gets ever fewer lines, since a command may run for hours.
 				pause = min(max(interval, time.Since(began)/10), 5*time.Minute)
 			}
-			fmt.Fprint(w, before+text.Printable(*p.latest.Load())+after)
+			if line := *p.latest.Load(); line != shown {
+				fmt.Fprint(w, before+text.Printable(line)+after)
+				shown = line
+			}
 		case <-p.stop:
 			fmt.Fprint(w, before)
 			return

@@ -43,7 +43,7 @@ func (d *Document) text(color bool) string {
 	t := &terminal{color: color}
 	t.paragraph(colorOf(d.Level), "", "", d.title())
 	t.paragraph(faint, "", "", d.Byline)
-	for _, s := range d.Sections {
+	for _, s := range d.written() {
 		t.WriteString("\n")
 		t.paragraph(bold, "", "", s.Title)
 		t.paragraph(faint, indent, indent, s.Caption)

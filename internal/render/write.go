@@ -3,6 +3,10 @@ package render
 import (
 	"encoding/json"
 	"io"
+	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/text"
+	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // Format is a way to write a report.
@@ -23,6 +27,27 @@ type Style struct {
 	Format Format
 	// Color adds terminal escapes to Text.
 	Color bool
+	// Made ends the byline, unless it is zero.
+	Made Stamp
+}
+
+// Stamp says when a report was made, and by which version.
+type Stamp struct {
+	Time    time.Time
+	Version string
+}
+
+func (s Stamp) sentence() string {
+	if s.Time.IsZero() {
+		return ""
+	}
+	return "Made at " + unit.Time(s.Time) + " by " + text.Join(" ", "ib_exporter", s.Version) + "."
+}
+
+func (s Style) layOut(report Report) *Document {
+	d := *report.Document()
+	d.Byline = text.Join(" ", d.Byline, s.Made.sentence())
+	return &d
 }
 
 // Report is a value whose JSON is public, and which can lay itself out.
@@ -43,15 +68,15 @@ func Write(w io.Writer, report Report, style Style) (err error) {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(report)
 	case HTML:
-		return report.Document().writeHTML(w)
+		return style.layOut(report).writeHTML(w)
 	case Markdown:
-		_, err = io.WriteString(w, report.Document().markdown())
+		_, err = io.WriteString(w, style.layOut(report).markdown())
 	case Line:
 		_, err = io.WriteString(w, lineOf(report))
 	case Condition:
 		_, err = io.WriteString(w, conditionOf(report))
 	default:
-		_, err = io.WriteString(w, report.Document().text(style.Color))
+		_, err = io.WriteString(w, style.layOut(report).text(style.Color))
 	}
 	return err
 }

@@ -107,7 +107,7 @@ func TestSilentHostsAreAskedInParallelUpToTheBound(t *testing.T) {
 
 func TestThePageOnlyReads(t *testing.T) {
 	response := httptest.NewRecorder()
-	report.Source(nil).Page().ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/status", nil))
+	report.Source(nil).Page("/metrics").ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/status", nil))
 	if response.Code != http.StatusMethodNotAllowed {
 		t.Errorf("POST gives %d", response.Code)
 	}

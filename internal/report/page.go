@@ -3,28 +3,29 @@ package report
 import (
 	"bytes"
 	"context"
-	_ "embed" // For the page's template.
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
-	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
 // Source reads the host afresh.
 type Source func(context.Context) (*Host, error)
 
 // API serves the report as JSON.
-func (s Source) API() http.Handler { return s.handler("application/json", render.JSON) }
+func (s Source) API() http.Handler { return s.handler("application/json", render.JSON, nil) }
 
-// Page serves the report as HTML that needs nothing else.
-func (s Source) Page() http.Handler { return s.handler("text/html; charset=utf-8", render.HTML) }
+// Page serves the report as HTML that needs nothing else. Its links are relative, so that they work behind a proxy.
+func (s Source) Page(metricsPath string) http.Handler {
+	return s.handler("text/html; charset=utf-8", render.HTML, []render.Link{
+		{Text: "Home", Address: "."}, {Text: "Metrics", Address: "." + metricsPath},
+		{Text: "JSON", Address: "." + StatusPath},
+	})
+}
 
 // handler answers 200 whatever the verdict: the status is in the body.
-func (s Source) handler(contentType string, format render.Format) http.Handler {
+func (s Source) handler(contentType string, format render.Format, links []render.Link) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			w.Header().Set("Allow", "GET, HEAD")
@@ -40,7 +41,8 @@ func (s Source) handler(contentType string, format render.Format) http.Handler {
 		default:
 			shown := *host
 			shown.Totals = nil
-			err = render.Write(&body, page{&shown}, render.Style{Format: format})
+			made := render.Stamp{Time: host.Time, Version: host.Version}
+			err = render.Write(&body, page{&shown, links}, render.Style{Format: format, Made: made})
 		}
 		if err != nil {
 			http.Error(w, text.Printable(err.Error()), http.StatusServiceUnavailable)
@@ -55,11 +57,14 @@ func (s Source) handler(contentType string, format render.Format) http.Handler {
 }
 
 // page is a Host as its own exporter serves it.
-type page struct{ *Host }
+type page struct {
+	*Host
+	links []render.Link
+}
 
 func (p page) Document() *render.Document {
 	d := p.Host.Document()
-	d.Byline = strings.TrimSpace(fmt.Sprintf("Read at %s by ib_exporter %s", unit.Time(p.Time), p.Version))
-	d.Links = []render.Link{{Text: "Home", Address: "."}, {Text: "JSON", Address: strings.TrimPrefix(StatusPath, "/")}}
+	d.Links = p.links
+	d.Live = true
 	return d
 }

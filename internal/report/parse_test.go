@@ -57,7 +57,7 @@ func harm(t testing.TB, host *report.Host) error {
 		}
 	}
 	page := httptest.NewRecorder()
-	report.Source(func(context.Context) (*report.Host, error) { return host, nil }).Page().ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
+	report.Source(func(context.Context) (*report.Host, error) { return host, nil }).Page("/metrics").ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
 	if page.Code != http.StatusOK || strings.Contains(page.Body.String(), "<script") {
 		return fmt.Errorf("page:\n%s", page.Body)
 	}

@@ -13,6 +13,7 @@ type Rack struct {
 	Status      problem.Level   `json:"status"`
 	Transport   probe.Transport `json:"transport"`
 	Time        time.Time       `json:"time"`
+	Version     string          `json:"version,omitempty"`
 	Seconds     float64         `json:"seconds"`
 	Pairs       int             `json:"pair_tests"`
 	Interrupted bool            `json:"interrupted,omitempty"`
@@ -23,9 +24,8 @@ type Rack struct {
 	// Hosts are those whose exporters listed their ports.
 	Hosts []RackHost `json:"hosts"`
 
-	// listed counts the hosts that were asked, and version is the command's.
-	listed  int
-	version string
+	// listed counts the hosts that were asked.
+	listed int
 }
 
 // RackBurnIn says how long the load lasted. PeriodEnds count from its start.
@@ -137,7 +137,7 @@ func DescribeRack(measured *rack.Rack, began, ended time.Time, version string) *
 		NotMeasured: []RackOmission{},
 		Hosts:       []RackHost{},
 		listed:      len(measured.Hosts),
-		version:     version,
+		Version:     version,
 	}
 	if b := measured.BurnIn; b != nil {
 		r.BurnIn = &RackBurnIn{

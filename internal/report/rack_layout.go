@@ -26,8 +26,8 @@ func (r *Rack) Document() *render.Document {
 		Headline: r.headline(),
 		Subject:  "Measurement of " + text.Counted(r.listed, "host"),
 		Long:     true,
-		Byline: fmt.Sprintf("Measured over %s at %s by %s. The run took %s, with %s.",
-			strings.ToUpper(string(r.Transport)), unit.Time(r.Time), text.Join(" ", "ib_exporter", r.version),
+		Byline: fmt.Sprintf("Measured over %s from %s. The run took %s, with %s.",
+			strings.ToUpper(string(r.Transport)), unit.Time(r.Time),
 			unit.Span(r.Seconds), text.Counted(r.Pairs, "pair test")),
 	}
 	d.Add(r.findingsSection(), r.omissionsSection())

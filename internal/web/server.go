@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/common/version"
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/web/lobby"
 )
 
@@ -30,9 +31,6 @@ const (
 	drainTimeout = time.Second
 )
 
-// linkPrefix keeps links relative, so that they work behind a proxy that adds a path.
-const linkPrefix = "./"
-
 // Route is one path of the server.
 type Route struct {
 	Path string
@@ -46,11 +44,7 @@ func Handler(routes []Route, ready func() bool) (http.Handler, error) {
 	routes = append(slices.Clip(routes),
 		Route{Path: "/-/healthy", Handler: probe(func() bool { return true }, "Healthy")},
 		Route{Path: "/-/ready", Handler: probe(ready, "Ready")})
-	page := toolkit.LandingConfig{
-		Name: "ib_exporter", Description: "Prometheus exporter for InfiniBand and RoCE",
-		Version: version.Info(), Profiling: "false",
-		RoutePrefix: linkPrefix,
-	}
+	var links []render.Link
 	handlers := map[string]http.Handler{}
 	for _, route := range routes {
 		if handlers[route.Path] != nil || !strings.HasPrefix(route.Path, "/") {
@@ -58,20 +52,16 @@ func Handler(routes []Route, ready func() bool) (http.Handler, error) {
 		}
 		handlers[route.Path] = route.Handler
 		if route.Title != "" {
-			page.Links = append(page.Links, toolkit.LandingLinks{Address: route.Path, Text: route.Title})
+			// A relative link works behind a proxy that adds a path.
+			links = append(links, render.Link{Address: "." + route.Path, Text: route.Title})
 		}
-	}
-	landing, err := toolkit.NewLandingPage(page)
-	if err != nil {
-		return nil, err
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch bare := strings.TrimSuffix(r.URL.Path, "/"); {
 		case handlers[r.URL.Path] != nil:
 			handlers[r.URL.Path].ServeHTTP(w, r)
 		case r.URL.Path == "/":
-			// The landing page's handler answers only for its own prefix.
-			landing.ServeHTTP(w, &http.Request{URL: &url.URL{Path: linkPrefix}})
+			serveLanding(w, links)
 		case handlers[bare] != nil: // http.Redirect would make the address absolute.
 			w.Header().Set("Location", (&url.URL{Path: "../" + path.Base(bare), RawQuery: r.URL.RawQuery}).String())
 			w.WriteHeader(http.StatusFound)
@@ -79,6 +69,16 @@ func Handler(routes []Route, ready func() bool) (http.Handler, error) {
 			http.NotFound(w, r)
 		}
 	}), nil
+}
+
+func serveLanding(w http.ResponseWriter, links []render.Link) {
+	page := &render.Document{
+		Headline: "ib_exporter", Byline: "Prometheus exporter for InfiniBand and RoCE " + version.Info(),
+		Sections: []render.Section{{Title: "On this node", Links: links}},
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", render.PagePolicy)
+	_ = render.Write(w, page, render.Style{Format: render.HTML}) // It fails only if the client has gone.
 }
 
 func probe(passes func() bool, word string) http.Handler {

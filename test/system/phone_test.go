@@ -66,7 +66,7 @@ func troubledHost(t *testing.T) *report.Host {
 
 func TestTheStatusPageOnAPhone(t *testing.T) {
 	host, routes := troubledHost(t), http.NewServeMux()
-	routes.Handle("/status", report.Source(func(context.Context) (*report.Host, error) { return host, nil }).Page())
+	routes.Handle("/status", report.Source(func(context.Context) (*report.Host, error) { return host, nil }).Page("/metrics"))
 	routes.HandleFunc("/phone", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, phonePage) })
 	server := httptest.NewServer(routes)
 	defer server.Close()

@@ -221,7 +221,7 @@ func (s *site) rate(gbps float64) *site {
 
 func (s *site) text() string {
 	var out strings.Builder
-	harness.Must(s.t, render.Write(&out, report.Describe(s.status), render.StyleFor(&out, render.Text)))
+	harness.Must(s.t, render.Write(&out, report.Describe(s.status), render.Style{}))
 	return out.String()
 }
 
