@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 )
 
@@ -14,6 +15,8 @@ type Neighbor struct {
 	// Chassis and PortName take the places of GUID and Port where LLDP is the source.
 	Chassis  string `json:"chassis,omitempty"`
 	PortName string `json:"port_name,omitempty"`
+	// Faceplate is how Port is marked on a switch whose cages have several.
+	Faceplate Faceplate `json:"faceplate,omitzero"`
 }
 
 // ID tells the neighbor from others, as its name may not.
@@ -22,5 +25,20 @@ func (n Neighbor) ID() string { return cmp.Or(n.Chassis, n.GUID.String()) }
 // PortLabel is its port's name or number.
 func (n Neighbor) PortLabel() string { return cmp.Or(n.PortName, strconv.Itoa(n.Port)) }
 
-// String reads like "leaf-03 port 17".
-func (n Neighbor) String() string { return cmp.Or(n.Name, n.ID()) + " port " + n.PortLabel() }
+// NodeName is its name, with its ID if others may have that name too.
+func (n Neighbor) NodeName() string { return NodeName(n.Name, n.ID()) }
+
+// String reads like "leaf-03 port 17", or like "leaf-03 port 9/1 (IB port 17)".
+func (n Neighbor) String() string {
+	return n.NodeName() + " port " + cmp.Or(n.PortName, n.Faceplate.PortName(n.Port))
+}
+
+// ModuleWarning goes before any advice to reseat or swap the cable. It is empty unless the neighbor's cage can serve
+// another cable too.
+func (n Neighbor) ModuleWarning() string {
+	if n.Faceplate.Cage == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Careful: the module in cage %d of %s can serve another cable too, and pulling it takes both down. "+
+		"`ib_exporter fabric links` shows which node that is; drain it first.", n.Faceplate.Cage, n.NodeName())
+}

@@ -110,6 +110,8 @@ type Neighbor struct {
 	Port     int       `json:"port"`
 	Chassis  string    `json:"chassis,omitempty"`
 	PortName string    `json:"port_name,omitempty"`
+	// Faceplate is how Port is marked on a switch whose cages have several.
+	Faceplate link.Faceplate `json:"faceplate,omitzero"`
 }
 
 // Counter is an error counter, named as the driver names it.
