@@ -1,10 +1,12 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 )
 
@@ -27,12 +29,40 @@ func (v *Verdict) CompleteInventory(ports []probe.InventoryPort, others bool) []
 		}
 		if at >= 0 {
 			ports[at].SwitchName = port.Switches.Switch().Name
+			ports[at].Bottleneck = port.bottleneck()
 			ports[at].Side = v.IsSide(port.ID)
 			ports[at].RateDeclared = port.Port != nil && port.rule.RateGbps > 0 &&
 				port.Port.Rate.Gbps >= port.rule.RateGbps
 		}
 	}
 	return ports[:min(len(ports), probe.MaxInventoryPorts)]
+}
+
+// bottleneck names the part that sets the port's ceiling.
+func (v *PortVerdict) bottleneck() string {
+	switch {
+	case v.Ceiling == 0 || v.Port == nil:
+		return ""
+	case v.Ceiling < v.Port.Rate.Payload(v.Port.Layer):
+		return "PCIe link"
+	default:
+		return "cable's link"
+	}
+}
+
+// InventoryProblems lists the problems that fail the host in `probe --hosts`, critical ones first. What earlier probes
+// found is left out, since the command measures that anew, and so is what one passing burst may explain.
+func (v *Verdict) InventoryProblems() (open []probe.HostProblem) {
+	for _, p := range v.Problems {
+		fromProbes := p.Kind == problem.ProbeSlow || p.Kind == problem.ProbeUnreachable
+		if !fromProbes && !p.Passing {
+			open = append(open, probe.HostProblem{
+				Kind: p.Kind, Severity: p.Severity, Port: p.Port, Message: p.Message, Advice: p.Advice,
+			})
+		}
+	}
+	slices.SortStableFunc(open, func(a, b probe.HostProblem) int { return cmp.Compare(a.Severity, b.Severity) })
+	return open[:min(len(open), probe.MaxInventoryProblems)]
 }
 
 // AddReadings gives each port its reading, from a verdict on a host that was read whole.

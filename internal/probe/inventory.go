@@ -3,6 +3,7 @@ package probe
 import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // MaxInventoryPorts is the most ports that a host lists. That many fit into one message, with their readings.
@@ -18,7 +19,9 @@ type InventoryPort struct {
 	SwitchName string         `json:"switch_name,omitempty"`
 	// Ceiling is in bytes per second; 0 when unknown, and on TCP.
 	Ceiling float64 `json:"ceiling,omitempty"`
-	Limits  Limits  `json:"limits,omitzero"`
+	// Bottleneck names the part that sets the ceiling, such as "PCIe link".
+	Bottleneck string `json:"bottleneck,omitempty"`
+	Limits     Limits `json:"limits,omitzero"`
 	// RateDeclared is true if it runs at the rate that its config declares.
 	RateDeclared bool `json:"rate_declared,omitempty"`
 	LatencyOnly  bool `json:"latency_only,omitempty"`
@@ -35,6 +38,19 @@ type InventoryPort struct {
 	Declines Reason       `json:"declines,omitempty"`
 	Obstacle string       `json:"obstacle,omitempty"`
 	Reading  *PortReading `json:"reading,omitempty"`
+}
+
+// MaxInventoryProblems bounds the problems of one inventory, which must fit in a message.
+const MaxInventoryProblems = 16
+
+// HostProblem is an open problem that an exporter tells `probe --hosts` of. Its JSON is part of the peer API.
+type HostProblem struct {
+	Kind     problem.Kind     `json:"problem"`
+	Severity problem.Severity `json:"severity"`
+	// Port has number 0 for a device's problem, and is zero for the whole host's.
+	Port    host.PortID `json:"at,omitzero"`
+	Message string      `json:"message"`
+	Advice  string      `json:"advice"`
 }
 
 // LoadCount names a counter that a burn-in watches.

@@ -67,7 +67,7 @@ func DescribePeerCheck(check *probe.PeerCheck) *PeerCheck {
 			Reason:     path.Reason,
 			Message:    path.Error,
 		}
-		if described.Status == problem.LevelWarning {
+		if described.Status == problem.LevelWarning && path.Reason != probe.Unreachable {
 			described.Message = text.Join("; ", "slow: "+path.Limits.Shortfall(path.Result), path.Error)
 		}
 		report.Paths = append(report.Paths, described)
@@ -77,31 +77,24 @@ func DescribePeerCheck(check *probe.PeerCheck) *PeerCheck {
 
 // Document implements render.Report.
 func (c *PeerCheck) Document() *render.Document {
-	figures := []string{"WRITE", "READ", "CEILING", "WRITE LAT", "P99", "READ LAT", "P99"}
+	figures := []string{"WRITE", "READ", "CEILING", "WRITE LAT", "WRITE P99", "READ LAT", "READ P99"}
 	paths := render.NewTable(slices.Concat([]string{
 		"PORT", "PEER PORT",
 	}, figures, []string{"RESULT"})...).AlignRight(figures...)
-	details := render.Section{Title: "Details"}
+	paths.In("Gb/s", "WRITE", "READ", "CEILING").In("µs", "WRITE LAT", "WRITE P99", "READ LAT", "READ P99").NamedBy(2)
+	findings := render.Section{Title: "Findings"}
 	for _, p := range c.Paths {
 		local := host.PortID{Device: p.Device, Number: p.Port}
 		level := p.Status
-		result := p.Reason.Words()
-		switch level {
-		case problem.LevelOK:
+		if level == problem.LevelOK {
 			level = ""
-			result = "ok"
-		case problem.LevelWarning:
-			result = "slow"
-		case problem.LevelCritical:
-			result = "unreachable"
-		case problem.LevelUnknown:
 		}
 		paths.AddAt(level, local.Short(), Place{p.PeerDevice, p.PeerPort}.label(),
 			unit.Gigabits(p.Write.Bandwidth), unit.Gigabits(p.Read.Bandwidth), unit.Gigabits(p.Ceiling),
 			unit.Microseconds(p.Write.Median), unit.Microseconds(p.Write.P99), unit.Microseconds(p.Read.Median),
-			unit.Microseconds(p.Read.P99), result)
+			unit.Microseconds(p.Read.P99), p.result())
 		if p.Message != "" {
-			details.Items = append(details.Items, render.Item{
+			findings.Items = append(findings.Items, render.Item{
 				Text: cmp.Or(local.String(), "this host") + ": " + p.Message + reasonCode(p.Reason),
 			})
 		}
@@ -110,13 +103,27 @@ func (c *PeerCheck) Document() *render.Document {
 		Level:    c.Status,
 		Headline: fmt.Sprintf("%s to %s over %s", c.Node, c.Peer, strings.ToUpper(string(c.Transport))),
 	}
-	d.Sections = []render.Section{{
+	d.Add(findings)
+	d.Sections = append(d.Sections, render.Section{
 		Title: "Paths", Tables: []*render.Table{paths},
 		Caption: "Bandwidth is in Gb/s. Latency is in microseconds: half a round trip for write, " +
 			"and a whole one for read.",
-	}}
-	d.Add(details)
+	})
 	return d
+}
+
+// result goes by the reason first, since a dead side port is only a warning.
+func (p CheckedPath) result() string {
+	switch {
+	case p.Reason == probe.Unreachable:
+		return "unreachable"
+	case p.Status == problem.LevelOK:
+		return "ok"
+	case p.Status == problem.LevelWarning:
+		return "slow"
+	default:
+		return p.Reason.Words()
+	}
 }
 
 // reasonCode is the word by which metrics and the runbook know a failure.

@@ -158,6 +158,7 @@ func DescribeRack(measured *rack.Rack, began, ended time.Time, version string) *
 			Subject: f.Subject,
 			Message: f.Message,
 			Advice:  f.Advice,
+			Ports:   []RackPlace{},
 		}
 		for _, port := range f.Ports {
 			id := measured.Ports[port].ID

@@ -30,6 +30,11 @@ func (r *Rack) Document() *render.Document {
 			strings.ToUpper(string(r.Transport)), unit.Time(r.Time),
 			unit.Span(r.Seconds), text.Counted(r.Pairs, "pair test")),
 	}
+	if r.Status == problem.LevelUnknown && len(r.Findings) > 0 {
+		// The exit code says that the run is incomplete. A reader must first learn that a fault is proven.
+		d.Level = r.Findings[0].Level
+		d.Verdict = "FAIL"
+	}
 	d.Add(r.findingsSection(), r.omissionsSection())
 	if len(r.Hosts) > 0 {
 		d.Sections = append(d.Sections, r.gridSection())
@@ -41,8 +46,8 @@ func (r *Rack) Document() *render.Document {
 	return d
 }
 
-func (r *Rack) headline() string {
-	const mostNamed = 3
+// tally says what passed, and over TCP what that leaves untested.
+func (r *Rack) tally() string {
 	var sound, counted int
 	for _, port := range r.ports() {
 		if port.Status != rack.PortOff {
@@ -52,20 +57,31 @@ func (r *Rack) headline() string {
 			sound++
 		}
 	}
-	summary := fmt.Sprintf("%d of %s on %s passed", sound, text.Counted(counted, "port"),
-		text.Counted(len(r.Hosts), "host"))
-	if counted == 0 {
-		summary = "no port was measured"
-	} else if r.BurnIn != nil {
-		summary += " a burn-in of " + unit.Span(r.BurnIn.Seconds)
+	passed := "passed"
+	if r.BurnIn != nil {
+		passed += " a burn-in of " + unit.Span(r.BurnIn.Seconds)
 	}
+	switch {
+	case counted == 0:
+		return "no port was measured"
+	case r.Transport == probe.TCP:
+		return fmt.Sprintf("%d of %s %s over TCP; no InfiniBand or RoCE port was tested with RDMA",
+			sound, text.Counted(counted, "host"), passed)
+	default:
+		return fmt.Sprintf("%d of %s on %s %s", sound, text.Counted(counted, "port"),
+			text.Counted(len(r.Hosts), "host"), passed)
+	}
+}
+
+func (r *Rack) headline() string {
+	const mostNamed = 3
 	var named []string
 	for _, finding := range r.Findings {
 		named = append(named, fmt.Sprintf("%s (%s)", finding.Subject, finding.Status))
 	}
-	parts := []string{summary}
+	parts := []string{r.tally()}
 	if len(named) > 0 {
-		parts = append(parts, "look at "+text.List(named, mostNamed))
+		parts = append(parts, "look at "+text.List(slices.Compact(named), mostNamed))
 	}
 	omitted := map[string]bool{}
 	for _, omission := range r.NotMeasured {
@@ -122,7 +138,35 @@ func (r *Rack) findingsSection() render.Section {
 	if more := len(r.Findings) - mostRackFindings; more > 0 {
 		s.Caption = fmt.Sprintf("%d more are marked in the grid, and listed by `--format=json`.", more)
 	}
+	var absent stats.Groups[probe.Reason, string]
+	for _, o := range r.absentHosts() {
+		absent.Add(o.Reason, o.name())
+	}
+	for reason, names := range absent.All() {
+		item := render.Item{
+			Level: problem.LevelUnknown, Label: hostList(names) + ": not measured",
+			Text:   "No port was tested, so nothing here is a pass. The cause is under Not measured.",
+			Advice: "Remove the cause, and run the command again.",
+		}
+		if reason == probe.PeerDown {
+			item.Text = "No exporter answered, so no port was tested."
+			item.Advice = "See that the host is up and that its exporter runs with `--probe.listen-address`. " +
+				"Then run the command again."
+		}
+		s.Items = append(s.Items, item)
+	}
 	return s
+}
+
+func (o RackOmission) name() string { return cmp.Or(o.Node, o.Entry) }
+
+// absentHosts are those that listed no port.
+func (r *Rack) absentHosts() []RackOmission {
+	present := map[string]bool{}
+	for _, host := range r.Hosts {
+		present[host.Entry] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.NotMeasured), func(o RackOmission) bool { return present[o.Entry] })
 }
 
 func (r *Rack) omissionsSection() render.Section {
@@ -138,57 +182,10 @@ func (r *Rack) omissionsSection() render.Section {
 	return render.Section{Title: "Not measured", Tables: []*render.Table{table}}
 }
 
-func (r *Rack) gridSection() render.Section {
-	rails := r.rails()
-	grid := render.NewTable(append([]string{"HOST"}, rails...)...).AlignRight(rails...)
-	for _, host := range r.Hosts {
-		cells := make([]string, len(rails))
-		levels := make([]problem.Level, len(rails))
-		for _, port := range host.Ports {
-			if column, shown := slices.BinarySearchFunc(rails, port.Rail, text.Compare); shown {
-				cells[column] = text.Join(" / ", cells[column], port.cell())
-				if level := port.Status.Level(); level != problem.LevelOK && level != "" {
-					levels[column] = levels[column].Worse(level)
-				}
-			}
-		}
-		grid.Add(append([]string{host.Node}, cells...)...)
-		for column, level := range levels {
-			grid.Mark(column+1, level)
-		}
-	}
-	caption := "Each figure is the port's best test in Gb/s, in the slower of its two directions."
-	if r.BurnIn != nil {
-		caption = "Each figure is what the port still did at the end of the load in Gb/s: " +
-			"the best of its last three periods, in the slower direction."
-	}
-	return render.Section{
-		Title:   "Hosts by rails",
-		Caption: caption + " A word marks a port that did not pass, and ? one that was not fully measured.",
-		Tables:  []*render.Table{grid},
-	}
-}
-
-func (p *RackPort) cell() string {
-	figure := unit.Gigabits(p.Best.bandwidth())
-	if p.Load != nil {
-		figure = unit.Gigabits(p.Load.Sustained)
-	}
-	switch p.Status {
-	case rack.PortOK:
-		return cmp.Or(figure, "ok")
-	case rack.PortUnmeasured:
-		return text.Join(" ", "?", figure)
-	case rack.PortUnreachable, rack.PortDown, rack.PortOff:
-		return string(p.Status)
-	default:
-		return text.Join(" ", string(p.Status), figure)
-	}
-}
-
 func (r *Rack) railsSection() render.Section {
 	figures := []string{"PORTS", "CEILING", "MEDIAN", "LOWEST", "WITHIN SWITCH", "ACROSS SWITCHES", "WRITE LAT"}
 	table := render.NewTable(append([]string{"RAIL"}, figures...)...).AlignRight(figures...)
+	table.In("Gb/s", "CEILING", "MEDIAN", "LOWEST", "WITHIN SWITCH", "ACROSS SWITCHES").In("µs", "WRITE LAT")
 	ports := r.ports()
 	for _, rail := range r.rails() {
 		all := func(figure func(*RackPort) float64) (values []float64) {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// A table over time has mostTimes columns, and a chart as many curves as it has colors.
+	// A table over time has mostTimes columns, and mostCurves ports that did not pass have a row and a curve.
 	mostTimes, mostCurves = 8, 8
 	// mostCounted is how many ports are listed with their errors.
 	mostCounted = 64
@@ -99,7 +99,7 @@ func (r *Rack) overTimeSection() render.Section {
 	chart := func(title, unitName string, curves []render.Curve) {
 		if len(curves) > 0 {
 			s.Charts = append(s.Charts, render.Chart{
-				Title: title, Periods: periods, Curves: curves[:min(len(curves), mostCurves)], High: 1e-3,
+				Title: title, Periods: periods, Curves: curves, High: 1e-3,
 				Label: func(value float64) string { return cmp.Or(unit.Figure(value), "0") + " " + unitName },
 			})
 		}
@@ -113,7 +113,7 @@ func (r *Rack) overTimeSection() render.Section {
 	for group := range slices.Chunk(ends, each) {
 		times = append(times, unit.Span(group[len(group)-1]))
 	}
-	table := render.NewTable(append([]string{"WHAT"}, times...)...).AlignRight(times...)
+	table := render.NewTable(append([]string{"WHAT"}, times...)...).AlignRight(times...).Grid()
 	table.Title = "Over time"
 	rows := func(curves []render.Curve, suffix string, combine func([]float64) float64) {
 		for _, curve := range curves {

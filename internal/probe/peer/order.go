@@ -18,6 +18,9 @@ const (
 	// longestLoad is how long one order of a burn-in may last, whatever happens.
 	// With the time that its request may take to arrive, that makes 10 s.
 	longestLoad = 6 * time.Second
+
+	// maxFinding is the most characters of a problem's message, and of its advice.
+	maxFinding = 2000
 )
 
 // Question asks an exporter for its Inventory.
@@ -42,6 +45,8 @@ type Inventory struct {
 	AllowsBurnIn bool                  `json:"allows_burn_in,omitempty"`
 	InBurnIn     bool                  `json:"in_burn_in,omitempty"`
 	Ports        []probe.InventoryPort `json:"ports,omitempty"`
+	// Problems are those that the exporter sees on its host, critical ones first.
+	Problems []probe.HostProblem `json:"problems,omitempty"`
 }
 
 // Order has an exporter measure one path now: its latency, then its bandwidth.
@@ -123,9 +128,16 @@ func (i *Inventory) clean() {
 	for n := range i.Ports {
 		port := &i.Ports[n]
 		cleanNames(&port.ID.Device, &port.Rail, (*string)(&port.Layer), &port.Switch.Measured, &port.Switch.Declared,
-			&port.SwitchName)
+			&port.SwitchName, &port.Bottleneck)
 		port.Declines = cleanReason(port.Declines)
 		port.Obstacle = cleanText(port.Obstacle, maxText)
+	}
+	i.Problems = i.Problems[:min(len(i.Problems), probe.MaxInventoryProblems)]
+	for n := range i.Problems {
+		found := &i.Problems[n]
+		cleanNames((*string)(&found.Kind), (*string)(&found.Severity), &found.Port.Device)
+		found.Message = cleanText(found.Message, maxFinding)
+		found.Advice = cleanText(found.Advice, maxFinding)
 	}
 }
 

@@ -1,6 +1,7 @@
 package rack
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -121,10 +122,10 @@ func (j *judge) nameLowCeilings() {
 				p := &j.Ports[port]
 				declared := p.RateDeclared || p.Limits.MinBandwidth != 0
 				if p.Ceiling < partnerShare*usual && !declared {
-					message := fmt.Sprintf("Its link or its PCIe slot allows only %s, "+
-						"where most ports of the rail have %s.", unit.BitRate(p.Ceiling), unit.BitRate(usual))
+					message := fmt.Sprintf("Its %s allows only %s, where most ports of the rail have %s.",
+						cmp.Or(p.Bottleneck, "hardware"), unit.BitRate(p.Ceiling), unit.BitRate(usual))
 					j.namePort(port, PortSlow, message,
-						"Run `ib_exporter check` on the host to see which. If the port is meant to be slower, "+
+						"Compare that part with a sound host's, using `ib_exporter check`. If the port is meant to be slower, "+
 							"declare its `rate_gbps` in the config.")
 				}
 			}

@@ -33,6 +33,8 @@ type Host struct {
 	// Reason and Error say why it takes no part.
 	Reason probe.Reason
 	Error  string
+	// Problems are those that its exporter had open when the run began.
+	Problems []probe.HostProblem
 }
 
 // Port is a port of Hosts[Host]. Its Declines and Obstacle are the latest that were heard.

@@ -13,7 +13,8 @@ import (
 // PortStatus is the verdict on a port of a rack, and the kind of a finding.
 type PortStatus string
 
-// The statuses. The last four come from a burn-in.
+// The statuses. Faulty and impaired stand for a critical problem and a warning of the host's own exporter.
+// The last four come from a burn-in.
 const (
 	PortOK          PortStatus = "ok"
 	PortOff         PortStatus = "off"
@@ -21,6 +22,8 @@ const (
 	PortSlow        PortStatus = "slow"
 	PortUnreachable PortStatus = "unreachable"
 	PortDown        PortStatus = "down"
+	PortFaulty      PortStatus = "faulty"
+	PortImpaired    PortStatus = "impaired"
 	PortStalled     PortStatus = "stalled"
 	PortErrors      PortStatus = "errors"
 	PortHot         PortStatus = "hot"
@@ -36,7 +39,7 @@ func (s PortStatus) Level() problem.Level {
 		return ""
 	case PortUnmeasured:
 		return problem.LevelUnknown
-	case PortUnreachable, PortDown:
+	case PortUnreachable, PortDown, PortFaulty:
 		return problem.LevelCritical
 	default:
 		return problem.LevelWarning
@@ -89,7 +92,8 @@ type Finding struct {
 
 // LevelOf returns the level of a finding's status. A finding about side ports alone is a warning.
 func (r *Rack) LevelOf(finding *Finding) problem.Level {
-	if slices.ContainsFunc(finding.Ports, func(port int) bool { return !r.Ports[port].Side }) {
+	isMain := func(port int) bool { return !r.Ports[port].Side }
+	if len(finding.Ports) == 0 || slices.ContainsFunc(finding.Ports, isMain) {
 		return finding.Status.Level()
 	}
 	return problem.LevelWarning
@@ -129,6 +133,7 @@ func (r *Rack) Judge() Verdict {
 		j.judgeBurnIn()
 	}
 	j.listOmissions()
+	j.nameHostProblems()
 	j.addNotes()
 	slices.SortStableFunc(j.verdict.Findings, func(a, b Finding) int {
 		return cmp.Or(problem.CompareUrgency(r.LevelOf(&a), r.LevelOf(&b)), text.Compare(a.Subject, b.Subject))

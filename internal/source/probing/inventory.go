@@ -40,6 +40,7 @@ func (n answeringNode) Inventory(ctx context.Context, question peer.Question) pe
 	}
 	inventory := n.Node.Inventory(ctx, question)
 	inventory.Ports = status.Verdict.CompleteInventory(inventory.Ports, inventory.Transport == probe.RDMA)
+	inventory.Problems = status.Verdict.InventoryProblems()
 	if fresh {
 		node.AddReadings(inventory.Ports, &status.Verdict, &status.Gathered.Gathered)
 	}

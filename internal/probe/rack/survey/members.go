@@ -90,7 +90,7 @@ func (r *run) fillRack() {
 	}
 	for i := range r.members {
 		m := &r.members[i]
-		host := rack.Host{Entry: m.address, Name: m.Node}
+		host := rack.Host{Entry: m.address, Name: m.Node, Problems: m.Problems}
 		if m.Instance != "" && (names[m.Node] > 1 || m.Node == "") {
 			host.Name = text.Join(" at ", m.Node, m.address)
 		}
