@@ -71,7 +71,7 @@ func (c *Check) Run(ctx context.Context) (string, error) {
 		c.Note.NextCount = 0
 	}
 	switch {
-	case !troubled && c.Health.Doubt != "" && !c.Note.Uncounted:
+	case !troubled && c.Health.Doubt != "" && !c.Note.Draining:
 		c.Note.CalmSince = 0
 		return "nothing done, because " + c.Health.Doubt, nil
 	case !troubled && c.Note.Settled:
@@ -105,7 +105,7 @@ func (c *Check) act(ctx context.Context, standing Standing) (Outcome, error) {
 	wanted := c.decide(c.Health, old, c.Note)
 	switch {
 	case old == nil && wanted.claim == nil:
-		c.Note.Uncounted = false
+		c.Note.Draining = false
 		return Outcome{InService, soundWords}, nil
 	case standing.HandsOff != "":
 		return Outcome{LeftAlone, text.Join(": ", "left alone, because "+standing.HandsOff, c.Health.Incident)}, nil
@@ -121,20 +121,22 @@ func (c *Check) act(ctx context.Context, standing Standing) (Outcome, error) {
 	if err := c.replace(ctx, old, wanted.claim); err != nil {
 		return Outcome{}, err
 	}
-	if c.Note.Uncounted {
-		return c.recount(ctx, wanted.claim)
+	if wanted.claim.Uncounted {
+		return c.recount(ctx, wanted)
 	}
-	if wanted.awaits != "" {
-		return Outcome{Out, "still drained, because " + wanted.awaits}, nil
-	}
-	return drained(wanted.claim), nil
+	c.Note.Draining = false
+	return wanted.out(), nil
 }
 
-func drained(claim *Claim) Outcome {
-	if claim.ByHand {
-		return Outcome{Out, "drained: " + ByHandPrefix + claim.Words}
+// out is the outcome of a decision whose drain stands.
+func (d decision) out() Outcome {
+	switch {
+	case d.awaits != "":
+		return Outcome{Out, "still drained, because " + d.awaits}
+	case d.claim.ByHand:
+		return Outcome{Out, "drained: " + ByHandPrefix + d.claim.Words}
 	}
-	return Outcome{Out, "drained: " + claim.Words}
+	return Outcome{Out, "drained: " + d.claim.Words}
 }
 
 // admit drains a node if the limit has room for it.
@@ -146,7 +148,7 @@ func (c *Check) admit(ctx context.Context, claim *Claim) (Outcome, error) {
 	if crowded := c.Limit.crowding(census, Drained{c.Node, claim.Since}); crowded != nil {
 		return c.holdBack(claim, census, crowded), nil
 	}
-	c.Note.Uncounted = true
+	c.Note.Draining = true
 	c.Note.Last = claim.Since
 	if err := c.KeepNote(); err != nil {
 		return Outcome{}, err
@@ -154,12 +156,16 @@ func (c *Check) admit(ctx context.Context, claim *Claim) (Outcome, error) {
 	if err := c.replace(ctx, nil, claim); err != nil {
 		return Outcome{}, err
 	}
-	return c.recount(ctx, claim)
+	return c.recount(ctx, decision{claim: claim})
 }
 
 // recount lets a new drain stand only once it has seen the pool within its limit, and otherwise undoes it. That needs
 // no lock: of all the nodes that stay, the last to have written has counted every other.
-func (c *Check) recount(ctx context.Context, claim *Claim) (Outcome, error) {
+//
+// The scheduler holds the drain as uncounted meanwhile, so the work outlasts the death of this check, of the exporter
+// and of the node's history.
+func (c *Check) recount(ctx context.Context, wanted decision) (Outcome, error) {
+	claim := wanted.claim
 	for round := 0; ; round++ {
 		census, err := c.Scheduler.Count(ctx)
 		if err != nil {
@@ -167,14 +173,23 @@ func (c *Check) recount(ctx context.Context, claim *Claim) (Outcome, error) {
 		}
 		crowded := c.Limit.crowding(census, Drained{c.Node, claim.Since})
 		if crowded == nil {
-			c.Note.Uncounted = false
-			return drained(claim), nil
+			return wanted.out(), c.letStand(ctx, claim)
 		}
 		if round >= crowded.patience() {
 			return c.holdBack(claim, census, crowded), c.withdraw(ctx, claim)
 		}
 		c.Sleep(recountPause)
 	}
+}
+
+func (c *Check) letStand(ctx context.Context, claim *Claim) error {
+	counted := *claim
+	counted.Uncounted = false
+	if err := c.replace(ctx, claim, &counted); err != nil {
+		return err
+	}
+	c.Note.Draining = false
+	return nil
 }
 
 func (c *Check) withdraw(ctx context.Context, claim *Claim) error {
@@ -184,7 +199,7 @@ func (c *Check) withdraw(ctx context.Context, claim *Claim) error {
 		c.Note.NextCount = 0
 		return err
 	}
-	c.Note.Uncounted = false
+	c.Note.Draining = false
 	return nil
 }
 

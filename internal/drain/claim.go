@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -18,6 +19,8 @@ const (
 	Prefix = "ib_exporter: "
 	// ByHandPrefix follows it in the reason of a node that waits for a person.
 	ByHandPrefix = "twice in a day, resume by hand: "
+	// UncountedMark stands before the seal of a drain that may yet be undone.
+	UncountedMark = "; uncounted"
 )
 
 // Claim is a drain of ours, as the scheduler remembers it.
@@ -28,6 +31,8 @@ type Claim struct {
 	Since  time.Time
 	Wants  []Want
 	ByHand bool
+	// Uncounted is true until the drain has been seen to be within the limit. Whichever check finds it so counts again.
+	Uncounted bool
 }
 
 // Reason writes a claim as one line, such as:
@@ -49,6 +54,9 @@ func (c *Claim) Reason(node string) string {
 	for _, want := range c.Wants {
 		reason.WriteString(" " + want.format())
 	}
+	if c.Uncounted {
+		reason.WriteString(UncountedMark)
+	}
 	return seal(node, reason.String())
 }
 
@@ -68,15 +76,19 @@ func (w Want) format() string {
 	name := fmt.Sprintf("%s:%d", url.QueryEscape(w.ID.Device), w.ID.Number)
 	formatted := text.Join("@", name, w.Address) + "=" + strconv.FormatFloat(w.Gbps, 'f', -1, 64)
 	if w.Traffic {
-		return formatted + trafficMark
+		formatted += trafficMark
+	}
+	for _, kind := range w.Retests {
+		formatted += "+" + string(kind)
 	}
 	return formatted
 }
 
 var (
 	reasonPattern = regexp.MustCompile(
-		`^(` + Prefix + `(` + ByHandPrefix + `)?(.*) \[since (-?\d+)(?:; wants ([^;\[]+))?); seal [0-9a-f]{8}\]$`)
-	wantPattern = regexp.MustCompile(`^([^:]+):(\d+)(?:@([^=]+))?=([\d.]+)(\` + trafficMark + `)?$`)
+		`^(` + Prefix + `(` + ByHandPrefix + `)?(.*) \[since (-?\d+)(?:; wants ([^;\[]+))?` +
+			`(` + UncountedMark + `)?); seal [0-9a-f]{8}\]$`)
+	wantPattern = regexp.MustCompile(`^([^:]*):(\d+)(?:@([^=]+))?=([\d.]+)(\` + trafficMark + `)?((?:\+\w+)*)$`)
 )
 
 // ParseReason returns nil unless Reason has written these very words for this node.
@@ -89,7 +101,7 @@ func ParseReason(node, reason string) *Claim {
 	if err != nil {
 		return nil
 	}
-	claim := &Claim{ByHand: match[2] != "", Words: match[3], Since: time.Unix(since, 0)}
+	claim := &Claim{ByHand: match[2] != "", Words: match[3], Since: time.Unix(since, 0), Uncounted: match[6] != ""}
 	for field := range strings.FieldsSeq(match[5]) {
 		want, valid := parseWant(field)
 		if !valid {
@@ -111,6 +123,9 @@ func parseWant(field string) (want Want, valid bool) {
 	want.Address = match[3]
 	want.Gbps, rateErr = strconv.ParseFloat(match[4], 64)
 	want.Traffic = match[5] != ""
+	for _, kind := range strings.Split(match[6], "+")[1:] {
+		want.Retests = append(want.Retests, problem.Kind(kind))
+	}
 	return want, nameErr == nil && numberErr == nil && rateErr == nil
 }
 
@@ -123,5 +138,8 @@ func (c *Claim) add(want Want) {
 	}
 	want.Gbps = max(want.Gbps, c.Wants[at].Gbps)
 	want.Traffic = want.Traffic || c.Wants[at].Traffic
+	want.Retests = slices.Concat(want.Retests, c.Wants[at].Retests)
+	slices.Sort(want.Retests)
+	want.Retests = slices.Compact(want.Retests)
 	c.Wants[at] = want
 }

@@ -29,11 +29,21 @@ type Health struct {
 	Doubt string `json:"doubt,omitempty"`
 	// Ports are those that are present.
 	Ports []Port `json:"ports,omitempty"`
+	// Unproven are the problems that rest on time and that this exporter has yet to rule out, wherever they could be.
+	Unproven []Unproven `json:"unproven,omitempty"`
 	// MissingAccepted is when a person last accepted the lack of any adapter.
 	MissingAccepted time.Time `json:"missing_accepted,omitzero"`
 }
 
-// Slot names a port.
+// Unproven is a problem that a port may have without the exporter knowing it yet.
+type Unproven struct {
+	Slot
+	Kind problem.Kind `json:"problem"`
+	// Lacks says what it would take to know.
+	Lacks string `json:"lacks"`
+}
+
+// Slot names a port. The zero Slot is the TCP path that no RDMA port carries.
 type Slot struct {
 	ID host.PortID `json:"at"`
 	// Address is the adapter's PCI address, if that is known. Unlike its name, it outlasts the loss of another adapter.
@@ -58,17 +68,19 @@ type Port struct {
 	Accepted time.Time `json:"accepted,omitzero"`
 }
 
-// Want is what a port must be like again: active, at Gbps or more.
+// Want is what a port must be like again: active, at Gbps or more, and proven free of Retests.
 type Want struct {
 	Slot
 	Gbps float64 `json:"gbps"`
 	// Traffic is true if the port's fault shows only while it carries traffic.
 	Traffic bool `json:"traffic,omitempty"`
+	// Retests are those of its problems that rest on time, sorted. A glance at the port does not show them.
+	Retests []problem.Kind `json:"retests,omitempty"`
 }
 
 // NeedsTraffic holds for the problems that stop on an idle node, repaired or not.
 func NeedsTraffic(kind problem.Kind) bool {
-	return kind == problem.LinkErrors || kind == problem.LinkRetransmits
+	return kind == problem.LinkErrors || kind == problem.LinkRetransmits || kind == problem.DeviceOverheating
 }
 
 // port returns nil for a port that is absent.
@@ -93,8 +105,8 @@ type Note struct {
 	For string `json:"for,omitempty"`
 	// Settled is true once the scheduler was seen to hold nothing of ours for this node.
 	Settled bool `json:"settled,omitempty"`
-	// Uncounted is true from just before a drain until that is known to be within the limit.
-	Uncounted bool `json:"uncounted,omitempty"`
+	// Draining is true from just before a drain until that is known to be within the limit, or undone.
+	Draining bool `json:"draining,omitempty"`
 	// CalmSince is the first of the checks that have found no fault, and is 0 after one that did. NextCount is when
 	// a node that the limit has held back may ask again. Both are values of Health.Running.
 	CalmSince time.Duration `json:"calm_since_ns,omitempty"`

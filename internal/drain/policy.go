@@ -47,7 +47,7 @@ func (p Policy) decide(h *Health, old *Claim, note *Note) decision {
 	wait := p.ResumeAfter
 	// A history that has seen the drain begin judges the repair by its incidents, and knows more than a claim can say.
 	if !note.Last.Equal(claim.Since) {
-		fault = cmp.Or(fault, shortfall(h, claim))
+		fault = cmp.Or(fault, shortfall(h, claim), unproven(h, claim))
 		wait = max(wait, h.Confirm)
 	}
 	if fault != "" {
@@ -76,7 +76,7 @@ func renew(h *Health, old *Claim, returns []node.Return) *Claim {
 	if old == nil && h.Incident == "" {
 		return nil
 	}
-	claim := *cmp.Or(old, &Claim{Since: clock.Storable(h.Now).Truncate(time.Second)})
+	claim := *cmp.Or(old, &Claim{Since: clock.Storable(h.Now).Truncate(time.Second), Uncounted: true})
 	claim.Words = cmp.Or(h.Incident, claim.Words)
 	// Since was rounded down, so an acceptance in that very second may have come before the drain.
 	drained := claim.Since.Add(time.Second)
@@ -98,6 +98,7 @@ func shortfall(h *Health, claim *Claim) string {
 	for _, want := range claim.Wants {
 		port := h.port(want.Slot)
 		switch {
+		case want.Slot == Slot{}:
 		case port == nil:
 			return fmt.Sprintf("%s is missing; to accept that, run `ib_exporter forget --missing`", want.ID.Short())
 		case port.Declared:
@@ -106,6 +107,23 @@ func shortfall(h *Health, claim *Claim) string {
 		case port.Gbps < want.Gbps:
 			return fmt.Sprintf("%s runs at %g Gb/s, and ran at %g; to accept that, run `ib_exporter forget %[1]s`",
 				port.ID.Short(), port.Gbps, want.Gbps)
+		}
+	}
+	return ""
+}
+
+// unproven describes the first fault that a forgetful exporter has not had the time or the evidence to see again.
+func unproven(h *Health, claim *Claim) string {
+	for _, want := range claim.Wants {
+		for _, open := range h.Unproven {
+			switch {
+			case !open.is(want.Slot) || !slices.Contains(want.Retests, open.Kind):
+			case open.Slot == Slot{}:
+				return fmt.Sprintf("its IP path had %s, and %s", open.Kind, open.Lacks)
+			default:
+				return fmt.Sprintf("%s had %s, and %s; to end the wait, run `ib_exporter forget %[1]s`",
+					open.ID.Short(), open.Kind, open.Lacks)
+			}
 		}
 	}
 	return ""

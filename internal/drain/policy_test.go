@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 // story follows one node of a cluster with room for it.
@@ -102,6 +104,38 @@ func TestANodeThatHasForgottenStaysOutUntilItsPortIsGoodOrAccepted(t *testing.T)
 			s.after(2*time.Minute, "resumed")
 		})
 	}
+}
+
+func TestANodeThatHasForgottenStaysOutUntilAFaultThatTakesTimeIsRuledOut(t *testing.T) {
+	for subject, at := range map[string]Slot{"mlx5_2:1": slot, "its IP path": {}} {
+		s := newStory(t)
+		s.health.Incident = "probe_unreachable"
+		s.health.Wants = []Want{{Slot: at, Retests: []problem.Kind{problem.ProbeUnreachable}}}
+		s.after(0, "drained")
+		s.reimage()
+		s.health.Incident = "link_down"
+		s.health.Wants = []Want{{Slot: at}}
+		s.after(0, "drained: link_down")
+		s.reimage()
+		s.health.Ports[0].Declared = true
+		others := []Unproven{
+			{at, problem.LinkFlapping, "is new"}, {Slot{ID: slot.ID, Address: "0000:5e:00.0"}, problem.ProbeUnreachable, "is new"},
+		}
+		s.health.Unproven = append(others, Unproven{at, problem.ProbeUnreachable, "is untested"})
+		for range 2 {
+			s.after(time.Hour, "still drained, because "+subject+" had probe_unreachable, and is untested")
+		}
+		s.health.Unproven = others
+		s.after(0, "still drained, because it must be sound")
+		s.after(2*time.Minute, "resumed")
+	}
+}
+
+func TestOnlyAnUncountedDrainYieldsToALowerLimit(t *testing.T) {
+	s := drainedStory(t)
+	s.note = Note{}
+	s.policy.Limit = Limit{}
+	s.after(time.Minute, "drained")
 }
 
 func TestALaterIncidentOfANodeThatHasForgottenLowersNoDemand(t *testing.T) {

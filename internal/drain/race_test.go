@@ -209,6 +209,11 @@ func TestTheNextCheckUndoesTheExcessOfOneThatFailedOrWasKilled(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		c, policy := drawCluster(t, overlapping...)
 		race(t, c, policy, conditions{stalls: true, faults: true})
+		for _, m := range c.nodes {
+			if rapid.Bool().Draw(t, "the exporter died too, and lost its history") {
+				m.note = Note{}
+			}
+		}
 		c.checkInTurn(t, policy)
 		c.wantWithinLimit(t, policy.Limit)
 	})

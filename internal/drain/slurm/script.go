@@ -46,6 +46,9 @@ func (n *Node) claimOfScript(signed, reason string, set time.Time) *drain.Claim 
 	}
 	claim := &drain.Claim{Words: words, Since: set}
 	want := drain.Want{Traffic: drain.NeedsTraffic(problem.Kind(match[4]))}
+	if kind := problem.Kind(match[4]); kind.RestsOnTime() {
+		want.Retests = []problem.Kind{kind}
+	}
 	want.ID.Device = match[5]
 	want.ID.Number, _ = strconv.Atoi(match[6]) // An adapter's problem has none.
 	if rate := scriptRate.FindStringSubmatch(words); rate != nil && rate[2] == "" {

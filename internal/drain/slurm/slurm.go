@@ -85,7 +85,7 @@ func field(shown, name string) string {
 
 // Count implements drain.Scheduler.
 func (n *Node) Count(ctx context.Context) (*drain.Census, error) {
-	listed, err := run(ctx, "sinfo", "--all", "--Node", "--noheader", "--format=%N|%R|%E")
+	listed, err := run(ctx, "sinfo", "--all", "--Node", "--noheader", "--format=%N|%R|%T|%E")
 	if err != nil {
 		return nil, err
 	}
@@ -99,11 +99,16 @@ func (n *Node) census(listed string) *drain.Census {
 	seen := map[string]bool{}
 	var own []*drain.Pool
 	for line := range strings.Lines(listed) {
-		fields := strings.SplitN(strings.TrimSpace(line), "|", 3)
-		if len(fields) < 3 { // It continues someone's reason.
+		fields := strings.SplitN(strings.TrimSpace(line), "|", 4)
+		if len(fields) < 4 { // It continues someone's reason.
 			continue
 		}
-		node, partition, reason := fields[0], fields[1], fields[2]
+		node, partition, state, reason := fields[0], fields[1], fields[2], fields[3]
+		// "~" marks a node that is powered down, and "%" one that is about to be. A cloud's partition may list a
+		// thousand for the twenty that run, and a share of those would be no limit. Our own drains count even then.
+		if strings.ContainsAny(state, "~%") && node != n.Name && !strings.HasPrefix(reason, drain.Prefix) {
+			continue
+		}
 		if partitions[partition] == nil {
 			partitions[partition] = &drain.Pool{Name: "partition " + partition}
 		}

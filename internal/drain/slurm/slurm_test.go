@@ -11,6 +11,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/drain"
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
 var (
@@ -56,11 +57,12 @@ func TestWhichStatesAreOursToChange(t *testing.T) {
 
 func TestTheCensusCountsOnlyOurDrainsInTheNodesOwnPartitions(t *testing.T) {
 	got := (&Node{Name: "n1"}).census(strings.Join([]string{
-		"n1|gpu|" + ours.Reason("n1"), "n1|debug|" + ours.Reason("n1"),
-		"n2|gpu|" + ours.Reason("n2") + " : Not responding", "n2|cpu|" + ours.Reason("n2") + " : Not responding",
-		"n3|gpu|" + ours.Reason("n3") + ", card on order",
-		"n4|gpu|bad fan|psu", "and a second line",
-		"n5|cpu|ib_exporter: link_down on mlx5_2:1: is down",
+		"n1|gpu|drained|" + ours.Reason("n1"), "n1|debug|drained|" + ours.Reason("n1"),
+		"n2|gpu|drained~|" + ours.Reason("n2") + " : Not responding", "n2|cpu|drained|" + ours.Reason("n2") + " : Not responding",
+		"n3|gpu|drained|" + ours.Reason("n3") + ", card on order",
+		"n4|gpu|drained|bad fan|psu", "and a second line",
+		"cloud1|gpu|idle~|none", "cloud2|gpu|idle%|none", "cloud3|gpu|down~|ResumeTimeout reached",
+		"n5|cpu|drained|ib_exporter: link_down on mlx5_2:1: is down",
 	}, "\n"))
 	sealed := drain.Drained{Node: "n2", Since: since}
 	want := &drain.Census{
@@ -86,6 +88,9 @@ func TestTheScriptsDrainsAreOursIfItsFilesProveIt(t *testing.T) {
 	claim := func(words string, gbps float64, traffic bool) *drain.Claim {
 		slot := drain.Slot{ID: host.PortID{Device: "mlx5_2", Number: 1}}
 		wants := []drain.Want{{Slot: slot, Gbps: gbps, Traffic: traffic}}
+		if traffic {
+			wants[0].Retests = []problem.Kind{problem.LinkErrors}
+		}
 		return &drain.Claim{Words: words, Since: since, Wants: wants, ByHand: traffic}
 	}
 	for _, c := range []struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/drain"
@@ -17,7 +18,7 @@ import (
 )
 
 // healthOf picks from a status what drain goes by. The incidents of a sweep are not this node's.
-func healthOf(status *monitor.Status, past []*node.PortHistory) drain.Health {
+func healthOf(status *monitor.Status, past []*node.PortHistory, running time.Duration) drain.Health {
 	verdict := &status.Verdict
 	open := slices.DeleteFunc(slices.Clone(verdict.Incidents.Incidents), func(i incident.Incident) bool {
 		return !i.Open() || i.Severity != problem.Critical
@@ -33,12 +34,42 @@ func healthOf(status *monitor.Status, past []*node.PortHistory) drain.Health {
 		port := &verdict.Ports[i]
 		if port.Port != nil {
 			health.Ports = append(health.Ports, present(verdict, port))
+			health.Unproven = append(health.Unproven, unprovenAt(verdict, slotOf(port), running)...)
 		}
 		if want, isWanted := wantOf(port, open, past); isWanted && !verdict.IsSide(port.ID) {
 			health.Wants = append(health.Wants, want)
 		}
 	}
+	health.Unproven = append(health.Unproven, unprovenAt(verdict, drain.Slot{}, running)...)
+	if retests := retestsOf(incident.Part{}, open); retests != nil {
+		health.Wants = append(health.Wants, drain.Want{Retests: retests})
+	}
 	return health
+}
+
+func unprovenAt(verdict *node.Verdict, slot drain.Slot, running time.Duration) (unproven []drain.Unproven) {
+	for _, kind := range problem.Kinds() {
+		if !kind.RestsOnTime() {
+			continue
+		}
+		if lacks := verdict.Retest(node.Check{Kind: kind, Port: slot.ID}, running); lacks != "" {
+			unproven = append(unproven, drain.Unproven{Slot: slot, Kind: kind, Lacks: lacks})
+		}
+	}
+	return unproven
+}
+
+// retestsOf lists the problems that rest on time and that a part has had during the incidents.
+func retestsOf(part incident.Part, open []incident.Incident) (kinds []problem.Kind) {
+	for i := range open {
+		for _, check := range open[i].Checks {
+			if check.Part == part && check.Kind.RestsOnTime() {
+				kinds = append(kinds, check.Kind)
+			}
+		}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
 }
 
 func describe(open []incident.Incident) string {
@@ -88,8 +119,8 @@ func present(verdict *node.Verdict, port *node.PortVerdict) drain.Port {
 	return seen
 }
 
-// wantOf reports false unless a cable is in use, and it or its adapter has one of the incidents. It asks for no more
-// than the port has ever run at, so that a wrong rate in the config does not outlive its correction.
+// wantOf reports false unless a port or its adapter has one of the incidents, and it is a cable in use or needs a retest.
+// It asks for no more than the port has ever run at, so that a wrong rate in the config does not outlive its correction.
 func wantOf(port *node.PortVerdict, open []incident.Incident, past []*node.PortHistory) (drain.Want, bool) {
 	part := port.Identity.Part()
 	at := slices.IndexFunc(open, func(i incident.Incident) bool {
@@ -97,10 +128,12 @@ func wantOf(port *node.PortVerdict, open []incident.Incident, past []*node.PortH
 	})
 	known := slices.IndexFunc(past, func(record *node.PortHistory) bool { return record.Part() == part })
 	isCable := port.Role == host.RoleCable && !port.Ignored
+	want := drain.Want{Slot: slotOf(port), Retests: retestsOf(part, open)}
 	if at < 0 || known < 0 || !isCable || !past[known].WasActive {
-		return drain.Want{}, false
+		return want, want.Retests != nil
 	}
 	best := cmp.Or(past[known].BestOfInterface, past[known].Best)
-	gbps := min(best.Gbps, port.Expected.Rate.Gbps)
-	return drain.Want{Slot: slotOf(port), Gbps: gbps, Traffic: drain.NeedsTraffic(open[at].Kind)}, true
+	want.Gbps = min(best.Gbps, port.Expected.Rate.Gbps)
+	want.Traffic = drain.NeedsTraffic(open[at].Kind)
+	return want, true
 }

@@ -142,17 +142,18 @@ func (s *Server) attend(ctx context.Context, connection net.Conn) {
 
 func (s *Server) greet(ctx context.Context) *greeting {
 	hello := &greeting{Ports: s.Ports, Note: s.note}
+	running := time.Since(s.started)
 	status, err := s.Monitor.Refresh(ctx)
 	s.Store.Update(func(memory *state.Memory) (changed bool) {
 		hello.Note.Drains = memory.Drains
 		if err == nil {
-			hello.Health = healthOf(status, memory.Ports)
+			hello.Health = healthOf(status, memory.Ports, running)
 		} else {
 			hello.Health.Doubt = "the exporter cannot read the host: " + err.Error()
 		}
 		return false
 	})
-	hello.Health.Running = time.Since(s.started)
+	hello.Health.Running = running
 	hello.Health.Confirm = s.Confirm
 	return hello
 }

@@ -68,7 +68,7 @@ exit $status
 `, c.dir, script(t, name), arguments, name), 0o755)
 }
 
-// startCluster makes two partitions: all, which is the default, and rack.
+// startCluster makes two partitions: all, which is the default, and rack, which also has a node that is powered down.
 func startCluster(t *testing.T, all, rack []string) *cluster {
 	t.Helper()
 	if os.Geteuid() != 0 {
@@ -99,6 +99,11 @@ MessageTimeout=30
 PrologFlags=Alloc
 # At 1, slurmctld never finds time for the ping that a resumed node waits for.
 HealthCheckInterval=2
+# Later releases show powered-down cloud nodes without being told to.
+PrivateData=cloud
+SuspendProgram=/bin/true
+ResumeProgram=/bin/true
+SuspendTime=86400
 `, "DIR", c.dir)
 	config += fmt.Sprintf("SlurmctldPort=%s\nProlog=%s\nEpilog=%s\nHealthCheckProgram=%s\n", freePort(t),
 		c.wrap(t, "prolog", `"$node/jobs"`), c.wrap(t, "epilog", `"$node/jobs"`),
@@ -106,7 +111,8 @@ HealthCheckInterval=2
 	for _, name := range nodes {
 		config += fmt.Sprintf("NodeName=%s NodeHostname=localhost NodeAddr=127.0.0.1 Port=%s\n", name, freePort(t))
 	}
-	config += fmt.Sprintf("PartitionName=all Nodes=%s Default=YES\nPartitionName=rack Nodes=%s\n",
+	config += fmt.Sprintf("NodeName=cloud NodeHostname=localhost NodeAddr=127.0.0.1 Port=%s State=CLOUD\n", freePort(t))
+	config += fmt.Sprintf("PartitionName=all Nodes=%s Default=YES\nPartitionName=rack Nodes=%s,cloud\n",
 		strings.Join(all, ","), strings.Join(rack, ","))
 	write(t, c.path("slurm.conf"), config, 0o644)
 	c.start(t, harness.Tool(t, "slurmctld", "slurmctld"), "-D")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ib-exporter/ib_exporter/internal/drain"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -55,11 +56,11 @@ func (n *node) update(settings ...string) {
 	n.run(n.T, "scontrol", append([]string{"update", "NodeName=" + n.Name}, settings...)...)
 }
 
-// await waits for a standing that begins with want.
+// await waits for a standing that begins with want, and that no check is about to rewrite.
 func (n *node) await(want string) {
 	n.T.Helper()
 	harness.Eventually(n.T, patience, func() error {
-		if got := n.standing(); !strings.HasPrefix(got, want) {
+		if got := n.show("%T %E"); !strings.HasPrefix(got, want) || strings.Contains(got, drain.UncountedMark) {
 			return fmt.Errorf("%s is %q, want %q", n.Name, got, want)
 		}
 		return nil

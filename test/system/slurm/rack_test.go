@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 func rackNames() (names []string) {
@@ -40,6 +42,7 @@ func (c *cluster) aLeafThatIsAwayTwiceDrainsNoMoreThanTheLimit(t *testing.T) {
 		n.await(inService)
 		nodes = append(nodes, n)
 	}
+	c.newNode(t, "cloud").await("idle~")
 	commented := nodes[9]
 	commented.update("Comment=on loan")
 	want := func(drained, heldBack int) {
@@ -86,4 +89,25 @@ func (c *cluster) aLeafThatIsAwayTwiceDrainsNoMoreThanTheLimit(t *testing.T) {
 		c.checkAtOnce(t, nodes, outage.flags...)
 		want(0, 0)
 	}
+	c.aCheckThatIsKilledLeavesNoExcess(t, nodes[0], nodes[1])
+}
+
+// The second node finds room, and dies with its exporter and its history once it has drained beside the first.
+func (c *cluster) aCheckThatIsKilledLeavesNoExcess(t *testing.T, first, second *node) {
+	for _, n := range []*node{first, second} {
+		n.unplug()
+		n.AwaitIncident("link_down", 1)
+	}
+	c.checkAtOnce(t, []*node{first}, "--max-drained=1")
+	tools := t.TempDir()
+	write(t, tools+"/sinfo", "#!/bin/sh\n[ ! -e \"$0.ran\" ] || kill -KILL $PPID\n: >\"$0.ran\"\n", 0o755)
+	check := exec.Command(harness.Binary(t), append([]string{"drain", "slurm", "--max-drained=1"}, second.Identity()...)...)
+	check.Env = []string{"PATH=" + tools + ":/usr/bin", "SLURM_CONF=" + c.path("slurm.conf")}
+	if output, err := check.CombinedOutput(); err == nil || !strings.HasPrefix(second.standing(), "drained") {
+		t.Fatalf("the check was not killed after it had drained: %v\n%s", err, output)
+	}
+	second.Reimage()
+	c.checkAtOnce(t, []*node{first, second}, "--max-drained=1")
+	first.await("drained ib_exporter: link_down")
+	second.await(inService)
 }

@@ -33,6 +33,7 @@ func TestUnderSlurm(t *testing.T) {
 		"maintenance": aMaintenanceReservationIsLeftAlone,
 		"traffic":     errorsTwiceInADayWaitForAPerson,
 		"reimaged":    aReimagedNodeStaysOutUntilItIsRepaired,
+		"flapped":     aReimagedNodeThatFlappedMustBeWatchedAgain,
 		"accepted":    aReimagedNodeReturnsWhenAPersonAcceptsIt,
 		"declared":    aReimagedNodeReturnsWhenTheConfigSays("rate_gbps: 20"),
 		"tolerated":   aReimagedNodeReturnsWhenTheConfigSays("ignore_problems: [link_degraded]"),
@@ -151,6 +152,18 @@ func aReimagedNodeStaysOutUntilItIsRepaired(n *node) {
 	n.SetPort("rate", harness.FullRate)
 	n.stays(degraded)
 	n.Start()
+	n.await(inService)
+}
+
+func aReimagedNodeThatFlappedMustBeWatchedAgain(n *node) {
+	const flapping = "drained ib_exporter: link_flapping"
+	n.boot()
+	n.SetPort("counters/link_downed", "100")
+	n.await(flapping)
+	n.Reimage()
+	n.stays(flapping)
+	n.logged("still drained, because mlx4_0:1 had link_flapping, and must be watched for", "node=flapped")
+	n.Command("forget", "mlx4_0:1")
 	n.await(inService)
 }
 
