@@ -37,6 +37,7 @@ func (r *Reader) parseTopologyConf(path, content string) (groups []Group, err er
 		groups, err = r.addGroup(groups, group, settings["nodes"])
 		return err
 	})
+	markLeaves(groups)
 	return groups, err
 }
 
@@ -45,20 +46,38 @@ type nodes struct {
 	names []string
 	// addresses has those that differ from the name.
 	addresses map[string]string
-	// future has the nodes that need not exist yet. futureByDefault is what NodeName=DEFAULT has last set.
-	future          map[string]bool
-	futureByDefault bool
+	// states are in upper case. defaultState is what NodeName=DEFAULT has last set.
+	states       map[string]string
+	defaultState string
+	// keptOn has the nodes that Slurm never powers down.
+	keptOn map[string]bool
+}
+
+// running leaves out the nodes that need not exist: FUTURE ones, and CLOUD ones that Slurm may power down. Some clusters
+// call every node CLOUD, so those stay if there would be no pair without them.
+func (n *nodes) running(names []string) []string {
+	names = slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool {
+		return n.states[name] == "FUTURE"
+	})
+	names = slices.Compact(names)
+	steady := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return n.states[name] == "CLOUD" && !n.keptOn[name]
+	})
+	if len(steady) < 2 {
+		return names
+	}
+	return steady
 }
 
 // wantedLine matches the only lines of slurm.conf that are parsed.
-var wantedLine = regexp.MustCompile(`(?i)^(NodeName|ClusterName)\s*=`)
+var wantedLine = regexp.MustCompile(`(?i)^(NodeName|ClusterName|SuspendExcNodes)\s*=`)
 
 func (r *Reader) nodesIn(path string) (*nodes, error) {
 	content, err := r.read(path)
 	if err != nil {
 		return nil, err
 	}
-	all := &nodes{addresses: map[string]string{}, future: map[string]bool{}}
+	all := &nodes{addresses: map[string]string{}, states: map[string]string{}, keptOn: map[string]bool{}}
 	err = r.eachLine(path, content, 0, func(line string) error {
 		if !wantedLine.MatchString(line) {
 			return nil
@@ -68,6 +87,9 @@ func (r *Reader) nodesIn(path string) (*nodes, error) {
 			return err
 		}
 		r.cluster = cmp.Or(strings.ToLower(settings["clustername"]), r.cluster)
+		if err := r.keepOn(all, settings["suspendexcnodes"]); err != nil {
+			return err
+		}
 		return r.addNodes(all, settings)
 	})
 	if err != nil {
@@ -76,13 +98,21 @@ func (r *Reader) nodesIn(path string) (*nodes, error) {
 	return all, nil
 }
 
-func (r *Reader) addNodes(all *nodes, settings map[string]string) error {
-	future := all.futureByDefault
-	if state, given := settings["state"]; given {
-		future = strings.EqualFold(state, "FUTURE")
+// someOf matches all up to the last count in SuspendExcNodes. "n[1-9]:4" keeps any four on, and so promises none.
+var someOf = regexp.MustCompile(`^.*:\d+,?`)
+
+func (r *Reader) keepOn(all *nodes, list string) error {
+	names, err := r.expand(someOf.ReplaceAllString(list, ""))
+	for _, name := range names {
+		all.keptOn[name] = true
 	}
+	return err
+}
+
+func (r *Reader) addNodes(all *nodes, settings map[string]string) error {
+	state := cmp.Or(strings.ToUpper(settings["state"]), all.defaultState)
 	if strings.EqualFold(settings["nodename"], "DEFAULT") {
-		all.futureByDefault = future
+		all.defaultState = state
 		return nil
 	}
 	names, err := r.expand(settings["nodename"])
@@ -98,7 +128,7 @@ func (r *Reader) addNodes(all *nodes, settings map[string]string) error {
 	}
 	all.names = append(all.names, names...)
 	for i, name := range names {
-		all.future[name] = future
+		all.states[name] = state
 		if len(addresses) > 0 { // A single one is that of all.
 			all.addresses[name] = addresses[min(i, len(addresses)-1)]
 		}

@@ -38,8 +38,8 @@ var ErrNoNodes = errors.New("it lists no nodes yet")
 type Group struct {
 	Name  string
 	Nodes []string
-	// isBlock is true of a block, which is often an NVLink rack and so says less of the network than a switch.
-	isBlock bool
+	// isBlock is true of a block, and isLeaf of a group whose nodes can be taken to share a switch.
+	isBlock, isLeaf bool
 }
 
 // Reader reads the files once.
@@ -58,9 +58,15 @@ func NewReader(watch func(path string)) *Reader {
 	return &Reader{usualDir: "/etc/slurm", cacheDir: "/run/slurm/conf", watch: watch}
 }
 
-// Topology returns the groups that have nodes, with those first that best stand for a leaf switch. The path is
-// a topology file, or the directory of slurm.conf, which need not have one.
-func (r *Reader) Topology(path string) ([]Group, error) {
+// Leaves returns the groups that stand for a leaf switch, those of the default topology first. The path is a topology
+// file, or the directory of slurm.conf, which need not have one.
+func (r *Reader) Leaves(path string) ([]Group, error) {
+	groups, err := r.groups(path)
+	return slices.DeleteFunc(groups, func(group Group) bool { return !group.isLeaf }), err
+}
+
+// groups returns the switches and blocks that have nodes.
+func (r *Reader) groups(path string) ([]Group, error) {
 	path = r.locate(path)
 	if !isDir(path) {
 		return r.topologyIn(r.preferYAML(path))
@@ -84,7 +90,7 @@ func (r *Reader) Addresses(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups, err := r.Topology(dir)
+	groups, err := r.groups(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +102,8 @@ func (r *Reader) Addresses(dir string) ([]string, error) {
 		names = nodes.names
 	}
 	var addresses []string
-	for _, name := range names {
-		if !nodes.future[name] {
-			addresses = append(addresses, cmp.Or(nodes.addresses[name], name))
-		}
+	for _, name := range nodes.running(names) {
+		addresses = append(addresses, cmp.Or(nodes.addresses[name], name))
 	}
 	if len(addresses) == 0 {
 		return nil, fmt.Errorf("%s: %w", dir, ErrNoNodes)
@@ -158,15 +162,7 @@ func (r *Reader) topologyIn(path string) (groups []Group, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	var switches, blocks []Group
-	for _, group := range groups {
-		if group.isBlock {
-			blocks = append(blocks, group)
-		} else {
-			switches = append(switches, group)
-		}
-	}
-	return append(switches, blocks...), nil
+	return groups, nil
 }
 
 func (r *Reader) read(path string) (string, error) {

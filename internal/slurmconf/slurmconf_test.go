@@ -51,7 +51,7 @@ const (
       - switch: leaf
         nodes: gpu[1-2]
 `
-	theirGroups = "=leaf[gpu1 gpu2] cpus/leaf[cpu1] rack1[gpu1 gpu2 gpu3]."
+	theirGroups = "=leaf[gpu1 gpu2] cpus/leaf[cpu1]."
 )
 
 func TestWhichTopologyIsRead(t *testing.T) {
@@ -76,13 +76,38 @@ func TestWhichTopologyIsRead(t *testing.T) {
 		"too many files":    {files{"etc/topology.conf": strings.Repeat("Include a\n", maxFiles), "etc/a": ""}, "etc", "limit of 1000 files"},
 	} {
 		r, root := c.files.reader(t)
-		groups, err := r.Topology(root + "/" + c.path)
+		groups, err := r.Leaves(root + "/" + c.path)
 		var words []string
 		for _, group := range groups {
 			words = append(words, fmt.Sprintf("%s%v", group.Name, group.Nodes))
 		}
 		if got := outcome(words, err); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestOnlyWhatCanBeALeafIsTakenForOne(t *testing.T) {
+	const flatByDefault = `
+- {topology: all, cluster_default: true, tree: {switches: [{switch: all, nodes: "gpu[01-64]"}]}}
+- {topology: ib, tree: {switches: [{switch: su1, nodes: "gpu[01-32]"}, {switch: su2, nodes: "gpu[33-64]"}]}}`
+	for file, want := range map[string]string{
+		"SwitchName=only Nodes=gpu[01-36]":                                  "=only.",
+		"SwitchName=flat Nodes=gpu[01-37]\nSwitchName=root Switches=flat":   "=.",
+		"SwitchName=gpus Nodes=gpu[001-129]\nSwitchName=su Nodes=cpu[1-64]": "=su.",
+		"SwitchName=su Nodes=gpu[1-8]\nSwitchName=no-topology Nodes=cpu1":   "=su.",
+		"SwitchName=flat Nodes=gpu[1-64]\nSwitchName=Unknown Nodes=cpu1":    "=.",
+		"BlockName=b1 Nodes=gpu[01-18]\nBlockName=b2 Nodes=gpu[19-36]":      "=.",
+		flatByDefault: "=su1 su2.",
+	} {
+		r, root := files{"etc/topology.conf": file}.reader(t)
+		leaves, err := r.Leaves(root + "/etc/topology.conf")
+		var names []string
+		for _, leaf := range leaves {
+			names = append(names, leaf.Name)
+		}
+		if got := outcome(names, err); got != want {
+			t.Errorf("%q: got %s, want %s", file, got, want)
 		}
 	}
 }
@@ -99,6 +124,10 @@ PartitionName=all Nodes=ALL`
 		"=10.0.0.1 10.0.0.2 cpu1 h3.": {"etc/slurm.conf": nodes, "etc/big.conf": more, "etc/topology.conf": "# later"},
 		"=10.0.0.1 dynamic1.":         {"run/slurm.conf": nodes, "run/big.conf": more, "run/topology.conf": oneLeaf + ",later1,dynamic1"},
 		"line 1: host":                {"etc/slurm.conf": nodes, "etc/big.conf": more, "etc/topology.conf": oneLeaf + "["},
+		"=b1 b2.":                     {"etc/slurm.conf": "NodeName=b[1-3]", "etc/topology.conf": "BlockName=rack Nodes=b[1-2]"},
+		"=n1 n2.":                     {"etc/slurm.conf": "NodeName=n[1-2]\nNodeName=DEFAULT State=Cloud\nNodeName=c[1-900]"},
+		"=c8 c9.":                     {"etc/slurm.conf": "NodeName=c[1-9] State=CLOUD\nSuspendExcNodes=c1,c[2-5]:2,c[8-9]"},
+		"=c1 c2 login.":               {"etc/slurm.conf": "NodeName=login\nNodeName=c[1-2] State=CLOUD"},
 		"3 nodes have 2 different":    {"etc/slurm.conf": "NodeName=n[1-3] NodeAddr=a,b"},
 		"no nodes yet":                {"etc/slurm.conf": "ClusterName=new"},
 		"slurm.conf: no such file":    {},

@@ -47,6 +47,7 @@ func (r *Reader) parseYAML(content string) (groups []Group, err error) {
 				return nil, err
 			}
 		}
+		markLeaves(groups[first:])
 		for i := first; i < len(groups); i++ {
 			if taken[groups[i].Name] { // It is another switch than the one that an earlier topology calls so.
 				groups[i].Name = text.Printable(fmt.Sprintf("%.50s/", valueOf(topology["topology"]))) + groups[i].Name

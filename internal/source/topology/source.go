@@ -54,7 +54,7 @@ func read(path, nodeName string, own map[link.EndID]host.PortID, watch func(stri
 	if ports, isSweep, err := readSweep(path, own); isSweep {
 		return node.Topology{Ports: ports}, err
 	}
-	groups, err := slurmconf.NewReader(watch).Topology(path)
+	groups, err := slurmconf.NewReader(watch).Leaves(path)
 	return node.Topology{Group: groupOf(groups, nodeName)}, err
 }
 
@@ -100,7 +100,7 @@ func (f *File) reload(watch func(string)) error {
 		topology.Failing = true
 		topology.Failures++
 	case topology.Group == "" && topology.Ports == nil:
-		_ = level.Warn(f.logger).Log("msg", "No topology names this host",
+		_ = level.Warn(f.logger).Log("msg", "No topology names this host's leaf; a block, or one switch for all, is none",
 			"file", f.path, "node", f.nodeName)
 	}
 	f.latest.Store(&topology)
