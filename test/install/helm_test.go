@@ -53,6 +53,7 @@ type pod struct {
 		} `yaml:"nodeAffinity"`
 	}
 	Containers []struct {
+		Image     string
 		Args      []string
 		Resources struct{ Limits map[string]string }
 		Security  security `yaml:"securityContext"`
@@ -127,7 +128,7 @@ func TestAPackagedChartHoldsTheShippedRulesAndDashboards(t *testing.T) {
 			t.Errorf("%s changes on its way through Helm", path)
 		}
 	}
-	want := "ConfigMap DaemonSet PodMonitor Secret Service"
+	want := "ConfigMap DaemonSet DaemonSet-wait PodMonitor Secret Service"
 	if got := strings.Join(slices.Sorted(maps.Keys(objects)), " "); strings.ReplaceAll(got, "/ib-exporter", "") != want {
 		t.Errorf("the other objects are %s, want one each of %s", got, want)
 	}
@@ -235,6 +236,23 @@ func TestAMistypedValueIsRefused(t *testing.T) {
 		output, err := command.CombinedOutput()
 		if _, refusal, _ := strings.Cut(string(output), "Error:"); err == nil || !strings.Contains(refusal, named) {
 			t.Errorf("%s: want a refusal that names %q, got %v: %s", value, named, err, refusal)
+		}
+	}
+}
+
+func TestATagOfDigitsIsExactOrRefused(t *testing.T) {
+	for flag, tag := range map[string]string{"--set": "20270102", "--set-string": "1.10"} {
+		pod := renderChart(t, chart, flag, "image.tag="+tag)["DaemonSet/ib-exporter"].Spec.Template.Spec
+		if got := pod.Containers[0].Image; got != "ib_exporter:"+tag {
+			t.Errorf("%s %s gives the image %s", flag, tag, got)
+		}
+	}
+	values := filepath.Join(t.TempDir(), "values.yaml")
+	for _, tag := range []string{"1.10", "20270102", "0123"} {
+		write(t, values, "image: {tag: "+tag+"}")
+		output, err := exec.Command("helm", "template", filepath.Join(harness.Root(t), chart), "--values", values).CombinedOutput()
+		if err == nil || !strings.Contains(string(output), "image.tag is a number") {
+			t.Errorf("%s: want a refusal, got %v", tag, err)
 		}
 	}
 }

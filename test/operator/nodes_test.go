@@ -57,11 +57,16 @@ func (c cluster) podsGoOnlyWhereTheyCanWork(t *testing.T) {
 	for values, want := range map[string]map[string]string{
 		"nodeProblemDetector.enabled=true": {
 			"ib-exporter": "admin failed gpu unexamined", "ib-exporter-npd": "admin failed gpu unexamined updating",
+			"ib-exporter-wait": "updating",
 		},
 		"devices.resource=rdma/shared,sweeper.nodes={admin,updating}": {
 			"ib-exporter": "failed gpu", "ib-exporter-sweeper": "admin",
+			"ib-exporter-wait": "", "ib-exporter-sweep-wait": "updating",
 		},
-		"nodeSelector.pool=gpu,sweeper.nodes={cpu}": {"ib-exporter": "gpu", "ib-exporter-sweeper": "cpu"},
+		"nodeSelector.pool=gpu,sweeper.nodes={cpu}": {
+			"ib-exporter": "gpu", "ib-exporter-sweeper": "cpu", "ib-exporter-wait": "", "ib-exporter-sweep-wait": "",
+		},
+		"probes.transport=tcp": {"ib-exporter": "admin failed gpu unexamined updating"},
 	} {
 		c.install(t, "monitoring", "--set", values)
 		if diff := cmp.Diff(want, c.placement(t)); diff != "" {

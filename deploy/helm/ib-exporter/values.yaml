@@ -1,7 +1,7 @@
 image:
   # No image is published: build deploy/Dockerfile and push it to your registry.
   repository: ib_exporter
-  # Defaults to the chart's appVersion.
+  # Defaults to the chart's appVersion. Keep the quotes: YAML reads 1.10 as 1.1.
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []

@@ -47,14 +47,7 @@ spec:
       priorityClassName: {{ quote . }}
       {{- end }}
       tolerations: {{ include "ib-exporter.tolerations" . }}
-      {{- if $sweeps }}
-      affinity:
-        {{- include "ib-exporter.sweeperAffinity" . | nindent 8 }}
-      {{- else }}
-      nodeSelector: {{ .Values.nodeSelector | default dict | toJson }}
-      affinity:
-        {{- include "ib-exporter.affinity" (dict "root" . "gated" $access.devices "except" (.Values.sweeper).nodes) | nindent 8 }}
-      {{- end }}
+      {{- include "ib-exporter.placement" (dict "root" . "sweeps" $sweeps "gate" (ternary "NotIn" "" $access.devices)) | nindent 6 }}
       initContainers:
         # The kubelet creates a hostPath as root, and fsGroup does not apply to it.
         - name: own-state

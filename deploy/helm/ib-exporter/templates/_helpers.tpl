@@ -9,6 +9,10 @@ An upgrade with --reuse-values lacks the values that its release did not have. T
 {{- end -}}
 
 {{- define "ib-exporter.image" -}}
+{{- /* YAML reads 1.10 as 1.1, and 0123 as 83. A number from --set is an integer, and is as it was typed. */}}
+{{- if kindIs "float64" .Values.image.tag }}
+{{- fail "image.tag is a number, which may have lost digits: put it in quotes, or give it with --set-string" }}
+{{- end -}}
 {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
 {{- end -}}
 

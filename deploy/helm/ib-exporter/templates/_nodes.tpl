@@ -2,10 +2,10 @@
 
 {{/*
 NVIDIA's network operator sets this label to "true" while it replaces a node's driver, and a pod that opens devices
-must then leave. NotIn also matches a node that lacks the label.
+must then leave. Takes the operator: NotIn for that pod, which also matches a node without the label, or In.
 */}}
 {{- define "ib-exporter.driverGate" -}}
-{key: network.nvidia.com/operator.mofed.wait, operator: NotIn, values: ["true"]}
+{key: network.nvidia.com/operator.mofed.wait, operator: {{ . }}, values: ["true"]}
 {{- end -}}
 
 {{/* Not empty if nodeSelector or affinity chooses the nodes. */}}
@@ -36,8 +36,8 @@ those stall every rolling update. A node whose devices have failed still lists t
 {{- end -}}
 
 {{/*
-The affinity of the values, narrowed to nodes with adapters. Takes root, then optionally gated for a pod that opens
-devices, and except for the names of nodes to leave out. A node must match one term, and all that this term lists.
+The affinity of the values, narrowed to nodes with adapters. Takes root, then optionally gate for the operator of
+driverGate, and except for the names of nodes to leave out. A node must match one term, and all that this term lists.
 */}}
 {{- define "ib-exporter.affinity" -}}
 {{- $values := .root.Values }}
@@ -53,7 +53,7 @@ devices, and except for the names of nodes to leave out. A node must match one t
 {{- end }}
 
 {{- $expressions := list }}
-{{- if .gated }}{{ $expressions = append $expressions (include "ib-exporter.driverGate" . | fromYaml) }}{{ end }}
+{{- with .gate }}{{ $expressions = append $expressions (include "ib-exporter.driverGate" . | fromYaml) }}{{ end }}
 {{- with include "ib-exporter.nodesWithoutResource" .root | fromJsonArray }}
 {{- $expressions = append $expressions (dict "key" "kubernetes.io/hostname" "operator" "NotIn" "values" .) }}
 {{- end }}
@@ -71,23 +71,38 @@ devices, and except for the names of nodes to leave out. A node must match one t
 {{- toYaml $affinity }}
 {{- end -}}
 
-{{/* The nodes of sweeper.nodes. A requirement on a field takes only one value, so each has its own term. */}}
+{{/* A pod's nodeSelector and affinity. Takes root, sweeps and gate. */}}
+{{- define "ib-exporter.placement" -}}
+{{- if .sweeps -}}
+affinity:
+  {{- include "ib-exporter.sweeperAffinity" . | nindent 2 }}
+{{- else -}}
+nodeSelector: {{ .root.Values.nodeSelector | default dict | toJson }}
+affinity:
+  {{- include "ib-exporter.affinity" (dict "root" .root "gate" .gate "except" (.root.Values.sweeper).nodes) | nindent 2 }}
+{{- end }}
+{{- end -}}
+
+{{/*
+The nodes of sweeper.nodes. Takes root and gate. A requirement on a field takes only one value, so each has its own term.
+*/}}
 {{- define "ib-exporter.sweeperAffinity" -}}
+{{- $values := .root.Values }}
 {{- /* Without a cluster, as under helm template, every lookup is empty. */}}
-{{- $canCheck := and .Values.inspectCluster (lookup "v1" "Namespace" "" "default") -}}
+{{- $canCheck := and $values.inspectCluster (lookup "v1" "Namespace" "" "default") -}}
 nodeAffinity:
   requiredDuringSchedulingIgnoredDuringExecution:
     nodeSelectorTerms:
-      {{- range $name := .Values.sweeper.nodes }}
+      {{- range $name := $values.sweeper.nodes }}
       {{- if $canCheck }}
       {{- $node := lookup "v1" "Node" "" $name }}
-      {{- $resource := $.Values.devices.resource }}
+      {{- $resource := $values.devices.resource }}
       {{- if not $node }}{{ fail (printf "sweeper.nodes: the cluster has no node %s" $name) }}{{ end }}
       {{- if and $resource (not (dig "status" "capacity" $resource "" $node)) }}
       {{- fail (printf "sweeper.nodes: %s does not offer %s, which devices.resource names" $name $resource) }}
       {{- end }}
       {{- end }}
       - matchFields: [{key: metadata.name, operator: In, values: [{{ quote $name }}]}]
-        matchExpressions: [{{ include "ib-exporter.driverGate" . }}]
+        matchExpressions: [{{ include "ib-exporter.driverGate" $.gate }}]
       {{- end }}
 {{- end -}}
