@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	crd "github.com/prometheus-operator/prometheus-operator/example"
 	strict "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
@@ -94,30 +94,24 @@ func made[T any](t *testing.T, c cluster, namespace string) (objects []T) {
 	return objects
 }
 
-// operatorSource returns the directory of the operator's release whose types this module uses.
-func operatorSource(t *testing.T) string {
-	const module = "github.com/prometheus-operator/prometheus-operator"
-	version, err := exec.Command("go", "list", "-m", "-f", "{{.Version}}", module+"/pkg/apis/monitoring").Output()
-	harness.Must(t, err)
-	download := exec.Command("go", "mod", "download", "-json", module+"@"+strings.TrimSpace(string(version)))
-	download.Dir = t.TempDir()
-	answer, err := download.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", download, err, answer)
+// definitionOf returns one of the operator's CRDs.
+func definitionOf(t *testing.T, name string) string {
+	var all strings.Builder
+	harness.Must(t, crd.PrintAll(&all))
+	for document := range strings.SplitSeq(all.String(), "\n---\n") {
+		if strings.Contains(document, "\n  name: "+name+".monitoring.coreos.com\n") {
+			return document
+		}
 	}
-	var source struct{ Dir string }
-	harness.Must(t, json.Unmarshal(answer, &source))
-	return source.Dir
+	t.Fatalf("the operator has no CRD of %s", name)
+	return ""
 }
 
 // addStack adds the operator's CRDs, and the selectors that kube-prometheus-stack has when it is installed as "stack".
 // Another team's Prometheus wants other labels.
 func (c cluster) addStack(t *testing.T) {
-	crds := filepath.Join(operatorSource(t), "example/prometheus-operator-crd/monitoring.coreos.com_")
 	for _, name := range []string{"alertmanagerconfigs", "alertmanagers", "podmonitors", "prometheuses", "prometheusrules"} {
-		definition, err := os.ReadFile(crds + name + ".yaml")
-		harness.Must(t, err)
-		c.Apply(t, "", string(definition))
+		c.Apply(t, "", definitionOf(t, name))
 		harness.Eventually(t, time.Minute, func() error {
 			var served struct{ Resources []struct{ Name string } }
 			for _, version := range []string{"v1", "v1alpha1"} {

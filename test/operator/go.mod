@@ -5,6 +5,7 @@ go 1.26.8
 require (
 	github.com/google/go-cmp v0.7.0
 	github.com/ib-exporter/ib_exporter v0.0.0
+	github.com/prometheus-operator/prometheus-operator v0.94.2
 	github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring v0.94.2
 	go.yaml.in/yaml/v3 v3.0.5
 	k8s.io/api v0.37.0
