@@ -16,6 +16,9 @@ var (
 	bondMembers   = netdevTable.gauge("ib_netdev_bond_members", "Interfaces in the port's bond.", perPort()...)
 	bondMembersUp = netdevTable.gauge("ib_netdev_bond_members_up", "Interfaces in the port's bond that have a link.",
 		perPort()...)
+	bondMemberUp = netdevTable.gauge("ib_netdev_bond_member_up",
+		"1 while this member of the port's bond has a link. 0 also for one that has left the bond.",
+		perPort("member", "pci_address")...)
 
 	pauseFrames = netdevTable.counter("ib_netdev_pause_frames_total",
 		"Pause frames, by priority (0 to 7, global, or any where the driver only has their sum). "+
@@ -92,6 +95,9 @@ func ServesStatistic(name string) bool {
 }
 
 func collectNetdev(status *monitor.Status, out *Samples) {
+	for i := range status.Verdict.Ports {
+		collectBondMembers(&status.Verdict.Ports[i], out)
+	}
 	for _, port := range status.Host.Ports() {
 		addReading(out, carrierLosses, port.Netdev.CarrierLosses, port.ID)
 		addReading(out, netdevMTU, port.Netdev.MTU, port.ID)

@@ -14,6 +14,9 @@ var (
 	deviceUp   = portTable.gauge("ib_device_up", "0 when the device did not answer in time.", "device")
 	deviceInfo = portTable.gauge("ib_device_info", "What the device is.",
 		"device", "board_id", "firmware_version", "hca_type", "driver", "node_guid", "pci_address")
+	cardInfo = portTable.gauge("ib_device_card_info",
+		"The device's card, also once it is gone. place is its slot, or the firmware's label, or its PCI address.",
+		"device", "place", "model", "board_id", "node_guid")
 	deviceVirtual = portTable.gauge("ib_device_virtual_function",
 		"1, present for SR-IOV virtual functions and sub-functions.", "device")
 	portInfo = portTable.gauge("ib_port_info",
@@ -53,6 +56,7 @@ const maxPartitions = 16
 
 func collectPorts(status *monitor.Status, out *Samples) {
 	collectTemperatures(status, out)
+	collectCards(status, out)
 	if len(status.Host.Devices) > 0 || status.Host.Trouble == "" {
 		out.add(deviceCount, float64(len(status.Host.Devices)))
 		out.add(devicesElsewhere, float64(status.Verdict.Elsewhere))

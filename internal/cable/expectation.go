@@ -20,6 +20,8 @@ const (
 	FromSiblings Source = "siblings"
 	// FromPresent replaces FromHistory when a command has no history, so that the best rate is only the present one.
 	FromPresent Source = "present"
+	// FromMembers replaces FromHistory for a bond that has never had all of its members at their best.
+	FromMembers Source = "members"
 )
 
 // Expectation is what a link should run at. The zero value means unknown.
@@ -34,6 +36,7 @@ func (e Expectation) String() string {
 		FromConfig:   "as the config declares",
 		FromNeighbor: "which both ends have enabled",
 		FromHistory:  "its best rate so far",
+		FromMembers:  "the sum of its bond's members",
 		FromWidth:    "since InfiniBand links of this speed have four lanes",
 		FromSiblings: "like most of this host's ports on the same board",
 	}
@@ -48,7 +51,9 @@ type Evidence struct {
 	Rate link.Rate
 	// Declared comes from the config, Best from history.
 	Declared, Best, Siblings link.Rate
-	Cable                    link.Cable
+	// BestIsSum is true if Best is the sum of a bond's members, and was never seen.
+	BestIsSum bool
+	Cable     link.Cable
 }
 
 // Expected is the config's rate, or else the highest that any evidence gives.
@@ -78,13 +83,20 @@ func (e Evidence) firm() (best Expectation) {
 		return Expectation{e.Declared, FromConfig}
 	}
 	for _, candidate := range [...]Expectation{
-		{e.Cable.Enabled(), FromNeighbor}, {e.Best, FromHistory}, {e.fullWidth(), FromWidth},
+		{e.Cable.Enabled(), FromNeighbor}, {e.Best, e.sourceOfBest()}, {e.fullWidth(), FromWidth},
 	} {
 		if link.Slower(best.Rate, candidate.Rate) {
 			best = candidate
 		}
 	}
 	return best
+}
+
+func (e Evidence) sourceOfBest() Source {
+	if e.BestIsSum {
+		return FromMembers
+	}
+	return FromHistory
 }
 
 // fullWidth returns the 4X rate for a 1X InfiniBand link of EDR or slower, because those speeds were

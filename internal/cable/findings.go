@@ -65,7 +65,7 @@ func (e Evidence) DegradedFinding(wording func() Wording) problem.Finding {
 // onlyHistoryExpectsMore reports whether the link would be in order if its best rate were forgotten.
 func (e Evidence) onlyHistoryExpectsMore(expected Expectation) bool {
 	e.Best = link.Rate{}
-	return expected.Source == FromHistory && !link.Slower(e.Rate, e.Expected().Rate)
+	return expected.Source == e.sourceOfBest() && !link.Slower(e.Rate, e.Expected().Rate)
 }
 
 // CappedFinding is empty unless both ends support a higher rate than they have enabled.

@@ -61,6 +61,7 @@ func (h *Host) Ports() iter.Seq2[*Device, *Port] {
 type Function struct {
 	Address string
 	PCIPlace
+	Seat Seat
 	// Driver is empty when none is bound.
 	Driver     string
 	InfiniBand bool
@@ -139,6 +140,8 @@ type Identity struct {
 	// Parent is the PCI address of a virtual function's physical function.
 	Parent string
 	PCIPlace
+	// Seat is empty for a virtual function.
+	Seat Seat
 	// LocalCPUs is the kernel's list of the CPUs near the adapter, like "0-31,64-95".
 	LocalCPUs string
 }

@@ -33,6 +33,7 @@ func (j *judge) counts(missing []*PortHistory) {
 		case unlisted:
 			j.hold(id)
 		default:
+			j.shortfall = max(j.shortfall, rule.Count-present)
 			j.check(problem.DeviceMissing, id, problem.Finding{
 				Message: seen,
 				Advice: "Compare lspci and `rdma link` with a good node, " +

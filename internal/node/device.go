@@ -139,17 +139,7 @@ func (j *judge) missingDevices(missing []*PortHistory) {
 }
 
 func (j *judge) missingFinding(record *PortHistory) problem.Finding {
-	what := record.Name()
-	if record.PCIAddress != "" {
-		what += " (PCI " + record.PCIAddress + ")"
-	}
-	message := fmt.Sprintf("%s is gone; its port %d was active before", what, record.Number)
-	if record.best().Known() {
-		message += ", at " + record.best().String()
-	}
-	if record.Neighbor != (link.Neighbor{}) {
-		message += "; cabled to " + record.Neighbor.String()
-	}
+	message := j.lostWords(record) + record.pastWords()
 	advice := "Check lspci and the kernel log: the card may have dropped off the bus, " +
 		"or its driver may have been unloaded."
 	if j.function(record.PCIAddress).Address != "" {
@@ -160,6 +150,21 @@ func (j *judge) missingFinding(record *PortHistory) problem.Finding {
 		Advice: fmt.Sprintf("%s If it was removed on purpose, run `ib_exporter forget %s`.", advice,
 			cmp.Or(record.PCIAddress, record.Device)),
 	}
+}
+
+// pastWords are the clauses on what a lost port was. They are empty if the record's past is another card's.
+func (p *PortHistory) pastWords() string {
+	if p.namesOtherCard() {
+		return ""
+	}
+	words := fmt.Sprintf("; its port %d was active before", p.Number)
+	if p.best().Known() && !p.bestIsSum() {
+		words += ", at " + p.best().String()
+	}
+	if p.Neighbor != (link.Neighbor{}) {
+		words += "; cabled to " + p.Neighbor.String()
+	}
+	return words
 }
 
 // function returns the PCI function at this address if it is on the bus without an RDMA device, and

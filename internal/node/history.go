@@ -38,6 +38,11 @@ type History struct {
 // PortHistory is what is remembered of one physical port.
 type PortHistory struct {
 	PortIdentity
+	// Card is the one that last had the port. Replaced is one of another kind that had it before, and was faster.
+	Card     host.Card `json:"card,omitzero"`
+	Replaced host.Card `json:"replaced_card,omitzero"`
+	// Bond lists the members of the port's bond as they were when it last had all of them.
+	Bond []MemberHistory `json:"bond,omitempty"`
 	// Rail is the default rail that the port had when it was first seen.
 	Rail      string `json:"rail" anonymize:"keep"`
 	WasActive bool   `json:"was_active"`
@@ -131,6 +136,9 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	if h.rebooted(e) {
 		h.dropLossesOfShutdown()
 	}
+	if matched.followLostCards() {
+		changed = true
+	}
 	placed := placements(e, &matched)
 	reach := ReachOf(e.Host)
 	held := h.Holds.Held()
@@ -171,6 +179,7 @@ func (p *PortHistory) observe(
 	p.readAt = present.device.ReadAt
 	p.Role = role
 	p.Socket = socketOf(present)
+	p.observeCard(e.Host.Card(present.device), port)
 	p.observeLayer(port)
 	identity := identityOf(present.device, port)
 	if identity.NodeGUID == p.NodeGUID {
@@ -200,7 +209,8 @@ func (p *PortHistory) observe(
 	}
 	errorsChanged := p.observeErrors(e, port)
 	lossesChanged := p.recordLosses(e, losses, log, held)
-	return errorsChanged || lossesChanged || p.stored() != before
+	bondChanged := p.observeBond(&port.Netdev)
+	return errorsChanged || lossesChanged || bondChanged || p.stored() != before
 }
 
 // storedPort holds the fields whose change makes the state file due for a write. Losses and errors are
@@ -208,6 +218,7 @@ func (p *PortHistory) observe(
 type storedPort struct {
 	PortIdentity
 	BestRates
+	card, replaced      host.Card
 	wasActive           bool
 	wasOn               link.Layer
 	role                host.Role
@@ -219,7 +230,7 @@ type storedPort struct {
 
 func (p *PortHistory) stored() storedPort {
 	return storedPort{
-		p.PortIdentity, p.BestRates, p.WasActive, p.WasOn, p.Role, p.Socket, p.Neighbor,
+		p.PortIdentity, p.BestRates, p.Card, p.Replaced, p.WasActive, p.WasOn, p.Role, p.Socket, p.Neighbor,
 		p.Interface.Seen, p.Interface.Away, p.Interface.Moved, p.FailingSince,
 	}
 }

@@ -63,7 +63,7 @@ func TestMissingDeviceWhoseNameWasTaken(t *testing.T) {
 	s.expects(0, 400, cable.FromHistory)
 	s.rename(0, "mlx5_0")
 	s.want("device_missing 0000:00:00.0")
-	s.says("mlx5_0 (PCI 0000:00:00.0) is gone", "`ib_exporter forget 0000:00:00.0`")
+	s.says("the card at PCI 0000:00:00.0 (board cx7, GUID 0x0000000000001000), formerly mlx5_0, is gone", "`ib_exporter forget 0000:00:00.0`")
 	if rail := s.verdict.Ports[1].Rail; rail != "mlx5_1/1/InfiniBand" {
 		t.Errorf("the renamed port is on rail %s", rail)
 	}

@@ -55,6 +55,7 @@ func judgeHost(e *Evidence, history *History) Verdict {
 		j.counts(matched.missing)
 		j.idleCards(matched.missing)
 		j.portlessPaths()
+		j.nameCards()
 		j.nameGPUs(matched.missing)
 	} else {
 		j.discardReading()
@@ -162,6 +163,7 @@ func (j *judge) describe(identity PortIdentity, known config.Port, record *PortH
 	verdict := PortVerdict{
 		ID:        identity.PortID,
 		Identity:  identity,
+		Card:      record.card(),
 		Placement: placed,
 		Rail:      cmp.Or(rule.Rail, record.Rail, identity.defaultRail()),
 		Network:   cmp.Or(rule.Network, string(identity.Layer)),
@@ -171,6 +173,7 @@ func (j *judge) describe(identity PortIdentity, known config.Port, record *PortH
 		Limits:    rule.Limits,
 		rule:      rule,
 		subject:   known,
+		bond:      record.Bond,
 	}
 	verdict.Switches = j.switchesOf(verdict.ID, verdict.Neighbor, rule)
 	if rule.Ignore || !placed.Role.Wired() {
@@ -178,7 +181,8 @@ func (j *judge) describe(identity PortIdentity, known config.Port, record *PortH
 	} else if placed.Role == host.RoleCable {
 		absent := &host.Port{State: host.Read(link.Down)}
 		declared, _ := record.declared(rule.RateGbps, absent, link.Rate{}, link.Rate{})
-		verdict.Expected = cable.Evidence{Declared: declared, Best: record.best()}.Expected()
+		remembered := cable.Evidence{Declared: declared, Best: record.best(), BestIsSum: record.bestIsSum()}
+		verdict.Expected = remembered.Expected()
 	}
 	return verdict
 }

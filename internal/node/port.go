@@ -36,9 +36,11 @@ func (j *judge) prepare(
 	c.PortVerdict = j.describe(identityOf(device, port), known, record, placed)
 	c.Device = device
 	c.Port = port
+	c.Card = j.Host.Card(device)
 	c.Ceiling = ceiling(port, pcie.Current)
 	c.link = cable.Evidence{Layer: port.Layer, Cable: j.neighborOf(port.ID).Cable}
 	c.link.Rate, c.link.Best = record.compare(port)
+	c.link.BestIsSum = record.bestIsSum()
 	c.link.Declared, c.MetByRateFile = record.declared(c.rule.RateGbps, port, c.link.Rate, c.link.Best)
 	if record.hidesRate(device, port) && link.Slower(c.link.Rate, c.link.Declared) {
 		c.link.Rate = link.Rate{}

@@ -28,7 +28,9 @@ func (c *portCase) wording() cable.Wording {
 	return wording
 }
 
-func (c *portCase) degraded() problem.Finding { return c.link.DegradedFinding(c.wording) }
+func (c *portCase) degraded() problem.Finding {
+	return c.blameNewCard(c.link.DegradedFinding(c.wording))
+}
 
 func (c *portCase) capped() problem.Finding { return c.link.CappedFinding(c.wording) }
 
@@ -48,7 +50,7 @@ func (c *portCase) down() problem.Finding {
 	if c.link.Declared.Known() {
 		why = fmt.Sprintf("the config declares %s", c.link.Declared)
 		accept = c.acceptByRule("ignore: true")
-	} else if c.link.Best.Known() {
+	} else if c.link.Best.Known() && !c.link.BestIsSum {
 		why += ", at " + c.link.Best.String()
 	}
 	return problem.Finding{

@@ -18,6 +18,8 @@ type BestRates struct {
 	BestOfInterface link.Rate `json:"best_interface_rate,omitzero"`
 	// Members is the largest number of members that the port's bond has had.
 	Members int `json:"bond_members,omitempty"`
+	// BondReachedBest is true once a bond has run at BestOfInterface, which is at first only the sum of its members.
+	BondReachedBest bool `json:"bond_reached_best,omitempty"`
 }
 
 // fallbackRate is what mlx5 reports for a bond whose first member has no link.
@@ -43,7 +45,16 @@ func (b *BestRates) observe(port *host.Port, booting bool) {
 	settled := b.BestOfInterface.Known() || impaired || !link.Slower(reported, b.Best)
 	if full := fullRate(port); netdev.Rate().Known() && settled && link.Slower(b.BestOfInterface, full) {
 		b.BestOfInterface = full
+		b.BondReachedBest = false
 	}
+	if bonded && !link.Slower(port.Rate, b.BestOfInterface) {
+		b.BondReachedBest = true
+	}
+}
+
+// bestIsSum reports whether the best rate is the sum of a bond's members, and was never seen.
+func (b *BestRates) bestIsSum() bool {
+	return b.Members > 1 && b.BestOfInterface.Known() && !b.BondReachedBest
 }
 
 // fullRate is a port's rate, or what its bond would carry with every member as good as its best.

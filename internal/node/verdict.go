@@ -50,6 +50,8 @@ type Verdict struct {
 
 	// unsure lists the checks that passed while some of their evidence was lacking.
 	unsure []Check
+	// shortfall is the most ports that a rule's count lacks.
+	shortfall int
 }
 
 // Check is one kind of problem on one port or device.
@@ -62,6 +64,8 @@ type Check struct {
 type PortVerdict struct {
 	ID       host.PortID
 	Identity PortIdentity
+	// Card is as it was last seen, if it is gone.
+	Card host.Card
 	// Device and Port point into the Host. Port is nil for a remembered port
 	// whose device is stuck or gone, and Device too when it is gone.
 	Device *host.Device
@@ -95,6 +99,7 @@ type PortVerdict struct {
 
 	rule    *config.Rule
 	subject config.Port
+	bond    []MemberHistory
 	// errorsMeasured is true once errors have been counted since the link last came up.
 	errorsMeasured bool
 	// nearlyFlaps is true while one more loss would have the link flap.

@@ -17,14 +17,15 @@ import (
 func Describe(status *monitor.Status) *Host {
 	verdict := &status.Verdict
 	report := &Host{
-		Node:      status.Node,
-		Status:    verdict.Level,
-		Time:      status.Time.UTC().Truncate(time.Second),
-		Version:   version.Version,
-		Doubts:    verdict.Doubts,
-		Notes:     notes(status),
-		Incidents: describeIncidents(status),
-		Holds:     describeHolds(status),
+		Node:         status.Node,
+		Status:       verdict.Level,
+		Time:         status.Time.UTC().Truncate(time.Second),
+		Version:      version.Version,
+		Doubts:       verdict.Doubts,
+		Notes:        notes(status),
+		Incidents:    describeIncidents(status),
+		Holds:        describeHolds(status),
+		UnseenCables: verdict.UnseenCables(),
 	}
 	for _, problem := range verdict.Problems {
 		report.Problems = append(report.Problems, Problem{
@@ -64,6 +65,9 @@ func describePort(verdict *node.PortVerdict) Port {
 		Rail:           verdict.Rail,
 		Network:        verdict.Network,
 		Neighbor:       Neighbor(verdict.Neighbor),
+		Switch:         verdict.Switches.Switch(),
+		Card:           verdict.Card,
+		Members:        describeMembers(verdict),
 	}
 	port := verdict.Port
 	if port == nil {

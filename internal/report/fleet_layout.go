@@ -140,8 +140,8 @@ func (l fleetLayout) summary() render.Section {
 		m := &l.Hosts[i]
 		r := row{level: m.Status, standing: m.standing(), paths: m.pathTally(), problems: m.problemKinds()}
 		if m.Error == "" {
-			active, total := m.activePorts()
-			r.ports = fmt.Sprintf("%d of %d", active, total)
+			cables := m.cables()
+			r.ports = fmt.Sprintf("%d of %d", cables.active, cables.wanted)
 		}
 		if !l.folded {
 			r.address = m.Address
@@ -151,7 +151,7 @@ func (l fleetLayout) summary() render.Section {
 	if l.folded {
 		slices.SortStableFunc(rows.Keys(), func(a, b row) int { return problem.CompareUrgency(a.level, b.level) })
 	}
-	g := render.NewTable("HOST", "ADDRESS", "STATUS", "ACTIVE PORTS", "PATHS", "PROBLEMS")
+	g := render.NewTable("HOST", "ADDRESS", "STATUS", "ACTIVE CABLES", "PATHS", "PROBLEMS")
 	for r, names := range rows.All() {
 		if r.level == problem.LevelOK {
 			r.level = ""
@@ -211,7 +211,7 @@ func (l fleetLayout) inventory() render.Section {
 }
 
 func (p Port) stateCell() string {
-	if p.Spare && !p.ExpectedRate.Known() {
+	if p.isSpare() {
 		return p.State + " (spare)"
 	}
 	return p.State

@@ -25,7 +25,7 @@ func (h *Host) Document() *render.Document {
 	d.Add(problems, h.incidentSection())
 	d.Add(render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
 	d.Add(render.Section{Title: plannedWork, Items: render.Notes(h.holdSentences()...)})
-	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection())
+	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection(), h.bondSection())
 	d.Add(bandwidthSection(paths), latencySection(paths), h.recentSection())
 	d.Add(h.addressSection(), h.deviceSection(), h.errorSection(), render.Section{
 		Title: "Notes", Items: render.Notes(h.Notes...),
@@ -34,7 +34,7 @@ func (h *Host) Document() *render.Document {
 }
 
 func (h *Host) headline() string {
-	var finding, ports, bad, holds string
+	var finding, bad, holds string
 	noun := "problem"
 	if h.Confirmed {
 		noun = "open incident"
@@ -49,9 +49,6 @@ func (h *Host) headline() string {
 	default:
 		finding = "could not be judged"
 	}
-	if active, total := h.activePorts(); total > 0 {
-		ports = fmt.Sprintf("%d of %s active", active, text.Counted(total, "port"))
-	}
 	if count := len(h.unblamedPaths()); count > 0 {
 		bad = text.Counted(count, "bad path")
 	} else if h.pending() {
@@ -60,7 +57,7 @@ func (h *Host) headline() string {
 	if len(h.Holds) > 0 {
 		holds = text.Counted(len(h.Holds), "hold") + " for planned work"
 	}
-	return text.Join("; ", h.Node+" "+finding, h.incidentWords(), ports, holds, bad, h.Peers.words())
+	return text.Join("; ", h.Node+" "+finding, h.incidentWords(), h.cables().String(), holds, bad, h.Peers.words())
 }
 
 // Line implements render.Liner.
@@ -116,22 +113,6 @@ func (h *Host) addressSection() render.Section {
 			port.CapabilityMask, port.Neighbor.cell())
 	}
 	return render.Section{Title: "Addresses", Tables: []*render.Table{g}}
-}
-
-func (h *Host) deviceSection() render.Section {
-	cards := render.NewTable("DEVICE", "TYPE", "BOARD", "FIRMWARE", "DRIVER", "PCI ADDRESS", "PCIE LINK", "NUMA")
-	names := render.NewTable("DEVICE", "NODE GUID", "SYSTEM GUID", "DESCRIPTION", "GPUS")
-	problems := h.problems()
-	for _, d := range h.Devices {
-		kind := d.Type
-		if d.VirtualFunction {
-			kind = text.Join(" ", kind, "VF")
-		}
-		cards.AddAt(problem.LevelAt(problems, host.PortID{Device: d.Name}), d.Name, kind, d.BoardID, d.Firmware,
-			d.Driver, d.PCIAddress, pcieCell(d.PCIe), numberCell(d.NUMANode))
-		names.Add(d.Name, d.NodeGUID.String(), d.SystemGUID.String(), d.Description, text.List(d.GPUs, 2))
-	}
-	return render.Section{Title: "Devices", Tables: []*render.Table{cards, names}}
 }
 
 func (h *Host) errorSection() render.Section {
@@ -190,6 +171,8 @@ func (p Port) expectation() (rate, why string) {
 	switch {
 	case p.Ignored:
 		return "", "ignored by the config"
+	case cable.Source(p.ExpectedSource) == cable.FromMembers:
+		return p.ExpectedRate.String(), p.membersWords()
 	case p.ExpectedRate.Known():
 		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[cable.Source(p.ExpectedSource)],
 			p.ExpectedSource)

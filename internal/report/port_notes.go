@@ -165,6 +165,7 @@ func verbsNote(status *monitor.Status, port *node.PortVerdict) portNote {
 func unverifiedNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	evidence := map[cable.Source]string{
 		cable.FromHistory: "history is the only evidence", cable.FromPresent: "nothing says what it should be",
+		cable.FromMembers: "its bond's members are the only evidence",
 	}[port.Expected.Source]
 	if port.Verified || evidence == "" {
 		return portNote{}

@@ -111,8 +111,7 @@ func (h *Host) sampled(earlier *Host, between time.Duration) sample.Host {
 		gpus[device.Name] = device.GPUs
 	}
 	for _, port := range h.Ports {
-		isCable := port.Role == "" || port.Role == host.RoleCable
-		if port.Ignored || !isCable {
+		if !port.isCable() {
 			continue
 		}
 		id := host.PortID(port.Place)

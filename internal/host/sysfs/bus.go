@@ -23,6 +23,7 @@ type busFunction struct {
 	infiniBand bool
 	model      string
 	place      host.PCIPlace
+	seat       host.Seat
 	// gpu is the bus id of a GPU.
 	gpu string
 }
@@ -69,6 +70,7 @@ func (r *busReader) describe(address string, function busFunction, hasDevices bo
 		Model:        function.model,
 		HasInterface: r.exists(function.dir + "/net"),
 		PCIPlace:     function.place,
+		Seat:         function.seat,
 	}
 	if !hasDevices {
 		return described
@@ -108,7 +110,9 @@ func (r *busReader) classify(address string) busFunction {
 	}
 	switch model := r.model(dir); {
 	case isNetwork:
-		return busFunction{dir: dir, infiniBand: isInfiniBand(class), model: model, place: r.place(dir)}
+		return busFunction{
+			dir: dir, infiniBand: isInfiniBand(class), model: model, place: r.place(dir), seat: r.seat(dir),
+		}
 	case isGPU(class, model) && isFunction(address):
 		return busFunction{gpu: busID(address), place: r.place(dir)}
 	default:

@@ -72,5 +72,6 @@ func (r *deviceReader) readFunction(function string) {
 	r.hops = r.dir.hopsFrom(function)
 	if !r.identity.VirtualFunction {
 		r.aer = newAERReader(r.dir.source, function)
+		r.identity.Seat = r.dir.seat(function)
 	}
 }

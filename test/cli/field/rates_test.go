@@ -8,8 +8,8 @@ func TestABondsRateIsTheSumOfItsMembers(t *testing.T) {
 	const degraded = "bond_degraded mlx5_bond_0"
 	s := newSite(t).sees("bond-rate").raises().rate(800).capacity(800).serves(50e9, "ib_reported_rate_bytes_per_second")
 	s.sees("bond-first-member-down").raises(degraded).rate(400).capacity(800).says("no link on legx0")
-	s.sees("bond-member-not-aggregated").raises(degraded).rate(400).says("legx1 has a link but is not aggregated")
-	s.sees("bond-rate", set("legx1/speed", "100000")).raises(degraded).rate(500).says("legx1 runs at 100 Gb/s, not 400")
+	s.sees("bond-member-not-aggregated").raises(degraded).rate(400).says("legx1 (PCI 0000:05:00.1) has a link but is not aggregated")
+	s.sees("bond-rate", set("legx1/speed", "100000")).raises(degraded).rate(500).says("legx1 (PCI 0000:05:00.1) runs at 100 Gb/s, not 400")
 	s.sees("bond-rate", set("slaves", "legx0")).raises(degraded).rate(400).says("1 member left it")
 	s.sees("bond-rate", set("legx?/speed", "200000"), set("rate", "200 Gb/sec (2X NDR)")).raises("link_degraded mlx5_bond_0")
 	s.sees("bond-rate").raises()
