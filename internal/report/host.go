@@ -26,6 +26,8 @@ type Host struct {
 	Ports   List[Port]   `json:"ports"`
 	Devices List[Device] `json:"devices"`
 	Paths   List[Path]   `json:"paths"`
+	// UnseenCables counts the cables that should be up and have no entry in Ports, as those of a dead card.
+	UnseenCables int `json:"unseen_cables,omitempty"`
 	// Peers is nil for an exporter that starts no probes.
 	Peers *Peers `json:"peers,omitempty"`
 	// Recent are the latest probes, newest first.
@@ -95,6 +97,11 @@ type Port struct {
 	CapabilityMask string    `json:"capability_mask,omitempty"`
 	Netdev         string    `json:"netdev,omitempty"`
 	Neighbor       Neighbor  `json:"neighbor,omitzero"`
+	// Switch is the one that the port is cabled to, as measured or else as declared.
+	Switch link.Switch `json:"switch,omitzero"`
+	// Card is as it was last seen, if it is gone.
+	Card    host.Card        `json:"card,omitzero"`
+	Members List[BondMember] `json:"bond_members,omitempty"`
 	// Errors are the error counters that are not zero.
 	Errors List[Counter] `json:"error_counters"`
 }
@@ -139,19 +146,6 @@ type Device struct {
 	NUMANode *int      `json:"numa_node,omitempty"`
 	// GPUs are the bus ids of the GPUs that have no adapter nearer than this one.
 	GPUs List[string] `json:"gpus,omitempty"`
-}
-
-// activePorts counts the ports through which jobs reach other hosts: the active ones, and all of them.
-func (h *Host) activePorts() (active, total int) {
-	for _, port := range h.Ports {
-		if port.Role.Wired() {
-			total++
-		}
-		if port.Role.Wired() && port.active() {
-			active++
-		}
-	}
-	return active, total
 }
 
 // doubt records something that an answer does not tell, so that the host is not called OK.

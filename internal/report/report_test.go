@@ -173,7 +173,7 @@ func TestALargeFleetFoldsWhatIsHealthy(t *testing.T) {
 	wantAll(t, folded,
 		`\ACRITICAL: 512 hosts: 30 critical, 1 warning, 1 not answering, 480 ok; 1 bad path, no port blamed\n\nProblems\n  CRITICAL link_degraded on gpu301 `,
 		`10 more, on gpu\[321-330\]`, `gpu099:19315: no answer within 10s`,
-		`^  gpu\[001-006,008-098,100-300,331-512\] +ok +8 of 10 +1 ok`,
+		`^  gpu\[001-006,008-098,100-300,331-512\] +ok +8 of 8 +1 ok`,
 		`gpu007 mlx5_0:1 +gpu008 mlx5_0:1 +1.04 .* slow$`, `mlx5_0/1/InfiniBand +480 +384 to 392 +384 to 392 +240 +5m$`,
 		`^  gpu042 +mlx5_0:1 .* 28.36.1010`, `^  481 hosts +mlx5_1:1`, `!gpu250`)
 	if lines := strings.Count(folded, "\n"); lines > 300 || tooWide(folded) != "" {
@@ -215,7 +215,7 @@ func TestPeersThatCannotBeProbedAreNamedAndCounted(t *testing.T) {
 		`gpu004:19316 +60s +the peer refuses the token or certificate\n +gpu003:19316 +60m +the peer's exporter does not answer$`)
 	wantAll(t, written(t, report.NewFleet([]report.Member{waiting, refused}, now), render.Style{}),
 		`\AWARNING: 2 hosts: 1 warning, 1 ok; peers refuse the token of 1 host; paths pending on 2 hosts$`,
-		`gpu001 +gpu001:19315 +ok +8 of 10 +pending$`, `gpu002 +gpu004:19316 +60s`, `!PATHS OK`)
+		`gpu001 +gpu001:19315 +ok +8 of 8 +pending$`, `gpu002 +gpu004:19316 +60s`, `!PATHS OK`)
 }
 
 func TestPortsSayWhyTheyHaveTheirExpectedRateOrNone(t *testing.T) {
