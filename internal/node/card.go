@@ -61,7 +61,10 @@ func (j *judge) idleCards(missing []*PortHistory) {
 			return r.PCIAddress == function.Address && r.WasActive
 		})
 		kind, seen, advice := j.idleCard(function, remembered)
-		if kind == "" {
+		isLostBridge := slices.ContainsFunc(missing, func(r *PortHistory) bool {
+			return r.PCIAddress == function.Address && r.WasActive && r.wasBridge()
+		})
+		if kind == "" || isLostBridge { // A lost bridge is one device_missing, for all of its functions.
 			continue
 		}
 		rule := j.ruleFor(subjectOfFunction(function))
