@@ -59,7 +59,7 @@ func (m *phyMetrics) collect(reading *phy.Reading, out *Samples, at ...string) {
 	if reason := reading.LastDown.Reason(); reason != 0 {
 		add(m.lastDown, 1, reason.String(), strconv.Itoa(int(reason)), reading.LastDown.Receiver)
 	}
-	if advice := reading.Advice; advice.Code != 0 {
+	if advice := reading.Advice; advice.Given() {
 		add(m.advice, 1, advice.Text, strconv.Itoa(int(advice.Code)))
 	}
 	module := &reading.Module

@@ -39,10 +39,10 @@ func Describe(f problem.Finding, kind problem.Kind, e Evidence, ends []End) prob
 		case end == ends[0]:
 			clauses = append(clauses, "the cable is "+cable)
 		}
-		if reason := end.LastDown.Reason(); reason != 0 && kind != problem.OpticsDegraded {
+		if reason := end.LastDown.Reason().String(); reason != "" && kind != problem.OpticsDegraded {
 			clauses = append(clauses, fmt.Sprintf("last down%s: %s", where, reason))
 		}
-		if end.Advice.Code != 0 {
+		if end.Advice.Given() {
 			advice := cmp.Or(end.Advice.Text, fmt.Sprint("code ", end.Advice.Code))
 			clauses = append(clauses, fmt.Sprintf("the firmware%s says %q", where, advice))
 		}

@@ -1,14 +1,21 @@
 package phy
 
-import (
-	"cmp"
-	"strconv"
+// The advice codes with which firmware says that it has none to give.
+const (
+	nothingWrong   = 0
+	stillLooking   = 128
+	nothingToOffer = 1023
 )
+
+// Given reports whether the firmware has found something to say.
+func (a Advice) Given() bool {
+	return a.Code != nothingWrong && a.Code != stillLooking && a.Code != nothingToOffer
+}
 
 func adviceOf(page fields) Advice {
 	const textOffset, longestText = 0x0c, 200 // The rest does not fit in a datagram.
 	code := page.u16(0x06)
-	if code == 0 {
+	if code == nothingWrong {
 		return Advice{}
 	}
 	return Advice{code, page.text(textOffset, max(0, min(len(page)-textOffset, longestText)))}
@@ -51,6 +58,8 @@ var reasons = map[Reason]string{
 	4:  "alignment lost",
 	5:  "FEC lock lost",
 	6:  "PLL lock lost",
+	7:  "FIFO overflow",
+	8:  "false skip symbols",
 	9:  "too many minor errors",
 	10: "retransmission timeout",
 	11: "heartbeat errors",
@@ -61,6 +70,7 @@ var reasons = map[Reason]string{
 	16: "by command, with a high bit error rate",
 	17: "by command",
 	18: "by command, with a high bit error rate",
+	19: "by a test command",
 	20: "remote fault",
 	21: "the other end retrained",
 	22: "by command",
@@ -79,11 +89,30 @@ var reasons = map[Reason]string{
 	35: "the other end overheated",
 	36: "forced by the other end",
 	37: "the other end was reset",
+	38: "reset",
+	39: "too much retransmission",
+	40: "forced by the hardware",
+	41: "too hot",
+	42: "failed to wake from low power",
 	43: "too many recoveries",
+	44: "contain mode",
 	45: "bandwidth lost to retransmission",
+	46: "external laser fault",
 	47: "many symbol errors",
+	48: "by command",
+	50: "local fault",
+	51: "link interruption",
+	52: "debug mode",
+	53: "recovery by command",
+	58: "bandwidth lost to recoveries",
+	59: "contain mode at the other end",
 	60: "module reset",
+	61: "contain mode of the receiver",
+	62: "contain mode of the transmitter",
+	64: "SerDes failure",
+	65: "SerDes failure",
+	66: "too many bad codewords in a row",
 }
 
-// String gives a code that is newer than this program as its number.
-func (r Reason) String() string { return cmp.Or(reasons[r], "reason "+strconv.Itoa(int(r))) }
+// String is empty for a code that has no words here, since a bare number would tell a reader nothing.
+func (r Reason) String() string { return reasons[r] }
