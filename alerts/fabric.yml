@@ -116,7 +116,7 @@ groups:
           summary: &summary >-
             {{ $page := printf "ib_fabric_incident_page_info{cluster=%q,cable=%q,subnet=%q,subject=%q,problem=%q}" (or $labels.cluster "") (or $labels.cable "") (or $labels.subnet "") (or $labels.subject "") $labels.problem -}}
             {{ with query (printf "topk(1, %s) or on () topk(1, last_over_time(%s[1d]))" $page $page) -}}
-            {{ first . | label "summary" }}{{ else }}{{ or $labels.cable $labels.subject }} has {{ $labels.problem }}{{ end }}
+            {{ first . | label "summary" }}{{ else }}{{ or $labels.cable $labels.subject $labels.subnet }} has {{ $labels.problem }}{{ end }}
           description: &description >-
             {{ $page := printf "ib_fabric_incident_page_info{cluster=%q,cable=%q,subnet=%q,subject=%q,problem=%q}" (or $labels.cluster "") (or $labels.cable "") (or $labels.subnet "") (or $labels.subject "") $labels.problem -}}
             {{ with query (printf "topk(1, %s) or on () topk(1, last_over_time(%s[1d]))" $page $page) -}}
@@ -241,6 +241,7 @@ groups:
             {{ first . | label "description" }}{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricnomaster
 
+      # No sweeper outvotes another here: one that sees a single master may only have missed the second.
       - alert: IBFabricManyMasters
         expr: cable:ib_incident:open{problem="many_masters", severity="critical"}
         labels: {severity: critical}

@@ -264,3 +264,66 @@ tests:
               description: Unless another node sweeps, links between switches are not being watched. Its log names the cause.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricsweepstale
       - {eval_time: 20m, alertname: IBFabricLinkDown, exp_alerts: []}
+
+  - name: two masters are one page from two sweepers, though a third sees only one; a handover is none
+    interval: 1m
+    input_series:
+      - {series: 'ib_fabric_master_subnet_managers{instance="s1", subnet="0x01"}', values: '1x4 2x20 1x19'}
+      - {series: 'ib_fabric_master_subnet_managers{instance="s2", subnet="0x01"}', values: '1x4 2x20 1x19'}
+      - {series: 'ib_fabric_master_subnet_managers{instance="s3", subnet="0x01"}', values: '1x45'}
+      - {series: 'ib_fabric_sweep_success{instance="s3"}', values: '1x45'}
+      - {series: 'ib_fabric_master_subnet_managers{instance="s1", subnet="0x11"}', values: '1x4 2 2 1x38'}
+      - {series: 'ib_fabric_incident_info{instance="s1", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 1x20 stale'}
+      - {series: 'ib_fabric_incident_age_seconds{instance="s1", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 120+60x20 stale'}
+      - {series: 'ib_fabric_incident_seen{instance="s1", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 1x18 0x1 stale'}
+      - {series: 'ib_fabric_incident{instance="s1", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 1x20 0x17'}
+      - {series: 'ib_fabric_incident_page_info{instance="s1", subnet="0x01", problem="many_masters", severity="critical", summary="Subnet 0x01 has 2 master subnet managers", description="Stop all but one."}', values: '_x7 1x20 stale'}
+      - {series: 'ib_fabric_incident_info{instance="s2", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 1x20 stale'}
+      - {series: 'ib_fabric_incident_age_seconds{instance="s2", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 120+60x20 stale'}
+      - {series: 'ib_fabric_incident_seen{instance="s2", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 1x18 0x1 stale'}
+      - {series: 'ib_fabric_incident{instance="s2", subnet="0x01", problem="many_masters", severity="critical"}', values: '_x7 1x20 0x17'}
+      - {series: 'ib_fabric_incident_page_info{instance="s2", subnet="0x01", problem="many_masters", severity="critical", summary="Subnet 0x01 has 2 master subnet managers", description="Stop all but one."}', values: '_x7 1x20 stale'}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: IBFabricManyMasters, exp_alerts: []}
+      - eval_time: 7m
+        alertname: IBFabricManyMasters
+        exp_alerts:
+          - exp_labels: {subnet: "0x01", problem: many_masters, severity: critical}
+            exp_annotations:
+              summary: Subnet 0x01 has 2 master subnet managers
+              description: Stop all but one.
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibfabricmanymasters
+    promql_expr_test:
+      - eval_time: 45m
+        expr: sum by (alertname, severity) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBFabricManyMasters", severity="critical"}', value: 21}
+
+  - name: a switch's hardware is one warning from two sweepers, and lasts while the switch cannot be read
+    interval: 1m
+    input_series:
+      - {series: 'ib_fabric_incident_info{instance="s1", subject="0x01", problem="switch_degraded", severity="warning", switch="leaf", switch_id="0x01"}', values: '_x7 1x20 stale'}
+      - {series: 'ib_fabric_incident_age_seconds{instance="s1", subject="0x01", problem="switch_degraded", severity="warning"}', values: '_x7 120+60x20 stale'}
+      - {series: 'ib_fabric_incident_seen{instance="s1", subject="0x01", problem="switch_degraded", severity="warning"}', values: '_x7 1x5 0x14 stale'}
+      - {series: 'ib_fabric_incident{instance="s1", subject="0x01", problem="switch_degraded", severity="warning"}', values: '_x7 1x20 0x17'}
+      - {series: 'ib_fabric_incident_page_info{instance="s1", subject="0x01", problem="switch_degraded", severity="warning", summary="Switch leaf: fan 3 is too slow", description="Replace it."}', values: '_x7 1x20 stale'}
+      - {series: 'ib_fabric_incident_info{instance="s2", subject="0x01", problem="switch_degraded", severity="warning", switch="leaf", switch_id="0x01"}', values: '_x7 1x20 stale'}
+      - {series: 'ib_fabric_incident_age_seconds{instance="s2", subject="0x01", problem="switch_degraded", severity="warning"}', values: '_x7 120+60x20 stale'}
+      - {series: 'ib_fabric_incident_seen{instance="s2", subject="0x01", problem="switch_degraded", severity="warning"}', values: '_x7 1x5 0x14 stale'}
+      - {series: 'ib_fabric_incident{instance="s2", subject="0x01", problem="switch_degraded", severity="warning"}', values: '_x7 1x20 0x17'}
+      - {series: 'ib_fabric_incident_page_info{instance="s2", subject="0x01", problem="switch_degraded", severity="warning", summary="Switch leaf: fan 3 is too slow", description="Replace it."}', values: '_x7 1x20 stale'}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: IBSwitchHardware, exp_alerts: []}
+      - eval_time: 20m
+        alertname: IBSwitchHardware
+        exp_alerts:
+          - exp_labels: {subject: "0x01", switch: leaf, switch_id: "0x01", problem: switch_degraded, severity: warning}
+            exp_annotations:
+              summary: "Switch leaf: fan 3 is too slow"
+              description: Replace it.
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibswitchhardware
+    promql_expr_test:
+      - eval_time: 45m
+        expr: sum by (alertname, severity) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="IBSwitchHardware", severity="warning"}', value: 21}
