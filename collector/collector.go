@@ -41,7 +41,7 @@ func Sources() []Collector {
 func Tables() []*Table {
 	return []*Table{
 		portTable, counterTable, healthTable, incidentTable, pcieTable, netdevTable, readinessTable, switchTable,
-		jobTable, probeTable, fabricTable, phyTable, fabricPHYTable, exporterTable,
+		jobTable, probeTable, fabricTable, phyTable, fabricPHYTable, switchHardwareTable, exporterTable,
 	}
 }
 

@@ -53,6 +53,7 @@ func collectFabric(status *monitor.Status, out *Samples) {
 		collectSwitchGaps(subnet.Subnet, out)
 		collectFirmware(subnet.Subnet, out)
 	}
+	collectSwitchHardware(verdict, out)
 	collectCabling(verdict, out)
 	collectFabricIncidents(verdict, sweep, out)
 	for i := range verdict.Links {

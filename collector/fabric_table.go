@@ -71,7 +71,7 @@ var (
 
 	fabricIncident = fabricTable.gauge("ib_fabric_incident",
 		"1 while an incident of a cable, a subnet or a subject is open, and 0 for a time after it closes. "+
-			"subject is that of a cabling problem, or the GUID of a silent node.", perFabricIncident()...)
+			"subject is that of a cabling problem, or the GUID of a silent node or a degraded switch.", perFabricIncident()...)
 	fabricIncidentInfo = fabricTable.gauge("ib_fabric_incident_info",
 		"1 while it is open. A host's cable has its switch, and its adapter's node_guid and port. "+
 			"A cable between switches has a switch only if that explains its loss.",

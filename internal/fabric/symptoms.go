@@ -14,7 +14,7 @@ import (
 //
 //   - a cable, by its first end;
 //   - a subnet, by its GUID with port 0;
-//   - a silent node, by its GUID with port 0 and that GUID as the subject, however many cables reach it;
+//   - a node that is silent or has bad hardware, by its GUID with port 0 and that GUID as the subject;
 //   - what a cabling problem is about, by that problem's cable and subject.
 
 func cablePart(l *Link) incident.Part { return incident.Part{Cable: l.Cable()} }
@@ -50,12 +50,13 @@ func (j *judge) symptoms(together time.Duration) (symptoms []incident.Symptom) {
 		for i := range subnet.Problems {
 			p := &subnet.Problems[i]
 			symptoms = append(symptoms,
-				incident.Symptom{Part: incident.Part{Cable: p.Cable}, Problem: p, Page: noMasterPage(p.Cable.GUID)})
+				incident.Symptom{Part: incident.Part{Cable: p.Cable}, Problem: p, Page: subnetPage(p)})
 		}
 	}
 	for i := range j.Links {
 		symptoms = append(symptoms, j.linkSymptoms(&j.Links[i], together)...)
 	}
+	symptoms = append(symptoms, j.hardwareSymptoms()...)
 	counts := map[problem.Kind]int{}
 	for i := range j.Cabling.Problems {
 		p := &j.Cabling.Problems[i].Problem
@@ -101,6 +102,8 @@ func (j *judge) linkSymptoms(l *Link, together time.Duration) (symptoms []incide
 func (j *judge) unknown(check incident.Check) bool {
 	at := check.Part.Cable
 	switch {
+	case check.Kind == problem.SwitchDegraded:
+		return j.hardwareUnknown(at.GUID)
 	case at.GUID == 0: // Drift, which a subnet that was not swept may have.
 		return j.partlySwept
 	case at.Port == 0 && check.Part.Subject == "":
@@ -133,6 +136,12 @@ func (j *judge) unknown(check incident.Check) bool {
 
 // outOfReach holds for a remembered node of which the sweep saw no cable at all.
 func (j *judge) outOfReach(node link.GUID) bool {
+	inReach, remembered := j.reach(node)
+	return remembered && !inReach
+}
+
+// reach reports whether the sweep saw a cable of a node, and whether any is remembered.
+func (j *judge) reach(node link.GUID) (inReach, remembered bool) {
 	if j.inReach == nil {
 		j.inReach = map[link.GUID]bool{}
 		for _, history := range j.elsewhere {
@@ -145,6 +154,6 @@ func (j *judge) outOfReach(node link.GUID) bool {
 			}
 		}
 	}
-	inReach, remembered := j.inReach[node]
-	return remembered && !inReach
+	inReach, remembered = j.inReach[node]
+	return inReach, remembered
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
@@ -29,8 +28,10 @@ type Verdict struct {
 	Time    time.Time
 	Subnets []SubnetVerdict
 	// Links are sorted by cable.
-	Links   []Link
-	Cabling cabling.Verdict
+	Links []Link
+	// SwitchProblems are those of switches' hardware, sorted by GUID. Each has its switch's as its Subject.
+	SwitchProblems []problem.Problem
+	Cabling        cabling.Verdict
 	// Doubts say, a sentence each, what could not be told.
 	Doubts []string
 	// Changes are those since the last verdict.
@@ -106,12 +107,16 @@ func (m *Memory) judge(sweep *graph.Sweep, now time.Time) (verdict Verdict, chan
 	for i := range j.Links {
 		j.link(newJudgedLink(&j.Links[i], declared), now)
 	}
+	j.hardware(sweep)
 	acceptancesChanged := j.cabling(m, sweep)
 	if sweep.Failure != "" {
 		j.doubt("Not swept: " + sweep.Failure + ".")
 	}
 	needPlan := m.needPlan()
 	j.revision.Finish(&m.Problems, func(p *problem.Problem) bool {
+		if p.Kind == problem.SwitchDegraded {
+			return j.hardwareUnknown(p.Cable.GUID)
+		}
 		return j.unjudged[p.Cable] || needPlan[p.Key()]
 	})
 	j.Changes = j.revision.Changes
@@ -136,6 +141,10 @@ type judge struct {
 	// inReach says of each remembered node whether the sweep saw a cable of it. It is nil until it is needed.
 	inReach map[link.GUID]bool
 	losses  switchLosses
+	// switches holds the switches that answered, and faultUnread those of them that had a fault in a piece of
+	// hardware that could not be read now. switches is nil if no hardware was asked for.
+	switches    map[link.GUID]*graph.Node
+	faultUnread map[link.GUID]bool
 	// hostPorts holds the host's port of each part that has a symptom and leads to a host.
 	hostPorts map[incident.Part]link.EndID
 }
@@ -151,6 +160,7 @@ func (j *judge) subnet(subnet *graph.Subnet) {
 	if masters.OK && masters.Value == 0 {
 		j.raise(&verdict.Problems, problem.NoSubnetManager, id, noMaster(subnet), "")
 	}
+	j.raise(&verdict.Problems, problem.ManyMasters, id, manyMasters(subnet), "")
 	if !subnet.Complete {
 		j.doubt(fmt.Sprintf("The sweep from %s is partial: some queries had no answer.", subnet.From))
 	}
@@ -199,6 +209,11 @@ func (j *judge) raise(
 	}
 	raised := finding.Problem(kind)
 	raised.Cable = at
+	j.record(problems, raised, condition)
+}
+
+// record adds a problem to a list, to the timeline and to the verdict's level.
+func (j *judge) record(problems *[]problem.Problem, raised problem.Problem, condition string) {
 	record := j.revision.See(&raised, condition)
 	// The words are not stored: nothing reads them back, and a dead switch has many problems.
 	record.Message = ""
@@ -206,17 +221,4 @@ func (j *judge) raise(
 	record.Causes = nil
 	*problems = append(*problems, raised)
 	j.Level = j.Level.Worse(problem.Level(raised.Severity))
-}
-
-func noMaster(subnet *graph.Subnet) problem.Finding {
-	var managers []string
-	for _, manager := range subnet.Managers {
-		managers = append(managers, fmt.Sprintf("%s is %s", manager.Port.End(), manager.State))
-	}
-	return problem.Finding{
-		Message: fmt.Sprintf("subnet %s has no master subnet manager (%s)", subnet.ID(),
-			cmp.Or(strings.Join(managers, ", "), "none is running")),
-		Advice: "Start or restart the subnet manager, and read its log. Active links go on working, " +
-			"but none can come up and no route is repaired until there is a master.",
-	}
 }

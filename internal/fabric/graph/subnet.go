@@ -3,6 +3,7 @@ package graph
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/host"
@@ -42,7 +43,11 @@ type Node struct {
 	DeviceID uint32   `json:"device_id"`
 	Firmware Firmware `json:"firmware,omitzero"`
 	// PHYGap says why a switch's physical layer was not read, if it was asked.
-	PHYGap cable.Gap `json:"phy_gap,omitempty"`
+	PHYGap cable.Gap `json:"phy_gap,omitempty" anonymize:"keep"`
+	// Hardware is the latest reading of a switch's supplies, fans and temperature, or nil. HardwareGap says why
+	// there is no current one, if it was wanted.
+	Hardware    *phy.Hardware `json:"hardware,omitempty"`
+	HardwareGap cable.Gap     `json:"hardware_gap,omitempty" anonymize:"keep"`
 	// Ports are indexed by number. Port 0 is a switch's own management port.
 	Ports []Port `json:"ports"`
 }
@@ -122,6 +127,8 @@ type SubnetManager struct {
 	Port     *Port        `json:"-"`
 	State    ManagerState `json:"state"`
 	Priority int          `json:"priority"`
+	// GUID is what the manager calls itself, or 0 if it has not said.
+	GUID link.GUID `json:"guid,omitzero"`
 }
 
 // ID is the subnet's lowest switch GUID, or its lowest GUID when it has no
@@ -160,16 +167,26 @@ func switchFirst(a, b NodeRole) int {
 // Masters counts the master subnet managers. The count is unknown if a partial sweep found none, unless the
 // sweep reached the port at SMLID. A new master would have changed SMLID to its own LID.
 func (s *Subnet) Masters() host.Reading[int] {
-	count := 0
-	for _, manager := range s.Managers {
-		if manager.State == ManagerMaster {
-			count++
-		}
-	}
+	count := len(s.MasterManagers())
 	if count > 0 || s.Complete || s.reached(s.SMLID) {
 		return host.Read(count)
 	}
 	return host.Reading[int]{}
+}
+
+// MasterManagers lists each master once, in the order of their ports. One that answers on several ports, as on the
+// planes of a multi-plane port, is listed with the first.
+func (s *Subnet) MasterManagers() (masters []SubnetManager) {
+	byPort := func(a, b SubnetManager) int { return a.Port.ID().Compare(b.Port.ID()) }
+	listed := map[link.GUID]bool{}
+	for _, manager := range slices.SortedFunc(slices.Values(s.Managers), byPort) {
+		id := cmp.Or(manager.GUID, manager.Port.Node.GUID)
+		if manager.State == ManagerMaster && !listed[id] {
+			listed[id] = true
+			masters = append(masters, manager)
+		}
+	}
+	return masters
 }
 
 func (s *Subnet) reached(lid uint16) bool {

@@ -64,7 +64,7 @@ type listedProblem struct {
 	Severity problem.Severity `json:"severity"`
 	// Cable is empty unless the problem is at one port.
 	Cable string `json:"cable"`
-	// Subject names what a cabling problem is about, unless that is a cable that is there.
+	// Subject names what a cabling problem is about, unless that is a cable that is there; or a degraded switch.
 	Subject string            `json:"subject,omitempty"`
 	Reason  cabling.Miswiring `json:"reason,omitempty"`
 	Message string            `json:"message"`
@@ -92,6 +92,7 @@ func New(verdict *fabric.Verdict, subject Subject, onlyWrong bool) *Listing {
 	for _, c := range cables {
 		l.Problems = append(l.Problems, c.Problems...)
 	}
+	l.Problems = append(l.Problems, switchProblemsOf(verdict.SwitchProblems)...)
 	l.addCabling(verdict.Cabling, cables)
 	slices.SortStableFunc(l.Problems, func(a, b listedProblem) int { return cmp.Compare(a.Severity, b.Severity) })
 	switch subject {

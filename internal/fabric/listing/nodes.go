@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/fabric"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -27,6 +28,9 @@ type node struct {
 	DeviceID string `json:"device_id,omitempty"`
 	BoardID  string `json:"board_id,omitempty"`
 	Firmware string `json:"firmware_version,omitempty"`
+	// Hardware is a switch's, and HardwareGap says why it has no readings. Both need --collector.phy.
+	Hardware    *hardware `json:"hardware,omitempty"`
+	HardwareGap cable.Gap `json:"hardware_missing,omitempty"`
 	// Neighbors are given for hosts only.
 	Neighbors []graph.End     `json:"neighbors,omitempty"`
 	Problems  []listedProblem `json:"problems"`
@@ -43,6 +47,7 @@ func nodesOf(
 					GUID: n.GUID, Name: n.Name, Answered: true, Ports: len(n.Ports) - 1, Problems: []listedProblem{},
 					VendorID: fmt.Sprintf("0x%06x", n.VendorID), DeviceID: fmt.Sprintf("0x%04x", n.DeviceID),
 					BoardID: n.Firmware.BoardID, Firmware: n.Firmware.Version,
+					Hardware: hardwareOf(n.Hardware), HardwareGap: n.HardwareGap,
 				}
 			}
 		}

@@ -39,10 +39,13 @@ type fakeNode struct {
 	openErr  error
 	// manager is the last byte of SMInfo, if a subnet manager runs here.
 	manager byte
+	// managerGUID is what it calls itself, if not the node's GUID.
+	managerGUID link.GUID
 	// registers makes it one of NVIDIA's.
 	registers *registers.Device
-	// losesVendorQuery may be nil.
+	// losesVendorQuery and dropsRegister may be nil.
 	losesVendorQuery func() bool
+	dropsRegister    func(id uint16) bool
 }
 
 // edits are bytes of a reply, by offset.
@@ -174,6 +177,9 @@ func (t *fakeTransport) Send(request *mad.Packet, lid uint16, _ time.Duration) e
 		if loses := t.fabric.nodes[lid-1].losesVendorQuery; loses != nil && loses() {
 			return nil
 		}
+		if drops := t.fabric.nodes[lid-1].dropsRegister; drops != nil && drops(binary.BigEndian.Uint16(request[22:])) {
+			return nil
+		}
 		if answer := t.fabric.nodes[lid-1].registers.Datagram(request[:]); answer != nil {
 			t.replies = append(t.replies, mad.Packet(answer))
 		}
@@ -226,6 +232,7 @@ func (p *fakePort) answer(attribute mad.Attribute, number int) *mad.Payload {
 	case mad.AttrNodeDescription:
 		copy(payload[:], n.name)
 	case mad.AttrSMInfo:
+		binary.BigEndian.PutUint64(payload[:], uint64(cmp.Or(n.managerGUID, n.guid)))
 		payload[20] = n.manager
 	case mad.AttrMellanoxPort:
 		changes = n.ports[number].mellanox

@@ -78,6 +78,7 @@ func (w *walk) readManager(port *graph.Port, at target, info mad.PortInfo) {
 		manager := graph.SubnetManager{Port: port, State: graph.ManagerSilent}
 		if payload != nil {
 			info := payload.SMInfo()
+			manager.GUID = info.GUID
 			manager.State = managerState(info.State)
 			manager.Priority = info.Priority
 		}

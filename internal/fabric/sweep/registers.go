@@ -47,8 +47,15 @@ func (a asker) offersRegisters(lid uint16, answer func(error)) {
 	})
 }
 
-// round sends a port's requests one at a time, and never repeats one: the next round will.
-func (a asker) round(lid uint16, round *phy.Round, done func()) {
+// registerRound is a phy.Round or a phy.HardwareRound.
+type registerRound interface {
+	Next() (phy.Request, bool)
+	Answered(reply []byte)
+	Unanswered()
+}
+
+// round sends requests one at a time, and never repeats one: the next round will.
+func (a asker) round(lid uint16, round registerRound, done func()) {
 	request, more := round.Next()
 	if !more {
 		done()

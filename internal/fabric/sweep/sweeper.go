@@ -58,7 +58,7 @@ func (s *Sweeper) AddTo(e *monitor.Evidence) {
 	sweep.Interval = s.Interval
 	sweep.Declared = s.Declared
 	if s.PHY == nil {
-		sweep.Unasked = append(sweep.Unasked, problem.OpticsDegraded)
+		sweep.Unasked = append(sweep.Unasked, problem.OpticsDegraded, problem.SwitchDegraded)
 	}
 	if s.Firmware == nil {
 		sweep.Unasked = append(sweep.Unasked, problem.FirmwareDrift)

@@ -265,6 +265,7 @@ func TestAnotherSubnetIsLeftAlone(t *testing.T) {
 		storage := s.add(host.Switch, "storage", 4)
 		storage.manager = 3
 		connect(s.local["mlx5_0"], 2, storage, 1)
+		s.port("host-0-1", 2).info[23] = 0 // The host's manager runs on its first port.
 		s.expect(problem.LevelOK)
 		s.sweeper.From = []host.PortID{{Device: "mlx5_0", Number: 2}}
 		if status := s.expect(problem.LevelOK); len(status.Links) != 1 || s.forgetMissing() != 0 || len(s.memory.Fabric.Cables) != 13 {

@@ -14,12 +14,12 @@ import (
 // phyPatience is the longest that reading switches' registers may hold up a sweep's result.
 const phyPatience = 30 * time.Second
 
-// SwitchPHY reads the physical layer of NVIDIA switches' ports after each sweep,
+// SwitchPHY reads the hardware of NVIDIA switches and the physical layer of their ports after each sweep,
 // as far as its budget goes, and remembers it for the sweeps in between.
 type SwitchPHY struct {
 	// Budget is the most queries that one sweep adds.
 	Budget int
-	// Interval is the least time between readings of a port whose link has not changed.
+	// Interval is the least time between readings of a switch's hardware, or of a port whose link has not changed.
 	Interval time.Duration
 
 	switches map[link.GUID]*switchState
@@ -27,6 +27,9 @@ type SwitchPHY struct {
 
 // switchState is what is known of one switch. A switch is sent one query at a time.
 type switchState struct {
+	// offered is true once the switch has said that it has registers, until it falls silent.
+	offered  bool
+	hardware switchHardware
 	// chipPorts has the chip's number for each InfiniBand port, or 0. It is nil until the switch has been asked.
 	chipPorts []uint8
 	ports     []switchPort
@@ -37,14 +40,10 @@ type switchState struct {
 }
 
 type switchPort struct {
+	turn
 	asker         phy.Asker
 	linkCondition linkCondition
 	reading       *phy.Reading
-	// asked is zero for a port that was never read. A port whose link has changed is read first.
-	asked   time.Time
-	changed bool
-	// rest is the pause before the next reading. It grows while the port refuses.
-	rest time.Duration
 }
 
 // linkCondition changes whenever a link retrains or is lost.
@@ -76,6 +75,8 @@ func (s *SwitchPHY) read(ctx context.Context, access Access, subnets []*graph.Su
 		for _, node := range subnet.Nodes {
 			if state := s.switches[node.GUID]; state != nil && len(state.ports) == len(node.Ports) {
 				node.PHYGap = state.gap
+				node.Hardware = state.hardware.reading
+				node.HardwareGap = state.hardware.gap
 				for i := range node.Ports {
 					node.Ports[i].PHY = state.ports[i].reading
 				}

@@ -99,7 +99,7 @@ func TestSwitchPortsAreFoundByEitherNumber(t *testing.T) {
 func TestTheBudgetIsKeptAndEveryPortHasItsTurn(t *testing.T) {
 	withRegisters(t, 40, func(f *phyFabric) {
 		read := 0
-		for range 4 {
+		for range 6 { // Four, if the hardware did not take up to a third.
 			before := f.queries()
 			if read, _ = f.next(); f.queries()-before > MinPHYBudget {
 				t.Errorf("a sweep sent %d queries", f.queries()-before)

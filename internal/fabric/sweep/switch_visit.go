@@ -15,7 +15,8 @@ import (
 // visit is the work on one switch in one sweep.
 type visit struct {
 	*switchState
-	node *graph.Node
+	node          *graph.Node
+	wantsHardware bool
 	// due are the ports that are still to be read.
 	due []int
 	// firstRest is how long the switch is left alone after one failure.
@@ -33,10 +34,10 @@ const (
 	maxRefusedPorts = 3
 )
 
-// begin finds out, the first time, whether the switch has registers and how it numbers its ports.
+// begin finds out, the first time, whether the switch has registers. It then reads the hardware, and the ports.
 func (v *visit) begin(queue asker) {
-	if v.chipPorts != nil {
-		v.readPorts(queue)
+	if v.offered {
+		v.readHardware(queue, func() { v.beginPorts(queue) })
 		return
 	}
 	queue.offersRegisters(v.lid(), func(err error) {
@@ -44,8 +45,18 @@ func (v *visit) begin(queue asker) {
 			v.fail(GapOf(err))
 			return
 		}
-		v.mapPorts(queue, make([]uint8, len(v.node.Ports)), 1)
+		v.offered = true
+		v.begin(queue)
 	})
+}
+
+// beginPorts finds out, the first time, how the switch numbers its ports.
+func (v *visit) beginPorts(queue asker) {
+	if v.chipPorts == nil && len(v.due) > 0 {
+		v.mapPorts(queue, make([]uint8, len(v.node.Ports)), 1)
+	} else {
+		v.readPorts(queue)
+	}
 }
 
 func (v *visit) lid() uint16 { return v.node.Ports[0].LID }
@@ -97,7 +108,7 @@ func (v *visit) readPorts(queue asker) {
 		case round.Abandoned():
 			v.fail(cable.GapSilent)
 		case v.refused >= maxRefusedPorts && !slices.ContainsFunc(v.ports, switchPort.hasReading):
-			v.fail(cable.GapUnsupported)
+			v.restPorts(cable.GapUnsupported)
 		default:
 			v.readPorts(queue)
 		}
@@ -124,8 +135,16 @@ func (v *visit) store(port *switchPort, round *phy.Round) {
 
 func (p switchPort) hasReading() bool { return p.reading != nil && !p.reading.Time.IsZero() }
 
-// fail leaves a switch alone for a time that grows with each failure.
+// fail leaves the whole switch alone for as long as its ports rest.
 func (v *visit) fail(gap cable.Gap) {
+	v.offered = false
+	v.hardware.gap = gap
+	v.hardware.reading = v.hardware.reading.Remembered()
+	v.restPorts(gap)
+}
+
+// restPorts leaves a switch's ports alone for a time that grows with each failure.
+func (v *visit) restPorts(gap cable.Gap) {
 	v.gap = gap
 	v.backOff = watch.LongerRest(v.backOff, v.firstRest)
 	v.restEnds = time.Now().Add(v.backOff)

@@ -66,13 +66,19 @@ const (
 	SMMaster
 )
 
-// SMInfo describes a subnet manager.
+// SMInfo describes a subnet manager. The reply may also hold its SM_Key, which must never be kept or logged.
 type SMInfo struct {
+	// GUID is that of the port that the manager runs on.
+	GUID     link.GUID
 	Priority int
 	State    SMState
 }
 
 // SMInfo decodes AttrSMInfo.
 func (p *Payload) SMInfo() SMInfo {
-	return SMInfo{Priority: int(p[20] >> 4), State: SMState(p[20] & 0x0f)}
+	return SMInfo{
+		GUID:     link.GUID(binary.BigEndian.Uint64(p[:])),
+		Priority: int(p[20] >> 4),
+		State:    SMState(p[20] & 0x0f),
+	}
 }

@@ -30,6 +30,13 @@ func (f fields) u16(offset int) uint16 {
 	return binary.BigEndian.Uint16(f[offset:])
 }
 
+func (f fields) u32(offset int) uint32 {
+	if !f.has(offset, 4) {
+		return 0
+	}
+	return binary.BigEndian.Uint32(f[offset:])
+}
+
 // text drops the spaces and NULs that pad a field, and ends at a NUL within it.
 func (f fields) text(offset, size int) string {
 	if !f.has(offset, size) {

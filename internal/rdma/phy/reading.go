@@ -1,6 +1,6 @@
 // Package phy describes a link's physical layer: its bit errors, its module and
-// why it last went down. It builds the register requests that ask NVIDIA devices
-// for that, and decodes their replies and any vendor's module memory. It does no I/O.
+// why it last went down; and a switch's supplies, fans and temperature. It builds the register requests
+// that ask NVIDIA devices for that, and decodes their replies and any vendor's module memory. It does no I/O.
 //
 // Layouts are those of mstflint's register_access_table.adb, SFF-8472, SFF-8636 and CMIS.
 package phy
@@ -72,7 +72,7 @@ type Count struct {
 	Value   uint64  `json:"value"`
 }
 
-// Advice is the firmware's own diagnosis. Code 0 means that it sees nothing wrong.
+// Advice is the firmware's own diagnosis, if it is Given.
 type Advice struct {
 	Code uint16 `json:"code"`
 	Text string `json:"text,omitempty" anonymize:"keep"`

@@ -27,8 +27,20 @@ var harmless = []string{
 	"5031 0000000000000000", "5031 0000000000000001", "5031 0000000000000003", "5031 0000000020000003", "5031 0000000000000006",
 }
 
+// These are of a whole switch, and of a fan with its number blanked. In MTMP (900a), the ninth byte could reset the peak.
+var (
+	harmlessOfSwitch = []uint16{0x9001, 0x9007, 0x900a, 0x900d, 0x9020, 0x9021}
+	harmlessOfFan    = []uint16{0x9003, 0x9004}
+	harmlessRequests = len(harmless)*512 + len(harmlessOfSwitch) + len(harmlessOfFan)*16
+)
+
 func expectHarmless(t *testing.T, id uint16, register []byte) {
 	t.Helper()
+	ofFan := slices.Contains(harmlessOfFan, id) && register[0] < 16
+	ofSwitch := slices.Contains(harmlessOfSwitch, id) && register[0] == 0
+	if (ofFan || ofSwitch) && len(bytes.Trim(register[1:], "\x00")) == 0 {
+		return
+	}
 	index := bytes.Clone(register[:8])
 	index[1], index[2] = 0, index[2]&^0x40
 	if !slices.Contains(harmless, fmt.Sprintf("%04x %x", id, index)) || len(bytes.Trim(register[8:], "\x00")) > 0 {
@@ -58,7 +70,7 @@ func TestEveryByteThatCanLeaveInBand(t *testing.T) {
 		}
 		return pipeline.Run(t.Context())
 	}))
-	if sent != len(harmless)*512 {
+	if sent != harmlessRequests {
 		t.Errorf("%d requests were sent", sent)
 	}
 }
@@ -79,7 +91,7 @@ func TestEveryByteThatCanLeaveThroughFwctl(t *testing.T) {
 		_, err := device.Read(request)
 		harness.Must(t, err)
 	}
-	if _, err := device.Read(phy.Request{}); err != nil || calls != len(harmless)*512+1 {
+	if _, err := device.Read(phy.Request{}); err != nil || calls != harmlessRequests+1 {
 		t.Errorf("%d calls, %v", calls, err)
 	}
 }

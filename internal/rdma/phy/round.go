@@ -12,10 +12,29 @@ const (
 	maxSilences = 2
 )
 
-// Asker reads one port repeatedly, and for a while skips the questions that its device keeps refusing. The zero value
-// is ready.
+// Asker reads one port or one switch's hardware repeatedly, and for a while skips the questions that its device keeps
+// refusing. The zero value is ready.
 type Asker struct {
 	questions [questionCount]struct{ rest, nextRest int }
+}
+
+// skips reports whether a question rests in this round, and counts the round.
+func (a *Asker) skips(question Question) bool {
+	state := &a.questions[question]
+	resting := state.rest > 0
+	state.rest = max(0, state.rest-1)
+	return resting
+}
+
+// note gives a question's first failure a rest of 0 rounds, since it may be chance.
+func (a *Asker) note(question Question, answered bool) {
+	state := &a.questions[question]
+	if answered {
+		state.nextRest = 0
+		return
+	}
+	state.rest = state.nextRest
+	state.nextRest = min(max(1, 2*state.nextRest), maxRest)
 }
 
 // Round is one reading of a port, a request at a time. If a reply is missing,
@@ -25,7 +44,7 @@ type Round struct {
 	port     Port
 	up       bool
 	current  Question
-	replies  [questionCount]fields
+	replies  [QueriesPerPort]fields
 	silences int
 	// lanesLost is true if the map of lanes got no answer. A device that refuses it has none to give.
 	lanesLost bool
@@ -37,16 +56,14 @@ func (a *Asker) Begin(port Port, up bool) *Round { return &Round{asker: a, port:
 // Next gives the request to send, if any is left. Follow it with Answered or Unanswered.
 func (r *Round) Next() (Request, bool) {
 	for ; int(r.current) < QueriesPerPort && !r.Abandoned(); r.current++ {
-		switch state := &r.asker.questions[r.current]; {
-		case !r.wants(r.current):
-		case state.rest > 0:
-			state.rest--
-		default:
-			return Request{r.current, r.port}, true
+		if r.wants(r.current) && !r.asker.skips(r.current) {
+			return r.request(), true
 		}
 	}
 	return Request{}, false
 }
+
+func (r *Round) request() Request { return Request{question: r.current, port: r.port} }
 
 func (r *Round) wants(question Question) bool {
 	switch question {
@@ -81,15 +98,11 @@ func (r *Round) Unanswered() {
 }
 
 func (r *Round) settle(reply []byte) {
-	state := &r.asker.questions[r.current]
-	request := Request{r.current, r.port}
-	if request.answeredBy(reply) {
+	answered := r.request().answeredBy(reply)
+	if answered {
 		r.replies[r.current] = bytes.Clone(reply)
-		state.nextRest = 0
-	} else { // The first failure gives a rest of 0 rounds, since it may be chance.
-		state.rest = state.nextRest
-		state.nextRest = min(max(1, 2*state.nextRest), maxRest)
 	}
+	r.asker.note(r.current, answered)
 	r.current++
 }
 

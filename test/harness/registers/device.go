@@ -16,6 +16,8 @@ type Device struct {
 	// Ports are by the chip's number. Numbers gives their InfiniBand numbers; nil refuses that question.
 	Ports   map[uint8]Port
 	Numbers map[uint8]uint8
+	// Chassis holds a switch's own registers. It may be nil.
+	Chassis Chassis
 	// Others answers the registers that no Port holds. It reports false to refuse.
 	Others func(id uint16, register []byte) bool
 	// Spoil may edit a reply, cut it short, or refuse it with nil.
@@ -53,6 +55,8 @@ func (d *Device) read(id uint16, request []byte) []byte {
 	switch id {
 	case Errors.Register:
 		page.Number = register[3] & 0x3f
+	case FanSpeed(0).Register, FanLimits(0).Register:
+		page.Number = register[0]
 	case Module.Register:
 		page.Number, page.Microwatts = register[7], register[7] == Module.Number && register[4]&0x20 != 0
 	}
@@ -67,6 +71,8 @@ func (d *Device) read(id uint16, request []byte) []byte {
 		}
 	}
 	switch stored := d.Ports[chipPort][page]; {
+	case d.Chassis[page] != nil:
+		copy(register, d.Chassis[page])
 	case id == portNumbers && d.Numbers[chipPort] != 0:
 		register[3] = d.Numbers[chipPort]
 	case stored != nil && (id == Errors.Register || id == Module.Register):
