@@ -14,8 +14,7 @@ import (
 const (
 	shortestSample, longestSample = time.Second, time.Hour
 	// oneReading is the timeout of one reading. It is longer than an exporter waits for a stuck device.
-	// bothReadings is the timeout of the two together, so that a sample ends within 10 s of its length.
-	oneReading, bothReadings = sysfs.Patience + 2*time.Second, 9 * time.Second
+	oneReading = sysfs.Patience + 2*time.Second
 )
 
 // sampleFlags say whether to read the hosts twice.
@@ -49,7 +48,6 @@ func (f *sampleFlags) validate(haveHosts bool) error {
 func (f *sampleFlags) tune(client *report.Client) {
 	if !f.timeoutGiven {
 		client.Timeout = oneReading
-		client.SampleTimeout = bothReadings
 	}
 	if !f.parallelGiven {
 		client.Parallel = maxParallel

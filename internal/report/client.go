@@ -28,8 +28,6 @@ type Client struct {
 	// Timeout bounds each host, and Parallel the hosts that are asked at once.
 	Timeout  time.Duration
 	Parallel int
-	// SampleTimeout, unless it is 0, bounds a host's two readings of a sample together. It must exceed Timeout.
-	SampleTimeout time.Duration
 }
 
 // Ask returns a member for every address, in order, even when ctx ends early.

@@ -58,29 +58,17 @@ func (l fleetLayout) names(names []string) string {
 }
 
 func (l fleetLayout) problems() render.Section {
-	type kind struct {
-		problem.Kind
-		problem.Severity
-	}
-	var items []render.Item
-	var hidden stats.Groups[kind, string]
-	shown := map[kind]int{}
+	var sightings []*sighting
 	for i := range l.Hosts {
-		for _, problem := range l.Hosts[i].Problems {
-			if key := (kind{problem.Kind, problem.Severity}); l.folded && shown[key] == shownAlike {
-				hidden.Add(key, l.Hosts[i].name)
-			} else {
-				shown[key]++
-				items = append(items, problem.item(l.Hosts[i].name, l.Hosts[i].Time))
-			}
+		m := &l.Hosts[i]
+		for _, found := range m.Problems {
+			sightings = append(sightings, &sighting{
+				kind: string(found.Kind), host: m.name, place: found.Place, item: found.item(m.name, m.Time),
+				onLink: found.Kind != problem.SettingsOutlier,
+			})
 		}
 	}
-	for key, names := range hidden.All() {
-		items = append(items, render.Item{
-			Level: problem.Level(key.Severity), Label: string(key.Kind),
-			Text: fmt.Sprintf("%d more, on %s", len(names), hostList(names)), Advice: "List them with `--all`.",
-		})
-	}
+	items, _ := l.itemsOf(sightings, shownAlike)
 	slices.SortStableFunc(items, func(a, b render.Item) int { return problem.CompareUrgency(a.Level, b.Level) })
 	return render.Section{Title: "Problems", Items: items}
 }

@@ -10,19 +10,45 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/stats"
 )
 
-// numbered splits a host name at its last number that is not a port.
-var numbered = regexp.MustCompile(`^([^:\[\]]*?)(\d{1,9})([^\d:\[\]]*(?::\d+)?)$`)
+var (
+	// foldable splits a name from its port. It does not match an IPv6 address.
+	foldable = regexp.MustCompile(`^([^:\[\]]*)(:\d+)?$`)
+	number   = regexp.MustCompile(`\d{1,9}`)
+)
 
-// hostList folds names into Slurm's notation, as in "gpu[001-128,200], login1".
+// mostNumbers is how many of a name's last numbers are tried for folding.
+const mostNumbers = 4
+
+// hostList folds names into Slurm's notation, as in "gpu[001-128,200], login1". It folds at whichever number gives the
+// shortest list, since in a name like a08-p1-dgx-04-c01 that is not the last.
 func hostList(names []string) string {
+	shortest := foldAt(names, 1)
+	for fromEnd := 2; fromEnd <= mostNumbers && len(names) > 1; fromEnd++ {
+		if list := foldAt(names, fromEnd); len(list) < len(shortest) {
+			shortest = list
+		}
+	}
+	return shortest
+}
+
+// numbersIn returns where each number of a name begins and ends, without its port.
+func numbersIn(name string) [][]int {
+	if parts := foldable.FindStringSubmatch(name); parts != nil {
+		return number.FindAllStringIndex(parts[1], -1)
+	}
+	return nil
+}
+
+func foldAt(names []string, fromEnd int) string {
 	type pattern struct {
 		prefix, suffix string
 		digits         int
 	}
 	var numbers stats.Groups[pattern, string]
 	for _, name := range names {
-		if parts := numbered.FindStringSubmatch(name); parts != nil {
-			numbers.Add(pattern{parts[1], parts[3], len(parts[2])}, parts[2])
+		if spans := numbersIn(name); len(spans) >= fromEnd {
+			span := spans[len(spans)-fromEnd]
+			numbers.Add(pattern{name[:span[0]], name[span[1]:], span[1] - span[0]}, name[span[0]:span[1]])
 		} else {
 			numbers.Add(pattern{prefix: name}, "")
 		}

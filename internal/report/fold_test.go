@@ -19,7 +19,7 @@ func TestHostList(t *testing.T) {
 
 func TestHostListCanBeGivenBackToHosts(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		names := rapid.SliceOfN(rapid.StringMatching(`(gpu|r[12]n)0?[0-9]{0,2}(-ib)?(:80)?`), 1, 60).Draw(t, "names")
+		names := rapid.SliceOfN(rapid.StringMatching(`(gpu|r[12]n)0?[0-9]{0,2}(-ib|-c0[12])?(:80)?`), 1, 60).Draw(t, "names")
 		want, _ := hostlist.ParseHosts(1, names...)
 		got, err := hostlist.ParseHosts(1, hostList(names))
 		slices.Sort(want)
@@ -27,4 +27,11 @@ func TestHostListCanBeGivenBackToHosts(t *testing.T) {
 			t.Fatalf("%s gives %v, %v; want %v", hostList(names), got, err, want)
 		}
 	})
+}
+
+func TestHostListFoldsAtTheNumberThatDiffers(t *testing.T) {
+	names := []string{"a08-p1-dgx-04-c01", "a08-p1-dgx-05-c01", "a08-p1-dgx-06-c01", "a09-p1-dgx-01-c01"}
+	if got, want := hostList(names), "a08-p1-dgx-[04-06]-c01, a09-p1-dgx-01-c01"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }

@@ -35,6 +35,8 @@ type Finding struct {
 	Place
 	Message string `json:"message"`
 	Advice  string `json:"advice"`
+	// Widespread is true if most busy ports have the same finding.
+	Widespread bool `json:"widespread,omitempty"`
 }
 
 // Remark is a sentence about a port, or with an empty Place about a host.
@@ -63,6 +65,7 @@ func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration)
 	for _, finding := range verdict.Findings {
 		s.Between.Findings = append(s.Between.Findings, Finding{
 			finding.Kind, fleet.Hosts[finding.Host].name, Place(finding.Port), finding.Message, finding.Advice,
+			finding.Widespread,
 		})
 	}
 	remarks := func(all []sample.Remark) (list List[Remark]) {
@@ -82,11 +85,12 @@ func newSampledFleet(fleet *Fleet, verdict sample.Verdict, length time.Duration)
 	return s
 }
 
-func (s *SampledFleet) headline() string {
+// headline takes the number of findings as they are folded.
+func (s *SampledFleet) headline(count int) string {
 	var found, problems, silent string
 	over := fmt.Sprintf("%s over %s", text.Counted(len(s.Hosts), "host"), unit.Span(s.Between.Seconds))
 	unanswered := s.count(func(h *Host) bool { return h.Node == "" })
-	switch count := len(s.Between.Findings); {
+	switch {
 	case unanswered == len(s.Hosts):
 	case count > 0:
 		found = text.Counted(count, "finding")
@@ -119,11 +123,14 @@ func (*SampledFleet) Condition() string { return "" }
 // Line implements render.Liner.
 func (s *SampledFleet) Line() string {
 	first := s.worst()
-	if findings := s.Between.Findings; len(findings) > 0 {
-		first = fmt.Sprintf("%s: %s: %s%s", findings[0].Host, findings[0].Kind, findings[0].Message,
-			andMore(len(findings)-1))
+	items, count := s.findings()
+	if count == len(s.Between.Findings) && count > 0 {
+		finding := s.Between.Findings[0]
+		first = fmt.Sprintf("%s: %s: %s%s", finding.Host, finding.Kind, finding.Message, andMore(count-1))
+	} else if count > 0 {
+		first = items[0].Label + ": " + items[0].Text + andMore(count-1)
 	} else if doubts := s.Between.Doubts; first == "" && len(doubts) > 0 {
 		first = text.Join(" ", doubts[0].Host, doubts[0].label()) + ": " + doubts[0].Text
 	}
-	return render.OneLine(s.Status, text.Join("; ", s.headline(), first))
+	return render.OneLine(s.Status, text.Join("; ", s.headline(count), first))
 }

@@ -18,8 +18,8 @@ type sampler struct {
 	asking, parsing chan struct{}
 }
 
-// Sample reads each host, and reads it again length after its first answer. It returns a report even
-// when ctx ends early.
+// Sample reads each host, and reads it again length later. Each reading has the whole Timeout. It returns a
+// report even when ctx ends early.
 func (c *Client) Sample(ctx context.Context, addresses []string, length time.Duration) *SampledFleet {
 	s := sampler{*c, length, make(chan struct{}, c.Parallel), make(chan struct{}, runtime.GOMAXPROCS(0))}
 	members := make([]Member, len(addresses))
@@ -41,12 +41,10 @@ func (s sampler) sample(ctx context.Context, address string) (Member, sample.Hos
 		return first, sample.Host{}
 	}
 	earlier := &Host{Node: first.Node, Totals: first.Totals}
-	if s.SampleTimeout > 0 {
-		const step = 500 * time.Millisecond // So that hosts with the same trouble share a line.
-		s.Timeout = max(step, min(s.Timeout, (s.SampleTimeout-took).Truncate(step)))
-	}
+	// A slow answer's counters were mostly read when it was asked for, so its wait counts, up to half of the length.
+	next := began.Add(max(s.length-took, s.length/2))
 	select {
-	case <-time.After(time.Until(began.Add(s.length))):
+	case <-time.After(time.Until(next)):
 	case <-ctx.Done():
 	}
 	second, ended, _ := s.read(ctx, address)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
-	"github.com/ib-exporter/ib_exporter/internal/sample"
 	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/text/unit"
@@ -19,46 +18,32 @@ const shownFindings = 5
 // Document implements render.Report.
 func (s *SampledFleet) Document() *render.Document {
 	l := s.layout()
-	d := &render.Document{Level: s.Status, Headline: s.headline()}
+	findings, count := s.findings()
+	d := &render.Document{Level: s.Status, Headline: s.headline(count)}
 	doubts := l.shared("Could not tell", func(h *Host) []string { return h.Doubts })
 	doubts.Items = append(doubts.Items, remarkItems(s.Between.Doubts)...)
-	d.Add(s.findings(l.folded), l.problems(), l.badPaths(), l.silent(), doubts, s.rails())
+	d.Add(render.Section{Title: "What stands out", Items: findings})
+	d.Add(l.problems(), l.badPaths(), l.silent(), doubts, s.rails())
 	d.Add(render.Section{Title: "Notes", Items: append(s.jobNotes(), remarkItems(s.Between.Notes)...)})
 	return d
 }
 
-// findings lays out the findings, which must be sorted by kind.
-func (s *SampledFleet) findings(folded bool) render.Section {
-	var kinds stats.Groups[sample.Oddity, string]
+// findings lays out the findings, and counts them as they are folded.
+func (s *SampledFleet) findings() (items []render.Item, count int) {
+	var sightings []*sighting
 	for _, finding := range s.Between.Findings {
-		kinds.Add(finding.Kind, finding.Host)
-	}
-	section := render.Section{Title: "What stands out"}
-	rest := s.Between.Findings
-	for kind, hosts := range kinds.All() {
-		shown := len(hosts)
-		if folded {
-			shown = min(shown, shownFindings)
-		}
-		for _, finding := range rest[:shown] {
-			section.Items = append(section.Items, render.Item{
+		sightings = append(sightings, &sighting{
+			kind: string(finding.Kind), host: finding.Host, place: finding.Place,
+			onLink: true, widespread: finding.Widespread, mayFollow: true,
+			item: render.Item{
 				Level:  problem.LevelWarning,
-				Label:  fmt.Sprintf("%s on %s", kind, text.Join(" ", finding.Host, finding.label())),
+				Label:  fmt.Sprintf("%s on %s", finding.Kind, text.Join(" ", finding.Host, finding.label())),
 				Text:   finding.Message,
 				Advice: finding.Advice,
-			})
-		}
-		if hidden := hosts[shown:]; len(hidden) > 0 {
-			section.Items = append(section.Items, render.Item{
-				Level:  problem.LevelWarning,
-				Label:  string(kind),
-				Text:   fmt.Sprintf("%d more, on %s", len(hidden), hostList(hidden)),
-				Advice: "List them with `--all`.",
-			})
-		}
-		rest = rest[len(hosts):]
+			},
+		})
 	}
-	return section
+	return s.layout().itemsOf(sightings, shownFindings)
 }
 
 // remarkItems prints a remark once for all the hosts that make it about the same ports.

@@ -70,6 +70,10 @@ func TestALargeSampleFoldsItsFindings(t *testing.T) {
 		node := fmt.Sprintf("n%02d", i)
 		addresses = append(addresses, serveInTurn(t, reading(node, "00", 5, 0), reading(node, "00", 35, 900-i)))
 	}
+	for i := range 12 {
+		node := fmt.Sprintf("sound%02d", i)
+		addresses = append(addresses, serveInTurn(t, reading(node, "00", 5, 0), reading(node, "00", 35, 0)))
+	}
 	got := sampleText(t.Context(), t, time.Millisecond, addresses...)
 	if strings.Count(got, "retries on") != 5 || !strings.Contains(got, "7 more, on n[05-11]") || !strings.Contains(got, "several jobs (n00, ") {
 		t.Error(got)
@@ -101,26 +105,37 @@ func TestASampleKeepsBadPathsAndLeavesOutTheRest(t *testing.T) {
 	}
 }
 
-// slowThenHung answers once after four seconds, and never again.
-type slowThenHung struct{ asked bool }
+// slowHosts answer each request just within the timeout.
+type slowHosts struct{ timeout time.Duration }
 
-func (h *slowThenHung) RoundTrip(r *http.Request) (*http.Response, error) {
-	if h.asked {
-		<-r.Context().Done()
+func (h slowHosts) RoundTrip(r *http.Request) (*http.Response, error) {
+	select {
+	case <-time.After(h.timeout - time.Millisecond):
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(reading(r.Host, "00", 5, 0)))}, nil
+	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	h.asked = true
-	time.Sleep(4 * time.Second)
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(reading("n", "00", 5, 0)))}, nil
 }
 
-func TestASlowFirstReadingShortensTheWaitForTheSecond(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		client := report.Client{HTTP: &http.Client{Transport: &slowThenHung{}}, Scheme: "http", Timeout: 6 * time.Second, SampleTimeout: 9 * time.Second, Parallel: 1}
-		started := time.Now()
-		got := client.Sample(t.Context(), []string{"n:1"}, time.Minute).Hosts[0].Error
-		if took := time.Since(started); took != 69*time.Second || !strings.Contains(got, "no answer within 5s") {
-			t.Errorf("after %s: %s", took, got)
-		}
-	})
+// The time is virtual.
+func TestNoHostIsLostThatAnswersJustWithinItsTimeout(t *testing.T) {
+	for _, parallel := range []int{1000, 128} {
+		synctest.Test(t, func(t *testing.T) {
+			const timeout, length = 6 * time.Second, 20 * time.Second
+			client := report.Client{HTTP: &http.Client{Transport: slowHosts{timeout}}, Scheme: "http", Timeout: timeout, Parallel: parallel}
+			addresses := make([]string, 1000)
+			for i := range addresses {
+				addresses[i] = podName(i) + ":1"
+			}
+			started := time.Now()
+			for _, m := range client.Sample(t.Context(), addresses, length).Hosts {
+				if m.Error != "" {
+					t.Fatalf("%s: %s", m.Address, m.Error)
+				}
+			}
+			if took := time.Since(started); parallel == len(addresses) && took > length+timeout {
+				t.Errorf("the sample took %s", took)
+			}
+		})
+	}
 }

@@ -124,6 +124,7 @@ func (h *Host) sampled(earlier *Host, between time.Duration) sample.Host {
 			Active:   port.active(),
 			Troubled: problem.LevelAt(problems, id) != "",
 			Neighbor: link.Neighbor(port.Neighbor),
+			Card:     port.Card,
 			GPUs:     gpus[port.Device],
 			Before:   before[port.Place],
 			After:    after[port.Place],

@@ -114,27 +114,20 @@ func (j *judge) trafficByHost(hosts int) []hostTraffic {
 	return traffic
 }
 
-// checkRails finds the ports that carry nothing while most of their twins, the same rail's ports on the other hosts,
-// are busy.
+// checkRails finds the ports that carry nothing, or little, while most of their twins, the same rail's ports on the
+// other hosts, are busy.
 func (j *judge) checkRails(rails []*railCase, hosts int) {
 	traffic := j.trafficByHost(hosts)
 	if hosts == 1 && j.busy > 0 {
 		j.Gaps = append(j.Gaps, Remark{Text: "An unused rail shows only beside other hosts."})
 	}
-	var busiest float64
 	for _, rail := range rails {
 		j.Rails = append(j.Rails, rail.RailActivity)
-		if rail.inUse() {
-			busiest = max(busiest, rail.usual)
-		}
 	}
-	for _, rail := range rails {
-		if !rail.inUse() || rail.usual < MainRailShare*busiest {
-			continue
-		}
+	for _, rail := range jobsRails(rails, MainRailShare) {
 		for _, a := range rail.measured {
-			if a.After.Side && traffic[a.host].hasOrdinary {
-				continue // The config says that jobs can run without this port.
+			if a.isOptional(traffic) {
+				continue
 			}
 			// A single busy twin may only be writing a checkpoint. The port then counts as unused only if its host
 			// moves about as much data in all as the twin's host.
@@ -144,6 +137,35 @@ func (j *judge) checkRails(rails []*railCase, hosts int) {
 			}
 		}
 	}
+	j.checkTwins(jobsRails(rails, comparableShare), traffic)
+}
+
+// jobsRails returns the rails over which the hosts talk to each other, and that carry at least a share of what the
+// busiest of those does.
+func jobsRails(rails []*railCase, share float64) []*railCase {
+	used := slices.DeleteFunc(slices.Clone(rails), func(rail *railCase) bool { return !rail.inUse() || rail.isOneWay() })
+	var busiest float64
+	for _, rail := range used {
+		busiest = max(busiest, rail.usual)
+	}
+	return slices.DeleteFunc(used, func(rail *railCase) bool { return rail.usual < share*busiest })
+}
+
+// isOneWay holds for a rail that leads to storage. What a job's hosts send to each other they also receive, so the
+// sums of the two are about equal.
+func (r *railCase) isOneWay() bool {
+	const factor = 2
+	var sent, received float64
+	for _, a := range r.measured {
+		sent += a.rises[bytesSent] / a.seconds
+		received += a.rises[bytesReceived] / a.seconds
+	}
+	return max(sent, received) > factor*min(sent, received)
+}
+
+// isOptional holds for a port without which, by the config, jobs can run.
+func (a *activity) isOptional(traffic []hostTraffic) bool {
+	return a.After.Side && traffic[a.host].hasOrdinary
 }
 
 // inUse reports whether most of the rail's ports are busy, not counting one port that may be unused.

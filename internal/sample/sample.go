@@ -31,6 +31,7 @@ type Port struct {
 	// Troubled is true when the host reports a problem on this port or its device.
 	Troubled bool
 	Neighbor link.Neighbor
+	Card     host.Card
 	GPUs     []string
 	// Before and After are the port's totals at the two readings. Each is nil if the port could not be read then.
 	Before, After *Totals
@@ -45,13 +46,14 @@ const (
 	OddRetries Oddity = "retries"
 	UnusedRail Oddity = "unused_rail"
 	UnusedHost Oddity = "unused_host"
+	LowTraffic Oddity = "low_traffic"
 	OddPauses  Oddity = "paused"
 	OddWaits   Oddity = "waits"
 )
 
 // precedence puts causes before what may be their effects.
 func (o Oddity) precedence() int {
-	return slices.Index([]Oddity{OddErrors, OddRetries, UnusedRail, UnusedHost, OddPauses, OddWaits}, o)
+	return slices.Index([]Oddity{OddErrors, OddRetries, UnusedRail, UnusedHost, LowTraffic, OddPauses, OddWaits}, o)
 }
 
 // Finding is one thing that stands out. Port is zero for a whole host.
@@ -60,6 +62,8 @@ type Finding struct {
 	Host            int
 	Port            host.PortID
 	Message, Advice string
+	// Widespread is true if most busy ports have the same finding, so that no one part is its cause.
+	Widespread bool
 	// size orders the findings of one kind.
 	size float64
 }
@@ -126,7 +130,10 @@ func (j *judge) report(kind Oddity, a *activity, size float64, message, advice s
 	if a.Neighbor != (link.Neighbor{}) && kind != UnusedRail {
 		message += "; cabled to " + a.Neighbor.String()
 	}
-	j.Findings = append(j.Findings, Finding{kind, a.host, a.ID, node.WithGPUs(message, a.GPUs), advice, size})
+	message = node.WithGPUs(message+node.SeatClause(a.Card), a.GPUs)
+	j.Findings = append(j.Findings, Finding{
+		Kind: kind, Host: a.host, Port: a.ID, Message: message, Advice: advice, size: size,
+	})
 }
 
 // sharedCause replaces the advice for one port when most busy ports have the same finding.
@@ -147,6 +154,7 @@ func (j *judge) adviseOnSharedCauses() {
 		onMostPorts := count >= fewest && j.busy >= fewest && 2*count > j.busy
 		if onMostPorts && slices.Contains([]Oddity{OddRetries, OddPauses, OddWaits}, finding.Kind) {
 			finding.Advice = sharedCause
+			finding.Widespread = true
 		}
 	}
 }

@@ -23,7 +23,9 @@ type job []Host
 const countedBefore = 1000
 
 // newJob has every port carry 160 Gb/s.
-func newJob(hosts int) job {
+func newJob(hosts int) job { return newJobOf(hosts, 3) }
+
+func newJobOf(hosts, rails int) job {
 	j := make(job, hosts)
 	totals := func(at time.Time) *Totals {
 		t := &Totals{At: at, WaitAt: at, Functions: 1}
@@ -35,7 +37,7 @@ func newJob(hosts int) job {
 	}
 	for h := range j {
 		j[h].Seconds = 10
-		for rail := range 3 {
+		for rail := range rails {
 			j[h].Ports = append(j[h].Ports, Port{
 				ID: host.PortID{Device: fmt.Sprint("r", rail), Number: 1}, Rail: fmt.Sprint("r", rail), Layer: link.InfiniBand,
 				Rate: link.NewRate(4, link.NDR), Active: true, Before: totals(time.Unix(100, 0)), After: totals(time.Unix(110, 0)),
@@ -100,8 +102,12 @@ func TestWhatStandsOutInASample(t *testing.T) {
 		}},
 		"stray errors and retries": {hosts: 4, change: func(j job) { j.rise(0, 0, symbolErrors, 2); j.rise(0, 1, retriesMade, 4000) }},
 		"one loss of the link":     {hosts: 1, gap: "beside other hosts", want: "errors 0 r0", words: "1 link loss in 10 s", change: func(j job) { j.rise(0, 0, linkLosses, 1) }},
-		"discards":                 {hosts: 2, want: "errors 0 r0", words: "lossless", change: func(j job) { j.rise(0, 0, discardsMade, 50) }},
-		"all wait a little":        {hosts: 4, change: func(j job) { j.each(func(h, r int) { j.rise(h, r, waitTicks, float64(h+2)*2e8) }) }},
+		"errors on a twin-port module": {hosts: 2, want: "errors 0 r0", words: "cage 9", change: func(j job) {
+			j.rise(0, 0, symbolErrors, 50)
+			j.port(0, 0).Neighbor = link.Neighbor{Name: "a08-p1-ibleaf-03", Port: 17, Faceplate: link.Faceplate{Cage: 9}}
+		}},
+		"discards":          {hosts: 2, want: "errors 0 r0", words: "lossless", change: func(j job) { j.rise(0, 0, discardsMade, 50) }},
+		"all wait a little": {hosts: 4, change: func(j job) { j.each(func(h, r int) { j.rise(h, r, waitTicks, float64(h+2)*2e8) }) }},
 		"only the rail that carries the job waits": {hosts: 4, change: func(j job) {
 			for h := range j {
 				j.rise(h, 0, waitTicks, 4e8)
@@ -124,10 +130,35 @@ func TestWhatStandsOutInASample(t *testing.T) {
 		"told to slow down":            {hosts: 4, want: "waits 1 r1", change: func(j job) { j.rise(1, 1, slowDowns, 5e6) }},
 
 		"half of the hosts leave a rail out": {hosts: 4, want: "unused_rail 0 r1, unused_rail 1 r1", change: func(j job) { j.carry(0, 1, 0); j.carry(1, 1, 0) }},
-		"a lighter rank":                     {hosts: 4, change: func(j job) { j.carry(0, 1, 8) }},
-		"light storage on most hosts":        {hosts: 4, change: func(j job) { j.carry(0, 2, 0); j.carry(1, 2, 5); j.carry(2, 2, 5); j.carry(3, 2, 5) }},
-		"one of two hosts writes to a disk":  {hosts: 2, change: func(j job) { j.carry(1, 2, 0) }},
-		"one of two hosts lacks a rail":      {hosts: 2, want: "unused_rail 1 r2", change: func(j job) { j.carry(1, 2, 0); j.carry(1, 1, 320) }},
+		"a third of its twins":               {hosts: 4, want: "low_traffic 0 r1", words: "33% of the 160 Gb/s that the same rail carried on 3 other hosts", change: func(j job) { j.carry(0, 1, 53) }},
+		"half of two twins":                  {hosts: 3, want: "low_traffic 0 r1", words: "its link runs at only 100 Gb/s", change: func(j job) { j.carry(0, 1, 80); j.port(0, 1).Rate = link.NewRate(4, link.EDR) }},
+		"a little less than its twins":       {hosts: 4, change: func(j job) { j.carry(0, 1, 110) }},
+		"one twin proves nothing":            {hosts: 2, change: func(j job) { j.carry(0, 1, 53) }},
+		"twins that disagree":                {hosts: 6, change: func(j job) { j.each(func(h, r int) { j.carry(h, r, float64(40+(h+r)%6*50)) }) }},
+		"the only rail of a job": {hosts: 4, want: "low_traffic 0 r0", change: func(j job) {
+			j.each(func(h, r int) { j.carry(h, r, []float64{160, 0, 0}[r]) })
+			j.carry(0, 0, 53)
+		}},
+		"one light host": {hosts: 4, want: "low_traffic 2 r0, low_traffic 2 r1, low_traffic 2 r2", words: "No other host", change: func(j job) {
+			j.each(func(h, r int) { j.carry(h, r, []float64{160, 160, 53, 160}[h]) })
+		}},
+		"the ends of a pipeline": {hosts: 8, gap: "pipeline", change: func(j job) {
+			j.each(func(h, r int) { j.carry(h, r, []float64{80, 160, 160, 160, 160, 160, 160, 80}[h]) })
+		}},
+		"a slow port at the end of a pipeline": {hosts: 8, want: "low_traffic 0 r1", gap: "pipeline", change: func(j job) {
+			j.each(func(h, r int) { j.carry(h, r, []float64{80, 160, 160, 160, 160, 160, 160, 80}[h]) })
+			j.carry(0, 1, 27)
+		}},
+		"heavy reads from storage, which two hosts have cached": {hosts: 8, change: func(j job) {
+			for h := range j {
+				j.carry(h, 2, []float64{0, 50, 160, 160, 160, 160, 160, 160}[h])
+				j.rise(h, 2, bytesSent, 1e6)
+			}
+		}},
+		"a light side port":                 {hosts: 4, change: func(j job) { j.port(0, 2).After.Side = true; j.carry(0, 2, 53) }},
+		"light storage on most hosts":       {hosts: 4, change: func(j job) { j.carry(0, 2, 0); j.carry(1, 2, 5); j.carry(2, 2, 5); j.carry(3, 2, 5) }},
+		"one of two hosts writes to a disk": {hosts: 2, change: func(j job) { j.carry(1, 2, 0) }},
+		"one of two hosts lacks a rail":     {hosts: 2, want: "unused_rail 1 r2", change: func(j job) { j.carry(1, 2, 0); j.carry(1, 1, 320) }},
 		"one host leaves its side port unused": {hosts: 4, change: func(j job) {
 			j.each(func(h, r int) { j.port(h, r).After.Side = r == 2 })
 			j.carry(0, 2, 0)
@@ -189,7 +220,7 @@ func TestWhatStandsOutInASample(t *testing.T) {
 	}
 }
 
-// The ports of a healthy job differ by a factor of three in traffic and waits, and probes cross the rails that it leaves out.
+// The ports of a healthy job differ by half in traffic and by a factor of three in waits, and probes cross the rails that it leaves out.
 func TestAHealthyJobOfAnyShapeHasNoFindingUntilOnePortStops(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		j := newJob(rapid.IntRange(3, 12).Draw(t, "hosts"))
@@ -197,7 +228,7 @@ func TestAHealthyJobOfAnyShapeHasNoFindingUntilOnePortStops(t *testing.T) {
 		j.each(func(h, rail int) {
 			switch factor := rapid.Float64Range(1, 3).Draw(t, "factor"); {
 			case rail < used:
-				j.carry(h, rail, gbps*factor)
+				j.carry(h, rail, gbps*(0.75+factor/4))
 				j.rise(h, rail, waitTicks, gbps*1e7*rapid.Float64Range(1, 3).Draw(t, "waits"))
 			case factor > 2:
 				j.probe(h, rail)
@@ -236,4 +267,34 @@ func TestACablesTotalsHoldItsVirtualFunctionsAndItsWideWaits(t *testing.T) {
 	if !slices.Equal(totals.Counters, want) || totals.Functions != 2 || !totals.WaitAt.Equal(read) || TotalsOf(&verdict, &verdict.Ports[1], gathered) != nil {
 		t.Errorf("the totals are %+v", totals)
 	}
+}
+
+// A job of 3 to 64 hosts uses some of 10 to 16 rails, each by its own amount, beside a rail to storage that each host
+// uses as it likes.
+func TestThePortAtAThirdIsTheOnlyFindingOfAJobOfAnyShape(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		rails := rapid.IntRange(10, 16).Draw(t, "rails")
+		j := newJobOf(rapid.IntRange(3, 64).Draw(t, "hosts"), rails)
+		used, gbps := rapid.IntRange(1, rails-1).Draw(t, "used"), rapid.Float64Range(5, 300).Draw(t, "gbps")
+		weights := rapid.SliceOfN(rapid.Float64Range(0.7, 1), rails, rails).Draw(t, "weights")
+		j.each(func(h, rail int) {
+			switch {
+			case rail < used:
+				j.carry(h, rail, gbps*weights[rail]*rapid.Float64Range(0.9, 1.1).Draw(t, "noise"))
+			case rail == rails-1:
+				j.carry(h, rail, rapid.Float64Range(0, 400).Draw(t, "storage"))
+				j.rise(h, rail, bytesSent, 0)
+			default:
+				j.carry(h, rail, 0)
+			}
+		})
+		if _, got := j.findings(); got != "" {
+			t.Fatalf("a healthy job has %s", got)
+		}
+		rail := rapid.IntRange(0, used-1).Draw(t, "slow rail")
+		j.carry(1, rail, gbps*weights[rail]/3)
+		if _, got := j.findings(); got != fmt.Sprint("low_traffic 1 r", rail) {
+			t.Fatalf("with one port at a third: %q", got)
+		}
+	})
 }

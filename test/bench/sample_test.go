@@ -39,6 +39,7 @@ func BenchmarkSample(b *testing.B) {
 		{"half hang the second time", func(host int) [2]time.Duration { return [2]time.Duration{0, time.Duration(host%2) * forever} }},
 		// An exporter waits for a stuck device once, and not again until that has answered.
 		{"all have a stuck device", func(int) [2]time.Duration { return [2]time.Duration{sysfs.Patience} }},
+		{"all are slow both times", func(int) [2]time.Duration { return [2]time.Duration{sysfs.Patience, sysfs.Patience} }},
 		{"a tenth are stuck and then hang", func(host int) (delays [2]time.Duration) {
 			if host%10 == 0 {
 				delays = [2]time.Duration{sysfs.Patience, forever}

@@ -1,6 +1,7 @@
 package field
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/snapshot"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -223,4 +225,15 @@ func TestABondThatIsFirstSeenDegradedHasNoBestOfItsOwn(t *testing.T) {
 	s.sees("bond-rate", set("legx?/speed", "200000"), set("rate", "200 Gb/sec (2X NDR)")).
 		says("expected 800 Gb/s, the sum of its bond's members", "forget mlx5_bond_0:1")
 	s.sees("bond-rate").sees("bond-first-member-down").says("800 Gb/s its best so far")
+}
+
+func TestACardThatOnlyAnOlderStateFileRemembersIsNamed(t *testing.T) {
+	s := newSite(t)
+	memory := &state.Memory{}
+	harness.Must(t, json.Unmarshal([]byte(`{"node": "node01", "ports": [{"device": "mlx5_2", "port": 1, "pci_address": "0000:12:00.0",
+		"node_guid": "0xa088c203000000a2", "board_id": "MT_0000000838", "link_layer": "InfiniBand", "rail": "mlx5_2/1/InfiniBand",
+		"was_active": true}]}`), memory))
+	s.store = state.InMemory(memory)
+	s.seesTree(hostOf(t, shifted(tenRails(), 2))).
+		says("the card at PCI 0000:12:00.0 (board MT_0000000838, GUID 0xa088c203000000a2), formerly mlx5_2, is gone")
 }
