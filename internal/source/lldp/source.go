@@ -40,8 +40,6 @@ type Listener struct {
 
 // cable is one interface that is listened on: a port's own, or a member of its bond.
 type cable struct {
-	// index is that of the port's interface. A socket does not follow a name to a new one.
-	index  uint64
 	socket *socket
 	err    error
 	latest announcement
@@ -82,7 +80,7 @@ func (l *Listener) follow(seen *host.Host) {
 	wanted := map[string]*cable{}
 	for _, port := range seen.Ports() {
 		for _, member := range cablesOf(port) {
-			wanted[member.Name] = l.open(member, port.Netdev.Index.Value, wanted[member.Name])
+			wanted[member.Name] = l.open(member, wanted[member.Name])
 		}
 	}
 	l.mu.Lock()
@@ -96,13 +94,13 @@ func (l *Listener) follow(seen *host.Host) {
 }
 
 // open returns a cable that is listened on, if it can be. Two ports may share one.
-func (l *Listener) open(member host.BondMember, index uint64, shared *cable) *cable {
+func (l *Listener) open(member host.BondMember, shared *cable) *cable {
 	if shared != nil {
 		return shared
 	}
 	c := l.cables[member.Name] // Only this goroutine replaces them.
-	if c == nil || c.index != index {
-		c = &cable{index: index}
+	if c == nil || c.socket != nil && !c.socket.hears(member.Name) {
+		c = &cable{}
 	}
 	socket := c.socket
 	err := error(nil)
