@@ -91,7 +91,7 @@ groups:
         expr: |
           last_over_time(port:ib_watched:info[10m]) and on (cluster, instance, device, port) (
             sum by (cluster, job, instance, device, port) (rate(ib_port_transmit_wait_total[10m]) > 0) > 1e6
-            or rate(ib_hw_rp_cnp_handled_total[10m]) > (rate(ib_port_packets_transmitted_total[10m]) > 1000) * 0.01
+            or rate(ib_congestion_notifications_received_total[10m]) > (rate(ib_port_packets_transmitted_total[10m]) > 1000) * 0.01
           )
           unless on (cluster, instance, device, port) (port:ib_incident:open{severity="critical"} or port:ib_incident:open{problem="link_errors"})
         for: 15m
@@ -102,19 +102,30 @@ groups:
           cabled_to: *cabled_to
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibcongestion
 
-      # The adapter counts a storm only after it has stalled, so one is enough.
+      # The adapter counts a storm only after it has stalled, so one is enough. Lesser pauses are normal in a busy job, so
+      # they count only on a port that stands out from its twins, the same port on other nodes: it is the only one that
+      # is paused, or one of at most a quarter of the busy ones.
       - alert: IBPauseStorm
         expr: |
           last_over_time(port:ib_watched:info[10m]) and on (cluster, instance, device, port) (
             increase(ib_netdev_pause_storms_total[15m]) > 0
             or sum by (cluster, job, instance, device, port, direction, priority) (rate(ib_netdev_pause_seconds_total[5m]) > 0) > 0.5
+            or rate(ib_netdev_pause_seconds_total[5m]) > 0.1 and on (cluster, device, port, direction) (
+              count by (cluster, device, port, direction) (
+                group by (cluster, instance, device, port, direction) (rate(ib_netdev_pause_seconds_total[5m]) > 0.025)
+              )
+              <= on (cluster, device, port) group_left () (
+                count by (cluster, device, port) (rate(ib_port_packets_transmitted_total[5m]) > 1e5) / 4 > 1
+                or group by (cluster, device, port) (count by (cluster, device, port) (last_over_time(port:ib_watched:info[10m])) > 1)
+              )
+            )
           )
           unless on (cluster, instance, device, port) port:ib_incident:open{severity="critical"}
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is in a pause storm"
-          description: It stalled while sending pause frames, or is paused more than half of the time. Pauses spread from switch to switch.
+          description: It stalled while sending pause frames, or is paused more than half of the time, or more than a tenth while its twins on other nodes are not. Pauses spread from switch to switch.
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpausestorm
 
       # Traffic and wait counters fill up on healthy ports.

@@ -14,6 +14,8 @@ var (
 	countersHidden = counterTable.gauge("ib_port_counters_hidden",
 		"1, present when the kernel hides the port's counters because the exporter is not in the host's "+
 			"network namespace.", perPort()...)
+	slowDowns = counterTable.counter("ib_congestion_notifications_received_total",
+		"Congestion notifications that told the port to slow down, whatever its driver calls them.", perPort()...)
 )
 
 // scaledMetric is the metric of a port counter, and what one count is worth in its unit.
@@ -49,6 +51,7 @@ func collectCounters(status *monitor.Status, out *Samples) {
 				collectCounter(port.ID, counter, out)
 			}
 		}
+		addReading(out, slowDowns, host.SlowDowns.FromHardware(port), port.ID)
 		if port.HasCounters {
 			continue
 		}

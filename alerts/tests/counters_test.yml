@@ -124,10 +124,10 @@ tests:
       - {series: 'ib_port_transmit_wait_total{instance="n1", device="mlx5_1", port="1"}', values: '0+50e6x40'}
       - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e9x40'}
       - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_0", port="1"}', values: '0+1e6x40'}
-      - {series: 'ib_hw_rp_cnp_handled_total{instance="n2", device="mlx5_0", port="1"}', values: '0+20000x40'}
+      - {series: 'ib_congestion_notifications_received_total{instance="n2", device="mlx5_0", port="1"}', values: '0+20000x40'}
       - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_1", port="1"}', values: '5e9x40'}
       - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_1", port="1"}', values: '0+1e6x40'}
-      - {series: 'ib_hw_rp_cnp_handled_total{instance="n2", device="mlx5_1", port="1"}', values: '0+5000x40'}
+      - {series: 'ib_congestion_notifications_received_total{instance="n2", device="mlx5_1", port="1"}', values: '0+5000x40'}
     alert_rule_test:
       - {eval_time: 15m, alertname: IBCongestion, exp_alerts: []}
       - eval_time: 30m
@@ -165,14 +165,113 @@ tests:
           - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", severity: warning}
             exp_annotations:
               summary: n1 mlx5_0 port 1 is in a pause storm
-              description: It stalled while sending pause frames, or is paused more than half of the time. Pauses spread from switch to switch.
+              description: It stalled while sending pause frames, or is paused more than half of the time, or more than a tenth while its twins on other nodes are not. Pauses spread from switch to switch.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpausestorm
           - exp_labels: {node: n2, instance: n2, device: mlx5_0, port: "1", severity: warning}
             exp_annotations:
               summary: n2 mlx5_0 port 1 is in a pause storm
-              description: It stalled while sending pause frames, or is paused more than half of the time. Pauses spread from switch to switch.
+              description: It stalled while sending pause frames, or is paused more than half of the time, or more than a tenth while its twins on other nodes are not. Pauses spread from switch to switch.
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibpausestorm
       - {eval_time: 30m, alertname: IBPauseStorm, exp_alerts: []}
+
+  - name: a port that is paused 22% of the time warns when its twin is not
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n1", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+0.3x30'}
+    promql_expr_test:
+      - eval_time: 24m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples:
+          - {labels: '{alertname="IBPauseStorm", instance="n1"}', value: 1}
+
+  - name: two such ports warn among eight busy twins
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n1", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n1", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n3", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n4", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n4", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n5", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n5", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n6", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n6", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n7", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n7", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n8", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n8", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+    promql_expr_test:
+      - eval_time: 24m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples:
+          - {labels: '{alertname="IBPauseStorm", instance="n1"}', value: 1}
+          - {labels: '{alertname="IBPauseStorm", instance="n2"}', value: 1}
+
+  - name: a job whose ports are all paused is silent, however many twins are idle
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n1", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n1", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n4", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n5", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n6", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n7", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n8", device="mlx5_0", port="1"}', values: '5e10x30'}
+    promql_expr_test:
+      - eval_time: 12m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples: []
+      - eval_time: 24m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples: []
+
+  - name: of the ports that one slow receiver holds back, only it warns
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n1", device="mlx5_0", port="1", direction="transmit", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n1", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n3", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n3", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0+13.2x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n3", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+    promql_expr_test:
+      - eval_time: 24m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples:
+          - {labels: '{alertname="IBPauseStorm", instance="n1"}', value: 1}
+
+  - name: a minute of pauses is silent
+    interval: 1m
+    input_series:
+      - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n1", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0x5 60x25'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n1", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+      - {series: 'ib_rate_bytes_per_second{instance="n2", device="mlx5_0", port="1"}', values: '5e10x30'}
+      - {series: 'ib_netdev_pause_seconds_total{instance="n2", device="mlx5_0", port="1", direction="receive", priority="3"}', values: '0x30'}
+      - {series: 'ib_port_packets_transmitted_total{instance="n2", device="mlx5_0", port="1"}', values: '0+3e8x30'}
+    promql_expr_test:
+      - eval_time: 12m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples: []
+      - eval_time: 24m
+        expr: group by (alertname, instance) (ALERTS{alertstate="firing", alertname="IBPauseStorm"})
+        exp_samples: []
 
   - name: only error counters matter when saturated
     interval: 1m

@@ -173,7 +173,7 @@ func jobTrouble() row {
 		graph{
 			title: "Congestion notifications", width: 8, unit: perSecond, empty: "Its adapters do not count these",
 			description: "RoCE: the notifications that made the worst port of each rail slow down.",
-			lines:       worstByRail(jobRate("ib_hw_rp_cnp_handled_total")),
+			lines:       worstByRail(jobRate("ib_congestion_notifications_received_total")),
 		},
 		graph{
 			title: "Time paused", width: 8, unit: share, top: 0.01, empty: "No port counts its pauses",

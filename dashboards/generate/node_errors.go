@@ -47,7 +47,7 @@ func nodeErrors() row {
 		graph{
 			title: "Congestion notifications", width: 8, unit: perSecond, empty: "Its adapters do not count these",
 			description: "RoCE: notifications that made a port slow down, and those that it sent to others.",
-			lines: growing(counter{"handled", "ib_hw_rp_cnp_handled_total"}, counter{
+			lines: growing(counter{"received", "ib_congestion_notifications_received_total"}, counter{
 				"sent", "ib_hw_np_cnp_sent_total",
 			}),
 		},

@@ -14,7 +14,13 @@ type driver struct {
 	bound []string
 	// hardware are the files of a port's hw_counters/ that add up to each flow, in
 	// bytes or packets. A driver that fills counters/ needs none for its traffic.
+	// Retries are events, where a driver has those: one loss can have thousands of packets sent again.
 	hardware [flowCount][]string
+	// stalls is the file of the device's hw_counters/ that counts commands which never completed. A driver has it here
+	// only if it gives the device up at the first, and if none of its functions refuses to read its port's counters.
+	stalls string
+	// hidesDroppedLanes is true if the rate file keeps the width at which the link trained.
+	hidesDroppedLanes bool
 	// pause names its Ethernet driver's statistics.
 	pause pauseNames
 }
@@ -27,8 +33,9 @@ const softRoCEReceived = "rcvd_pkts"
 var drivers = []driver{
 	{ // mlx5: mad.c, counters.c; net/mellanox/mlx5/core/en_stats.c.
 		bound: []string{"mlx5_core"},
-		hardware: [...][]string{
+		hardware: [flowCount][]string{
 			Retries: {"local_ack_timeout_err", "packet_seq_err", "implied_nak_seq_err", "roce_adp_retrans"},
+			SlowDowns: {"rp_cnp_handled"},
 		},
 		pause: pauseNames{
 			[2]string{"rx_global_pause", "tx_global_pause"}, [2]string{"rx_prio#_pause", "tx_prio#_pause"},
@@ -38,13 +45,15 @@ var drivers = []driver{
 	},
 	{ // mlx4: mad.c, main.c; net/mellanox/mlx4/en_ethtool.c. Its pause durations are in quanta, not in time.
 		bound:    []string{"mlx4_core"},
-		hardware: [...][]string{Retries: {"sq_num_oos"}},
+		hardware: [flowCount][]string{Retries: {"sq_num_oos"}},
 		pause: pauseNames{
 			frames: [2]string{"rx_pause", "tx_pause"}, priorityFrames: [2]string{"rx_pause_prio_#", "tx_pause_prio_#"},
 		},
 	},
-	// hfi1/mad.c, qib/qib_mad.c and mthca/mthca_mad.c have no Ethernet side.
-	{bound: []string{"hfi1", "ib_qib", "ib_mthca"}},
+	// hfi1: mad.c; verbs.c gives link_width_active, and not link_width_downgrade_tx_active.
+	{bound: []string{"hfi1"}, hidesDroppedLanes: true},
+	// qib/qib_mad.c and mthca/mthca_mad.c have no Ethernet side either.
+	{bound: []string{"ib_qib", "ib_mthca"}},
 	{ // ocrdma: ocrdma_stats.c; net/emulex/benet/be_ethtool.c.
 		bound: []string{"be2net"},
 		pause: pauseNames{
@@ -54,8 +63,9 @@ var drivers = []driver{
 	},
 	{ // bnxt_re: hw_counters.c; net/broadcom/bnxt/bnxt_ethtool.c.
 		bound: []string{"bnxt_en"},
-		hardware: [...][]string{
+		hardware: [flowCount][]string{
 			{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"}, {"to_retransmits", "seq_err_naks_rcvd"},
+			SlowDowns: {"rx_cnp_pkts"},
 		},
 		pause: pauseNames{
 			frames:               [2]string{"rx_pause_frames", "tx_pause_frames"},
@@ -63,20 +73,28 @@ var drivers = []driver{
 			priorityMicroseconds: [2]string{"pfc_pri#_rx_duration_us", "pfc_pri#_tx_duration_us"},
 		},
 	},
-	// efa: efa_verbs.c. Its transport resends by design, so its retries are no fault.
-	{bound: []string{"efa"}, hardware: [...][]string{{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"}, nil}},
-	// erdma: erdma_verbs.c. Alibaba's own build of it puts "hw_" before each name.
+	{ // efa: efa_verbs.c, efa_com.c. Its transport resends single packets by design, so retrans_pkts is no fault.
+		// It has no congestion notifications.
+		bound: []string{"efa"},
+		hardware: [flowCount][]string{
+			{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"},
+			Retries:  {"retrans_timeout_events", "unresponsive_remote_events", "impaired_remote_conn_events"},
+			Silences: {"unresponsive_remote_events"},
+		},
+		stalls: "no_completion_cmds",
+	},
+	// erdma: erdma_verbs.c, which counts neither retries nor congestion. Alibaba's own build puts "hw_" before each name.
 	{
 		bound:    []string{"erdma"},
-		hardware: [...][]string{{"rx_bytes_cnt"}, {"tx_bytes_cnt"}, {"rx_packets_cnt"}, {"tx_packets_cnt"}, nil},
+		hardware: [flowCount][]string{{"rx_bytes_cnt"}, {"tx_bytes_cnt"}, {"rx_packets_cnt"}, {"tx_packets_cnt"}},
 	},
 	{
-		hardware: [...][]string{
-			{"hw_rx_bytes_cnt"}, {"hw_tx_bytes_cnt"}, {"hw_rx_packets_cnt"}, {"hw_tx_packets_cnt"}, nil,
+		hardware: [flowCount][]string{
+			{"hw_rx_bytes_cnt"}, {"hw_tx_bytes_cnt"}, {"hw_rx_packets_cnt"}, {"hw_tx_packets_cnt"},
 		},
 	},
 	{ // hns: hns_roce_main.c, which counts no bytes; net/hisilicon/hns3/hns3pf/hclge_main.c.
-		hardware: [flowCount][]string{PacketsReceived: {"rx_pkt"}, PacketsSent: {"tx_pkt"}},
+		hardware: [flowCount][]string{PacketsReceived: {"rx_pkt"}, PacketsSent: {"tx_pkt"}, SlowDowns: {"rx_cnp_pkt"}},
 		pause: pauseNames{
 			frames:         [2]string{"mac_rx_mac_pause_num", "mac_tx_mac_pause_num"},
 			priorityFrames: [2]string{"mac_rx_pfc_pri#_pkt_num", "mac_tx_pfc_pri#_pkt_num"},
@@ -85,9 +103,11 @@ var drivers = []driver{
 	{ // ionic, since Linux 6.18, takes its names from firmware.
 		// net/pensando/ionic/ionic_stats.c has frames by priority of traffic, not of pause.
 		bound: []string{"ionic"},
-		hardware: [...][]string{
+		hardware: [flowCount][]string{
 			{"rx_rdma_ucast_bytes", "rx_rdma_mcast_bytes"}, {"tx_rdma_ucast_bytes", "tx_rdma_mcast_bytes"},
-			{"rx_rdma_ucast_pkts", "rx_rdma_mcast_pkts"}, {"tx_rdma_ucast_pkts", "tx_rdma_mcast_pkts"}, nil,
+			{"rx_rdma_ucast_pkts", "rx_rdma_mcast_pkts"}, {"tx_rdma_ucast_pkts", "tx_rdma_mcast_pkts"},
+			Retries:   {"tx_rdma_ack_timeout", "req_rx_pkt_seq_err", "req_rx_impl_nak_seq_err"},
+			SlowDowns: {"rx_rdma_cnp_pkts"},
 		},
 		pause: pauseNames{
 			frames:         [2]string{"frames_rx_pause", "frames_tx_pause"},
@@ -100,10 +120,12 @@ var drivers = []driver{
 	},
 	{ // irdma: verbs.c; net/intel/ice/ice_ethtool.c.
 		bound: []string{"ice", "i40e"},
-		hardware: [...][]string{
+		hardware: [flowCount][]string{
 			{"ip4InOctets", "ip6InOctets"}, {"ip4OutOctets", "ip6OutOctets"}, {"ip4InPkts", "ip6InPkts"},
 			{"ip4OutPkts", "ip6OutPkts"},
-			{"tcpRetransSegs", "RetransSegs"},
+			// The last three came with its third generation of adapters.
+			Retries:   {"tcpRetransSegs", "RetransSegs", "RTO", "Nak Sequence Error", "Nak Sequence Error Implied"},
+			SlowDowns: {"cnpHandled"},
 		},
 		pause: pauseNames{
 			frames:         [2]string{"link_xoff_rx.nic", "link_xoff_tx.nic"},
@@ -124,17 +146,39 @@ var drivers = []driver{
 			priorityFrames: [2]string{"rx_ppp#_frames", "tx_ppp#_frames"},
 		},
 	},
-	// mana, usnic and vmw_pvrdma count no traffic in sysfs, and their ports see no pause frames.
+	{hardware: [flowCount][]string{ // mana: counters.c, which Linux 6.12 lacks.
+		{"rx_bytes"}, {"tx_bytes"}, {"rx_packets"}, {"tx_packets"},
+		Retries:   {"requester_timeout", "requester_oos_nak", "requester_implicit_nak"},
+		SlowDowns: {"received_cnps"},
+	}},
+	// usnic and vmw_pvrdma count no traffic in sysfs, and their ports see no pause frames.
 
 	// Soft-RoCE: ../sw/rxe/rxe_hw_counters.c. It loses packets whenever the host is busy, so its retries are no fault.
 	{hardware: [flowCount][]string{PacketsReceived: {softRoCEReceived}, PacketsSent: {"sent_pkts"}}},
 }
 
-// AlwaysHasCounters reports whether the ports of a device on this PCI driver have a directory of counters.
-func AlwaysHasCounters(pciDriver string) bool {
+// driverOn returns the row of the RDMA driver that works on a PCI driver, or an empty one.
+func driverOn(pciDriver string) *driver {
 	pciDriver, _, _ = strings.Cut(pciDriver, ".") // A sub-function's is "mlx5_core.sf".
-	return slices.ContainsFunc(drivers, func(d driver) bool { return slices.Contains(d.bound, pciDriver) })
+	for i := range drivers {
+		if slices.Contains(drivers[i].bound, pciDriver) {
+			return &drivers[i]
+		}
+	}
+	return &unknownDriver
 }
+
+var unknownDriver driver
+
+// AlwaysHasCounters reports whether the ports of a device on this PCI driver have a directory of counters.
+func AlwaysHasCounters(pciDriver string) bool { return driverOn(pciDriver).bound != nil }
+
+// HidesDroppedLanes reports whether a link on this PCI driver can lose lanes and still show its full rate.
+func HidesDroppedLanes(pciDriver string) bool { return driverOn(pciDriver).hidesDroppedLanes }
+
+// StallCounter names the file of a device's hw_counters/ that is above 0 once the driver has given the device up. It is
+// empty for most drivers. With one that has it, a port whose counters all fail to be read has failed too.
+func StallCounter(pciDriver string) string { return driverOn(pciDriver).stalls }
 
 // Pause is what an ethtool statistic counts.
 type Pause struct {

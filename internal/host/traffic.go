@@ -13,6 +13,10 @@ const (
 	PacketsSent
 	// Retries are the times that the transport had to send again.
 	Retries
+	// SlowDowns are the congestion notifications that told the port to send more slowly.
+	SlowDowns
+	// Silences are the retries that were made because a peer had stopped answering.
+	Silences
 	flowCount
 )
 

@@ -101,7 +101,7 @@ func (t *Totals) addFunction(port *host.Port, probes *probe.Evidence) {
 	t.add(packetsReceived, host.PacketsReceived.Total(port))
 	t.add(packetsSent, host.PacketsSent.Total(port))
 	t.add(retriesMade, host.Retries.Total(port))
-	t.add(slowDowns, host.TotalOf(port.HardwareCounters, "rp_cnp_handled"))
+	t.add(slowDowns, host.SlowDowns.Total(port))
 	if probes == nil {
 		return
 	}
