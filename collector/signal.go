@@ -95,10 +95,7 @@ func collectTemperatures(status *monitor.Status, out *Samples) {
 		}
 		served = append(served, device.PCIAddress)
 		for _, reading := range device.Temperatures {
-			part := "chip"
-			if reading.Module {
-				part = "module"
-			}
+			part := reading.Part()
 			out.add(temperature, reading.Celsius, device.Name, reading.Sensor, part)
 			if reading.Critical.OK {
 				out.add(temperatureLimit, reading.Critical.Value, device.Name, reading.Sensor, part)

@@ -19,6 +19,8 @@ type driver struct {
 	// stalls is the file of the device's hw_counters/ that counts commands which never completed. A driver has it here
 	// only if it gives the device up at the first, and if none of its functions refuses to read its port's counters.
 	stalls string
+	// silences is the file of a port's hw_counters/ that counts the times that a peer did not answer.
+	silences string
 	// hidesDroppedLanes is true if the rate file keeps the width at which the link trained.
 	hidesDroppedLanes bool
 	// pause names its Ethernet driver's statistics.
@@ -34,7 +36,7 @@ var drivers = []driver{
 	{ // mlx5: mad.c, counters.c; net/mellanox/mlx5/core/en_stats.c.
 		bound: []string{"mlx5_core"},
 		hardware: [flowCount][]string{
-			Retries: {"local_ack_timeout_err", "packet_seq_err", "implied_nak_seq_err", "roce_adp_retrans"},
+			Retries:   {"local_ack_timeout_err", "packet_seq_err", "implied_nak_seq_err", "roce_adp_retrans"},
 			SlowDowns: {"rp_cnp_handled"},
 		},
 		pause: pauseNames{
@@ -78,10 +80,10 @@ var drivers = []driver{
 		bound: []string{"efa"},
 		hardware: [flowCount][]string{
 			{"rx_bytes"}, {"tx_bytes"}, {"rx_pkts"}, {"tx_pkts"},
-			Retries:  {"retrans_timeout_events", "unresponsive_remote_events", "impaired_remote_conn_events"},
-			Silences: {"unresponsive_remote_events"},
+			Retries: {"retrans_timeout_events", "unresponsive_remote_events", "impaired_remote_conn_events"},
 		},
-		stalls: "no_completion_cmds",
+		silences: "unresponsive_remote_events",
+		stalls:   "no_completion_cmds",
 	},
 	// erdma: erdma_verbs.c, which counts neither retries nor congestion. Alibaba's own build puts "hw_" before each name.
 	{
@@ -179,6 +181,14 @@ func HidesDroppedLanes(pciDriver string) bool { return driverOn(pciDriver).hides
 // StallCounter names the file of a device's hw_counters/ that is above 0 once the driver has given the device up. It is
 // empty for most drivers. With one that has it, a port whose counters all fail to be read has failed too.
 func StallCounter(pciDriver string) string { return driverOn(pciDriver).stalls }
+
+// SilenceCounter names the file of a port's hw_counters/ that counts the times that a peer did not answer, if any does.
+func SilenceCounter(pciDriver string) string { return driverOn(pciDriver).silences }
+
+// CountsStalls reports whether a file is any driver's StallCounter.
+func CountsStalls(file string) bool {
+	return slices.ContainsFunc(drivers, func(d driver) bool { return d.stalls == file })
+}
 
 // Pause is what an ethtool statistic counts.
 type Pause struct {

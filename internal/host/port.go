@@ -32,6 +32,9 @@ type Port struct {
 	Partitions []PKey
 	// GIDIndex is that of the RoCE v2 GID that jobs would pick: the first IPv4 one, or else the first routable one.
 	GIDIndex Reading[uint32]
+	// Routable is false when all of an active RoCE port's GIDs are link-local. It is absent when the port has no GID,
+	// as on the member of a bond that stands by.
+	Routable Reading[bool]
 	// Netdev is the port's network interface: IPoIB's, or RoCE's own.
 	Netdev Netdev
 	// Counters are the files of counters/, with those of counters_ext/ in
@@ -44,6 +47,8 @@ type Port struct {
 	// HardwareCounters are the files of hw_counters/.
 	HardwareCounters    []Counter
 	HasHardwareCounters bool
+	// CountersFault is the driver's error if the last reads of them all failed, on a driver with a StallCounter.
+	CountersFault string
 }
 
 // ReportedRate is the rate file's figure.

@@ -14,4 +14,14 @@ type Temperature struct {
 	Module   bool
 	Celsius  float64
 	Critical Reading[float64]
+	// Warning is the part's own level for a warning, which bnxt_en and ice show.
+	Warning Reading[float64]
+}
+
+// Part is "chip" or "module".
+func (t Temperature) Part() string {
+	if t.Module {
+		return "module"
+	}
+	return "chip"
 }

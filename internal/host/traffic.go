@@ -15,8 +15,6 @@ const (
 	Retries
 	// SlowDowns are the congestion notifications that told the port to send more slowly.
 	SlowDowns
-	// Silences are the retries that were made because a peer had stopped answering.
-	Silences
 	flowCount
 )
 

@@ -26,7 +26,10 @@ func (c *portCase) failed(now time.Time) bool {
 // checkWorks checks that a device which answers is also usable: that it has not failed, and has a verbs device.
 func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*config.Rule) {
 	at := host.PortID{Device: device.Name}
+	stall := judgeStall(device)
 	switch failed := slices.IndexFunc(cases, func(c *portCase) bool { return c.failed(j.Now) && !c.Ignored }); {
+	case stall.Message != "":
+		j.deviceCheck(problem.DeviceFailed, device.Name, rules, stall)
 	case failed >= 0 && !j.Booting:
 		c := cases[failed]
 		j.deviceCheck(problem.DeviceFailed, device.Name, rules, problem.Finding{
@@ -39,6 +42,7 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 	default:
 		j.deviceCheck(problem.DeviceFailed, device.Name, rules, problem.Finding{})
 	}
+	j.checkHeat(device, rules)
 	inUse := slices.ContainsFunc(cases, func(c *portCase) bool { return c.Role.Wired() && !c.Spare })
 	switch {
 	case !j.Host.VerbsLoaded || !inUse:

@@ -23,14 +23,22 @@ func (j *judge) checkErrors(c *portCase) {
 		j.portCheck(c, problem.LinkRetransmits, problem.Finding{
 			Message: fmt.Sprintf("%s has had to retry once in every %.0f packets that it sent within %s",
 				c.ID, 1/log.RetryRatio, unit.Age(log.Window.Seconds())),
-			Advice: "The cause may be anywhere on the path: this cable, a switch, congestion or the other host. " +
-				"Look for link errors and discards here, on the switches and on its peers. " +
-				c.acceptByRule("ignore_problems: [link_retransmits]"),
+			Advice:  retryAdvice(c.Device.Driver) + " " + c.acceptByRule("ignore_problems: [link_retransmits]"),
 			Passing: log.RetryProbation > 0,
 		}, false)
 	} else if c.record.countsRetries {
 		j.portCheck(c, problem.LinkRetransmits, problem.Finding{}, false)
 	}
+}
+
+func retryAdvice(driver string) string {
+	if counter := host.SilenceCounter(driver); counter != "" {
+		return "Its packets time out, or its peers do not answer: see whether its " + counter + " rises. If so, " +
+			"check that they are up and that the security group allows all traffic within itself. " +
+			"If only this adapter retries, replace the instance."
+	}
+	return "The cause may be anywhere on the path: this cable, a switch, congestion or the other host. " +
+		"Look for link errors and discards here, on the switches and on its peers."
 }
 
 func (p *PortHistory) observeErrors(e *Evidence, port *host.Port) (changed bool) {

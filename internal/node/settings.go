@@ -14,18 +14,42 @@ type setting struct {
 	// words describes a port's value. It returns "" for a port that has no such setting.
 	words  func(*portCase) string
 	advice string
+	// onlyOdd is the one value that is a problem, if not every difference is.
+	onlyOdd string
 }
 
 var settings = []setting{
 	{
-		mtuWords, "Jobs between it and other ports may hang, while probes take the lower MTU and pass. " +
+		words: mtuWords,
+		advice: "Jobs between it and other ports may hang, while probes take the lower MTU and pass. " +
 			"Set the interface's MTU, and check its switch port's.",
 	},
 	{
-		partitionWords,
-		"Jobs in a partition that it lacks cannot use it. " +
+		words: partitionWords,
+		advice: "Jobs in a partition that it lacks cannot use it. " +
 			"Check that the subnet manager's partitions list its port GUID.",
 	},
+	{
+		words: addressWords, onlyOdd: noAddress,
+		advice: "Its GIDs are all link-local, so jobs that use it cannot reach their peers. " +
+			"Give its interface its IP address back, and look in the log of the network manager or DHCP client for why it went.",
+	},
+}
+
+const noAddress = "no routable address"
+
+// addressWords leaves out a port whose address is a container's, which comes and goes with that container.
+func addressWords(c *portCase) string {
+	netdev := &c.Port.Netdev
+	switch {
+	case !c.Port.Routable.OK || !netdev.Up.OK || c.Moving:
+		return ""
+	case !c.Port.Routable.Value:
+		return noAddress
+	case netdev.Addresses.OK && netdev.Addresses.Value == 0:
+		return ""
+	}
+	return "one"
 }
 
 func mtuWords(c *portCase) string {
@@ -72,7 +96,8 @@ func addSettings(cases []*portCase) {
 				continue
 			}
 			c.compared = true
-			if others := setting.words(usual[group]); own != others {
+			canBeOdd := setting.onlyOdd == "" || own == setting.onlyOdd
+			if others := setting.words(usual[group]); own != others && canBeOdd {
 				c.oddSettings = append(c.oddSettings, problem.Finding{
 					Message: fmt.Sprintf("%s, where most of its siblings have %s", own, others), Advice: setting.advice,
 				})

@@ -206,4 +206,6 @@ func (k Kind) RestsOnTime() bool {
 }
 
 // QuotesReadings holds for a problem whose message has figures that change from one reading to the next.
-func (k Kind) QuotesReadings() bool { return k.RestsOnTime() || k == OpticsDegraded }
+func (k Kind) QuotesReadings() bool {
+	return k.RestsOnTime() || k == OpticsDegraded || k == DeviceOverheating
+}

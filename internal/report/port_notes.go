@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/node"
@@ -30,7 +31,7 @@ func working(about topic) topic {
 var topics = []topic{
 	roleNote, bridgeNote, hiddenNote, movingNote, stuckNote, working(rateFileNote), working(rdmaCMNote),
 	working(verbsNote),
-	working(unverifiedNote), working(subnetManagerNote),
+	working(unverifiedNote), working(droppedLaneNote), working(subnetManagerNote),
 }
 
 func hostNotes(status *monitor.Status) (notes []string) {
@@ -177,6 +178,17 @@ func unverifiedNote(_ *monitor.Status, port *node.PortVerdict) portNote {
 	return portNote{
 		"The rate is unverified on",
 		": " + evidence + ", so a link that has always been slow would pass. " + remedy + ".",
+	}
+}
+
+func droppedLaneNote(_ *monitor.Status, port *node.PortVerdict) portNote {
+	if !host.HidesDroppedLanes(port.Device.Driver) {
+		return portNote{}
+	}
+	return portNote{
+		"A dropped lane cannot be seen on",
+		", even with a declared rate: for Omni-Path, sysfs shows the width at which the link trained. " +
+			"`opainfo` shows the lanes in use, as LinkWidthDnGrd.",
 	}
 }
 

@@ -35,6 +35,10 @@ type counterSet struct {
 	settled bool
 	// answered is set by the first read that works, and invalid by one that gives EINVAL.
 	answered, invalid bool
+	// vital is true where only a device that has failed refuses these reads. Its files rest for firstRest at most, so
+	// that fault does not outlast its cause. fault is the driver's error if all of the last reads failed.
+	vital bool
+	fault string
 }
 
 type counterFile struct {
@@ -73,7 +77,7 @@ func alsoNeededBy(name string) Scope {
 		return Counters | traffic
 	case slices.Contains(flows, host.BytesReceived), slices.Contains(flows, host.BytesSent):
 		return Counters
-	case name == "link_downed":
+	case name == "link_downed", host.CountsStalls(name):
 		return Links
 	}
 	return 0
@@ -87,6 +91,7 @@ func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) [
 		c.settled = !changed && !filesChanged
 	}
 	given := len(counters)
+	var failure error
 	if scope&c.scope != 0 {
 		counters = slices.Grow(counters, len(c.files))
 	}
@@ -97,19 +102,36 @@ func (c *counterSet) read(counters []host.Counter, scope Scope, now time.Time) [
 		}
 		data, err := c.dir.read(file.file)
 		if err != nil {
-			file.fail(now)
+			failure = err
+			file.fail(now, c.vital)
 			c.invalid = c.invalid || errors.Is(err, syscall.EINVAL)
 			continue
 		}
 		file.failures = 0
 		c.answered = true
+		c.fault = ""
 		if value := parseDecimal(data); value.OK {
 			counters = append(counters, host.Counter{
 				Name: file.name, Value: value.Value, Saturated: value.Value == file.limit,
 			})
 		}
 	}
+	if c.vital && failure != nil && len(counters) == given {
+		c.fault = commandFault(failure)
+	}
 	return counters
+}
+
+// commandFault is driverFault for a read that is a command to the device. EFA gives ENODEV once it has given the
+// device up, and EOPNOTSUPP when the device has answered that it lacks the command (efa_com.c).
+func commandFault(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENODEV):
+		return syscall.ENODEV.Error()
+	case errors.Is(err, syscall.EOPNOTSUPP):
+		return ""
+	}
+	return driverFault(err)
 }
 
 func (c *counterSet) refused() bool { return c.invalid && !c.answered }
@@ -139,8 +161,11 @@ func (c *counterSet) wake() {
 	}
 }
 
-func (f *counterFile) fail(now time.Time) {
+func (f *counterFile) fail(now time.Time, vital bool) {
 	f.failures++
+	if vital {
+		f.failures = min(f.failures, 2)
+	}
 	if f.failures >= 2 {
 		f.restEnds = now.Add(min(firstRest<<min(f.failures-2, 16), longestRest))
 	}

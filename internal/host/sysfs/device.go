@@ -94,12 +94,12 @@ func (r *deviceReader) readParts(scope Scope) *host.Device {
 		}
 		device.LacksVerbs = !r.verbs.exists(r.dir, r.name, r.verbsOwners.Load(), now)
 		r.publishOutline()
-	}
-	if scope&details != 0 {
 		device.HardwareCounters = r.hardware.read(nil, scope, now)
 		if !r.identity.VirtualFunction {
 			device.Temperatures = r.temperatures(now)
 		}
+	}
+	if scope&details != 0 {
 		device.PCIeErrors = r.aer.read()
 		device.VerbsObstacle = r.verbs.obstacle(r.dir, now)
 	}

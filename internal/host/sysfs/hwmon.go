@@ -56,6 +56,7 @@ func (s *source) describeChannel(stem, name string) host.Temperature {
 		Sensor:   label,
 		Module:   number >= firstModuleSensor || strings.Contains(strings.ToLower(label), "module"),
 		Critical: critical,
+		Warning:  millidegrees(s.once(stem + "_max")),
 	}
 }
 

@@ -38,6 +38,7 @@ func newPortReader(device *deviceReader, number int) *portReader {
 		},
 		hardware: counterSet{
 			dir: device.dir.directory(path + "/hw_counters"), scope: HardwareCounters, describe: hardwareCounter,
+			vital: host.StallCounter(device.identity.Driver) != "",
 		},
 		netdev: netdevReader{source: device.dir.source, devicePath: device.dir.path, portPath: path},
 	}
@@ -68,14 +69,15 @@ func (r *portReader) read(scope Scope, port *host.Port, physical bool, now time.
 	if scope&Links != 0 && port.Layer == link.InfiniBand && port.Active() {
 		port.Partitions = r.tables.readPartitions(r.dir, now)
 	}
-	if scope&details != 0 && port.Layer == link.Ethernet && port.Active() {
-		port.GIDIndex = r.tables.readGIDIndex(r.dir, now)
+	if scope&Links != 0 && port.Layer == link.Ethernet && port.Active() {
+		port.GIDIndex, port.Routable = r.tables.readGIDs(r.dir, now)
 	}
 	port.Counters = r.counters.read(r.extended.read(nil, scope, now), scope, now)
 	port.HasCounters = len(r.counters.files)+len(r.extended.files) > 0
 	port.CountersRefused = r.counters.refused()
 	port.HardwareCounters = r.hardware.read(nil, scope, now)
 	port.HasHardwareCounters = r.hardware.dir.present
+	port.CountersFault = r.hardware.fault
 	port.Netdev = r.netdev.read(port.Layer, scope, physical, now)
 	r.outline.Netdev = r.netdev.outline
 	narrowIsFull := port.Layer == link.InfiniBand && host.TotalsOf(port.Counters).SymbolErrors.Saturated
@@ -168,7 +170,7 @@ func (r *portReader) readLink(port *host.Port) {
 		port.GUID = r.outline.GUID
 	}
 	r.lastState = port.State
-	r.tables = tableReader{}
+	r.tables = tableReader{wasRoutable: r.tables.wasRoutable}
 	r.netdev.forget()
 	r.wake()
 }

@@ -22,6 +22,8 @@ type spy struct {
 	stillOpen    int
 	// hold runs before each read, outside the lock.
 	hold func(name string)
+	// failure is the error of every read, if it is not nil.
+	failure error
 }
 
 func spyOn(t *testing.T, location string) (*spy, *Reader) {
@@ -79,6 +81,9 @@ func (f *spiedFile) Read(buffer []byte) ([]byte, error) {
 	hold := f.spy.hold
 	f.spy.mu.Unlock()
 	hold(f.name)
+	if f.spy.failure != nil {
+		return nil, f.spy.failure
+	}
 	return f.File.Read(buffer)
 }
 

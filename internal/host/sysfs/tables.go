@@ -24,6 +24,9 @@ type tableReader struct {
 	partitions []host.PKey
 	gidIndex   host.Reading[uint32]
 	gid        netip.Addr
+	routable   host.Reading[bool]
+	// wasRoutable is true once the port has had a routable GID.
+	wasRoutable bool
 }
 
 func (r *tableReader) readPartitions(port *directory, now time.Time) []host.PKey {
@@ -50,28 +53,34 @@ func (r *tableReader) readPartitions(port *directory, now time.Time) []host.PKey
 	return r.partitions
 }
 
-// readGIDIndex looks again at once when the entry that it found has changed.
-func (r *tableReader) readGIDIndex(port *directory, now time.Time) host.Reading[uint32] {
-	if now.Sub(r.read) < slowInterval && (!r.gidIndex.OK || gidAt(port, r.gidIndex.Value) == r.gid) {
-		return r.gidIndex
+// readGIDs looks again at once when the entry that it found has changed, and while the port's address is lost: that
+// usually returns within seconds of the link.
+func (r *tableReader) readGIDs(port *directory, now time.Time) (index host.Reading[uint32], routable host.Reading[bool]) {
+	lost := r.wasRoutable && r.routable == host.Read(false)
+	if now.Sub(r.read) < slowInterval && !lost && (!r.gidIndex.OK || gidAt(port, r.gidIndex.Value) == r.gid) {
+		return r.gidIndex, r.routable
 	}
 	r.read = now
 	r.gidIndex = host.Reading[uint32]{}
 	r.gid = netip.Addr{}
-	for i, unused := uint32(0), 0; i < maxGIDs && unused < unusedGIDsToStop && !r.gid.Is4In6(); i++ {
+	r.routable = host.Reading[bool]{}
+	found := func() bool { return r.gid.Is4In6() && r.routable.Value }
+	for i, unused := uint32(0), 0; i < maxGIDs && unused < unusedGIDsToStop && !found(); i++ {
 		gid := gidAt(port, i)
 		unused++
 		if !gid.IsValid() || gid.IsUnspecified() {
 			continue
 		}
 		unused = 0
-		better := gid.Is4In6() || !r.gidIndex.OK && !gid.IsLinkLocalUnicast()
+		r.routable = host.Read(r.routable.Value || !gid.IsLinkLocalUnicast())
+		better := gid.Is4In6() && !r.gid.Is4In6() || !r.gidIndex.OK && !gid.IsLinkLocalUnicast()
 		if better && port.once(port.path+"/gid_attrs/types/"+strconv.Itoa(int(i))) == "RoCE v2" {
 			r.gidIndex = host.Read(i)
 			r.gid = gid
 		}
 	}
-	return r.gidIndex
+	r.wasRoutable = r.wasRoutable || r.routable.Value
+	return r.gidIndex, r.routable
 }
 
 // gidAt is the zero Addr when the entry cannot be read.
