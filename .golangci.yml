@@ -83,13 +83,14 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - &parts "!**/internal/{cable,incident,probe,config}/*.go"
+            - &parts "!**/internal/{cable,gpudirect,incident,probe,config}/*.go"
             - *verdicts
             - *monitor
             - *evidence
             - *outputs
           deny:
             - pkg: github.com/ib-exporter/ib_exporter/internal/cable$
+            - pkg: github.com/ib-exporter/ib_exporter/internal/gpudirect$
             - pkg: github.com/ib-exporter/ib_exporter/internal/incident$
             - pkg: github.com/ib-exporter/ib_exporter/internal/probe$
             - pkg: github.com/ib-exporter/ib_exporter/internal/config$
@@ -97,7 +98,7 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - &values "!**/internal/{host,host/tree,host/sysfs,problem,render,rdma/ethtool,rdma/fwctl,rdma/mad,rdma/phy,rdma/restrack,rdma/verbs}/*.go"
+            - &values "!**/internal/{host,host/pci,host/tree,host/sysfs,problem,render,rdma/ethtool,rdma/fwctl,rdma/mad,rdma/phy,rdma/restrack,rdma/verbs}/*.go"
             - *parts
             - *verdicts
             - *monitor
@@ -106,6 +107,7 @@ linters:
           deny:
             - pkg: github.com/ib-exporter/ib_exporter/internal/host$
             - pkg: github.com/ib-exporter/ib_exporter/internal/host/tree$
+            - pkg: github.com/ib-exporter/ib_exporter/internal/host/pci$
             - pkg: github.com/ib-exporter/ib_exporter/internal/host/sysfs$
             - pkg: github.com/ib-exporter/ib_exporter/internal/problem$
             - pkg: github.com/ib-exporter/ib_exporter/internal/render$
@@ -117,7 +119,7 @@ linters:
             - pkg: github.com/ib-exporter/ib_exporter/internal/rdma/verbs$
         pure:
           files:
-            - "**/internal/{link,host,problem,cable,incident,probe,node,fabric,fabric/graph,fabric/cabling,probe/blame,probe/rack,sample,drain}/*.go"
+            - "**/internal/{link,host,host/pci,gpudirect,problem,cable,incident,probe,node,fabric,fabric/graph,fabric/cabling,probe/blame,probe/rack,sample,drain}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: a verdict does no I/O}

@@ -38,6 +38,7 @@ func collectGPUs(status *monitor.Status, out *Samples) {
 
 func collectPCIe(status *monitor.Status, out *Samples) {
 	collectGPUs(status, out)
+	collectGPUDirect(status, out)
 	for i := range status.Host.Devices {
 		device := &status.Host.Devices[i]
 		for _, total := range device.PCIeErrors {

@@ -48,3 +48,10 @@ func (h *Host) NearestGPUs(place PCIPlace) (ids []string) {
 	}
 	return ids
 }
+
+// BusID writes a PCI address as NVML does, by NVML_DEVICE_PCI_BUS_ID_FMT in nvml.h. DCGM
+// exporter's label pci_bus_id has that form, and PromQL cannot change the case of a label.
+func BusID(address string) string {
+	const domainDigits = 8
+	return strings.Repeat("0", max(0, domainDigits-strings.Index(address, ":"))) + strings.ToUpper(address)
+}

@@ -27,8 +27,14 @@ type Host struct {
 	// Unattached are the physical PCI network functions that show no RDMA device.
 	Unattached []Function
 	// GPUs are sorted by address.
-	GPUs   []GPU
-	Uptime Reading[time.Duration]
+	GPUs []GPU
+	// DataDirect are the ConnectX-8 functions of that name.
+	DataDirect []PCIPlace
+	// GPUPaths is nil without GPUs and devices, and while it cannot be read.
+	GPUPaths *GPUPaths
+	// UnplugsAdapters is true for a machine that takes an adapter off the bus when its last cable is pulled.
+	UnplugsAdapters bool
+	Uptime          Reading[time.Duration]
 	// Virtual is true when the DMI files show a virtual machine, whose PCIe
 	// figures are invented.
 	Virtual bool

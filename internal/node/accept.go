@@ -27,8 +27,12 @@ func (h *History) Accept(ports []PortHistory, now time.Time) {
 	}
 }
 
-// AcceptMissing notes that a person has accepted the lack of any adapter, even of one that the history never knew.
-func (h *History) AcceptMissing(now time.Time) { h.noteAcceptance(host.PortID{}, now) }
+// AcceptMissing notes that a person has accepted the lack of any adapter, even of one that the history never knew,
+// and of any Data Direct function.
+func (h *History) AcceptMissing(now time.Time) {
+	h.DataDirect = nil
+	h.noteAcceptance(host.PortID{}, now)
+}
 
 func (h *History) noteAcceptance(at host.PortID, now time.Time) {
 	h.Acceptances = slices.DeleteFunc(h.Acceptances, func(earlier Acceptance) bool { return earlier.Port == at })

@@ -128,8 +128,11 @@ func (j *judge) missingDevices(missing []*PortHistory) {
 	}
 	for _, name := range names {
 		rules := j.absentPorts(name, nil, byDevice[name])
+		if j.isSpokenFor(byDevice[name], missing) {
+			continue
+		}
 		if !j.Booting {
-			j.deviceCheck(problem.DeviceMissing, name, rules, j.missingFinding(byDevice[name][0]))
+			j.deviceCheck(problem.DeviceMissing, name, rules, j.lostFinding(byDevice[name][0], missing))
 		} else if slices.ContainsFunc(rules, func(rule *config.Rule) bool {
 			return !rule.Ignores(problem.DeviceMissing)
 		}) {

@@ -20,9 +20,11 @@ type History struct {
 	Node  string         `json:"node"`
 	Ports []*PortHistory `json:"ports"`
 	// FrontEnds is the largest number of a cloud's front-end functions that the host has had at once; see isFrontEnd.
-	FrontEnds int               `json:"front_ends,omitempty"`
-	Problems  incident.Timeline `json:"problems,omitempty"`
-	Incidents incident.Log      `json:"incidents,omitzero"`
+	FrontEnds int `json:"front_ends,omitempty"`
+	// DataDirect are the PCI paths of the Data Direct functions that the host should have.
+	DataDirect []string          `json:"data_direct,omitempty" anonymize:"keep"`
+	Problems   incident.Timeline `json:"problems,omitempty"`
+	Incidents  incident.Log      `json:"incidents,omitzero"`
 	// Uptime is the host's when the incidents were last observed.
 	Uptime time.Duration  `json:"uptime_ns,omitempty"`
 	Holds  incident.Holds `json:"holds,omitempty"`
@@ -161,6 +163,9 @@ func (h *History) observe(e *Evidence) (changed bool) {
 	}
 	if count := h.frontEnds(e); count > h.FrontEnds {
 		h.FrontEnds = count
+		changed = true
+	}
+	if h.observeDataDirect(e.Host) {
 		changed = true
 	}
 	railsChanged := h.assignRails()

@@ -9,6 +9,9 @@ import (
 // Learn adds what only another history of this host knows: its other ports, and its better rates. All that this
 // history is watching, such as losses, errors and incidents, stays as it is.
 func (h *History) Learn(other *History) {
+	if len(other.DataDirect) > len(h.DataDirect) {
+		h.DataDirect = other.DataDirect
+	}
 	for _, theirs := range other.Ports {
 		at := slices.IndexFunc(h.Ports, func(ours *PortHistory) bool { return ours.mayBe(theirs.PortIdentity) })
 		if at < 0 {

@@ -57,6 +57,7 @@ func judgeHost(e *Evidence, history *History) Verdict {
 		j.portlessPaths()
 		j.nameCards()
 		j.nameGPUs(matched.missing)
+		j.checkGPUDirect(history, matched.missing) // Its findings name their own parts and GPUs.
 	} else {
 		j.discardReading()
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/config"
+	"github.com/ib-exporter/ib_exporter/internal/gpudirect"
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -33,6 +34,8 @@ type Verdict struct {
 	HostSwitches link.Switches
 	// Probes is what the probes say of the links as they are now; nil if there are none.
 	Probes *probe.Evidence
+	// GPUDirect is empty on a host without GPUs, and during a boot.
+	GPUDirect gpudirect.Verdict
 	// Holds are those in force.
 	Holds incident.Holds
 	// Changes are those since the last verdict.

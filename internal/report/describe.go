@@ -73,6 +73,7 @@ func describePort(verdict *node.PortVerdict) Port {
 	if port == nil {
 		return described
 	}
+	described.AwaitsFabricManager = verdict.AwaitsFabricManager()
 	described.Rate = port.Rate
 	described.Netdev = port.Netdev.Name
 	described.Errors = errorCounters(port)

@@ -78,6 +78,8 @@ type Port struct {
 	Role          host.Role  `json:"role,omitempty"`
 	RoleReason    string     `json:"role_reason,omitempty"`
 	Rate          link.Rate  `json:"rate,omitzero"`
+	// AwaitsFabricManager is true for a port of an NVLink bridge that is not active.
+	AwaitsFabricManager bool `json:"awaits_fabric_manager,omitempty"`
 	// ReportedRate is the rate file's, where that is not the rate.
 	ReportedRate   link.Rate `json:"reported_rate,omitzero"`
 	Partitions     []string  `json:"pkeys,omitempty"`

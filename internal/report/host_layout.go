@@ -176,6 +176,8 @@ func (p Port) expectation() (rate, why string) {
 	case p.ExpectedRate.Known():
 		return link.Rate{Gbps: p.ExpectedRate.Gbps}.String(), cmp.Or(sourceWords[cable.Source(p.ExpectedSource)],
 			p.ExpectedSource)
+	case p.AwaitsFabricManager:
+		return "", "NVLink bridge: awaits the GPU fabric manager"
 	case p.Role != "" && p.Role != host.RoleCable:
 		return "", "not a cable: " + string(p.Role)
 	case p.Spare:

@@ -16,7 +16,7 @@ import (
 // notes says what is worth knowing but is no problem. Ports share a sentence where they can.
 func notes(status *monitor.Status) List[string] {
 	return slices.Concat(lackingNotes(status), phyNotes(status), hostNotes(status),
-		probeNotes(status.Verdict.Probes), originNotes(status))
+		status.Verdict.GPUDirect.Notes(), probeNotes(status.Verdict.Probes), originNotes(status))
 }
 
 // lackingNotes say what evidence was wanted and could not be had.

@@ -10,7 +10,7 @@ import (
 
 const busPath = "bus/pci/devices"
 
-// busReader finds the network functions that show no RDMA device, and the GPUs.
+// busReader finds the network functions that show no RDMA device, the GPUs and the Data Direct functions.
 type busReader struct {
 	*source
 	// functions remembers what each address is.
@@ -25,13 +25,15 @@ type busFunction struct {
 	place      host.PCIPlace
 	seat       host.Seat
 	// gpu is the bus id of a GPU.
-	gpu string
+	gpu        string
+	dataDirect bool
 }
 
-func (r *busReader) survey(devices []host.Device) (unattached []host.Function, gpus []host.GPU) {
-	attached := make(map[string]bool, len(devices))
-	for i := range devices {
-		attached[devices[i].PCIAddress] = true
+// survey adds them to a reading that has its devices.
+func (r *busReader) survey(h *host.Host) {
+	attached := make(map[string]bool, len(h.Devices))
+	for i := range h.Devices {
+		attached[h.Devices[i].PCIAddress] = true
 	}
 	addresses := r.list(busPath)
 	if len(r.functions) > len(addresses) || r.functions == nil {
@@ -47,7 +49,10 @@ func (r *busReader) survey(devices []host.Device) (unattached []host.Function, g
 			r.functions[address] = function
 		}
 		if function.gpu != "" {
-			gpus = append(gpus, host.GPU{BusID: function.gpu, PCIPlace: function.place})
+			h.GPUs = append(h.GPUs, host.GPU{BusID: function.gpu, PCIPlace: function.place})
+		}
+		if function.dataDirect {
+			h.DataDirect = append(h.DataDirect, function.place)
 		}
 		if function.dir == "" {
 			continue
@@ -56,10 +61,10 @@ func (r *busReader) survey(devices []host.Device) (unattached []host.Function, g
 		// devices of other network namespaces, but not their verbs devices.
 		names, err := r.tree.List(function.dir + "/infiniband")
 		if len(names) == 0 {
-			unattached = append(unattached, r.describe(address, function, err == nil))
+			h.Unattached = append(h.Unattached, r.describe(address, function, err == nil))
 		}
 	}
-	return slices.Clip(unattached), gpus
+	h.Unattached = slices.Clip(h.Unattached)
 }
 
 func (r *busReader) describe(address string, function busFunction, hasDevices bool) host.Function {
@@ -101,7 +106,8 @@ func (r *busReader) classify(address string) busFunction {
 	const network = "0x02"
 	class := r.once(busPath + "/" + address + "/class")
 	isNetwork := strings.HasPrefix(class, network) || isInfiniBand(class)
-	if !isNetwork && !mayBeGPU(class) {
+	mayBeDataDirect := strings.HasPrefix(class, systemClass) && r.once(busPath+"/"+address+"/vendor") == mellanox
+	if !isNetwork && !mayBeGPU(class) && !mayBeDataDirect {
 		return busFunction{}
 	}
 	dir := r.resolve(busPath + "/" + address)
@@ -109,12 +115,14 @@ func (r *busReader) classify(address string) busFunction {
 		return busFunction{}
 	}
 	switch model := r.model(dir); {
+	case model == dataDirectModel:
+		return busFunction{dataDirect: true, place: r.place(dir)}
 	case isNetwork:
 		return busFunction{
 			dir: dir, infiniBand: isInfiniBand(class), model: model, place: r.place(dir), seat: r.seat(dir),
 		}
 	case isGPU(class, model) && isFunction(address):
-		return busFunction{gpu: busID(address), place: r.place(dir)}
+		return busFunction{gpu: host.BusID(address), place: r.place(dir)}
 	default:
 		return busFunction{}
 	}

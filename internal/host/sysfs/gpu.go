@@ -32,13 +32,6 @@ func isGPU(class, model string) bool {
 	}
 }
 
-// busID writes a PCI address as NVML does, by NVML_DEVICE_PCI_BUS_ID_FMT in nvml.h. DCGM
-// exporter's label pci_bus_id has that form, and PromQL cannot change the case of a label.
-func busID(address string) string {
-	const domainDigits = 8
-	return strings.Repeat("0", max(0, domainDigits-strings.Index(address, ":"))) + strings.ToUpper(address)
-}
-
 var hostBridge = regexp.MustCompile(`\bpci[0-9a-f]{4,}:[0-9a-f]{2}/.*`)
 
 // place reads where a function is on the PCIe tree, given its directory. The kernel answers from

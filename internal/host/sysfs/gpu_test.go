@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
@@ -31,7 +32,7 @@ func TestWhichFunctionsAreGPUs(t *testing.T) {
 
 func TestBusIDsAreWrittenAsNVMLWritesThem(t *testing.T) {
 	for address, want := range map[string]string{"0000:1b:00.0": "00000000:1B:00.0", "000a:00:0c.0": "0000000A:00:0C.0", "10000:01:00.0": "00010000:01:00.0"} {
-		if got := busID(address); got != want {
+		if got := host.BusID(address); got != want {
 			t.Errorf("%s is written %s, want %s", address, got, want)
 		}
 	}

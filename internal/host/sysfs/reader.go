@@ -64,16 +64,21 @@ type Reader struct {
 	files       tree.Tree
 	allows      func(device string) bool
 	verbsOwners atomic.Pointer[verbsOwners]
+	paths       *pathsWatcher
 
-	mu      sync.Mutex
-	virtual host.Reading[bool]
-	bus     busReader
-	guards  map[string]*guard
+	mu       sync.Mutex
+	virtual  host.Reading[bool]
+	platform platform
+	bus      busReader
+	guards   map[string]*guard
 }
 
 // NewReader returns a Reader that opens only the devices for which allows returns true.
 func NewReader(files tree.Tree, allows func(device string) bool) *Reader {
-	return &Reader{files: files, allows: allows, bus: busReader{source: newSource(files)}, guards: map[string]*guard{}}
+	return &Reader{
+		files: files, allows: allows, paths: newPathsWatcher(files), bus: busReader{source: newSource(files)},
+		guards: map[string]*guard{},
+	}
 }
 
 // Read reads the devices in parallel. One that has not answered within Patience is returned as not responsive. So is
@@ -89,31 +94,34 @@ func (r *Reader) Read(ctx context.Context, scope Scope) (*host.Host, error) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
+	reading := &host.Host{Devices: devices, Hurried: hurried, Trouble: trouble}
+	r.readMachine(reading, unlisted)
+	reading.GPUPaths = r.paths.get(ctx, reading)
+	return reading, nil
+}
+
+// readMachine adds what belongs to no device. unlisted is the trouble that the listing of devices met.
+func (r *Reader) readMachine(reading *host.Host, unlisted string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.virtual.OK {
 		r.virtual = host.Read(r.bus.isVirtualMachine())
 	}
 	uptime := r.bus.number(tree.UptimeFile)
-	unattached, gpus := r.bus.survey(devices)
-	anyHasVerbs := slices.ContainsFunc(devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs })
-	reading := &host.Host{
-		Devices:     devices,
-		Hurried:     hurried,
-		Unattached:  unattached,
-		GPUs:        gpus,
-		Uptime:      host.Reading[time.Duration]{Value: time.Duration(uptime.Value) * time.Second, OK: uptime.OK},
-		Virtual:     r.virtual.Value,
-		RDMACM:      r.bus.exists("class/misc/rdma_cm"),
-		VerbsLoaded: anyHasVerbs || r.bus.exists(verbsClass+"/abi_version"),
-	}
+	r.bus.survey(reading)
+	anyHasVerbs := slices.ContainsFunc(reading.Devices, func(d host.Device) bool { return d.Responsive && !d.LacksVerbs })
+	reading.Uptime = host.Reading[time.Duration]{Value: time.Duration(uptime.Value) * time.Second, OK: uptime.OK}
+	reading.Virtual = r.virtual.Value
+	reading.UnplugsAdapters = r.platform.unplugsAdapters(r.bus.source, len(reading.Devices))
+	reading.RDMACM = r.bus.exists("class/misc/rdma_cm")
+	reading.VerbsLoaded = anyHasVerbs || r.bus.exists(verbsClass+"/abi_version")
 	shortage := cmp.Or(r.bus.takeShortage(), unlisted)
-	reading.Trouble = cmp.Or(shortage, trouble)
-	if shortage != "" || trouble != "" && !hurried {
+	if shortage != "" || reading.Trouble != "" && !reading.Hurried {
 		r.virtual = host.Reading[bool]{}
+		r.platform = platform{}
 		r.bus.functions = nil
 	}
-	return reading, nil
+	reading.Trouble = cmp.Or(shortage, reading.Trouble)
 }
 
 // Packets reads just the packet counters of a port that an earlier Read found,

@@ -26,6 +26,9 @@ func (d *Dir) hostFile(name string) File {
 	if !d.live {
 		return nil
 	}
+	if name == TopologyOverrideFile {
+		return computedFile(topologyOverride)
+	}
 	var compute func(buffer []byte, subject string) ([]byte, error)
 	switch path.Dir(name) {
 	case EthtoolDir:

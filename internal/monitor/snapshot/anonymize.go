@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/ib-exporter/ib_exporter/internal/host/pci"
 	"github.com/ib-exporter/ib_exporter/internal/host/sysfs"
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -53,6 +54,10 @@ func anonymize(entries []tree.Entry, saved *Context, node string) (*Context, err
 	for i := range entries {
 		entry := &entries[i]
 		entry.Path = a.inNames(entry.Path)
+		if entry.Kind == tree.Value && path.Base(entry.Path) == "config" { // It may hold a serial number.
+			entry.Text = string(pci.Redact([]byte(entry.Text)))
+			continue
+		}
 		entry.Text = a.inNames(entry.Text)
 		if value := strings.TrimSpace(entry.Text); entry.Kind == tree.Value && value != "" {
 			if standIn, identifies := a.value(entry.Path, value); identifies {

@@ -2,6 +2,7 @@ package field
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -51,4 +52,62 @@ func TestABridgesLastFunctionKeepsItsRole(t *testing.T) {
 	newSite(t).sees("guest-bridge", otherBoard).
 		sees("guest-bridge", append(bridgeState("2: INIT", "5: LinkUp"), otherBoard, without("0000:74:00.0"))...).
 		raises("device_missing ibp116s0f0").capacity(3200)
+}
+
+func TestALostBridgeIsOneFinding(t *testing.T) {
+	const addresses = "0000:0d:00.0 0000:0d:00.1 0000:0d:00.2 0000:0d:00.3"
+	gone := without("0000:0d:00.")
+	newSite(t).sees("nvlink-bridge").sees("nvlink-bridge", gone).raises("device_missing mlx5_2").capacity(800).
+		says("the NVLink bridge has lost mlx5_2, mlx5_3, mlx5_4 and mlx5_5", "forget "+addresses).
+		sees("nvlink-bridge").raises()
+	upgraded(t, "nvlink-bridge").sees("nvlink-bridge").sees("nvlink-bridge", gone).raises("device_missing mlx5_2")
+	newSite(t).sees("guest-bridge").sees("guest-bridge", without("0000:73:00.0"), without("0000:74:00.0")).
+		raises("device_missing ibp115s0f0")
+	t.Run("its driver lets go of it", func(t *testing.T) {
+		var unbound []edit
+		for _, address := range strings.Fields(addresses) {
+			unbound = append(unbound, without(address+"/infiniband"), without(address+"/driver"))
+		}
+		newSite(t).sees("nvlink-bridge").sees("nvlink-bridge", unbound...).raises("device_missing mlx5_2").says("still on the PCI bus")
+	})
+	t.Run("its first function is ignored", func(t *testing.T) {
+		newSite(t).configure("ports: [{device: mlx5_2, ignore: true}]").sees("nvlink-bridge").
+			sees("nvlink-bridge", gone).raises("device_missing mlx5_3")
+	})
+}
+
+func TestAnIdleFabricManagerIsNamedBesideItsPorts(t *testing.T) {
+	const reason = "NVLink bridge: awaits"
+	newSite(t).sees("nvlink-bridge").says("!" + reason)
+	for line := range strings.Lines(newSite(t).sees("nvlink-bridge-init").text()) {
+		if strings.Contains(line, "mlx5_2:1") && strings.Contains(line, "INIT") && strings.Contains(line, reason) {
+			return
+		}
+	}
+	t.Error("the port's row lacks the reason")
+}
+
+func TestAnAdapterThatLeavesWithItsCable(t *testing.T) {
+	const plugged, pulled = "spark-unplug.1", "spark-unplug.2"
+	newSite(t).sees(plugged).raises().capacity(200).sees(pulled).raises("device_missing roceP2p1s0f0").capacity(200).
+		says("Check its cable", "rocep1s0f0, on the same cable", "forget 0002:01:00.0 0000:01:00.0", "!lspci").
+		sees(plugged).raises()
+	for name, spelling := range map[string]edit{
+		"an older kernel": renamed("pcie_hotplug", "cx7_dbg"), "another maker": renamed("MTKP0001", "ACME0007"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			newSite(t).sees(plugged, spelling).sees(pulled, spelling).raises("device_missing roceP2p1s0f0").says("Check its cable")
+		})
+	}
+	t.Run("two cables", func(t *testing.T) {
+		newSite(t).sees(plugged, set("state", "4: ACTIVE"), set("phys_state", "5: LinkUp")).sees(pulled).
+			raises("device_missing roceP2p1s0f0", "device_missing roceP2p1s0f1")
+	})
+	t.Run("a machine that does not unplug", func(t *testing.T) {
+		newSite(t).sees(plugged).sees(pulled, set("hotplug_enabled", "0")).raises("device_missing roceP2p1s0f0").
+			says("lspci", "!Check its cable")
+	})
+	t.Run("only the second function goes", func(t *testing.T) {
+		newSite(t).sees(plugged).sees(plugged, without("0000:01:00.")).raises("device_missing rocep1s0f0")
+	})
 }

@@ -113,17 +113,22 @@ func open(t *testing.T, fixture string, edits ...edit) *tree.Archive {
 	t.Helper()
 	original, err := tree.ReadArchive(harness.Fixture(t, "field/"+fixture))
 	harness.Must(t, err)
-	edited := &tree.Archive{}
+	return edited(t, original, edits...)
+}
+
+func edited(t *testing.T, original *tree.Archive, edits ...edit) *tree.Archive {
+	t.Helper()
+	changed := &tree.Archive{}
 	for _, entry := range original.Entries() {
 		keep := true
 		for i := 0; i < len(edits) && keep; i++ {
 			entry, keep = edits[i](entry)
 		}
 		if keep {
-			harness.Must(t, edited.Add(entry))
+			harness.Must(t, changed.Add(entry))
 		}
 	}
-	return edited
+	return changed
 }
 
 // sees judges a host ten seconds on.
