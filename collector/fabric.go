@@ -87,7 +87,7 @@ func collectSubnet(subnet *graph.Subnet, out *Samples) {
 			priority = ""
 		}
 		node := manager.Port.Node
-		out.add(fabricManager, 1, node.GUID.String(), strconv.Itoa(manager.Port.Number), node.Name, id,
+		out.add(fabricManager, 1, node.GUID.String(), strconv.Itoa(manager.Port.Number), node.NodeName(), id,
 			string(manager.State), priority)
 	}
 	if masters := subnet.Masters(); masters.OK {
@@ -139,7 +139,7 @@ func endLabels(l *fabric.Link, end int) []string {
 		farPort = strconv.Itoa(far.Port)
 	}
 	return []string{
-		near.GUID.String(), strconv.Itoa(near.Port), near.Name, far.Name, far.GUID.String(), farPort,
+		near.GUID.String(), strconv.Itoa(near.Port), near.NodeName(), far.NodeName(), far.GUID.String(), farPort,
 		l.Cable().String(), string(l.Type()),
 	}
 }

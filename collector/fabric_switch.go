@@ -56,7 +56,7 @@ func collectSwitchHardware(verdict *fabric.Verdict, out *Samples) {
 	for _, subnet := range verdict.Subnets {
 		for _, node := range subnet.Nodes {
 			if node.HardwareGap != cable.NoGap {
-				out.add(switchMissing, 1, node.GUID.String(), node.Name, string(node.HardwareGap))
+				out.add(switchMissing, 1, node.GUID.String(), node.NodeName(), string(node.HardwareGap))
 			}
 			if !node.Hardware.Blank() {
 				collectChassis(node, out)
@@ -72,7 +72,7 @@ func collectSwitchHardware(verdict *fabric.Verdict, out *Samples) {
 func collectChassis(node *graph.Node, out *Samples) {
 	guid := node.GUID.String()
 	h := node.Hardware
-	out.add(switchInfo, 1, guid, node.Name, h.Nameplate.Product, h.Nameplate.Part, h.Nameplate.Revision,
+	out.add(switchInfo, 1, guid, node.NodeName(), h.Nameplate.Product, h.Nameplate.Part, h.Nameplate.Revision,
 		h.Nameplate.Serial, node.Firmware.BoardID, node.Firmware.Version)
 	if !h.Time.IsZero() {
 		out.add(switchRead, timestamp(h.Time), guid)

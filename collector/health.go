@@ -46,7 +46,7 @@ func collectHealth(status *monitor.Status, out *Samples) {
 			out.addPort(expectedSource, 1, port.ID, string(port.Expected.Source))
 		}
 		if neighbor := port.Neighbor; neighbor != (link.Neighbor{}) {
-			out.addPort(neighborInfo, 1, port.ID, neighbor.Name, neighbor.ID(), neighbor.PortLabel())
+			out.addPort(neighborInfo, 1, port.ID, neighbor.NodeName(), neighbor.ID(), neighbor.PortLabel())
 		}
 	}
 	for _, at := range verdict.Side {

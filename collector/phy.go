@@ -37,7 +37,7 @@ func collectPHY(status *monitor.Status, out *Samples) {
 func collectSwitchGaps(subnet *graph.Subnet, out *Samples) {
 	for _, node := range subnet.Nodes {
 		if node.PHYGap != cable.NoGap {
-			out.add(fabricPHYMissing, 1, node.GUID.String(), node.Name, string(node.PHYGap))
+			out.add(fabricPHYMissing, 1, node.GUID.String(), node.NodeName(), string(node.PHYGap))
 		}
 	}
 }

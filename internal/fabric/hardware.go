@@ -112,14 +112,12 @@ func (j *judge) hardwareSymptoms() (symptoms []incident.Symptom) {
 			Part:     incident.Part{Cable: p.Cable, Subject: p.Subject},
 			Problem:  p,
 			Page:     pageOf(p.Summary, p.Advice, p.Notes...),
-			Switch:   switchName(j.switches[p.Cable.GUID]),
+			Switch:   j.switches[p.Cable.GUID].NodeName(),
 			SwitchID: p.Subject,
 		})
 	}
 	return symptoms
 }
-
-func switchName(node *graph.Node) string { return nodeName(node.Ports[0].End()) }
 
 // hardwareFinding keeps figures out of the summary, so that a page stays the same for as long as the faults do.
 func hardwareFinding(node *graph.Node, faults []fault) problem.Finding {
@@ -133,8 +131,8 @@ func hardwareFinding(node *graph.Node, faults []fault) problem.Finding {
 		notes = []string{"the switch is " + label}
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("switch %s: %s", switchName(node), strings.Join(slices.Concat(clauses, notes), "; ")),
-		Summary: fmt.Sprintf("Switch %s: %s", switchName(node), strings.Join(gists, "; ")),
+		Message: fmt.Sprintf("switch %s: %s", node.NodeName(), strings.Join(slices.Concat(clauses, notes), "; ")),
+		Summary: fmt.Sprintf("Switch %s: %s", node.NodeName(), strings.Join(gists, "; ")),
 		Advice:  strings.Join(advice, " "),
 		Notes:   notes,
 	}

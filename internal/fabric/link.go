@@ -99,7 +99,7 @@ func (s *linkMatcher) add(ends [2]graph.End, history *CableHistory, crossed bool
 			continue
 		}
 		l.Ports[i] = port
-		l.Ends[i].Name = cmp.Or(port.Node.Name, end.Name)
+		l.Ends[i] = orRemembered(port.End(), end)
 		switch {
 		case port.Up():
 			state := max(port.State, link.Init)
@@ -115,6 +115,15 @@ func (s *linkMatcher) add(ends [2]graph.End, history *CableHistory, crossed bool
 	s.links = append(s.links, l)
 }
 
+// orRemembered gives an end its last known name, if its node gave none.
+func orRemembered(seen, remembered graph.End) graph.End {
+	if seen.Name == "" {
+		seen.Name = remembered.Name
+		seen.Namesake = remembered.Namesake
+	}
+	return seen
+}
+
 // recognize reports whether a link uses either port of a remembered cable. A link that uses both gets the cable's
 // history.
 func (s *linkMatcher) recognize(cable *CableHistory) bool {
@@ -124,7 +133,7 @@ func (s *linkMatcher) recognize(cable *CableHistory) bool {
 		l := &s.links[first]
 		l.history = cable
 		for i := range l.Ends {
-			l.Ends[i].Name = cmp.Or(l.Ends[i].Name, cable.Ends[i].Name)
+			l.Ends[i] = orRemembered(l.Ends[i], cable.Ends[i])
 		}
 	}
 	return tookFirst || tookSecond

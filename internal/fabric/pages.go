@@ -57,7 +57,7 @@ func (l *Link) page(p *problem.Problem, dark graph.End) incident.Page {
 	default:
 		return l.silencePage()
 	}
-	return pageOf(summary, advice, p.Notes...)
+	return pageOf(summary, text.Join(" ", l.moduleWarning(p.Kind), advice), p.Notes...)
 }
 
 func pageOf(summary, advice string, notes ...string) incident.Page {
@@ -95,7 +95,7 @@ func degradedAdvice(p *problem.Problem) string {
 
 func downAdvice(p *problem.Problem, dark graph.End) string {
 	if dark.GUID != 0 {
-		return nodeName(dark) + " has no live link left. It has failed, or its rack is switched off."
+		return dark.NodeName() + " has no live link left. It has failed, or its rack is switched off."
 	}
 	return bySeverity(p,
 		"The switches have one link less between them. Check both ports and the cable.",
@@ -109,12 +109,9 @@ func (l *Link) silencePage() incident.Page {
 			"Both ends answer by other routes, so the cable is losing packets. Replace it.")
 	}
 	return pageOf(fmt.Sprintf("%s behind %s does not answer management queries",
-		cmp.Or(nodeName(l.Ends[silent]), "The node"), l.Ends[asking]),
+		cmp.Or(l.Ends[silent].NodeName(), "The node"), l.Ends[asking]),
 		"Its link is up. The sweep cannot see what lies behind it.")
 }
-
-// nodeName is empty for an end that has never answered.
-func nodeName(end graph.End) string { return cmp.Or(end.Name, end.GUID.String()) }
 
 func noMasterPage(subnet link.GUID) incident.Page {
 	return pageOf(fmt.Sprintf("Subnet %s has no master subnet manager", subnet),
@@ -126,10 +123,9 @@ func cablingPage(p *problem.Problem) incident.Page {
 	advice := map[problem.Kind]string{
 		problem.LinkMiswired: "The cabling differs from the plan, or from that of the leaf's other hosts. " +
 			"Correct it, or accept it with `ib_exporter forget --cabling` on each sweeper.",
-		problem.UplinksMissing: "Its hosts share less bandwidth to the other leaves. " +
-			"Plug in or replace the missing cables.",
-		problem.FirmwareDrift: "Bring them to one version. A replaced card or switch is the usual cause.",
-		problem.MTUDrift:      "A path carries packets no larger than its smallest MTU. Raise the MTU of the odd ports.",
+		problem.UplinksMissing: p.Advice,
+		problem.FirmwareDrift:  "Bring them to one version. A replaced card or switch is the usual cause.",
+		problem.MTUDrift:       "A path carries packets no larger than its smallest MTU. Raise the MTU of the odd ports.",
 	}
 	return pageOf(p.Message, advice[p.Kind])
 }

@@ -91,7 +91,7 @@ func (j *judge) linkSymptoms(l *Link, together time.Duration) (symptoms []incide
 			Part:     part,
 			Problem:  p,
 			Page:     l.page(p, j.losses.darkEnd(l)),
-			Switch:   nodeName(atSwitch),
+			Switch:   atSwitch.NodeName(),
 			SwitchID: atSwitch.GUID.String(),
 		})
 	}

@@ -170,7 +170,7 @@ func (j *judge) subnet(subnet *graph.Subnet) {
 func (j *judge) link(c judgedLink, now time.Time) {
 	ends := c.endsRead()
 	raiseIn := func(condition string, kind problem.Kind, finding problem.Finding) {
-		j.raise(&c.Problems, kind, c.Cable(), cable.Describe(finding, kind, c.link, ends), condition)
+		j.raise(&c.Problems, kind, c.Cable(), c.warnOfModules(cable.Describe(finding, kind, c.link, ends), kind), condition)
 	}
 	raise := func(kind problem.Kind, finding problem.Finding) { raiseIn("", kind, finding) }
 	c.Expected = c.link.Expected()

@@ -62,6 +62,9 @@ func TestANeighborIsStoredWhole(t *testing.T) {
 		panel := PanelOf("leaf", rapid.SampledFrom([]uint32{0xd2f0, 0xd2f2}).Draw(t, "device"), rapid.IntRange(1, 129).Draw(t, "ports"))
 		port := rapid.IntRange(0, 255).Draw(t, "port")
 		neighbor := Neighbor{Name: "leaf", GUID: 1, Port: port, Faceplate: panel.Faceplate(port)}
+		if marked := neighbor.Faceplate; marked.Cage != 0 && panel.Number(marked) != port {
+			t.Fatalf("%s on %+v is port %d, want %d", marked, panel, panel.Number(marked), port)
+		}
 		stored, _ := json.Marshal(neighbor)
 		var read Neighbor
 		if err := json.Unmarshal(stored, &read); err != nil || read != neighbor {

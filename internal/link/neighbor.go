@@ -34,11 +34,14 @@ func (n Neighbor) String() string {
 }
 
 // ModuleWarning goes before any advice to reseat or swap the cable. It is empty unless the neighbor's cage can serve
-// another cable too.
-func (n Neighbor) ModuleWarning() string {
+// another cable too. sharers names the far ends of those cables, if they are known.
+func (n Neighbor) ModuleWarning(sharers string) string {
 	if n.Faceplate.Cage == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Careful: the module in cage %d of %s can serve another cable too, and pulling it takes both down. "+
-		"`ib_exporter fabric links` shows which node that is; drain it first.", n.Faceplate.Cage, n.NodeName())
+	pulling := fmt.Sprintf("Careful: pulling the module in cage %d of %s also takes down", n.Faceplate.Cage, n.NodeName())
+	if sharers != "" {
+		return fmt.Sprintf("%s the link to %s. Drain that node first.", pulling, sharers)
+	}
+	return pulling + " any other link of that cage. Find its node with `ib_exporter fabric links`, and drain it first."
 }

@@ -37,6 +37,34 @@ type DeclaredPort struct {
 	Port   host.PortID `json:"at"`
 	Switch link.GUID   `json:"switch"`
 	Name   string      `json:"name,omitempty"`
+	// Namesake is true if another switch of the sweep had that name.
+	Namesake bool `json:"namesake,omitempty"`
+	// Cage is the switch's cage, and Sharers names the far ends of its other cables. Both are zero if it had none.
+	Cage    uint8  `json:"cage,omitempty"`
+	Sharers string `json:"sharers,omitempty"`
+}
+
+// sharersOf is empty unless the sweep saw a port of this host in the neighbor's cage. The topology may be nil.
+func (t *Topology) sharersOf(neighbor link.Neighbor) string {
+	if t == nil {
+		return ""
+	}
+	var sharers []string
+	for _, declared := range t.Ports {
+		if declared.Switch == neighbor.GUID && declared.Cage == neighbor.Faceplate.Cage {
+			sharers = append(sharers, declared.Sharers)
+		}
+	}
+	return cmp.Or(sharers...)
+}
+
+// switchName gives a switch its GUID if the sweep saw another of its name, as the sweeper does.
+func (t *Topology) switchName(description string, guid link.GUID) string {
+	hasNamesake := func(declared DeclaredPort) bool { return declared.Switch == guid && declared.Namesake }
+	if t != nil && slices.ContainsFunc(t.Ports, hasNamesake) {
+		return link.WithID(description, guid.String())
+	}
+	return link.NodeName(description, guid.String())
 }
 
 func (g *Gathered) lldpOf(port host.PortID) LLDPAnswer {
@@ -57,10 +85,10 @@ func (g *Gathered) switchesOf(port host.PortID, neighbor link.Neighbor, rule *co
 	asked := g.neighborOf(port)
 	switch heard := g.lldpOf(port); {
 	case neighbor.Chassis != "" && g.LLDP != nil && !heard.Silent:
-		s.Measured = link.Switch{ID: neighbor.Chassis, Name: neighbor.Name, Source: link.SwitchByLLDP}
+		s.Measured = link.Switch{ID: neighbor.Chassis, Name: neighbor.NodeName(), Source: link.SwitchByLLDP}
 	case neighbor.GUID != 0 && g.Neighbors != nil && asked.Gap != cable.GapNoLibrary && asked.Gap != cable.GapNoAccess:
 		s.Measured = link.Switch{
-			ID: neighbor.ID(), Name: cmp.Or(neighbor.Name, neighbor.ID()), Source: link.SwitchByNeighbor,
+			ID: neighbor.ID(), Name: g.Topology.switchName(neighbor.Name, neighbor.GUID), Source: link.SwitchByNeighbor,
 		}
 	}
 	switch {
@@ -77,7 +105,7 @@ func (t *Topology) switchOf(port host.PortID) link.Switch {
 		if declared.Port == port {
 			return link.Switch{
 				ID:     declared.Switch.String(),
-				Name:   cmp.Or(declared.Name, declared.Switch.String()),
+				Name:   t.switchName(declared.Name, declared.Switch),
 				Source: link.SwitchByTopology,
 			}
 		}

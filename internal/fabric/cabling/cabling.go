@@ -30,7 +30,9 @@ type Problem struct {
 	Reason Miswiring
 	// Condition changes when the fault does, so that accepting one fault accepts no other. It holds no node's name.
 	Condition string
-	byPlan    bool
+	// Missing has each cable that a short leaf or a plan lacks.
+	Missing []MissingCable
+	byPlan  bool
 }
 
 // CableLabel is empty unless the problem is at one port.
@@ -79,5 +81,6 @@ func Judge(sweep *graph.Sweep, links []*graph.Link, plan *Plan, accepted Accepta
 			verdict.Problems = append(verdict.Problems, p)
 		}
 	}
+	verdict.noteMissing()
 	return verdict
 }

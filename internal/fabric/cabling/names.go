@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
 // railName is a device's name, with the port where that is not the first.
@@ -24,10 +26,19 @@ func nameFamily(host string) string {
 	}, host)
 }
 
+// handleOf is the GUID of a node that is labelled with one. It is shorter to type, and outlasts the node's name.
+func handleOf(label string) string {
+	if _, id := link.CutID(label); strings.HasPrefix(id, "0x") {
+		return id
+	}
+	return label
+}
+
 // forgetCommand is the command that accepts a problem, with its arguments quoted for a shell.
 func forgetCommand(words ...string) string {
 	command := "`ib_exporter forget --cabling"
 	for _, word := range words {
+		word = handleOf(word)
 		if strings.ContainsFunc(word, func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:", r)
 		}) {

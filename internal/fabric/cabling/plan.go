@@ -6,6 +6,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
@@ -18,6 +19,7 @@ func (w *wiring) comparePlan() {
 	c := &planCheck{
 		wiring:       w,
 		placed:       make([]placedNode, len(w.plan.Nodes)),
+		cables:       slices.Clone(w.plan.Cables),
 		inPlan:       map[*wiredNode]bool{},
 		hostsPlanned: map[*wiredNode]bool{},
 	}
@@ -28,8 +30,8 @@ func (w *wiring) comparePlan() {
 	}
 	var unmet []*PlannedCable
 	inPlace := 0
-	for i := range w.plan.Cables {
-		cable := &w.plan.Cables[i]
+	for i := range c.cables {
+		cable := &c.cables[i]
 		if c.leadsToAggregationNode(cable) {
 			continue
 		}
@@ -40,18 +42,40 @@ func (w *wiring) comparePlan() {
 			continue
 		}
 		w.planned[l] = true
-		if l.Live() {
+		switch {
+		case !l.Live():
+		case c.isVague(cable[0]) || c.isVague(cable[1]):
+			w.vague[l] = true
+		default:
 			inPlace++
 		}
 	}
 	explained := c.reportWrongPorts(c.matchMisplaced(unmet))
 	c.reportMissing(slices.DeleteFunc(unmet, func(cable *PlannedCable) bool { return explained[cable] }))
-	w.note("The plan has %s, of which %d are up and in place.", text.Counted(len(w.plan.Cables), "cable"), inPlace)
+	c.noteComparison(inPlace)
+	c.reportExtras()
+}
+
+// noteComparison says how the plan was read, and what of it could not be compared.
+func (c *planCheck) noteComparison(inPlace int) {
+	c.note("The plan has %s, of which %d are up and in place.", text.Counted(len(c.cables), "cable"), inPlace)
+	if len(c.vague) > 0 {
+		first := c.links[slices.IndexFunc(c.links, func(l *graph.Link) bool { return c.vague[l] })]
+		c.note("For %s more, such as that from %s to %s, the nodes are right but the adapter or port was not compared: "+
+			"the plan does not tell which it is. Give a host's device by name, like mlx5_0.",
+			text.Counted(len(c.vague), "cable"), c.endLabel(first.Ends[0]), c.endLabel(first.Ends[1]))
+	}
+	if c.numbered > 0 {
+		c.note("For %s, the plan's numbers were read as adapters: 1 is mlx5_0 or HCA-1.", text.Counted(c.numbered, "host"))
+	}
+	if guessed := stats.CountBy(c.placed, func(p placedNode) bool { return p.guessesPanel() })[true]; guessed > 0 {
+		c.note("The faceplate of %s is not known. Ports were counted through the cages in order: 2/1 is port 3.",
+			text.CountedAs(guessed, "switch", "switches"))
+	}
 	if c.matchedByCables > 0 {
-		w.note("No GUID or name matches %s of the plan. Each was taken to be the node that its cables lead to.",
+		c.note("No GUID or name matches %s of the plan. Each was taken to be the node that its cables lead to.",
 			text.Counted(c.matchedByCables, "node"))
 	}
-	c.reportExtras()
 }
 
 // noteScope records whether the plan gives a switch hosts or uplinks. A node that is not in the

@@ -2,7 +2,6 @@ package cabling
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -11,10 +10,16 @@ import (
 // portOf returns the fabric's port for a planned end. It reports false if the
 // node was not found, or the plan allows several ports.
 func (c *planCheck) portOf(end PlannedEnd) (id link.EndID, exact bool) {
-	if p := &c.placed[end.Node]; p.found != nil && !p.anyPort && end.Port != 0 {
-		return link.EndID{GUID: p.found[0].guid, Port: end.Port}, true
+	if p := &c.placed[end.Node]; p.found != nil && !p.anyPort && end.namesPort() {
+		return link.EndID{GUID: p.found[0].guid, Port: p.number(end)}, true
 	}
 	return link.EndID{}, false
+}
+
+// isVague holds for an end at which the plan would not notice two cables being swapped, or a number being wrong.
+func (c *planCheck) isVague(end PlannedEnd) bool {
+	_, exact := c.portOf(end)
+	return !exact && (end.namesPort() || len(c.linksAt(end)) > 1)
 }
 
 func (c *planCheck) fits(planned PlannedEnd, end graph.End) bool {
@@ -41,14 +46,14 @@ func (c *planCheck) linksAt(end PlannedEnd) (links []*graph.Link) {
 // label is the fabric's name for a node if it has one, and otherwise the plan's.
 func (p *placedNode) label() string {
 	switch {
-	case len(p.found) == 1 && p.found[0].named:
+	case len(p.found) == 1 && p.found[0].named && !p.anyPort:
 		return p.found[0].label
-	case p.repeated:
-		return p.GUID.String()
+	case p.repeated || p.Name == "":
+		return link.WithID(p.Name, p.GUID.String())
 	case p.sharesShortName:
 		return p.Name
 	default:
-		return graph.ShortName(p.Name)
+		return link.ShortName(p.Name)
 	}
 }
 
@@ -56,10 +61,10 @@ func (c *planCheck) plannedLabel(end PlannedEnd) string {
 	p := &c.placed[end.Node]
 	_, _, isAdapter := graph.SplitDescription(p.label())
 	onlyPort := end.Port == 1 && p.cables == 1 && (isAdapter || p.is(graph.RoleHost))
-	if end.Port == 0 || onlyPort {
+	if !end.namesPort() || onlyPort {
 		return p.label()
 	}
-	return p.label() + " port " + strconv.Itoa(end.Port)
+	return p.label() + " port " + p.portName(end)
 }
 
 func (p *placedNode) is(role graph.NodeRole) bool { return p.found != nil && p.found[0].role == role }
@@ -68,7 +73,7 @@ func (p *placedNode) is(role graph.NodeRole) bool { return p.found != nil && p.f
 func (c *planCheck) leadsToAggregationNode(cable *PlannedCable) bool {
 	for side, end := range cable {
 		port, _ := c.portOf(end)
-		far := c.plan.Nodes[cable[1-side].Node]
+		far := c.placed[cable[1-side].Node].PlannedNode
 		node, found := c.aggregationNodes[port]
 		if found && (node.GUID == far.GUID || graph.NameKey(node.Name) == graph.NameKey(far.Name)) {
 			return true

@@ -18,6 +18,7 @@ const minFoldedCables = 3
 func (c *planCheck) reportMissing(cables []*PlannedCable) {
 	sweptAll := c.sweep.Complete() && c.sweep.Failure == ""
 	absent := map[*placedNode][]string{}
+	missing := map[*placedNode][]MissingCable{}
 	for _, cable := range cables {
 		near := cable[0]
 		far := cable[1]
@@ -34,10 +35,12 @@ func (c *planCheck) reportMissing(cables []*PlannedCable) {
 		case nearNode.found == nil:
 			if sweptAll {
 				absent[nearNode] = append(absent[nearNode], c.plannedLabel(far))
+				missing[nearNode] = append(missing[nearNode], c.plannedCable(near, far))
 			}
 		case !vacant:
 		case farNode.found == nil && farNode.cables >= minFoldedCables:
 			absent[farNode] = append(absent[farNode], c.plannedLabel(near))
+			missing[farNode] = append(missing[farNode], c.plannedCable(near, far))
 		default:
 			c.reportMissingCable(near, far, state)
 		}
@@ -52,6 +55,7 @@ func (c *planCheck) reportMissing(cables []*PlannedCable) {
 					"and that the plan spells its name as the fabric does. " + acceptOrReplan(p.label()),
 			}, Problem{
 				Problem:   problem.Problem{Subject: p.label()},
+				Missing:   missing[p],
 				Reason:    CableMissing,
 				Condition: string(CableMissing),
 				byPlan:    true,
@@ -100,6 +104,7 @@ func (c *planCheck) reportMissingCable(near, far PlannedEnd, state string) {
 	id, exact := c.portOf(near)
 	found := Problem{
 		Problem:   problem.Problem{Cable: id, Subject: c.plannedLabel(far)},
+		Missing:   []MissingCable{c.plannedCable(near, far)},
 		Reason:    CableMissing,
 		Condition: string(CableMissing),
 		byPlan:    true,

@@ -119,7 +119,8 @@ func (w *wiring) reportWrongRails(kind *hostKind) {
 	var miswired []*railPort
 	for _, h := range kind.hosts {
 		for _, port := range h.ports {
-			if port.onWrongLeaf() && !w.planned[port.link] && !otherPurposeHosts[h] && !h.renumbered() {
+			judgedByPlan := w.planned[port.link] && !w.vague[port.link]
+			if port.onWrongLeaf() && !judgedByPlan && !otherPurposeHosts[h] && !h.renumbered() {
 				miswired = append(miswired, port)
 			}
 		}

@@ -100,16 +100,18 @@ func (w *wiring) compareLeaves(like []*treeLeaf) {
 		if enough || leaf.unsure || w.uplinksPlanned[leaf.wiredNode] {
 			continue
 		}
-		spines, ports := pattern.lacking(leaf)
+		missing := pattern.missingUplinks(leaf, usual-uplinks)
+		w.findSpinePorts(leaf, missing)
+		remedy := text.Join(": ", "Plug in or replace the "+text.Counted(len(missing), "missing cable"), w.listMissing(missing))
 		accept := "If it is meant to have fewer, run " + forgetCommand(leaf.label) + "."
 		w.report(problem.UplinksMissing, problem.Finding{
 			Message: text.Join("; ", fmt.Sprintf("%s has %s, where %s %d", leaf.label, text.Counted(uplinks, "uplink"),
-				text.CountedAs(count, "leaf like it has", "leaves like it have"), usual), spines),
-			Advice: text.Join(" ", "Its hosts share less bandwidth to the other leaves.", ports,
-				"Plug in or replace the missing cables.", accept),
+				text.CountedAs(count, "leaf like it has", "leaves like it have"), usual), pattern.lacking(leaf)),
+			Advice: "Its hosts share less bandwidth to the other leaves. " + remedy + ". " + accept,
 		}, Problem{
 			Problem:   problem.Problem{Cable: link.EndID{GUID: leaf.guid}, Subject: leaf.label},
 			Condition: strconv.Itoa(uplinks),
+			Missing:   missing,
 		})
 	}
 }
@@ -118,6 +120,8 @@ func (w *wiring) compareLeaves(like []*treeLeaf) {
 type uplinkPattern struct {
 	spines []uplinkTo
 	ports  []int
+	// spineAt has the spine that a port leads to, where most agree on that.
+	spineAt map[int]*wiredNode
 }
 
 // uplinkTo is a leaf's first, second or later cable to one spine.
@@ -137,8 +141,22 @@ func (l *treeLeaf) uplinks() []uplinkTo {
 }
 
 func patternOf(leaves []*treeLeaf) uplinkPattern {
+	type route struct {
+		port  int
+		spine *wiredNode
+	}
+	routesOf := func(l *treeLeaf) (routes []route) {
+		for i, port := range l.ports {
+			routes = append(routes, route{port, l.spines[i]})
+		}
+		return routes
+	}
+	spineAt := map[int]*wiredNode{}
+	for _, usual := range onMost(leaves, routesOf) {
+		spineAt[usual.port] = usual.spine
+	}
 	return uplinkPattern{
-		onMost(leaves, (*treeLeaf).uplinks), onMost(leaves, func(l *treeLeaf) []int { return l.ports }),
+		onMost(leaves, (*treeLeaf).uplinks), onMost(leaves, func(l *treeLeaf) []int { return l.ports }), spineAt,
 	}
 }
 
@@ -161,27 +179,34 @@ func (p uplinkPattern) reachedBy(leaf *treeLeaf) bool {
 	})
 }
 
-// lacking gives a clause on the spines that a leaf is short of, and a sentence on its empty ports. Either may be empty.
-func (p uplinkPattern) lacking(leaf *treeLeaf) (spines, ports string) {
+// lackedBy has a spine once for each cable that the leaf lacks to it, in the order of their names.
+func (p uplinkPattern) lackedBy(leaf *treeLeaf) (spines []*wiredNode) {
 	has := leaf.uplinks()
-	lacks := slices.DeleteFunc(slices.Clone(p.spines), func(uplink uplinkTo) bool {
-		return slices.Contains(has, uplink)
-	})
-	slices.SortStableFunc(lacks, func(a, b uplinkTo) int { return text.Compare(a.spine.label, b.spine.label) })
-	var short, empty []string
-	for spine, uplinks := range stats.GroupBy(lacks, func(uplink uplinkTo) *wiredNode { return uplink.spine }) {
-		short = append(short, fmt.Sprint(len(uplinks), " to ", spine.label))
-	}
-	for _, number := range slices.Sorted(slices.Values(p.ports)) {
-		if port := leaf.port(number); port != nil && port.Down() && !slices.Contains(leaf.ports, number) {
-			empty = append(empty, strconv.Itoa(number))
+	for _, uplink := range p.spines {
+		if !slices.Contains(has, uplink) {
+			spines = append(spines, uplink.spine)
 		}
 	}
-	if len(short) > 0 {
-		spines = "it lacks " + text.List(short, namesShown)
+	slices.SortStableFunc(spines, func(a, b *wiredNode) int { return text.Compare(a.label, b.label) })
+	return spines
+}
+
+// emptyPorts are uplinks on the other leaves, and down on this one.
+func (p uplinkPattern) emptyPorts(leaf *treeLeaf) []int {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(p.ports)), func(number int) bool {
+		port := leaf.port(number)
+		return port == nil || !port.Down() || slices.Contains(leaf.ports, number)
+	})
+}
+
+// lacking is a clause on the spines that a leaf is short of, or empty.
+func (p uplinkPattern) lacking(leaf *treeLeaf) string {
+	var short []string
+	for spine, cables := range stats.GroupBy(p.lackedBy(leaf), func(spine *wiredNode) *wiredNode { return spine }) {
+		short = append(short, fmt.Sprint(len(cables), " to ", spine.label))
 	}
-	if len(empty) > 0 {
-		ports = "These ports are uplinks on the others, and down here: " + text.List(empty, 2*namesShown) + "."
+	if len(short) == 0 {
+		return ""
 	}
-	return spines, ports
+	return "it lacks " + text.List(short, namesShown)
 }

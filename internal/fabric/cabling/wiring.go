@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -31,6 +30,8 @@ type wiring struct {
 	// lists.
 	planned        map[*graph.Link]bool
 	uplinksPlanned map[*wiredNode]bool
+	// vague holds the planned links whose adapter or port the plan does not tell.
+	vague map[*graph.Link]bool
 }
 
 // wiredNode is a node with at least one cable.
@@ -57,6 +58,7 @@ func newWiring(sweep *graph.Sweep, links []*graph.Link) *wiring {
 		byName:           map[string][]*wiredNode{},
 		byLooseName:      map[string][]*wiredNode{},
 		planned:          map[*graph.Link]bool{},
+		vague:            map[*graph.Link]bool{},
 		uplinksPlanned:   map[*wiredNode]bool{},
 		aggregationNodes: map[link.EndID]graph.End{},
 	}
@@ -108,7 +110,7 @@ func (w *wiring) indexNames() {
 		}
 	}
 	for _, n := range w.nodes {
-		if !graph.IsFactoryName(n.name) {
+		if !link.IsFactoryName(n.name) {
 			add(w.byName, graph.NameKey(n.name), n)
 			add(w.byLooseName, graph.LooseName(n.name), n)
 		}
@@ -116,10 +118,10 @@ func (w *wiring) indexNames() {
 	for _, n := range w.nodes {
 		n.named = slices.Equal(w.byName[graph.NameKey(n.name)], []*wiredNode{n})
 		switch {
-		case !n.named:
-			n.label = n.guid.String()
+		case !n.named || link.IsDefaultName(n.name):
+			n.label = link.WithID(n.name, n.guid.String())
 		case len(w.byLooseName[graph.LooseName(n.name)]) == 1:
-			n.label = graph.ShortName(n.name)
+			n.label = link.ShortName(n.name)
 		default: // The chips of a director switch share its name.
 			n.label = n.name
 		}
@@ -138,13 +140,42 @@ func (n *wiredNode) port(number int) *graph.Port {
 	return nil
 }
 
+// portCount goes by the cables of a node that is only remembered.
+func (n *wiredNode) portCount() int {
+	if !n.answered() {
+		return len(n.links)
+	}
+	return len(n.seen[0].Ports) - 1
+}
+
+// end is zero for a nil node.
+func (n *wiredNode) end(number int) graph.End {
+	if n == nil {
+		return graph.End{}
+	}
+	return graph.End{
+		EndID: link.EndID{GUID: n.guid, Port: number}, Name: n.name, Role: n.role,
+		Namesake: !n.named && !link.IsFactoryName(n.name), Faceplate: n.panel().Faceplate(number),
+	}
+}
+
 // portLabel reads like "leaf-03 port 17" or "gpu01 mlx5_0".
 func (n *wiredNode) portLabel(number int) string {
 	onlyPort := n.role == graph.RoleHost && number == 1 && len(n.links) == 1
 	if number == 0 || onlyPort {
 		return n.label
 	}
-	return n.label + " port " + strconv.Itoa(number)
+	return n.label + " port " + n.portName(number)
+}
+
+func (n *wiredNode) portName(number int) string { return n.panel().Faceplate(number).PortName(number) }
+
+// panel is zero for a node that is only remembered.
+func (n *wiredNode) panel() link.Panel {
+	if !n.answered() {
+		return link.Panel{}
+	}
+	return n.seen[0].Panel()
 }
 
 func (w *wiring) endLabel(end graph.End) string { return w.byGUID[end.GUID].portLabel(end.Port) }
@@ -154,7 +185,7 @@ func (w *wiring) report(kind problem.Kind, finding problem.Finding, at Problem) 
 	reported := at
 	reported.Problem = finding.Problem(kind)
 	reported.Cable = at.Cable
-	reported.Subject = at.Subject
+	reported.Subject = handleOf(at.Subject)
 	w.problems = append(w.problems, reported)
 }
 

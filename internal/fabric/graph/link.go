@@ -91,13 +91,34 @@ type End struct {
 	link.EndID
 	Name string   `json:"name,omitempty"`
 	Role NodeRole `json:"type"`
+	// Namesake and Faceplate are as in Node and link.Neighbor.
+	Namesake  bool           `json:"namesake,omitempty"`
+	Faceplate link.Faceplate `json:"faceplate,omitzero"`
 }
 
 // End is the port as the end of a cable.
-func (p *Port) End() End { return End{p.ID(), p.Node.Name, p.Node.Role} }
+func (p *Port) End() End {
+	return End{p.ID(), p.Node.Name, p.Node.Role, p.Node.Namesake, p.Node.Panel().Faceplate(p.Number)}
+}
 
-// String reads like "leaf-03 port 17".
-func (e End) String() string { return link.Neighbor{Name: e.Name, GUID: e.GUID, Port: e.Port}.String() }
+// NodeName is the node's name wherever a person reads it. It is empty for an end that has never answered.
+func (e End) NodeName() string {
+	if e.Namesake || link.IsDefaultName(e.Name) {
+		return link.WithID(e.Name, e.GUID.String())
+	}
+	return e.Name
+}
+
+// PortName reads like "17", or like "9/1 (IB port 17)".
+func (e End) PortName() string { return e.Faceplate.PortName(e.Port) }
+
+// String reads like "leaf-03 port 17". Port 0 stands for the whole node.
+func (e End) String() string {
+	if e.Port == 0 && e.Faceplate.Cage == 0 {
+		return e.NodeName()
+	}
+	return e.NodeName() + " port " + e.PortName()
+}
 
 // Order puts the same end of a cable first whoever looks at it: a switch's
 // before a host's, and otherwise the lower.

@@ -1,8 +1,11 @@
 package graph
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
+
+	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
 // A node's description is the only evidence of its host and rail. rdma-ndd and
@@ -21,24 +24,52 @@ func (n *Node) IsAggregationNode() bool {
 	return n.DeviceID == deviceID || IsAggregationNode(n.Name)
 }
 
-// IsFactoryName holds for the descriptions that firmware gives, and that a host gives before it has a name.
-func IsFactoryName(name string) bool {
-	key := LooseName(name)
-	host, _, _ := strings.Cut(key, " ")
-	return key == "" || host == "localhost" || host == "(none)" || strings.Contains(key, "mellanox technologies")
+// MarkNamesakes finds the nodes that have the name of another.
+func MarkNamesakes(subnets []*Subnet) {
+	first := map[string]*Node{}
+	shared := map[string]bool{}
+	for _, subnet := range subnets {
+		for _, node := range subnet.Nodes {
+			key := NameKey(node.Name)
+			first[key] = cmp.Or(first[key], node)
+			shared[key] = shared[key] || first[key].GUID != node.GUID
+		}
+	}
+	for _, subnet := range subnets {
+		for _, node := range subnet.Nodes {
+			node.Namesake = shared[NameKey(node.Name)] && !link.IsFactoryName(node.Name)
+		}
+	}
 }
 
-// ShortName takes a managed switch's own name out of its description.
-func ShortName(name string) string {
-	if len(name) > 4 && strings.EqualFold(name[:4], "MF0;") {
-		name, _, _ = strings.Cut(name[4:], ":")
+// NodeName is the node's name wherever a person reads it. It has the GUID if the description is not the node's own.
+func (n *Node) NodeName() string {
+	return End{EndID: link.EndID{GUID: n.GUID}, Name: n.Name, Namesake: n.Namesake}.NodeName()
+}
+
+// Panel is how the ports lie on a switch's faceplate.
+func (n *Node) Panel() link.Panel {
+	if n.Role != RoleSwitch {
+		return link.Panel{}
 	}
-	return name
+	return link.PanelOf(n.Name, n.DeviceID, len(n.Ports)-1)
+}
+
+// CageMates are the other ports whose cables leave through the same module.
+func (p *Port) CageMates() (mates []*Port) {
+	panel := p.Node.Panel()
+	cage := panel.Faceplate(p.Number).Cage
+	for number := range p.Node.Ports {
+		if cage != 0 && number != p.Number && panel.Faceplate(number).Cage == cage {
+			mates = append(mates, &p.Node.Ports[number])
+		}
+	}
+	return mates
 }
 
 // LooseName is the key of a short name, without a host's domain.
 func LooseName(name string) string {
-	key := NameKey(ShortName(name))
+	key := NameKey(link.ShortName(name))
 	first, _, _ := strings.Cut(key, " ")
 	if dot := strings.IndexByte(first, '.'); dot > 0 && dot+1 < len(first) && unicode.IsLetter(rune(first[dot+1])) {
 		return key[:dot] + key[len(first):]
@@ -56,7 +87,7 @@ func SplitDescription(name string) (host, device string, ok bool) {
 // AnswersTo reports whether a name that an operator typed means the node with this description, or the host of that
 // node.
 func AnswersTo(description string, role NodeRole, typed string) bool {
-	if IsFactoryName(description) {
+	if link.IsFactoryName(description) {
 		return false
 	}
 	name := LooseName(description)

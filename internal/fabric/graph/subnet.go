@@ -38,7 +38,9 @@ type Node struct {
 	GUID link.GUID `json:"guid"`
 	Role NodeRole  `json:"type"`
 	// Name is empty when the node gave none.
-	Name     string   `json:"name"`
+	Name string `json:"name"`
+	// Namesake is true if someone has given another node of the sweep the same name.
+	Namesake bool     `json:"namesake,omitempty"`
 	VendorID uint32   `json:"vendor_id"`
 	DeviceID uint32   `json:"device_id"`
 	Firmware Firmware `json:"firmware,omitzero"`
@@ -98,8 +100,9 @@ func (p *Port) Cable() (link.Cable, bool) {
 	if p.Far == nil {
 		return link.Cable{}, false
 	}
+	far := p.Far.End()
 	cable := link.Cable{
-		Neighbor: link.Neighbor{Name: p.Far.Node.Name, GUID: p.Far.Node.GUID, Port: p.Far.Number}, Active: p.Rate,
+		Neighbor: link.Neighbor{Name: far.Name, GUID: far.GUID, Port: far.Port, Faceplate: far.Faceplate}, Active: p.Rate,
 	}
 	if !p.Rate.Known() || p.Rate.Gbps != p.Far.Rate.Gbps {
 		return cable, false

@@ -12,15 +12,22 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// end is one end of a cable as a file gives it. Port 0 stands for any.
+// end is one end of a cable as a file gives it. With neither a port nor a marking, it stands for any port.
 type end struct {
 	cabling.PlannedNode
-	port int
+	port    int
+	marking cabling.Marking
 }
+
+func (e end) namesPort() bool { return e.port != 0 || e.marking != cabling.Marking{} }
 
 // String reads like "leaf-1 port 17".
 func (e end) String() string {
-	return cmp.Or(e.Name, e.GUID.String()) + " port " + strconv.Itoa(e.port)
+	port := strconv.Itoa(e.port)
+	if e.marking != (cabling.Marking{}) {
+		port = e.marking.String()
+	}
+	return cmp.Or(e.Name, e.GUID.String()) + " port " + port
 }
 
 // builder collects cables, each once, and refuses those that contradict each other.
@@ -65,10 +72,10 @@ func (b *builder) addCable(ends [2]end, unit string, where int) error {
 		case e.port < 0 || e.port > 255:
 			return fmt.Errorf("%d is not a port number", e.port)
 		}
-		cable[i] = cabling.PlannedEnd{Node: b.node(e.PlannedNode), Port: e.port}
+		cable[i] = cabling.PlannedEnd{Node: b.node(e.PlannedNode), Port: e.port, Marking: e.marking}
 	}
 	switch {
-	case cable[0].Port == 0 && cable[1].Port == 0:
+	case !ends[0].namesPort() && !ends[1].namesPort():
 		return errors.New("neither end has a port number")
 	case cable[0] == cable[1]:
 		return errors.New("both ends are the same port")
@@ -88,7 +95,7 @@ func (b *builder) addCable(ends [2]end, unit string, where int) error {
 		return fmt.Errorf("there are more than the limit of %d cables", maxCables)
 	}
 	for i, near := range cable {
-		if near.Port != 0 {
+		if ends[i].namesPort() {
 			b.taken[near] = portUse{cable[1-i], where}
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	maxRowBytes  = 64 << 10
 )
 
-var errNoFormat = errors.New("it is not the output of ibnetdiscover or of fabric links --format=json, " +
+var errNoFormat = errors.New("it is not the output of ibnetdiscover, iblinkinfo -l or fabric links --format=json, " +
 	"and has no CSV header that names both ends of a cable, like from,from_port,to,to_port")
 
 func parseCSV(input io.Reader, b *builder) error {
@@ -124,20 +124,20 @@ func (s *sheet) next() ([]string, error) {
 func (s *sheet) addRow(row []string, b *builder) error {
 	var cells [2][fieldCount]string
 	for side := range cells {
-		for f, column := range s.columns[side] {
+		for f, column := range s.columns.at[side] {
 			if column > 0 && column <= len(row) && row[column-1] != "-" {
 				cells[side][f] = row[column-1]
 			}
 		}
 		empty := cells[side] == [fieldCount]string{}
-		commentedOut := s.columns[side][nameField] == 1 && strings.HasPrefix(row[0], "#")
+		commentedOut := s.columns.at[side][nameField] == 1 && strings.HasPrefix(row[0], "#")
 		if empty || commentedOut {
 			return nil
 		}
 	}
 	from, fromErr := readEnd(cells[0])
 	to, toErr := readEnd(cells[1])
-	if fromErr != nil || toErr != nil || from.port+to.port == 0 {
+	if fromErr != nil || toErr != nil || !from.namesPort() && !to.namesPort() {
 		if c, found, _ := readHeader(row); found {
 			s.columns = c
 			return nil
@@ -146,5 +146,6 @@ func (s *sheet) addRow(row []string, b *builder) error {
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return fmt.Errorf("line %d: %w", s.line, err)
 	}
+	b.plan.NumbersAdapters = b.plan.NumbersAdapters || s.columns.numbersAdapters
 	return b.add(from, to, "line", s.line)
 }

@@ -6,16 +6,24 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
 func readEnd(cells [fieldCount]string) (e end, err error) {
-	device, port, err := readPort(cells[portField])
+	device := ""
+	e.marking = readMarking(strings.ToLower(cells[portField]))
+	if e.marking == (cabling.Marking{}) {
+		device, e.port, err = readPort(cells[portField])
+	}
 	if err != nil {
 		return e, err
 	}
 	e.Name = cells[nameField]
-	e.port = port
+	if description, id := link.CutID(e.Name); strings.HasPrefix(id, "0x") && cells[guidField] == "" { // As in reports.
+		e.Name = description
+		cells[guidField] = id
+	}
 	if guid, err := link.ParseGUID(e.Name); err == nil && strings.HasPrefix(strings.ToLower(e.Name), "0x") {
 		e.GUID = guid
 		e.Name = ""
@@ -30,7 +38,13 @@ func readEnd(cells [fieldCount]string) (e end, err error) {
 	if cells[deviceField] != "" {
 		device = cells[deviceField]
 	}
-	if e.Name != "" && device != "" {
+	if isNumber(device) {
+		e.marking.Whole = faceplateOf([]string{device, strconv.Itoa(max(e.port, 1))})
+		e.port = 0
+		if e.marking.Whole.Cage == 0 {
+			return e, fmt.Errorf("%.40q is not an adapter; give its name, like mlx5_0, or count from 1", device)
+		}
+	} else if e.Name != "" && device != "" {
 		e.Name += " " + device
 	}
 	return e, nil
@@ -43,6 +57,9 @@ func readPort(cell string) (device string, port int, err error) {
 		return "", 0, nil
 	}
 	number := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(cell), "port"), "p"))
+	if groups := reportedPort.FindStringSubmatch(number); groups != nil {
+		number = groups[1]
+	}
 	whole, fraction, found := strings.Cut(strings.ReplaceAll(number, ",", "."), ".")
 	if found && strings.Trim(fraction, "0") == "" {
 		number = whole // The cell was formatted with decimals.
@@ -57,8 +74,8 @@ func readPort(cell string) (device string, port int, err error) {
 	}
 	port, err = strconv.Atoi(number)
 	if err != nil || port < 1 || port > 255 {
-		return "", 0, fmt.Errorf("%.40q is not a port; give the number that `ib_exporter fabric links` shows, "+
-			"from 1 to 255, or a host's device like mlx5_0", cell)
+		return "", 0, fmt.Errorf("%.40q is not a port; give a number from 1 to 255, a marking like 9/1 or sw9p1, "+
+			"or a host's device like mlx5_0. A spreadsheet turns 9/1 into a date, unless its column is text", cell)
 	}
 	return device, port, nil
 }

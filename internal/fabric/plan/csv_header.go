@@ -18,12 +18,17 @@ const (
 	fieldCount
 )
 
-// columns has the column of each field of each end, counted from 1. A field that the file lacks has 0.
-type columns [2][fieldCount]int
+// columns are what a header says.
+type columns struct {
+	// at has the column of each field of each end, counted from 1. A field that the file lacks has 0.
+	at [2][fieldCount]int
+	// numbersAdapters is true if there is UFM's column "HCA/Port".
+	numbersAdapters bool
+}
 
 // plainColumns are those of a file with no header.
 func plainColumns() columns {
-	return columns{{nameField: 1, portField: 2}, {nameField: 3, portField: 4}}
+	return columns{at: [2][fieldCount]int{{nameField: 1, portField: 2}, {nameField: 3, portField: 4}}}
 }
 
 const noSide = -1
@@ -89,27 +94,30 @@ func readHeader(row []string) (c columns, ok bool, err error) {
 		}
 		if side == noSide {
 			side = last
-			if c[side][f] != 0 && f <= deviceField {
+			if c.at[side][f] != 0 && f <= deviceField {
 				side = 1
 			}
 		}
-		if earlier := c[side][f]; earlier != 0 {
+		c.numbersAdapters = c.numbersAdapters || strings.EqualFold(strings.ReplaceAll(title, " ", ""), "HCA/Port")
+		earlier := c.at[side][f]
+		mistitledUnit := f == nameField && earlier == i && row[max(i-1, 0)] == title // UFM's manual has Name for U.
+		if earlier != 0 && !mistitledUnit {
 			err = fmt.Errorf("the columns %.40q and %.40q mean the same; call the columns from, from_port, "+
 				"to and to_port", row[earlier-1], title)
 		}
-		c[side][f] = i + 1
+		c.at[side][f] = i + 1
 		last = side
 	}
-	for side := range c {
-		if fields := &c[side]; fields[nameField] == 0 { // In "Source device", the device is the node.
+	for side := range c.at {
+		if fields := &c.at[side]; fields[nameField] == 0 { // In "Source device", the device is the node.
 			fields[nameField] = fields[deviceField]
 			fields[deviceField] = 0
 		}
-		if c[side][nameField]+c[side][guidField] == 0 {
+		if c.at[side][nameField]+c.at[side][guidField] == 0 {
 			return c, false, nil
 		}
 	}
-	if c[0][portField]+c[1][portField] == 0 {
+	if c.at[0][portField]+c.at[1][portField] == 0 {
 		return c, false, nil
 	}
 	return c, true, err

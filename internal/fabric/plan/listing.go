@@ -21,4 +21,6 @@ func parseListing(input io.Reader, b *builder) error {
 	})
 }
 
-func endOf(e graph.End) end { return end{cabling.PlannedNode{GUID: e.GUID, Name: e.Name}, e.Port} }
+func endOf(e graph.End) end {
+	return end{PlannedNode: cabling.PlannedNode{GUID: e.GUID, Name: e.Name}, port: e.Port}
+}

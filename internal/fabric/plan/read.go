@@ -1,5 +1,5 @@
-// Package plan reads the cables that should exist: the output of ibnetdiscover
-// or of `fabric links --format=json`, or a spreadsheet's CSV. Package cabling compares them with a sweep.
+// Package plan reads the cables that should exist: the output of ibnetdiscover, of iblinkinfo -l or of
+// `fabric links --format=json`, or a spreadsheet's CSV. Package cabling compares them with a sweep.
 package plan
 
 import (
@@ -53,7 +53,7 @@ func parse(file io.Reader) (*cabling.Plan, error) {
 	b := newBuilder()
 	var err error
 	head = bytes.TrimSpace(head)
-	switch {
+	switch list := portListOf(head); {
 	case len(head) == 0:
 		err = errors.New("the file is empty")
 	case bytes.IndexByte(head, 0) >= 0:
@@ -64,6 +64,11 @@ func parse(file io.Reader) (*cabling.Plan, error) {
 	case isTopology(head):
 		b.plan.Whole = true
 		err = parseTopology(input, b)
+	case list != nil:
+		b.plan.Whole = true
+		err = list.parse(input, b)
+	case bytes.Contains(head, []byte(")==>")):
+		err = errGroupedLinks
 	default:
 		err = parseCSV(input, b)
 	}

@@ -100,8 +100,8 @@ func TestBadPlansNameTheirCause(t *testing.T) {
 		"PK\x03\x04\x00":                                    "save a spreadsheet as CSV",
 		"what,is,this\n1,2,3\n":                             "no CSV header",
 		header:                                              "lists no cable",
-		header + "leaf,1/17/1,n1,1\n":                       `line 2: "1/17/1" is not a port`,
-		header + "leaf,IB1/17,n1,1\n":                       `line 2: "IB1/17" is not a port`,
+		header + "leaf,2/17,n1,1\n":                         `line 2: "2/17" is not a port`,
+		header + "leaf,1/2/2025,n1,1\n":                     "turns 9/1 into a date",
 		header + "leaf,17-Jan,n1,1\n":                       `line 2: "17-Jan" is not a port`,
 		header + "leaf,256,n1,1\n":                          "from 1 to 255",
 		header + "leaf,,n1,\n":                              "line 2: neither end has a port",
@@ -141,7 +141,7 @@ func TestLimits(t *testing.T) {
 	}
 	b := newBuilder()
 	b.plan.Cables = make([]cabling.PlannedCable, maxCables)
-	if err := b.add(end{cabling.PlannedNode{GUID: 1}, 1}, end{cabling.PlannedNode{GUID: 2}, 1}, "line", 1); err == nil {
+	if err := b.add(end{PlannedNode: cabling.PlannedNode{GUID: 1}, port: 1}, end{PlannedNode: cabling.PlannedNode{GUID: 2}, port: 1}, "line", 1); err == nil {
 		t.Error("one cable too many is taken")
 	}
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -66,15 +65,8 @@ func between(text, opening, closing string) (inside, rest string, ok bool) {
 
 func parseTopology(input io.Reader, b *builder) error {
 	t := &topology{nodes: map[string]cabling.PlannedNode{}}
-	lines := bufio.NewScanner(input)
-	number := 1
-	for ; lines.Scan(); number++ {
-		if err := t.read(strings.TrimSpace(lines.Text()), number); err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("line %d: %w", number, err)
+	if err := eachLine(input, t.read); err != nil {
+		return err
 	}
 	for _, cable := range t.cables {
 		far, described := t.nodes[cable.far]
@@ -82,8 +74,8 @@ func parseTopology(input io.Reader, b *builder) error {
 			return fmt.Errorf("line %d: the node %.40q has no record of its own; is the file cut short?",
 				cable.number, cable.far)
 		}
-		from := end{t.nodes[cable.near], cable.nearPort}
-		to := end{far, cable.farPort}
+		from := end{PlannedNode: t.nodes[cable.near], port: cable.nearPort}
+		to := end{PlannedNode: far, port: cable.farPort}
 		if err := b.add(from, to, "line", cable.number); err != nil {
 			return err
 		}

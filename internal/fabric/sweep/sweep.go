@@ -41,6 +41,7 @@ func (a Access) Sweep(ctx context.Context, h *host.Host, chosen []host.PortID, c
 		subnet := w.subnet // A copy, which lets go of the walk.
 		subnets[i] = &subnet
 	}
+	graph.MarkNamesakes(subnets)
 	return subnets, errors.Join(failures...)
 }
 

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,9 @@ func Named(what string) Choice {
 		},
 		cable: func(cable *fabric.CableHistory) bool { return slices.ContainsFunc(cable.Ends[:], isNamed) },
 		cabling: func(problem *problem.Problem, ends []graph.End) bool {
-			return problem.Cable.Port == 0 && graph.NameKey(problem.Subject) == graph.NameKey(what) ||
+			subject := graph.NameKey(problem.Subject)
+			isSubject := subject == graph.NameKey(what) || subject == graph.NameKey(idIn(what))
+			return problem.Cable.Port == 0 && isSubject ||
 				slices.ContainsFunc(problem.Peers, func(host string) bool {
 					return graph.AnswersTo(host, graph.RoleHost, what)
 				}) ||
@@ -67,10 +70,16 @@ func splitPort(what string) (name string, number int) {
 	return what, 0
 }
 
+// idIn takes the GUID or chassis ID out of a name as alerts and reports give it. Any other name may itself be one.
+func idIn(name string) string {
+	_, id := link.CutID(name)
+	return cmp.Or(id, name)
+}
+
 // namesEnd picks the ends of swept cables by a GUID or a node's name, with an optional :PORT.
 func namesEnd(what string) func(graph.End) bool {
 	name, number := splitPort(what)
-	guid, _ := link.ParseGUID(name)
+	guid, _ := link.ParseGUID(idIn(name))
 	return func(end graph.End) bool {
 		return (number == 0 || end.Port == number) &&
 			(guid != 0 && end.GUID == guid || graph.AnswersTo(end.Name, end.Role, name))

@@ -109,10 +109,12 @@ func (c coverage) addPorts(memory *Memory, what string) (parts []incident.Part) 
 // isBehind reports whether a port is cabled to the switch with that name, GUID or chassis ID. The switch may be
 // measured or declared.
 func isBehind(port *node.PortHistory, name string) bool {
-	guid, _ := link.ParseGUID(name)
+	id := idIn(name)
+	guid, _ := link.ParseGUID(id)
 	isNamed := func(known link.Switch) bool {
-		hasID := strings.EqualFold(known.ID, name) || guid != 0 && known.ID == guid.String()
-		return known.ID != "" && (hasID || graph.AnswersTo(known.Name, graph.RoleSwitch, name))
+		hasID := strings.EqualFold(known.ID, id) || guid != 0 && known.ID == guid.String()
+		description := strings.TrimSuffix(known.Name, " ("+known.ID+")")
+		return known.ID != "" && (hasID || graph.AnswersTo(description, graph.RoleSwitch, name))
 	}
 	return isNamed(port.Switches.Measured) || isNamed(port.Switches.Declared)
 }
@@ -133,7 +135,7 @@ func (c coverage) addCables(memory *Memory, what string) (parts []incident.Part)
 		parts = append(parts, incident.Part{Cable: id}, incident.Part{Cable: cable.Ends[1].EndID})
 		if end := cable.Ends[at]; end.Role == graph.RoleSwitch && number == 0 {
 			addOnce(&parts, incident.Part{Cable: link.EndID{GUID: end.GUID}})
-			addOnce(&c.receipt.Switches, cmp.Or(end.Name, end.GUID.String()))
+			addOnce(&c.receipt.Switches, end.NodeName())
 		} else {
 			addOnce(&c.receipt.CableIDs, id.String())
 		}

@@ -48,14 +48,29 @@ func readSweep(path string, own map[link.EndID]host.PortID) (ports []node.Declar
 	return ports, true, nil
 }
 
-// parseSweep finds the switches of this host's ports, by their GUIDs.
+// cage is one module's socket on a switch.
+type cage struct {
+	guid   link.GUID
+	number uint8
+}
+
+func cageOf(end graph.End) cage { return cage{end.GUID, end.Faceplate.Cage} }
+
+// maxSharers is how many cables one module can serve.
+const maxSharers = 4
+
+// parseSweep finds the switches of this host's ports, by their GUIDs, and the hosts that share a module with them.
 func parseSweep(file io.Reader, own map[link.EndID]host.PortID) (ports []node.DeclaredPort, err error) {
+	var switchEnds []graph.End
+	others := map[cage][]string{}
 	add := func(near, far graph.End) {
-		if id, isOwn := own[near.EndID]; isOwn && len(ports) < len(own) {
-			name := []rune(text.Printable(far.Name))
-			ports = append(ports, node.DeclaredPort{
-				Port: id, Switch: far.GUID, Name: string(name[:min(len(name), maxName)]),
-			})
+		id, isOwn := own[near.EndID]
+		switch at := cageOf(far); {
+		case isOwn && len(ports) < len(own):
+			ports = append(ports, node.DeclaredPort{Port: id, Switch: far.GUID, Name: bounded(far.Name), Namesake: far.Namesake})
+			switchEnds = append(switchEnds, far)
+		case at.number != 0 && near.Role == graph.RoleHost && len(others[at]) < maxSharers:
+			others[at] = append(others[at], bounded(near.NodeName()))
 		}
 	}
 	err = listing.ReadLinks(file, func(from, to graph.End) error {
@@ -63,5 +78,16 @@ func parseSweep(file io.Reader, own map[link.EndID]host.PortID) (ports []node.De
 		add(to, from)
 		return nil
 	})
+	for i, end := range switchEnds {
+		if sharers := others[cageOf(end)]; sharers != nil {
+			ports[i].Cage = end.Faceplate.Cage
+			ports[i].Sharers = text.List(sharers, maxSharers)
+		}
+	}
 	return ports, err
+}
+
+func bounded(name string) string {
+	runes := []rune(text.Printable(name))
+	return string(runes[:min(len(runes), maxName)])
 }
