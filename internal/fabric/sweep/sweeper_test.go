@@ -248,7 +248,7 @@ func TestSubnetManagers(t *testing.T) {
 		s.local["mlx5_0"].manager = 0
 		s.expect(problem.LevelCritical, "subnet 0x0000000000000100 has no master subnet manager (none is running)")
 		s.named("spine-1").manager = standby
-		dead := "subnet 0x0000000000000100 has no master subnet manager (spine-1 port 0 is standby)"
+		dead := "subnet 0x0000000000000100 has no master subnet manager (spine-1 is standby)"
 		s.expect(problem.LevelCritical, dead)
 
 		s.named("host-2-2").silent = true
