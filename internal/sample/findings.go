@@ -46,7 +46,7 @@ func (j *judge) checkErrors(a *activity) {
 	count(linkRetrains, "retraining", 1)
 	count(symbolErrors, "symbol error", max(OddErrorCount, limit))
 	count(receiveErrors, "receive error", max(OddErrorCount, limit))
-	advice := text.Join(" ", a.Neighbor.ModuleWarning(), "Run the job without this host. "+
+	advice := text.Join(" ", a.Neighbor.ModuleWarning(""), "Run the job without this host. "+
 		"Then clean and reseat both connectors, and swap the cable if the errors go on.")
 	if len(seen) == 0 {
 		advice = "It drops packets that it cannot pass on in time. Look for a slow or stalled link beyond it, " +
