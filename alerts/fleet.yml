@@ -74,6 +74,11 @@ groups:
           last_over_time(port:ib_watched:info[10m])
           * on (cluster, instance, device, port) group_left () last_over_time(port:ib_below_twins_gbps:min[7m])
           unless on (cluster, instance, device) port:ib_incident:open
+          unless on (cluster, instance, device, port) (
+            last_over_time(ib_probe_below_ceiling[10m]) and on (cluster, rail)
+              count by (cluster, rail) (last_over_time(ib_probe_below_ceiling[10m]))
+              > count by (cluster, rail) (last_over_time(ib_probe_mates[10m])) / 4
+          )
         for: 35m
         labels: {severity: warning}
         annotations:

@@ -46,18 +46,25 @@ groups:
 
       # Blamed ports that could not be told from their switch, with their rail. They stay while their exporter is
       # silent, or has only just begun a new history.
+      # The severity is that of the alert: passing no data is only a warning on the node, so that nothing drains it.
       - record: port:ib_switch_in_doubt:info
         expr: |
-          (
-            group by (cluster, instance, device, port, problem, severity) (ib_incident{problem=~"probe_.+"} == 1)
-            or min by (cluster, instance, device, port, problem, severity) (last_over_time(ib_incident{problem=~"probe_.+"}[1d])) == 1
-              and on (cluster, instance) last_over_time(up[10m]) unless on (cluster, instance) ib_history_age_seconds > 600
-          )
-          * on (cluster, instance, device, port) group_left (rail)
-            topk by (cluster, instance, device, port) (1, last_over_time(ib_probe_switch_in_doubt[1d]))
+          label_replace(label_replace(
+            (
+              group by (cluster, instance, device, port, problem) (ib_incident{problem=~"probe_.+"} == 1)
+              or min by (cluster, instance, device, port, problem) (last_over_time(ib_incident{problem=~"probe_.+"}[1d])) == 1
+                and on (cluster, instance) last_over_time(up[10m]) unless on (cluster, instance) ib_history_age_seconds > 600
+            )
+            * on (cluster, instance, device, port) group_left (rail, severity) topk by (cluster, instance, device, port) (1,
+              last_over_time(ib_probe_switch_in_doubt[1d]) * on (cluster, instance, device, port) group_left (severity)
+                topk by (cluster, instance, device, port) (1, last_over_time(ib_max_severity_info[10m]))
+              or on (cluster, instance, device, port) last_over_time(ib_probe_switch_in_doubt[1d])
+            ),
+          "severity", "warning", "problem", "probe_slow"), "severity", "critical", "severity", "")
 
       # Present while a rail is bad. That takes three such ports, and the value is then their number. Or it takes eight
-      # paths that no bad switch explains, four bad switches, or most of two or three, and the value is 0.
+      # paths that no bad switch explains, four bad switches, most of two or three, or the one cable of a cluster of two,
+      # and the value is 0. It is -1 where over a quarter of the ports are far below their ceilings.
       # A path whose switch is known first gives the rule above 3 minutes to explain it.
       - record: rail:ib_bad:ports_in_doubt
         expr: |
@@ -75,16 +82,29 @@ groups:
             or count by (cluster, rail, severity) (switch:ib_bad_paths:count) >= 4
             or count by (cluster, rail, severity) (switch:ib_bad_paths:count) >= 2
               > on (cluster, rail) group_left () count by (cluster, rail) (last_over_time(switch:ib_probe_mates:max[10m])) / 2
+            or count by (cluster, rail, severity) (
+              end:ib_bad_path:info{severity="critical"} and on (cluster, instance) last_over_time(ib_probe_peers[10m]) <= 2
+            )
           )
+          or label_replace(-1 * group by (cluster, rail) (
+            count by (cluster, rail) (last_over_time(ib_probe_below_ceiling[10m]))
+            > count by (cluster, rail) (last_over_time(ib_probe_mates[10m])) / 4
+          ), "severity", "warning", "", "")
 
+      # The bad minutes need not be in a row: each holds back the pages of the rail's switches.
       - alert: IBRailPathsBad
-        expr: max by (cluster, rail) (rail:ib_bad:ports_in_doubt{severity="critical"})
-        for: 5m
+        expr: |
+          max by (cluster, rail) (
+            last_over_time(rail:ib_bad:ports_in_doubt{severity="critical"}[15m])
+            and count_over_time(rail:ib_bad:ports_in_doubt{severity="critical"}[15m]) > 5
+          )
         labels: {severity: critical}
         annotations:
           summary: >-
             {{ if $value }}{{ $value }} ports of the rail {{ $labels.rail }} pass no data at once: probably a switch
-            {{- else }}Many paths of the rail {{ $labels.rail }} pass no data{{ end }}
+            {{- else }}{{ with query (printf "group by (end) (end:ib_bad_path:info{cluster=%q,rail=%q} and on (instance) ib_probe_peers{cluster=%[1]q} <= 2)" (or $labels.cluster "") $labels.rail) | sortByLabel "end" -}}
+            No data passes between {{ range $i, $port := . }}{{ if $i }} and {{ end }}{{ $port.Labels.end }}{{ end }}: either may be at fault
+            {{- else }}Many paths of the rail {{ $labels.rail }} pass no data{{ end }}{{ end }}
           description: &rail_description >-
             No one switch can be named. Look for a bad spine, for congestion and, where switches are not known, for a leaf that they share.
             {{- range $i, $port := query (printf "group by (node) (port:ib_incident:open{cluster=%q} and on (instance, device, port) port:ib_switch_in_doubt:info{cluster=%[1]q,rail=%[2]q})" (or $labels.cluster "") $labels.rail) | sortByLabel "node" -}}
@@ -104,6 +124,7 @@ groups:
           summary: >-
             {{ if query (printf "port:ib_switch_in_doubt:info{cluster=%q,rail=%q,severity='warning',problem='probe_unreachable'} or end:ib_bad_path:info{cluster=%[1]q,rail=%[2]q,severity='warning',state='dead'}" (or $labels.cluster "") $labels.rail) -}}
             Many paths between side ports of the rail {{ $labels.rail }} pass no data
+            {{- else if lt $value 0.0 }}Many ports of the rail {{ $labels.rail }} reach under 75% of their ceiling: it may be a setting of the hosts
             {{- else if $value }}{{ $value }} ports of the rail {{ $labels.rail }} are slow at once: probably a switch
             {{- else }}Many paths of the rail {{ $labels.rail }} are slow{{ end }}
           description: *rail_description
@@ -112,12 +133,17 @@ groups:
       - alert: IBSwitchPathsBad
         expr: |
           sum by (cluster, switch_id, switch) (
-            switch:ib_bad_paths:count{severity="critical"} unless on (cluster, rail, severity) rail:ib_bad:ports_in_doubt
+            switch:ib_bad_paths:count{severity="critical"} unless on (cluster, rail, severity) (
+              rail:ib_bad:ports_in_doubt or count_over_time(rail:ib_bad:ports_in_doubt{severity="critical"}[15m]) > 5
+            )
           )
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $value }} paths through the switch {{ $labels.switch }} pass no data"
+          summary: >-
+            {{ $value }} paths through the switch {{ $labels.switch }} pass no data
+            {{- range query (printf "group by (end) (end:ib_bad_path:info{cluster=%q,switch_id=%q} and on (rail) switch:ib_probe_mates:max{cluster=%[1]q,switch_id=%[2]q} == 0)" (or $labels.cluster "") $labels.switch_id) -}}
+            : the fault is in it or in its only port, {{ .Labels.end }}{{ end }}
           description: &switch_description >-
             No port can be blamed for them, and this switch is what they share. Check its uplinks, then the switch itself.
             {{- if query (printf "count(group by (switch_id) (end:ib_bad_path:info{cluster=%q} and on (instance, device, port, port_id) end:ib_bad_path:info{cluster=%[1]q,switch_id=%[2]q})) == 2" (or $labels.cluster "") $labels.switch_id) }}
@@ -140,23 +166,32 @@ groups:
           description: *switch_description
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibswitchpathsbad
 
+      # It pages unless the port is a side port, also while its switch is in doubt and its incident a warning. Such a
+      # port gives the rest of its leaf 2 minutes to be blamed too.
       - alert: IBPortUnreachable
         expr: |
-          port:ib_incident:open{problem="probe_unreachable"}
-          unless on (cluster, instance, device, port, problem) (
-            port:ib_switch_in_doubt:info and on (cluster, rail, severity) rail:ib_bad:ports_in_doubt > 0
+          (
+            label_replace(group without (severity) (
+              port:ib_incident:open{problem="probe_unreachable"}
+              unless on (cluster, instance, device, port) last_over_time(ib_max_severity_info[1d])
+            ), "severity", "critical", "", "")
+            or on (cluster, instance, device, port) port:ib_incident:open{problem="probe_unreachable"}
           )
-        for: 3m
+          unless on (cluster, instance, device, port, problem) (
+            port:ib_switch_in_doubt:info and on (cluster, rail, severity) rail:ib_bad:ports_in_doubt
+            or port:ib_switch_in_doubt:info unless port:ib_switch_in_doubt:info offset 2m
+          )
+        for: 1m
         annotations:
           summary: &summary >-
             {{ $at := printf "cluster=%q,instance=%q,device=%q,port=%q" (or $labels.cluster "") $labels.instance (or $labels.device "") (or $labels.port "") -}}
-            {{ $page := printf "ib_incident_page_info{%s,problem=%q,severity=%q}" $at $labels.problem $labels.severity -}}
+            {{ $page := printf "ib_incident_page_info{%s,problem=%q}" $at $labels.problem -}}
             {{ $labels.node }}
             {{ range query (printf "topk(1, %s or on () last_over_time(%s[1d]))" $page $page) }}{{ .Labels.summary }}
             {{- else }}has a problem that `ib_exporter check` describes{{ end }}
           description: &description >-
             {{ $at := printf "cluster=%q,instance=%q,device=%q,port=%q" (or $labels.cluster "") $labels.instance (or $labels.device "") (or $labels.port "") -}}
-            {{ $page := printf "ib_incident_page_info{%s,problem=%q,severity=%q}" $at $labels.problem $labels.severity -}}
+            {{ $page := printf "ib_incident_page_info{%s,problem=%q}" $at $labels.problem -}}
             {{ range query (printf "topk(1, %s or on () last_over_time(%s[1d]))" $page $page) }}{{ .Labels.description }}
             {{- else }}See the runbook.{{ end }}
           cabled_to: &cabled_to >-
@@ -165,18 +200,24 @@ groups:
             {{ or .Labels.neighbor .Labels.neighbor_guid }} port {{ .Labels.neighbor_port }}{{ else }}unknown{{ end }}
           runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibportunreachable
 
-      # A port whose switch is in doubt gives the rest of its leaf 10 minutes to be blamed too.
+      # A port whose switch is in doubt gives the rest of its leaf 4 minutes to be blamed too, or 15 on a bad rail.
       - alert: IBPortSlow
         expr: |
           port:ib_incident:open{problem="probe_slow"}
           unless on (cluster, instance, device, port, problem) (
             port:ib_switch_in_doubt:info and on (cluster, rail, severity) (
-              rail:ib_bad:ports_in_doubt > 0 or count_over_time(rail:ib_bad:ports_in_doubt{severity="warning"}[38m]) > 8
+              rail:ib_bad:ports_in_doubt > 0
+              or max_over_time(rail:ib_bad:ports_in_doubt{severity="warning"}[38m]) > 0
+                and count_over_time(rail:ib_bad:ports_in_doubt{severity="warning"}[38m]) > 8
             )
-            or port:ib_switch_in_doubt:info unless port:ib_switch_in_doubt:info offset 10m
-            or port:ib_switch_in_doubt:info and on (cluster, instance, device, port) port:ib_incident:open{severity="critical"}
+            or port:ib_switch_in_doubt:info unless port:ib_switch_in_doubt:info offset 4m
+            or port:ib_switch_in_doubt:info and on (cluster, rail, severity) rail:ib_bad:ports_in_doubt
+              unless port:ib_switch_in_doubt:info offset 15m
+            or port:ib_switch_in_doubt:info and on (cluster, instance, device, port) (
+              port:ib_incident:open{severity="critical"} or port:ib_incident:open{problem="probe_unreachable"}
+            )
           )
-        for: 4m
+        for: 1m
         labels: {severity: warning}
         annotations:
           summary: *summary
@@ -187,13 +228,14 @@ groups:
       # Three ports of a host, or both of its two.
       - alert: IBHostSlow
         expr: |
-          count without (device, port, problem, switch) (
-            port:ib_incident:open{problem="probe_unreachable", severity="critical"}
+          count without (device, port, problem, severity, switch) (
+            group without (severity) (port:ib_incident:open{problem="probe_unreachable"})
+            unless on (cluster, instance, device, port) last_over_time(ib_max_severity_info[1d])
           ) >= 3
-          or count without (device, port, problem, switch) (
-            port:ib_incident:open{problem="probe_unreachable", severity="critical"}
+          or count without (device, port, problem, severity, switch) (
+            group without (severity) (port:ib_incident:open{problem="probe_unreachable"})
+            unless on (cluster, instance, device, port) last_over_time(ib_max_severity_info[1d])
           ) == 2 and on (cluster, instance) last_over_time(ib_probe_ports[1h]) == 2
-        for: 1m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.node }} passes no data on {{ $value }} ports that are up"
@@ -213,7 +255,6 @@ groups:
           and on (cluster, instance) (
             port:ib_incident:open{problem="probe_slow"} or last_over_time(port:ib_below_twins_gbps:min[10m] offset 30m)
           )
-        for: 1m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} is slow on {{ $value }} ports"

@@ -81,6 +81,7 @@ func (s probeSeries) addPortView(port *probe.Port, blames []probe.Blame) {
 	}) {
 		s.add(probeSwitchInDoubt, 1, port.Rail)
 	}
+	s.addKnown(probeBelowCeiling, oneIf(port.Low), port.Rail)
 	s.add(probePortBusy, oneIf(port.Busy))
 	s.addKnown(probeBestBandwidth, port.BestWrite, "write")
 	s.addKnown(probeBestBandwidth, port.BestRead, "read")

@@ -24,7 +24,7 @@ var (
 	probeLastSuccess = probeTable.gauge("ib_probe_last_success_timestamp_seconds",
 		"When a path's probe last gave a result.", perPath("kind")...)
 	probePathBad = probeTable.gauge("ib_probe_path_bad",
-		"1 when a path was slow or failing twice running, whoever is to blame.", perPath()...)
+		"1 when a path was slow or failing twice running, or keeps losing probes, whoever is to blame.", perPath()...)
 	probeBadPathInfo = probeTable.gauge("ib_probe_bad_path_info",
 		"1 for a bad path, with its state (slow or dead) and the switches of its ends where known. "+
 			"first_switch_id is the one that sorts first.",
@@ -41,7 +41,8 @@ var (
 	probeBestBandwidth = probeTable.gauge("ib_probe_best_bandwidth_bytes_per_second",
 		"Best bandwidth of a port's last round with anyone, stand-ins included.", perProbePort("op")...)
 	probeConfirmedBandwidth = probeTable.gauge("ib_probe_confirmed_bandwidth_bytes_per_second",
-		"Best of a port's last three rounds that met the limits. One noisy result cannot set it.",
+		"Best of a port's last three rounds that met the limits, with peers that can fill it. "+
+			"One noisy result cannot set it.",
 		perProbePort("op")...)
 	probeBurst = probeTable.gauge("ib_probe_burst_bytes_per_second",
 		"A port's best burst of the last interval.", perProbePort("op")...)
@@ -66,6 +67,10 @@ var (
 		"Other ports of its switch that a port has found.", perProbePort("rail", "switch_id")...)
 	probeNeverReached = probeTable.gauge("ib_probe_peers_never_reached",
 		"Peers that a port passes over because they seem to be on another network. Absent while there is none.",
+		perProbePort("rail")...)
+	probeBelowCeiling = probeTable.gauge("ib_probe_below_ceiling",
+		"1 for a port whose confirmed bandwidth is under 75% of its ceiling, "+
+			"unless the config or its hardware explains that.",
 		perProbePort("rail")...)
 	probeSwitchInDoubt = probeTable.gauge("ib_probe_switch_in_doubt",
 		"1 for a blamed port if no witness is known to share its switch, which may then be the cause.",

@@ -44,8 +44,8 @@ tests:
       - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical", summary="mlx5_0 port 1 is as its exporter says", description="Do as it advises."}', values: '_x5 1x9 stale'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
     alert_rule_test:
-      - {eval_time: 6m, alertname: IBPortUnreachable, exp_alerts: []}
-      - eval_time: 9m
+      - {eval_time: 5m, alertname: IBPortUnreachable, exp_alerts: []}
+      - eval_time: 6m
         alertname: IBPortUnreachable
         exp_alerts:
           - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_unreachable, severity: critical, switch: leaf-03}
@@ -64,7 +64,7 @@ tests:
       - {series: 'ib_incident_page_info{instance="n1", device="mlx5_0", port="1", problem="probe_slow", severity="warning", summary="mlx5_0 port 1 is as its exporter says", description="Do as it advises."}', values: '_x5 1x9 stale'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
     alert_rule_test:
-      - {eval_time: 6m, alertname: IBPortSlow, exp_alerts: []}
+      - {eval_time: 5m, alertname: IBPortSlow, exp_alerts: []}
       - eval_time: 11m
         alertname: IBPortSlow
         exp_alerts:
@@ -185,7 +185,6 @@ tests:
       - {series: 'ib_probe_ports{instance="n2"}', values: '3x60'}
       - {series: 'ib_probe_ports{instance="n1"}', values: '8x60'}
     alert_rule_test:
-      - {eval_time: 0m, alertname: IBHostSlow, exp_alerts: []}
       - eval_time: 2m
         alertname: IBHostSlow
         exp_alerts:
@@ -269,3 +268,23 @@ tests:
         expr: count by (alertname, node) (ALERTS{alertstate="firing"})
         exp_samples:
           - {labels: '{alertname="IBHostSlow", node="n1"}', value: 1}
+
+  - name: a dead port whose switch is in doubt pages after a wait, unless it is a side port
+    interval: 1m
+    input_series:
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '_x5 1x30'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '_x5 1x30'}
+      - {series: 'ib_probe_switch_in_doubt{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '_x5 1x30'}
+      - {series: 'ib_incident{instance="side", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '_x5 1x30'}
+      - {series: 'ib_incident_info{instance="side", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '_x5 1x30'}
+      - {series: 'ib_probe_switch_in_doubt{instance="side", device="mlx5_0", port="1", rail="r0"}', values: '_x5 1x30'}
+      - {series: 'ib_max_severity_info{instance="side", device="mlx5_0", port="1", severity="warning"}', values: '1x60'}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: IBHostSlow, exp_alerts: []}
+    promql_expr_test:
+      - {eval_time: 7m, expr: 'ALERTS{alertstate="firing"}', exp_samples: []}
+      - eval_time: 8m
+        expr: count by (alertname, instance, severity) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="IBPortUnreachable", instance="n1", severity="critical"}', value: 1}
+          - {labels: '{alertname="IBPortUnreachable", instance="side", severity="warning"}', value: 1}

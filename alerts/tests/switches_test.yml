@@ -172,20 +172,20 @@ tests:
   - name: three dead ports whose switch is in doubt are one page, and a lone slow one alerts as itself
     interval: 1m
     input_series:
-      - {series: 'ib_incident{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
-      - {series: 'ib_incident_info{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n0", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n0", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
-      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
-      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
-      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
-      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x60'}
+      - {series: 'ib_incident{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x60'}
+      - {series: 'ib_incident_info{instance="n2", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n2", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
       - {series: 'ib_incident{instance="n4", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
       - {series: 'ib_incident_info{instance="n4", device="mlx5_0", port="1", problem="probe_slow", severity="warning"}', values: '1x60'}
       - {series: 'ib_probe_switch_in_doubt{instance="n4", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
     alert_rule_test:
-      - {eval_time: 13m, alertname: IBPortSlow, exp_alerts: []}
+      - {eval_time: 4m, alertname: IBPortSlow, exp_alerts: []}
       - eval_time: 6m
         alertname: IBRailPathsBad
         exp_alerts:
@@ -402,6 +402,9 @@ tests:
   - name: a dead rail of side ports is one warning
     interval: 1m
     input_series:
+      - {series: 'ib_max_severity_info{instance="n1", device="mlx5_0", port="1", severity="warning"}', values: '1x60'}
+      - {series: 'ib_max_severity_info{instance="n2", device="mlx5_0", port="1", severity="warning"}', values: '1x60'}
+      - {series: 'ib_max_severity_info{instance="n3", device="mlx5_0", port="1", severity="warning"}', values: '1x60'}
       - {series: 'ib_incident{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
       - {series: 'ib_incident_info{instance="n1", device="mlx5_0", port="1", problem="probe_unreachable", severity="warning"}', values: '1x40'}
       - {series: 'ib_probe_switch_in_doubt{instance="n1", device="mlx5_0", port="1", rail="storage"}', values: '1x40'}
@@ -438,3 +441,73 @@ tests:
       - eval_time: 30m
         expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
         exp_samples: []
+
+  - name: a dead path in a cluster of two is one page, which names both ends
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", peer="n2", rail="r0", state="dead", port_id="n2/mlx5_0/1", severity="critical", end="n1/mlx5_0/1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n1", device="mlx5_0", port="1", peer="n2", rail="r0", state="dead", port_id="n2/mlx5_0/1", severity="critical", end="n2/mlx5_0/1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", peer="n1", rail="r0", state="dead", port_id="n1/mlx5_0/1", severity="critical", end="n2/mlx5_0/1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="n2", device="mlx5_0", port="1", peer="n1", rail="r0", state="dead", port_id="n1/mlx5_0/1", severity="critical", end="n1/mlx5_0/1"}', values: '0+60x60'}
+      - {series: 'ib_probe_peers{instance="n1"}', values: '2x60'}
+      - {series: 'ib_probe_peers{instance="n2"}', values: '2x60'}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: IBRailPathsBad
+        exp_alerts:
+          - exp_labels: {rail: r0, severity: critical}
+            exp_annotations:
+              summary: 'No data passes between n1/mlx5_0/1 and n2/mlx5_0/1: either may be at fault'
+              description: 'No one switch can be named. Look for a bad spine, for congestion and, where switches are not known, for a leaf that they share.'
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibrailpathsbad
+
+  - name: the page for a switch with one port names that port too
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", peer="b1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", peer="b1", rail="r0", state="dead", port_id="b1/mlx5_0/1", severity="critical", end="b1/mlx5_0/1", switch_id="b", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", peer="c1", rail="r0", state="dead", port_id="c1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", peer="c1", rail="r0", state="dead", port_id="c1/mlx5_0/1", severity="critical", end="c1/mlx5_0/1", switch_id="c", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", peer="d1", rail="r0", state="dead", port_id="d1/mlx5_0/1", severity="critical", end="a1/mlx5_0/1", switch_id="a", switch_order="1"}', values: '0+60x60'}
+      - {series: 'ib_probe_path_end_bad_seconds{instance="a1", device="mlx5_0", port="1", peer="d1", rail="r0", state="dead", port_id="d1/mlx5_0/1", severity="critical", end="d1/mlx5_0/1", switch_id="d", switch_order="2"}', values: '0+60x60'}
+      - {series: 'ib_probe_mates{instance="a1", device="mlx5_0", port="1", rail="r0", switch_id="a"}', values: '0x60'}
+      - {series: 'ib_port_switch_info{instance="a1", device="mlx5_0", port="1", switch="a", switch_id="a"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="b1", device="mlx5_0", port="1", rail="r0", switch_id="b"}', values: '0x60'}
+      - {series: 'ib_port_switch_info{instance="b1", device="mlx5_0", port="1", switch="b", switch_id="b"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="c1", device="mlx5_0", port="1", rail="r0", switch_id="c"}', values: '0x60'}
+      - {series: 'ib_port_switch_info{instance="c1", device="mlx5_0", port="1", switch="c", switch_id="c"}', values: '1x60'}
+      - {series: 'ib_probe_mates{instance="d1", device="mlx5_0", port="1", rail="r0", switch_id="d"}', values: '0x60'}
+      - {series: 'ib_port_switch_info{instance="d1", device="mlx5_0", port="1", switch="d", switch_id="d"}', values: '1x60'}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: IBSwitchPathsBad
+        exp_alerts:
+          - exp_labels: {switch: a, switch_id: a, severity: critical}
+            exp_annotations:
+              summary: '3 paths through the switch a pass no data: the fault is in it or in its only port, a1/mlx5_0/1'
+              description: 'No port can be blamed for them, and this switch is what they share. Check its uplinks, then the switch itself.'
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibswitchpathsbad
+
+  - name: a rail is low when over a quarter of its ports are far below their ceilings
+    interval: 1m
+    input_series:
+      - {series: 'ib_probe_mates{instance="n0", device="mlx5_0", port="1", rail="r0"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n2", device="mlx5_0", port="1", rail="r0"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n3", device="mlx5_0", port="1", rail="r0"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n0", device="mlx5_1", port="1", rail="r1"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n1", device="mlx5_1", port="1", rail="r1"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n2", device="mlx5_1", port="1", rail="r1"}', values: '0x60'}
+      - {series: 'ib_probe_mates{instance="n3", device="mlx5_1", port="1", rail="r1"}', values: '0x60'}
+      - {series: 'ib_probe_below_ceiling{instance="n0", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
+      - {series: 'ib_probe_below_ceiling{instance="n1", device="mlx5_0", port="1", rail="r0"}', values: '1x60'}
+      - {series: 'ib_probe_below_ceiling{instance="n0", device="mlx5_1", port="1", rail="r1"}', values: '1x60'}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: IBRailPathsBad
+        exp_alerts:
+          - exp_labels: {rail: r0, severity: warning}
+            exp_annotations:
+              summary: 'Many ports of the rail r0 reach under 75% of their ceiling: it may be a setting of the hosts'
+              description: 'No one switch can be named. Look for a bad spine, for congestion and, where switches are not known, for a leaf that they share.'
+              runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibrailpathsbad

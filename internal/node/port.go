@@ -38,6 +38,7 @@ func (j *judge) prepare(
 	c.Port = port
 	c.Card = j.Host.Card(device)
 	c.Ceiling = ceiling(port, pcie.Current)
+	c.Caveats = caveats(port, pcie.Current)
 	c.link = cable.Evidence{Layer: port.Layer, Cable: j.neighborOf(port.ID).Cable}
 	c.link.Rate, c.link.Best = record.compare(port)
 	c.link.BestIsSum = record.bestIsSum()
@@ -197,4 +198,12 @@ func ceiling(port *host.Port, pcieBytesPerSecond float64) float64 {
 		return payload
 	}
 	return min(payload, pcieShare*pcieBytesPerSecond)
+}
+
+func caveats(port *host.Port, pcieBytesPerSecond float64) probe.Caveats {
+	found := probe.Caveats{UnknownPCIe: pcieBytesPerSecond == 0}
+	if members := len(port.Netdev.Members); members > 1 {
+		found.MemberRate = port.Rate.Payload(port.Layer) / float64(members)
+	}
+	return found
 }

@@ -207,6 +207,17 @@ func TestBlameIsFilteredByRules(t *testing.T) {
 	s.want("probe_slow mlx5_1")
 }
 
+func TestADeadPortIsCriticalOnlyOnceItsSwitchIsRuledOut(t *testing.T) {
+	for inDoubt, want := range map[bool]problem.Severity{true: problem.Warning, false: problem.Critical} {
+		s := newScene(t, ndrCards(1)...)
+		s.probing(probe.Blame{Kind: problem.ProbeUnreachable, Port: s.port(0).ID, SwitchInDoubt: inDoubt})
+		s.want("probe_unreachable mlx5_0")
+		if got := s.verdict.Problems[0].Severity; got != want {
+			t.Errorf("with the switch in doubt %t: got %s, want %s", inDoubt, got, want)
+		}
+	}
+}
+
 func TestResultsOfALinkThatHasChangedAreWithdrawnAtOnce(t *testing.T) {
 	s := newScene(t, ndrCards(1)...)
 	s.probing(probe.Blame{Kind: problem.ProbeSlow, Port: s.port(0).ID})

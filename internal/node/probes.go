@@ -37,6 +37,7 @@ func currentProbes(p *probe.Evidence, ports []PortVerdict) *probe.Evidence {
 			port.BestRead = 0
 			port.ConfirmedWrite = 0
 			port.ConfirmedRead = 0
+			port.Low = false
 			port.BurstWrite = 0
 			port.BurstRead = 0
 		}
@@ -48,6 +49,7 @@ func currentProbes(p *probe.Evidence, ports []PortVerdict) *probe.Evidence {
 		probed, same := state(path.Port, path.Link)
 		if !same {
 			path.Bad = false
+			path.Lossy = false
 			path.Ceiling = 0
 			path.Bandwidth.Result = probe.Result{}
 			path.Bandwidth.Grade = probe.GradeUnknown

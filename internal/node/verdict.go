@@ -99,6 +99,7 @@ type PortVerdict struct {
 	Limits  probe.Limits
 	// Ceiling is the most that a probe can expect, in bytes per second; 0 when unknown.
 	Ceiling float64
+	Caveats probe.Caveats
 
 	rule    *config.Rule
 	subject config.Port

@@ -26,15 +26,12 @@ type Blame struct {
 	Result Result `json:"result,omitzero"`
 	Limits Limits `json:"limits,omitzero"`
 	// Witnesses are the node names of the sound peers with which the port had bad results. Of those, Mates
-	// share the port's switch, and Retested are the nearest in the sorted peer list.
+	// share the port's switch, and Retested are so near in the sorted peer list that one of them must.
 	Witnesses []string `json:"witnesses"`
 	Mates     []string `json:"mates,omitempty"`
 	Retested  []string `json:"retested"`
 	// SwitchInDoubt is true if no witness is known to share the port's switch.
 	SwitchInDoubt bool `json:"switch_in_doubt,omitempty"`
-	// Untried is how many entries between the node and a retested peer could not be probed. It is 0 unless
-	// that peer is further away than closeRange.
-	Untried int `json:"untried,omitempty"`
 }
 
 // FindingAt returns the problem and the finding of the port's worst blame. The Kind is empty if the port has none.
@@ -42,11 +39,22 @@ func (p *Evidence) FindingAt(port host.PortID) (problem.Kind, problem.Finding) {
 	for _, worst := range WorstBlames(p.Blames) {
 		if worst.Port == port {
 			return worst.Kind, problem.Finding{
-				Message: worst.Message(), Advice: worst.Advice(), Peers: slices.Concat(worst.Witnesses, worst.Retested),
+				Message:  worst.Message(),
+				Advice:   worst.Advice(),
+				Severity: worst.Severity(),
+				Peers:    slices.Concat(worst.Witnesses, worst.Retested),
 			}
 		}
 	}
 	return "", problem.Finding{}
+}
+
+// Severity is a warning while the switch is not ruled out, so that a switch's fault drains none of its nodes.
+func (b *Blame) Severity() problem.Severity {
+	if b.SwitchInDoubt {
+		return problem.Warning
+	}
+	return b.Kind.Severity()
 }
 
 // WorstBlames keeps one blame of each port: passing no data is worse than being slow,
@@ -77,38 +85,33 @@ func (b *Blame) Message() string {
 func (b *Blame) symptom(subject string) string {
 	witnesses := peerNames(b.Witnesses)
 	shortfall := b.Limits.Shortfall(b.Result)
-	twice := fmt.Sprintf("This happened twice in a row with %s, which did well with other nodes meanwhile.", witnesses)
+	repeatedly := fmt.Sprintf("This happened repeatedly with %s, which did well with other nodes meanwhile.", witnesses)
 	switch {
+	case b.Intermittent.Slow > 0 && b.Kind == problem.ProbeUnreachable:
+		return fmt.Sprintf("%s passed no data in %d of its last %d %s probes. %s",
+			subject, b.Intermittent.Slow, b.Intermittent.Results, b.Probes, repeatedly)
 	case b.Intermittent.Slow > 0:
 		return fmt.Sprintf("%s is slow at times: in %d of its last %d %s probes, most recently with %s. "+
 			"This happened repeatedly with %s, which are steady with other nodes.",
 			subject, b.Intermittent.Slow, b.Intermittent.Results, b.Probes, shortfall, witnesses)
 	case b.Kind == problem.ProbeUnreachable:
 		return fmt.Sprintf("%s passes no data in the %s probes that it %s, "+
-			"although the exporters reach each other. %s", subject, b.Probes, b.Role, twice)
+			"although the exporters reach each other. %s", subject, b.Probes, b.Role, repeatedly)
 	case b.Probes == Burst:
 		return fmt.Sprintf("%s has been slow in every burst for a whole interval, "+
-			"even while no other traffic used it: %s. %s", subject, shortfall, twice)
+			"even while no other traffic used it: %s. %s", subject, shortfall, repeatedly)
 	default:
 		return fmt.Sprintf("%s is slow in the %s probes that it %s: %s. %s", subject, b.Probes, b.Role, shortfall,
-			twice)
+			repeatedly)
 	}
 }
 
 func (b *Blame) switchRuledOut() string {
-	const doubt = "No peer is known to share its switch, so the switch is not ruled out."
 	switch {
 	case b.Mates != nil:
 		return fmt.Sprintf("Those peers include %s, on the same switch.", peerNames(b.Mates))
-	case b.Retested == nil:
-		return doubt
-	case b.Untried > 0:
-		return fmt.Sprintf("Those peers include %s, the nearest in the peer list that could be probed. "+
-			"The %d nearer entries on one side could not be probed, so the switch is not ruled out.",
-			peerNames(b.Retested), b.Untried)
 	case b.SwitchInDoubt:
-		return fmt.Sprintf("Those peers include %s, next to this node in the peer list. %s", peerNames(b.Retested),
-			doubt)
+		return "No peer is known to share its switch, so the switch is not ruled out."
 	default:
 		return fmt.Sprintf("Those peers include %s, so near in the peer list that one must be on the same switch.",
 			peerNames(b.Retested))
@@ -165,10 +168,18 @@ const (
 	Answered Role = "answered"
 )
 
-// SlowCount says how many of a port's latest scheduled results of one kind were slow.
+// SlowCount says how many of a port's latest results of one kind were slow, or failed.
 type SlowCount struct {
 	Results int `json:"results"`
 	Slow    int `json:"slow"`
+}
+
+// Add counts one result.
+func (r *SlowCount) Add(bad bool) {
+	r.Results++
+	if bad {
+		r.Slow++
+	}
 }
 
 // Plus adds two counts.

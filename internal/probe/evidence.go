@@ -87,9 +87,12 @@ type Port struct {
 	BestWrite float64 `json:"best_write,omitempty"`
 	BestRead  float64 `json:"best_read,omitempty"`
 	// ConfirmedWrite and ConfirmedRead are the best of its last several rounds
-	// that met the limits, so that one noisy result cannot set them; 0 until there are enough.
+	// that met the limits, with peers that can fill it, so that
+	// one noisy result cannot set them; 0 until there are enough.
 	ConfirmedWrite float64 `json:"confirmed_write,omitempty"`
 	ConfirmedRead  float64 `json:"confirmed_read,omitempty"`
+	// Low is true if either is far below the ceiling, and neither the config nor a caveat explains that.
+	Low bool `json:"low,omitempty"`
 	// BurstWrite and BurstRead are its best bursts of the last interval; 0 when there was none.
 	BurstWrite float64  `json:"burst_write,omitempty"`
 	BurstRead  float64  `json:"burst_read,omitempty"`
@@ -122,7 +125,9 @@ type Path struct {
 	// Limits are the thresholds in force. A zero field is not checked.
 	Limits Limits `json:"limits,omitzero"`
 	// Bad is true when either kind was slow or failing twice running. BadFor is then how long that has been so.
+	// It is also true while the path is Lossy: it loses some of its probes.
 	Bad       bool          `json:"bad"`
+	Lossy     bool          `json:"lossy,omitempty"`
 	BadFor    time.Duration `json:"bad_for_ns,omitempty"`
 	Bandwidth PathResult    `json:"bandwidth"`
 	Latency   PathResult    `json:"latency"`

@@ -20,8 +20,9 @@ type InventoryPort struct {
 	// Ceiling is in bytes per second; 0 when unknown, and on TCP.
 	Ceiling float64 `json:"ceiling,omitempty"`
 	// Bottleneck names the part that sets the ceiling, such as "PCIe link".
-	Bottleneck string `json:"bottleneck,omitempty"`
-	Limits     Limits `json:"limits,omitzero"`
+	Bottleneck string  `json:"bottleneck,omitempty"`
+	Caveats    Caveats `json:"caveats,omitzero"`
+	Limits     Limits  `json:"limits,omitzero"`
 	// RateDeclared is true if it runs at the rate that its config declares.
 	RateDeclared bool `json:"rate_declared,omitempty"`
 	LatencyOnly  bool `json:"latency_only,omitempty"`

@@ -10,9 +10,13 @@ import (
 )
 
 const (
-	// defaultBandwidthShare of a path's ceiling is enough. Healthy paths reach
-	// over 90%, and one that has lost half its speed stays below it.
+	// defaultBandwidthShare of what is expected of a path is enough. One that has lost half its speed stays below it.
 	defaultBandwidthShare = 0.6
+	// burstShare takes its place for bursts. One queue pair does not fill a fast link, so a link that has lost half
+	// its speed still gives it about two thirds.
+	burstShare = 0.75
+	// lowShare of its ceiling is less than a sound port on a well set-up host reaches at best, which is over 90%.
+	lowShare = 0.75
 	// A write's latency is half a round trip and a read's a whole one.
 	defaultMaxWriteLatency = 10 * time.Microsecond
 	defaultMaxReadLatency  = 20 * time.Microsecond
@@ -28,15 +32,15 @@ func PathCeiling(a, b float64) float64 {
 	return min(a, b)
 }
 
-// OnPath fills in the defaults for a path whose ceiling is in bytes per
-// second. A limit that stays zero is not checked: Ethernet's latency differs
+// OnPath fills in the defaults for a path of which so many bytes per second are expected: see Caveats.Expected.
+// A limit that stays zero is not checked: Ethernet's latency differs
 // too much between fabrics to have a default, and TCP has no defaults at all.
-func (l Limits) OnPath(transport Transport, layer link.Layer, ceiling float64) Limits {
+func (l Limits) OnPath(transport Transport, layer link.Layer, expected float64) Limits {
 	if transport == TCP {
 		return l
 	}
 	if l.MinBandwidth == 0 {
-		l.MinBandwidth = defaultBandwidthShare * ceiling
+		l.MinBandwidth = defaultBandwidthShare * expected
 	}
 	if layer == link.InfiniBand && l.MaxWriteLatency == 0 {
 		l.MaxWriteLatency = defaultMaxWriteLatency
@@ -46,6 +50,19 @@ func (l Limits) OnPath(transport Transport, layer link.Layer, ceiling float64) L
 	}
 	return l
 }
+
+// OnBursts returns the limit of bursts that usually reach so many bytes per second. A declared bandwidth is that of
+// several queue pairs, so it can only lower this limit. Over TCP, bursts are judged only if there is one.
+func (l Limits) OnBursts(transport Transport, usual float64) Limits {
+	if usual == 0 || transport == TCP && l.MinBandwidth == 0 {
+		return Limits{}
+	}
+	return Limits{MinBandwidth: PathCeiling(l.MinBandwidth, burstShare*usual)}
+}
+
+// FarBelow reports whether a port's best bandwidth is far below its ceiling. That rests on a guess about hardware,
+// so it blames no port. It shows a fleet that is slow everywhere, which no comparison can.
+func FarBelow(best, ceiling float64) bool { return Below(best, lowShare*ceiling) }
 
 // Slow reports whether any figure misses its limit.
 func (l Limits) Slow(r Result) bool {

@@ -17,6 +17,7 @@ const (
 	InSession   Reason = "in_session"
 	RateLimited Reason = "rate_limited"
 	Overlapped  Reason = "overlapped"
+	Starved     Reason = "starved"
 
 	NoRail      Reason = "no_rail"
 	NoPartition Reason = "no_partition"
@@ -40,7 +41,7 @@ const (
 // Reasons lists every reason.
 func Reasons() []Reason {
 	return []Reason{
-		Busy, Inhibited, InSession, RateLimited, Overlapped,
+		Busy, Inhibited, InSession, RateLimited, Overlapped, Starved,
 		NoRail, NoPartition, NoAddress, NoVerbs, Unsupported, Disabled, Self,
 		PeerDown, Unauthorized, Protocol, Memlock, Resources, Implausible, Canceled,
 		Unreachable,
@@ -65,7 +66,7 @@ const (
 // Class returns the reason's class.
 func (r Reason) Class() Class {
 	switch r {
-	case Busy, Inhibited, InSession, RateLimited, Overlapped:
+	case Busy, Inhibited, InSession, RateLimited, Overlapped, Starved:
 		return Yield
 	case NoRail, NoPartition, NoAddress, NoVerbs, Unsupported, Disabled, Self:
 		return Unsuited
@@ -125,6 +126,7 @@ var reasonWords = map[Reason]string{
 	InSession:    "another probe was running",
 	RateLimited:  "the peer had had its share of probes",
 	Overlapped:   "other traffic overlapped it",
+	Starved:      "an exporter was kept off the CPU",
 	NoRail:       "the peer has no port on this rail",
 	NoPartition:  "the ports share no partition",
 	NoAddress:    "the ports have no address in common",

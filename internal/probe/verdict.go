@@ -68,9 +68,9 @@ func (p *Path) Status() PathStatus {
 	}
 }
 
-// Dead reports whether the path has passed no data twice running, in either kind of
-// probe. A dead path can page, so one lost probe must not turn a slow path into one.
-func (p *Path) Dead() bool { return p.Latency.failedTwice() || p.Bandwidth.failedTwice() }
+// Dead reports whether the path has passed no data twice running, in either kind of probe, or keeps losing
+// some. A dead path can page, so one lost probe must not turn a slow path into one.
+func (p *Path) Dead() bool { return p.Lossy || p.Latency.failedTwice() || p.Bandwidth.failedTwice() }
 
 func (r PathResult) failedTwice() bool {
 	return r.Grade == GradeUnreachable && r.FailingSince.Before(r.LastRun)

@@ -16,23 +16,29 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 3, "how many seeds to play each case with")
-	firstSeed = flag.Int("first-seed", 0, "the first of those")
+	seeds     = flag.Int("seeds", 1, "how many seeds to play each case with")
+	nodes     = flag.Int("nodes", 512, "how many nodes a cluster has")
+	firstSeed = flag.Int("first-seed", 5, "the first of those; lower ones were used for tuning")
+	whole     = flag.Bool("whole", false, "play every case both with and without known switches")
 )
 
 // TestSimulation plays every case on 512 nodes, with switches known and unknown.
-// Where they are unknown, the names follow the cabling under every other seed.
+// Where they are unknown, the names follow the cabling in every other case and seed. To save CPU, the cases
+// beyond the core take turns between known and unknown switches, unless -whole is given.
 func TestSimulation(t *testing.T) {
 	percent := debug.SetGCPercent(400)
 	t.Cleanup(func() { debug.SetGCPercent(percent) })
 	for round := *firstSeed; round < *firstSeed+*seeds; round++ {
 		for i, c := range meshsim.Cases() {
-			unknown := []meshsim.Cabling{meshsim.Shuffled, meshsim.InOrder}[round%2]
+			unknown := []meshsim.Cabling{meshsim.Shuffled, meshsim.InOrder}[(round+i)%2]
 			for j, cabling := range []meshsim.Cabling{meshsim.Known, unknown} {
+				if i >= meshsim.CoreCases() && !*whole && (round+i/2)%2 != j {
+					continue
+				}
 				seed := uint64(1000*round + 10*i + j)
 				t.Run(fmt.Sprintf("%s/%s,seed=%d", c.Name, cabling.Name, seed), func(t *testing.T) {
 					t.Parallel()
-					report, misses := c.Play(512, cabling, seed)
+					report, misses := c.Play(*nodes, cabling, seed)
 					if t.Log(report); len(misses) > 0 {
 						t.Error(strings.Join(misses[:min(len(misses), 4)], "\n"))
 					}

@@ -46,7 +46,7 @@ func (r *recording) padded(series string, minutes int) []string {
 func (r *recording) scrape(views map[string]*probe.Evidence) {
 	read := []string{
 		"ib_probe_path_end_bad_seconds", "ib_probe_port_excused", "ib_probe_mates", "ib_probe_ports",
-		"ib_probe_switch_in_doubt", "ib_probe_peers_never_reached",
+		"ib_probe_switch_in_doubt", "ib_probe_below_ceiling", "ib_probe_peers", "ib_probe_peers_never_reached",
 	}
 	r.minute++
 	for _, open := range r.incidents.Follow(time.Duration(r.minute)*time.Minute, views) {

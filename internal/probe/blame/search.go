@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	// witnessesNeeded is the fewest peers that can supply a Proof.
+	witnessesNeeded = 2
 	// splitStrangers is how many peers a sound port must have failed to reach to show that the peer list
 	// spans several networks. Fewer may just be dead ports.
 	splitStrangers = 3
@@ -61,22 +63,28 @@ func OnAnotherSubnet(own string, strangers []string) bool {
 	return own != "" && len(known) >= witnessesNeeded && known[0] != own && len(slices.Compact(known)) == 1
 }
 
-// rulesOutAnotherNetwork reports whether the port ought to be able to reach these witnesses. If the port
+// RulesOutAnotherNetwork reports whether the port ought to be able to reach a verdict's witnesses. If the port
 // has ever reached a peer, one of the witnesses must be such a peer, and a second must be one too or show
 // no sign of several networks. If it never has, a witness must be a mate, or the port must have tried
 // enough peers, given both its strangers' UsualMisses and the share of their peers that the witnesses reach.
-func (s Search) rulesOutAnotherNetwork(witnesses []*PeerHistory, withMates bool) bool {
-	if s.Reached > 0 {
-		credible := func(h *PeerHistory) bool {
-			return h.Latest.Reached || h.Latest.Relation == link.SameSwitch ||
-				h.Latest.PeerReach.Strangers < splitStrangers
+func (s Search) RulesOutAnotherNetwork(verdict *Verdict) bool {
+	reached, credible := 0, 0
+	searchedEnough := !s.MayBeUnlucky()
+	for _, witness := range verdict.Witnesses {
+		theirs := witness.Reach
+		split := theirs.Strangers >= splitStrangers
+		if witness.Reached {
+			reached++
 		}
-		return slices.ContainsFunc(witnesses, func(h *PeerHistory) bool { return h.Latest.Reached }) &&
-			countHistories(witnesses, credible) >= witnessesNeeded
+		if witness.Reached || witness.Relation == link.SameSwitch || !split {
+			credible++
+		}
+		if split && s.Strangers < triesPerPeer*(1+theirs.Strangers/max(theirs.Reached, 1)) {
+			searchedEnough = false
+		}
 	}
-	return withMates || s.Exhausted || !s.MayBeUnlucky() && !slices.ContainsFunc(witnesses, func(h *PeerHistory) bool {
-		theirs := h.Latest.PeerReach
-		return theirs.Strangers >= splitStrangers &&
-			s.Strangers < triesPerPeer*(1+theirs.Strangers/max(theirs.Reached, 1))
-	})
+	if s.Reached > 0 {
+		return reached > 0 && credible >= witnessesNeeded
+	}
+	return !s.OtherSubnet && (verdict.Mates() != nil || s.Exhausted || searchedEnough)
 }

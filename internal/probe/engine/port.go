@@ -17,6 +17,7 @@ type Port struct {
 	// Ceiling is the lesser of the port's payload rate and 80% of its PCIe
 	// path's, in bytes per second; 0 when unknown.
 	Ceiling float64
+	Caveats probe.Caveats
 	Netdev  string
 	// Device holds the node type, NUMA node and nearby CPUs.
 	Device host.Identity

@@ -80,6 +80,7 @@ func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
 	}
 	a.answered = true
 	a.began = true
+	a.far = visit.From
 	if visit.Caller.Extra {
 		a.purpose = probe.Retest
 	}
@@ -99,7 +100,7 @@ func (n *Node) Admit(visit peer.Visit) (_ peer.Session, err error) {
 	}
 	rationed := visit.Caller.Extra && a.kind == probe.Bandwidth && s.prober != nil
 	if rationed && !s.prober.schedule.mayRetest(a.kind, retestReserve) {
-		return nil, probe.Errorf(probe.RateLimited, "the port has reached its limit of retests for now")
+		return nil, errNoRetest
 	}
 	a.peer, _ = statusOn(visit.Caller, rail, n.now())
 	stalling := s.prober != nil && s.prober.results.stalls(a.peer.instance)
@@ -178,5 +179,6 @@ func (s *session) Outcome(outcome peer.Outcome) {
 	}
 	a.loaded = a.loaded || s.gate.State(a.local.ID).Loaded()
 	a.crowded = s.here.Crowded || outcome.Crowded
+	a.starved = outcome.Starved
 	s.prober.record(a)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
@@ -17,8 +18,6 @@ type request struct {
 	address string
 	// partner is true if one end probes the other every interval.
 	partner bool
-	// near is true if the peer was chosen for being a mate or a nearby peer.
-	near bool
 	// burst asks for a burst at the end of a latency probe.
 	burst bool
 	// peer is the peer's latest status. It is zero until the peer has answered.
@@ -40,8 +39,10 @@ type attempt struct {
 	ceiling float64
 	// loaded is true if a job was using either end.
 	loaded bool
-	result probe.Result
-	err    error
+	// starved is true if either exporter was kept off the CPU.
+	starved bool
+	result  probe.Result
+	err     error
 
 	// burstMade is true if both ends granted the burst, and crowded if other traffic may have slowed it.
 	burstMade, crowded bool
@@ -53,10 +54,17 @@ type attempt struct {
 	relation link.Relation
 	// reached is true if the two ports had passed data before.
 	reached bool
-	// tallied is true if it counts towards finding a fault that comes and goes.
-	tallied bool
+	// telling is true if a bad result counts against the port. around has only the mates unless the result is bad.
+	telling bool
+	around  circumstances
+	// usual is the rate that such probes have shown, or 0.
+	usual float64
 	// streak is the path's bad results in a row, this one included.
 	streak probe.Streak
+	// confirmed is true if those have outlasted noise.
+	confirmed bool
+	// losing is true if the path may be losing some of its probes.
+	losing bool
 	// burstGrade is the grade of the burst that the probe carried, if any.
 	burstGrade probe.Grade
 }
@@ -64,13 +72,6 @@ type attempt struct {
 func (a *attempt) reason() probe.Reason { return probe.ReasonOf(a.err) }
 
 func (a *attempt) skipped() bool { return a.err != nil && a.reason().Skip() }
-
-func (a *attempt) role() probe.Role {
-	if a.answered {
-		return probe.Answered
-	}
-	return probe.Started
-}
 
 // contended reports whether the probe is worth trying again in a moment.
 func (a *attempt) contended() bool {
@@ -86,10 +87,49 @@ func (a *attempt) awaitsOwnHost() bool {
 	return known && refusal.Reason == probe.InSession && !refusal.Remote
 }
 
-// judge grades the attempt by the local port's limits.
-func (a *attempt) judge(transport probe.Transport) {
-	a.limits = a.local.Limits.OnPath(transport, a.local.Layer, a.ceiling)
+var errStarved = probe.Errorf(probe.Starved, "an exporter was kept off the CPU during the probe")
+
+// judge grades the attempt by the local port's limits and by what is usual. A burst that failed is graded unknown,
+// so that bursts cannot page.
+func (a *attempt) judge(transport probe.Transport, usual float64) {
+	a.usual = usual
+	if a.kind == probe.Burst {
+		a.limits = a.local.Limits.OnBursts(transport, usual)
+	} else {
+		expected := a.local.Caveats.With(a.far.Caveats).Expected(a.ceiling, usual)
+		a.limits = a.local.Limits.OnPath(transport, a.local.Layer, expected)
+	}
 	a.grade = a.limits.Grade(a.result, a.reason(), a.loaded)
+	switch {
+	case a.kind == probe.Burst && (a.err != nil || usual == 0 && a.loaded), a.allThePeerCanDo(transport):
+		a.grade = probe.GradeUnknown
+	case a.starved && a.grade.Bad():
+		a.grade = probe.GradeUnknown
+		a.result = probe.Result{}
+		a.err = errStarved
+	}
+}
+
+// allThePeerCanDo holds for a slow burst that is as fast as the peer's usual ones.
+func (a *attempt) allThePeerCanDo(transport probe.Transport) bool {
+	if a.kind != probe.Burst || a.grade != probe.GradeSlow {
+		return false
+	}
+	theirs := a.peer.ShownAt(a.ceiling).Burst
+	return theirs > 0 && !a.local.Limits.OnBursts(transport, theirs).Slow(a.result)
+}
+
+// witness is the attempt's peer, as it bears on a symptom.
+func (a *attempt) witness(of symptom) blame.Peer {
+	return blame.Peer{
+		Name:     a.peer.node,
+		Address:  a.address,
+		Relation: a.relation,
+		LastGood: a.peer.lastGood(of),
+		Noise:    a.peer.noise(of, a.relation),
+		Reached:  a.reached,
+		Reach:    a.peer.Reach,
+	}
 }
 
 // setResult stores a result, with its burst kept separately.
@@ -105,16 +145,12 @@ var (
 	errBurstStalled = probe.Errorf(probe.Unreachable, "the burst did not get through")
 )
 
-// burstOf returns the burst of a latency attempt as an attempt of its own. A burst that failed is graded
-// unknown, never unreachable, so that bursts cannot page.
-func (a *attempt) burstOf(transport probe.Transport) attempt {
+// burstOf returns the burst of a latency attempt as an attempt of its own, which is yet to be graded.
+func (a *attempt) burstOf() attempt {
 	burst := *a
 	burst.kind = probe.Burst
 	burst.loaded = a.crowded
 	burst.result = probe.Result{}
-	burst.grade = probe.GradeUnknown
-	// A burst that may have left the switch is slow whenever it meets other people's traffic.
-	burst.tallied = a.tallied && !a.crowded && a.relation == link.SameSwitch
 	switch {
 	case a.err != nil:
 	case !a.burstMade:
@@ -123,7 +159,6 @@ func (a *attempt) burstOf(transport probe.Transport) attempt {
 		burst.err = errBurstStalled
 	default:
 		burst.result = a.burstResult.Result(a.ceiling)
-		burst.judge(transport)
 	}
 	return burst
 }

@@ -57,7 +57,8 @@ func (b *bests) add(a *attempt, now time.Time, interval time.Duration) {
 	default:
 		b.current = bestOf(b.current, got)
 		b.round = bestOf(b.round, got)
-		if a.grade == probe.GradeGood {
+		peerFillsPort := a.ceiling == 0 || a.ceiling >= a.local.Ceiling
+		if a.grade == probe.GradeGood && peerFillsPort {
 			b.keepGood(got, interval)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/test/sim/meshsim"
 )
 
@@ -148,6 +149,23 @@ func TestTheOnlyIdleNodeBehindNewlySlowUplinks(t *testing.T) {
 		fillSecondLeaf(c)
 		c.Fabric[0].Uplinks = map[int]meshsim.Fault{1: meshsim.HalfSpeed}
 		expectList(t, fmt.Sprint("blamed with SwitchHosts ", switchHosts), everBlamed(c, 2*interval), want...)
+	}
+}
+
+func TestSwitchHostsRuleOutTheSwitch(t *testing.T) {
+	for switchHosts, want := range map[int]problem.Severity{0: problem.Warning, 4: problem.Critical} {
+		for _, index := range []int{0, 5, 11} {
+			c := newCluster(t, 12, 1)
+			c.Settings.SwitchHosts = switchHosts
+			c.Start()
+			c.Run(2 * time.Minute)
+			faulty := c.Hosts[index]
+			faulty.Links[0].Fault = meshsim.Dead
+			expectList(t, "blamed", everBlamed(c, 5*time.Minute), faulty.Name+" mlx5_0 probe_unreachable")
+			for _, blame := range faulty.Node.Blames() {
+				expect(t, "severity", blame.Severity(), want)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package mesh_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -49,7 +50,7 @@ func TestASlowResultIsASuccessAndBadTheSecondTime(t *testing.T) {
 	}
 	expect(t, "success", path.Bandwidth.Succeeded(), true)
 	expect(t, "bad at once", path.Bad, false)
-	expect(t, "threshold", path.Limits.MinBandwidth, 30e9)
+	expect(t, "the threshold is 60% of the usual 95%", math.Abs(path.Limits.MinBandwidth/(0.6*0.95*50e9)-1) < 0.03, true)
 	c.Run(2 * time.Minute)
 	expect(t, "bad after the retest", pathTo(t, c.Hosts[0], c.Hosts[1]).Bad, true)
 }

@@ -195,7 +195,7 @@ func (p *prober) leaveIfTooManyCallers(a *attempt) {
 	if a.relation != link.OtherSwitch || a.peer.Callers <= p.Partners || !p.partners.has(a.address) {
 		return
 	}
-	if p.now().Sub(p.results.peerOf(a.address).partnerSince) < 2*p.callerLifetime(probe.Latency) {
+	if p.now().Sub(p.results.peerOf(a.address).partnerSince) < 2*p.callerLifetime() {
 		p.partners.putOff(a.address)
 		p.partners.keepOnly(func(address string) bool { return address != a.address })
 	}

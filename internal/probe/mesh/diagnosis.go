@@ -2,120 +2,202 @@ package mesh
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 )
 
-const (
-	// A diagnosis stops asking further peers once enoughLikely of them are likely to become witnesses, or
-	// once enoughFaulty of them have turned out to be in trouble themselves.
-	enoughLikely = 3
-	enoughFaulty = 6
-	// While the evidence is inconclusive, passes follow each other quickly until quickPasses times
-	// confirmDelay after the first bad result with a peer. After that there is one pass a round.
-	quickPasses = 6
-)
+// sharedTrouble is how many of the nearest hosts in the list must have a port's trouble before their switch is the
+// likelier cause. With 5% of the ports faulty, that is so by chance for 1 port in 170.
+const sharedTrouble = 3
 
-// diagnosis is one pass at finding out whether a port is at fault. It retests the port with one peer
-// after another, and stops at the first good result. The bad results stay in the port's results, so the
-// next pass continues where this one stopped.
+// diagnosis is one step at finding out whether a port is at fault: a retest with the peer that can show the most.
+// It draws no conclusion. Each result is judged as it comes, whoever asked for it.
 type diagnosis struct {
 	*prober
-	blame.Evidence
-	list listing
-	// underLoad is true if the diagnosis may go on during jobs. That holds for bursts, and for latency
-	// probes that pass no data.
-	underLoad bool
-	// cleared is true once a result has been good.
-	cleared bool
-	// unfinished is true if a retest was postponed or a peer was invited, so that another pass should follow soon.
-	unfinished bool
+	symptom symptom
+	// ledger is a copy of the symptom's, and hope is the peer that the port last did well with.
+	ledger blame.Ledger
+	hope   string
+	// anyResult is true if a result with any peer is wanted, as for a round in which no partner was idle.
+	anyResult bool
+	blamed    bool
+	// postponed is true if a retest could not be made, and may be in a moment.
+	postponed bool
 }
 
-// diagnose makes one pass in each role that needs it. It reports whether the port now has bad results
-// with more than one peer for the first time.
+// nextDiagnosis returns the step that a kind of probe calls for, or nil. If there is one, so is the pause after it.
+func (r *results) nextDiagnosis(kind probe.Kind) (*diagnosis, time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for s := range symptoms {
+		e := &r.evidence[s]
+		r.expire(e, r.now())
+		anyResult := s == lowBandwidth && r.wantsBandwidth
+		if s.kind() == kind && (anyResult || e.ledger.WorthRetest(r.gaps(s), s == loss)) {
+			return &diagnosis{
+				symptom:   s,
+				ledger:    e.ledger.Clone(),
+				hope:      e.record.LastGood("").Address,
+				anyResult: anyResult,
+				blamed:    e.blame != nil,
+			}, r.retestPause(s)
+		}
+	}
+	return nil, 0
+}
+
+func (r *results) suspectsBandwidth() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.evidence[lowBandwidth].ledger.Empty() || !r.evidence[largeLoss].ledger.Empty()
+}
+
+// diagnose makes a step, if one is needed, and schedules the next. It reports whether the port has just been found
+// bad with a second peer.
 func (p *prober) diagnose(ctx context.Context, kind probe.Kind) (suspected bool) {
-	p.checkIntermittent(kind)
-	for _, role := range [...]probe.Role{probe.Started, probe.Answered} {
-		pending, dead := p.results.roleToDiagnose(kind)
-		if pending != role {
+	d, pause := p.results.nextDiagnosis(kind)
+	if d == nil {
+		return false
+	}
+	d.prober = p
+	port := p.port()
+	inJob := p.gate.State(port.ID).Loaded() && !d.symptom.showsInJobs()
+	if inJob || port.LatencyOnly && kind != probe.Latency {
+		p.schedule.diagnoseAt(kind, p.now().Add(p.confirmDelay()))
+		return false
+	}
+	p.sharedTrouble.Store(d.troubleIsShared(ctx))
+	made := d.step(ctx)
+	after, _ := p.results.nextDiagnosis(kind)
+	switch {
+	case after == nil:
+		return false
+	case made: // Its result has scheduled the next step, unless a peer was only invited.
+	case d.postponed:
+		pause = max(p.pace(d.symptom), min(pause, p.confirmDelay()))
+	case d.ledger.Empty():
+		pause = p.Interval
+	default:
+		pause = max(pause, p.confirmDelay())
+	}
+	p.schedule.diagnoseAt(kind, p.now().Add(pause))
+	return !d.ledger.Widespread() && after.ledger.Widespread()
+}
+
+// troubleIsShared asks the nearest hosts in the list, for a port without mates that keeps failing.
+func (d *diagnosis) troubleIsShared(ctx context.Context) bool {
+	if _, run := d.ledger.Run(); run < probe.BadRunning || len(d.liveMates()) > 0 {
+		return false
+	}
+	troubled := 0
+	list := d.contacts.list()
+	for _, address := range list.Nearby(list.place, nearbyTried) {
+		if !d.mayCall(address) {
 			continue
 		}
-		port := p.port()
-		d := &diagnosis{
-			prober: p, list: p.contacts.list(), underLoad: kind == probe.Burst || kind == probe.Latency && dead,
-		}
-		d.Evidence = blame.Evidence{
-			Port: port.ID, Link: probedLink(port), Role: role, Probes: kind, TCP: p.Transport == probe.TCP,
-			Interval: p.Interval, SwitchHosts: p.SwitchHosts,
-		}
-		if p.gate.State(port.ID).Loaded() && !d.underLoad || port.LatencyOnly && kind != probe.Latency {
-			p.schedule.diagnoseAt(kind, p.now().Add(p.confirmDelay()))
-			return false
-		}
-		var next time.Time
-		next, suspected = d.run(ctx)
-		if !next.IsZero() {
-			p.schedule.diagnoseAt(kind, next)
+		status, err := d.ask(ctx, address, "")
+		if err == nil && (d.symptom.standingIn(&status.Offer).Troubled || status.Loss.Troubled) {
+			troubled++
 		}
 	}
-	return suspected
+	return troubled >= sharedTrouble
 }
 
-// run makes the pass and returns when the next one is due, or zero if the port was cleared.
-func (d *diagnosis) run(ctx context.Context) (next time.Time, suspected bool) {
-	d.results.fillEvidence(&d.Evidence)
-	d.retestWithPeers(ctx)
-	if d.cleared {
-		return time.Time{}, false
+// step retests with the first candidate that can be probed, and reports whether there was one. Loss that comes and
+// goes takes many probes to prove, and they cost little, so such a step goes on while they pass. So does one whose
+// burst met a job, since the jobs of two hosts may seldom pause together.
+func (d *diagnosis) step(ctx context.Context) (made bool) {
+	since, _ := d.ledger.Run()
+	wanted := 1
+	if d.symptom == loss && since.IsZero() || d.symptom == slowBursts {
+		wanted = probe.BadRunning + 1
 	}
-	d.Search = d.reach.search()
-	conclusion, suspected := d.results.conclude(&d.Evidence)
-	next = d.now().Add(d.Interval)
-	recent := func(h *blame.PeerHistory) bool { return d.now().Sub(h.First) < quickPasses*d.confirmDelay() }
+	asked := 0
+	for candidate := range d.candidates(ctx) {
+		if ctx.Err() != nil || asked == 2*mostAsked {
+			break
+		}
+		asked++
+		grade, tried := d.tryPeer(ctx, candidate)
+		if tried {
+			made = true
+			wanted--
+		}
+		answered := grade.Bad() || d.symptom == slowBursts && grade == probe.GradeGood
+		rationed := d.postponed && !d.schedule.mayRetest(d.symptom.kind(), 0)
+		if wanted == 0 || answered || rationed {
+			break
+		}
+	}
+	return made
+}
+
+// tryPeer asks a peer for its status. If the peer is fit, it starts a probe or invites the peer to start one.
+func (d *diagnosis) tryPeer(ctx context.Context, with candidate) (grade probe.Grade, tried bool) {
+	kind := d.symptom.kind()
+	if !d.schedule.mayRetest(kind, 0) {
+		d.postponed = true
+		return "", false
+	}
+	status, err := d.ask(ctx, with.address, "")
+	if err != nil {
+		d.postponed = d.postponed || probe.ReasonOf(err) == probe.RateLimited
+		return "", false
+	}
+	if !d.isFit(&status) || !d.mayReach(ctx, with.address) {
+		return "", false
+	}
+	if with.invite {
+		_, err := d.ask(ctx, with.address, kind)
+		return "", err == nil
+	}
+	wanted := request{kind: kind, purpose: with.purpose, address: with.address, peer: status}
+	if kind == probe.Burst {
+		wanted.kind = probe.Latency
+		wanted.burst = true
+	}
+	a := d.probeBeyondSchedule(ctx, wanted)
+	grade = a.grade
+	if wanted.burst {
+		grade = a.burstGrade
+	}
+	tried = grade.Bad() || a.err == nil
+	d.postponed = d.postponed || a.contended() || a.reason() == probe.Overlapped
+	return grade, tried
+}
+
+// isFit reports whether a probe with the peer would mean anything. For bursts the peer must have had a good one
+// lately, which shows that its job leaves gaps and that it has bursts turned on.
+func (d *diagnosis) isFit(status *peerStatus) bool {
+	standing := d.symptom.standingIn(&status.Offer)
 	switch {
-	case conclusion == blame.PortAtFault:
-	case conclusion == blame.TooSoon:
-		next = later(sooner(d.EarliestBlame(), d.nextSpellCheck()), d.now().Add(d.delay()))
-	case d.unfinished, conclusion == blame.Inconclusive && slices.ContainsFunc(d.Histories, recent):
-		next = d.now().Add(d.delay())
+	case standing.Blamed || status.Loss.Blamed:
+		return false
+	case d.symptom == loss:
+		return true
+	case d.symptom == slowBursts:
+		return standing.LastGoodAgo > 0 && standing.LastGoodAgo < d.Interval/2
+	default:
+		return !status.Loaded && (d.symptom == highLatency || status.Declines != probe.Disabled)
 	}
-	return next, suspected
 }
 
-// nextSpellCheck is when a port that may only be congested must be probed again, to show that it has
-// stayed slow without a pause. It is zero for any other port.
-func (d *diagnosis) nextSpellCheck() time.Time {
-	if !d.MayBeCongestion() || due(d.EarliestBlame(), d.results.lastBad(d.Probes, d.Role)) {
-		return time.Time{}
+// mayReach reports whether the peer is on the port's network, so that peers on other networks are not
+// retested. A peer that has never been reached gets a latency probe first. Any peer will do if the
+// question is whether the port passes data at all.
+func (d *diagnosis) mayReach(ctx context.Context, address string) bool {
+	if d.symptom == loss || d.reach.has(address) {
+		return true
 	}
-	return d.results.lastBad(d.Probes, d.Role).Add(blame.LongestPause(d.Interval) * 2 / 3)
-}
-
-// delay is the time between passes. Noise seldom stops all data, so that is confirmed sooner.
-func (d *diagnosis) delay() time.Duration {
-	if d.Probes == probe.Latency && d.underLoad {
-		return d.confirmDelay() / 2
+	stranger, _ := d.reach.stranger(address)
+	if stranger.until.After(d.now()) || d.reach.reachesNobody() || !d.reach.mayTry(address) {
+		return false
 	}
-	return d.confirmDelay()
-}
-
-// checkIntermittent blames the port if its tally has found a fault that comes and goes.
-func (p *prober) checkIntermittent(kind probe.Kind) {
-	blame, found := p.results.takeIntermittent(kind)
-	if !found {
-		return
+	a := d.probeBeyondSchedule(ctx, request{kind: probe.Latency, purpose: probe.StandIn, address: address})
+	if a.grade == probe.GradeUnreachable {
+		d.reach.payForTry()
 	}
-	port := p.port()
-	blame.Port = port.ID
-	blame.Link = probedLink(port)
-	blame.TCP = p.Transport == probe.TCP
-	blame.SwitchInDoubt = p.mates.count() == 0
-	if !blame.SwitchInDoubt {
-		blame.Mates = blame.Witnesses
-	}
-	p.results.storeBlame(blame)
+	return a.err == nil
 }

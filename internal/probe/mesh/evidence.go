@@ -1,182 +1,202 @@
 package mesh
 
 import (
-	"slices"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
-	"github.com/ib-exporter/ib_exporter/internal/problem"
 )
 
-// maxRemembered bounds the peer histories, and the callers, that are kept for one kind of probe.
-const maxRemembered = 2 * mostAsked
-
-// evidence is what one kind of probe has shown of one port, with all peers and in both roles.
+// evidence is what a port's results with anyone, in both roles, show of one symptom.
 type evidence struct {
-	// measured is the time of the last probe that gave a result.
-	measured time.Time
-	lastGood lastTwo
-	// trouble leaves out retests with mates and nearby peers, since those are good even behind a bad uplink.
-	trouble blame.Trouble
-	// callers are the peers that have this port as a partner.
-	callers []caller
-
-	started, answered badResults
-	// needsGoodResult is set when a round begins or a result is bad, and cleared when a probe that the port
-	// starts is good.
-	needsGoodResult bool
-
-	tally blame.Tally
-	// intermittent holds the blame for a fault that comes and goes, until the tally says that the fault is gone.
-	intermittent badResults
+	record blame.Record
+	suspicion
 }
 
-// peerEvent is when something last happened with a peer's process.
-type peerEvent struct {
-	instance string
-	at       time.Time
+// suspicion is the part of the evidence that ends with the port's trouble.
+type suspicion struct {
+	ledger  blame.Ledger
+	lastBad time.Time
+	// convincing is true once the current run of bad results would blame the port on a rail without spells.
+	convincing bool
+	// seenByBursts is true once bursts have shown the same trouble as bandwidth probes. Good bursts then count
+	// too, since a job may keep bandwidth probes away for days.
+	seenByBursts bool
+	blame        *probe.Blame
 }
 
-// lastTwo holds the latest events with two different peers, newest first. Whichever peer asks, one of
-// them is then an event with another node.
-type lastTwo [2]peerEvent
-
-func (l *lastTwo) add(instance string, at time.Time) {
-	if l[0].instance != instance {
-		l[1] = l[0]
+// addEvidence enters a graded attempt for each symptom that it bears on.
+func (r *results) addEvidence(a *attempt, next *followUp) {
+	if a.peer.instance == "" || a.skipped() {
+		return
 	}
-	l[0] = peerEvent{instance, at}
-}
-
-// ago is the age of the latest event with any peer other than but, or 0 if there is none.
-func (l *lastTwo) ago(but string, now time.Time) time.Duration {
-	for _, c := range l {
-		if c.instance != "" && c.instance != but {
-			return max(now.Sub(c.at), 1)
-		}
+	r.spells.hear(&a.peer)
+	if a.kind == probe.Burst {
+		r.addBurst(a, next)
+		return
 	}
-	return 0
-}
-
-// caller is a peer that has this port as a partner, with the time of its last probe.
-type caller struct {
-	peerEvent
-	mate bool
-	// judged is false if the caller's last probe was graded unknown.
-	judged bool
-}
-
-// badResults are a port's bad results in one role since its last good result in that role.
-type badResults struct {
-	histories         []*peerHistory
-	firstBad, lastBad time.Time
-	// spellStart is the first bad result after the last long pause between two of them.
-	spellStart time.Time
-	// count is the number of bad results. unreachableInARow is how many of the latest passed no data.
-	count, unreachableInARow int
-	// suspected is true once a diagnosis has seen bad results with more than one peer. In
-	// evidence.intermittent it is true while a find of the tally waits for the next diagnosis.
-	suspected bool
-	// blame stays until a result is good, even if the histories of its witnesses expire.
-	blame *probe.Blame
-}
-
-// peerHistory is a blame.PeerHistory with the peer's identity.
-type peerHistory struct {
-	blame.PeerHistory
-	instance, address string
-}
-
-func (e *evidence) inRole(role probe.Role) *badResults {
-	if role == probe.Answered {
-		return &e.answered
+	lost, slow := loss, highLatency
+	if a.kind == probe.Bandwidth {
+		lost, slow = largeLoss, lowBandwidth
 	}
-	return &e.started
-}
-
-func (e *evidence) allBadResults() [3]*badResults {
-	return [...]*badResults{&e.started, &e.answered, &e.intermittent}
-}
-
-// reset forgets the results after the port's link has changed. It keeps a restored blame over TCP that
-// matches the new link, since over TCP the link becomes known only with the first route.
-func (e *evidence) reset(port *engine.Port) {
-	before := *e
-	*e = evidence{measured: e.measured, callers: e.callers}
-	for i, b := range before.allBadResults() {
-		if b.blame != nil && b.blame.TCP && b.histories == nil && b.blame.Port == port.ID &&
-			b.blame.Link == probedLink(port) {
-			*e.allBadResults()[i] = *b
-		}
+	unreachable := a.grade == probe.GradeUnreachable
+	// A failed bandwidth probe tells of large packets only if small ones get through.
+	small := &r.evidence[loss].ledger
+	failing, _ := small.Run()
+	tellsOfSize := a.reached && unreachable && failing.IsZero() && !small.Widespread()
+	if a.err == nil || unreachable && lost == loss || tellsOfSize {
+		r.enter(lost, a, unreachable, next)
+	}
+	if a.grade == probe.GradeGood || a.grade == probe.GradeSlow {
+		r.enter(slow, a, a.grade == probe.GradeSlow, next)
+	}
+	if a.kind == probe.Bandwidth && !a.answered && a.grade != probe.GradeUnknown {
+		r.wantsBandwidth = false
+	}
+	if a.kind == probe.Bandwidth && a.grade == probe.GradeGood { // It overrules the bursts.
+		r.evidence[slowBursts].suspicion = suspicion{}
 	}
 }
 
-func (e *evidence) noteCaller(latest caller, lifetime time.Duration) {
-	e.callers = slices.DeleteFunc(e.callers, func(c caller) bool {
-		return c.instance == latest.instance || latest.at.Sub(c.at) > lifetime
-	})
-	if len(e.callers) < maxRemembered {
-		e.callers = append(e.callers, latest)
+// addBurst also lets bursts call for a bandwidth probe, and speak for one.
+func (r *results) addBurst(a *attempt, next *followUp) {
+	if a.grade != probe.GradeUnknown {
+		r.enter(slowBursts, a, a.grade == probe.GradeSlow, next)
+	}
+	_, slow := r.evidence[slowBursts].ledger.Run()
+	if a.grade == probe.GradeSlow && slow == probe.BadRunning && a.telling {
+		r.wantsBandwidth = true
+		next.diagnoses[indexOf(probe.Bandwidth)] = r.now()
+	}
+	r.lendBurst(lowBandwidth, a, slow >= probe.BadRunning, a.grade == probe.GradeGood, next)
+	r.lendBurst(largeLoss, a, a.err == errBurstStalled, a.err == nil, next)
+}
+
+// lendBurst counts a good burst as a good bandwidth probe, if bursts have shown the same symptom.
+func (r *results) lendBurst(s symptom, a *attempt, shows, good bool, next *followUp) {
+	e := &r.evidence[s]
+	switch {
+	case e.ledger.Empty():
+	case shows:
+		e.seenByBursts = true
+	case good && e.seenByBursts && e.blame != nil:
+		r.enter(s, a, false, next)
 	}
 }
 
-func (b *badResults) history(instance string) *peerHistory {
-	if i := slices.IndexFunc(b.histories, func(h *peerHistory) bool { return h.instance == instance }); i >= 0 {
-		return b.histories[i]
+// enter adds one result to the evidence of a symptom, and asks for a retest if that is worth making.
+func (r *results) enter(s symptom, a *attempt, bad bool, next *followUp) {
+	e := &r.evidence[s]
+	now := r.now()
+	if s.standingIn(&a.peer.Offer).Blamed && bad {
+		e.record.Excuse(a.peer.node)
+		return
 	}
-	return nil
+	if a.telling && (a.reached || !bad) {
+		e.record.Count(a.peer.node, bad)
+	}
+	if !bad {
+		e.record.NoteGood(blame.GoodResult{Peer: a.peer.node, Address: a.address, At: a.peer.asked})
+	}
+	if !bad && e.ledger.Empty() {
+		return
+	}
+	if s == loss && !bad && e.ledger.Crowded(a.peer.node, now.Add(-max(r.pace(loss), engine.StallTimeout))) {
+		return
+	}
+	r.expire(e, now)
+	wasSpell := !bad && r.endsSpell(e, a)
+	// Others' traffic often slows a burst that leaves the switch, and the hosts' own load often delays an answer.
+	steady := s == highLatency || s == slowBursts && a.relation != link.SameSwitch
+	trial := blame.Trial{At: now, Bad: bad, Answered: a.answered, Telling: a.telling, Steady: steady}
+	acquitted := e.ledger.Add(trial, a.witness(s))
+	if bad {
+		e.lastBad = now
+		r.judge(s, a)
+	} else {
+		r.noteRecovery(s, wasSpell, acquitted)
+	}
+	if e.ledger.WorthRetest(r.gaps(s), s == loss) {
+		when := &next.diagnoses[indexOf(s.kind())]
+		*when = sooner(*when, now.Add(r.retestPause(s)))
+	}
 }
 
-// add stores a bad result with the peer that has this instance and list entry.
-func (b *badResults) add(instance, address string, result blame.GradedResult, longestPause time.Duration) {
-	// A peer that has restarted must not count twice.
-	b.histories = slices.DeleteFunc(b.histories, func(old *peerHistory) bool {
-		return address != "" && old.address == address && old.instance != instance
-	})
-	// Forget the slow results of a port that has died since. A slow port is not diagnosed during a job, and a dead one
-	// must be.
-	b.unreachableInARow++
-	if result.Grade == probe.GradeSlow {
-		b.unreachableInARow = 0
-	} else if b.unreachableInARow >= 2 {
-		b.histories = slices.DeleteFunc(b.histories, func(old *peerHistory) bool {
-			return old.Latest.Grade == probe.GradeSlow
-		})
-	}
-	current := b.history(instance)
-	if current == nil {
-		current = &peerHistory{instance: instance, address: address}
-		if len(b.histories) == maxRemembered { // A port that tries many strangers must keep its witnesses.
-			spare := max(slices.IndexFunc(b.histories, func(h *peerHistory) bool { return !h.Witness() }), 0)
-			b.histories = slices.Delete(b.histories, spare, spare+1)
-		}
-		b.histories = append(b.histories, current)
-	}
-	current.Add(result)
-	if b.spellStart.IsZero() || b.blame == nil && result.Time.Sub(b.lastBad) > longestPause {
-		b.spellStart = result.Time
-	}
-	b.firstBad = sooner(b.firstBad, result.Time)
-	b.lastBad = result.Time
-	b.count++
+// endsSpell reports whether a good result shows that a convincing run of bad ones has passed by itself. It does not
+// if it is with a new peer, or in the role that was good all along.
+func (r *results) endsSpell(e *evidence, a *attempt) bool {
+	since, _ := e.ledger.Run()
+	telling := e.ledger.FailedAlike(a.peer.node, a.answered) && (a.answered || e.ledger.Role() == probe.Started)
+	return e.convincing && telling && r.now().Sub(since) < r.Interval
 }
 
-// dead reports whether the results say that the port passes no data, rather than that it is slow.
-func (b *badResults) dead() bool {
-	if len(b.histories) == 0 {
-		return b.blame != nil && b.blame.Kind == problem.ProbeUnreachable
+// noteRecovery follows a good result.
+func (r *results) noteRecovery(s symptom, wasSpell, acquitted bool) {
+	e := &r.evidence[s]
+	if since, _ := e.ledger.Run(); since.IsZero() {
+		e.convincing = false
 	}
-	return !slices.ContainsFunc(b.histories, func(h *peerHistory) bool {
-		return h.Latest.Grade != probe.GradeUnreachable
-	})
+	if wasSpell {
+		r.spells.last = r.now()
+	}
+	if e.ledger.Empty() || wasSpell && e.blame == nil {
+		e.suspicion = suspicion{}
+	}
+	if acquitted && s == loss { // A dead port fails bandwidth probes too, and a job may keep those away.
+		r.evidence[largeLoss].suspicion = suspicion{}
+	}
 }
 
-// expire drops the peers whose latest bad result is older than before.
-func (b *badResults) expire(before time.Time) {
-	b.histories = slices.DeleteFunc(b.histories, func(h *peerHistory) bool { return h.Latest.Time.Before(before) })
-	if len(b.histories) == 0 {
-		*b = badResults{blame: b.blame, lastBad: b.lastBad}
+// expire drops a suspicion that no bad result has renewed for long, not counting time in jobs.
+func (r *results) expire(e *evidence, now time.Time) {
+	if !e.ledger.Empty() && !stillValid(e.lastBad, r.lastJob, now, r.evidenceLifetime()) {
+		e.suspicion = suspicion{}
+	}
+}
+
+// calmGaps are how far apart two bad results must lie to count as two, on a rail without spells.
+func (r *results) calmGaps(s symptom) blame.Gaps {
+	if s == slowBursts { // Their limit is so tight that a host which is busy for some minutes misses it.
+		return blame.Gaps{Steady: r.crowdedGap(), Lapses: r.crowdedGap(), Shortest: r.Interval}
+	}
+	return blame.Gaps{Steady: r.pace(s), Lapses: r.pace(s)}
+}
+
+// gaps are how far apart they must lie for this port, now.
+func (r *results) gaps(s symptom) blame.Gaps {
+	gaps := r.calmGaps(s)
+	switch {
+	case s.isLoss():
+	case r.spells.likely(r.now(), &r.Settings):
+		gaps.Steady = r.spellGap()
+		gaps.Lapses = r.spellGap()
+	case r.mateless:
+		gaps.Steady = r.crowdedGap()
+	}
+	if r.mateless && s == lowBandwidth { // Two idle moments between jobs may each have met congestion.
+		gaps.Unseen = 2 * r.spellGap()
+	}
+	return gaps
+}
+
+// retestPause is the time until the next retest. It grows while bad results bring no verdict, as on a bad rail.
+func (r *results) retestPause(s symptom) time.Duration {
+	e := &r.evidence[s]
+	since, _ := e.ledger.Run()
+	switch {
+	case since.IsZero() && e.blame != nil:
+		return r.pace(s)
+	case e.blame != nil:
+		return r.spellGap() / 2
+	case since.IsZero():
+		return r.gaps(s).Lapses
+	case s == slowBursts: // Most bursts meet a job's traffic, and are no result.
+		return min(max(r.pace(s), r.now().Sub(since)/20), r.crowdedGap())
+	case e.convincing:
+		return r.gaps(s).Steady
+	default:
+		return min(max(r.pace(s), r.now().Sub(since)/5), r.spellGap())
 	}
 }

@@ -155,7 +155,7 @@ func TestBlameOutlivesARestartForAsLongAsAJobHidesThePort(t *testing.T) {
 	faulty := c.Hosts[2]
 	faulty.Links[0].Fault = meshsim.SlowWhenSustained
 	c.Start()
-	c.Run(interval)
+	c.Run(interval + 10*time.Minute) // A new rail is first watched for spells.
 	faulty.BeginJob(meshsim.Job{Duty: 0.5})
 	faulty.Start()
 	c.Run(6 * interval)

@@ -7,8 +7,8 @@
 //  2. tasks.go asks the schedule which paths are due.
 //  3. probe.go claims the port from the gate and runs the session. answer.go is the peer's end.
 //  4. At both ends, prober.record grades the attempt and adds it to the port's results.
-//  5. After a bad result, diagnosis.go retests the port with other peers. It stops
-//     when a result is good, or when blame.Evidence blames the port.
+//  5. evidence.go enters the result in the port's ledgers, and blame.go blames the port if one proves a fault.
+//     While a ledger is undecided, diagnosis.go retests the port with the peers that candidates.go picks.
 //  6. view.go copies the results for a scrape.
 //
 // The state that those steps use is kept in these parts:

@@ -42,6 +42,7 @@ func (p *prober) inventory(answers bool) probe.InventoryPort {
 	}
 	if p.Transport == probe.RDMA {
 		listed.Ceiling = port.Ceiling
+		listed.Caveats = port.Caveats
 	}
 	obstacle := p.unusable()
 	if obstacle == nil {

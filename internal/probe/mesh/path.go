@@ -6,6 +6,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
@@ -21,6 +22,11 @@ type path struct {
 	farSwitch          link.SwitchIDs
 	ceiling            float64
 	bandwidth, latency latest
+	// usual is the bandwidth that its last bandwidth probe was judged by.
+	usual float64
+	loss  blame.PathLoss
+	// lost counts the latency probes in a row that passed no data.
+	lost int
 	// slowBursts counts the slow bursts since the last good one.
 	slowBursts    probe.Streak
 	lastSlowBurst time.Time
@@ -41,6 +47,11 @@ type latest struct {
 	badSince time.Time
 	// err is why the latest attempt gave no result.
 	err error
+}
+
+// confirmed reports whether the results have stayed bad for longer than noise lasts.
+func (l *latest) confirmed(interval time.Duration) bool {
+	return l.streak.Bad() && l.lastRun.Sub(l.badSince) >= interval/2
 }
 
 func (p *path) of(kind probe.Kind) *latest {
@@ -76,6 +87,8 @@ func (p *path) updatePort(local engine.Port) (changed bool) {
 // withdraw drops what was measured on a link that has since changed.
 func (p *path) withdraw() {
 	p.ceiling = 0
+	p.usual = 0
+	p.loss = blame.PathLoss{}
 	p.slowBursts = 0
 	p.bandwidthOwed = !p.bandwidth.lastRun.IsZero()
 	for _, l := range [...]*latest{&p.bandwidth, &p.latency} {
@@ -95,7 +108,7 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 		p.updateEnds(a, now)
 	}
 	l := p.of(a.kind)
-	wasUnreachable := l.grade == probe.GradeUnreachable
+	wasDead := l.grade == probe.GradeUnreachable && !p.loss.WorthRetest()
 	l.err = a.err
 	if a.skipped() {
 		l.skipped = now
@@ -123,10 +136,16 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 		p.latency.streak = 0
 	}
 	a.streak = l.streak
+	a.confirmed = l.confirmed(interval)
+	if a.kind == probe.Latency {
+		p.addLoss(a)
+	} else if a.err == nil {
+		p.usual = a.usual
+	}
 	switch {
 	case a.kind == probe.Bandwidth:
 		p.bandwidthOwed = a.reason().ExporterDown()
-	case a.err == nil && wasUnreachable && p.bandwidth.grade == probe.GradeUnreachable:
+	case a.err == nil && wasDead && p.bandwidth.grade == probe.GradeUnreachable:
 		p.bandwidthOwed = true
 		p.bandwidth.streak = 0
 	}
@@ -137,12 +156,31 @@ func (p *path) add(a *attempt, now time.Time, interval time.Duration) (remeasure
 	return remeasure
 }
 
+// addLoss follows the share of latency probes that pass no data.
+func (p *path) addLoss(a *attempt) {
+	switch {
+	case a.grade == probe.GradeUnreachable:
+		p.lost++
+	case a.err == nil:
+		p.loss.Passed(p.lost)
+		p.lost = 0
+		a.losing = p.loss.WorthRetest()
+	case a.reason().ExporterDown():
+		p.loss = blame.PathLoss{}
+	}
+}
+
+// expected is the bandwidth that the path's default limit is a share of.
+func (p *path) expected() float64 {
+	return p.local.Caveats.With(p.far.Caveats).Expected(p.ceiling, p.usual)
+}
+
 // addBurst lets bursts clear a slow path, since a job may keep bandwidth probes away for days. A good
 // burst clears the path if bursts had seen it slow too. If a job cut the path's retests short, the slow
 // results may have been noise. Then any good burst clears it, and so do four thirds of an interval
 // without a slow burst.
 func (p *path) addBurst(grade probe.Grade, now time.Time, interval time.Duration) {
-	unconfirmed := p.bandwidth.streak <= lastRetested && p.bandwidth.skipped.After(p.bandwidth.lastRun)
+	unconfirmed := !p.bandwidth.confirmed(interval) && p.bandwidth.skipped.After(p.bandwidth.lastRun)
 	if grade == probe.GradeSlow {
 		p.lastSlowBurst = now
 	}

@@ -3,7 +3,9 @@ package mesh
 import (
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
@@ -29,29 +31,28 @@ func statusOn(hello peer.Hello, rail string, asked time.Time) (status peerStatus
 	return status, false
 }
 
-func (s *peerStatus) standing(kind probe.Kind) peer.Standing {
-	switch kind {
-	case probe.Latency:
-		return s.Latency
-	case probe.Burst:
-		return s.Burst
-	default:
-		return s.Bandwidth
-	}
-}
-
-// lastGood is when the peer last had a good result with another node; zero if never. against is the
-// grade of this port's result with the peer. If that passed no data, any latency result of the peer
-// counts as good.
-func (s *peerStatus) lastGood(kind probe.Kind, against probe.Grade) time.Time {
-	ago := s.standing(kind).LastGoodAgo
-	if kind == probe.Latency && against == probe.GradeUnreachable && s.ReachedAgo > 0 {
-		ago = s.ReachedAgo
-	}
-	if ago > 0 {
+// lastGood is when the peer was last free of a symptom with another node; zero if never.
+func (s *peerStatus) lastGood(of symptom) time.Time {
+	if ago := of.standingIn(&s.Offer).LastGoodAgo; ago > 0 {
 		return s.asked.Add(-ago)
 	}
 	return time.Time{}
+}
+
+// noise is the peer's chance of having a symptom with another node. Bandwidth probes are rare, and so are bursts that
+// meet no job, so their short records are eked out with those of more frequent probes. Bursts that leave the switch
+// have noise of their own, which no other probe shows.
+func (s *peerStatus) noise(of symptom, relation link.Relation) float64 {
+	var kin probe.SlowCount
+	switch {
+	case of == lowBandwidth:
+		kin = s.Burst.SlowCount
+	case of == largeLoss:
+		kin = s.Loss.SlowCount
+	case of == slowBursts && relation == link.SameSwitch:
+		kin = s.Latency.SlowCount
+	}
+	return blame.Noise(of.standingIn(&s.Offer).SlowCount, kin)
 }
 
 // refusal is the error with which the peer would decline a bandwidth probe now, or nil.

@@ -6,8 +6,8 @@ import (
 	"net/netip"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
-	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/gate"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
@@ -85,7 +85,7 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 		if here.Overlapped && err == nil {
 			return &peer.Outcome{Reason: probe.Overlapped}
 		}
-		return &peer.Outcome{Result: m.Result, Reason: probe.ReasonOf(err), Crowded: here.Crowded}
+		return &peer.Outcome{Result: m.Result, Reason: probe.ReasonOf(err), Crowded: here.Crowded, Starved: m.Starved}
 	}
 
 	m, err := p.Network.Measure(ctx, a.address, call)
@@ -98,6 +98,7 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 	a.began = err == nil || m.End != peer.End{}
 	a.far = m.End
 	a.ceiling = m.Ceiling
+	a.starved = m.Starved
 	a.loaded = call.From.Ports[0].Loaded || a.peer.Loaded || p.gate.State(a.local.ID).Loaded()
 	a.burstMade = m.BurstSize > 0
 	a.crowded = here.Crowded || m.Crowded
@@ -119,18 +120,18 @@ func (p *prober) measure(ctx context.Context, a *attempt, known *knownPeer) erro
 
 // record grades a finished attempt, in either role, and passes it to each part that keeps state.
 func (p *prober) record(a *attempt) {
-	a.judge(p.Transport)
+	a.judge(p.Transport, p.results.usualFor(a))
 	a.relation = p.port().Switch.RelationTo(a.peer.Switch)
 	a.reached = p.reach.has(a.address)
-	// Where the switch is known, only results with mates show that a fault is the port's own.
-	telling := a.relation == link.SameSwitch || a.relation == link.UnknownSwitch && p.mates.count() == 0
-	a.tallied = a.partner && a.purpose == probe.Scheduled && telling
+	a.around.mates = max(p.mates.count()-int(p.absentMates.Load()), 0)
+	a.telling = blame.Tells(a.relation, a.around.mates)
 	if a.began {
 		p.learnOfPeer(a)
 	}
 	p.store(a)
 	if a.burst && !a.contended() {
-		burst := a.burstOf(p.Transport)
+		burst := a.burstOf()
+		burst.judge(p.Transport, p.results.usualFor(&burst))
 		p.store(&burst)
 		a.burstGrade = burst.grade
 	}
@@ -170,6 +171,11 @@ func (p *prober) learnOfPeer(a *attempt) {
 func (p *prober) store(a *attempt) {
 	if !a.answered {
 		p.journal.note(a)
+	}
+	if a.grade.Bad() {
+		a.around.search = p.reach.search()
+		a.around.list = p.contacts.list()
+		a.around.sharedTrouble = p.sharedTrouble.Load()
 	}
 	next := p.results.add(a)
 	if next.remeasure {

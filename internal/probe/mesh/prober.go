@@ -19,6 +19,10 @@ type prober struct {
 	// obstacle holds the error that unusable returns.
 	obstacle atomic.Pointer[error]
 	current  atomic.Pointer[engine.Port]
+	// absentMates is how many mates could not be called at the last diagnosis.
+	absentMates atomic.Int64
+	// sharedTrouble is whether that diagnosis found the same trouble on the nearest hosts of the sorted list.
+	sharedTrouble atomic.Bool
 
 	partners *partners
 	mates    *mates

@@ -91,7 +91,7 @@ func (r *reach) noteStranger(address, ownSubnet string, status *peerStatus, last
 	pause := min(max(8*last.pause, shortest), longest)
 	first := sooner(last.first, r.now())
 	lately := later(first, r.now().Add(-r.lifetime(probe.Latency)))
-	reachesOthers := known && status.lastGood(probe.Latency, probe.GradeUnreachable).After(lately)
+	reachesOthers := known && status.lastGood(loss).After(lately)
 	r.strangers[address] = stranger{
 		until:           r.now().Add(pause),
 		pause:           pause,

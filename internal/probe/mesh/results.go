@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 )
@@ -32,15 +33,20 @@ type results struct {
 	mu    sync.Mutex
 	paths []*path
 	best  bests
-	// evidence has the port's results with anyone, by kind.
-	evidence [len(kinds)]evidence
-	// reached holds the port's latest latency probes that passed data, however slowly.
-	reached lastTwo
+	usual usualRates
+	// evidence has the port's results with anyone, by symptom.
+	evidence [symptoms]evidence
+	spells   spells
+	// mateless is true if the port had no mate at its last probe.
+	mateless bool
+	// wantsBandwidth is true until a bandwidth probe that the port starts, with any peer, gives a verdict.
+	wantsBandwidth bool
+	// measured is the time of the last probe that gave a result, by kind.
+	measured [len(kinds)]time.Time
+	callers  callers
 	// stalling is the instance of the last caller whose latency probe passed no data, until that caller's next probe
 	// does.
 	stalling string
-	// burstsMislead is true while bursts are slow on a port that bandwidth probes find good.
-	burstsMislead bool
 
 	// joined is when the port began to take part. lastJob is when a job last kept it from being judged.
 	joined, lastJob time.Time
@@ -56,9 +62,9 @@ type followUp struct {
 	diagnoses [len(kinds)]time.Time
 }
 
-func newResults(e *env) *results { return &results{env: e, joined: e.now()} }
-
-func (r *results) of(kind probe.Kind) *evidence { return &r.evidence[indexOf(kind)] }
+func newResults(e *env) *results {
+	return &results{env: e, joined: e.now(), spells: spells{watched: e.now()}}
+}
 
 func (r *results) path(address string) *path {
 	for _, p := range r.paths {
@@ -89,8 +95,34 @@ func (r *results) add(a *attempt) (next followUp) {
 		}
 		r.best.add(a, now, r.Interval)
 	}
+	if a.err == nil {
+		r.measured[indexOf(a.kind)] = now
+	}
+	if a.answered && a.kind == probe.Latency && !a.skipped() {
+		r.noteCaller(a, now)
+	}
+	r.mateless = a.around.mates == 0
+	r.usual.add(a)
 	r.addEvidence(a, &next)
 	return next
+}
+
+func (r *results) noteCaller(a *attempt, now time.Time) {
+	if a.partner && (a.err == nil || a.reached) {
+		r.callers.note(caller{a.peer.instance, now, a.relation == link.SameSwitch}, r.callerLifetime())
+	}
+	if a.grade == probe.GradeUnreachable {
+		r.stalling = a.peer.instance
+	} else if r.stalling == a.peer.instance {
+		r.stalling = ""
+	}
+}
+
+// wantBandwidth has the port look for an idle peer, unless one of its partners gives it a result first.
+func (r *results) wantBandwidth() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.wantsBandwidth = true
 }
 
 // keepOnly drops the paths to peers that are not among these partners.
@@ -125,7 +157,7 @@ func (r *results) peerOf(address string) knownPeer {
 		lastAnswer:   p.lastAnswer,
 		stalling:     p.latency.grade == probe.GradeUnreachable,
 		local:        p.local,
-		wantsRetest:  p.bandwidth.streak > 0 && p.bandwidth.streak <= lastRetested,
+		wantsRetest:  p.bandwidth.streak > 0 && !p.bandwidth.confirmed(r.Interval),
 	}
 }
 
@@ -140,7 +172,7 @@ func (r *results) stalls(instance string) bool {
 func (r *results) lastReached() time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.reached[0].at
+	return r.evidence[loss].record.LastGood("").At
 }
 
 func (r *results) noteJob() {
@@ -151,12 +183,8 @@ func (r *results) noteJob() {
 
 // setLastJob first drops the blames that have expired. A job prolongs a blame, and must not bring one back.
 func (r *results) setLastJob(now time.Time) {
-	for i := range r.evidence {
-		for _, bad := range r.evidence[i].allBadResults() {
-			if !r.isBlamed(bad, now) {
-				bad.blame = nil
-			}
-		}
+	for s := range r.evidence {
+		r.expire(&r.evidence[s], now)
 	}
 	r.lastJob = now
 }
@@ -194,10 +222,13 @@ func (r *results) updatePorts(
 		return port, changed
 	}
 	r.best = bests{}
-	r.reached = lastTwo{}
-	r.burstsMislead = false
-	for i := range r.evidence {
-		r.evidence[i].reset(&port)
+	r.usual = usualRates{}
+	for s := range r.evidence {
+		// Over TCP the link becomes known only with the first route, so a restored blame may match the new one.
+		blamed := r.evidence[s].blame
+		if blamed == nil || !blamed.TCP || blamed.Port != port.ID || blamed.Link != probedLink(&port) {
+			r.evidence[s] = evidence{}
+		}
 	}
 	return port, true
 }

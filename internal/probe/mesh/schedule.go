@@ -14,11 +14,6 @@ import (
 const (
 	// maxRetries is how many times one turn is tried again because an end is in another session.
 	maxRetries = 40
-	// lastRetested is up to how many bad bandwidth results in a row a path is retested before the next round.
-	lastRetested = 3
-	// quickRetests is up to how many bad latency results in a row a path is retested after confirmDelay, if
-	// the next latency round is further off.
-	quickRetests = 5
 	// earlyRoundBurst is how many rounds in quick succession short jobs may bring
 	// forward. After that it is one an interval.
 	earlyRoundBurst = 3
@@ -176,13 +171,15 @@ func (s *schedule) done(a *attempt) time.Time {
 	case a.contended() && next.retries < maxRetries:
 		next.due = s.retryTime(a)
 		next.retries++
-	case a.kind == probe.Latency && a.grade.Bad() && a.streak <= quickRetests:
+	case a.kind == probe.Latency && a.grade.Bad() && !a.confirmed:
 		*next = turn{due: sooner(s.nextLatencyRound(), s.now().Add(s.confirmDelay()))}
+	case a.losing:
+		*next = turn{due: sooner(s.nextLatencyRound(), s.now().Add(s.pace(loss)))}
 	case a.kind == probe.Latency:
 		*next = turn{due: s.nextLatencyRound()}
 	case a.grade.Bad() && a.streak == 1:
 		*next = turn{due: s.now().Add(s.confirmDelay()), retest: true}
-	case a.grade.Bad() && a.streak <= lastRetested:
+	case a.grade.Bad() && !a.confirmed:
 		*next = turn{due: s.now().Add(max(s.Interval/4, s.confirmDelay())), retest: true}
 	default:
 		*next = turn{}

@@ -35,6 +35,18 @@ func (s *schedule) diagnoseAt(kind probe.Kind, when time.Time) {
 	s.diagnoses[indexOf(kind)] = sooner(s.diagnoses[indexOf(kind)], when)
 }
 
+// nextDiagnosis is when the earliest diagnosis that is not yet due will be; zero for none.
+func (s *schedule) nextDiagnosis() (next time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, when := range s.diagnoses {
+		if when.After(s.now()) {
+			next = sooner(next, when)
+		}
+	}
+	return next
+}
+
 // takeDiagnosis reports whether a diagnosis has been due for at least overdue, and if so removes it from the schedule.
 func (s *schedule) takeDiagnosis(kind probe.Kind, overdue time.Duration) bool {
 	s.mu.Lock()

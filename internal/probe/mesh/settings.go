@@ -93,8 +93,8 @@ func (s *Settings) evidenceLifetime() time.Duration {
 }
 
 // callerLifetime is how long a peer that has stopped calling is still expected to.
-func (s *Settings) callerLifetime(kind probe.Kind) time.Duration {
-	return s.interval(kind)*5/4 + 3*longestRetry
+func (s *Settings) callerLifetime() time.Duration {
+	return s.LatencyInterval*5/4 + 3*longestRetry
 }
 
 // stillValid reports whether a result from the time learnt still counts. It counts for lifetime, and for

@@ -71,7 +71,7 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 		}
 		if began && !latencyOnly && !p.noteIfUnusable(probe.Bandwidth) {
 			p.results.beginRound()
-			p.startDiagnosis(probe.Bandwidth)
+			p.seekBandwidth()
 		}
 		next = sooner(sooner(next, round), p.probeDuePaths(ctx, probe.Bandwidth))
 		p.honorInvitations(ctx)
@@ -81,6 +81,7 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 				n.diagnoseOtherPorts(p, kind)
 			}
 		}
+		next = sooner(next, p.schedule.nextDiagnosis())
 		if !inRound {
 			p.results.endRound()
 		}
@@ -93,7 +94,7 @@ func (n *Node) probeBandwidth(ctx context.Context) (next time.Time) {
 // at most.
 func (p *prober) diagnosisIsDue(kind probe.Kind, inRound bool) bool {
 	if kind == probe.Bandwidth && inRound {
-		return p.results.hasBadResults(kind) && p.schedule.takeDiagnosis(kind, p.confirmDelay())
+		return p.results.suspectsBandwidth() && p.schedule.takeDiagnosis(kind, p.confirmDelay())
 	}
 	return p.schedule.takeDiagnosis(kind, 0)
 }
@@ -103,15 +104,15 @@ func (p *prober) diagnosisIsDue(kind probe.Kind, inRound bool) bool {
 func (n *Node) diagnoseOtherPorts(faulty *prober, kind probe.Kind) {
 	for _, p := range n.probers() {
 		if p != faulty && kind == probe.Bandwidth && p.unusable() == nil {
-			p.startDiagnosis(kind)
+			p.seekBandwidth()
 		}
 	}
 }
 
-// startDiagnosis has the port diagnosed until a probe that it starts, with any peer, is good.
-func (p *prober) startDiagnosis(kind probe.Kind) {
-	p.results.requireGoodResult(kind)
-	p.schedule.diagnoseAt(kind, p.now())
+// seekBandwidth has the port diagnosed until a bandwidth probe that it starts, with any peer, gives a verdict.
+func (p *prober) seekBandwidth() {
+	p.results.wantBandwidth()
+	p.schedule.diagnoseAt(probe.Bandwidth, p.now())
 }
 
 // noteIfUnusable reports whether the port cannot be probed at all, and if so records a probe that gave no result.

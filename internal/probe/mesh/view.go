@@ -7,6 +7,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/probe/mesh/roster"
 	"github.com/ib-exporter/ib_exporter/internal/probe/peer"
 )
@@ -72,7 +73,7 @@ func (p *prober) viewPort() probe.Port {
 	}
 	view.Packets, view.Streaming = p.gate.OwnTraffic(port.ID)
 	view.Latency.Attempted, view.Bandwidth.Attempted = p.schedule.lastTurns()
-	p.results.viewPort(&view, port.LatencyOnly)
+	p.results.viewPort(&view, port)
 	if port.LatencyOnly {
 		view.Bandwidth = probe.Activity{}
 	}
@@ -103,17 +104,16 @@ func (p *prober) viewPaths(blames []probe.Blame) (views []probe.Path) {
 	return views
 }
 
-func (r *results) viewPort(view *probe.Port, latencyOnly bool) {
+func (r *results) viewPort(view *probe.Port, port *engine.Port) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.now()
-	latency := r.of(probe.Latency)
-	bandwidth := r.of(probe.Bandwidth)
-	passed := latency.lastGood[0].instance != "" && (latencyOnly || bandwidth.lastGood[0].instance != "")
+	didWell := func(s symptom) bool { return r.evidence[s].record.LastGood("").Peer != "" }
+	passed := didWell(highLatency) && (port.LatencyOnly || didWell(lowBandwidth))
 	view.Untested = !r.restored && !passed && now.Sub(r.joined) < r.evidenceLifetime()
-	view.Latency.Measured = latency.measured
-	view.Bandwidth.Measured = bandwidth.measured
-	view.Callers, _ = r.countCallers("")
+	view.Latency.Measured = r.measured[indexOf(probe.Latency)]
+	view.Bandwidth.Measured = r.measured[indexOf(probe.Bandwidth)]
+	view.Callers, _ = r.callers.count("", now.Add(-r.callerLifetime()))
 	skipped := r.lastJob
 	for _, p := range r.paths {
 		skipped = later(skipped, p.bandwidth.skipped)
@@ -125,6 +125,8 @@ func (r *results) viewPort(view *probe.Port, latencyOnly bool) {
 	if best := r.best.confirmed(); stillValid(best.at, skipped, now, r.lifetime(probe.Bandwidth)) {
 		view.ConfirmedWrite = best.write
 		view.ConfirmedRead = best.read
+		explained := r.Transport == probe.TCP || port.Limits.MinBandwidth > 0 || port.Caveats != probe.Caveats{}
+		view.Low = !explained && probe.FarBelow(min(best.write, best.read), port.Ceiling)
 	}
 	burst := r.best.burst(now.Add(-max(r.Interval, r.lifetime(probe.Latency))))
 	view.BurstWrite = burst.write
@@ -147,8 +149,9 @@ func (r *results) viewPath(address string) (view probe.Path, known bool) {
 		Switch:     p.local.Switch.ID(),
 		PeerSwitch: p.farSwitch.ID(),
 		Ceiling:    p.ceiling,
-		Limits:     p.local.Limits.OnPath(r.Transport, p.local.Layer, p.ceiling),
-		Bad:        p.latency.streak.Bad() || p.bandwidth.streak.Bad(),
+		Limits:     p.local.Limits.OnPath(r.Transport, p.local.Layer, p.expected()),
+		Bad:        p.latency.streak.Bad() || p.bandwidth.streak.Bad() || p.loss.Lossy,
+		Lossy:      p.loss.Lossy,
 		BadFor:     p.badFor(r.now()),
 		Bandwidth:  p.bandwidth.view(r.now(), r.lifetime(probe.Bandwidth)),
 		Latency:    p.latency.view(r.now(), r.lifetime(probe.Latency)),
@@ -159,17 +162,20 @@ func (r *results) viewPath(address string) (view probe.Path, known bool) {
 	return view, true
 }
 
-// countCallers counts the port's recent callers other than the instance but. far counts those that are not mates.
-func (r *results) countCallers(but string) (all, far int) {
-	for _, c := range r.of(probe.Latency).callers {
-		if c.instance != but && r.now().Sub(c.at) <= r.callerLifetime(probe.Latency) {
-			all++
-			if !c.mate {
-				far++
-			}
+// troubled reports whether the port has a symptom with several peers. Two bad paths are enough, since the third may
+// be good only because it stays on the switch. They also outlast a job, which keeps bandwidth probes away.
+func (r *results) troubled(s symptom) bool {
+	if s == slowBursts {
+		s = lowBandwidth
+	}
+	bad := 0
+	for _, p := range r.paths {
+		if p.of(s.kind()).streak.Bad() {
+			bad++
 		}
 	}
-	return all, far
+	_, run := r.evidence[s].ledger.Run()
+	return bad >= probe.BadRunning || run > probe.BadRunning
 }
 
 // describe adds to an offer how the port does with peers other than the one with this instance and node name.
@@ -177,20 +183,17 @@ func (r *results) describe(offer *peer.Offer, instance, node string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.now()
-	for i, standing := range [...]*peer.Standing{&offer.Latency, &offer.Bandwidth, &offer.Burst} {
-		e := &r.evidence[i]
-		badPaths := 0
-		for _, p := range r.paths {
-			if kinds[i] != probe.Burst && p.of(kinds[i]).streak.Bad() {
-				badPaths++
-			}
-		}
-		*standing = peer.Standing{
-			LastGoodAgo: e.lastGood.ago(instance, now),
-			Troubled:    e.trouble.Widespread(badPaths),
-			SlowCount:   e.tally.Without(node),
+	for s := range symptoms {
+		e := &r.evidence[s]
+		standing := s.standingIn(offer)
+		standing.Blamed = r.isBlamed(e, now)
+		standing.Troubled = r.mateless && r.troubled(s)
+		standing.SlowCount = e.record.Without(node)
+		if good := e.record.LastGood(node); good.Peer != "" {
+			standing.LastGoodAgo = max(now.Sub(good.At), 1)
 		}
 	}
-	offer.ReachedAgo = r.reached.ago(instance, now)
-	offer.Callers, offer.FarCallers = r.countCallers(instance)
+	offer.Shown = r.usual.shown
+	r.spells.tell(offer, now, &r.Settings)
+	offer.Callers, offer.FarCallers = r.callers.count(instance, now.Add(-r.callerLifetime()))
 }

@@ -88,10 +88,13 @@ type lease struct {
 	channel  *channel
 	asked    *proposal
 	admitted Session
+	starved  bool
 }
 
 func (l *lease) run(ctx context.Context, self *Hello) error {
+	starved := watchCPU(l.asked.Spec.Kind)
 	next, failure := l.serve(ctx, self)
+	l.starved = starved()
 	if next == nil {
 		l.admitted.End(0)
 		return failure
@@ -99,7 +102,7 @@ func (l *lease) run(ctx context.Context, self *Hello) error {
 	l.channel.allow(exchangeTimeout)
 	if failure != nil {
 		l.admitted.End(0)
-		if err := l.channel.send(frame{Ended: endingOf(failure)}); err != nil {
+		if err := l.channel.send(frame{Ended: l.ending(failure)}); err != nil {
 			return err
 		}
 		if _, err := next(); err != nil {
@@ -112,6 +115,12 @@ func (l *lease) run(ctx context.Context, self *Hello) error {
 		l.admitted.Outcome(*last.Outcome)
 	}
 	return failure
+}
+
+func (l *lease) ending(err error) *ending {
+	ended := endingOf(err)
+	ended.Starved = l.starved
+	return ended
 }
 
 // settle ends a session in which this end has not failed.
@@ -129,7 +138,7 @@ func (l *lease) settle(next func() (frame, error)) error {
 	if interference.Overlapped {
 		objection = probe.Errorf(probe.Overlapped, "other traffic used the port during the probe")
 	}
-	ended := endingOf(objection)
+	ended := l.ending(objection)
 	ended.Crowded = interference.Crowded
 	return l.channel.send(frame{Ended: ended})
 }

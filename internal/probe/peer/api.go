@@ -49,13 +49,15 @@ type End struct {
 	Layer link.Layer  `json:"link_layer,omitempty"`
 	Rate  link.Rate   `json:"rate,omitzero"`
 	// Ceiling and Wire are in bytes per second, as probe.Port defines them.
-	Ceiling float64 `json:"ceiling,omitempty"`
-	Wire    float64 `json:"wire,omitempty"`
+	Ceiling float64       `json:"ceiling,omitempty"`
+	Wire    float64       `json:"wire,omitempty"`
+	Caveats probe.Caveats `json:"caveats,omitzero"`
 }
 
 func endOf(port engine.Port) End {
 	return End{
 		ID: port.ID, Rail: port.Rail, Layer: port.Layer, Rate: port.Rate, Ceiling: port.Ceiling, Wire: port.Wire(),
+		Caveats: port.Caveats,
 	}
 }
 
@@ -101,6 +103,8 @@ type ending struct {
 	Message string       `json:"message,omitempty"`
 	// Crowded is true if other traffic at the responder's end may have slowed the burst.
 	Crowded bool `json:"crowded,omitempty"`
+	// Starved is true if the responder was kept off the CPU.
+	Starved bool `json:"starved,omitempty"`
 }
 
 func endingOf(err error) *ending {

@@ -38,6 +38,8 @@ type Measurement struct {
 	// have slowed the burst.
 	BurstSize int
 	Crowded   bool
+	// Starved is true if either exporter was kept off the CPU, so that a bad result says nothing of the path.
+	Starved bool
 }
 
 // Measure probes the path to the exporter at a host:port address. Each error has a probe.Reason.
@@ -99,7 +101,9 @@ func (c *Client) converse(
 	spec := first.Accept.Spec
 	spec.BurstSize = min(spec.BurstSize, call.BurstSize)
 	m.BurstSize = spec.BurstSize
+	starved := watchCPU(spec.Kind)
 	result, next, err := c.measure(ctx, session, call.Port, spec)
+	m.Starved = starved()
 	if next == nil {
 		return false, err
 	}
@@ -107,6 +111,7 @@ func (c *Client) converse(
 	if closeErr != nil {
 		return false, closeErr // a dead exporter also explains a dead path
 	}
+	m.Starved = m.Starved || ended.Starved
 	switch objection := ended.err(); {
 	case objection != nil && !outranks(err, objection):
 		return true, objection

@@ -51,30 +51,59 @@ type Offer struct {
 	// Declines is why a bandwidth probe would be declined now, or empty.
 	Declines probe.Reason `json:"declines,omitempty"`
 	// Loaded is true while a job runs on the host or traffic fills the port.
-	Loaded    bool     `json:"loaded,omitempty"`
+	Loaded bool `json:"loaded,omitempty"`
+	// These are its standings as to slow results of each kind, and as to lost latency and bandwidth probes.
 	Bandwidth Standing `json:"bandwidth,omitzero"`
 	Latency   Standing `json:"latency,omitzero"`
 	Burst     Standing `json:"burst,omitzero"`
+	Loss      Standing `json:"loss,omitzero"`
+	LargeLoss Standing `json:"large_loss,omitzero"`
+	// Shown is what it usually reaches. It has up to MaxShown elements.
+	Shown []Shown `json:"shown,omitempty"`
+	// SpellAgo is how long ago a port of the rail was last slow for a while and recovered by itself, or 0 if none
+	// lately was. Watched is for how long the rail's ports have looked out for that.
+	SpellAgo time.Duration `json:"spell_ago_ns,omitempty"`
+	Watched  time.Duration `json:"watched_ns,omitempty"`
 
 	Switch link.SwitchIDs `json:"switch,omitzero"`
 	Subnet string         `json:"subnet,omitempty"`
 	Reach  blame.Reach    `json:"reach,omitzero"`
-	// ReachedAgo is like LastGoodAgo, but counts any latency probe that passed data, however slowly.
-	ReachedAgo time.Duration `json:"reached_ago_ns,omitempty"`
 	// Callers counts the peers, other than the receiver, that have this port as a partner. FarCallers counts
 	// those of them that are not its mates.
 	Callers    int `json:"callers,omitempty"`
 	FarCallers int `json:"far_callers,omitempty"`
 }
 
-// Standing sums up a port's recent results in one kind of probe.
+// MaxShown is for how many different ceilings a port keeps what is usual. A rail seldom has more than two.
+const MaxShown = 8
+
+// Shown is what a port usually reaches on the paths that have one ceiling, in bytes per second; 0 where unknown.
+type Shown struct {
+	Ceiling   float64 `json:"ceiling"`
+	Bandwidth float64 `json:"bandwidth,omitempty"`
+	Burst     float64 `json:"burst,omitempty"`
+}
+
+// ShownAt is what the port usually reaches on paths with this ceiling.
+func (o *Offer) ShownAt(ceiling float64) Shown {
+	for _, shown := range o.Shown {
+		if shown.Ceiling == ceiling {
+			return shown
+		}
+	}
+	return Shown{}
+}
+
+// Standing sums up a port's recent results as to one symptom.
 type Standing struct {
 	// LastGoodAgo is how long ago the port's latest good probe began, leaving out probes with the receiver
 	// of this message. It is 0 if there has been none.
 	LastGoodAgo time.Duration `json:"well_ago_ns,omitempty"`
-	// Troubled is true while the port has bad results with several peers.
+	// Blamed is true while the port is blamed for the symptom.
+	Blamed bool `json:"blamed,omitempty"`
+	// Troubled is true while a port without mates has bad results with several peers.
 	Troubled bool `json:"troubled,omitempty"`
-	// SlowCount is how often the port has lately been slow, leaving out probes with the receiver of this message.
+	// SlowCount is how often the port has lately had it, leaving out probes with the receiver of this message.
 	SlowCount probe.SlowCount `json:"record,omitzero"`
 }
 
@@ -86,4 +115,6 @@ type Outcome struct {
 	Reason probe.Reason `json:"reason,omitempty"`
 	// Crowded is true if other traffic at the caller's end may have slowed the burst.
 	Crowded bool `json:"crowded,omitempty"`
+	// Starved is true if either exporter was kept off the CPU.
+	Starved bool `json:"starved,omitempty"`
 }

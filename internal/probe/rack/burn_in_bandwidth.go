@@ -5,20 +5,15 @@ import (
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
+	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/text/unit"
 )
 
-// Under load a port is compared with similar ports and never with its limit, because
-// adapters that share a PCIe switch get less when all of them are busy.
-const (
-	// A port is named after badPeriods bad periods in a row, with sound partners on its own switch.
-	badPeriods = 3
-	// badCrossingPeriods takes the place of badPeriods where pairs may share links between switches. These periods
-	// must also be the last ones, because a row of slow periods can come by chance there.
-	badCrossingPeriods = 12
-)
+// lastPeriods is how many periods make up the end of a burn-in.
+const lastPeriods = 3
 
 // loadClass is the same for paths that should be equally fast under load.
 type loadClass struct {
@@ -26,15 +21,19 @@ type loadClass struct {
 	within bool
 }
 
-// loadJudge grades the periods of a burn-in.
+// loadJudge grades the periods of a burn-in. Under load a port is compared with similar ports and never with its
+// limit, because adapters that share a PCIe switch get less when all of them are busy.
 type loadJudge struct {
 	*judge
 	usual map[loadClass]float64
+	// noise is how often periods are bad by chance, within a switch or else across switches.
+	noise map[bool]probe.SlowCount
 }
 
 func newLoadJudge(j *judge) *loadJudge {
-	l := &loadJudge{j, map[loadClass]float64{}}
+	l := &loadJudge{j, map[loadClass]float64{}, map[bool]probe.SlowCount{}}
 	l.findUsual()
+	l.findNoise()
 	return l
 }
 
@@ -72,12 +71,12 @@ func (l *loadJudge) nameUnexplainedTrouble() {
 		excused := func(period int) bool {
 			return !l.slow(port, period) || named[l.BurnIn.Ports[port].Periods[period].Partner]
 		}
-		return !named[port] && len(last) == badPeriods && !slices.ContainsFunc(last, excused)
+		return !named[port] && len(last) == lastPeriods && !slices.ContainsFunc(last, excused)
 	}
 	l.nameGroups(PortSlow, "ended much slower than the rail was at first, or than it is on other switches", endedSlow)
 }
 
-func lastFew(periods []int) []int { return periods[max(0, len(periods)-badPeriods):] }
+func lastFew(periods []int) []int { return periods[max(0, len(periods)-lastPeriods):] }
 
 func (l *loadJudge) classOf(port, partner int) loadClass {
 	return loadClass{
@@ -105,6 +104,28 @@ func (l *loadJudge) findUsual() {
 	}
 	for class := range all {
 		l.usual[class] = max(stats.Median(early[class]), stats.Median(all[class]))
+	}
+}
+
+// findNoise counts the bad periods that both ports recovered from. Across switches it counts all bad ones, since
+// pairs may share an uplink for several periods.
+func (l *loadJudge) findNoise() {
+	for _, within := range [...]bool{true, false} {
+		var noise probe.SlowCount
+		for port := range l.Ports {
+			for _, index := range l.periods(port, within) {
+				partner := l.BurnIn.Ports[port].Periods[index].Partner
+				if partner < port {
+					continue
+				}
+				bad := l.bad(port, index)
+				if bad && within {
+					bad = l.soundAround(port, index, within) && l.soundAround(partner, index, within)
+				}
+				noise.Add(bad)
+			}
+		}
+		l.noise[within] = noise
 	}
 }
 
@@ -156,7 +177,7 @@ func (l *loadJudge) nameIfBad(port int) {
 	within := len(l.periods(port, true)) > 0
 	run := l.badRun(port, within)
 	periods := l.BurnIn.Ports[port].Periods
-	if len(run) < badPeriods || !within && len(run) < badCrossingPeriods {
+	if len(run) < blame.Confirming(l.noise[within]) {
 		return
 	}
 	var partners []int
@@ -181,7 +202,7 @@ func (l *loadJudge) nameIfBad(port int) {
 	case last.Slices == 0:
 		l.namePort(port, PortUnreachable, began+" it stopped passing data."+tested,
 			"Run `ib_exporter check` on the host, and read its kernel log.")
-	case len(bandwidths) < badPeriods:
+	case 2*len(bandwidths) <= len(run):
 		l.namePort(port, PortStalled,
 			fmt.Sprintf("%s it passed no data %s.%s", began, text.Counted(stalls, "time"), tested), slowPortAdvice)
 	default:

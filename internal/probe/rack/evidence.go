@@ -5,6 +5,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/stats"
 )
 
@@ -16,11 +17,6 @@ const (
 	fewestSimilar = 3
 	// A partner can test a port's bandwidth only if its ceiling is at least partnerShare of the port's.
 	partnerShare = 0.9
-	// slowResults slow results, or deadResults results without data, confirm a fault. A large cluster has thousands
-	// of tests, so some are slow twice in a row by chance. Far fewer pass no data by chance.
-	slowResults, deadResults = 4, 3
-	// slowResultsIfShared takes the place of slowResults for a path that may have shared an uplink with other tests.
-	slowResultsIfShared = mostRepeats
 )
 
 // Evidence is what a rack's tests say of each port so far.
@@ -34,6 +30,8 @@ type Evidence struct {
 	// provable is the highest bandwidth that a test can show for each port, given the ceilings of the others on its
 	// rail.
 	provable []float64
+	// These say how often tests of sound ports pass no data, are slow, and are slow where they may share an uplink.
+	lost, slow, slowIfShared probe.SlowCount
 }
 
 // speedClass is the same for ports, and paths, that should be equally fast.
@@ -65,8 +63,32 @@ func (r *Rack) Evidence() *Evidence {
 			return e.grade(p.latest, port) == probe.GradeGood
 		})
 	}
+	e.findNoise()
 	return e
 }
+
+// findNoise counts the tests between sound ports. A bad one is noise if its path has been good since, or if another
+// test may have spoilt it.
+func (e *Evidence) findNoise() {
+	for i := range e.Tests {
+		test := &e.Tests[i]
+		a, b := test.Ends[0], test.Ends[1]
+		if !e.proven[a] || !e.proven[b] {
+			continue
+		}
+		passed := e.pairOf(a, b).badRunning == 0
+		slow := e.grade(test, a) == probe.GradeSlow || e.grade(test, b) == probe.GradeSlow
+		e.lost.Add(passed && test.Reason == probe.Unreachable)
+		if e.undisturbed(test) {
+			e.slow.Add(passed && slow)
+		} else {
+			e.slowIfShared.Add(slow)
+		}
+	}
+}
+
+// confirming is how many bad results confirm a fault amid this noise, as far as a path is ever repeated.
+func confirming(noise probe.SlowCount) int { return min(blame.Confirming(noise), mostRepeats) }
 
 func (e *Evidence) findProvable() {
 	// highest holds each rail's highest ceiling and its second highest.
@@ -153,9 +175,12 @@ func (e *Evidence) pairOf(a, b int) *testedPair {
 func (e *Evidence) limits(test *PairTest, port int) probe.Limits {
 	p := &e.Ports[port]
 	ceiling := e.pathCeiling(test.Ends)
-	limits := p.Limits.OnPath(e.Transport, p.Layer, ceiling)
-	if p.Limits.MinBandwidth == 0 {
-		limits.MinBandwidth = max(limits.MinBandwidth, e.outlierShare()*e.usual[speedClass{p.Rail, ceiling}])
+	caveats := e.Ports[test.Ends[0]].Caveats.With(e.Ports[test.Ends[1]].Caveats)
+	limits := p.Limits.OnPath(e.Transport, p.Layer, caveats.Expected(ceiling, 0))
+	usual := e.usual[speedClass{p.Rail, ceiling}]
+	// The ceiling's limit is only for a rail that misses it as a whole. Otherwise the port's like set the limit.
+	if p.Limits.MinBandwidth == 0 && usual > 0 && usual >= limits.MinBandwidth {
+		limits.MinBandwidth = e.outlierShare() * caveats.Expected(ceiling, usual)
 	}
 	return limits
 }
@@ -214,17 +239,16 @@ func (e *Evidence) unexplained(pair *testedPair) bool {
 func (e *Evidence) confirmed(pair *testedPair) bool {
 	switch {
 	case pair.latest.Reason == probe.Unreachable:
-		return pair.badRunning >= deadResults
-	case e.undisturbed(pair):
-		return pair.badRunning >= slowResults
+		return pair.badRunning >= confirming(e.lost)
+	case e.undisturbed(pair.latest):
+		return pair.badRunning >= confirming(e.slow)
 	default:
-		return pair.badRunning >= slowResultsIfShared
+		return pair.badRunning >= confirming(e.slowIfShared)
 	}
 }
 
-// undisturbed reports whether no other test can have spoiled a pair's latest test.
-func (e *Evidence) undisturbed(pair *testedPair) bool {
-	test := pair.latest
+// undisturbed reports whether no other test can have spoiled this one.
+func (e *Evidence) undisturbed(test *PairTest) bool {
 	return test.Alone || test.Reason == probe.Unreachable || e.relation(test.Ends[0], test.Ends[1]) == link.SameSwitch
 }
 

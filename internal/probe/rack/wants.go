@@ -131,14 +131,15 @@ func (e *Evidence) wantsRepeats(port int) (wants []Want) {
 // wantsSoundPartners asks for more tests of a port that has no good result, until enough of them were with sound
 // partners.
 func (e *Evidence) wantsSoundPartners(port int, railHasProven bool) []Want {
-	missing := slowResults
+	missing := confirming(e.slow)
 	if e.silent(port) {
-		missing = deadResults
+		missing = confirming(e.lost)
 	}
 	for _, pair := range e.badWithSoundPartner(port) {
 		missing -= pair.badRunning
 	}
-	if !slices.ContainsFunc(e.badPairs(port), e.undisturbed) {
+	undisturbed := func(pair *testedPair) bool { return e.undisturbed(pair.latest) }
+	if !slices.ContainsFunc(e.badPairs(port), undisturbed) {
 		missing = max(missing, 1)
 	}
 	want := Want{Port: port, Scope: Anywhere, Partner: NoPartner}

@@ -27,7 +27,7 @@ func (h localHost) Ports() (ports []engine.Port) {
 		if verdict := &verdicts[i]; verdict.Probed() {
 			ports = append(ports, engine.Port{
 				ID: verdict.ID, Rail: verdict.Rail, Network: verdict.Network,
-				Layer: verdict.Port.Layer, Rate: verdict.Port.Rate, Ceiling: verdict.Ceiling,
+				Layer: verdict.Port.Layer, Rate: verdict.Port.Rate, Ceiling: verdict.Ceiling, Caveats: verdict.Caveats,
 				Netdev: verdict.Port.Netdev.Name, Device: verdict.Device.Identity,
 				Switch: verdict.Switches.IDs(), Subnet: h.subnets.of(verdict),
 				LatencyOnly: verdict.Probes == probe.ModeLatency, Limits: verdict.Limits,

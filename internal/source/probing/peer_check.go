@@ -72,11 +72,18 @@ func (c *PeerChecker) checkPath(ctx context.Context, self peer.Hello, port engin
 	m, err := peer.MeasurePath(func(kind probe.Kind) (peer.Measurement, error) {
 		return c.call(ctx, peer.Call{From: self, Port: port, Kind: kind})
 	})
+	var usual float64
+	for _, offer := range m.Peer.Ports {
+		if offer.ID == m.End.ID {
+			usual = offer.ShownAt(m.Ceiling).Bandwidth
+		}
+	}
+	expected := port.Caveats.With(m.End.Caveats).Expected(m.Ceiling, usual)
 	path := probe.PathCheck{
 		Port:     port.ID,
 		PeerPort: m.End.ID,
 		Ceiling:  m.Ceiling,
-		Limits:   port.Limits.OnPath(c.Client.Transport, port.Layer, m.Ceiling),
+		Limits:   port.Limits.OnPath(c.Client.Transport, port.Layer, expected),
 		Result:   m.Result,
 	}
 	if err != nil {

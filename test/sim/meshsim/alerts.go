@@ -9,6 +9,7 @@ import (
 
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/stats"
 )
 
 // Alert is one that reaches a person.
@@ -113,6 +114,7 @@ func (a *alerter) look(now time.Duration, views map[string]*probe.Evidence) {
 			a.note(fact{Name: "below twins", About: name})
 		}
 	}
+	a.noteLowRails(views)
 	paging := a.lookAtPaths(views, doubted)
 	for node, view := range views {
 		a.lookAtHost(node, view.Ports, byNode[node], doubted)
@@ -142,22 +144,25 @@ func (a *alerter) lookAtHost(node string, ports []probe.Port, open []Incident, d
 	for _, port := range ports {
 		below := fact{Name: "below twins", About: portName(node, port.ID)}
 		aboutToAlert = aboutToAlert || a.count(below, 40*time.Minute, 30*time.Minute) > 0
-		if a.lately(below, 7*time.Minute) && !a.lately(fact{Name: "incident", About: below.About}, 0) {
+		explained := port.Low && a.lately(fact{Name: "low rail", About: port.Rail}, 0)
+		if !explained && a.lately(below, 7*time.Minute) && !a.lately(fact{Name: "incident", About: below.About}, 0) {
 			twins = append(twins, below.About)
 		}
 	}
 	enough := min(max(len(ports), 2), several)
-	deadHost := dead >= enough && a.raise(Alert{"IBHostSlow", node, true}, time.Minute, false)
-	slowHost := aboutToAlert && slow+len(twins) >= enough && a.raise(Alert{"IBHostSlow", node, false}, time.Minute, false)
+	deadHost := dead >= enough && a.raise(Alert{"IBHostSlow", node, true}, 0, false)
+	slowHost := aboutToAlert && slow+len(twins) >= enough && a.raise(Alert{"IBHostSlow", node, false}, 0, false)
 	for _, incident := range open {
 		name, s, inDoubt := incident.name(), incident.scope(), a.inDoubt(incident)
-		early := inDoubt && a.note(s.alert("waiting for its leaf", name)) < 10*time.Minute
+		waited := a.note(s.alert("waiting for its leaf", name))
+		stillFolded := a.staysSlow(s) && a.lately(s.alert("ports in doubt", s.rail), railMemory)
 		switch {
-		case inDoubt && (doubted[s] >= several || a.staysSlow(s)):
-		case s.dead:
-			a.raise(s.alert("IBPortUnreachable", name), 3*time.Minute, deadHost)
-		case !early:
-			a.raise(s.alert("IBPortSlow", name), 4*time.Minute, slowHost)
+		case inDoubt && (doubted[s] >= several || stillFolded):
+		case inDoubt && a.lately(s.alert("bad rail", s.rail), 0) && (s.dead || waited < 15*time.Minute):
+		case s.dead && (!inDoubt || waited >= 2*time.Minute):
+			a.raise(s.alert("IBPortUnreachable", name), time.Minute, deadHost)
+		case !s.dead && (!inDoubt || waited >= 4*time.Minute):
+			a.raise(s.alert("IBPortSlow", name), time.Minute, slowHost)
 		}
 	}
 	for _, name := range twins {
@@ -165,32 +170,50 @@ func (a *alerter) lookAtHost(node string, ports []probe.Port, open []Incident, d
 	}
 }
 
-// belowTwins are the ports that do under 80% of their rail's median, either way.
-func belowTwins(views map[string]*probe.Evidence) map[string]bool {
-	type twins struct {
-		port  host.PortID
-		write bool
-	}
-	type result struct {
-		node string
-		rate float64
-	}
-	results, below := map[twins][]result{}, map[string]bool{}
-	for node, view := range views {
+// noteLowRails notes the rails on which over a quarter of the ports are far below their ceilings.
+func (a *alerter) noteLowRails(views map[string]*probe.Evidence) {
+	all, low := map[string]int{}, map[string]int{}
+	for _, view := range views {
 		for _, port := range view.Ports {
-			if port.ConfirmedWrite > 0 {
-				results[twins{port.ID, true}] = append(results[twins{port.ID, true}], result{node, port.ConfirmedWrite})
-				results[twins{port.ID, false}] = append(results[twins{port.ID, false}], result{node, port.ConfirmedRead})
+			all[port.Rail]++
+			if port.Low {
+				low[port.Rail]++
 			}
 		}
 	}
-	for key, all := range results {
-		slices.SortFunc(all, func(a, b result) int { return cmp.Compare(a.rate, b.rate) })
-		for _, r := range all {
-			if r.rate >= 0.8*all[len(all)/2].rate {
-				break
+	for rail, count := range low {
+		if 4*count > all[rail] {
+			a.note(fact{Name: "low rail", About: rail})
+		}
+	}
+}
+
+// belowTwins are the ports that do under 80% of their twins' median, either way. Each rate has a board of its own.
+func belowTwins(views map[string]*probe.Evidence) map[string]bool {
+	type twins struct {
+		port host.PortID
+		gbps float64
+	}
+	writes, reads := map[twins][]float64{}, map[twins][]float64{}
+	for _, view := range views {
+		for _, port := range view.Ports {
+			if key := (twins{port.ID, port.Link.Rate.Gbps}); port.ConfirmedWrite > 0 {
+				writes[key] = append(writes[key], port.ConfirmedWrite)
+				reads[key] = append(reads[key], port.ConfirmedRead)
 			}
-			below[portName(r.node, key.port)] = true
+		}
+	}
+	medians := map[twins][2]float64{}
+	for key := range writes {
+		medians[key] = [2]float64{stats.Median(writes[key]), stats.Median(reads[key])}
+	}
+	below := map[string]bool{}
+	for node, view := range views {
+		for _, port := range view.Ports {
+			median := medians[twins{port.ID, port.Link.Rate.Gbps}]
+			if probe.Below(port.ConfirmedWrite, 0.8*median[0]) || probe.Below(port.ConfirmedRead, 0.8*median[1]) {
+				below[portName(node, port.ID)] = true
+			}
 		}
 	}
 	return below

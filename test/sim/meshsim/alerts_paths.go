@@ -19,6 +19,8 @@ type badPath struct {
 	*probe.Path
 	from, to string
 	settled  bool
+	// ofPair is true in a cluster of two.
+	ofPair bool
 }
 
 // lookAtPaths reports whether a switch or a rail pages.
@@ -34,6 +36,7 @@ func (a *alerter) lookAtPaths(views map[string]*probe.Evidence, doubted map[scop
 		}
 		for i := range view.Paths {
 			if path, counts := a.lookAtPath(node, &view.Paths[i]); counts {
+				path.ofPair = view.Peers <= 2
 				s := scope{path.Rail, path.Dead()}
 				bad[s] = append(bad[s], path)
 			}
@@ -63,9 +66,11 @@ func (a *alerter) lookAtPath(node string, path *probe.Path) (p badPath, counts b
 	return p, true
 }
 
+const railMemory = 38 * time.Minute
+
 // staysSlow holds for a rail that has been slow for over 8 of the last 38 minutes.
 func (a *alerter) staysSlow(s scope) bool {
-	looks := a.count(s.alert("bad rail", s.rail), 38*time.Minute, 0)
+	looks := a.count(s.alert("bad rail", s.rail), railMemory, 0)
 	return !s.dead && time.Duration(looks)*a.step > 8*time.Minute
 }
 
@@ -84,15 +89,22 @@ func (a *alerter) lookAtRail(s scope, paths []badPath, mates map[string]int, dou
 		}
 	}
 	mostSwitches := len(named) >= 4 || len(named) >= 2 && 2*len(named) > len(mates)
-	bad := doubted >= several || settled >= 8 || mostSwitches
+	deadPair := s.dead && len(paths) > 0 && paths[0].ofPair
+	low := !s.dead && a.lately(fact{Name: "low rail", About: s.rail}, 0)
+	bad := doubted >= several || settled >= 8 || mostSwitches || deadPair || low
+	if doubted >= several {
+		a.note(s.alert("ports in doubt", s.rail))
+	}
 	if bad {
 		a.note(s.alert("bad rail", s.rail))
 	}
 	switch {
 	case a.staysSlow(s):
 		return a.raise(s.alert("IBRailPathsBad", s.rail), 2*time.Minute, false)
+	case s.dead && a.count(s.alert("bad rail", s.rail), 15*time.Minute, 0)*int(a.step) > int(5*time.Minute):
+		return a.raise(s.alert("IBRailPathsBad", s.rail), 0, false)
 	case bad:
-		return s.dead && a.raise(s.alert("IBRailPathsBad", s.rail), 5*time.Minute, false)
+		return false
 	}
 	wait := 10 * time.Minute
 	if s.dead {

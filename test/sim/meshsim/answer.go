@@ -1,6 +1,7 @@
 package meshsim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,10 +21,17 @@ type Answer struct {
 	// OnlyPorts requires each alert to name a faulty port, or a path that ends at one. MayFold also allows
 	// the rail's alerts.
 	OnlyPorts, MayFold bool
+	// EachAlerts requires an alert that names each faulty port, and EachPages a page.
+	EachAlerts, EachPages bool
+	// MostPages requires from one to this many alerts, which all page and are not about ports.
+	MostPages int
 	// OneHost requires exactly one alert, which names a host.
 	OneHost bool
-	// MostWarnings allows up to this many warnings, and no page.
+	// MostWarnings requires from one to this many warnings, and no page. MayBeQuiet also allows none.
 	MostWarnings int
+	MayBeQuiet   bool
+	// AlertsWithin and ClearsWithin, unless 0, bound a report's LastAlert and Cleared.
+	AlertsWithin, ClearsWithin time.Duration
 }
 
 // Misses lists where a run falls short of the answer, or of the limits that always hold.
@@ -38,6 +46,21 @@ func (a Answer) Misses(r Report) (misses []string) {
 	for _, wrong := range r.Wrong {
 		if !a.MayBlame || !strings.Contains(wrong, "switch is not ruled out") {
 			miss("blamed a sound port: %s", wrong)
+		}
+	}
+	if r.Drained > 0 {
+		miss("%d sound ports were critical", r.Drained)
+	}
+	if a.AlertsWithin > 0 && r.LastAlert > a.AlertsWithin {
+		miss("an alert took %s", r.LastAlert)
+	}
+	if a.ClearsWithin > 0 && r.Cleared > a.ClearsWithin {
+		miss("a blame outlasted its repair by %s", r.Cleared)
+	}
+	for port := range r.faultyPorts {
+		names := func(alert Alert) bool { return alert.About == port && (alert.Critical || !a.EachPages) }
+		if (a.EachAlerts || a.EachPages) && !slices.ContainsFunc(r.Alerts, names) {
+			miss("%s has no alert of its own", port)
 		}
 	}
 	if !a.allows(r) {
@@ -62,6 +85,11 @@ func (r Report) namesFault(alert Alert) bool {
 
 func (a Answer) allows(r Report) bool {
 	switch {
+	case len(r.Alerts) == 0 && a.MostWarnings > 0:
+		return a.MayBeQuiet
+	case a.MostPages > 0:
+		other := func(alert Alert) bool { return !alert.Critical || alert.Name == "IBPortUnreachable" }
+		return len(r.Alerts) > 0 && len(r.Alerts) <= a.MostPages && !slices.ContainsFunc(r.Alerts, other)
 	case a.MostWarnings > 0:
 		return len(r.Alerts) <= a.MostWarnings && !slices.ContainsFunc(r.Alerts, func(alert Alert) bool { return alert.Critical })
 	case a.OneHost:
@@ -91,7 +119,11 @@ var (
 // Play runs a case, and lists where it falls short.
 func (c Case) Play(machines int, cabling Cabling, seed uint64) (Report, []string) {
 	s, answer := c.Scenario, c.Unknown
-	if s.Machines, s.Seed, s.KnownSwitches, s.ShuffledNames = machines, seed, cabling.KnownSwitches, cabling.ShuffledNames; s.KnownSwitches {
+	s.Machines = cmp.Or(s.Machines, machines)
+	s.Seed = seed
+	s.KnownSwitches = cabling.KnownSwitches
+	s.ShuffledNames = cabling.ShuffledNames
+	if s.KnownSwitches {
 		answer = c.Known
 	}
 	report := s.Run()

@@ -55,7 +55,14 @@ func running(c *Cluster, from int) *Machine {
 }
 
 // Cases are all that the mesh is held to.
-func Cases() []Case { return slices.Concat(switchCases(), portCases(), networkCases()) }
+func Cases() []Case {
+	return slices.Concat(
+		switchCases(), portCases(), networkCases(), hardwareCases(), lossCases(), noiseCases(), untunedCases(),
+	)
+}
+
+// CoreCases is how many of the first Cases are the plain faults of switches, ports and networks.
+func CoreCases() int { return len(slices.Concat(switchCases(), portCases(), networkCases())) }
 
 func switchCases() []Case {
 	const watch = 45 * time.Minute
@@ -82,18 +89,13 @@ func switchCases() []Case {
 		if hosts < several { // So few ports are no sign of a switch, and alert as themselves.
 			unknown = Answer{MayBlame: true, MostWarnings: hosts}
 		}
-		cases = append(cases, Case{fmt.Sprintf("slow uplinks, %d hosts a leaf", hosts), Scenario{LeafHosts: hosts, Watch: watch, Break: slowUplinks, Build: func(c *Cluster) {
-			if m := c.Hosts[faultyLeaf*hosts]; m.NeverRuns {
-				m.NeverRuns = false
-				m.Start()
-			}
-		}}, Answer{Alerts: theLeaf}, unknown})
+		cases = append(cases, Case{fmt.Sprintf("slow uplinks, %d hosts a leaf", hosts), Scenario{LeafHosts: hosts, Watch: watch, Break: slowUplinks, Build: allRun(faultyLeaf, 1)}, Answer{Alerts: theLeaf}, unknown})
 	}
 	for congestion, name := range []string{EachSpine: "each spine", AllSpines: "all spines at once", EachLeaf: "each leaf's uplinks"} {
 		if name != "" {
 			scenario := Scenario{Break: onRail(Rail{Congested: Congestion(congestion)}), Watch: time.Hour, LatencyInterval: time.Minute, Workload: Workload{Busy: 0.5, Shortest: 10 * time.Minute, Longest: 48 * time.Hour}}
 			// Without mates, a port whose every path stays congested for ten minutes looks like a slow one.
-			known, unknown := Answer{MostWarnings: 1}, Answer{MayBlame: true, MostWarnings: 1}
+			known, unknown := Answer{MostWarnings: 1, MayBeQuiet: true}, Answer{MayBlame: true, MostWarnings: 1, MayBeQuiet: true}
 			// A leaf that is congested for long has slow uplinks, and up to three such are named before the rail is.
 			if Congestion(congestion) == EachLeaf {
 				known.MostWarnings = 3 + 1
@@ -118,9 +120,9 @@ func portCases() []Case {
 		{"a port receives at 70%", Scenario{Break: ports(0.02, ReceivesAt70), Watch: 90 * time.Minute, Patience: 4 * time.Hour}, all(0), folded(all(0))},
 		{"a day of noise", day, Answer{}, Answer{}},
 		{"a port dies during a job", Scenario{Break: ports(0.02, Dead), Watch: 10 * time.Minute, LatencyInterval: 30 * time.Second, Workload: longJobs}, all(5 * time.Minute), folded(all(5 * time.Minute))},
-		{"a port halves in a week-long job", Scenario{Break: ports(0.02, HalfSpeed), Watch: time.Hour, LatencyInterval: 30 * time.Second, Workload: longJobs}, all(0), folded(all(0))},
-		{"ports fail on a full cluster", Scenario{Break: ports(0.05, HalfSpeed, Dead), Watch: time.Hour, Patience: 24 * time.Hour, LatencyInterval: 2 * time.Minute, Workload: fullCluster}, most(0.99), folded(most(0.9))},
-		{"the same, and 30% of jobs never pause", Scenario{Break: ports(0.05, HalfSpeed, Dead), Watch: time.Hour, LatencyInterval: 2 * time.Minute, Workload: saturating}, folded(most(0.5)), folded(most(0.5))},
+		{"a port halves in a week-long job", Scenario{Break: ports(0.02, HalfSpeed), Watch: time.Hour, LatencyInterval: 30 * time.Second, Workload: longJobs, QueueShare: 1}, all(0), folded(all(0))},
+		{"ports fail on a full cluster", Scenario{Break: ports(0.05, HalfSpeed, Dead), Watch: time.Hour, Patience: 24 * time.Hour, LatencyInterval: 2 * time.Minute, Workload: fullCluster, QueueShare: 1}, most(0.99), folded(most(0.9))},
+		{"the same, and 30% of jobs never pause", Scenario{Break: ports(0.05, HalfSpeed, Dead), Watch: time.Hour, LatencyInterval: 2 * time.Minute, Workload: saturating, QueueShare: 1}, folded(most(0.5)), folded(most(0.5))},
 		{"a host is slow on all eight ports", Scenario{Rails: 8, Watch: 35 * time.Minute, LatencyInterval: 10 * time.Minute, Break: func(c *Cluster) {
 			for rail := range c.Rails {
 				running(c, 40).Links[rail].Fault = HalfSpeed

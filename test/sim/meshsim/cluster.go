@@ -48,6 +48,11 @@ type Cluster struct {
 	// Hellos counts the greetings that machines have sent.
 	Hellos int
 
+	// QueueShare is how much of a link one queue pair can fill. Machines differ from it by up to 5%.
+	QueueShare float64
+
+	effects []effect
+	bonded  bool
 	// crossTraffic is the share of bursts between leaves that meet the traffic of others' jobs.
 	crossTraffic float64
 	clock        clock
@@ -59,7 +64,7 @@ type Cluster struct {
 func New(options Options) *Cluster {
 	options.LeafHosts = cmp.Or(options.LeafHosts, LeafHosts)
 	c := &Cluster{
-		Options: options, Fabric: make([]Rail, options.Rails),
+		Options: options, QueueShare: 1, Fabric: make([]Rail, options.Rails),
 		Random: rand.New(rand.NewPCG(options.Seed, 0)), byAddress: map[string]*Machine{},
 	}
 	c.clock.set(0)

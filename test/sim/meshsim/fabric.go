@@ -27,7 +27,29 @@ const (
 	SlowWhenSustained
 	// DropsLargePackets passes latency probes only, as with an MTU that is too small.
 	DropsLargePackets
+	// Loses20, Loses50 and Loses80 pass no data in that percentage of the probes.
+	Loses20
+	Loses50
+	Loses80
+	// HalfAMember is a bond with one member at half speed.
+	HalfAMember
 )
+
+// loss is the share of the probes that pass no data.
+func (f Fault) loss() float64 {
+	switch f {
+	case Loses20:
+		return 0.2
+	case Loses50:
+		return 0.5
+	case Loses80:
+		return 0.8
+	case Dead, DropsLargePackets:
+		return 1
+	default:
+		return 0
+	}
+}
 
 // Rail holds the faults of one rail's switches.
 type Rail struct {
@@ -72,6 +94,15 @@ type condition struct {
 
 func (c *condition) slow(share float64) { c.write, c.read = min(c.write, share), min(c.read, share) }
 
+func (c *condition) slowEachWay(writes, reads bool, share float64) {
+	if writes {
+		c.write = min(c.write, share)
+	}
+	if reads {
+		c.read = min(c.read, share)
+	}
+}
+
 func (c *condition) add(fault Fault) {
 	switch fault {
 	case HalfSpeed:
@@ -93,6 +124,9 @@ func (c *Cluster) addPort(path *condition, m *Machine, rail int, kind probe.Kind
 		sending, receiving = receiving, sending
 	}
 	switch fault := m.Links[rail].Fault; {
+	case m.Links[rail].Repaired:
+	case fault == Loses20, fault == Loses50, fault == Loses80:
+		path.dead = path.dead || c.chance(fault.loss())
 	case fault == ReceivesAt70:
 		*receiving = min(*receiving, 0.7)
 	case fault == SendsAtHalf:
@@ -102,6 +136,10 @@ func (c *Cluster) addPort(path *condition, m *Machine, rail int, kind probe.Kind
 		path.slow(0.5)
 	default:
 		path.add(fault)
+	}
+	if m.Starved {
+		path.slow(0.1 + 0.6*c.Random.Float64())
+		path.dead = path.dead || c.chance(0.1)
 	}
 	if luck := c.spell(5*time.Minute, m.Index, 0, 2); c.Noisy && luck < 0.02 { // Its CPUs or its memory are busy.
 		path.slow(0.65 + 10*luck)
@@ -120,6 +158,13 @@ func (c *Cluster) conditionOf(from, to *Machine, rail int, kind probe.Kind) cond
 	if from.Leaf() != to.Leaf() {
 		c.addCrossing(&path, from, to, rail, pair)
 	}
+	for _, apply := range c.effects {
+		apply(&path, from, to)
+	}
+	if c.bonded {
+		halved := from.Links[rail].Fault == HalfAMember || to.Links[rail].Fault == HalfAMember
+		path.slow(c.bondShare(kind, halved))
+	}
 	if c.Noisy {
 		luck := c.Random.Float64()
 		if path.dead = path.dead || luck < 0.002; luck > 0.98 || c.spell(3*time.Minute, pair, rail, 3) < 0.003 {
@@ -128,6 +173,22 @@ func (c *Cluster) conditionOf(from, to *Machine, rail int, kind probe.Kind) cond
 		}
 	}
 	return path
+}
+
+// bondShare is what a probe gets of a bond of two. Each of its queue pairs lands on either member.
+func (c *Cluster) bondShare(kind probe.Kind, firstIsHalved bool) (share float64) {
+	queues := 1
+	if kind == probe.Bandwidth {
+		queues = 4
+	}
+	var used [2]float64
+	for range queues {
+		used[c.Random.IntN(2)] = 0.5
+	}
+	if firstIsHalved {
+		used[0] /= 2
+	}
+	return used[0] + used[1]
 }
 
 func (c *Cluster) addCrossing(path *condition, from, to *Machine, rail, pair int) {

@@ -58,7 +58,7 @@ func observe(now time.Time, view *probe.Evidence) *incident.Observation {
 
 func problemsOf(view *probe.Evidence) (problems []problem.Problem) {
 	for _, blame := range probe.WorstBlames(view.Blames) {
-		problems = append(problems, problem.Problem{Kind: blame.Kind, Severity: blame.Kind.Severity(), Port: blame.Port})
+		problems = append(problems, problem.Problem{Kind: blame.Kind, Severity: blame.Severity(), Port: blame.Port})
 	}
 	return problems
 }

@@ -34,6 +34,8 @@ type Machine struct {
 	LacksVerbs bool
 	// Inhibit is whether its inhibit directory holds a file.
 	Inhibit bool
+	// Starved keeps its exporter off the CPU, which slows most of its probes and stops some.
+	Starved bool
 	// Intrusions counts the bandwidth probes that began while a job had it.
 	Intrusions int
 	// Collisions counts the bandwidth probes that began while the machine was in another one.
@@ -45,6 +47,11 @@ type Machine struct {
 	startedAt time.Duration
 	stop      context.CancelFunc
 	streaming int
+	// hiddenCeiling, unless 0, is a limit in bytes per second that the exporter cannot see.
+	hiddenCeiling float64
+	// view is the last copy of what it serves, and changed is true if a probe may have changed that.
+	view    *probe.Evidence
+	changed bool
 	// saved is what its state file holds.
 	saved []probe.Blame
 	job   Job
@@ -56,6 +63,8 @@ type Machine struct {
 // Link is one port of a machine with its cable.
 type Link struct {
 	Fault Fault
+	// Repaired ends the fault, and leaves it on record.
+	Repaired bool
 	// Partition must be the same at both ends of a path.
 	Partition int
 	// Network must be the same too, but nothing tells the ends so.
@@ -110,6 +119,7 @@ func RailOf(id host.PortID) int { return int(id.Device[len(id.Device)-1] - '0') 
 // Start starts the exporter, or restarts it.
 func (m *Machine) Start() {
 	m.Stop()
+	m.view = nil
 	c := m.cluster
 	m.starts, m.startedAt = m.starts+1, c.Elapsed()
 	m.Node = mesh.New(mesh.Config{

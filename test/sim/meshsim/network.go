@@ -84,5 +84,5 @@ func exited(ctx context.Context, to *Machine, responder *mesh.Node) error {
 }
 
 func endOf(port engine.Port) peer.End {
-	return peer.End{ID: port.ID, Rail: port.Rail, Layer: port.Layer, Rate: port.Rate, Ceiling: port.Ceiling}
+	return peer.End{ID: port.ID, Rail: port.Rail, Layer: port.Layer, Rate: port.Rate, Ceiling: port.Ceiling, Caveats: port.Caveats}
 }

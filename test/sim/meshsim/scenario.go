@@ -22,11 +22,15 @@ type Scenario struct {
 	// LatencyInterval is 5 minutes if 0. That costs a sixth of the CPU of the default, and gives the mesh less to go on.
 	LatencyInterval time.Duration
 	Workload        Workload
+	// QueueShare is that of the Cluster. If it is 0, the seed draws it from 30% to 100%.
+	QueueShare float64
 	// Build shapes the cluster before any exporter starts. Break follows just after
 	// every port's first round, which is the worst time. Each may be nil.
 	Build, Break func(*Cluster)
 	// Watch is how long the run goes on after that.
 	Watch time.Duration
+	// Repair, unless nil, follows Watch, and the run then goes on until no port is blamed.
+	Repair func(*Cluster)
 	// Patience, if longer than Watch, is how long the run goes on while a faulty port has not been found.
 	Patience time.Duration
 	// Scraped, unless nil, is given what each running exporter serves, by node name, at every look.
@@ -43,8 +47,13 @@ type Report struct {
 	faultyPorts map[string]bool
 	// Missed describes the others, and Wrong each sound port that was ever blamed.
 	Missed, Wrong []string
-	// Alerts are all that reached a person.
-	Alerts []Alert
+	// Drained counts the sound ports whose blame was ever critical.
+	Drained int
+	// Alerts are all that reached a person, the last of them after LastAlert.
+	Alerts    []Alert
+	LastAlert time.Duration
+	// Cleared is how long after the repair the last blame ended.
+	Cleared time.Duration
 	// Scheduled, Streamed and InBursts are the largest shares of a port's time that
 	// scheduled bandwidth probes, all bandwidth probes, and bursts took.
 	Scheduled, Streamed, InBursts float64
@@ -64,8 +73,10 @@ func (r Report) String() string {
 		}
 		alerts = strings.TrimPrefix(fmt.Sprint(counts), "map")
 	}
-	return fmt.Sprintf("found %d of %d (median %s, slowest %s); sound blamed %d; alerts %s; port time %.3f%% scheduled, %.3f%% in all, %.4f%% bursts; %d series",
-		r.Found, r.Faulty, r.Median, r.Slowest, len(r.Wrong), alerts, 100*r.Scheduled, 100*r.Streamed, 100*r.InBursts, r.Series)
+	return fmt.Sprintf("found %d of %d (median %s, slowest %s); sound blamed %d, critical %d; alerts %s by %s; "+
+		"cleared in %s; port time %.3f%% scheduled, %.3f%% in all, %.4f%% bursts; %d series",
+		r.Found, r.Faulty, r.Median, r.Slowest, len(r.Wrong), r.Drained, alerts, r.LastAlert,
+		r.Cleared, 100*r.Scheduled, 100*r.Streamed, 100*r.InBursts, r.Series)
 }
 
 // Run plays the scenario.
@@ -78,6 +89,7 @@ func (s Scenario) Run() Report {
 		ShuffledNames: s.ShuffledNames, KnownSwitches: s.KnownSwitches, Settings: settings, Noisy: true,
 	})
 	defer c.Close()
+	c.QueueShare = cmp.Or(s.QueueShare, 0.3+0.7*c.hash(0, 0, 9))
 	onset := settings.Interval + time.Minute
 	if s.Workload.Busy > 0 {
 		c.Schedule(s.Workload, onset+max(s.Watch, s.Patience))
@@ -94,7 +106,7 @@ func (s Scenario) Run() Report {
 			c.After(down+c.Within(30*time.Second), m.Start)
 		}
 	}
-	w := &watch{Scenario: &s, cluster: c, alerter: newAlerter(), blamed: map[string]time.Duration{}}
+	w := &watch{Scenario: &s, cluster: c, alerter: newAlerter(), blamed: map[string]time.Duration{}, drained: map[string]bool{}}
 	if s.Build != nil {
 		s.Build(c)
 	}
@@ -110,5 +122,10 @@ func (s Scenario) Run() Report {
 	for w.run(s.Watch); c.Elapsed()-onset < s.Patience && w.report().Missed != nil; {
 		w.run(settings.Interval)
 	}
-	return w.report()
+	report := w.report()
+	if s.Repair != nil {
+		s.Repair(c)
+		report.Cleared = w.awaitClearing()
+	}
+	return report
 }

@@ -32,6 +32,8 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, call *peer.Call, ag
 		return result, probe.Errorf(probe.NoPartition, "the ports share no partition")
 	}
 	path := c.conditionOf(m, to, rail, call.Kind)
+	agreed.Starved = m.Starved || to.Starved
+	ceiling := probe.PathCeiling(agreed.Ceiling, probe.PathCeiling(m.hiddenCeiling, to.hiddenCeiling))
 	switch {
 	case call.Kind == probe.Bandwidth:
 		path.dead = path.dead || path.tooLarge
@@ -41,6 +43,10 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, call *peer.Call, ag
 		c.sleep(ctx, engine.StallTimeout)
 	case c.LatencyTakes > 0:
 		c.sleep(ctx, c.LatencyTakes)
+	}
+	if call.Kind == probe.Bandwidth || path != (condition{write: 1, read: 1}) {
+		m.changed = true
+		to.changed = true
 	}
 	if path.dead {
 		return result, probe.Errorf(probe.Unreachable, "nothing arrived")
@@ -53,21 +59,29 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, call *peer.Call, ag
 		}
 	}
 	if call.Kind == probe.Bandwidth {
-		result = c.measureBandwidth(path, agreed.Ceiling)
+		result = c.measureBandwidth(path, ceiling)
 	} else {
 		result = c.measureLatency(path)
 		result.Packets += uint64(burstTransfers * agreed.BurstSize / packetBytes)
 	}
 	if agreed.BurstSize > 0 {
-		result.Burst = c.measureBurst(path, agreed, m.Leaf() != to.Leaf())
+		path.slow(min(m.queueShare(), to.queueShare()))
+		result.Burst = c.measureBurst(path, ceiling, agreed.BurstSize, m.Leaf() != to.Leaf())
 	}
 	for _, end := range ends {
 		end.carryProbe(rail, result.Packets)
-		if end.Links[rail].InBursts += result.Burst.Took; call.Kind == probe.Latency {
+		if !path.tooLarge { // A burst that stalls moves no data.
+			end.Links[rail].InBursts += result.Burst.Took
+		}
+		if call.Kind == probe.Latency {
 			end.Links[rail].Pinged += latencySession
 		}
 	}
 	return result, nil
+}
+
+func (m *Machine) queueShare() float64 {
+	return m.cluster.QueueShare * (0.95 + 0.1*m.cluster.hash(m.Index, 0, 8))
 }
 
 // spread puts a result up to 3% off either way.
@@ -88,7 +102,7 @@ func (c *Cluster) measureBandwidth(path condition, ceiling float64) (result prob
 
 // measureBurst is up to 15% under and 5% over, since it is timed over microseconds.
 // Between leaves it may also meet the traffic of jobs that neither end can see.
-func (c *Cluster) measureBurst(path condition, agreed *peer.Measurement, crossesSpine bool) probe.BurstResult {
+func (c *Cluster) measureBurst(path condition, ceiling float64, size int, crossesSpine bool) probe.BurstResult {
 	if path.tooLarge {
 		return probe.BurstResult{Took: engine.StallTimeout}
 	}
@@ -96,10 +110,10 @@ func (c *Cluster) measureBurst(path condition, agreed *peer.Measurement, crosses
 		path.slow(0.5)
 	}
 	rate := func(share float64) float64 {
-		return agreed.Ceiling * healthyShare * share * (0.85 + 0.2*c.Random.Float64())
+		return ceiling * healthyShare * share * (0.85 + 0.2*c.Random.Float64())
 	}
 	burst := probe.BurstResult{Write: rate(path.write), Read: rate(path.read)}
-	seconds := float64(agreed.BurstSize) * (1/burst.Write + 1/burst.Read) * burstTransfers / 2
+	seconds := float64(size) * (1/burst.Write + 1/burst.Read) * burstTransfers / 2
 	burst.Took = time.Duration(seconds*float64(time.Second)) + burstTransfers*(readLatency+2*path.delay)
 	return burst
 }

@@ -28,6 +28,8 @@ type watch struct {
 	// blamed holds when each port was first blamed, rightly or not.
 	blamed map[string]time.Duration
 	wrong  []string
+	// drained holds the sound ports whose blame was ever critical.
+	drained map[string]bool
 }
 
 // run reads the blames at every poll, and evaluates the alerts once a minute at most.
@@ -45,7 +47,7 @@ func (w *watch) run(d time.Duration) {
 				w.see(m, &blame)
 			}
 			if looks {
-				views[m.Name] = new(m.Node.View())
+				views[m.Name] = w.view(m)
 			}
 		}
 		if looks {
@@ -56,9 +58,33 @@ func (w *watch) run(d time.Duration) {
 	}
 }
 
+// view is what a machine serves. Copying that is a large part of a run, so the last copy stands for a machine that
+// was well then, and has had only clean latency probes since.
+func (w *watch) view(m *Machine) *probe.Evidence {
+	seeksPeers := func(port probe.Port) bool { return port.Strangers > 0 || port.Partners == 0 }
+	if m.changed || m.view == nil || m.view.Trouble() != nil || slices.ContainsFunc(m.view.Ports, seeksPeers) {
+		m.view = new(m.Node.View())
+		m.changed = false
+	}
+	return m.view
+}
+
+// awaitClearing returns how long it takes until no port is blamed, or an hour.
+func (w *watch) awaitClearing() (took time.Duration) {
+	const step = 15 * time.Second
+	blamed := func(m *Machine) bool { return m.Node != nil && len(m.Node.Blames()) > 0 }
+	for ; took < time.Hour && slices.ContainsFunc(w.cluster.Hosts, blamed); took += step {
+		w.cluster.Run(step)
+	}
+	return took
+}
+
 func (w *watch) see(m *Machine, blame *probe.Blame) {
 	name, fault := portName(m.Name, blame.Port), m.Links[RailOf(blame.Port)].Fault
-	dead := fault == Dead || fault == DropsLargePackets
+	dead := fault.loss() > 0
+	if fault == Sound && blame.Severity() == problem.Critical {
+		w.drained[name] = true
+	}
 	if _, seen := w.blamed[name]; seen || fault != Sound && dead != (blame.Kind == problem.ProbeUnreachable) {
 		return
 	}
@@ -70,6 +96,10 @@ func (w *watch) see(m *Machine, blame *probe.Blame) {
 func (w *watch) report() Report {
 	watched := w.cluster.Elapsed() - w.onset
 	r := Report{Wrong: w.wrong, Alerts: w.alerter.alerts(), Watched: watched, faultyPorts: map[string]bool{}}
+	r.Drained = len(w.drained)
+	for _, at := range w.alerter.firedAt {
+		r.LastAlert = max(r.LastAlert, at-w.onset)
+	}
 	var delays []time.Duration
 	// A window may catch one round more than it has intervals.
 	share := func(took time.Duration) float64 {

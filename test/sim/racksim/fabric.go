@@ -43,6 +43,7 @@ type Link struct {
 	Fault       Fault
 	LatencyOnly bool
 	Limits      probe.Limits
+	Caveats     probe.Caveats
 	// LateCounters show a packet a second after it has passed.
 	LateCounters bool
 	// Losses is its count of link losses.

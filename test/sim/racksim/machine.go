@@ -71,7 +71,7 @@ func (m *Machine) start(peers *roster.Roster) {
 			Rate:        rate,
 			Ceiling:     rate.BytesPerSecond(),
 			LatencyOnly: l.LatencyOnly,
-			Limits:      l.Limits,
+			Limits:      l.Limits, Caveats: l.Caveats,
 		}
 		if !c.UnknownSwitches {
 			port.Switch = link.SwitchIDs{Measured: m.Leaf(rail).String()}

@@ -85,6 +85,15 @@ func slowRail(c *Cluster) (_, _ []string) {
 	return []string{"rail mlx5_1:1: slow"}, nil
 }
 
+func guests(c *Cluster) (findings, _ []string) {
+	for _, m := range c.Machines {
+		for rail := range m.Links {
+			m.Links[rail] = Link{Fault: HalfSpeed, Caveats: probe.Caveats{UnknownPCIe: true}}
+		}
+	}
+	return breakPorts(c, Dead), nil
+}
+
 // aTenthFaulty makes bad ports meet each other.
 func aTenthFaulty(c *Cluster) (findings, _ []string) {
 	for _, m := range c.Machines {
@@ -136,6 +145,7 @@ func scenarios(hosts int, noise float64) []scenario {
 		{name: "slow uplinks", Options: Options{LeafHosts: 16}, arrange: slowUplinks},
 		{name: "slow uplinks, switches unknown", Options: Options{LeafHosts: 16, UnknownSwitches: true}, arrange: slowUplinks},
 		{name: "a slow rail", arrange: slowRail},
+		{name: "guests that cannot see their PCIe links, at half of their rate", arrange: guests},
 	}
 	for i := range all {
 		all[i].Hosts, all[i].Rails = cmp.Or(all[i].Hosts, hosts), cmp.Or(all[i].Rails, 8)

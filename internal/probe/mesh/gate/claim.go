@@ -182,7 +182,7 @@ func (g *Gate) PayForBurst(id host.PortID, burst probe.BurstResult) {
 	owed := float64(g.config.LatencyInterval) * float64(burst.Took) / float64(burstTime)
 	cost := time.Duration(min(owed, float64(longestBurstPause)))
 	if burst.Write == 0 {
-		cost = 2 * saved
+		cost = saved
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

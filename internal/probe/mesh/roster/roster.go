@@ -115,14 +115,22 @@ func Compare(a, b string) int {
 	return text.Compare(a, b)
 }
 
-// Nearby are the entries up to a distance from one in the sorted list.
+// Nearby are the entries up to a distance from one in the sorted list, nearest first.
 func (r *Roster) Nearby(entry string, farthest int) (entries []string) {
-	for _, direction := range [...]int{-1, 1} {
+	var sides [2][]string
+	for side, direction := range [...]int{-1, 1} {
 		for distance, other := range r.Beside(entry, direction) {
 			if distance > farthest {
 				break
 			}
-			entries = append(entries, other)
+			sides[side] = append(sides[side], other)
+		}
+	}
+	for i := range farthest {
+		for _, side := range sides {
+			if i < len(side) {
+				entries = append(entries, side[i])
+			}
 		}
 	}
 	return entries
