@@ -187,5 +187,10 @@ func (r SlowCount) Plus(other SlowCount) SlowCount {
 	return SlowCount{r.Results + other.Results, r.Slow + other.Slow}
 }
 
+// Minus takes a part of the results out.
+func (r SlowCount) Minus(part SlowCount) SlowCount {
+	return SlowCount{r.Results - part.Results, r.Slow - part.Slow}
+}
+
 // Share is the share of the results that were slow.
 func (r SlowCount) Share() float64 { return float64(r.Slow) / float64(max(r.Results, 1)) }

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
-
-	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
 const gap = 20 * time.Second
@@ -151,13 +149,5 @@ func TestWhatIsUsualOutlastsWildResultsAndAFault(t *testing.T) {
 	}
 	if got := usual.Rate(); got != 100 {
 		t.Errorf("got %g, want 100", got)
-	}
-}
-
-func TestACommandRepeatsMoreAmidNoise(t *testing.T) {
-	for record, want := range map[probe.SlowCount]int{{Results: 1000}: 2, {Results: 1000, Slow: 20}: 4, {Results: 10}: 4} {
-		if got := Confirming(record); got != want {
-			t.Errorf("%+v: got %d, want %d", record, got, want)
-		}
 	}
 }

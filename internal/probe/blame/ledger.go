@@ -161,14 +161,14 @@ func (l *Ledger) disproved() bool {
 	for _, t := range slices.Backward(l.trials) {
 		switch {
 		case t.Bad && t.peer == latest:
-			return odds >= enough
+			return odds >= onePeersShare*Proof
 		case t.Bad:
 			anyPeer = false
 		case anyPeer || t.peer == latest:
 			odds -= math.Log(1 - l.share[roleIndex(t.Answered)])
 		}
 	}
-	return odds >= enough
+	return odds >= onePeersShare*Proof
 }
 
 // Convict keeps the ledger open until good results disprove the fault. A fault that comes and goes was likely
@@ -245,5 +245,5 @@ func (l *Ledger) Crowded(peer string, since time.Time) bool {
 			good++
 		}
 	}
-	return good >= witnessesNeeded
+	return good >= WitnessesNeeded
 }

@@ -2,11 +2,13 @@
 //
 // There is one model. Each result has log-odds: how much likelier it is if the port is faulty than if it is sound.
 // A sound port's results are bad as often as its peer's are with other nodes, which is the noise. A port is blamed
-// once the odds add up to Proof, and no one peer may supply them all.
+// once the odds add up to a proof, and no one peer may supply them all. The mesh keeps a Ledger of each port as the
+// results come. A command holds an Inquiry, which fills the same ledgers from all of its results.
 package blame
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
@@ -15,9 +17,9 @@ const (
 	// Proof is the log-odds that blame a port. Noise reaches them once in 9 million tries, and the ports of a
 	// large rail make about as many bandwidth probes in a day.
 	Proof = 16.0
-	// enough is the most that one peer can supply, so that it takes two witnesses. It also ends a blame, which
-	// needs less certainty than to begin one.
-	enough = Proof * 2 / 3
+	// onePeersShare of a proof is the most that one peer can supply, so that it takes two witnesses. As much ends a
+	// blame, which needs less certainty than to begin one.
+	onePeersShare = 2.0 / 3
 	// hint is the log-odds that are worth following up with retests: about one lapse with a quiet peer.
 	hint = Proof / 8
 	// Sometimes is the share of bad results that a fault which comes and goes is taken to cause. A worse fault is
@@ -47,60 +49,46 @@ func Noise(record, kin probe.SlowCount) float64 {
 	return max(record.Share(), float64(all.Slow+1)/float64(all.Results+2))
 }
 
-// Scale adds up the odds against one port, by the peer that supplied them. The zero value is empty.
-type Scale[Witness comparable] struct {
-	peers []Witness
+// scale adds up the odds against one port, by the peer that supplied them.
+type scale struct {
+	// proof is the total that blames the port.
+	proof float64
+	peers []*Peer
 	odds  []float64
 }
 
-// Add puts the odds of a result with a peer on the scale.
-func (s *Scale[Witness]) Add(peer Witness, odds float64) {
-	for i := range s.peers {
-		if s.peers[i] == peer {
-			s.odds[i] += odds
-			return
-		}
+// add puts the odds of a result with a peer on the scale.
+func (s *scale) add(peer *Peer, odds float64) {
+	if i := slices.Index(s.peers, peer); i >= 0 {
+		s.odds[i] += odds
+		return
 	}
 	s.peers = append(s.peers, peer)
 	s.odds = append(s.odds, odds)
 }
 
-// Full reports whether more bad results with a peer would add nothing.
-func (s *Scale[Witness]) Full(peer Witness) bool {
-	for i := range s.peers {
-		if s.peers[i] == peer {
-			return s.odds[i] >= enough
-		}
-	}
-	return false
+// full reports whether more bad results with a peer would add nothing.
+func (s *scale) full(peer *Peer) bool {
+	i := slices.Index(s.peers, peer)
+	return i >= 0 && s.odds[i] >= onePeersShare*s.proof
 }
 
-// Total is the sum, with each peer's part capped.
-func (s *Scale[Witness]) Total() (total float64) {
+// total is the sum, with each peer's part capped.
+func (s *scale) total() (total float64) {
 	for _, odds := range s.odds {
-		total += min(odds, enough)
+		total += min(odds, onePeersShare*s.proof)
 	}
 	return total
 }
 
-// Witnesses are the peers whose results count against the port.
-func (s *Scale[Witness]) Witnesses() (witnesses []Witness) {
+func (s *scale) proves() bool { return s.total() >= s.proof }
+
+// witnesses are the peers whose results count against the port.
+func (s *scale) witnesses() (witnesses []*Peer) {
 	for i, peer := range s.peers {
 		if s.odds[i] > 0 {
 			witnesses = append(witnesses, peer)
 		}
 	}
 	return witnesses
-}
-
-// falseAlarms is how often a command may name a sound part. It makes far fewer tries than the mesh, so it needs less
-// than a Proof.
-const falseAlarms = 0.001
-
-// Confirming is how many bad results in a row prove a steady fault to a command, whose results with sound parts are
-// in record.
-func Confirming(record probe.SlowCount) int {
-	proof := min(Proof, math.Log(float64(record.Results+1)/falseAlarms))
-	odds := Odds(true, Always, Noise(record, probe.SlowCount{}))
-	return int(min(math.Ceil(proof/odds), mostTrials))
 }

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// witnessesNeeded is the fewest peers that can supply a Proof.
-	witnessesNeeded = 2
+	// WitnessesNeeded is the fewest peers that can supply a Proof.
+	WitnessesNeeded = 2
 	// splitStrangers is how many peers a sound port must have failed to reach to show that the peer list
 	// spans several networks. Fewer may just be dead ports.
 	splitStrangers = 3
@@ -60,7 +60,7 @@ func (s Search) MayBeUnlucky() bool {
 // routed fabric every port has its own.
 func OnAnotherSubnet(own string, strangers []string) bool {
 	known := slices.DeleteFunc(slices.Clone(strangers), func(subnet string) bool { return subnet == "" })
-	return own != "" && len(known) >= witnessesNeeded && known[0] != own && len(slices.Compact(known)) == 1
+	return own != "" && len(known) >= WitnessesNeeded && known[0] != own && len(slices.Compact(known)) == 1
 }
 
 // RulesOutAnotherNetwork reports whether the port ought to be able to reach a verdict's witnesses. If the port
@@ -84,7 +84,7 @@ func (s Search) RulesOutAnotherNetwork(verdict *Verdict) bool {
 		}
 	}
 	if s.Reached > 0 {
-		return reached > 0 && credible >= witnessesNeeded
+		return reached > 0 && credible >= WitnessesNeeded
 	}
 	return !s.OtherSubnet && (verdict.Mates() != nil || s.Exhausted || searchedEnough)
 }

@@ -39,17 +39,28 @@ type Gaps struct {
 
 // Judge reports whether the ledger proves a fault.
 func (l *Ledger) Judge(gaps Gaps) (Verdict, bool) {
-	steady := l.weighSteady(gaps)
-	if steady.Total() >= Proof && l.trials[len(l.trials)-1].At.Sub(l.runStart) >= gaps.Shortest {
-		return Verdict{Witnesses: steady.Witnesses(), Role: l.Role()}, true
+	if verdict, proved := l.judgeSteady(gaps, Proof); proved {
+		return verdict, true
 	}
-	scale, count := l.weighIntermittent(gaps.Lapses)
-	if scale.Total() < Proof {
+	return l.judgeIntermittent(gaps.Lapses, Proof)
+}
+
+func (l *Ledger) judgeSteady(gaps Gaps, proof float64) (Verdict, bool) {
+	odds := l.weighSteady(gaps, proof)
+	if !odds.proves() || l.trials[len(l.trials)-1].At.Sub(l.runStart) < gaps.Shortest {
+		return Verdict{}, false
+	}
+	return Verdict{Witnesses: odds.witnesses(), Role: l.Role()}, true
+}
+
+func (l *Ledger) judgeIntermittent(gap time.Duration, proof float64) (Verdict, bool) {
+	odds, count := l.weighIntermittent(gap, proof)
+	if !odds.proves() {
 		return Verdict{}, false
 	}
 	// One outage is a lapse with every peer. A fault that comes and goes also comes back.
-	witnesses := slices.DeleteFunc(scale.Witnesses(), func(peer *Peer) bool { return !l.relapsed(peer) })
-	return Verdict{Witnesses: witnesses, Intermittent: count}, len(witnesses) >= witnessesNeeded
+	witnesses := slices.DeleteFunc(odds.witnesses(), func(peer *Peer) bool { return !l.relapsed(peer) })
+	return Verdict{Witnesses: witnesses, Intermittent: count}, len(witnesses) >= WitnessesNeeded
 }
 
 // relapsed reports whether the results with a peer have been bad, good, and bad again.
@@ -71,25 +82,27 @@ func (l *Ledger) relapsed(peer *Peer) bool {
 
 // weighSteady weighs the bad results since the last good one. Each counts only once its peer has done well with
 // another node since the two first failed. So a rail that fails as a whole has no witnesses.
-func (l *Ledger) weighSteady(gaps Gaps) (scale Scale[*Peer]) {
+func (l *Ledger) weighSteady(gaps Gaps, proof float64) scale {
+	odds := scale{proof: proof}
 	var last, next time.Time
 	for _, t := range l.currentRun() {
 		if gaps.Unseen > 0 && t.At.Sub(last) > gaps.Unseen {
-			scale = Scale[*Peer]{}
+			odds = scale{proof: proof}
 		}
 		last = t.At
 		vouched := t.peer.LastGood.After(t.previous) && t.peer.LastGood.After(l.runStart)
-		if t.Telling && vouched && !t.At.Before(next) && !scale.Full(t.peer) {
-			scale.Add(t.peer, Odds(true, Always, max(t.noise, t.peer.Noise)))
+		if t.Telling && vouched && !t.At.Before(next) && !odds.full(t.peer) {
+			odds.add(t.peer, Odds(true, Always, max(t.noise, t.peer.Noise)))
 			next = t.At.Add(gaps.Steady)
 		}
 	}
-	return scale
+	return odds
 }
 
 // weighIntermittent weighs the lapses against the good results. It takes many results with each peer, so a peer
 // whose record is good only by luck would mislead it. No peer is thus taken to be quieter than the median one.
-func (l *Ledger) weighIntermittent(gap time.Duration) (scale Scale[*Peer], count probe.SlowCount) {
+func (l *Ledger) weighIntermittent(gap time.Duration, proof float64) (odds scale, count probe.SlowCount) {
+	odds.proof = proof
 	var peers []*Peer
 	var noises []float64
 	for _, t := range l.trials {
@@ -111,9 +124,9 @@ func (l *Ledger) weighIntermittent(gap time.Duration) (scale Scale[*Peer], count
 			}
 			next = t.At.Add(gap)
 		}
-		scale.Add(t.peer, Odds(t.Bad, Sometimes, max(t.noise, t.peer.Noise, usual)))
+		odds.add(t.peer, Odds(t.Bad, Sometimes, max(t.noise, t.peer.Noise, usual)))
 	}
-	return scale, count
+	return odds, count
 }
 
 // WorthRetest reports whether more results are needed: the last one was bad, or the port is convicted, or its lapses
@@ -122,8 +135,8 @@ func (l *Ledger) WorthRetest(gaps Gaps, cheap bool) bool {
 	if l.run > 0 || l.convicted {
 		return true
 	}
-	scale, _ := l.weighIntermittent(gaps.Lapses)
-	return scale.Total() >= hint || cheap && scale.Total() > 0
+	odds, _ := l.weighIntermittent(gaps.Lapses, Proof)
+	return odds.total() >= hint || cheap && odds.total() > 0
 }
 
 // Role is the role in which to retest. A port that keeps failing the probes that it answers, and passes those that
@@ -154,7 +167,7 @@ func (l *Ledger) Recent() (addresses []string) {
 		if t.Telling && !slices.Contains(addresses, t.peer.Address) {
 			addresses = append(addresses, t.peer.Address)
 		}
-		if len(addresses) == witnessesNeeded {
+		if len(addresses) == WitnessesNeeded {
 			break
 		}
 	}
@@ -190,5 +203,5 @@ func (l *Ledger) Widespread() bool {
 			seen = append(seen, t.peer)
 		}
 	}
-	return bad >= witnessesNeeded
+	return bad >= WitnessesNeeded
 }

@@ -16,7 +16,7 @@ func (j *judge) nameBadPorts() {
 		for _, pair := range j.badPairs(port) {
 			results += pair.badRunning
 		}
-		return !j.proven[port] && results >= probe.BadRunning
+		return !j.proven[port] && j.unsteady(port) == nil && results >= probe.BadRunning
 	})
 	provenRails := map[string]bool{}
 	provenSwitches := map[switchKey]bool{}
@@ -134,12 +134,37 @@ func (j *judge) nameSinglePort(port int) {
 	}
 	status, symptom := j.symptom(port, pairs)
 	message := fmt.Sprintf("It %s. It was tested with %s, which did well with others.", symptom, j.listHosts(partners))
-	if !within && j.Transport == probe.RDMA {
-		message += " No partner is known to share its switch, so the switch and its uplinks are suspects too."
+	if j.inquiry.Cases[port].Steady == nil {
+		message += " Too few tests could be made to rule out chance or the path."
 	}
 	advice := slowPortAdvice
 	if status == PortUnreachable {
 		advice = deadPortAdvice
 	}
-	j.namePort(port, status, message, advice)
+	j.namePort(port, status, message+j.switchDoubt(within), advice)
+}
+
+func (j *judge) switchDoubt(ruledOut bool) string {
+	if ruledOut || j.Transport != probe.RDMA {
+		return ""
+	}
+	return " No partner is known to share its switch, so the switch and its uplinks are suspects too."
+}
+
+// nameUnsteadyPorts names each port whose tests are bad only at times.
+func (j *judge) nameUnsteadyPorts() {
+	for _, port := range j.portsWhere(func(port int) bool { return j.unsteady(port) != nil }) {
+		fault := j.unsteady(port)
+		lostWithWitness := func(pair *testedPair) bool {
+			return pair.lost && slices.Contains(fault.Witnesses, pair.latest.other(port))
+		}
+		status, symptom := PortSlow, "was slow"
+		if slices.ContainsFunc(j.pairs[port], lostWithWitness) {
+			status, symptom = PortUnreachable, "passed no data"
+		}
+		message := fmt.Sprintf("It %s at times: %d of its last %d tests were bad. "+
+			"This happened repeatedly with %s, which did well with others.",
+			symptom, fault.Count.Slow, fault.Count.Results, j.listHosts(fault.Witnesses))
+		j.namePort(port, status, message+j.switchDoubt(fault.ByMate), slowPortAdvice)
+	}
 }

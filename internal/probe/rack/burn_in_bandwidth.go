@@ -1,6 +1,7 @@
 package rack
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,19 +22,20 @@ type loadClass struct {
 	within bool
 }
 
-// loadJudge grades the periods of a burn-in. Under load a port is compared with similar ports and never with its
-// limit, because adapters that share a PCIe switch get less when all of them are busy.
+// loadJudge grades the periods of a burn-in, and words its findings.
+// Under load a port is compared with similar ports and never with its limit, because adapters that share a PCIe switch
+// get less when all of them are busy.
 type loadJudge struct {
 	*judge
 	usual map[loadClass]float64
-	// noise is how often periods are bad by chance, within a switch or else across switches.
-	noise map[bool]probe.SlowCount
+	// underLoad says whose fault the bad periods are.
+	underLoad *blame.Inquiry
 }
 
 func newLoadJudge(j *judge) *loadJudge {
-	l := &loadJudge{j, map[loadClass]float64{}, map[bool]probe.SlowCount{}}
+	l := &loadJudge{judge: j, usual: map[loadClass]float64{}}
 	l.findUsual()
-	l.findNoise()
+	l.underLoad = blame.Inquire(len(l.Ports), l.results())
 	return l
 }
 
@@ -107,26 +109,32 @@ func (l *loadJudge) findUsual() {
 	}
 }
 
-// findNoise counts the bad periods that both ports recovered from. Across switches it counts all bad ones, since
-// pairs may share an uplink for several periods.
-func (l *loadJudge) findNoise() {
-	for _, within := range [...]bool{true, false} {
-		var noise probe.SlowCount
-		for port := range l.Ports {
-			for _, index := range l.periods(port, within) {
-				partner := l.BurnIn.Ports[port].Periods[index].Partner
-				if partner < port {
-					continue
-				}
-				bad := l.bad(port, index)
-				if bad && within {
-					bad = l.soundAround(port, index, within) && l.soundAround(partner, index, within)
-				}
-				noise.Add(bad)
-			}
-		}
-		l.noise[within] = noise
+// results has one for each period of each pair. A port that was ever loaded within its switch is judged only there.
+func (l *loadJudge) results() (results []blame.Result) {
+	mated := make([]bool, len(l.Ports))
+	for port := range l.Ports {
+		mated[port] = len(l.periods(port, true)) > 0
 	}
+	for port := range l.Ports {
+		for index, period := range l.BurnIn.Ports[port].Periods {
+			if period.Slices+period.Stalls == 0 || period.Partner < port {
+				continue
+			}
+			relation := l.relation(port, period.Partner)
+			result := blame.Result{
+				Ends: [2]int{port, period.Partner}, Relation: relation, Turn: index, Shared: relation != link.SameSwitch,
+			}
+			for end, judged := range result.Ends {
+				result.Grades[end] = l.gradeUnderLoad(judged, index)
+				if result.Shared && mated[judged] {
+					result.Grades[end] = probe.GradeUnknown
+				}
+			}
+			results = append(results, result)
+		}
+	}
+	slices.SortStableFunc(results, func(a, b blame.Result) int { return a.Turn - b.Turn })
+	return results
 }
 
 // periods lists the periods in which a port was loaded with a partner on its own
@@ -145,48 +153,28 @@ func (l *loadJudge) slow(port, index int) bool {
 	return period.Slices > 0 && period.Bandwidth() < l.outlierShare()*l.usual[l.classOf(port, period.Partner)]
 }
 
-func (l *loadJudge) bad(port, index int) bool {
-	return l.slow(port, index) || l.BurnIn.Ports[port].Periods[index].Stalls > 0
-}
-
-// soundAround reports whether a port did well in the period just before or just after the one with this index.
-func (l *loadJudge) soundAround(port, index int, within bool) bool {
-	periods := l.periods(port, within)
-	at, _ := slices.BinarySearch(periods, index)
-	return at > 0 && !l.bad(port, periods[at-1]) || at+1 < len(periods) && !l.bad(port, periods[at+1])
-}
-
-// badRun returns a port's longest row of bad periods or, if within is false, its last row. A
-// period whose partner may be at fault neither counts nor breaks the row.
-func (l *loadJudge) badRun(port int, within bool) (longest []int) {
-	var run []int
-	for _, index := range l.periods(port, within) {
-		if !l.bad(port, index) {
-			run = nil
-		} else if l.soundAround(l.BurnIn.Ports[port].Periods[index].Partner, index, within) {
-			run = append(run, index)
-		}
-		if len(run) > len(longest) || !within {
-			longest = run
-		}
+func (l *loadJudge) gradeUnderLoad(port, index int) probe.Grade {
+	switch {
+	case l.BurnIn.Ports[port].Periods[index].Stalls > 0:
+		return probe.GradeUnreachable
+	case l.slow(port, index):
+		return probe.GradeSlow
+	default:
+		return probe.GradeGood
 	}
-	return longest
 }
 
 func (l *loadJudge) nameIfBad(port int) {
-	within := len(l.periods(port, true)) > 0
-	run := l.badRun(port, within)
-	periods := l.BurnIn.Ports[port].Periods
-	if len(run) < blame.Confirming(l.noise[within]) {
+	found := l.underLoad.Cases[port]
+	fault := cmp.Or(found.Steady, found.Intermittent)
+	if fault == nil {
 		return
 	}
-	var partners []int
+	run := fault.Turns
+	periods := l.BurnIn.Ports[port].Periods
 	var bandwidths []float64
 	stalls := 0
 	for _, index := range run {
-		if partner := periods[index].Partner; !slices.Contains(partners, partner) {
-			partners = append(partners, partner)
-		}
 		stalls += int(periods[index].Stalls)
 		if l.slow(port, index) {
 			bandwidths = append(bandwidths, periods[index].Bandwidth())
@@ -196,10 +184,12 @@ func (l *loadJudge) nameIfBad(port int) {
 	if run[0] > 0 {
 		began = "After " + unit.Span(l.BurnIn.Ends[run[0]-1].Seconds()) + " of load"
 	}
-	tested := fmt.Sprintf(" Its partners were %s, which did well with others.", l.listHosts(partners))
+	if fault == found.Intermittent {
+		began += fmt.Sprintf(", in %d of %d periods,", fault.Count.Slow, fault.Count.Results)
+	}
+	tested := fmt.Sprintf(" Its partners were %s, which did well with others.", l.listHosts(fault.Witnesses))
 	switch last := periods[run[len(run)-1]]; {
-	case len(partners) < 2: // The fault may be the one partner's.
-	case last.Slices == 0:
+	case last.Slices == 0 && fault == found.Steady:
 		l.namePort(port, PortUnreachable, began+" it stopped passing data."+tested,
 			"Run `ib_exporter check` on the host, and read its kernel log.")
 	case 2*len(bandwidths) <= len(run):

@@ -30,8 +30,8 @@ type Evidence struct {
 	// provable is the highest bandwidth that a test can show for each port, given the ceilings of the others on its
 	// rail.
 	provable []float64
-	// These say how often tests of sound ports pass no data, are slow, and are slow where they may share an uplink.
-	lost, slow, slowIfShared probe.SlowCount
+	// inquiry says whose fault the bad results are.
+	inquiry *blame.Inquiry
 }
 
 // speedClass is the same for ports, and paths, that should be equally fast.
@@ -46,8 +46,8 @@ type testedPair struct {
 	latest *PairTest
 	// tests counts all tests of the path, and badRunning counts the bad ones since the last good one.
 	tests, badRunning int
-	// recovered is true if it was bad and then good.
-	recovered bool
+	// recovered is true if it was bad and then good, and lost if any of its tests passed no data.
+	recovered, lost bool
 }
 
 // Evidence grades the tests so far.
@@ -55,40 +55,42 @@ func (r *Rack) Evidence() *Evidence {
 	e := &Evidence{Rack: r, pairs: make([][]*testedPair, len(r.Ports)), proven: make([]bool, len(r.Ports))}
 	e.findProvable()
 	e.findUsual()
+	var results []blame.Result
 	for i := range r.Tests {
 		e.take(&r.Tests[i])
+		if result := e.resultOf(&r.Tests[i]); result.Grades != [2]probe.Grade{probe.GradeUnknown, probe.GradeUnknown} {
+			results = append(results, result)
+		}
 	}
 	for port := range r.Ports {
 		e.proven[port] = slices.ContainsFunc(e.pairs[port], func(p *testedPair) bool {
 			return e.grade(p.latest, port) == probe.GradeGood
 		})
 	}
-	e.findNoise()
+	e.inquiry = blame.Inquire(len(r.Ports), results)
 	return e
 }
 
-// findNoise counts the tests between sound ports. A bad one is noise if its path has been good since, or if another
-// test may have spoilt it.
-func (e *Evidence) findNoise() {
-	for i := range e.Tests {
-		test := &e.Tests[i]
-		a, b := test.Ends[0], test.Ends[1]
-		if !e.proven[a] || !e.proven[b] {
-			continue
-		}
-		passed := e.pairOf(a, b).badRunning == 0
-		slow := e.grade(test, a) == probe.GradeSlow || e.grade(test, b) == probe.GradeSlow
-		e.lost.Add(passed && test.Reason == probe.Unreachable)
-		if e.undisturbed(test) {
-			e.slow.Add(passed && slow)
-		} else {
-			e.slowIfShared.Add(slow)
-		}
+func (e *Evidence) resultOf(test *PairTest) blame.Result {
+	relation := e.relation(test.Ends[0], test.Ends[1])
+	return blame.Result{
+		Ends:     test.Ends,
+		Grades:   [2]probe.Grade{e.grade(test, test.Ends[0]), e.grade(test, test.Ends[1])},
+		Relation: relation,
+		Turn:     test.Round,
+		Shared:   !test.Alone && relation != link.SameSwitch,
 	}
 }
 
-// confirming is how many bad results confirm a fault amid this noise, as far as a path is ever repeated.
-func confirming(noise probe.SlowCount) int { return min(blame.Confirming(noise), mostRepeats) }
+// unsteady returns the fault of a port whose tests are bad only at times, or nil. Where its switch is known, it takes
+// a mate to rule out the uplinks.
+func (e *Evidence) unsteady(port int) *blame.Fault {
+	fault := e.inquiry.Cases[port].Intermittent
+	if fault == nil || !fault.ByMate && e.Ports[port].Switch.ID() != "" {
+		return nil
+	}
+	return fault
+}
 
 func (e *Evidence) findProvable() {
 	// highest holds each rail's highest ceiling and its second highest.
@@ -148,6 +150,7 @@ func (e *Evidence) take(test *PairTest) {
 		}
 	}
 	pair.tests++
+	pair.lost = pair.lost || test.Reason == probe.Unreachable
 	bad := e.grade(test, test.Ends[0]).Bad() || e.grade(test, test.Ends[1]).Bad()
 	switch {
 	case bad:
@@ -231,25 +234,15 @@ func (e *Evidence) badWithSoundPartner(port int) []*testedPair {
 func (e *Evidence) unexplained(pair *testedPair) bool {
 	a := pair.latest.Ends[0]
 	b := pair.latest.Ends[1]
-	return e.proven[a] && e.proven[b] && e.grade(pair.latest, a).Bad() && e.grade(pair.latest, b).Bad()
+	sound := e.proven[a] && e.proven[b] && e.unsteady(a) == nil && e.unsteady(b) == nil
+	return sound && e.grade(pair.latest, a).Bad() && e.grade(pair.latest, b).Bad()
 }
 
-// confirmed reports whether a pair has been bad often enough to rule out
-// noise, and interference from the command's other tests.
+// confirmed reports whether a pair has been bad often enough to rule out noise, and interference from the command's
+// other tests, or else as often as a path is ever tested.
 func (e *Evidence) confirmed(pair *testedPair) bool {
-	switch {
-	case pair.latest.Reason == probe.Unreachable:
-		return pair.badRunning >= confirming(e.lost)
-	case e.undisturbed(pair.latest):
-		return pair.badRunning >= confirming(e.slow)
-	default:
-		return pair.badRunning >= confirming(e.slowIfShared)
-	}
-}
-
-// undisturbed reports whether no other test can have spoiled this one.
-func (e *Evidence) undisturbed(test *PairTest) bool {
-	return test.Alone || test.Reason == probe.Unreachable || e.relation(test.Ends[0], test.Ends[1]) == link.SameSwitch
+	latest := e.resultOf(pair.latest)
+	return pair.badRunning >= min(e.inquiry.Confirming(&latest), mostRepeats)
 }
 
 // LooksDead reports whether a test of two ports is unlikely to pass any data.

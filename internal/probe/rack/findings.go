@@ -82,9 +82,11 @@ func (j *judge) nameDownPorts() {
 // symptom describes the best of a port's bad tests, as a clause that starts with its verb.
 func (j *judge) symptom(port int, pairs []*testedPair) (PortStatus, string) {
 	var best *PairTest
+	lost := 0
 	for _, pair := range pairs {
 		test := pair.latest
 		if test.Reason != "" {
+			lost++
 			continue
 		}
 		if best == nil || test.figuresOf(port).Bandwidth() > best.figuresOf(port).Bandwidth() {
@@ -93,6 +95,9 @@ func (j *judge) symptom(port int, pairs []*testedPair) (PortStatus, string) {
 	}
 	if best == nil {
 		return PortUnreachable, "passes no data"
+	}
+	if 2*lost > len(pairs) {
+		return PortUnreachable, "passes no data with most partners"
 	}
 	figures := best.figuresOf(port)
 	limits := j.limits(best, port)

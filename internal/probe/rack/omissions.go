@@ -103,7 +103,8 @@ func (j *judge) addNotes() {
 			uncrossed++
 		}
 		for _, pair := range j.pairs[port] {
-			if pair.recovered && pair.badRunning == 0 && pair.latest.Ends[0] == port {
+			explained := j.unsteady(port) != nil || j.unsteady(pair.latest.other(port)) != nil
+			if pair.recovered && pair.badRunning == 0 && pair.latest.Ends[0] == port && !explained {
 				recovered++
 			}
 		}

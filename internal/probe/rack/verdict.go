@@ -127,6 +127,7 @@ func (r *Rack) Judge() Verdict {
 	}
 	j.nameDownPorts()
 	j.nameBadPorts()
+	j.nameUnsteadyPorts()
 	j.nameLowCeilings()
 	j.nameBadPaths()
 	if r.BurnIn != nil {

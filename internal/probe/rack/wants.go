@@ -1,10 +1,9 @@
 package rack
 
 import (
-	"slices"
-
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 )
 
 // Scope says where a partner is to be found.
@@ -74,6 +73,7 @@ func (e *Evidence) Wants() (wants []Want) {
 		case e.proven[port]:
 			wants = append(wants, e.wantsCoverage(port, scopes)...)
 			wants = append(wants, e.wantsRepeats(port)...)
+			wants = append(wants, e.wantsRelapses(port)...)
 		default:
 			wants = append(wants, e.wantsSoundPartners(port, provenRails[p.Rail])...)
 		}
@@ -128,20 +128,31 @@ func (e *Evidence) wantsRepeats(port int) (wants []Want) {
 	return wants
 }
 
-// wantsSoundPartners asks for more tests of a port that has no good result, until enough of them were with sound
-// partners.
+// wantsRelapses asks for more tests of a port whose bad results have passed, until they come back or good ones
+// outweigh them. It adds nearby partners while fewer than two are left to repeat.
+func (e *Evidence) wantsRelapses(port int) (wants []Want) {
+	if !e.inquiry.Cases[port].Open {
+		return nil
+	}
+	near := 0
+	for _, pair := range e.pairs[port] {
+		other := pair.latest.other(port)
+		if pair.tests >= mostRepeats || e.confirmed(pair) || !e.proven[other] || e.unsteady(other) != nil {
+			continue
+		}
+		wants = append(wants, Want{Port: port, Scope: Again, Partner: other})
+		if e.relation(port, other) != link.OtherSwitch {
+			near++
+		}
+	}
+	if near < blame.WitnessesNeeded && len(e.pairs[port]) < mostPartners {
+		wants = append(wants, Want{Port: port, Scope: Near, Partner: NoPartner})
+	}
+	return wants
+}
+
+// wantsSoundPartners asks for more tests of a port that has no good result, until its fault is proved.
 func (e *Evidence) wantsSoundPartners(port int, railHasProven bool) []Want {
-	missing := confirming(e.slow)
-	if e.silent(port) {
-		missing = confirming(e.lost)
-	}
-	for _, pair := range e.badWithSoundPartner(port) {
-		missing -= pair.badRunning
-	}
-	undisturbed := func(pair *testedPair) bool { return e.undisturbed(pair.latest) }
-	if !slices.ContainsFunc(e.badPairs(port), undisturbed) {
-		missing = max(missing, 1)
-	}
 	want := Want{Port: port, Scope: Anywhere, Partner: NoPartner}
 	for _, pair := range e.pairs[port] {
 		unsettled := pair.tests < probe.BadRunning ||
@@ -151,7 +162,7 @@ func (e *Evidence) wantsSoundPartners(port int, railHasProven bool) []Want {
 		}
 	}
 	switch tried := len(e.pairs[port]); {
-	case missing <= 0, tried >= mostPartners, tried >= mostPartnersOnBadRail && !railHasProven:
+	case e.inquiry.Cases[port].Steady != nil, tried >= mostPartners, tried >= mostPartnersOnBadRail && !railHasProven:
 		return nil
 	default:
 		return []Want{want}

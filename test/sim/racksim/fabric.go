@@ -36,6 +36,8 @@ const (
 	Overheats
 	// Noisy has symbol errors while it carries load.
 	Noisy
+	// Lossy passes no data in a fifth of its probes.
+	Lossy
 )
 
 // Link is one port of a machine with its cable.
@@ -125,6 +127,7 @@ func (p *path) has(fault Fault) (has bool) {
 func (p *path) measure(ctx context.Context, call *peer.Call, burstSize int) (result probe.Result, err error) {
 	p.mu.Lock()
 	dead := p.has(Dead) || call.Kind == probe.Bandwidth && p.has(DropsLargePackets)
+	dead = dead || p.has(Lossy) && p.random.Float64() < 0.2
 	p.mu.Unlock()
 	if dead {
 		sleep(ctx, engine.StallTimeout)

@@ -29,7 +29,7 @@ func breakPorts(c *Cluster, faults ...Fault) (findings []string) {
 	for i, fault := range faults {
 		m, rail := c.Machines[(3+7*i)%c.Hosts], i%c.Rails
 		m.Links[rail].Fault = fault
-		status := map[Fault]rack.PortStatus{Dead: rack.PortUnreachable, DropsLargePackets: rack.PortUnreachable, Down: rack.PortDown}[fault]
+		status := map[Fault]rack.PortStatus{Dead: rack.PortUnreachable, DropsLargePackets: rack.PortUnreachable, Lossy: rack.PortUnreachable, Down: rack.PortDown}[fault]
 		findings = append(findings, portFinding(m, rail, cmp.Or(status, rack.PortSlow)))
 	}
 	return findings
@@ -253,4 +253,32 @@ func TestAPortWhoseOnlyPartnerIsFaultyIsNotNamed(t *testing.T) {
 			t.Error(strings.Join(o.wrong, "\n"))
 		}
 	})
+}
+
+// A port whose first two tests both pass is not tested again, so about one in ten is missed.
+func TestPortsThatLoseAFifthOfTheirProbesAreNamedAndTheirPartnersAreNot(t *testing.T) {
+	const runs = 6
+	faults := []Fault{Lossy, Lossy, Lossy, Lossy}
+	named := 0
+	for seed := range uint64(runs) {
+		options := Options{Hosts: 32, Rails: 2, LeafHosts: 8, Seed: seed, UnknownSwitches: seed%2 == 1}
+		synctest.Test(t, func(t *testing.T) {
+			var lossy []string
+			o := scenario{Options: options, arrange: func(c *Cluster) (_, _ []string) {
+				lossy = breakPorts(c, faults...)
+				return lossy, nil
+			}}.play(t, nil)
+			for _, finding := range o.Findings {
+				switch {
+				case slices.Contains(lossy, fmt.Sprintf("%s: %s", finding.Subject, finding.Status)):
+					named++
+				case finding.Culprit == rack.CulpritPort || finding.Culprit == rack.CulpritHost:
+					t.Errorf("seed %d: %+v", seed, finding)
+				}
+			}
+		})
+	}
+	if t.Logf("%d of %d were named", named, runs*len(faults)); 2*named < runs*len(faults) {
+		t.Error("that is under half")
+	}
 }
