@@ -25,7 +25,8 @@ type phyFlags struct {
 func (f *phyFlags) add(clause *kingpin.CmdClause) {
 	f.interval = time.Minute
 	clause.Flag("collector.phy",
-		"Read bit errors, optics and link-down reasons, of this host's ports and of the switch ports in a sweep. "+
+		"Read bit errors, optics and link-down reasons, of this host's ports and of the switch ports in a sweep, "+
+			"and the supplies, fans and temperature of those switches. "+
 			"Needs umad or fwctl access, or CAP_NET_ADMIN for Ethernet modules.").BoolVar(&f.wanted)
 	if clause.FullCommand() == "serve" {
 		clause.Flag("phy.interval",
@@ -34,7 +35,8 @@ func (f *phyFlags) add(clause *kingpin.CmdClause) {
 	f.budget = sweep.MinPHYBudget
 	if clause.FullCommand() != "check" {
 		clause.Flag("phy.sweep-budget",
-			"The most register queries that one sweep sends to switches. A port takes up to 10.").
+			"The most register queries that one sweep sends to switches. A port takes up to 10. "+
+				"A switch's hardware takes up to 26, from a third of the budget.").
 			Default("20000").IntVar(&f.budget)
 	}
 }

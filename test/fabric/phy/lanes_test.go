@@ -18,7 +18,7 @@ import (
 
 // The fuller report goes by the module's lanes. This one picks the port's own, as we do.
 func TestAPortsShareOfAModuleEqualsMstlinks(t *testing.T) {
-	oracle := mstlink{unpackMstflint(t), redirect(t, "redirect.so", "-libumad")}
+	oracle := mstflint{unpackMstflint(t), redirect(t, "redirect.so", "-libumad")}
 	for seed := range *seeds {
 		random := rand.New(rand.NewPCG(seed, 3))
 		port := randomPort(random)
@@ -30,7 +30,7 @@ func TestAPortsShareOfAModuleEqualsMstlinks(t *testing.T) {
 		device.Others = preliminaries
 		sockets.serve(t, "fwctl", device.Command)
 		harness.Must(t, fwctl.Device(device.Ioctl).Ask(round))
-		said, err := oracle.command(t, sockets, "-d", "fwctl0", "-m", "--json").Output()
+		said, err := oracle.command(t, sockets, "mstlink", "-d", "fwctl0", "-m", "--json").Output()
 		harness.Must(t, err)
 		var report struct {
 			Result struct {

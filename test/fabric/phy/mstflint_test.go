@@ -52,17 +52,17 @@ func unpackMstflint(t *testing.T) (root string) {
 	return root
 }
 
-// mstlink runs NVIDIA's own decoder.
-type mstlink struct{ root, preload string }
+// mstflint runs NVIDIA's own decoders.
+type mstflint struct{ root, preload string }
 
-func (m mstlink) command(t *testing.T, sockets responders, args ...string) *exec.Cmd {
+func (m mstflint) command(t *testing.T, sockets responders, program string, args ...string) *exec.Cmd {
 	loaders, _ := filepath.Glob(m.root + "/usr/lib/*-linux-gnu/ld-linux*")
 	if len(loaders) == 0 {
 		t.Fatalf("%s has no loader: remove it", m.root)
 	}
 	libraries := filepath.Dir(loaders[0])
 	path := fmt.Sprintf("%s:%s", libraries, strings.TrimPrefix(libraries, m.root))
-	command := exec.Command(loaders[0], append([]string{"--library-path", path, "--preload", m.preload, m.root + "/usr/bin/mstlink"}, args...)...)
+	command := exec.Command(loaders[0], append([]string{"--library-path", path, "--preload", m.preload, m.root + "/usr/bin/" + program}, args...)...)
 	command.Env = sockets.environment("UNPACKED=" + m.root)
 	return command
 }
@@ -91,9 +91,9 @@ func preliminaries(id uint16, register []byte) bool {
 
 // withChipMemory adds the attribute through which mstlink identifies a chip in
 // band, and asks its command interface for its capabilities.
-func withChipMemory(device *registers.Device) func([]byte) []byte {
+func withChipMemory(device *registers.Device, chipID uint32) func([]byte) []byte {
 	const attribute, mailbox, control, queryCapabilities = 0x50, 0x200000, 0x2003fc, 0x8400
-	memory := map[uint32]uint32{0xf0014: connectX7, 0x100000: 1<<24 | mailbox, 0: 1<<24 | mailbox}
+	memory := map[uint32]uint32{0xf0014: chipID, 0x100000: 1<<24 | mailbox, 0: 1<<24 | mailbox}
 	return func(request []byte) []byte {
 		if binary.BigEndian.Uint16(request[16:]) != attribute {
 			return device.Datagram(request)

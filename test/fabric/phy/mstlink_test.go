@@ -65,11 +65,11 @@ func randomPort(random *rand.Rand) registers.Port {
 }
 
 // amber is mstlink's fullest report, by column.
-func (m mstlink) amber(t *testing.T, device *registers.Device, name string) map[string]string {
+func (m mstflint) amber(t *testing.T, device *registers.Device, name string) map[string]string {
 	sockets, report := newResponders(t), filepath.Join(t.TempDir(), "amber.csv")
-	sockets.serve(t, "umad", withChipMemory(device))
+	sockets.serve(t, "umad", withChipMemory(device, connectX7))
 	sockets.serve(t, "fwctl", device.Command)
-	said, err := m.command(t, sockets, "-d", name, "--amber_collect", report).CombinedOutput()
+	said, err := m.command(t, sockets, "mstlink", "-d", name, "--amber_collect", report).CombinedOutput()
 	content, _ := os.ReadFile(report)
 	rows, _ := csv.NewReader(strings.NewReader(string(content))).ReadAll()
 	if err != nil || len(rows) != 2 {
@@ -138,7 +138,7 @@ func inAmberColumns(r *phy.Reading) (texts map[string]string, figures map[string
 }
 
 func TestDecodingEqualsMstlinks(t *testing.T) {
-	oracle := mstlink{unpackMstflint(t), redirect(t, "redirect.so", "-libumad")}
+	oracle := mstflint{unpackMstflint(t), redirect(t, "redirect.so", "-libumad")}
 	for name, ask := range map[string]func(*registers.Device, *phy.Round) error{
 		"fwctl0": func(device *registers.Device, round *phy.Round) error { return fwctl.Device(device.Ioctl).Ask(round) },
 		"lid-5": func(device *registers.Device, round *phy.Round) error {
