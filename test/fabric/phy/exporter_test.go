@@ -60,6 +60,9 @@ func newNode(t *testing.T) *node {
 		if request[3] != 0x01 {
 			t.Errorf("method %#x is not Get", request[3])
 		}
+		if request[1] == 0x81 {
+			return oneSwitch(request)
+		}
 		if request[1] != 0x04 {
 			return n.device.Datagram(request)
 		}
@@ -83,6 +86,17 @@ func await(t *testing.T, exporter *harness.Process, check func(harness.Metrics) 
 	harness.Eventually(t, time.Minute, func() error { return check(exporter.Scrape(t)) })
 }
 
+func lintMetrics(t *testing.T, exporter *harness.Process) {
+	t.Helper()
+	body, err := harness.Get(exporter.URL("/metrics"))
+	harness.Must(t, err)
+	lint := exec.Command(harness.Tool(t, "promtool", "prometheus"), "check", "metrics")
+	lint.Stdin = strings.NewReader(body)
+	if said, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("promtool: %v\n%s", err, said)
+	}
+}
+
 func TestTheExporterServesAndJudgesAPort(t *testing.T) {
 	n := newNode(t)
 	n.port.PutText(0x14, "A\"}\n<b>\x1b\xff")
@@ -104,13 +118,7 @@ func TestTheExporterServesAndJudgesAPort(t *testing.T) {
 	if len(added) != 60 { // docs/physical-layer.md states it.
 		t.Errorf("a port adds %d series", len(added))
 	}
-	body, err := harness.Get(exporter.URL("/metrics"))
-	harness.Must(t, err)
-	lint := exec.Command(harness.Tool(t, "promtool", "prometheus"), "check", "metrics")
-	lint.Stdin = strings.NewReader(body)
-	if said, err := lint.CombinedOutput(); err != nil {
-		t.Errorf("promtool: %v\n%s", err, said)
-	}
+	lintMetrics(t, exporter)
 
 	for _, step := range []struct {
 		microwatts uint16
