@@ -42,7 +42,6 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 	default:
 		j.deviceCheck(problem.DeviceFailed, device.Name, rules, problem.Finding{})
 	}
-	j.checkHeat(device, rules)
 	inUse := slices.ContainsFunc(cases, func(c *portCase) bool { return c.Role.Wired() && !c.Spare })
 	switch {
 	case !j.Host.VerbsLoaded || !inUse:

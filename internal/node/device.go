@@ -39,6 +39,7 @@ func (j *judge) device(device *host.Device, cases []*portCase) {
 	}
 	j.deviceCheck(problem.DeviceUnresponsive, device.Name, rules, problem.Finding{})
 	j.checkWorks(device, cases, rules)
+	j.checkHeat(device, rules)
 	if device.VirtualFunction {
 		return
 	}
@@ -63,7 +64,8 @@ func (j *judge) stuckDevice(device *host.Device, records []*PortHistory) {
 	for i := first; i < len(j.Ports); i++ {
 		j.hold(j.Ports[i].ID)
 	}
-	j.hold(host.PortID{Device: device.Name}, problem.PCIeDegraded, problem.DeviceFailed, problem.VerbsMissing)
+	j.hold(host.PortID{Device: device.Name}, problem.PCIeDegraded, problem.DeviceFailed, problem.DeviceOverheating,
+		problem.VerbsMissing)
 	if len(rules) == 0 {
 		rules = append(rules, j.unlistedRule(device))
 	}
