@@ -22,7 +22,7 @@ var noPeerClient = note{
 func (j *judge) peerMemory() {
 	isNVIDIA := func(gpu *host.Endpoint) bool { return gpu.Driver == "nvidia" }
 	hasNVIDIA := slices.ContainsFunc(j.paths.GPUs, func(gpu host.Endpoint) bool { return isNVIDIA(&gpu) })
-	if !hasNVIDIA || !j.paths.NVIDIA.Closed || j.paths.NVIDIA.HasPeerClient {
+	if !hasNVIDIA || !j.paths.NVIDIA.LacksPeerClient() {
 		return
 	}
 	for i := range j.Adapters {

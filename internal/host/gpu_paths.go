@@ -44,6 +44,9 @@ type NVIDIADriver struct {
 	SkipsTopologyCheck bool
 }
 
+// LacksPeerClient reports whether adapters have no way to map the memory of NVIDIA's GPUs.
+func (d NVIDIADriver) LacksPeerClient() bool { return d.Closed && !d.HasPeerClient }
+
 // Endpoint is a GPU or a Data Direct function, by which a ConnectX-8 sits in a GPU's PCIe tree.
 type Endpoint struct {
 	PCIPlace

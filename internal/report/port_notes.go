@@ -60,6 +60,9 @@ func hostNotes(status *monitor.Status) (notes []string) {
 				function.Address))
 		}
 	}
+	if status.Host.UnplugsAdapters && len(status.Verdict.Ports) == 0 {
+		notes = append(notes, "This machine keeps its adapter off the PCI bus until a cable is plugged in.")
+	}
 	if status.Host.Virtual && len(status.Host.Devices) > 0 {
 		notes = append(notes,
 			"This is a virtual machine, so its PCIe links are not judged: "+

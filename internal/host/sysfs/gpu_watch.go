@@ -10,10 +10,16 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
 )
 
+// awaitedClientInterval is how often the paths are read while a peer-memory client is lacking. A driver container
+// loads it late, and a reading that is a minute old would make an incident of that.
+const awaitedClientInterval = 10 * time.Second
+
 // pathsWatcher keeps the GPUs' paths current, on a goroutine of its own, since a GPU that has fallen off the bus may
-// hang a read. Only the reading that first finds a GPU waits for it.
+// hang a read. Only its first read is waited for.
 type pathsWatcher struct {
 	reader pathsReader
+	// first ends with the first read, or once that has taken all of Patience.
+	first context.Context
 
 	mu      sync.Mutex
 	latest  *host.GPUPaths
@@ -27,15 +33,15 @@ func newPathsWatcher(files tree.Tree) *pathsWatcher {
 	return &pathsWatcher{reader: pathsReader{source: newSource(files), configs: map[string]keptConfig{}}}
 }
 
-// get returns nil for a host without GPUs, and while a read is stuck.
+// get returns nil for a host without GPUs or devices, and while a read is stuck.
 func (w *pathsWatcher) get(ctx context.Context, h *host.Host) *host.GPUPaths {
 	if len(h.GPUs) == 0 || len(h.Devices) == 0 || h.Trouble != "" {
 		return nil
 	}
-	if first := w.startIfDue(h); first != nil {
-		wait, cancel := newWait(ctx)
-		wait.until(first)
-		cancel()
+	w.startIfDue(h)
+	select {
+	case <-w.first.Done():
+	case <-ctx.Done():
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -45,18 +51,24 @@ func (w *pathsWatcher) get(ctx context.Context, h *host.Host) *host.GPUPaths {
 	return w.latest
 }
 
-// startIfDue returns a channel that is closed with the first read, to the caller that starts that read.
-func (w *pathsWatcher) startIfDue(h *host.Host) (first <-chan struct{}) {
+func (w *pathsWatcher) interval() time.Duration {
+	if w.latest != nil && w.latest.NVIDIA.LacksPeerClient() {
+		return awaitedClientInterval
+	}
+	return slowInterval
+}
+
+func (w *pathsWatcher) startIfDue(h *host.Host) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	functions := len(h.GPUs) + len(h.DataDirect) + len(h.Devices)
-	isCurrent := functions == w.functions && time.Since(w.started) < slowInterval
+	isCurrent := functions == w.functions && time.Since(w.started) < w.interval()
 	if w.busy || isCurrent {
-		return nil
+		return
 	}
-	done := make(chan struct{})
-	if w.started.IsZero() {
-		first = done
+	finished := func() {}
+	if w.first == nil {
+		w.first, finished = context.WithTimeout(context.Background(), Patience)
 	}
 	w.started = time.Now()
 	w.functions = functions
@@ -64,12 +76,11 @@ func (w *pathsWatcher) startIfDue(h *host.Host) (first <-chan struct{}) {
 	subject := *h
 	subject.Devices = slices.Clone(h.Devices) // The caller may still replace some.
 	go func() {
-		defer close(done)
+		defer finished()
 		paths := w.reader.read(&subject)
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.latest = paths
 		w.busy = false
 	}()
-	return first
 }

@@ -78,3 +78,18 @@ func TestAGPUThatHangsDelaysOneScrapeAtMost(t *testing.T) {
 		}
 	})
 }
+
+func TestAPeerMemoryClientThatLoadsLateSoonShows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spy, reader := spyOn(t, harness.Fixture(t, "field/peermem-missing"))
+		if !pathsOf(t, reader).NVIDIA.LacksPeerClient() {
+			t.Fatal("the host has a client already")
+		}
+		harness.Must(t, spy.Tree.(*tree.Archive).Add(tree.Entry{Path: "module/nvidia_peermem"}))
+		time.Sleep(10 * time.Second)
+		pathsOf(t, reader)
+		if pathsOf(t, reader).NVIDIA.LacksPeerClient() {
+			t.Error("the client is not seen")
+		}
+	})
+}

@@ -99,6 +99,10 @@ func TestACSRedirect(t *testing.T) {
 		},
 		"completions, towards the adapter": {edits: []edit{acsOff, control(adapterPort, 1<<3)}, raises: onFirst},
 		"a processor without the flag":     {files: []string{processor, x86}, raises: onBoth},
+		"a second GPU behind a switch of its own": {
+			edits: []edit{acsOff, control(adapterPort, 0x1d)}, files: nestedGPU, raises: onFirst,
+			says: []string{"1 PCIe bridge (" + adapterPort + ")", "GPUs 00000000:18:00.0 and 00000000:1D:00.0"},
+		},
 		"AMD's GPUs": {
 			edits:  []edit{set("0000:?8:00.0/vendor", "0x1002"), set("0000:?8:00.0/class", "0x120000"), renamed("drivers/nvidia", "drivers/amdgpu")},
 			raises: onBoth,
@@ -116,6 +120,7 @@ func TestACSRedirect(t *testing.T) {
 		"off, with no IOMMU":       {edits: []edit{acsOff, without("iommu_group")}, says: silent},
 		"bits 0 and 4":             {edits: []edit{control("*", 0x11)}},
 		"on the root port only":    {edits: []edit{acsOff}, files: []string{onBus(firstRoot, "config"), configWith(acsID, 0x1d)}},
+		"below the shared switch":  {edits: []edit{acsOff}, files: nestedGPU},
 		"with ATS":                 {edits: []edit{control("*", 0x5d)}, files: ats(0x8000), says: []string{"!ACS"}},
 		"with ATS that is off":     {files: ats(0), says: []string{"ATS is offered but off"}},
 		"in a guest":               {edits: []edit{inGuest}, says: silent},
@@ -134,6 +139,17 @@ func TestACSRedirect(t *testing.T) {
 		"a read that is refused":   {edits: []edit{fail("config", syscall.EPERM)}, says: []string{"ACS could not be read"}},
 	})
 }
+
+// nestedGPU is on a card with a switch of its own, whose port redirects.
+var nestedGPU = func() []string {
+	const port = "devices/pci0000:15/0000:15:01.0/0000:16:00.0/0000:17:02.0/0000:1b:00.0/0000:1c:00.0"
+	const gpu = port + "/0000:1d:00.0"
+	return []string{
+		"bus/pci/devices/0000:1c:00.0", "->../../../" + port, port + "/config", configWith(acsID, 0x1d),
+		"bus/pci/devices/0000:1d:00.0", "->../../../" + gpu, gpu + "/class", "0x120000", gpu + "/vendor", "0x1002",
+		gpu + "/device", "0x74a1", gpu + "/driver", driverLink("amdgpu"),
+	}
+}()
 
 // apart moves each GPU to a root port of its own.
 var apart = []edit{

@@ -99,6 +99,7 @@ func TestAnAdapterThatLeavesWithItsCable(t *testing.T) {
 			newSite(t).sees(plugged, spelling).sees(pulled, spelling).raises("device_missing roceP2p1s0f0").says("Check its cable")
 		})
 	}
+	newSite(t).sees(pulled).says("until a cable is plugged in")
 	t.Run("two cables", func(t *testing.T) {
 		newSite(t).sees(plugged, set("state", "4: ACTIVE"), set("phys_state", "5: LinkUp")).sees(pulled).
 			raises("device_missing roceP2p1s0f0", "device_missing roceP2p1s0f1")
