@@ -98,16 +98,16 @@ func (c *cluster) aCheckThatIsKilledLeavesNoExcess(t *testing.T, first, second *
 		n.unplug()
 		n.AwaitIncident("link_down", 1)
 	}
-	c.checkAtOnce(t, []*node{first}, "--max-drained=1")
+	c.checkAtOnce(t, []*node{first}, "--max-drained=10%")
 	tools := t.TempDir()
 	write(t, tools+"/sinfo", "#!/bin/sh\n[ ! -e \"$0.ran\" ] || kill -KILL $PPID\n: >\"$0.ran\"\n", 0o755)
-	check := exec.Command(harness.Binary(t), append([]string{"drain", "slurm", "--max-drained=1"}, second.Identity()...)...)
+	check := exec.Command(harness.Binary(t), append([]string{"drain", "slurm", "--max-drained=10%"}, second.Identity()...)...)
 	check.Env = []string{"PATH=" + tools + ":/usr/bin", "SLURM_CONF=" + c.path("slurm.conf")}
 	if output, err := check.CombinedOutput(); err == nil || !strings.HasPrefix(second.standing(), "drained") {
 		t.Fatalf("the check was not killed after it had drained: %v\n%s", err, output)
 	}
 	second.Reimage()
-	c.checkAtOnce(t, []*node{first, second}, "--max-drained=1")
+	c.checkAtOnce(t, []*node{first, second}, "--max-drained=10%")
 	first.await("drained ib_exporter: link_down")
 	second.await(inService)
 }
