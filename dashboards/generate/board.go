@@ -65,11 +65,10 @@ func datasource() common.DataSourceRef {
 
 // oneOf is a variable that takes one value of a label.
 func oneOf(label, title, selector string) *dashboard.QueryVariableBuilder {
-	return queryVariable(label, title, label, selector)
+	return variableFrom(label, title, "label_values("+selector+", "+label+")")
 }
 
-func queryVariable(name, title, label, selector string) *dashboard.QueryVariableBuilder {
-	query := "label_values(" + selector + ", " + label + ")"
+func variableFrom(name, title, query string) *dashboard.QueryVariableBuilder {
 	return dashboard.NewQueryVariableBuilder(name).Label(title).Datasource(datasource()).
 		Query(dashboard.StringOrMap{String: &query}).Definition(query).
 		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc)

@@ -17,7 +17,7 @@ func capacityBoard() board {
 			jobVariable("rail:ib_ports:sum"),
 			anyOf("network", "Network", "rail:ib_ports:sum{"+inJobs+"}"),
 		),
-		rows: []row{capacitySummary(), capacityOverTime(), capacityLosses(), capacityOfSwitchLinks()},
+		rows: []row{capacitySummary(), capacityLosses(), capacityOverTime(), capacityOfSwitchLinks()},
 	}
 }
 
@@ -78,15 +78,27 @@ func capacitySummary() row {
 
 func capacityOverTime() row {
 	const window, step = "$__interval", "5m"
+	ofNodes := func(series string) string {
+		return fmt.Sprintf("sum by (cluster, node) (node:ib_%s_bytes_per_second:sum{%s})", series, inNetworks)
+	}
 	return row{"Over time", []panel{
 		graph{
-			title: "Bandwidth", width: 24, unit: bitRate, step: step,
+			title: "Bandwidth", width: 16, unit: bitRate, step: step,
 			description: "Sums over all ports. Measured covers only the ports with a probe result. " +
 				"A node that is off leaves every line.",
 			lines: []line{
 				{"expected", meanRate("expected")}, {"negotiated", meanRate("negotiated")},
 				{"measured", meanRate("measured")}, {"used", meanRate("used")},
 			},
+		},
+		list{
+			title: "Busiest nodes", width: 8, height: 8, labels: []string{"cluster", "node"},
+			description: "The 20 nodes with the highest utilization at the end of the time range.",
+			values: []value{{
+				title: "utilization",
+				unit:  share,
+				query: "topk(20, " + ofNodes("used") + " / " + ofNodes("usable") + ")",
+			}},
 		},
 		graph{
 			title:       "Utilization by network",
@@ -149,29 +161,25 @@ func worstLinks(keys, selector string) []value {
 }
 
 func capacityLosses() row {
-	ofNodes := func(series string) string {
-		return fmt.Sprintf("sum by (cluster, node) (node:ib_%s_bytes_per_second:sum{%s})", series, inNetworks)
-	}
-	return row{"Where", []panel{
+	const losses = "port:ib_lost_bytes_per_second:sum{" + inNetworks + "}"
+	return row{"Where it was lost", []panel{
 		list{
-			title: "Worst host links", width: 16, empty: "No capacity was lost",
-			description: "The 20 ports that lost most: their loss while it lasted, times how long that was.",
-			labels:      []string{"cluster", "node", "device", "port", "loss"},
-			values:      worstLinks("node, device, port, loss", "port:ib_lost_bytes_per_second:sum{"+inNetworks+"}"),
+			title: "Nodes that lost most", width: 8, height: 8, empty: "No capacity was lost",
+			description: "The 20 nodes whose ports together could not carry the most.",
+			labels:      []string{"cluster", "node"}, values: worstLinks("node", losses)[:1],
 		},
 		list{
-			title: "Busiest nodes", width: 8, labels: []string{"cluster", "node"},
-			description: "The 20 nodes with the highest utilization at the end of the time range.",
-			values: []value{{
-				title: "utilization",
-				unit:  share,
-				query: "topk(20, " + ofNodes("used") + " / " + ofNodes("usable") + ")",
-			}},
+			title: "Worst host links", width: 16, height: 8, empty: "No capacity was lost",
+			description: "The 20 ports that lost most: their loss while it lasted, times how long that was.",
+			labels:      []string{"cluster", "node", "device", "port", "loss"},
+			values:      worstLinks("node, device, port, loss", losses),
 		},
 	}}
 }
 
 func capacityOfSwitchLinks() row {
+	worst := worstLinks("name, port, neighbor, neighbor_port, loss", "cable:ib_lost_bytes_per_second:sum{"+inCluster+"}")
+	worst[0].query = withEnds(worst[0].query)
 	return row{"Links between switches", []panel{
 		graph{
 			title: "Bandwidth between switches", width: 8, unit: bitRate, step: "5m", empty: "No node sweeps",
@@ -184,9 +192,7 @@ func capacityOfSwitchLinks() row {
 		list{
 			title: "Worst switch links", width: 16, height: 8, empty: "No capacity was lost, or no node sweeps",
 			description: "The 20 cables that lost most: their loss while it lasted, times how long that was.",
-			labels:      []string{"name", "port", "neighbor", "neighbor_port", "loss"},
-			values: worstLinks("name, port, neighbor, neighbor_port, loss",
-				"cable:ib_lost_bytes_per_second:sum{"+inCluster+"}"),
+			labels:      append(ends(), "loss"), values: worst,
 		},
 	}}
 }

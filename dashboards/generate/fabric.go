@@ -6,6 +6,7 @@ const (
 	endKeys    = "cluster, guid, port"
 	endNames   = "name, neighbor, neighbor_port"
 	fabricEnds = "ib_fabric_link_info{" + inJobs + "}"
+	swept      = "ib_fabric_sweep_success{" + inJobs + "}"
 )
 
 func fabricBoard() board {
@@ -15,16 +16,19 @@ func fabricBoard() board {
 		since:       "6h",
 		refresh:     "1m",
 		variables: variables(anyOf("job", "Job",
-			"ib_fabric_sweep_success{"+inCluster+"}").Description("The graphs are of all jobs.")),
+			"ib_fabric_sweep_success{"+inCluster+"}").Description("The graphs and the incidents are of all jobs.")),
 		rows: []row{
-			fabricSummary(), fabricProblems(), fabricCabling(), fabricPhysicalLayer(), fabricLoad(), fabricManagement(),
+			fabricSummary(), fabricProblems(), fabricCabling(), fabricSwitches(), fabricPhysicalLayer(), fabricLoad(),
+			fabricManagement(),
 		},
 	}
 }
 
 func perEnd(expression string) string { return "max by (" + endKeys + ") (" + expression + ")" }
 
-func withEndNames(expression string) string { return with(expression, endKeys, endNames, fabricEnds) }
+func withEndNames(expression string) string {
+	return withEnds(with(expression, endKeys, endNames, fabricEnds))
+}
 
 func ofFabric(what string) string { return "fabric:ib_" + what + "{" + inCluster + "}" }
 
@@ -32,22 +36,27 @@ func fabricSummary() row {
 	nodes := func(kind string) string {
 		return fmt.Sprintf("sum(max by (cluster, subnet) (ib_fabric_nodes{type=%q, %s}))", kind, inJobs)
 	}
+	cables := func(kind string) string {
+		return countOf(fmt.Sprintf("group by (cluster, cable) (ib_fabric_link_info{link_type=%q, %s})", kind, inJobs), swept)
+	}
 	return row{"Now", []panel{
-		figure{title: "Cables with a problem",
+		figure{title: "Critical problems", width: 3,
 			description: "Each cable counts once, however many ends and sweepers see it.",
-			unit:        count,
-			colors:      worseFrom(1, "red"),
-			query:       countOf("group by (cluster, cable) (ib_fabric_problem{"+inJobs+"})", fabricEnds)},
-		figure{title: "Cables", description: "Cables that a sweep sees or remembers.",
-			unit: count, colors: plain(), query: "count(group by (cluster, cable) (" + fabricEnds + "))"},
-		figure{title: "Switches", description: "Switches that answered the last sweep.",
+			unit:        count, colors: worseFrom(1, "red"), query: problemCount(fabricLevels(), 2, swept), none: "no sweep"},
+		figure{title: "Warnings", width: 3, description: "Of cables, of switches, and of how the fabric is put together.",
+			unit: count, colors: worseFrom(1, "orange"), query: problemCount(fabricLevels(), 1, swept)},
+		figure{title: "Switches", width: 3, description: "Switches that answered the last sweep.",
 			unit: count, colors: plain(), query: nodes("switch")},
-		figure{title: "Adapters", description: "Host adapters that answered the last sweep.",
+		figure{title: "Cables between switches", width: 3, description: "Those that a sweep sees or remembers.",
+			unit: count, colors: plain(), query: cables("switch")},
+		figure{title: "Cables to hosts", width: 3, description: "Those that a sweep sees or remembers.",
+			unit: count, colors: plain(), query: cables("host")},
+		figure{title: "Adapters", width: 3, description: "Host adapters that answered the last sweep.",
 			unit: count, colors: plain(), query: nodes("host")},
-		figure{title: "Subnets without a master", description: "Subnets in which no subnet manager is master.",
+		figure{title: "Subnets with no master", width: 3, description: "Subnets in which no subnet manager is master.",
 			unit: count, colors: worseFrom(1, "red"),
 			query: "sum(max by (cluster, subnet) (ib_fabric_master_subnet_managers{" + inJobs + "}) == bool 0)"},
-		figure{title: "Age of the sweep",
+		figure{title: "Age of the sweep", width: 3,
 			description: "Of the oldest sweep on show. When sweeps fail, the last good one stays.",
 			unit:        seconds,
 			colors:      worseFrom(300, "orange"),
@@ -55,36 +64,19 @@ func fabricSummary() row {
 	}}
 }
 
+// fabricLevels adds to what alerts what the last sweep has seen: problems that are new, or for which a host pages.
+func fabricLevels() string {
+	return fmt.Sprintf("%s or on (cluster, cable) max by (cluster, cable, problem) (%s)", sweptLevels(),
+		problemLevel("ib_fabric_problem", inJobs))
+}
+
 func fabricProblems() row {
-	// A cable is shown from the end that its label names.
-	const firstEnd = `label_replace(label_replace(ib_fabric_problem, "guid", "$1", "cable", "(.*):.*"), ` +
-		`"port", "$1", "cable", ".*:(.*)")`
-	problems := fmt.Sprintf("topk(200, max by (%s, %s, cable, problem) ((%s) and on (%[1]s, cable) %[4]s))",
-		endKeys, endNames, problemLevel("ib_fabric_problem", `problem!="neighbor_silent", `+inJobs), firstEnd)
-	problems += fmt.Sprintf(
-		` or topk(50, max by (%s, %s, cable, problem) (ib_fabric_problem{problem="neighbor_silent", %s}))`,
-		endKeys, endNames, inJobs)
-	rate := func(metric string) string { return valueOf(problems, endKeys, metric) + " * 8" }
 	return row{"What is wrong", []panel{
 		list{
-			title:       "Problems",
-			width:       24,
-			height:      8,
-			empty:       "No problems",
-			description: "The worst 200 cables, with both ends. `cable` is what `ib_exporter forget` takes.",
-			labels:      []string{"cluster", "name", "port", "neighbor", "neighbor_port", "problem"},
-			details:     []string{"cable"},
-			values: []value{
-				{title: "severity", unit: count, names: levels(), query: problems},
-				{title: "rate", unit: bitRate, query: rate("ib_fabric_rate_bytes_per_second")},
-				{title: "expected", unit: bitRate, query: rate("ib_fabric_expected_rate_bytes_per_second")},
-				{
-					title: "since",
-					unit:  timeAgo,
-					query: valueOf(problems, "cluster, cable, problem",
-						"ib_fabric_problem_since_timestamp_seconds") + " * 1000",
-				},
-			},
+			title: "Problems", width: 24, height: 9, empty: "No problems", tiesBy: []string{"part"},
+			description: "The worst 200, with both ends of a cable. `cable` is what `ib_exporter forget` takes.",
+			labels:      []string{"cluster", "part", "cabled_to", "problem"}, details: []string{"cable"},
+			values: sweptColumns("topk(200, " + fabricLevels() + ")").values(),
 		},
 		graph{
 			title: "Problems over time", width: 12, unit: count, description: "Cables with each problem.",
@@ -96,7 +88,7 @@ func fabricProblems() row {
 		list{
 			title: "Most errors", width: 12, height: 8, empty: "No errors",
 			description: "The 20 error counters of switch ports that grew most in the time range.",
-			labels:      []string{"name", "port", "neighbor", "neighbor_port", "counter"},
+			labels:      append(ends(), "counter"),
 			values: []value{{
 				title: "increase",
 				unit:  count,
@@ -112,7 +104,6 @@ func fabricRate(metric string) string { return perEnd("rate(" + metric + "{" + i
 func fabricLoad() row {
 	load := fabricRate("ib_fabric_port_data_transmitted_bytes_total") + " / " +
 		perEnd("ib_fabric_payload_rate_bytes_per_second > 0")
-	ends := []string{"name", "port", "neighbor", "neighbor_port"}
 	return row{"Load", []panel{
 		graph{
 			title: "Load between switches", width: 24, unit: share,
@@ -127,15 +118,15 @@ func fabricLoad() row {
 		list{
 			title:       "Busiest ports",
 			width:       12,
-			labels:      ends,
+			labels:      ends(),
 			description: "The 20 switch ports that sent the largest share of their rate over 5 minutes.",
 			values:      []value{{title: "load", unit: share, query: withEndNames("topk(20, " + load + ")")}},
 		},
 		list{
-			title: "Most congested ports", width: 12, labels: ends, empty: "No congestion",
+			title: "Most congested ports", width: 12, labels: ends(), empty: "No congestion",
 			description: "The 20 switch ports that waited most for credit over 5 minutes. " +
 				"The cause lies at or beyond the neighbor.",
-			values: []value{{title: "ticks", unit: perSecond,
+			values: []value{{title: "waits", unit: tickRate,
 				query: withEndNames("topk(20, " + fabricRate("ib_fabric_port_transmit_wait_total") + " > 0)")}},
 		},
 	}}

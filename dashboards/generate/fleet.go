@@ -31,22 +31,23 @@ func inChosenJobs(expression string) string {
 	return fmt.Sprintf("(%s) and on (%s) up{%s}", expression, nodeKeys, inJobs)
 }
 
-// fleetLevels is the open incidents, as the alerts see them: kept while a node is silent, or has forgotten them.
+// fleetLevels is what is wrong with hosts, rails and the switches that probes point at. It leaves out the nodes of
+// other jobs.
 func fleetLevels() string {
-	return "max by (" + portKeys + ", node, problem) (" +
-		inChosenJobs(problemLevel("port:ib_incident:open", inCluster)) + ")"
+	return fmt.Sprintf("(%s or %s) unless on (%s) (up{%s} unless on (%[3]s) up{%[5]s})",
+		hostIncidents(inCluster), hostAlerts(inCluster), nodeKeys, inCluster, inJobs)
 }
 
 func ofRails(what string) string { return "rail:ib_" + what + "{" + inJobs + "}" }
 
 func fleetSummary() row {
 	problems := func(level int) string {
-		return countOf(fmt.Sprintf("%s == %d", fleetLevels(), level), inChosenJobs("instance:ib_node:info"))
+		return problemCount(fleetLevels()+" or "+sweptLevels(), level, inChosenJobs("instance:ib_node:info"))
 	}
 	return row{"Now", []panel{
-		figure{title: "Critical problems", description: "Open incidents of hosts that page. A cable has one, whatever its symptoms.",
+		figure{title: "Critical problems", description: "What pages, on hosts and in the fabric. A part has one, whatever its symptoms.",
 			unit: count, colors: worseFrom(1, "red"), query: problems(2), none: "no rules or no nodes"},
-		figure{title: "Warnings", description: "Open incidents that can wait for working hours.",
+		figure{title: "Warnings", description: "What can wait for working hours.",
 			unit: count, colors: worseFrom(1, "orange"), query: problems(1)},
 		figure{title: "Nodes", description: "Exporters that answered their last scrape.",
 			unit: count, colors: plain(), query: "count(group by (" + nodeKeys + ") (" + fleetNodes + "))"},
@@ -76,26 +77,19 @@ func fleetProblems() row {
 	problems := "topk(200, " + fleetLevels() + ")"
 	const noRules = ` or on () label_replace(absent(instance:ib_node:info) and on () ib_node_info, ` +
 		`"problem", "alert rules not loaded", "", "")`
-	// A node that has forgotten its past expects too little.
-	const expected = "ib_expected_rate_bytes_per_second{" + inCluster + "} or " +
-		`max_over_time(port:ib_rate_bytes_per_second:noted{of="port",` + inCluster + "}[7d]) " +
-		"and on (" + portKeys + ") port:ib_shortfall:timestamp_seconds"
-	rate := func(metric string) string { return valueOf(problems, portKeys, metric+"{"+inCluster+"}") + " * 8" }
+	columns := hostColumns(problems, inCluster).or(sweptColumns("topk(100, " + sweptLevels() + ")"))
+	columns.named += noRules
 	return row{"What is wrong", []panel{
 		list{
-			title: "Problems", width: 17, height: 9, empty: "No problems",
-			description: "The worst 200 open incidents, with the switch port where it is known. " +
-				"Click a node to open it.",
-			labels: []string{"cluster", "node", "device", "port", "problem"}, details: []string{"cabled_to"},
-			values: []value{
-				{title: "severity", unit: count, names: levels(), query: withCabledTo(problems, inCluster) + noRules},
-				{title: "rate", unit: bitRate, query: rate("ib_rate_bytes_per_second")},
-				{title: "expected", unit: bitRate, query: valueOf(problems, portKeys, expected) + " * 8"},
-				{title: "since", unit: timeAgo, query: problemStart(problems, inCluster)},
-			},
+			title: "Problems", width: 24, height: 9, empty: "No problems",
+			description: "The worst 200 open incidents of hosts and 100 of the fabric, and the alerts that have no " +
+				"incident behind them. Click a node to open it.",
+			labels: []string{"cluster", "node", "part", "place", "problem"}, details: []string{"cabled_to"},
+			values: append(columns.values(), placeOf(problems, inCluster)),
+			tiesBy: []string{"node", "part"},
 		},
 		list{
-			title: "Firing alerts", width: 7, height: 9, empty: "No alerts",
+			title: "Firing alerts", width: 5, height: 8, empty: "No alerts",
 			description: "All of the shipped alerts, including those on errors, probes and switch links, " +
 				"before Alertmanager inhibits any.",
 			labels: []string{"alertname"},
@@ -104,18 +98,18 @@ func fleetProblems() row {
 					title: "severity",
 					unit:  count,
 					names: levels(),
-					query: "max by (alertname) (" + problemLevel("ALERTS", firingAlerts) + ")",
+					query: "max by (alertname) (" + problemLevel("ALERTS", firingAlerts+inCluster) + ")",
 				},
-				{title: "alerts", unit: count, query: "count by (alertname) (ALERTS{" + firingAlerts + "})"},
+				{title: "alerts", unit: count, query: "count by (alertname) (ALERTS{" + firingAlerts + inCluster + "})"},
 			},
 		},
 		nodeMatrix{
-			title: "Nodes by rail", height: 8, empty: "No node has a problem on a rail", query: troubledNodesByRail(),
+			title: "Nodes by rail", width: 19, height: 8, empty: "No node has a problem on a rail", query: troubledNodesByRail(),
 			description: "The worst problem on each rail, for the 40 nodes in the worst state. A bad row is a node; " +
 				"a bad column is a switch or a rail.",
 		},
 		graph{
-			title: "Problems over time", width: 12, unit: count, description: "Open incidents, by their problem.",
+			title: "Problems over time", width: 12, unit: count, description: "Hosts' open incidents.",
 			lines: []line{
 				{"all", orZero(ofRails("problems:count"), ofRails("ports:sum"))},
 				{"{{problem}}", "sum by (problem) (" + ofRails("problems:count") + ")"},
@@ -135,11 +129,8 @@ func fleetProblems() row {
 	}}
 }
 
-const firingAlerts = `alertname=~"IB.+", alertstate="firing", ` + inCluster
-
 // troubledNodesByRail gives each cable the level of its own problems, or its device's if that is worse.
 func troubledNodesByRail() string {
-	const deviceKeys = nodeKeys + ", device"
 	levelOf := fleetLevels()
 	cables := "port:ib_ports:sum{" + inCluster + "}"
 	ofDevices := inChosenJobs(problemLevel("port:ib_incident:open", `port="", `+inCluster))
@@ -147,9 +138,8 @@ func troubledNodesByRail() string {
 		with(levelOf, portKeys, "rail", "ib_port_info{"+inCluster+"}"), cables, deviceKeys, ofDevices,
 		`"problem", "none", "", ""`)
 	cells = fmt.Sprintf("(%s) and on (%s) topk(40, sum by (%[2]s) (%s))", cells, nodeKeys, levelOf)
-	// Ten rails fit side by side once their link layer is shortened.
-	cells = fmt.Sprintf(`label_replace(%s, "rail", "$1 IB", "rail", "(.+)/InfiniBand")`, cells)
-	cells = fmt.Sprintf(`label_replace(%s, "rail", "$1 Eth", "rail", "(.+)/Ethernet")`, cells)
+	// Sixteen rails fit side by side once mlx5_0/1/InfiniBand is mlx5_0.
+	cells = fmt.Sprintf(`label_replace(%s, "rail", "$1", "rail", "(.+?)(?:/1)?/(?:InfiniBand|Ethernet)")`, cells)
 	return fmt.Sprintf(`max by (node, rail) (label_join(%s, "rail", " ", "cluster", "rail"))`, cells)
 }
 

@@ -17,8 +17,7 @@ func jobBoard() board {
 		since:       "6h",
 		variables: variables(
 			oneOf("job_id", "Job id", "ib_job_info{"+inCluster+"}").Sort(dashboard.VariableSortNumericalDesc),
-			// Without a value of its own for All, Grafana spells out the job's targets.
-			allOf(queryVariable("targets", "Targets", "instance", theJob)).Hide(dashboard.VariableHideHideVariable),
+			targetsVariable(),
 		),
 		rows: []row{jobSummary(), jobTraffic(), jobTrouble()},
 	}
@@ -79,36 +78,33 @@ func jobSummary() row {
 
 func jobPorts() list {
 	gpus := lastKnown("ib_device_gpu_info")
-	const deviceKeys = nodeKeys + ", device"
 	gpuCount := fmt.Sprintf(`count by (%s) (group by (%[1]s, gpu_pci_address) (%s))`, deviceKeys, gpus)
 	onlyGPU := fmt.Sprintf(`label_join(%s and on (%s) %s == 1, "nearest_gpu", "", "gpu_pci_address")`,
 		gpus, deviceKeys, gpuCount)
-	rows := withIfKnown(jobCables(), deviceKeys, "nearest_gpu", onlyGPU)
-	column := func(values string) string { return fmt.Sprintf("(%s) and on (%s) %s", values, portKeys, jobCables()) }
+	cabledTo := overJob("last_over_time", whileRunning("group by ("+portKeys+", cabled_to) ("+farEnds(onTargets)+")"))
 	return list{
 		title:  "Ports, the odd ones first",
 		width:  24,
-		height: 9,
+		height: 10,
 		empty:  noJob,
-		description: "Means and totals over the job's time. `against rail` compares a port's traffic with the " +
-			"median of its rail, on the rails that the job uses. " +
-			"`waits` are ticks a second. `ib_exporter check --hosts LIST --sample=20s` says what to try.",
+		description: "Means and totals over the job's time. `rate` is the link's lowest. `against rail` compares a " +
+			"port's traffic with the median of its rail, on the rails that the job uses. " +
+			"`ib_exporter check --hosts LIST --sample=20s` says what to try.",
 		labels:  []string{"node", "device", "port"},
-		details: []string{"nearest_gpu"},
+		details: []string{"cabled_to", "nearest_gpu"},
 		tiesBy:  []string{"node", "device"},
+		needs:   "node",
 		values: []value{
-			{
-				title: "stands out",
-				unit:  count,
-				names: oddities(),
-				query: fmt.Sprintf("%s * on (%s) group_left () (%s) or 0 * %[1]s", "("+rows+")", portKeys, oddity()),
-			},
-			{title: "sent", unit: bitRate, query: column(jobMean(jobSent()) + " * 8")},
-			{title: "against rail", unit: share, query: column(againstRail())},
-			{title: "errors", unit: count, query: column(jobTotal(jobErrors()))},
-			{title: "retries", unit: "short", query: column(jobTotal(jobRetries()))},
-			{title: "waits", unit: "short", query: column(jobMean(jobWaits()))},
-			{title: "paused", unit: share, query: column(jobMean(jobPauses()))},
+			{title: "stands out", unit: count, names: oddityNames(), query: "0 * " + jobCables(), rivals: oddityRanks()},
+			{title: "rate", unit: bitRate, query: lowestRate() + " * 8"},
+			{title: "sent", unit: bitRate, query: jobMean(jobSent()) + " * 8"},
+			{title: "against rail", unit: share, query: againstRail()},
+			{title: "errors", unit: longCount, query: jobTotal(jobErrors())},
+			{title: "retries", unit: longCount, query: jobTotal(jobRetries())},
+			{title: "waits", unit: tickRate, query: jobMean(jobWaits())},
+			{title: "paused", unit: share, query: jobMean(jobPauses())},
+			{query: fmt.Sprintf("topk by (%s) (1, %s)", portKeys, cabledTo)},
+			{query: with(jobPortSet(), deviceKeys, "nearest_gpu", onlyGPU)},
 		},
 	}
 }
@@ -166,7 +162,7 @@ func jobTrouble() row {
 				"and the five worst ports at each time.",
 		},
 		graph{
-			title: "Waiting to send", width: 8, unit: perSecond, empty: "Only InfiniBand ports count this",
+			title: "Waiting to send", width: 8, unit: tickRate, empty: "Only InfiniBand ports count this",
 			description: "InfiniBand: the ticks in which the worst port of each rail had data and no credit.",
 			lines:       worstByRail(jobWaits()),
 		},

@@ -7,12 +7,13 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/sample"
 )
 
-// Every selector of the Job dashboard names the job or its targets, so that
-// no query reads a series of the rest of the fleet.
+// Every selector of the Job dashboard names the job or its targets, so that a query's cost follows the job and not
+// the fleet. No query has the targets more than eight times.
 const (
-	onTargets = inCluster + `, instance=~"$targets"`
-	theJob    = `ib_job_info{job_id="$job_id", ` + inCluster + "}"
-	railKeys  = "cluster, rail"
+	theJob   = `ib_job_info{job_id="$job_id", ` + inCluster + "}"
+	railKeys = "cluster, rail"
+	// leastBytesPerSecond is the least traffic of a port that the job uses.
+	leastBytesPerSecond = 1e7
 )
 
 // whileRunning keeps the moments at which a series's node had the job.
@@ -103,49 +104,17 @@ func meanSent() string { return jobMean(withRail(jobSent())) }
 
 // againstRail is each port's traffic as a share of its rail's median, on the rails that the job uses.
 func againstRail() string {
-	const leastBytesPerSecond = 1e7
 	return perPort(fmt.Sprintf(
 		"%s / on (%s) group_left () (%s > %g >= on (cluster) group_left () %g * max by (cluster) (%[3]s))",
 		meanSent(), railKeys, railMedians(), leastBytesPerSecond, sample.MainRailShare))
 }
 
-// retryShare is retries per packet sent. A port that retries less than once a second has 0.
-func retryShare() string {
-	return fmt.Sprintf("(%s >= 1) / (%s > 0) or 0 * %[1]s", jobMean(jobRetries()),
-		jobMean(jobRate("ib_port_packets_transmitted_total")))
+// jobPortSet is 1 for each port of the job's nodes.
+func jobPortSet() string {
+	return fmt.Sprintf("group by (%s) (%s and on (%s) last_over_time(%s[$__range]))", portKeys,
+		lastKnown("ib_port_info"), nodeKeys, theJob)
 }
 
-// farAbove keeps the ports whose value reaches floor, and is also several times the median of the
-// ports on the rails that the job uses.
-func farAbove(expression string, floor float64) string {
-	return fmt.Sprintf("(%s >= %g) >= on (cluster) group_left () %d * quantile by (cluster) (0.5, "+
-		"%[1]s and on (%[4]s) %[5]s)",
-		expression, floor, sample.OddFactor, portKeys, againstRail())
-}
+func jobGauge(metric string) string { return whileRunning(perPort(metric + "{" + onTargets + "}")) }
 
-// oddities names the values of oddity.
-func oddities() []name {
-	return []name{
-		{"-", "transparent"}, {"waits", "orange"}, {"paused", "orange"}, {"unused", "orange"}, {"retries", "orange"},
-		{"errors", "red"},
-	}
-}
-
-// oddity ranks ports by the limits of `check --sample`, applied to means over the job's time. Errors
-// are taken from the worst window, so that the stray errors of a long job do not add up.
-func oddity() string {
-	tests := []string{
-		farAbove(jobMean(jobWaits()), sample.OddWaitRate),
-		fmt.Sprintf("%s or %s >= %g", farAbove(jobMean(jobPauses()), sample.OddPauseShare), jobMean(jobPauses()),
-			sample.SevereShare),
-		fmt.Sprintf("%s < %g", againstRail(), sample.UnusedShare),
-		fmt.Sprintf("(%s) > %g", retryShare(), sample.OddRetryShare),
-		fmt.Sprintf("%s >= %d", overJob("max_over_time", ofJobCounters("increase", errorMetrics())),
-			sample.OddErrorCount),
-	}
-	var ranks []string
-	for rank := len(tests); rank > 0; rank-- {
-		ranks = append(ranks, fmt.Sprintf("%d * group by (%s) (%s)", rank, portKeys, tests[rank-1]))
-	}
-	return strings.Join(ranks, " or ")
-}
+func lowestRate() string { return overJob("min_over_time", jobGauge("ib_rate_bytes_per_second")) }

@@ -3,10 +3,12 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 )
 
 func readDashboards(t *testing.T, dir string) map[string]string {
@@ -60,6 +62,29 @@ func TestPanelsAreDescribed(t *testing.T) {
 			t.Errorf("%s: %s has no unit", b.title, *p.Title)
 		}
 	})
+}
+
+// The variables have values as long as anyone would choose, and the targets as long as they can get.
+func TestNoQueryIsTooLongForVictoriaMetrics(t *testing.T) {
+	const longestQuery = 16384
+	long := func(bytes int) string { return strings.Repeat("x", bytes) }
+	values := strings.NewReplacer("${targets:pipe}", long(targetsBytes), "$cluster", long(64), "$job_id", long(64),
+		"$job", long(64), "$network", long(64), "$node", long(64), "$instance", long(64))
+	check := func(title, query string) {
+		if length := len(values.Replace(query)); length > longestQuery {
+			t.Errorf("%s has a query of %d bytes", title, length)
+		}
+	}
+	eachPanel(t, func(b board, p *dashboard.Panel) {
+		for _, target := range p.Targets {
+			check(b.title+": "+*p.Title, target.(prometheus.Dataquery).Expr)
+		}
+	})
+	variable, err := targetsVariable().Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(variable.Name, *variable.Query.String)
 }
 
 func TestPanelsFillTheirLines(t *testing.T) {

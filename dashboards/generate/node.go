@@ -31,10 +31,10 @@ func nodeRate(labels, metric string) string {
 	return fmt.Sprintf("max by (%s) (%s)", labels, rateOf(metric, onNode))
 }
 
-// nodeLevels is what is wrong now, and the incidents that are still open.
+// nodeLevels is what is wrong now, the incidents that are still open, and the node's other alerts.
 func nodeLevels() string {
-	return fmt.Sprintf("max by (%s, problem) (%s or %s)", portKeys, problemLevel("ib_problem", onNode),
-		problemLevel("port:ib_incident:open", onNode))
+	return fmt.Sprintf("(max by (%s, problem) (%s or %s) or %s)", portKeys, problemLevel("ib_problem", onNode),
+		hostIncidents(onNode), hostAlerts(onNode))
 }
 
 // ofCables leaves out ignored ports and those that are no cable.
@@ -47,6 +47,7 @@ func nodeState() row {
 	const answering = "ib_node_info{" + onNode + "}"
 	expected := ofCables(ofNode(keys, "ib_expected_rate_bytes_per_second"))
 	best := `max by (device, port) (ib_probe_best_bandwidth_bytes_per_second{op="write", ` + onNode + "}) * 8"
+	problems := hostColumns(nodeLevels(), onNode)
 	return row{"Now", []panel{
 		figure{title: "Status", description: "The worst of the node's problems.", unit: count, colors: plain(),
 			names: append(levels(), name{"not answering", "orange"}, name{"unknown", "purple"}),
@@ -61,28 +62,26 @@ func nodeState() row {
 			colors:      badBelow(1),
 			query: fmt.Sprintf("sum(%s and %s) / sum(%[2]s)",
 				ofNode(keys, "ib_rate_bytes_per_second"), expected)},
-		figure{title: "Slowest measured", description: "The lowest among the ports' best writes, by RDMA or TCP.",
-			unit: bitRate, colors: plain(), query: "min(" + best + ")", none: "not probed"},
+		figure{title: "Measured against ceiling",
+			description: "The port whose best path is furthest below what both ends' links and buses allow.",
+			unit:        share, colors: goodFrom(0.6, 0.8), none: "no result, or no ceiling",
+			query: "min(max by (device, port) (min without (op) (" + ceilingShare(onNode) + ")))"},
 		figure{title: "PCIe against expected",
 			description: "The adapter that is furthest below what its PCIe path supports.",
 			unit:        share,
 			colors:      badBelow(1),
 			query:       "min(" + pcieShare() + ")"},
-		figure{title: "Link errors",
-			description: "Errors, retrainings, losses and discards of all ports in the time range.",
-			unit:        count,
+		figure{title: "Link errors in the last hour",
+			description: "Errors, retrainings, losses and discards of all ports.",
+			unit:        longCount,
 			colors:      worseFrom(1, "orange"),
-			query: "round(" +
-				sumOfCounters("increase", "$__range", hostErrors()) + ")"},
+			query:       "round(" + sumOfCounters("increase", "1h", hostErrors()) + ")"},
 		list{
 			title: "Problems", width: 24, height: 5, empty: "No problems",
 			description: "What is wrong now, and the incidents that are still open. " +
 				"`ib_exporter check` on the node adds what was seen and what to do.",
-			labels: []string{"device", "port", "problem"},
-			values: []value{
-				{title: "severity", unit: count, names: levels(), query: nodeLevels()},
-				{title: "since", unit: timeAgo, query: problemStart(nodeLevels(), onNode)},
-			},
+			labels: []string{"part", "place", "problem"}, details: []string{"cabled_to"},
+			values: []value{problems.severity(), problems.start(), placeOf(nodeLevels(), onNode)},
 		},
 		nodePorts(best),
 	}}
@@ -90,8 +89,10 @@ func nodeState() row {
 
 func nodePorts(measured string) list {
 	const keys = "device, port"
-	ports := withIfKnown(ofNode(portKeys+", speed, netdev, rail", "ib_port_info"), portKeys, "source",
-		"ib_expected_rate_info{"+onNode+"}")
+	// The kernel names an Ethernet port's speed after the InfiniBand one that is nearest to it.
+	ports := fmt.Sprintf(`(max by (%s, netdev, rail, speed) (ib_port_info{link_layer="InfiniBand", %s}) or on (%[1]s) %[3]s)`,
+		portKeys, onNode, ofNode(portKeys+", netdev, rail", "ib_port_info"))
+	ports = withIfKnown(ports, portKeys, "source", "ib_expected_rate_info{"+onNode+"}")
 	ports = withCabledTo(withIfKnown(ports, portKeys, "role", "ib_port_role_info{"+onNode+"}"), onNode)
 	// A port has the level of its own problems, or its device's if that is worse.
 	// Without any problem, it is ok only if it is active.

@@ -39,7 +39,7 @@ func nodeErrors() row {
 			}),
 		},
 		graph{
-			title: "Waiting to send", width: 8, unit: perSecond, empty: "Only InfiniBand ports count this",
+			title: "Waiting to send", width: 8, unit: tickRate, empty: "Only InfiniBand ports count this",
 			description: "InfiniBand: ticks in which a port had data and no credit. " +
 				"The length of a tick depends on the adapter.",
 			lines: []line{{portLegend, nodeRate("device, port", "ib_port_transmit_wait_total")}},
@@ -73,9 +73,10 @@ func nodeDevices() row {
 		list{
 			title: "Devices", width: 24, height: 12, sortBy: "device", empty: "No RDMA devices",
 			description: "Each adapter with its firmware and its own PCIe link.",
-			labels:      []string{"device", "hca_type", "board_id", "firmware_version", "pci_address"},
+			labels:      []string{"device", "place", "model", "hca_type", "board_id", "firmware_version", "pci_address"},
 			values: []value{
 				{query: ofNode("device, hca_type, board_id, firmware_version, pci_address", "ib_device_info")},
+				{query: ofNode("device, place, model", "ib_device_card_info")},
 				{
 					title: "PCIe speed",
 					unit:  "suffix: GT/s",

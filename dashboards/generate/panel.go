@@ -20,6 +20,9 @@ const (
 	seconds   = units.Seconds
 	count     = units.Number
 	perSecond = units.CountsPerSecond
+	longCount = "locale"
+	tickRate  = "si: ticks/s"
+	fanSpeed  = "suffix: rpm"
 	hours     = "suffix: h"
 	timeAgo   = units.DateTimeFromNow
 )
@@ -67,11 +70,13 @@ type figure struct {
 	names []name
 	// none is shown in place of a value, "unknown" by default.
 	none string
+	// width is 4 by default.
+	width uint32
 }
 
 func (f figure) builder(id uint32) cog.Builder[dashboard.Panel] {
-	result := stat.NewPanelBuilder().Id(id).Title(f.title).Description(f.description).Span(4).Height(3).
-		Datasource(datasource()).WithTarget(target(0, f.query).Instant()).
+	result := stat.NewPanelBuilder().Id(id).Title(f.title).Description(f.description).Span(cmp.Or(f.width, 4)).
+		Height(3).Datasource(datasource()).WithTarget(target(0, f.query).Instant()).
 		Unit(f.unit).NoValue(cmp.Or(f.none, "unknown")).Thresholds(f.colors.builder()).
 		GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeValue).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"}))
@@ -134,7 +139,7 @@ func (g graph) builder(id uint32) cog.Builder[dashboard.Panel] {
 	switch g.unit { // So that a flat line has a sensible axis.
 	case share:
 		result.AxisSoftMax(cmp.Or(g.top, 1))
-	case count, perSecond:
+	case count, perSecond, tickRate:
 		result.AxisSoftMax(1)
 	}
 	for i, l := range g.lines {

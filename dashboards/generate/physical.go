@@ -117,19 +117,18 @@ func fabricPhysicalLayer() row {
 	p := physicalLayer{"ib_fabric_", endKeys, inJobs}
 	errors := p.errorsAgainstLimit("rate("+p.series("symbol_error_total", "")+"[15m]) > 0", "link_info", "")
 	weakest := "bottomk(20, " + p.lightMargin() + ")"
-	ends := []string{"name", "port", "neighbor", "neighbor_port"}
 	return row{"Bit errors and optics", []panel{
 		list{
 			title:       "Bit errors against their limit",
-			width:       9,
+			width:       8,
 			height:      8,
-			labels:      ends,
+			labels:      ends(),
 			empty:       "No bit errors",
 			description: limitDescription,
 			values:      []value{{title: "of limit", unit: multiple, query: withEndNames("topk(20, " + errors + ")")}},
 		},
 		list{
-			title: "Weakest light", width: 15, height: 8, labels: ends[:3], ascending: true, empty: noModules,
+			title: "Weakest light", width: 16, height: 8, labels: ends(), ascending: true, empty: noModules,
 			description: "The 20 switch ports whose light is nearest to its limit. " + moduleDescription,
 			values: p.moduleValues(func(query string) string {
 				return withEndNames("(" + query + ") and " + weakest)

@@ -40,7 +40,8 @@ func coverage(by string) string {
 
 func probeSummary() row {
 	bad := perPath("ib_probe_path_bad{" + inJobs + "} == 1")
-	blamed := inChosenJobs(perPort(`port:ib_incident:open{problem=~"probe_.+", ` + inCluster + "}"))
+	blamed := "topk(100, " + blames() + ")"
+	columns := hostColumns(blamed, inCluster)
 	return row{"Now", []panel{
 		figure{title: "Bad paths",
 			description: "Paths that were slow or failing twice running, whoever is to blame.",
@@ -52,7 +53,7 @@ func probeSummary() row {
 			description: "Ports that are bad with every partner, while those partners do well elsewhere.",
 			unit:        count,
 			colors:      worseFrom(1, "red"),
-			query:       countOf(blamed, ofRails("probe_ports:count"))},
+			query:       countOf(perPort(blames()), ofRails("probe_ports:count"))},
 		figure{title: "Median bandwidth",
 			description: "The best write of the median port.",
 			unit:        bitRate,
@@ -71,8 +72,16 @@ func probeSummary() row {
 			query:  coverage("")},
 		figure{title: "Median age", description: "Time since the median port's last bandwidth result.",
 			unit: seconds, colors: worseFrom(86400, "orange"), query: "quantile(0.5, " + resultAge() + ")"},
+		list{
+			title: "Ports to blame", width: 24, height: 6, empty: "No port is blamed", tiesBy: []string{"node", "part"},
+			description: "The worst 100. `ib_exporter check` on the node says what was measured, and what to try.",
+			labels:      []string{"cluster", "node", "part", "place", "problem"}, details: []string{"cabled_to"},
+			values: []value{columns.severity(), columns.start(), placeOf(blamed, inCluster)},
+		},
 	}}
 }
+
+func blames() string { return inChosenJobs(hostIncidents(`problem=~"probe_.+", ` + inCluster)) }
 
 func pathEnds() []string {
 	return []string{"node", "device", "port", "peer", "peer_device", "peer_port"}
@@ -83,7 +92,7 @@ func probePaths() row {
 	return row{"Worst paths", []panel{
 		list{
 			title:     "Lowest bandwidth",
-			width:     14,
+			width:     13,
 			ascending: true,
 			labels:    pathEnds(),
 			empty:     "No path has both a result and a ceiling",
@@ -95,7 +104,7 @@ func probePaths() row {
 			},
 		},
 		list{
-			title: "Bad paths", width: 10, labels: pathEnds(), empty: "No bad paths", sortBy: "node",
+			title: "Bad paths", width: 11, labels: pathEnds(), empty: "No bad paths", sortBy: "node",
 			description: "Up to 100 paths that were slow or failing twice running. A failing path has no bandwidth, " +
 				"so only this table shows it.",
 			values: []value{{query: withNode("topk(100, " + perPath("ib_probe_path_bad{"+inJobs+"} == 1") + ")")}},

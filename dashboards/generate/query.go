@@ -8,10 +8,11 @@ import "fmt"
 
 const (
 	// A target without a cluster label matches the variable's "All".
-	inCluster = `cluster=~"$cluster"`
-	inJobs    = inCluster + `, job=~"$job"`
-	nodeKeys  = "cluster, instance"
-	portKeys  = nodeKeys + ", device, port"
+	inCluster  = `cluster=~"$cluster"`
+	inJobs     = inCluster + `, job=~"$job"`
+	nodeKeys   = "cluster, instance"
+	deviceKeys = nodeKeys + ", device"
+	portKeys   = deviceKeys + ", port"
 )
 
 func perPort(expression string) string { return "max by (" + portKeys + ") (" + expression + ")" }
@@ -28,18 +29,6 @@ func withIfKnown(expression, keys, labels, info string) string {
 
 func withNode(expression string) string { return with(expression, nodeKeys, "node", "ib_node_info") }
 
-// withCabledTo adds the far end of a port's cable, where known, as the label cabled_to. It prefers
-// what the host reports, then what the rules add from a sweep, and last the switch alone.
-func withCabledTo(expression, matchers string) string {
-	known := fmt.Sprintf("ib_neighbor_info{%s} or on (%s) port:ib_neighbor:info{%[1]s}", matchers, portKeys)
-	named := fmt.Sprintf(`label_replace(label_join(%s, "name", "", "neighbor_guid"), "name", "$1", "neighbor", "(.+)")`,
-		known)
-	return withIfKnown(expression, portKeys, "cabled_to", fmt.Sprintf(
-		`label_join(%s, "cabled_to", " port ", "name", "neighbor_port") or on (%s) `+
-			`label_join(ib_port_switch_info{source!="neighbor", %s}, "cabled_to", "", "switch")`,
-		named, portKeys, matchers))
-}
-
 // unwatchedPorts selects the ports that are ignored or are no cable.
 func unwatchedPorts(matchers string) string {
 	return fmt.Sprintf(`(ib_port_ignored{%s} or ib_port_role_info{role!="cable", %[1]s})`, matchers)
@@ -48,15 +37,6 @@ func unwatchedPorts(matchers string) string {
 // valueOf gives each series of rows the value that values has for the same keys.
 func valueOf(rows, keys, values string) string {
 	return fmt.Sprintf("(%s) ^ 0 * on (%s) group_left () max by (%[2]s) (%s)", rows, keys, values)
-}
-
-// problemStart is when an incident began, in milliseconds as Grafana wants. A problem that is no incident yet
-// has a start by its node's clock. An incident that only the rules remember takes its alert's.
-func problemStart(rows, matchers string) string {
-	const keys = portKeys + ", problem"
-	seconds := fmt.Sprintf("time() - ib_incident_age_seconds{%s} or on (%s) "+
-		"ib_problem_since_timestamp_seconds{%[1]s} or on (%[2]s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)
-	return valueOf(rows, keys, seconds) + " * 1000"
 }
 
 // orZero keeps a healthy graph from reading "No data": it is 0 wherever evidence has data.

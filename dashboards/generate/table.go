@@ -29,12 +29,16 @@ type list struct {
 	sortBy string
 	// tiesBy are labels that order the rows whose first values are equal.
 	tiesBy []string
+	// needs is a label without which a row is not shown.
+	needs string
 }
 
 type value struct {
 	title, unit, query string
 	// names gives text and a color to the values 0, 1 and so on.
 	names []name
+	// rivals are more queries, and the column shows the greatest of all. As one query, they would be too long.
+	rivals []string
 }
 
 type name struct{ text, color string }
@@ -65,6 +69,27 @@ type (
 	sortOptions struct {
 		Sort []sortField `json:"sort"`
 	}
+	reduction struct {
+		Reducer string   `json:"reducer"`
+		Include []string `json:"include"`
+	}
+	calculateOptions struct {
+		Mode   string    `json:"mode"`
+		Reduce reduction `json:"reduce"`
+		Alias  string    `json:"alias"`
+	}
+	valueMatcher struct {
+		ID string `json:"id"`
+	}
+	valueFilter struct {
+		Field  string       `json:"fieldName"`
+		Config valueMatcher `json:"config"`
+	}
+	filterRowsOptions struct {
+		Type    string        `json:"type"`
+		Match   string        `json:"match"`
+		Filters []valueFilter `json:"filters"`
+	}
 	cellOptions struct {
 		Type string `json:"type"`
 	}
@@ -77,23 +102,12 @@ type (
 // columnWidth gives short columns no more pixels than they need, and leaves the rest to the others.
 func columnWidth(title string) int {
 	return map[string]int{
-		"port":          60,
-		"lanes":         65,
-		"speed":         70,
-		"state":         90,
-		"status":        90,
-		"severity":      95,
-		"source":        90,
-		"role":          105,
-		"peer_port":     95,
-		"alerts":        65,
-		"since":         135,
-		"rate":          95,
-		"expected":      95,
-		"measured":      100,
-		"neighbor_port": 125,
-		"rail":          175,
-		"cable":         200,
+		"cluster": 100, "device": 110, "port": 55, "peer_device": 110, "peer_port": 90, "place": 145,
+		"lanes": 65, "speed": 70, "state": 90, "status": 90, "source": 90, "role": 85, "netdev": 130, "rail": 175,
+		"problem": 200, "severity": 80, "alerts": 60, "since": 125, "cable": 200, "counter": 120, "increase": 90,
+		"rate": 85, "expected": 90, "measured": 95, "of ceiling": 95, "of limit": 85, "loss": 90, "time": 75,
+		"stands out": 105, "sent": 90, "against rail": 105, "errors": 85, "retries": 100, "waits": 120, "paused": 75,
+		"margin": 90, "weakest light": 115, "temperature": 110, "BER before FEC": 130, "BER after FEC": 120,
 	}[title]
 }
 
@@ -140,14 +154,31 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 			result.OverrideByName(label, linkToNode())
 		}
 	}
-	for i, v := range l.values {
-		result.WithTarget(tableTarget(i, v.query))
-		if v.title == "" {
-			continue
+	result.WithTransformation(dashboard.DataTransformerConfig{Id: "merge", Options: struct{}{}})
+	if l.needs != "" {
+		result.WithTransformation(dashboard.DataTransformerConfig{Id: "filterByValue", Options: filterRowsOptions{
+			"include", "all", []valueFilter{{l.needs, valueMatcher{"isNotNull"}}},
+		}})
+	}
+	targets := 0
+	for _, v := range l.values {
+		var fields []string
+		for _, query := range append([]string{v.query}, v.rivals...) {
+			result.WithTarget(tableTarget(targets, query))
+			fields = append(fields, "Value #"+refID(targets))
+			targets++
 		}
-		field := "Value"
-		if len(l.values) > 1 {
-			field += " #" + refID(i)
+		field := fields[0]
+		switch {
+		case v.title == "":
+			continue
+		case len(fields) > 1:
+			field = "Value of " + v.title
+			result.WithTransformation(dashboard.DataTransformerConfig{
+				Id: "calculateField", Options: calculateOptions{"reduceRow", reduction{"max", fields}, field},
+			})
+		case len(l.values) == 1:
+			field = "Value"
 		}
 		show(field, v.title)
 		result.OverrideByName(v.title, append(named(v.names), dashboard.DynamicConfigValue{Id: "unit", Value: v.unit}))
@@ -158,11 +189,8 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 	for _, label := range l.details {
 		show(label, label)
 	}
-	result.Transformations([]dashboard.DataTransformerConfig{
-		{Id: "merge", Options: struct{}{}},
-		{Id: "filterFieldsByName", Options: filterOptions{shown}},
-		{Id: "organize", Options: organize},
-	})
+	result.WithTransformation(dashboard.DataTransformerConfig{Id: "filterFieldsByName", Options: filterOptions{shown}}).
+		WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: organize})
 	for _, label := range slices.Backward(l.tiesBy) { // Each sort keeps the order of the one before among equals.
 		result.WithTransformation(sortedBy(label))
 	}
@@ -179,13 +207,13 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 // nodeMatrix is a table with a row per node and a column per rail.
 type nodeMatrix struct {
 	title, description, empty string
-	height                    uint32
+	width, height             uint32
 	query                     string
 }
 
 // builder sorts twice, since rows and columns stand in the order in which they first appear.
 func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
-	return newTable(id, m.title, m.description, m.empty, 24, m.height).MinWidth(110).
+	return newTable(id, m.title, m.description, m.empty, m.width, m.height).MinWidth(68).
 		WithTarget(tableTarget(0, m.query)).
 		WithTransformation(sortedBy("node")).WithTransformation(sortedBy("rail")).
 		WithTransformation(dashboard.DataTransformerConfig{
@@ -193,7 +221,8 @@ func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
 		}).
 		OverrideByRegexp(`/^(?!node\\rail$)/`, named(levels())).
 		OverrideByName(`node\rail`,
-			append(linkToNode(), dashboard.DynamicConfigValue{Id: "displayName", Value: "node"}))
+			append(linkToNode(), dashboard.DynamicConfigValue{Id: "displayName", Value: "node"},
+				dashboard.DynamicConfigValue{Id: "custom.width", Value: 155}))
 }
 
 func linkToNode() []dashboard.DynamicConfigValue {

@@ -18,7 +18,7 @@ func TestCapacityKeepsClustersApart(t *testing.T) {
 	p, end := synthetic.StartPrometheus(t), time.Now().Truncate(time.Minute)
 	from := end.Add(-30 * time.Minute)
 	for cluster, faults := range map[string][]synthetic.Fault{
-		"east": {synthetic.Degraded("gpu001", "mlx5_0", from), synthetic.DegradedTrunk(from)}, "west": nil,
+		"east": {synthetic.Degraded(synthetic.NodeName(0), "mlx5_0", from), synthetic.DegradedTrunk(from)}, "west": nil,
 	} {
 		fleet := synthetic.NewFleet(t, 4)
 		fleet.Cluster, fleet.Swept, fleet.Faults = cluster, true, faults

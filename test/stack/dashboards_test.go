@@ -88,6 +88,14 @@ func (p *prometheus) choices(t *testing.T, variables []variable) ([]binding, err
 		}
 		var next []binding
 		for _, choice := range choices {
+			if query, isResult := strings.CutPrefix(v.Query, "query_result"); isResult {
+				var patterns []string
+				for _, sample := range p.query(t, choice.apply(query), time.Now()) {
+					patterns = append(patterns, string(sample.Metric["pattern"]))
+				}
+				next = append(next, append(binding{"${" + v.Name + ":pipe}", strings.Join(patterns, "|")}, choice...))
+				continue
+			}
 			query := labelValuesPattern.FindStringSubmatch(choice.apply(v.Query))
 			values, _, _, err := p.api.LabelValues(t.Context(), query[2], []string{query[1]}, time.Time{}, time.Time{})
 			if err == nil && len(values) == 0 {
@@ -147,7 +155,7 @@ func (p *prometheus) checkTarget(t *testing.T, expression string, choices []bind
 		found = found.Merge(labels)
 		if failure != nil {
 			// No one node has every kind of series.
-			failure = p.checkNames(t, choice.apply(binding{`instance="$instance"`, `instance!=""`, `instance=~"$targets"`, `instance!=""`}.apply(expression)))
+			failure = p.checkNames(t, choice.apply(binding{`instance="$instance"`, `instance!=""`, `instance=~"${targets:pipe}"`, `instance!=""`}.apply(expression)))
 		}
 	}
 	return found, failure

@@ -110,7 +110,7 @@ func asJSON[T any](t *testing.T, value T) string {
 }
 
 func checkDashboardsOnAStore(t *testing.T, store, single *prometheus, at time.Time) {
-	all := append(grafanaVariables(), "$cluster", ".*", "$job_id", "none", "$targets", "none", "$job", ".*", "$network", ".*", "$node", "node01", "$instance", "none")
+	all := append(grafanaVariables(), "$cluster", ".*", "$job_id", "none", "${targets:pipe}", "none", "$job", ".*", "$network", ".*", "$node", "node01", "$instance", "none")
 	for _, path := range shipped(t, "dashboards/*.json") {
 		var board dashboard
 		harness.Must(t, json.Unmarshal([]byte(readFile(t, path)), &board))

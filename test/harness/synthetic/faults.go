@@ -1,13 +1,17 @@
 package synthetic
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
 
 	"github.com/ib-exporter/ib_exporter/internal/incident"
+	"github.com/ib-exporter/ib_exporter/internal/link"
 )
 
 // Fault changes one node's series from some time on.
@@ -69,8 +73,37 @@ func (n *node) raise(from time.Time, device, port, problem, severity string) {
 	n.add("ib_incident", onlyFrom(opened, 1), labels...)
 	n.add("ib_incident_info", onlyFrom(opened, 1), slices.Concat(labels, n.switchOf(device, port))...)
 	n.add("ib_incident_age_seconds", func(t time.Time) float64 { return onlyFrom(opened, t.Sub(from).Seconds())(t) }, labels...)
-	text := []string{"summary", device + " has " + problem, "description", "It is invented.", "cabled_to", ""}
+	text := []string{"summary", device + " has " + problem, "description", "It is invented.", "cabled_to", n.cabledTo(device, port)}
 	n.add("ib_incident_page_info", onlyFrom(opened, 1), slices.Concat(labels, text)...)
+}
+
+// cabledTo is a port's far end in a page's words. It is empty for an adapter.
+func (n *node) cabledTo(device, port string) string {
+	const quantum2 = 0xd2f2
+	for _, s := range n.series {
+		if s.Name() == "ib_neighbor_info" && string(s.Labels["device"]) == device && string(s.Labels["port"]) == port {
+			far := link.Neighbor{Name: string(s.Labels["neighbor"])}
+			far.Port, _ = strconv.Atoi(string(s.Labels["neighbor_port"]))
+			far.Faceplate = link.PanelOf(far.Name, quantum2, 64).Faceplate(far.Port)
+			return far.String()
+		}
+	}
+	return ""
+}
+
+// MoreRails gives a node copies of mlx5_0, named mlx5_10 and up.
+func MoreRails(name string, count int) Fault {
+	return Fault{name, func(n *node) {
+		for _, s := range slices.Clone(n.series) {
+			for i := 0; i < count && s.Labels["device"] == "mlx5_0"; i++ {
+				labels := s.Labels.Clone()
+				for _, label := range []model.LabelName{"device", "rail"} {
+					labels[label] = model.LabelValue(strings.Replace(string(labels[label]), "mlx5_0", fmt.Sprint("mlx5_", 10+i), 1))
+				}
+				n.addLabeled(labels, s.Value)
+			}
+		}
+	}}
 }
 
 // switchOf gives the labels switch and switch_id, which are empty for an adapter.
@@ -144,6 +177,7 @@ func DegradedTrunk(from time.Time) Fault {
 	return Fault{Sweeper, func(n *node) {
 		cable := leafOf(0, 0).guid + ":33"
 		n.add("ib_fabric_problem_since_timestamp_seconds", onlyFrom(from, float64(from.Unix())), "cable", cable, "problem", "link_degraded")
+		n.raiseSwept(from, cable, "", "link_degraded", "critical", networkSwitch{})
 		for _, s := range slices.Clone(n.series) {
 			if s.Name() != "ib_fabric_link_info" || string(s.Labels["cable"]) != cable {
 				continue

@@ -34,13 +34,15 @@ type Series struct {
 // Name is the metric's.
 func (s Series) Name() string { return string(s.Labels[model.MetricNameLabel]) }
 
-// Fleet has nodes named gpu001 and up, each with ten ports of which eight are cabled.
+// Fleet has nodes with names as long as a site's, each with ten ports of which eight are cabled.
 type Fleet struct {
 	Nodes int
 	// Cluster is a label of its targets, unless it is empty.
 	Cluster string
 	// Swept adds a node that sweeps the fabric, and probes over TCP.
 	Swept bool
+	// HostCables has the sweeper name the cables to hosts too.
+	HostCables bool
 	// Optics adds what --collector.phy reads, on hosts and switches.
 	Optics bool
 	// Faults change what the nodes serve.
@@ -58,8 +60,8 @@ func NewFleet(t testing.TB, nodes int) *Fleet {
 	return &Fleet{Nodes: nodes, t: t, host: host, start: time.Now().Add(-24 * time.Hour)}
 }
 
-// NodeName is that of the node with an index from 0.
-func NodeName(index int) string { return fmt.Sprintf("gpu%03d", index+1) }
+// NodeName is that of the node with an index from 0. A rack has four.
+func NodeName(index int) string { return fmt.Sprintf("a%02d-p1-dgx-%02d-c01", 8+index/4, index%4+1) }
 
 // Instance is the address under which a node seems to be scraped.
 func Instance(node string) string { return node + ":19315" }

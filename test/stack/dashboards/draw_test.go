@@ -60,7 +60,7 @@ func newScene(t *testing.T, faults func(ago func(minutes int) time.Time) []synth
 	to := time.Now().Truncate(time.Minute)
 	ago := func(minutes int) time.Time { return to.Add(-time.Duration(minutes) * time.Minute) }
 	fleet, p := synthetic.NewFleet(t, 12), synthetic.StartPrometheus(t)
-	fleet.Swept, fleet.Optics = true, true
+	fleet.Swept, fleet.HostCables, fleet.Optics = true, true, true
 	if faults != nil {
 		fleet.Faults = faults(ago)
 	}
@@ -151,4 +151,14 @@ func (p panel) row(t *testing.T, pairs ...string) map[string]cell {
 	}
 	t.Errorf("%s has no row with %q: %q, %v", p.Title, pairs, p.Columns, p.Rows)
 	return nil
+}
+
+// column returns the texts of the rows that are drawn.
+func (p panel) column(title string) (texts []string) {
+	if at := slices.Index(p.Columns, title); at >= 0 {
+		for _, cells := range p.Rows {
+			texts = append(texts, cells[at].Text)
+		}
+	}
+	return texts
 }

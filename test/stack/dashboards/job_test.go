@@ -3,7 +3,6 @@
 package dashboards
 
 import (
-	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -17,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/model"
+
 	"github.com/ib-exporter/ib_exporter/test/harness"
 	"github.com/ib-exporter/ib_exporter/test/harness/synthetic"
 )
@@ -27,15 +28,16 @@ func jobs(ago func(minutes int) time.Time) []synthetic.Fault {
 	const retries, waits = "ib_hw_packet_seq_err_total", "ib_port_transmit_wait_total"
 	span := func(from, until int) synthetic.Span { return synthetic.Span{From: ago(from), Until: ago(until)} }
 	before, during, after, always := span(60, 45), span(45, 15), span(15, -1), span(60, -1)
-	nodes := []string{"gpu002", "gpu005", "gpu006", "gpu011"}
+	nodes := []string{node(2), node(5), node(6), node(11), node(9)}
 	return slices.Concat(
-		synthetic.Job("4100", before, nodes[1:3]...), synthetic.Job("4242", during, nodes...), synthetic.Job("4300", after, nodes[2:]...),
-		synthetic.Job("4400", always, "gpu007", "gpu008"),
+		synthetic.Job("4100", before, nodes[1:3]...), synthetic.Job("4242", during, nodes...), synthetic.Job("4300", after, nodes[2:4]...),
+		synthetic.Job("4400", always, node(7), node(8)),
 		[]synthetic.Fault{
-			synthetic.Counting("gpu005", "mlx5_0", retries, 1e5, before), synthetic.Counting("gpu006", "mlx5_0", retries, 1e5, after),
-			synthetic.Counting("gpu005", "mlx5_4", retries, 5e3, span(35, 15)), synthetic.Counting("gpu011", "mlx5_1", waits, 6e7, during),
-			synthetic.Unused("gpu006", "mlx5_7", during), synthetic.WithGPU("gpu006", "mlx5_7", 0xbc),
-			synthetic.Unused("gpu007", "mlx5_7", always), synthetic.Unused("gpu008", "mlx5_7", always),
+			synthetic.Counting(node(5), "mlx5_0", retries, 1e5, before), synthetic.Counting(node(6), "mlx5_0", retries, 1e5, after),
+			synthetic.Counting(node(5), "mlx5_4", retries, 5e3, span(35, 15)), synthetic.Counting(node(11), "mlx5_1", waits, 6e7, during),
+			synthetic.Counting(node(5), "mlx5_6", "ib_symbol_error_total", 1, during),
+			synthetic.Unused(node(6), "mlx5_7", during), synthetic.WithGPU(node(6), "mlx5_7", 0xbc),
+			synthetic.Unused(node(7), "mlx5_7", always), synthetic.Unused(node(8), "mlx5_7", always),
 		})
 }
 
@@ -44,17 +46,35 @@ func jobVariables(t *testing.T, s scene, id string) map[string]string {
 	t.Helper()
 	var board struct {
 		Templating struct {
-			List []struct{ Name, Query, AllValue string }
+			List []struct{ Name, Query, Regex string }
 		}
 	}
 	harness.Must(t, json.Unmarshal(jobDashboard(t), &board))
 	targets := board.Templating.List[len(board.Templating.List)-1]
-	query := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`).FindStringSubmatch(strings.NewReplacer("$job_id", id, "$cluster", ".*").Replace(targets.Query))
-	var found []string
-	ask(t, s, "label/"+query[2]+"/values", url.Values{"match[]": {query[1]}}, &found)
-	return map[string]string{
-		"cluster": ".*", "job_id": id, targets.Name: cmp.Or(targets.AllValue, "("+strings.Join(found, "|")+")"), "__interval": "30s", "__interval_ms": "30000",
+	variables := map[string]string{
+		"cluster": ".*", "job_id": id, "__interval": "30s", "__interval_ms": "30000", "__rate_interval": "2m",
+		"__range": fmt.Sprintf("%.0fs", s.to.Sub(s.from).Seconds()),
 	}
+	var data struct {
+		Result []struct{ Metric model.Metric }
+	}
+	query := interpolate(strings.TrimPrefix(targets.Query, "query_result"), variables)
+	ask(t, s, "query", url.Values{"query": {query}, "time": {fmt.Sprint(s.to.Unix())}}, &data)
+	var found []string
+	for _, sample := range data.Result {
+		found = append(found, regexp.MustCompile(strings.Trim(targets.Regex, "/")).FindStringSubmatch(sample.Metric.String())[1])
+	}
+	variables[targets.Name] = strings.Join(found, "|")
+	return variables
+}
+
+func interpolate(query string, variables map[string]string) string {
+	return os.Expand(query, func(name string) string {
+		if value, known := variables[strings.TrimSuffix(name, ":pipe")]; known {
+			return value
+		}
+		return "$" + name
+	})
 }
 
 func jobDashboard(t *testing.T) []byte {
@@ -65,7 +85,7 @@ func jobDashboard(t *testing.T) []byte {
 
 func ask[T any](t *testing.T, s scene, path string, form url.Values, data *T) {
 	t.Helper()
-	response, err := http.Get(s.url + "/api/v1/" + path + "?" + form.Encode())
+	response, err := http.PostForm(s.url+"/api/v1/"+path, form)
 	harness.Must(t, err)
 	defer response.Body.Close()
 	answer := struct {
@@ -84,28 +104,27 @@ func (s scene) jobView(t *testing.T, id string) view {
 }
 
 func checkJob(t *testing.T, ended, healthy, unknown board) {
-	ended.onFirstScreen(t, "Nodes").reads(t, "4")
+	ended.onFirstScreen(t, "Nodes").reads(t, "5")
 	ended.onFirstScreen(t, "Other jobs on its nodes").reads(t, "0")
 	ports := ended.onFirstScreen(t, "Ports, the odd ones first")
-	var order []string
-	for _, row := range ports.Rows[:min(5, len(ports.Rows))] {
-		order = append(order, row[3].Text)
-	}
-	if !slices.Equal(order, []string{"errors", "retries", "unused", "waits", "-"}) {
+	want := []string{"degraded", "degraded", "errors", "slow PCIe", "retries", "unused", "waits", "-"}
+	if order := ports.column("stands out"); len(order) < len(want) || !slices.Equal(order[:len(want)], want) {
 		t.Errorf("the first ports stand out by %q", order)
 	}
-	ports.row(t, "node", "gpu002", "device", "mlx5_1", "stands out", "errors")
-	ports.row(t, "node", "gpu005", "device", "mlx5_4", "stands out", "retries")
-	ports.row(t, "node", "gpu006", "device", "mlx5_7", "stands out", "unused", "against rail", "0%", "nearest_gpu", "00000000:BC:00.0")
+	ports.row(t, "node", node(2), "device", "mlx5_1", "stands out", "degraded", "rate", "200 Gb/s")
+	ports.row(t, "node", node(9), "device", "mlx5_7", "stands out", "degraded", "cabled_to", "su01-p1-ib-leaf-07 port 9")
+	ports.row(t, "node", node(11), "device", "mlx5_1", "stands out", "waits", "waits", "60 M ticks/s")
+	ports.row(t, "node", node(5), "device", "mlx5_4", "stands out", "retries")
+	ports.row(t, "node", node(6), "device", "mlx5_7", "stands out", "unused", "against rail", "0%", "nearest_gpu", "00000000:BC:00.0")
 	problems := ended.onFirstScreen(t, "Problems")
-	if problems.row(t, "node", "gpu002", "problem", "link_degraded", "severity", "critical", "lasted", "15 mins"); len(problems.Rows) != 2 {
-		t.Errorf("want gpu002's two problems, and not the link that went down after the job: %v", problems.Rows)
+	if problems.row(t, "node", node(2), "problem", "link_degraded", "severity", "critical", "lasted", "15 mins"); len(problems.Rows) != 2 {
+		t.Errorf("want one node's two problems, and not the link that went down after the job: %v", problems.Rows)
 	}
-	if got := ended.panel(t, "Transport retries").Legends; !slices.Equal(got, []string{"all", "gpu005 mlx5_4:1"}) {
+	if got := ended.panel(t, "Transport retries").Legends; !slices.Equal(got, []string{"all", node(5) + " mlx5_4:1"}) {
 		t.Errorf("the job's retries are those of %q", got)
 	}
 	healthy.onFirstScreen(t, "Problems seen").reads(t, "0")
-	if rows := healthy.panel(t, "Ports, the odd ones first").Rows; len(rows) == 0 || rows[0][0].Text+rows[0][1].Text+rows[0][3].Text != "gpu007mlx5_0-" {
+	if rows := healthy.panel(t, "Ports, the odd ones first").Rows; len(rows) == 0 || rows[0][0].Text+rows[0][1].Text+rows[0][3].Text != node(7)+"mlx5_0-" {
 		t.Errorf("a healthy job's ports are %v", rows)
 	}
 	unknown.onFirstScreen(t, "Nodes").reads(t, "no job")
@@ -123,12 +142,14 @@ func TestTheJobDashboardReadsAsMuchInAnyFleet(t *testing.T) {
 	}
 	named := regexp.MustCompile(`ib_\w+`).FindAllString(string(jobDashboard(t)), -1)
 	named = slices.Compact(slices.Sorted(slices.Values(named)))
+	var firstFew []model.LabelValue
+	for i := range small {
+		firstFew = append(firstFew, model.LabelValue(synthetic.Instance(synthetic.NodeName(i))))
+	}
 	write := func(first bool) {
 		p.Write(func(yield func(synthetic.Series) bool) {
 			for series := range fleet.All() {
-				var number int
-				_, _ = fmt.Sscanf(string(series.Labels["instance"]), "gpu%d", &number)
-				if (number <= small) == first && slices.Contains(named, series.Name()) && !yield(series) {
+				if slices.Contains(firstFew, series.Labels["instance"]) == first && slices.Contains(named, series.Name()) && !yield(series) {
 					return
 				}
 			}
@@ -155,7 +176,6 @@ func samplesRead(t *testing.T, s scene, id string) (total int) {
 	}
 	harness.Must(t, json.Unmarshal(jobDashboard(t), &board))
 	variables, peak := jobVariables(t, s, id), 0
-	variables["__range"], variables["__rate_interval"] = s.to.Sub(s.from).String(), "2m"
 	for _, panel := range board.Panels {
 		for _, target := range panel.Targets {
 			var data struct {
@@ -163,7 +183,7 @@ func samplesRead(t *testing.T, s scene, id string) (total int) {
 					Samples struct{ TotalQueryableSamples, PeakSamples int }
 				}
 			}
-			form := url.Values{"query": {os.Expand(target.Expr, func(name string) string { return variables[name] })}, "stats": {"true"}}
+			form := url.Values{"query": {interpolate(target.Expr, variables)}, "stats": {"true"}}
 			for name, at := range map[string]time.Time{"time": s.to, "start": s.from, "end": s.to} {
 				form.Set(name, fmt.Sprint(at.Unix()))
 			}

@@ -5,7 +5,8 @@ const step = 30;
 
 function interpolate(text, { variables, from, to }) {
   const builtIn = { __range: `${to - from}s`, __range_s: to - from, __rate_interval: `${4 * step}s`, __interval: '2m' };
-  return text.replace(/\$([a-z_]+)/g, (reference, name) => {
+  return text.replace(/\$(?:([a-z_]+)|{(\w+):pipe})/g, (reference, plain, piped) => {
+    const name = plain ?? piped;
     const value = variables[name] ?? builtIn[name];
     if (value === undefined) throw Error(`no value for ${reference}`);
     return value;
