@@ -66,6 +66,9 @@ func collectFabric(status *monitor.Status, out *Samples) {
 		if verdict.OnHold(l) {
 			out.add(fabricHold, 1, l.Cable().String())
 		}
+		if len(l.Problems) > 0 {
+			out.add(fabricProblemEnds, 1, l.Cable().String(), endName(l.Ends[0]), endName(l.Ends[1]))
+		}
 		for _, problem := range l.Problems {
 			out.add(fabricProblemSince, timestamp(problem.Since), l.Cable().String(), string(problem.Kind))
 			for _, cause := range problem.Causes {
@@ -128,6 +131,14 @@ func collectLinkEnd(l *fabric.Link, end int, out *Samples) {
 			out.add(fabricSaturated, 1, guid, port, counter.Name)
 		}
 	}
+}
+
+// endName is empty for an end that has never answered.
+func endName(end graph.End) string {
+	if end.GUID == 0 {
+		return ""
+	}
+	return end.String()
 }
 
 // endLabels are the values of bothEnds.

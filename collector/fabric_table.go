@@ -66,6 +66,9 @@ var (
 	fabricProblemSince = fabricTable.gauge("ib_fabric_problem_since_timestamp_seconds",
 		"When a cable's problem was first seen, by the sweeper's clock. Present while the problem is.", "cable",
 		"problem")
+	fabricProblemEnds = fabricTable.gauge("ib_fabric_problem_ends_info",
+		"Both ends of a cable in the words of a page, with the faceplate's markings. Present while it has a problem.",
+		"cable", "part", "cabled_to")
 	fabricSaturated = fabricTable.gauge("ib_fabric_saturated",
 		"1, present while a counter of a switch port is stuck at its maximum.", perEnd("counter")...)
 

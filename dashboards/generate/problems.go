@@ -106,9 +106,13 @@ func sweptColumns(rows string) problemColumns {
 		"ib_fabric_problem_since_timestamp_seconds{%[1]s} or on (%[2]s) ALERTS_FOR_STATE{%[1]s} or on (%[2]s) %[3]s",
 		inCluster, sweptKeys, alertStarts(sweptKeys, inCluster))
 	links := fmt.Sprintf("ib_fabric_link_info{%s} and on (%s) %s", inCluster, endKeys, rows)
-	named := withIfKnown(rows, endKeys, endNames, links)
+	// Only the first has the faceplate's markings, and only while a sweep sees the problem.
+	names := fmt.Sprintf("ib_fabric_problem_ends_info{%s} or on (cluster, cable) %s", inCluster,
+		withPortName(withPortName(links, "part", "name", "port"), "cabled_to", "neighbor", "neighbor_port"))
+	named := withIfKnown(withLastOf(rows, "part", "subnet", "cable", "subject", "switch"),
+		"cluster, cable", "part, cabled_to", names)
 	return problemColumns{
-		named:    withEnds(withLastOf(named, "part", "subnet", "cable", "subject", "switch")),
+		named:    shortened(shortened(named, "part"), "cabled_to"),
 		rate:     valueOf(rows, endKeys, "ib_fabric_rate_bytes_per_second{"+inCluster+"}"),
 		expected: valueOf(rows, endKeys, "ib_fabric_expected_rate_bytes_per_second{"+inCluster+"}"),
 		since:    valueOf(rows, sweptKeys, starts),

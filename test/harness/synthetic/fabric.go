@@ -29,6 +29,10 @@ func leafOf(node, rail int) networkSwitch {
 	}
 }
 
+func spine(i int) networkSwitch {
+	return networkSwitch{managed(fmt.Sprintf("core-p1-ib-spine-%02d", i+1)), fmt.Sprintf("0x020200000000%04x", i)}
+}
+
 // sweeper sees a cable from each leaf to each spine.
 func (f *Fleet) sweeper() *node {
 	n, leaves, subnet := f.newNode(Sweeper), 0, leafOf(0, 0).guid
@@ -37,7 +41,7 @@ func (f *Fleet) sweeper() *node {
 			leaves++
 			n.addHardware(leafOf(first, rail))
 			for i := range spines {
-				leaf, spine := leafOf(first, rail), networkSwitch{managed(fmt.Sprintf("core-p1-ib-spine-%02d", i+1)), fmt.Sprintf("0x020200000000%04x", i)}
+				leaf, spine := leafOf(first, rail), spine(i)
 				up, down := fmt.Sprint(hostsPerLeaf+1+i), fmt.Sprint(leaves)
 				n.addEnd(leaf, up, spine, down, leaf.guid+":"+up)
 				n.addEnd(spine, down, leaf, up, leaf.guid+":"+up)

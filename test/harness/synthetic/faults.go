@@ -79,16 +79,18 @@ func (n *node) raise(from time.Time, device, port, problem, severity string) {
 
 // cabledTo is a port's far end in a page's words. It is empty for an adapter.
 func (n *node) cabledTo(device, port string) string {
-	const quantum2 = 0xd2f2
 	for _, s := range n.series {
 		if s.Name() == "ib_neighbor_info" && string(s.Labels["device"]) == device && string(s.Labels["port"]) == port {
-			far := link.Neighbor{Name: string(s.Labels["neighbor"])}
-			far.Port, _ = strconv.Atoi(string(s.Labels["neighbor_port"]))
-			far.Faceplate = link.PanelOf(far.Name, quantum2, 64).Faceplate(far.Port)
-			return far.String()
+			number, _ := strconv.Atoi(string(s.Labels["neighbor_port"]))
+			return onFaceplate(string(s.Labels["neighbor"]), number)
 		}
 	}
 	return ""
+}
+
+func onFaceplate(name string, port int) string {
+	const quantum2 = 0xd2f2
+	return link.Neighbor{Name: name, Port: port, Faceplate: link.PanelOf(name, quantum2, 64).Faceplate(port)}.String()
 }
 
 // MoreRails gives a node copies of mlx5_0, named mlx5_10 and up.
@@ -177,6 +179,8 @@ func DegradedTrunk(from time.Time) Fault {
 	return Fault{Sweeper, func(n *node) {
 		cable := leafOf(0, 0).guid + ":33"
 		n.add("ib_fabric_problem_since_timestamp_seconds", onlyFrom(from, float64(from.Unix())), "cable", cable, "problem", "link_degraded")
+		n.add("ib_fabric_problem_ends_info", onlyFrom(from, 1), "cable", cable,
+			"part", onFaceplate(leafOf(0, 0).name, 33), "cabled_to", onFaceplate(spine(0).name, 1))
 		n.raiseSwept(from, cable, "", "link_degraded", "critical", networkSwitch{})
 		for _, s := range slices.Clone(n.series) {
 			if s.Name() != "ib_fabric_link_info" || string(s.Labels["cable"]) != cable {

@@ -20,6 +20,8 @@ const (
 	firstLeaf = "su01-p1-ib-leaf-01"
 	// The degraded trunk joins these two ports.
 	trunkNear, trunkFar = firstLeaf + " port 33", "core-p1-ib-spine-01 port 1"
+	// A page has their markings on the faceplate.
+	markedNear, markedFar = firstLeaf + " port 17/1 (IB port 33)", "core-p1-ib-spine-01 port 1/1 (IB port 1)"
 	// degradedFar is the far end of the degraded host link, as its page has it.
 	degradedFar = "su01-p1-ib-leaf-02 port 1/2 (IB port 2)"
 )
@@ -69,7 +71,7 @@ func checkFabric(t *testing.T, faulty, healthy board) {
 		faulty.onFirstScreen(t, title).reads(t, want)
 	}
 	problems := faulty.onFirstScreen(t, "Problems")
-	problems.row(t, "part", trunkNear, "cabled_to", trunkFar, "severity", "critical", "rate", "200 Gb/s", "expected", "400 Gb/s")
+	problems.row(t, "part", markedNear, "cabled_to", markedFar, "severity", "critical", "rate", "200 Gb/s", "expected", "400 Gb/s")
 	problems.row(t, "part", firstLeaf+" port 3", "problem", "link_miswired")
 	problems.row(t, "part", "su01-p1-ib-leaf-03", "problem", "switch_degraded")
 	healthy.panel(t, "Cabling problems").reads(t, "No cabling problems")
@@ -131,7 +133,7 @@ func checkFleet(t *testing.T, faulty, healthy board) {
 	for _, row := range []map[string]cell{
 		problems.row(t, "node", node(2), "part", "mlx5_1 port 1", "place", "PCI 0000:29:00.0", "problem", "link_degraded",
 			"rate", "200 Gb/s", "expected", "400 Gb/s", "cabled_to", degradedFar),
-		problems.row(t, "part", trunkNear, "problem", "link_degraded", "rate", "200 Gb/s", "expected", "400 Gb/s", "cabled_to", trunkFar),
+		problems.row(t, "part", markedNear, "problem", "link_degraded", "rate", "200 Gb/s", "expected", "400 Gb/s", "cabled_to", markedFar),
 		problems.row(t, "node", node(2), "part", "mlx5_4", "problem", "pcie_degraded"),
 	} {
 		if !strings.HasSuffix(row["since"].Text, " minutes ago") {
