@@ -47,7 +47,7 @@ func fabricSummary() row {
 			unit: count, colors: worseFrom(1, "orange"), query: problemCount(fabricLevels(), 1, swept)},
 		figure{title: "Switches", width: 3, description: "Switches that answered the last sweep.",
 			unit: count, colors: plain(), query: nodes("switch")},
-		figure{title: "Cables between switches", width: 3, description: "Those that a sweep sees or remembers.",
+		figure{title: "Inter-switch cables", width: 3, description: "Those that a sweep sees or remembers.",
 			unit: count, colors: plain(), query: cables("switch")},
 		figure{title: "Cables to hosts", width: 3, description: "Those that a sweep sees or remembers.",
 			unit: count, colors: plain(), query: cables("host")},
@@ -79,7 +79,7 @@ func fabricProblems() row {
 			values: sweptColumns("topk(200, " + fabricLevels() + ")").values(),
 		},
 		graph{
-			title: "Problems over time", width: 12, unit: count, description: "Cables with each problem.",
+			title: "Faulty cables over time", width: 12, unit: count, description: "Cables with each problem.",
 			lines: []line{
 				{"all", orZero(ofFabric("problems:count"), "ib_fabric_sweep_success{"+inCluster+"}")},
 				{"{{problem}}", "sum by (problem) (" + ofFabric("problems:count") + ")"},

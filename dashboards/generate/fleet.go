@@ -109,7 +109,7 @@ func fleetProblems() row {
 				"a bad column is a switch or a rail.",
 		},
 		graph{
-			title: "Problems over time", width: 12, unit: count, description: "Hosts' open incidents.",
+			title: "Hosts' problems over time", width: 12, unit: count, description: "Their open incidents.",
 			lines: []line{
 				{"all", orZero(ofRails("problems:count"), ofRails("ports:sum"))},
 				{"{{problem}}", "sum by (problem) (" + ofRails("problems:count") + ")"},
@@ -140,7 +140,14 @@ func troubledNodesByRail() string {
 	cells = fmt.Sprintf("(%s) and on (%s) topk(40, sum by (%[2]s) (%s))", cells, nodeKeys, levelOf)
 	// Sixteen rails fit side by side once mlx5_0/1/InfiniBand is mlx5_0.
 	cells = fmt.Sprintf(`label_replace(%s, "rail", "$1", "rail", "(.+?)(?:/1)?/(?:InfiniBand|Ethernet)")`, cells)
-	return fmt.Sprintf(`max by (node, rail) (label_join(%s, "rail", " ", "cluster", "rail"))`, cells)
+	// A rail has its cluster's name only where several clusters are on show.
+	const clusters = "group by (cluster) (instance:ib_node:info{" + inCluster + "})"
+	prefixes := fmt.Sprintf(`label_replace(%s, "prefix", "$1 ", "cluster", "(.+)") and on () count(%[1]s) > 1 `+
+		"or on (cluster) %[1]s", clusters)
+	cells = fmt.Sprintf(`label_join(%s, "rail", "", "prefix", "rail")`, with(cells, "cluster", "prefix", prefixes))
+	// A space before a lone digit sorts mlx5_2 ahead of mlx5_10.
+	return fmt.Sprintf(`label_replace(label_join(max by (node, rail) (%s), "order", "", "rail"), `+
+		`"order", "$1 $2", "rail", "(.*[^0-9])([0-9])")`, cells)
 }
 
 func fleetComparisons() row {

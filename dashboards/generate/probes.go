@@ -52,7 +52,7 @@ func probeSummary() row {
 		figure{title: "Blamed ports",
 			description: "Ports that are bad with every partner, while those partners do well elsewhere.",
 			unit:        count,
-			colors:      worseFrom(1, "red"),
+			colors:      worseFrom(1, "orange"),
 			query:       countOf(perPort(blames()), ofRails("probe_ports:count"))},
 		figure{title: "Median bandwidth",
 			description: "The best write of the median port.",

@@ -100,7 +100,10 @@ type (
 )
 
 // columnWidth gives short columns no more pixels than they need, and leaves the rest to the others.
-func columnWidth(title string) int {
+func (l list) columnWidth(title string) int {
+	if title == "node" && slices.Contains(l.details, "cabled_to") { // A switch port's name is twice as long.
+		return 180
+	}
 	return map[string]int{
 		"cluster": 100, "device": 110, "port": 55, "peer_device": 110, "peer_port": 90, "place": 145,
 		"lanes": 65, "speed": 70, "state": 90, "status": 90, "source": 90, "role": 85, "netdev": 130, "rail": 175,
@@ -108,6 +111,7 @@ func columnWidth(title string) int {
 		"rate": 85, "expected": 90, "measured": 95, "of ceiling": 95, "of limit": 85, "loss": 90, "time": 75,
 		"stands out": 105, "sent": 90, "against rail": 105, "errors": 85, "retries": 100, "waits": 120, "paused": 75,
 		"margin": 90, "weakest light": 115, "temperature": 110, "BER before FEC": 130, "BER after FEC": 120,
+		"nearest_gpu": 150, "limit": 80, "slowest fan": 105, "supplies": 85, "powered": 85, "uptime": 110,
 	}[title]
 }
 
@@ -144,7 +148,7 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 		if title != field {
 			organize.Rename[field] = title
 		}
-		if width := columnWidth(title); width > 0 {
+		if width := l.columnWidth(title); width > 0 {
 			result.OverrideByName(title, []dashboard.DynamicConfigValue{{Id: "custom.width", Value: width}})
 		}
 	}
@@ -204,7 +208,7 @@ func (l list) builder(id uint32) cog.Builder[dashboard.Panel] {
 	return result
 }
 
-// nodeMatrix is a table with a row per node and a column per rail.
+// nodeMatrix is a table with a row per node and a column per rail. The label order sorts the rails.
 type nodeMatrix struct {
 	title, description, empty string
 	width, height             uint32
@@ -215,7 +219,7 @@ type nodeMatrix struct {
 func (m nodeMatrix) builder(id uint32) cog.Builder[dashboard.Panel] {
 	return newTable(id, m.title, m.description, m.empty, m.width, m.height).MinWidth(68).
 		WithTarget(tableTarget(0, m.query)).
-		WithTransformation(sortedBy("node")).WithTransformation(sortedBy("rail")).
+		WithTransformation(sortedBy("node")).WithTransformation(sortedBy("order")).
 		WithTransformation(dashboard.DataTransformerConfig{
 			Id: "groupingToMatrix", Options: matrixOptions{"rail", "node", "Value"},
 		}).

@@ -27,11 +27,11 @@ const (
 )
 
 func faults(ago func(minutes int) time.Time) []synthetic.Fault {
-	return append(jobs(ago),
+	return append(jobs(ago), synthetic.MoreRails(node(4), 8),
 		synthetic.Degraded(node(2), "mlx5_1", ago(30)), synthetic.NarrowBus(node(2), "mlx5_4", ago(40)),
 		synthetic.SlowProbes(node(4), "mlx5_0", ago(25)), synthetic.Down(node(11), "mlx5_6", ago(12)),
 		synthetic.SlowUnnoticed(node(9), "mlx5_7", ago(60)), synthetic.DegradedTrunk(ago(20)), synthetic.Miswired(ago(35)),
-		synthetic.DeadSupply(ago(8)), synthetic.MoreRails(node(4), 8),
+		synthetic.DeadSupply(ago(8)),
 	)
 }
 
@@ -66,7 +66,7 @@ func checkProbes(t *testing.T, faulty, healthy board) {
 func checkFabric(t *testing.T, faulty, healthy board) {
 	healthy.onFirstScreen(t, "Problems").reads(t, "No problems")
 	for title, want := range map[string]string{
-		"Critical problems": "1", "Warnings": "2", "Cables between switches": "16", "Cables to hosts": "96", "Adapters": "96",
+		"Critical problems": "1", "Warnings": "2", "Inter-switch cables": "16", "Cables to hosts": "96", "Adapters": "96",
 	} {
 		faulty.onFirstScreen(t, title).reads(t, want)
 	}
@@ -144,7 +144,7 @@ func checkFleet(t *testing.T, faulty, healthy board) {
 	rails := faulty.onFirstScreen(t, "Nodes by rail")
 	rails.row(t, "node", node(2), "mlx5_0", "ok", "mlx5_1", "critical", "mlx5_4", "warning")
 	rails.row(t, "node", node(9), "mlx5_7", "warning")
-	if len(rails.Columns) != 1+16 {
+	if len(rails.Columns) != 1+16 || rails.Columns[3] != "mlx5_2" || rails.Columns[16] != "mlx5_17" {
 		t.Errorf("the rails are %q", rails.Columns)
 	}
 	faulty.panel(t, "Slower than a twin").row(t, "node", node(9), "rate", "200 Gb/s")
