@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-kit/log"
@@ -127,7 +129,10 @@ func (m *Machine) Inhibited() bool {
 // PortID names every machine's port on a rail.
 func PortID(rail int) host.PortID { return host.PortID{Device: fmt.Sprint("mlx5_", rail), Number: 1} }
 
-func railOf(id host.PortID) int { return int(id.Device[len(id.Device)-1] - '0') }
+func railOf(id host.PortID) int {
+	rail, _ := strconv.Atoi(strings.TrimPrefix(id.Device, "mlx5_")) // PortID has made the name.
+	return rail
+}
 
 // SetTraffic has a job put so many packets a second on each port.
 func (m *Machine) SetTraffic(packetsPerSecond float64) {
