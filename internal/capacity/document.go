@@ -38,6 +38,11 @@ func (r *Report) Document() *render.Document {
 		Headline: "RDMA capacity", Subject: fmt.Sprint("RDMA capacity, ", r.Range), Byline: r.scope(), Long: true,
 	}
 	d.Add(render.Section{Title: "Prometheus warns", Items: render.Notes(r.Warnings...)})
+	worst := render.Section{Title: "Worst links"}
+	for _, v := range r.views() {
+		worst.Tables = append(worst.Tables, v.worstSheet())
+	}
+	d.Add(worst)
 	for _, v := range r.views() {
 		d.Add(render.Section{Title: v.title, Cards: v.cards(), Charts: v.charts(), Tables: v.sheets()})
 	}

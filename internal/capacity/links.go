@@ -14,6 +14,8 @@ type linkRecord struct {
 	key       string
 	group     *history
 	lostBytes float64
+	// lastLoss is "down" or "degraded".
+	lastLoss string
 	// openSince is the start of its present incident, or zero.
 	openSince time.Time
 	repairs   []time.Duration
@@ -85,6 +87,7 @@ func (b *sectionBuilder) addLoss(day grid, loss stream) *linkRecord {
 		for name, value := range loss.labels {
 			link.Labels[string(name)] = string(value)
 		}
+		link.lastLoss = link.Labels["loss"]
 		delete(link.Labels, "loss")
 		link.Name = b.describe(link.Labels)
 		link.group = b.groupOf(loss.labels)
@@ -131,6 +134,9 @@ func (b *sectionBuilder) worst(ctx context.Context, server *Server, limit int) (
 			seconds[link.key] = link.group.total.stateSeconds
 		}
 		worst[i] = link.Link
+		if !link.openSince.IsZero() {
+			worst[i].Still = link.lastLoss
+		}
 		impairedSeconds := (link.DownHours + link.DegradedHours) * secondsPerHour
 		worst[i].Lost = link.lostBytes / max(seconds[link.key], impairedSeconds)
 	}

@@ -2,9 +2,11 @@ package capacity
 
 import (
 	"math"
+	"regexp"
 	"testing"
 	"time"
 
+	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/prometheus/common/model"
 )
 
@@ -81,4 +83,24 @@ func TestAShortRangeIsDrawnAsLines(t *testing.T) {
 	availability := report.views()[0].charts()[2]
 	expect(t, availability.Title, availability.Curves[0].Values, []float64{75, 75, 75, 75, 75, 75, 100, 100, 100, 100, 100, 100})
 	expect(t, "its last point", availability.Periods[11].Name, "11:00")
+}
+
+func TestTheWorstLinksComeFirstAndSayWhichAreStillDown(t *testing.T) {
+	always := Range{march(1, 0), march(11, 0)}
+	prometheus := withPorts([]fakeSeries{
+		portSeries("a08-p1-dgx-04-c01", "down", 9, Range{march(2, 0), march(4, 0)}),
+		portSeries("a08-p1-dgx-04-c02", "degraded", 1, Range{march(9, 0), march(10, 0)}),
+		portSeries("a08-p1-dgx-04-c02", "down", 2, Range{march(10, 0), march(11, 0)}),
+		portSeries("a08-p1-dgx-04-c03", "degraded", 1, Range{march(10, 0), march(11, 0)}),
+	}, portSeries("a08-p1-dgx-04-c01", "", 1, always), portSeries("a08-p1-dgx-04-c02", "", 1, always), portSeries("a08-p1-dgx-04-c03", "", 1, always))
+	for worst, want := range map[int]string{
+		3: `\A.*\n.*\n\nWorst links\n.*3 of 3 that lost capacity\n.*\n.*c01 .* repaired .*\n.*c02 .* still down .*\n.*c03 .* still degraded `,
+		2: `2 of 3 that lost capacity; 1 more still down or degraded`,
+	} {
+		request := tenDayRequest(t)
+		request.Worst = worst
+		if got := written(t, as(build(t, prometheus, request), render.Text)); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("no %s in:\n%s", want, got)
+		}
+	}
 }

@@ -106,4 +106,6 @@ type Link struct {
 	Lost float64 `json:"lost_bytes_per_second"`
 	// Impaired runs from the start of the first loss to the end of the last.
 	Impaired Range `json:"impaired"`
+	// Still is "down" or "degraded" if the link has not been seen healthy since.
+	Still string `json:"still,omitempty"`
 }

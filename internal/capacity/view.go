@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/internal/text/unit"
@@ -43,11 +44,7 @@ func trendCell(change *float64) string {
 }
 
 func (v view) sheets() []*render.Table {
-	sheets := []*render.Table{v.repairSheet(), v.bandwidthSheet(), v.periodSheet()}
-	if len(v.Worst) > 0 {
-		sheets = append(sheets, v.worstSheet())
-	}
-	return sheets
+	return []*render.Table{v.repairSheet(), v.bandwidthSheet(), v.periodSheet()}
 }
 
 // rows is the groups, then their sum unless it would repeat the only one.
@@ -175,12 +172,18 @@ func (f Figures) cells() []string {
 }
 
 func (v view) worstSheet() *render.Table {
-	title := fmt.Sprintf("Worst links (%d of %d that lost capacity)", len(v.Worst), v.ImpairedLinks)
-	result := newSheet(title, []string{"Link", "First loss", "Last loss"},
-		"Incidents", "Down h", "Degraded h", "Mean loss")
+	title := fmt.Sprintf("%s: %d of %d that lost capacity", v.title, len(v.Worst), v.ImpairedLinks)
+	figures := []string{"Incidents", "Down h", "Degraded h", "Mean loss"}
+	result := newSheet(title, []string{"Link", "At the end", "First loss", "Last loss"}, figures...).NamedBy(1)
+	unlisted := v.All.Incidents.Open
 	for _, link := range v.Worst {
-		result.Add(
+		level, state := link.ending()
+		if link.Still != "" {
+			unlisted--
+		}
+		result.AddAt(level,
 			text.Join(": ", link.Labels[clusterLabel], link.Name),
+			state,
 			link.Impaired.From.Format(minuteLayout),
 			link.Impaired.To.Format(minuteLayout),
 			strconv.Itoa(link.Incidents),
@@ -189,5 +192,19 @@ func (v view) worstSheet() *render.Table {
 			unit.BitRate(link.Lost),
 		)
 	}
+	if unlisted > 0 {
+		result.Title += fmt.Sprintf("; %d more still down or degraded, which a higher --worst lists", unlisted)
+	}
 	return result
+}
+
+func (l Link) ending() (problem.Level, string) {
+	switch l.Still {
+	case "":
+		return "", "repaired"
+	case "down":
+		return problem.LevelCritical, "still down"
+	default:
+		return problem.LevelWarning, "still " + l.Still
+	}
 }

@@ -69,7 +69,7 @@ func TestLabelsStayText(t *testing.T) {
 func TestThePageIsSelfContained(t *testing.T) {
 	page := written(t, as(build(t, tenDays("storage"), tenDayRequest(t)), render.HTML))
 	expect(t, "charts", strings.Count(page, "<svg"), 7)
-	expect(t, "references and broken numbers", regexp.MustCompile(`src=|href="[^d]|url\(|@import|<script|NaN|Inf\b|ZgotmplZ`).FindAllString(page, -1), nil)
+	expect(t, "references and broken numbers", regexp.MustCompile(`src=|href="[^d#]|url\(|@import|<script|NaN|Inf\b|ZgotmplZ`).FindAllString(page, -1), nil)
 }
 
 func TestADayWithoutDataIsAGapInEveryChart(t *testing.T) {

@@ -53,11 +53,15 @@ func (c capacityCLI) checkPrinted(t *testing.T) {
 		}
 		for _, link := range section.Worst {
 			const minute = "2006-01-02 15:04"
-			expect(link.Name, link.Impaired.From.Format(minute), link.Impaired.To.Format(minute), strconv.Itoa(link.Incidents),
+			ending := "repaired"
+			if link.Still != "" {
+				ending = "still " + link.Still
+			}
+			expect(link.Name, ending, link.Impaired.From.Format(minute), link.Impaired.To.Format(minute), strconv.Itoa(link.Incidents),
 				unit.Hours(link.DownHours), unit.Hours(link.DegradedHours), unit.BitRate(link.Lost))
 		}
 	}
-	if inPage := strings.Count(page, "<tr><td"); rows != inPage {
+	if inPage := strings.Count(page, "\n<tr"); rows != inPage {
 		t.Errorf("%d rows were looked for, and the page has %d", rows, inPage)
 	}
 }
