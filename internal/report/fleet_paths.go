@@ -87,7 +87,7 @@ func (r rail) oldest(outcomeOf func(*Path) Outcome) string {
 }
 
 func bandwidthByRail(rails []rail) *render.Table {
-	g := render.NewTable("RAIL", "PATHS", "WRITE", "READ", "LIMIT", "OLDEST")
+	g := render.NewTable("RAIL", "PATHS", "WRITE", "READ", "LIMIT", "OLDEST").In("Gb/s", "WRITE", "READ", "LIMIT")
 	for _, r := range rails {
 		g.Add(r.name, strconv.Itoa(len(r.paths)),
 			r.spread(unit.Gigabits, func(p *Path) float64 { return p.Bandwidth.Write.BytesPerSecond }),
@@ -100,6 +100,7 @@ func bandwidthByRail(rails []rail) *render.Table {
 
 func latencyByRail(rails []rail) *render.Table {
 	g := render.NewTable("RAIL", "PATHS", "WRITE", "WRITE LIMIT", "READ", "READ LIMIT", "OLDEST")
+	g.In("µs", "WRITE", "WRITE LIMIT", "READ", "READ LIMIT")
 	for _, r := range rails {
 		g.Add(r.name, strconv.Itoa(len(r.paths)),
 			r.spread(unit.Microseconds, func(p *Path) float64 { return p.Latency.Write.Median }),

@@ -15,7 +15,6 @@ import (
 
 // Document implements render.Report.
 func (h *Host) Document() *render.Document {
-	paths := h.ownPaths("")
 	unblamed := h.unblamedPaths()
 	d := &render.Document{Level: h.Status, Headline: h.headline(), Subject: h.Node}
 	problems := render.Section{Title: "Problems"}
@@ -26,7 +25,7 @@ func (h *Host) Document() *render.Document {
 	d.Add(render.Section{Title: "Could not tell", Items: render.Notes(h.Doubts...)}, badPathSection(unblamed))
 	d.Add(render.Section{Title: plannedWork, Items: render.Notes(h.holdSentences()...)})
 	d.Add(unreachedSection(h.unreached(""), h.Peers.hidden()), h.portSection(), h.bondSection())
-	d.Add(bandwidthSection(paths), latencySection(paths), h.recentSection())
+	d.Add(h.pathSections()...)
 	d.Add(h.addressSection(), h.deviceSection(), h.errorSection(), render.Section{
 		Title: "Notes", Items: render.Notes(h.Notes...),
 	})

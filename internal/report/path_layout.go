@@ -74,27 +74,28 @@ func (o Outcome) trouble(kind probe.Kind) string {
 }
 
 const (
-	bandwidthCaption = "In Gb/s. A path is slow below its limit. The ceiling is the most that its ends can carry."
-	latencyCaption   = "In microseconds. A path is slow when its median is above its limit. " +
+	bandwidthCaption = "Figures are in Gb/s. A path is slow below its limit. The ceiling is the most that its ends can carry."
+	latencyCaption   = "Figures are in microseconds. A path is slow when its median is above its limit. " +
 		"A write is half a round trip, a read a whole one."
 )
 
 func bandwidthSection(paths []hostPath) render.Section {
 	g := render.NewTable("FROM", "TO", "WRITE", "READ", "LIMIT", "CEILING", "AGE", "RESULT").NamedBy(2)
-	g.AlignRight("WRITE", "READ", "LIMIT", "CEILING", "AGE")
+	g.In("Gb/s", "WRITE", "READ", "LIMIT", "CEILING").AlignRight("AGE")
 	for _, p := range paths {
 		o := p.Bandwidth
 		g.AddAt(o.Level, p.from(), p.to(), unit.Gigabits(o.Write.BytesPerSecond), unit.Gigabits(o.Read.BytesPerSecond),
 			unit.Gigabits(p.MinBandwidth), unit.Gigabits(p.Ceiling), ageCell(o.Age),
 			o.verdict(p.limited(probe.Bandwidth)))
 	}
-	return render.Section{Title: "Bandwidth", Caption: bandwidthCaption, Tables: []*render.Table{g}}
+	caption := text.Join(" ", bandwidthCaption, unlimitedCaption(paths, probe.Bandwidth))
+	return render.Section{Title: "Bandwidth", Caption: caption, Tables: []*render.Table{g}}
 }
 
 func latencySection(paths []hostPath) render.Section {
 	g := render.NewTable("FROM", "TO", "WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE",
 		"RESULT").NamedBy(2)
-	g.AlignRight("WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT", "AGE")
+	g.In("µs", "WRITE", "WRITE P99", "WRITE LIMIT", "READ", "READ P99", "READ LIMIT").AlignRight("AGE")
 	for _, p := range paths {
 		o := p.Latency
 		g.AddAt(o.Level, p.from(), p.to(), unit.Microseconds(o.Write.Median), unit.Microseconds(o.Write.P99),
@@ -102,7 +103,47 @@ func latencySection(paths []hostPath) render.Section {
 			unit.Microseconds(o.Read.Median), unit.Microseconds(o.Read.P99), unit.Microseconds(p.MaxReadLatency),
 			ageCell(o.Age), o.verdict(p.limited(probe.Latency)))
 	}
-	return render.Section{Title: "Latency", Caption: latencyCaption, Tables: []*render.Table{g}}
+	caption := text.Join(" ", latencyCaption, unlimitedCaption(paths, probe.Latency))
+	return render.Section{Title: "Latency", Caption: caption, Tables: []*render.Table{g}}
+}
+
+// unlimitedCaption tells how to judge a figure that has no limit, if there is one.
+func unlimitedCaption(paths []hostPath, kind probe.Kind) string {
+	unjudged := func(p hostPath) bool {
+		outcome := p.Latency
+		if kind == probe.Bandwidth {
+			outcome = p.Bandwidth
+		}
+		return outcome.Write != Sample{} && !p.limited(kind)
+	}
+	switch {
+	case !slices.ContainsFunc(paths, unjudged):
+		return ""
+	case kind == probe.Bandwidth:
+		return "A figure with no limit shows only that data gets through; to have it judged, declare `min_bandwidth_gbps`."
+	default:
+		return "A figure with no limit shows only that the peer answers; to have it judged, declare `max_write_latency`."
+	}
+}
+
+// partnersCaption says that a host's paths are few by design. It is empty if they reach every peer.
+func (h *Host) partnersCaption() string {
+	partners := map[string]bool{}
+	for _, path := range h.Paths {
+		partners[path.Peer] = true
+	}
+	if h.Peers == nil || h.Peers.Excerpt || len(partners) >= h.Peers.Listed-1 {
+		return ""
+	}
+	return fmt.Sprintf("By design each port probes only a few partners: these are %d of the %d hosts in the peer list. "+
+		"`ib_exporter probe HOST` measures the paths to any other.", len(partners), h.Peers.Listed)
+}
+
+func (h *Host) pathSections() []render.Section {
+	paths := h.ownPaths("")
+	bandwidth := bandwidthSection(paths)
+	bandwidth.Caption = text.Join(" ", h.partnersCaption(), bandwidth.Caption)
+	return []render.Section{bandwidth, latencySection(paths), h.recentSection()}
 }
 
 // shownAttempts is how many recent probes a report lists, so that the inventory after them is easy to
@@ -161,6 +202,8 @@ func (o Outcome) verdict(limited bool) string {
 	}
 	switch {
 	case o.Reason == "":
+	case o.Reason.Skip() && o.Failing != nil && o.Grade == probe.GradeUnreachable:
+		attempt = fmt.Sprintf("failing for %s: %s; the latest try was skipped", ageCell(o.Failing), probe.Unreachable.Words())
 	case o.Reason.Skip() && o.Failing != nil:
 		attempt = fmt.Sprintf("failing for %s, and now skipped: %s", ageCell(o.Failing), o.Reason.Words())
 	case o.Reason.Skip():

@@ -95,7 +95,8 @@ func (c *PeerCheck) Document() *render.Document {
 			unit.Microseconds(p.Read.P99), p.result())
 		if p.Message != "" {
 			findings.Items = append(findings.Items, render.Item{
-				Text: cmp.Or(local.String(), "this host") + ": " + p.Message + reasonCode(p.Reason),
+				Level: level, Label: "from " + cmp.Or(local.String(), "this host"),
+				Text: p.Message + reasonCode(p.Reason),
 			})
 		}
 	}

@@ -111,5 +111,5 @@ func TestADeadSidePortIsUnreachable(t *testing.T) {
 	checked := report.DescribePeerCheck(&probe.PeerCheck{Node: dgx(1), Peer: dgx(2), Transport: probe.RDMA, Paths: []probe.PathCheck{
 		{Port: adapter(10), PeerPort: adapter(10), Side: true, Reason: probe.Unreachable, Error: "no data got through"},
 	}})
-	wantAll(t, unwrapped(t, checked), `\AWARNING: .* mlx5_10 port 1: no data got through \(unreachable\) Paths .* unreachable$`, `!slow`)
+	wantAll(t, unwrapped(t, checked), `\AWARNING: .* mlx5_10 port 1 no data got through \(unreachable\) Paths .* unreachable$`, `!slow`)
 }

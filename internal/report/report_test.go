@@ -249,6 +249,23 @@ func TestTheReportOnOnePeer(t *testing.T) {
 	})
 	wantAll(t, written(t, checked, render.Style{}), `\ACRITICAL: gpu1 to gpu\*2\* over RDMA$`,
 		`mlx5_0:1 +mlx5_0:1 +390 +390 +400 +1.33 +1.5 +2.6 +16 +ok$`, `mlx5_1:1 .* slow$`, `mlx5_6:1 +- +- +400 .* unreachable$`,
-		`mlx5_1 port 1: slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected$`, `mlx5_6 port 1: no answer \(unreachable\)$`)
+		`WARNING from mlx5_1 port 1\n +slow: write 1.04 Gb/s and read 1.04 Gb/s where at least 240 Gb/s is expected$`, `CRITICAL from mlx5_6 port 1\n +no answer \(unreachable\)$`)
 	wantAll(t, written(t, checked, render.Style{Format: render.Markdown}), `\A# CRITICAL: gpu1 to gpu\\\*2\\\* over RDMA$`)
+}
+
+func TestAHostsPathsSayWhyTheyAreFewAndWhetherTheyAreGood(t *testing.T) {
+	status := judge(t, "gpu-node", "gpu")
+	view := measured(dgx(2), 48.5)
+	view.Peers = 512
+	limited := member(status, dgx(1), view)
+	wantAll(t, unwrapped(t, &limited.Host), `By design .* 1 of the 512 hosts`, `388 388 240 400 5m good`, `!no limit`)
+	wantAll(t, written(t, &limited.Host, render.Style{Format: render.HTML}), `data-title="WRITE" data-unit="Gb/s"[^>]*>388<`)
+
+	view.Peers, view.Paths[0].Limits = 2, probe.Limits{}
+	unlimited := member(status, dgx(1), view)
+	wantAll(t, unwrapped(t, &unlimited.Host), `!By design`, `shows only that data gets through`, `measured, no limit applies`)
+
+	view.Paths[0].Bandwidth = probe.PathResult{Grade: probe.GradeUnreachable, Reason: probe.InSession, FailingSince: now.Add(-time.Hour)}
+	dead := member(status, dgx(1), view)
+	wantAll(t, unwrapped(t, &dead.Host), `failing for 60m: no data got through; the latest try was skipped`, `!another probe|only that data gets`)
 }

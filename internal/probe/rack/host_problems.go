@@ -37,7 +37,8 @@ func (j *judge) nameHostProblems() {
 			finding := j.findingOf(h.Name, open, byHost[host])
 			for _, port := range finding.Ports {
 				for _, i := range byPort[port] {
-					if finding.explain(measured[i], open.Kind) {
+					// A test over TCP need not have used the part that has the problem.
+					if j.Transport == probe.RDMA && finding.explain(measured[i], open.Kind) {
 						explained[i] = true
 					}
 				}
