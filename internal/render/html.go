@@ -57,14 +57,26 @@ func htmlWords(foreign string) template.HTML {
 	words := strings.Split(text.Printable(foreign), " ")
 	for i, word := range words {
 		words[i] = html.EscapeString(word)
-		switch {
-		case Width(word) > longestName:
-			words[i] = `<span class="endless">` + words[i] + `</span>`
-		case strings.Contains(word[:max(0, len(word)-1)], "-"):
-			words[i] = `<span class="whole">` + words[i] + `</span>`
+		if class := wordClass(word); class != "" {
+			words[i] = `<span class="` + class + `">` + words[i] + `</span>`
 		}
 	}
 	return template.HTML(strings.Join(words, " "))
+}
+
+// wordClass says where a word may break: a whole one nowhere, a lengthy one only if it is wider than a phone, and an
+// endless one anywhere.
+func wordClass(word string) string {
+	switch width := Width(word); {
+	case width > longestName:
+		return "endless"
+	case width == 1 || !strings.Contains(word, "-"):
+		return ""
+	case width > longestUnbroken:
+		return "lengthy"
+	default:
+		return "whole"
+	}
 }
 
 // anchor names a section in an address.

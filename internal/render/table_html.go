@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"html"
 	"html/template"
 	"math"
@@ -40,8 +41,15 @@ type sheet struct {
 // sheets is a table as a page shows it. A table of thousands of rows is in Folded, and Open has its rows
 // that stand out.
 type sheets struct {
-	Open, Folded []sheet
-	Rows         int
+	Open   []sheet
+	Folded []fold
+	Rows   int
+}
+
+// fold is as many rows as a browser lays out in a moment.
+type fold struct {
+	Title string
+	Bands []sheet
 }
 
 func (t *Table) sheets() sheets {
@@ -49,7 +57,12 @@ func (t *Table) sheets() sheets {
 	if len(rows) <= mostOpenRows {
 		return sheets{Open: t.bands(rows)}
 	}
-	folded := sheets{Folded: t.bands(rows), Rows: len(rows)}
+	folded := sheets{Rows: len(rows)}
+	for part := range slices.Chunk(rows, mostOpenRows) {
+		first := text.Join(" ", t.rows[part[0]][:t.names]...)
+		title := fmt.Sprintf("Rows %d to %d, from %s", part[0]+1, part[len(part)-1]+1, first)
+		folded.Folded = append(folded.Folded, fold{title, t.bands(part)})
+	}
 	flagged := slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
 		return t.levelOf(row) == "" || t.levelOf(row) == problem.LevelOK
 	})

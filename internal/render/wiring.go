@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,8 +46,11 @@ type Port struct {
 // Fault is a few words on what is wrong at a switch.
 type Fault struct {
 	Level problem.Level
-	Text  string
+	// Detail follows the text where there is room.
+	Text, Detail string
 }
+
+func (f Fault) String() string { return text.Printable(text.Join(", ", f.Text, f.Detail)) }
 
 // Cable joins a switch on the left to one on the right, by their places in their tiers.
 type Cable struct {
@@ -63,12 +67,19 @@ const (
 	boxWidth                                       = 39
 	// mostFaults is how many lines a box has under it.
 	mostFaults = 3
+	// paperHeight is what A4 has left under a title and a caption. A taller figure is printed smaller,
+	// down to leastZoom, at which names have 6.5 pt.
+	paperHeight, leastZoom = 920.0, 0.79
 )
+
+// FitsPaper reports whether the tier can be printed on one page.
+func (t Tier) FitsPaper() bool { return leastZoom*float64(tierHeadHeight+t.height()) <= paperHeight }
 
 // wiringDrawing is geometry, ready for the template.
 type wiringDrawing struct {
 	Wiring
 	Height       int
+	Zoom         float64
 	Lefts, Boxes []box
 	Faulty       []faultyCable
 }
@@ -107,6 +118,7 @@ func (w Wiring) draw() wiringDrawing {
 	left := w.Left.boxes(0, height)
 	right := w.Right.boxes(100-boxWidth, height)
 	drawing := wiringDrawing{Wiring: w, Height: tierHeadHeight + height}
+	drawing.Zoom = math.Floor(100*min(1, max(leastZoom, paperHeight/float64(drawing.Height)))) / 100
 	drawn := map[Cable]bool{}
 	for _, cable := range w.Cables {
 		if drawn[cable] {
@@ -138,7 +150,7 @@ func (t Tier) height() (height int) {
 
 // boxes spreads the tier evenly over a height.
 func (t Tier) boxes(x, height int) (boxes []box) {
-	const shortName, longName, shortFault, longFault = 20, 38, 34, 64
+	const shortName, longName, shortFault, longFault = 20, 38, 33, 60
 	spare := height - t.height()
 	y := tierHeadHeight
 	for i, s := range t.Switches {
@@ -147,7 +159,7 @@ func (t Tier) boxes(x, height int) (boxes []box) {
 		b.Y = y + spare*(2*i+1)/(2*len(t.Switches))
 		b.Columns, b.Sockets = s.sockets()
 		for line, fault := range s.shownFaults() {
-			words := label{elide(fault.Text, shortFault), elide(fault.Text, longFault)}
+			words := label{elide(fault.Text, shortFault), elide(fault.String(), longFault)}
 			b.Lines = append(b.Lines, faultLine{fault.Level, boxHeight + faultHeight*(line+1) - 2, words})
 		}
 		boxes = append(boxes, b)
@@ -164,7 +176,7 @@ func (s Switch) shownFaults() []Fault {
 		return faults
 	}
 	rest := faults[mostFaults-1:]
-	return append(faults[:mostFaults-1], Fault{rest[0].Level, fmt.Sprintf("and %d more", len(rest))})
+	return append(faults[:mostFaults-1], Fault{Level: rest[0].Level, Text: fmt.Sprintf("and %d more", len(rest))})
 }
 
 func (s Switch) sockets() (columns int, all []sockets) {

@@ -82,3 +82,19 @@ func testInterruptedBurnIn(t *testing.T, m *loopbackMesh, entries []string) {
 	}
 	m.await(t, 0, func(metrics harness.Metrics) error { return metrics.Is(0, "ib_probe_port_busy") })
 }
+
+func TestProbeHostsOverTCPFailsAHostWithADegradedLink(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "config.yml")
+	harness.SetFile(t, config, "ports: [{min_bandwidth_gbps: 0.000001}]")
+	m := newMesh(t, 2)
+	for i, fixture := range []string{"qdr-node", "trained-1x"} {
+		m.exporters = append(m.exporters, harness.Start(t, "--path.sysfs="+harness.Fixture(t, fixture), "--node.name="+meshNode(i),
+			"--config.file="+config, "--probe.transport=tcp", "--probe.listen-address="+m.entries[i], "--probe.token-file="+m.tokenFile,
+			"--probe.peer="+strings.Join(m.entries, ","), "--probe.interval=168h", "--probe.latency-interval=168h"))
+		m.await(t, i, func(metrics harness.Metrics) error { return metrics.Is(1, "ib_probe_self_listed") })
+	}
+	rack, code := m.probeHosts(t, m.entries)
+	if code != 2 || len(rack.Findings) != 1 || rack.Findings[0].Subject != "node01 mlx4_0 port 1" || rack.Hosts[0].Ports[0].Status != "ok" {
+		t.Errorf("exit code %d with %+v", code, rack)
+	}
+}
