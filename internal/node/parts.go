@@ -44,7 +44,8 @@ func (m *matching) followLostCards() (changed bool) {
 			continue
 		}
 		at := slices.IndexFunc(m.present, func(p presentPort) bool {
-			return p.record != nil && p.record.Number == leftOver.Number && !isPresent(p.record.card())
+			isAlike := p.record != nil && p.record.Number == leftOver.Number
+			return isAlike && p.record.card().GUID != 0 && !isPresent(p.record.card())
 		})
 		if at >= 0 {
 			taken := m.present[at].record
@@ -94,7 +95,7 @@ func (c *portCase) blameNewCard(degraded problem.Finding) problem.Finding {
 	}
 	degraded.Message += fmt.Sprintf("; its card has changed from %s to %s", former.Kind(), c.Card.Kind())
 	degraded.Advice = fmt.Sprintf("Put a card of the former kind in place of %s. "+
-		"Only if that one is made for %g Gb/s too, check its cable instead. %s", c.Card, expected.Gbps, accept)
+		"Only if the new card is made for %g Gb/s too, check its cable instead. %s", c.Card, expected.Gbps, accept)
 	return degraded
 }
 
