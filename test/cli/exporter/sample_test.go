@@ -82,7 +82,7 @@ func TestTheRetryingPortAndTheUnusedRailHeadASample(t *testing.T) {
 		}
 		return counters
 	})
-	sample(t, hosts, 1, `^WARNING: 4 hosts over 3 s: 2 findings What stands out `+
+	sample(t, hosts, 1, `^WARNING: 4 hosts over 3 s: 2 findings Made at .* What stands out `+
 		`WARNING retries on gpu002 mlx5_1:1 [^:]*once in every \d+ packets that it sent; this affects GPU 00000000:3E:00.0 What to do: [^:]* `+
 		`WARNING unused_rail on gpu003 mlx5_3:1 [^:]* on 3 other hosts; this affects GPU 00000000:BE:00.0 What to do: Compare NCCL_IB_HCA`,
 		`mlx5_3/1/InfiniBand 3 of 4 0 `)
@@ -103,7 +103,7 @@ func TestAHealthyJobHasNoFinding(t *testing.T) {
 				}
 				return nil
 			})
-			sample(t, hosts, 0, `^OK: 4 hosts over 3 s: the network looks fine By rail `)
+			sample(t, hosts, 0, `^OK: 4 hosts over 3 s: the network looks fine Made at .* By rail `)
 		})
 	}
 }
