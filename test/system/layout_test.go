@@ -61,7 +61,7 @@ for (const path of ['/', '/status', '/rack']) for (const width of [390, 1280]) {
 			range.setEnd(texts.currentNode, name.index + name[0].length);
 			if (range.getClientRects().length > 1) say('del', where + ' breaks ' + name[0]);
 		}
-		const stale = () => page.body.innerText.includes('more than a minute old'), atFirst = stale();
+		const stale = () => page.querySelector('.stale')?.offsetHeight > 0, atFirst = stale();
 		for (const animation of page.getAnimations()) animation.currentTime = 61000;
 		say('ins', where + ' is stale: ' + atFirst + ', then ' + stale());
 	};
