@@ -13,13 +13,14 @@ groups:
           )
 
       # The far end of each host port, and its switch: what the host knows, else what a sweep saw.
-      # A port whose switch is only declared has no neighbor.
+      # A port whose switch is only declared has no neighbor. neighbor_port is for people: it is as the faceplate has it.
       - record: port:ib_neighbor:info
         expr: |
           topk by (cluster, instance, device, port) (1,
-            group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port, switch, cable) (label_join(
+            group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port, switch, cable) (label_replace(label_join(
               label_replace(label_join(
-                last_over_time(ib_neighbor_info[5m])
+                last_over_time(ib_neighbor_faceplate_info[5m])
+                or on (cluster, instance, device, port) last_over_time(ib_neighbor_info[5m])
                 or on (cluster, instance, device, port)
                   group by (cluster, node_guid, port, neighbor, neighbor_guid, neighbor_port) (
                     label_join(last_over_time(ib_fabric_link_info{type="host"}[5m]), "node_guid", "", "guid")
@@ -31,7 +32,7 @@ groups:
                 "switch", "", "neighbor_guid"), "switch", "$1", "neighbor", "(.+)"
               ),
               "cable", ":", "neighbor_guid", "neighbor_port"
-            ))
+            ), "neighbor_port", "$1", "port_name", "(.+)"))
             or on (cluster, instance, device, port) group by (cluster, instance, device, port, switch) (
               last_over_time(ib_port_switch_info{source!="neighbor"}[5m])
             )

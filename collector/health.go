@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
@@ -23,6 +24,9 @@ var (
 		"The host's overall verdict, as check gives it: ok, warning, critical or unknown.", "status")
 	neighborInfo = healthTable.gauge("ib_neighbor_info", "The last known far end of the port's cable.",
 		perPort("neighbor", "neighbor_guid", "neighbor_port")...)
+	neighborFaceplate = healthTable.gauge("ib_neighbor_faceplate_info",
+		"The far end with its port as the faceplate has it. Present where a cage of the switch has several ports.",
+		perPort("neighbor", "neighbor_guid", "neighbor_port", "port_name")...)
 	maxSeverity = healthTable.gauge("ib_max_severity_info",
 		"Present where the config limits problems to this severity. port is empty for a whole device.",
 		perPort("severity")...)
@@ -45,9 +49,7 @@ func collectHealth(status *monitor.Status, out *Samples) {
 			out.addPort(expectedRate, port.Expected.Rate.BytesPerSecond(), port.ID)
 			out.addPort(expectedSource, 1, port.ID, string(port.Expected.Source))
 		}
-		if neighbor := port.Neighbor; neighbor != (link.Neighbor{}) {
-			out.addPort(neighborInfo, 1, port.ID, neighbor.NodeName(), neighbor.ID(), neighbor.PortLabel())
-		}
+		collectNeighbor(port.ID, port.Neighbor, out)
 	}
 	for _, at := range verdict.Side {
 		out.addPort(maxSeverity, 1, at, string(problem.Warning))
@@ -61,5 +63,16 @@ func collectHealth(status *monitor.Status, out *Samples) {
 	}
 	for _, check := range verdict.Passed {
 		out.addPort(problemRaised, 0, check.Port, string(check.Kind), string(verdict.SeverityOf(check)))
+	}
+}
+
+func collectNeighbor(id host.PortID, neighbor link.Neighbor, out *Samples) {
+	if neighbor == (link.Neighbor{}) {
+		return
+	}
+	name, guid, number := neighbor.NodeName(), neighbor.ID(), neighbor.PortLabel()
+	out.addPort(neighborInfo, 1, id, name, guid, number)
+	if neighbor.Faceplate.Cage != 0 {
+		out.addPort(neighborFaceplate, 1, id, name, guid, number, neighbor.Faceplate.PortName(neighbor.Port))
 	}
 }

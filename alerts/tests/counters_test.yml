@@ -7,6 +7,7 @@ tests:
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
+      - {series: 'ib_neighbor_faceplate_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17", port_name="9/1 (IB port 17)"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
       - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+10x40'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '50e9x40'}
@@ -23,9 +24,13 @@ tests:
             exp_annotations:
               summary: n1 mlx5_0 port 1 has 600 symbol errors an hour
               description: That is more than one in 10^12 bits. Clean, reseat or swap the cable before the link drops.
-              cabled_to: leaf-03 port 17
+              cabled_to: leaf-03 port 9/1 (IB port 17)
               runbook_url: https://github.com/ib-exporter/ib_exporter/blob/main/docs/runbook.md#ibsymbolerrors
     promql_expr_test:
+      # The cable is still named by the port's number.
+      - eval_time: 20m
+        expr: count(port:ib_neighbor:info{cable="0x03:17"})
+        exp_samples: [{labels: '{}', value: 1}]
       - eval_time: 40m
         expr: count_over_time(ALERTS{alertstate="firing", device!="mlx5_0"}[40m])
         exp_samples: []

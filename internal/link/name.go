@@ -20,7 +20,7 @@ func WithID(description, id string) string {
 	switch {
 	case description == "" || description == id:
 		return id
-	case id == "":
+	case id == "" || strings.HasSuffix(description, " ("+id+")"):
 		return description
 	default:
 		return description + " (" + id + ")"

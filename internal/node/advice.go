@@ -19,7 +19,6 @@ var handsOn = []problem.Kind{
 
 // adviseHolds begins the advice on a warning with a hold, so that its repair does not page. A side port never pages.
 func (j *judge) adviseHolds() {
-	j.warnOfSharedModules()
 	for i := range j.Problems {
 		raised := &j.Problems[i]
 		isFreshWarning := raised.Severity == problem.Warning && raised.Basis == problem.Seen

@@ -30,6 +30,10 @@ func (v *Verdict) CompleteInventory(ports []probe.InventoryPort, others bool) []
 		if at >= 0 {
 			ports[at].SwitchName = port.Switches.Switch().Name
 			ports[at].Bottleneck = port.bottleneck()
+			if marked := port.Neighbor.Faceplate; marked.Cage != 0 {
+				ports[at].SwitchPort = port.Neighbor.Port
+				ports[at].Faceplate = marked
+			}
 			ports[at].Side = v.IsSide(port.ID)
 			ports[at].RateDeclared = port.Port != nil && port.rule.RateGbps > 0 &&
 				port.Port.Rate.Gbps >= port.rule.RateGbps

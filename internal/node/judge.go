@@ -138,6 +138,7 @@ func (j *judge) portlessPaths() {
 
 func (j *judge) conclude() {
 	j.lowerSideProblems()
+	j.warnOfSharedModules()
 	j.adviseHolds()
 	slices.SortFunc(j.Ports, func(a, b PortVerdict) int { return a.ID.Compare(b.ID) })
 	slices.SortStableFunc(j.Problems, func(a, b problem.Problem) int {

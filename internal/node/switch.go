@@ -37,8 +37,6 @@ type DeclaredPort struct {
 	Port   host.PortID `json:"at"`
 	Switch link.GUID   `json:"switch"`
 	Name   string      `json:"name,omitempty"`
-	// Namesake is true if another switch of the sweep had that name.
-	Namesake bool `json:"namesake,omitempty"`
 	// Cage is the switch's cage, and Sharers names the far ends of its other cables. Both are zero if it had none.
 	Cage    uint8  `json:"cage,omitempty"`
 	Sharers string `json:"sharers,omitempty"`
@@ -56,15 +54,6 @@ func (t *Topology) sharersOf(neighbor link.Neighbor) string {
 		}
 	}
 	return cmp.Or(sharers...)
-}
-
-// switchName gives a switch its GUID if the sweep saw another of its name, as the sweeper does.
-func (t *Topology) switchName(description string, guid link.GUID) string {
-	hasNamesake := func(declared DeclaredPort) bool { return declared.Switch == guid && declared.Namesake }
-	if t != nil && slices.ContainsFunc(t.Ports, hasNamesake) {
-		return link.WithID(description, guid.String())
-	}
-	return link.NodeName(description, guid.String())
 }
 
 func (g *Gathered) lldpOf(port host.PortID) LLDPAnswer {
@@ -87,9 +76,7 @@ func (g *Gathered) switchesOf(port host.PortID, neighbor link.Neighbor, rule *co
 	case neighbor.Chassis != "" && g.LLDP != nil && !heard.Silent:
 		s.Measured = link.Switch{ID: neighbor.Chassis, Name: neighbor.NodeName(), Source: link.SwitchByLLDP}
 	case neighbor.GUID != 0 && g.Neighbors != nil && asked.Gap != cable.GapNoLibrary && asked.Gap != cable.GapNoAccess:
-		s.Measured = link.Switch{
-			ID: neighbor.ID(), Name: g.Topology.switchName(neighbor.Name, neighbor.GUID), Source: link.SwitchByNeighbor,
-		}
+		s.Measured = link.Switch{ID: neighbor.ID(), Name: neighbor.NodeName(), Source: link.SwitchByNeighbor}
 	}
 	switch {
 	case rule.Switch != "":
@@ -105,7 +92,7 @@ func (t *Topology) switchOf(port host.PortID) link.Switch {
 		if declared.Port == port {
 			return link.Switch{
 				ID:     declared.Switch.String(),
-				Name:   t.switchName(declared.Name, declared.Switch),
+				Name:   link.NodeName(declared.Name, declared.Switch.String()),
 				Source: link.SwitchByTopology,
 			}
 		}

@@ -17,6 +17,9 @@ type InventoryPort struct {
 	Layer      link.Layer     `json:"link_layer,omitempty"`
 	Switch     link.SwitchIDs `json:"switch,omitzero"`
 	SwitchName string         `json:"switch_name,omitempty"`
+	// SwitchPort and Faceplate are given where the switch's cage has several ports.
+	SwitchPort int            `json:"switch_port,omitempty"`
+	Faceplate  link.Faceplate `json:"faceplate,omitzero"`
 	// Ceiling is in bytes per second; 0 when unknown, and on TCP.
 	Ceiling float64 `json:"ceiling,omitempty"`
 	// Bottleneck names the part that sets the ceiling, such as "PCIe link".

@@ -14,7 +14,7 @@ import (
 type MissingCable struct {
 	// Ends has the leaf first. A port that cannot be told is 0, and a node that cannot be told is the zero End.
 	// A node that only a plan knows may have no GUID.
-	Ends [2]graph.End
+	Ends [2]graph.End `json:"ends"`
 }
 
 // missingUplinks lists as many cables as the leaf is short of, in the order of its ports.

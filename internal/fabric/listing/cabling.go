@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
+	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -32,6 +34,7 @@ func (l *Listing) addCabling(verdict cabling.Verdict, cables []listedCable) {
 func cablingProblem(found cabling.Problem) listedProblem {
 	p := problemOf(found.Problem, found.CableLabel())
 	p.Reason = found.Reason
+	p.Missing = found.Missing
 	if p.Subject != "" {
 		p.node = found.Cable.GUID
 	}
@@ -48,4 +51,30 @@ func (l *Listing) cablingSection() render.Section {
 		section.Items = append(section.Items, render.Item{Text: fmt.Sprintf("Accepted as deliberate: %s.", p.Message)})
 	}
 	return section
+}
+
+// missingSection has a row for each missing cable, and is empty if there is none.
+func (l *Listing) missingSection() render.Section {
+	t := render.NewTable("FROM", "PORT", "TO", "PORT").AlignRight("PORT")
+	total := 0
+	for _, p := range l.Problems {
+		for _, cable := range p.Missing {
+			near, far := cable.Ends[0], cable.Ends[1]
+			t.AddAt(problem.Level(p.Severity), near.NodeName(), portCell(near), cmp.Or(far.NodeName(), unknownCell), portCell(far))
+			total++
+		}
+	}
+	if total == 0 {
+		return render.Section{}
+	}
+	return render.Section{Title: fmt.Sprintf("Missing cables (%d)", total), Tables: []*render.Table{t}}
+}
+
+const unknownCell = "unknown"
+
+func portCell(e graph.End) string {
+	if e.Port == 0 && e.Faceplate.Cage == 0 {
+		return unknownCell
+	}
+	return e.PortName()
 }

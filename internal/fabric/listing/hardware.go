@@ -59,7 +59,7 @@ func (l *Listing) hardwareSection() render.Section {
 		degraded := slices.DeleteFunc(slices.Clone(n.Problems), func(p listedProblem) bool {
 			return p.Kind != problem.SwitchDegraded
 		})
-		t.AddAt(levelOf(degraded), cmp.Or(n.Name, n.GUID.String()), h.Part, h.Serial, h.uptimeCell(), h.chipCell(),
+		t.AddAt(levelOf(degraded), n.nodeName, h.Part, h.Serial, h.uptimeCell(), h.chipCell(),
 			h.suppliesCell(), h.fansCell())
 		section.Tables = []*render.Table{t}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ib-exporter/ib_exporter/internal/cable"
@@ -95,7 +94,7 @@ func linkTable(cables []listedCable) *render.Table {
 	for _, c := range cables {
 		ends := make([]string, 4)
 		for i, e := range c.Ends {
-			ends[2*i], ends[2*i+1] = cmp.Or(e.Name, e.GUID.String()), strconv.Itoa(e.Port)
+			ends[2*i], ends[2*i+1] = e.NodeName(), e.PortName()
 		}
 		row := slices.Concat([]string{c.Cable}, ends,
 			[]string{

@@ -70,6 +70,8 @@ type listedProblem struct {
 	Message string            `json:"message"`
 	Advice  string            `json:"advice"`
 	Since   time.Time         `json:"since,omitzero"`
+	// Missing are the cables that a short leaf or a plan lacks.
+	Missing []cabling.MissingCable `json:"missing_cables,omitempty"`
 
 	// node is the switch that a problem with a subject is at, if any.
 	node link.GUID

@@ -34,6 +34,9 @@ type node struct {
 	// Neighbors are given for hosts only.
 	Neighbors []graph.End     `json:"neighbors,omitempty"`
 	Problems  []listedProblem `json:"problems"`
+
+	// nodeName has the GUID where Name is not the node's own.
+	nodeName string
 }
 
 func nodesOf(
@@ -47,7 +50,7 @@ func nodesOf(
 					GUID: n.GUID, Name: n.Name, Answered: true, Ports: len(n.Ports) - 1, Problems: []listedProblem{},
 					VendorID: fmt.Sprintf("0x%06x", n.VendorID), DeviceID: fmt.Sprintf("0x%04x", n.DeviceID),
 					BoardID: n.Firmware.BoardID, Firmware: n.Firmware.Version,
-					Hardware: hardwareOf(n.Hardware), HardwareGap: n.HardwareGap,
+					Hardware: hardwareOf(n.Hardware), HardwareGap: n.HardwareGap, nodeName: n.NodeName(),
 				}
 			}
 		}
@@ -58,7 +61,7 @@ func nodesOf(
 				continue
 			}
 			if nodes[e.GUID] == nil {
-				nodes[e.GUID] = &node{GUID: e.GUID, Name: e.Name}
+				nodes[e.GUID] = &node{GUID: e.GUID, Name: e.Name, nodeName: e.NodeName()}
 			}
 			nodes[e.GUID].attach(c, side)
 		}

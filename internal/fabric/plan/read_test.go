@@ -96,6 +96,9 @@ func TestBadPlansNameTheirCause(t *testing.T) {
 	const header = "from,from_port,to,to_port\n"
 	cut, _, _ := strings.Cut(discovered, "caguid=0xb1")
 	for content, want := range map[string]string{
+		"Switch: 0xa1 leaf:\n 3 1[  ] ==( Down/ Polling)==> [  ] \"\" ( )\n": "iblinkinfo without -l",
+		"Host,HCA,Switch,Port\nn1,0,leaf,1\n":                                `line 2: "0" is not an adapter`,
+		header + "leaf,9/1,n1,1\nleaf,9/1,n2,1\n":                            "line 3: leaf port 9/1 already has another cable",
 		" \n":                                               "empty",
 		"PK\x03\x04\x00":                                    "save a spreadsheet as CSV",
 		"what,is,this\n1,2,3\n":                             "no CSV header",

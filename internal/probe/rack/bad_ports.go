@@ -137,7 +137,7 @@ func (j *judge) nameSinglePort(port int) {
 	if j.inquiry.Cases[port].Steady == nil {
 		message += " Too few tests could be made to rule out chance or the path."
 	}
-	advice := slowPortAdvice
+	advice := j.onCable(port, slowPortAdvice)
 	if status == PortUnreachable {
 		advice = deadPortAdvice
 	}
@@ -165,6 +165,6 @@ func (j *judge) nameUnsteadyPorts() {
 		message := fmt.Sprintf("It %s at times: %d of its last %d tests were bad. "+
 			"This happened repeatedly with %s, which did well with others.",
 			symptom, fault.Count.Slow, fault.Count.Results, j.listHosts(fault.Witnesses))
-		j.namePort(port, status, message+j.switchDoubt(fault.ByMate), slowPortAdvice)
+		j.namePort(port, status, message+j.switchDoubt(fault.ByMate), j.onCable(port, slowPortAdvice))
 	}
 }

@@ -194,7 +194,7 @@ func (l *loadJudge) nameIfBad(port int) {
 			"Run `ib_exporter check` on the host, and read its kernel log.")
 	case 2*len(bandwidths) <= len(run):
 		l.namePort(port, PortStalled,
-			fmt.Sprintf("%s it passed no data %s.%s", began, text.Counted(stalls, "time"), tested), slowPortAdvice)
+			fmt.Sprintf("%s it passed no data %s.%s", began, text.Counted(stalls, "time"), tested), l.onCable(port, slowPortAdvice))
 	default:
 		l.namePort(port, PortSlow, fmt.Sprintf("%s it ran at %s, where similar ports ran at %s.%s",
 			began, unit.BitRate(stats.Median(bandwidths)), unit.BitRate(l.usual[l.classOf(port, last.Partner)]),

@@ -116,7 +116,7 @@ func (j *judge) judgeCounts(port int, load *PortLoad) {
 	tell(probe.CountRetrains, "retraining", 0)
 	tell(probe.CountSymbolErrors, "symbol error", allowedErrors)
 	tell(probe.CountReceiveErrors, "receive error", allowedErrors)
-	advice := "Clean and reseat both connectors, then swap the cable, and run the burn-in again."
+	advice := j.onCable(port, "Clean and reseat both connectors, then swap the cable, and run the burn-in again.")
 	if len(seen) == 0 {
 		advice = "Reseat the adapter and its riser, and read the kernel log."
 	}
@@ -128,7 +128,7 @@ func (j *judge) judgeCounts(port int, load *PortLoad) {
 	}
 	if load.Down {
 		j.namePort(port, PortDown, text.Join(" ", "It went down under load, and has not come back.", message),
-			downAdvice)
+			j.onCable(port, downAdvice))
 	} else if message != "" {
 		j.namePort(port, PortErrors, message, advice)
 	}

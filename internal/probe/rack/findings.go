@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/stats"
 	"github.com/ib-exporter/ib_exporter/internal/text"
@@ -53,11 +54,25 @@ func (r *Rack) listHosts(ports []int) string {
 	return text.List(names, mostNamed)
 }
 
+// neighbor has a port only where the switch's cage has several.
+func (r *Rack) neighbor(port int) link.Neighbor {
+	return link.Neighbor{Name: r.SwitchName(port), Port: r.Ports[port].SwitchPort, Faceplate: r.Ports[port].Faceplate}
+}
+
 func (r *Rack) onSwitch(port int) string {
-	if name := r.SwitchName(port); name != "" {
-		return " It is on the switch " + name + "."
+	switch neighbor := r.neighbor(port); {
+	case neighbor.Name == "":
+		return ""
+	case neighbor.Port == 0:
+		return " It is on the switch " + neighbor.Name + "."
+	default:
+		return " It is on the switch " + neighbor.String() + "."
 	}
-	return ""
+}
+
+// onCable puts the warning of a shared module before advice to reseat a port's cable.
+func (r *Rack) onCable(port int, advice string) string {
+	return text.Join(" ", r.neighbor(port).ModuleWarning(""), advice)
 }
 
 // takesExample reports whether a symptom with this status should be the one that the finding quotes. That is the
@@ -74,7 +89,7 @@ func (j *judge) namePort(port int, status PortStatus, message, advice string) {
 func (j *judge) nameDownPorts() {
 	for port, p := range j.Ports {
 		if p.Down && !p.Off && (!p.Spare || j.common(p.Rail)) {
-			j.namePort(port, PortDown, "The port is not active.", downAdvice)
+			j.namePort(port, PortDown, "The port is not active.", j.onCable(port, downAdvice))
 		}
 	}
 }

@@ -67,7 +67,7 @@ func parseSweep(file io.Reader, own map[link.EndID]host.PortID) (ports []node.De
 		id, isOwn := own[near.EndID]
 		switch at := cageOf(far); {
 		case isOwn && len(ports) < len(own):
-			ports = append(ports, node.DeclaredPort{Port: id, Switch: far.GUID, Name: bounded(far.Name), Namesake: far.Namesake})
+			ports = append(ports, node.DeclaredPort{Port: id, Switch: far.GUID, Name: bounded(far.NodeName())})
 			switchEnds = append(switchEnds, far)
 		case at.number != 0 && near.Role == graph.RoleHost && len(others[at]) < maxSharers:
 			others[at] = append(others[at], bounded(near.NodeName()))
