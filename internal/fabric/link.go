@@ -81,6 +81,7 @@ func (m *Memory) match(subnets []*graph.Subnet) (links []Link, elsewhere []*Cabl
 			s.add([2]graph.End{port.End()}, nil, false)
 		}
 	})
+	s.keepNamesakes()
 	slices.SortFunc(s.links, func(a, b Link) int { return a.Cable().Compare(b.Cable()) })
 	return s.links, elsewhere
 }
@@ -113,6 +114,25 @@ func (s *linkMatcher) add(ends [2]graph.End, history *CableHistory, crossed bool
 		l.Rate = link.Rate{}
 	}
 	s.links = append(s.links, l)
+}
+
+// keepNamesakes leaves a node its GUID while the other of its name is out of reach, so that its labels do not change
+// just when an alert needs them.
+func (s *linkMatcher) keepNamesakes() {
+	shared := map[string]bool{}
+	for i := range s.links {
+		for _, end := range s.links[i].Ends {
+			if end.Namesake && s.ports[end.EndID] == nil {
+				shared[graph.NameKey(end.Name)] = true
+			}
+		}
+	}
+	for i := 0; len(shared) > 0 && i < len(s.links); i++ {
+		for side := range s.links[i].Ends {
+			end := &s.links[i].Ends[side]
+			end.Namesake = end.Namesake || shared[graph.NameKey(end.Name)]
+		}
+	}
 }
 
 // orRemembered gives an end its last known name, if its node gave none.

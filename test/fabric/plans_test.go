@@ -73,31 +73,35 @@ func TestSwitchesOfOneNameGetTheirGUIDs(t *testing.T) {
 	t.Parallel()
 	const factory = "Quantum-2 Mellanox Technologies"
 	for _, description := range []string{factory, "leaf"} {
-		s := simulate(t, strings.ReplaceAll(input(t, "unmanaged.net"), factory, description))
-		s.host = "H-1"
-		s.manage(s.host, "SUBNET UP")
-		switches := s.list(1, "switches").Switches // The file gives no rates, so its links are capped.
-		near, far := description+" ("+switches[0].GUID+")", description+" ("+switches[1].GUID+")"
-		equal(t, "the name in JSON", description, switches[0].Name)
-		contains(t, s.run(1, "fabric", "links"), near, far)
+		t.Run(description, func(t *testing.T) {
+			t.Parallel()
+			s := simulate(t, strings.ReplaceAll(input(t, "unmanaged.net"), factory, description))
+			harness.SetPort(t, s.sysfs, "ibsim0", "rate", "10 Gb/sec (4X SDR)")
+			s.host = "H-1"
+			s.manage(s.host, "SUBNET UP")
+			switches := s.list(1, "switches").Switches // The file gives no rates, so its links are capped.
+			near, far := description+" ("+switches[0].GUID+")", description+" ("+switches[1].GUID+")"
+			equal(t, "the name in JSON", description, switches[0].Name)
+			contains(t, s.run(1, "fabric", "links"), near, far)
 
-		held := s.run(0, "hold", "1h", far)
-		contains(t, held, "2 swept cables", `'switch="`+far+`"'`)
-		equal(t, "the other switch is named", false, strings.Contains(held, near))
-		s.run(0, "hold", "0s", far)
+			held := s.run(0, "hold", "1h", far)
+			contains(t, held, "2 swept cables", `'switch="`+far+`"'`)
+			equal(t, "the other switch is named", false, strings.Contains(held, near))
+			s.run(0, "hold", "0s", far)
 
-		exporter := s.serve("--collector.fabric", "--collector.neighbor", "--fabric.interval=100ms", "--health.confirm=0s")
-		m := s.scrapeUntil(exporter, func(m harness.Metrics) error {
-			return errors.Join(neighborKnown(m), m.Is(1, "ib_fabric_link_info", "name="+near, "neighbor="+far))
-		})
-		if description == factory { // A host cannot know that a name of the operator's choice is not unique.
-			harness.Must(t, errors.Join(m.Is(1, "ib_neighbor_info", "neighbor="+near), m.Is(1, "ib_port_switch_info", "switch="+near)))
-			contains(t, s.run(0, "hold", "1m", near), "1 port", `'switch="`+near+`"'`)
-			s.run(0, "hold", "0s", near)
-		}
-		s.do(`Unlink "S-1"[7]`)
-		s.scrapeUntil(exporter, func(m harness.Metrics) error {
-			return hasPage(m, "ib_fabric_incident_page_info", "summary=The link from "+near+" port 7 to "+far+" port 7 is down")
+			exporter := s.serve("--collector.fabric", "--collector.neighbor", "--fabric.interval=100ms", "--health.confirm=0s")
+			m := s.scrapeUntil(exporter, func(m harness.Metrics) error {
+				return errors.Join(neighborKnown(m), m.Is(1, "ib_fabric_link_info", "name="+near, "neighbor="+far))
+			})
+			if description == factory { // A host cannot know that a name of the operator's choice is not unique.
+				harness.Must(t, errors.Join(m.Is(1, "ib_neighbor_info", "neighbor="+near), m.Is(1, "ib_port_switch_info", "switch="+near)))
+				contains(t, s.run(0, "hold", "1m", near), "1 port", `'switch="`+near+`"'`)
+				s.run(0, "hold", "0s", near)
+			}
+			s.do(`Unlink "S-1"[7]`)
+			s.scrapeUntil(exporter, func(m harness.Metrics) error {
+				return hasPage(m, "ib_fabric_incident_page_info", "summary=The link from "+near+" port 7 to "+far+" port 7 is down")
+			})
 		})
 	}
 }
@@ -111,19 +115,21 @@ func TestAHostIsWarnedOfItsTwinPortModule(t *testing.T) {
 	connect(f.node(leaf), 18, other, 1, "4xHDR")
 	s := managed(t, f.String())
 	sweep := s.write("sweep.json", s.run(0, "fabric", "links", "--format=json"))
-	exporter := s.serve("--collector.neighbor", "--health.confirm=0s")
-	m := s.scrapeUntil(exporter, neighborKnown)
+	exporter := s.serve("--collector.neighbor", "--health.confirm=0s", "--probe.topology-file="+sweep)
+	m := s.scrapeUntil(exporter, func(m harness.Metrics) error {
+		return errors.Join(neighborKnown(m), m.Is(1, "ib_port_declared_switch_info"))
+	})
 	harness.Must(t, errors.Join(
 		m.Is(1, "ib_neighbor_info", "neighbor="+leaf, "neighbor_port=17"),
 		m.Is(1, "ib_neighbor_faceplate_info", "neighbor_port=17", "port_name=9/1 (IB port 17)"),
 	))
 	harness.SetPort(t, s.sysfs, "ibsim0", "rate", "50 Gb/sec (1X HDR)")
-	s.scrapeUntil(exporter, func(m harness.Metrics) error {
+	m = s.scrapeUntil(exporter, func(m harness.Metrics) error {
 		return hasPage(m, "ib_incident_page_info", "cabled_to="+leaf+" port 9/1 (IB port 17)")
 	})
 	const pulling = "Careful: pulling the module in cage 9 of " + leaf + " also takes down "
 	contains(t, s.run(2, "check", "--collector.neighbor", "--format=json"),
 		pulling+"any other link of that cage.", `"port": 17`, `"faceplate": "9/1"`)
-	contains(t, s.run(2, "check", "--collector.neighbor", "--format=json", "--topology.file="+sweep),
-		pulling+"the link to a08-p1-dgx-04-c02 mlx5_0. Drain that node first. Lanes are missing")
+	description := string(m.Select("ib_incident_page_info")[0].Metric["description"])
+	contains(t, description, pulling+"the link to a08-p1-dgx-04-c02 mlx5_0. Drain that node first. Lanes are missing")
 }

@@ -101,3 +101,23 @@ func TestAdviceNamesTheNodeThatSharesAModule(t *testing.T) {
 		t.Errorf("with a module of its own: %s", alone.Advice)
 	}
 }
+
+func TestASwitchKeepsItsGUIDWhileItsNamesakeIsOff(t *testing.T) {
+	s := newRack(t)
+	kept, lost := s.byName["leaf-0-1"], s.byName["leaf-0-2"]
+	lost.Name = kept.Name
+	name := func() string {
+		sweep := s.sweep()
+		graph.MarkNamesakes(sweep.Subnets)
+		verdict, _ := s.memory.Fabric.Assess(sweep, s.now)
+		return verdict.Link(kept.Ports[1].ID()).Ends[0].NodeName()
+	}
+	names := []string{name()}
+	s.switchOff("leaf-0-2")
+	names = append(names, name(), name())
+	s.forget(lost.GUID.String())
+	withGUID := "leaf-0-1 (" + kept.GUID.String() + ")"
+	if diff := cmp.Diff([]string{withGUID, withGUID, withGUID, "leaf-0-1"}, append(names, name())); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

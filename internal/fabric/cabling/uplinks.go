@@ -102,7 +102,8 @@ func (w *wiring) compareLeaves(like []*treeLeaf) {
 		}
 		missing := pattern.missingUplinks(leaf, usual-uplinks)
 		w.findSpinePorts(leaf, missing)
-		remedy := text.Join(": ", "Plug in or replace the "+text.Counted(len(missing), "missing cable"), w.listMissing(missing))
+		remedy := "Plug in or replace " + text.Counted(len(missing), "missing cable")
+		remedy = text.Join(": ", remedy, w.listMissing(missing))
 		accept := "If it is meant to have fewer, run " + forgetCommand(leaf.label) + "."
 		w.report(problem.UplinksMissing, problem.Finding{
 			Message: text.Join("; ", fmt.Sprintf("%s has %s, where %s %d", leaf.label, text.Counted(uplinks, "uplink"),
