@@ -37,7 +37,8 @@ func ends() []string { return []string{"part", "cabled_to"} }
 // which have the faceplate's marking, then what the host reports, then what the rules add from a sweep, and last the
 // switch alone.
 func farEnds(matchers string) string {
-	known := fmt.Sprintf("ib_neighbor_info{%s} or on (%s) port:ib_neighbor:info{%[1]s}", matchers, portKeys)
+	known := fmt.Sprintf(`label_join(ib_neighbor_faceplate_info{%s}, "neighbor_port", "", "port_name") or on (%s) `+
+		"ib_neighbor_info{%[1]s} or on (%[2]s) port:ib_neighbor:info{%[1]s}", matchers, portKeys)
 	named := withPortName(withLastOf(known, "name", "switch", "neighbor_guid", "neighbor"),
 		"cabled_to", "name", "neighbor_port")
 	return shortened(fmt.Sprintf(

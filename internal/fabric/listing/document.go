@@ -24,7 +24,8 @@ func (l *Listing) Document() *render.Document {
 			Text: p.Message, Since: render.FirstSeen(p.Since, l.time), Advice: p.Advice,
 		})
 	}
-	d.Add(l.list(), l.hardwareSection(), problems, l.missingSection(), render.Section{Title: "Could not tell", Items: render.Notes(l.Doubts...)})
+	d.Add(l.list(), l.hardwareSection(), problems, l.missingSection())
+	d.Add(render.Section{Title: "Could not tell", Items: render.Notes(l.Doubts...)})
 	d.Add(l.cablingSection(), render.Section{Title: "Subnets", Items: render.Notes(l.subnets()...)})
 	return d
 }
