@@ -13,7 +13,8 @@ var (
 	expectedRate = healthTable.gauge("ib_expected_rate_bytes_per_second",
 		"What the link should run at, even while it is down or its device is gone.", perPort()...)
 	expectedSource = healthTable.gauge("ib_expected_rate_info",
-		"The evidence behind the expected rate: config, neighbor, history, width or siblings.", perPort("source")...)
+		"The evidence behind the expected rate: config, neighbor, history, members (of a bond), width or siblings.",
+		perPort("source")...)
 	problemRaised = healthTable.gauge("ib_problem",
 		"1 while the problem is present, 0 when it is not, absent when that cannot be told. "+
 			"port is empty for a device's problem.",

@@ -41,6 +41,7 @@ func judgeHost(e *Evidence, history *History) Verdict {
 	j.recall(history)
 	j.stalled = slices.ContainsFunc(e.Host.Devices, func(d host.Device) bool { return !d.Responsive })
 	cases := j.prepareAll(&matched)
+	j.Ports = slices.Grow(j.Ports, len(cases))
 	for i := range e.Host.Devices {
 		if device := &e.Host.Devices[i]; device.Responsive {
 			j.device(device, cases[:len(device.Ports)])
