@@ -32,22 +32,28 @@ func bridgeSign(h *host.Host, device *host.Device) string {
 	if machine := bridgeBoards[device.BoardID]; machine != "" {
 		return "its board is a " + machine + "'s bridge"
 	}
-	functions := 0
+	card := host.CardOf(device.PCIAddress)
+	// functions are at the card's address, and scattered are at others.
+	var functions, scattered int
 	counting := false
 	for i := range h.Devices {
 		other := &h.Devices[i]
-		if !onOneCard(h, device, other) {
+		if !onOneCard(device, other) {
 			continue
 		}
 		if other.ManagesSwitches {
 			return "its card's VPD says so"
 		}
-		functions++
+		if host.CardOf(other.PCIAddress) == card {
+			functions++
+		} else {
+			scattered++
+		}
 		counting = counting || hasWorkingCounters(other)
 	}
 	// A failed function still counts, so that the card's other functions keep their role.
 	for _, function := range h.Unattached {
-		if function.InfiniBand && host.CardOf(function.Address) == host.CardOf(device.PCIAddress) {
+		if function.InfiniBand && host.CardOf(function.Address) == card {
 			functions++
 		}
 	}
@@ -55,19 +61,19 @@ func bridgeSign(h *host.Host, device *host.Device) string {
 	case counting:
 	case functions == bridgeFunctions && tooNarrow(device):
 		return fmt.Sprintf("its card has %d functions with no counters, on a PCIe link too narrow for them", functions)
-	case functions > 1 && h.Virtual && looksPassedThrough(device):
+	case functions+scattered > 1 && looksPassedThrough(h, device):
 		return "its card's functions have no counters, and no PCIe link that could feed a cable"
 	}
 	return ""
 }
 
 // onOneCard holds for physical functions of one card. A hypervisor may put each on a bus of its own.
-func onOneCard(h *host.Host, a, b *host.Device) bool {
+func onOneCard(a, b *host.Device) bool {
 	if b.VirtualFunction || a.PCIAddress == "" {
 		return false
 	}
-	sameSystem := a.SystemGUID != 0 && a.SystemGUID == b.SystemGUID
-	return host.CardOf(a.PCIAddress) == host.CardOf(b.PCIAddress) || h.Virtual && sameSystem
+	sameSystem := a.SystemGUID != 0 && a.SystemGUID == b.SystemGUID && a.BoardID == b.BoardID
+	return host.CardOf(a.PCIAddress) == host.CardOf(b.PCIAddress) || sameSystem
 }
 
 func hasWorkingCounters(device *host.Device) bool {
@@ -90,14 +96,14 @@ func tooNarrow(device *host.Device) bool {
 
 // looksPassedThrough tells a bridge in a guest, which may get only some of its functions, from the virtual functions
 // that guests get for their cables. Those have no QP0, which the fabric manager needs.
-func looksPassedThrough(device *host.Device) bool {
+func looksPassedThrough(h *host.Host, device *host.Device) bool {
 	if device.SMDisabled().Value {
 		return false
 	}
 	if best := widestLink(device); best.Known() {
 		return best.Lanes <= bridgeLanes
 	}
-	return device.Ports[0].CountersRefused
+	return h.Virtual && device.Ports[0].CountersRefused
 }
 
 // wasBridge holds for the record of a bridge's function. The only other internal InfiniBand ports are planes, whose

@@ -19,7 +19,7 @@ func (j *judge) checkGPUDirect(history *History, missing []*PortHistory) {
 		return
 	}
 	evidence := gpudirect.Evidence{Host: j.Host, Adapters: j.adaptersInUse()}
-	if len(missing) == 0 { // A lost adapter takes its Data Direct function with it.
+	if !slices.ContainsFunc(missing, j.isReportedLost) { // A lost adapter takes its Data Direct function with it.
 		evidence.Lost = gpudirect.Lost(history.DataDirect, j.Host)
 	}
 	j.GPUDirect = gpudirect.Judge(evidence)

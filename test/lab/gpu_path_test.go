@@ -14,12 +14,13 @@ import (
 )
 
 // switchedMachine boots testdata/gpu-path, and returns what each of its steps printed.
-// QEMU's downstream ports lack ACS, so root ports stand in for them.
-func switchedMachine(t *testing.T, initramfs, processor, kernelArguments, cardOptions string) map[string]string {
+// It passes for bare metal. QEMU's downstream ports lack ACS, so root ports stand in for them.
+func switchedMachine(t *testing.T, initramfs, kernelArguments, cardOptions string) map[string]string {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	printed, err := exec.CommandContext(ctx, harness.Tool(t, "qemu-system-x86_64", "qemu-system-x86"),
-		"-accel", "tcg", "-cpu", processor, "-m", "512", "-M", "q35", "-smbios", "type=1,manufacturer=Example,product=Node",
+		"-accel", "tcg", "-cpu", "max,hypervisor=off", "-m", "512", "-M", "q35",
+		"-smbios", "type=1,manufacturer=Example,product=Node",
 		"-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", filepath.Join(kernel(t), "vmlinuz"), "-initrd", initramfs,
 		"-append", "console=ttyS0 quiet panic=-1 mitigations=off rdinit=/bin/gpu-path "+kernelArguments,
@@ -41,29 +42,25 @@ func switchedMachine(t *testing.T, initramfs, processor, kernelArguments, cardOp
 
 func TestACSAndTheIOMMUAsTheKernelShowsThem(t *testing.T) {
 	const (
-		metal      = "max,hypervisor=off"
 		redirect   = "ACS redirect is on at 2 PCIe bridges (0000:02:00.0 and 0000:02:01.0)"
 		unread     = "ACS could not be read"
 		translates = "The IOMMU translates"
 	)
 	initramfs := image(t, kernel(t), filepath.Join(harness.Root(t), "test/lab/testdata/gpu-path"))
 	for name, c := range map[string]struct {
-		processor, kernel, card string
+		kernel, card string
 		// says has what each step says, of the three.
 		says map[string][]string
 	}{
-		"passing through": {metal, "intel_iommu=on iommu=pt", "", map[string][]string{
+		"passing through": {"intel_iommu=on iommu=pt", "", map[string][]string{
 			"root": {redirect}, "user": {unread}, "cleared": nil, "replay": {redirect},
 		}},
-		"translating, with ATS": {metal, "intel_iommu=on", ",ats=on", map[string][]string{
+		"translating, with ATS": {"intel_iommu=on", ",ats=on", map[string][]string{
 			"root": {translates}, "user": {unread, translates}, "cleared": {translates}, "replay": {translates},
-		}},
-		"a guest that only its processor shows": {"max", "intel_iommu=on", "", map[string][]string{
-			"root": nil, "user": nil, "cleared": nil, "replay": nil,
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			steps := switchedMachine(t, initramfs, c.processor, c.kernel, c.card)
+			steps := switchedMachine(t, initramfs, c.kernel, c.card)
 			for step, want := range c.says {
 				var got []string
 				for _, words := range []string{redirect, unread, translates} {

@@ -300,6 +300,10 @@ func TestDataDirect(t *testing.T) {
 		})
 		s.seesTree(dataDirect(t, without("a:00.0"))).raises()
 	})
+	t.Run("vanished while a container has an adapter", func(t *testing.T) {
+		lent := dataDirect(t, without(firstDirect), without(secondAdapter+"/infiniband/mlx5_1"))
+		newSite(t).seesTree(dataDirect(t)).seesTree(lent).raises(onFirst...)
+	})
 	t.Run("numbered anew", func(t *testing.T) {
 		newSite(t).seesTree(dataDirect(t)).seesTree(dataDirect(t, renamed(secondDirect, "0000:5b:00.0"))).raises()
 	})

@@ -27,6 +27,7 @@ func TestANVLinkBridgeInAGuest(t *testing.T) {
 		"in a container":        {otherBoard, without("/counters")},
 		"with no PCIe link":     {otherBoard, without("_link_")},
 		"in another cloud":      {otherBoard, set("sys_vendor", "Google"), set("product_name", "Google Compute Engine")},
+		"in a guest that hides": {otherBoard, set("sys_vendor", "Example"), set("product_name", "Node")},
 		"under names of others": {otherBoard, renamed("ibp11", "mlx5_")},
 	} {
 		for state, edits := range states {
@@ -111,4 +112,9 @@ func TestAnAdapterThatLeavesWithItsCable(t *testing.T) {
 	t.Run("only the second function goes", func(t *testing.T) {
 		newSite(t).sees(plugged).sees(plugged, without("0000:01:00.")).raises("device_missing rocep1s0f0")
 	})
+}
+
+// Such a card has four functions too, and each of its two PCIe links is too narrow for a port.
+func TestASocketDirectCardInAContainerIsNoBridge(t *testing.T) {
+	newSite(t).sees("spark-unplug.1", set("link_layer", "InfiniBand"), without("/counters"), set("sys_vendor", "QEMU")).says("!NVLink")
 }
