@@ -13,11 +13,11 @@ groups:
           )
 
       # The far end of each host port, and its switch: what the host knows, else what a sweep saw.
-      # A port whose switch is only declared has no neighbor. neighbor_port is for people: it is as the faceplate has it.
+      # A port whose switch is only declared has no neighbor. neighbor and neighbor_port are worded as in the pages.
       - record: port:ib_neighbor:info
         expr: |
           topk by (cluster, instance, device, port) (1,
-            group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port, switch, cable) (label_replace(label_join(
+            group by (cluster, instance, device, port, neighbor, neighbor_guid, neighbor_port, switch, cable) (label_replace(label_replace(label_join(
               label_replace(label_join(
                 last_over_time(ib_neighbor_faceplate_info[5m])
                 or on (cluster, instance, device, port) last_over_time(ib_neighbor_info[5m])
@@ -32,7 +32,7 @@ groups:
                 "switch", "", "neighbor_guid"), "switch", "$1", "neighbor", "(.+)"
               ),
               "cable", ":", "neighbor_guid", "neighbor_port"
-            ), "neighbor_port", "$1", "port_name", "(.+)"))
+            ), "neighbor_port", "$1", "port_name", "(.+)"), "neighbor", "$1$2", "neighbor", "MF0;(.+):[^:/]+/U1(.*)"))
             or on (cluster, instance, device, port) group by (cluster, instance, device, port, switch) (
               last_over_time(ib_port_switch_info{source!="neighbor"}[5m])
             )

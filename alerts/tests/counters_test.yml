@@ -7,7 +7,7 @@ tests:
     input_series:
       - {series: 'ib_node_info{instance="n1", node="n1"}', values: '1x60'}
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
-      - {series: 'ib_neighbor_faceplate_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17", port_name="9/1 (IB port 17)"}', values: '1x60'}
+      - {series: 'ib_neighbor_faceplate_info{instance="n1", device="mlx5_0", port="1", neighbor="MF0;leaf-03:MQM9700/U1", neighbor_guid="0x03", neighbor_port="17", port_name="9/1 (IB port 17)"}', values: '1x60'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}', values: '5e9x40'}
       - {series: 'ib_symbol_error_total{instance="n1", device="mlx5_0", port="1"}', values: '0+10x40'}
       - {series: 'ib_rate_bytes_per_second{instance="n1", device="mlx5_1", port="1"}', values: '50e9x40'}

@@ -131,8 +131,8 @@ func hardwareFinding(node *graph.Node, faults []fault) problem.Finding {
 		notes = []string{"the switch is " + label}
 	}
 	return problem.Finding{
-		Message: fmt.Sprintf("switch %s: %s", node.NodeName(), strings.Join(slices.Concat(clauses, notes), "; ")),
-		Summary: fmt.Sprintf("Switch %s: %s", node.NodeName(), strings.Join(gists, "; ")),
+		Message: fmt.Sprintf("switch %s: %s", link.Brief(node.NodeName()), strings.Join(slices.Concat(clauses, notes), "; ")),
+		Summary: fmt.Sprintf("Switch %s: %s", link.Brief(node.NodeName()), strings.Join(gists, "; ")),
 		Advice:  strings.Join(advice, " "),
 		Notes:   notes,
 	}

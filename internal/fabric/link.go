@@ -123,14 +123,14 @@ func (s *linkMatcher) keepNamesakes() {
 	for i := range s.links {
 		for _, end := range s.links[i].Ends {
 			if end.Namesake && s.ports[end.EndID] == nil {
-				shared[graph.NameKey(end.Name)] = true
+				shared[graph.NamesakeKey(end.Name)] = true
 			}
 		}
 	}
 	for i := 0; len(shared) > 0 && i < len(s.links); i++ {
 		for side := range s.links[i].Ends {
 			end := &s.links[i].Ends[side]
-			end.Namesake = end.Namesake || shared[graph.NameKey(end.Name)]
+			end.Namesake = end.Namesake || shared[graph.NamesakeKey(end.Name)]
 		}
 	}
 }

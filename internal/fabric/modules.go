@@ -45,7 +45,7 @@ func cageWarning(port *graph.Port) string {
 		return ""
 	}
 	return fmt.Sprintf("Careful: pulling the module in cage %d of %s also takes down the link from %s. %s",
-		port.End().Faceplate.Cage, port.Node.NodeName(), strings.Join(others, " and from "), remedy)
+		port.End().Faceplate.Cage, port.End().Brief(), strings.Join(others, " and from "), remedy)
 }
 
 func (l *Link) warnOfModules(finding problem.Finding, kind problem.Kind) problem.Finding {

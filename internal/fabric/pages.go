@@ -95,7 +95,7 @@ func degradedAdvice(p *problem.Problem) string {
 
 func downAdvice(p *problem.Problem, dark graph.End) string {
 	if dark.GUID != 0 {
-		return dark.NodeName() + " has no live link left. It has failed, or its rack is switched off."
+		return dark.Brief() + " has no live link left. It has failed, or its rack is switched off."
 	}
 	return bySeverity(p,
 		"The switches have one link less between them. Check both ports and the cable.",
@@ -109,7 +109,7 @@ func (l *Link) silencePage() incident.Page {
 			"Both ends answer by other routes, so the cable is losing packets. Replace it.")
 	}
 	return pageOf(fmt.Sprintf("%s behind %s does not answer management queries",
-		cmp.Or(l.Ends[silent].NodeName(), "The node"), l.Ends[asking]),
+		cmp.Or(l.Ends[silent].Brief(), "The node"), l.Ends[asking]),
 		"Its link is up. The sweep cannot see what lies behind it.")
 }
 

@@ -44,6 +44,16 @@ func ShortName(description string) string {
 	return description
 }
 
+// Brief is a node's name in sentences and tables: "MF0;leaf-03:MQM9700/U1" becomes "leaf-03". Labels keep the whole
+// name, and so do the further chips of a switch that has several.
+func Brief(name string) string {
+	description, id := CutID(name)
+	if !strings.HasSuffix(description, "/U1") || isDirectorChip(description) {
+		return name
+	}
+	return WithID(ShortName(description), id)
+}
+
 // IsFactoryName holds for the descriptions that firmware gives, and that a host gives before it has a name.
 func IsFactoryName(description string) bool {
 	name := strings.TrimSpace(ShortName(description))

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"encoding/json"
 	"testing"
 
@@ -71,4 +72,15 @@ func TestANeighborIsStoredWhole(t *testing.T) {
 			t.Fatalf("%s is read as %+v, with the error %v", stored, read, err)
 		}
 	})
+}
+
+func TestBriefNames(t *testing.T) {
+	for name, want := range map[string]string{
+		"MF0;A09-P1-IBLEAF-04-04:MQM9701/U1": "A09-P1-IBLEAF-04-04", "MF0;switch:MQM9700/U1 (0x01)": "switch (0x01)",
+		"MF0;core:MCS8500/L01/U1": "", "MF0;xdr:Q3400_RA/U2": "", "rack7/U1": "", "leaf (old)": "",
+	} {
+		if got := Brief(name); got != cmp.Or(want, name) {
+			t.Errorf("%q is %q", name, got)
+		}
+	}
 }

@@ -30,7 +30,7 @@ func (n Neighbor) NodeName() string { return NodeName(n.Name, n.ID()) }
 
 // String reads like "leaf-03 port 17", or like "leaf-03 port 9/1 (IB port 17)".
 func (n Neighbor) String() string {
-	return n.NodeName() + " port " + cmp.Or(n.PortName, n.Faceplate.PortName(n.Port))
+	return Brief(n.NodeName()) + " port " + cmp.Or(n.PortName, n.Faceplate.PortName(n.Port))
 }
 
 // ModuleWarning goes before any advice to reseat or swap the cable. It is empty unless the neighbor's cage can serve
@@ -39,7 +39,8 @@ func (n Neighbor) ModuleWarning(sharers string) string {
 	if n.Faceplate.Cage == 0 {
 		return ""
 	}
-	pulling := fmt.Sprintf("Careful: pulling the module in cage %d of %s also takes down", n.Faceplate.Cage, n.NodeName())
+	pulling := fmt.Sprintf("Careful: pulling the module in cage %d of %s also takes down",
+		n.Faceplate.Cage, Brief(n.NodeName()))
 	if sharers != "" {
 		return fmt.Sprintf("%s the link to %s. Drain that node first.", pulling, sharers)
 	}

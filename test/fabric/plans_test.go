@@ -108,11 +108,11 @@ func TestSwitchesOfOneNameGetTheirGUIDs(t *testing.T) {
 
 func TestAHostIsWarnedOfItsTwinPortModule(t *testing.T) {
 	t.Parallel()
-	const leaf = "MF0;A09-P1-IBLEAF-04-04:MQM9701/U1"
+	const leaf, described = "A09-P1-IBLEAF-04-04", "MF0;A09-P1-IBLEAF-04-04:MQM9701/U1"
 	f := &topology{header: "devid=0xd2f2\n"}
 	own, other := f.add("a08-p1-dgx-04-c01 mlx5_0", false, 1), f.add("a08-p1-dgx-04-c02 mlx5_0", false, 1)
-	connect(f.add(leaf, true, 65), 17, own, 1, "4xHDR")
-	connect(f.node(leaf), 18, other, 1, "4xHDR")
+	connect(f.add(described, true, 65), 17, own, 1, "4xHDR")
+	connect(f.node(described), 18, other, 1, "4xHDR")
 	s := managed(t, f.String())
 	sweep := s.write("sweep.json", s.run(0, "fabric", "links", "--format=json"))
 	exporter := s.serve("--collector.neighbor", "--health.confirm=0s", "--probe.topology-file="+sweep)
@@ -120,7 +120,7 @@ func TestAHostIsWarnedOfItsTwinPortModule(t *testing.T) {
 		return errors.Join(neighborKnown(m), m.Is(1, "ib_port_declared_switch_info"))
 	})
 	harness.Must(t, errors.Join(
-		m.Is(1, "ib_neighbor_info", "neighbor="+leaf, "neighbor_port=17"),
+		m.Is(1, "ib_neighbor_info", "neighbor="+described, "neighbor_port=17"),
 		m.Is(1, "ib_neighbor_faceplate_info", "neighbor_port=17", "port_name=9/1 (IB port 17)"),
 	))
 	harness.SetPort(t, s.sysfs, "ibsim0", "rate", "50 Gb/sec (1X HDR)")

@@ -82,7 +82,7 @@ func TestANamelessShortLeafIsAcceptedByEitherOfItsNames(t *testing.T) {
 }
 
 func TestAdviceNamesTheNodeThatSharesAModule(t *testing.T) {
-	const leaf = "MF0;" + leafName + ":MQM9701/U1"
+	const leaf = leafName
 	s := newLeaf(t, quantum2, 65, "mlx5_0")
 	s.judge(nil)
 	for _, number := range []int{1, 3} {

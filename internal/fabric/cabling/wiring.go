@@ -119,7 +119,7 @@ func (w *wiring) indexNames() {
 		n.named = slices.Equal(w.byName[graph.NameKey(n.name)], []*wiredNode{n})
 		switch {
 		case !n.named || link.IsDefaultName(n.name):
-			n.label = link.WithID(n.name, n.guid.String())
+			n.label = link.Brief(link.WithID(n.name, n.guid.String()))
 		case len(w.byLooseName[graph.LooseName(n.name)]) == 1:
 			n.label = link.ShortName(n.name)
 		default: // The chips of a director switch share its name.

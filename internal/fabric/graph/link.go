@@ -101,7 +101,7 @@ func (p *Port) End() End {
 	return End{p.ID(), p.Node.Name, p.Node.Role, p.Node.Namesake, p.Node.Panel().Faceplate(p.Number)}
 }
 
-// NodeName is the node's name wherever a person reads it. It is empty for an end that has never answered.
+// NodeName is the node's name in labels. It is empty for an end that has never answered.
 func (e End) NodeName() string {
 	if e.Namesake || link.IsDefaultName(e.Name) {
 		return link.WithID(e.Name, e.GUID.String())
@@ -109,15 +109,18 @@ func (e End) NodeName() string {
 	return e.Name
 }
 
+// Brief is the node's name in sentences and tables.
+func (e End) Brief() string { return link.Brief(e.NodeName()) }
+
 // PortName reads like "17", or like "9/1 (IB port 17)".
 func (e End) PortName() string { return e.Faceplate.PortName(e.Port) }
 
 // String reads like "leaf-03 port 17". Port 0 stands for the whole node.
 func (e End) String() string {
 	if e.Port == 0 && e.Faceplate.Cage == 0 {
-		return e.NodeName()
+		return e.Brief()
 	}
-	return e.NodeName() + " port " + e.PortName()
+	return e.Brief() + " port " + e.PortName()
 }
 
 // Order puts the same end of a cable first whoever looks at it: a switch's

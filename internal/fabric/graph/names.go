@@ -24,25 +24,28 @@ func (n *Node) IsAggregationNode() bool {
 	return n.DeviceID == deviceID || IsAggregationNode(n.Name)
 }
 
+// NamesakeKey is the same for descriptions that read alike in a sentence.
+func NamesakeKey(name string) string { return NameKey(link.Brief(name)) }
+
 // MarkNamesakes finds the nodes that have the name of another.
 func MarkNamesakes(subnets []*Subnet) {
 	first := map[string]*Node{}
 	shared := map[string]bool{}
 	for _, subnet := range subnets {
 		for _, node := range subnet.Nodes {
-			key := NameKey(node.Name)
+			key := NamesakeKey(node.Name)
 			first[key] = cmp.Or(first[key], node)
 			shared[key] = shared[key] || first[key].GUID != node.GUID
 		}
 	}
 	for _, subnet := range subnets {
 		for _, node := range subnet.Nodes {
-			node.Namesake = shared[NameKey(node.Name)] && !link.IsFactoryName(node.Name)
+			node.Namesake = shared[NamesakeKey(node.Name)] && !link.IsFactoryName(node.Name)
 		}
 	}
 }
 
-// NodeName is the node's name wherever a person reads it. It has the GUID if the description is not the node's own.
+// NodeName is the node's name in labels. It has the GUID if the description is not the node's own.
 func (n *Node) NodeName() string {
 	return End{EndID: link.EndID{GUID: n.GUID}, Name: n.Name, Namesake: n.Namesake}.NodeName()
 }

@@ -50,7 +50,8 @@ func nodesOf(
 					GUID: n.GUID, Name: n.Name, Answered: true, Ports: len(n.Ports) - 1, Problems: []listedProblem{},
 					VendorID: fmt.Sprintf("0x%06x", n.VendorID), DeviceID: fmt.Sprintf("0x%04x", n.DeviceID),
 					BoardID: n.Firmware.BoardID, Firmware: n.Firmware.Version,
-					Hardware: hardwareOf(n.Hardware), HardwareGap: n.HardwareGap, nodeName: n.NodeName(),
+					Hardware: hardwareOf(n.Hardware), HardwareGap: n.HardwareGap,
+					nodeName: link.Brief(n.NodeName()),
 				}
 			}
 		}
@@ -61,7 +62,7 @@ func nodesOf(
 				continue
 			}
 			if nodes[e.GUID] == nil {
-				nodes[e.GUID] = &node{GUID: e.GUID, Name: e.Name, nodeName: e.NodeName()}
+				nodes[e.GUID] = &node{GUID: e.GUID, Name: e.Name, nodeName: e.Brief()}
 			}
 			nodes[e.GUID].attach(c, side)
 		}
