@@ -68,12 +68,14 @@ func (c *contextAnonymizer) assignStandIns(saved *Context) {
 	c.indexNames()
 }
 
-// indexNames prepares to find names in sentences, also as the patterns that advice makes of them.
+// indexNames prepares to find names in sentences, also in brief and as the patterns that advice makes of them.
 func (c *contextAnonymizer) indexNames() {
 	for name, standIn := range maps.Clone(c.standIns) {
 		quoted := strings.ReplaceAll(regexp.QuoteMeta(name), "'", "''")
-		if c.standIns[quoted] == "" {
-			c.standIns[quoted] = standIn
+		for _, form := range [...]string{quoted, link.Brief(name)} {
+			if form != "" && c.standIns[form] == "" {
+				c.standIns[form] = standIn
+			}
 		}
 	}
 	for name := range c.standIns {
@@ -125,7 +127,9 @@ var (
 	// writtenSerial matches a cable's serial number in a message. The running exporter's messages may hold
 	// one that the snapshot did not read.
 	writtenSerial = regexp.MustCompile(`serial [^,;]+`)
-	writtenGUID   = regexp.MustCompile(`0x[0-9a-f]{16}`)
+	// writtenSharers matches the nodes that share a module. They are from a topology file, which a snapshot does not read.
+	writtenSharers = regexp.MustCompile(`takes down the link to .*\. Drain that node`)
+	writtenGUID    = regexp.MustCompile(`0x[0-9a-f]{16}`)
 )
 
 func (c *contextAnonymizer) replace(value reflect.Value, tag string) {
@@ -148,6 +152,7 @@ func (c *contextAnonymizer) text(text, tag string) string {
 		return "(removed)"
 	case tag == wordsTag:
 		text = writtenSerial.ReplaceAllString(text, "serial (removed)")
+		text = writtenSharers.ReplaceAllString(text, "takes down the link to (removed). Drain that node")
 		text = c.inSentence(text)
 	case tag != keepTag:
 		return c.standIns[text]
