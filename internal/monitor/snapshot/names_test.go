@@ -16,6 +16,7 @@ func TestAnonymizingFindsASwitchsBriefNameAndTheNodeThatSharesItsModule(t *testi
 	neighbor := link.Neighbor{Name: "MF0;secret-leaf:MQM9700/U1", GUID: 1, Port: 17, Faceplate: link.Faceplate{Cage: 9, Port: 1}}
 	saved := &snapshot.Context{}
 	saved.History.Ports = []*node.PortHistory{{Neighbor: neighbor}}
+	saved.History.Ports[0].PortID = host.PortID{Device: "mlx5_0", Number: 1}
 	saved.History.Problems = incident.Timeline{{Problem: problem.Problem{
 		Message: "cabled to " + neighbor.String(), Advice: neighbor.ModuleWarning("secret.example.org mlx5_0"),
 	}}}
