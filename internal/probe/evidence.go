@@ -149,6 +149,8 @@ type PathResult struct {
 	// result. They are empty if it gave one.
 	Reason Reason `json:"reason,omitempty"`
 	Error  string `json:"error,omitempty" anonymize:"drop"`
+	// NextTry is set while no probe is sent, because the peer's exporter could not be talked to.
+	NextTry time.Time `json:"next_try,omitzero"`
 }
 
 // Succeeded reports whether the last probe that was not skipped gave a result.

@@ -41,6 +41,8 @@ type Outcome struct {
 	Age *float64 `json:"age_seconds,omitempty"`
 	// Failing is the number of seconds for which no probe has given a result.
 	Failing *float64 `json:"failing_seconds,omitempty"`
+	// NextTry is the number of seconds for which no probe will be sent, because the peer's exporter failed.
+	NextTry *float64 `json:"next_try_seconds,omitempty"`
 	// Outdated is true when the other kind of probe has failed since.
 	Outdated  bool   `json:"outdated,omitempty"`
 	Shortfall string `json:"shortfall,omitempty"`
@@ -143,6 +145,7 @@ func outcomeOf(latest, other probe.PathResult, limits probe.Limits, now time.Tim
 		Read:      sampleOf(latest.Result.Read),
 		Age:       age(at, now),
 		Failing:   age(latest.FailingSince, now),
+		NextTry:   wait(latest.NextTry, now),
 		Outdated:  latest.OutdatedBy(other),
 		Shortfall: limits.Shortfall(latest.Result),
 		Reason:    latest.Reason,
@@ -159,6 +162,14 @@ func age(at, now time.Time) *float64 {
 		return nil
 	}
 	return new(max(0, now.Sub(at).Round(time.Second).Seconds()))
+}
+
+// wait is nil unless the time is still to come.
+func wait(until, now time.Time) *float64 {
+	if !until.After(now) {
+		return nil
+	}
+	return age(now, until)
 }
 
 // evidence turns a path back into what package probe judges, as far as the JSON tells.

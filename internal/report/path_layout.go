@@ -213,6 +213,9 @@ func (o Outcome) verdict(limited bool) string {
 	default:
 		attempt = "failed: " + o.Reason.Words()
 	}
+	if o.NextTry != nil {
+		attempt = text.Join("; ", attempt, "not tried; next try in "+ageCell(o.NextTry))
+	}
 	return cmp.Or(text.Join("; then ", grade, attempt), "pending")
 }
 

@@ -138,12 +138,12 @@ func TestASlowPathBetweenTwoHostsBlamesNeither(t *testing.T) {
 func TestProbesThatGaveNoResult(t *testing.T) {
 	view := measured("gpu002", 48.5)
 	view.Paths[0].Bandwidth.Reason = probe.Busy
-	view.Paths[0].Latency = probe.PathResult{Grade: probe.GradeUnknown, Reason: probe.PeerDown, LastRun: now.Add(-time.Minute), FailingSince: now.Add(-3 * time.Hour)}
+	view.Paths[0].Latency = probe.PathResult{Grade: probe.GradeUnknown, Reason: probe.PeerDown, LastRun: now.Add(-time.Minute), FailingSince: now.Add(-3 * time.Hour), NextTry: now.Add(3 * time.Minute)}
 	view.Recent = []probe.Attempt{{Time: now, Kind: probe.Latency, Purpose: probe.Retest, Peer: "gpu002", Reason: probe.PeerDown, Error: "connection refused"}}
 	fleet := report.NewFleet([]report.Member{member(judge(t, "gpu-node", "gpu"), "gpu001", view)}, now)
 	wantAll(t, written(t, &fleet.Hosts[0].Host, render.Style{Format: render.Markdown}),
 		`388 \| 240 \| 400 \| 5m \| old: good, but the path has failed since; then skipped: a job was using the port \|$`,
-		`60s \| failing for 3h: the peer's exporter does not answer \|$`, `latency, retest \| failed: the peer's .* connection refused \|$`, `!peer_down`)
+		`60s \| failing for 3h: the peer's exporter does not answer; not tried; next try in 3m \|$`, `latency, retest \| failed: the peer's .* connection refused \|$`, `!peer_down`)
 	wantAll(t, written(t, fleet, render.Style{Format: render.Line}), `\AOK: `)
 }
 

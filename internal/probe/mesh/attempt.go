@@ -39,6 +39,8 @@ type attempt struct {
 	ceiling float64
 	// loaded is true if a job was using either end.
 	loaded bool
+	// untried is true if nothing was sent, because the peer is passed over for an earlier error, which err repeats.
+	untried bool
 	// starved is true if either exporter was kept off the CPU.
 	starved bool
 	result  probe.Result

@@ -33,7 +33,7 @@ type countKey struct {
 
 func newJournal(e *env) *journal { return &journal{env: e, counts: map[countKey]uint64{}} }
 
-// note counts an attempt, and keeps it for display unless it is routine.
+// note counts an attempt, and keeps it for display unless it is routine or was never sent.
 func (j *journal) note(a *attempt) {
 	key := countKey{a.local.ID, a.kind, a.reason()}
 	if a.awaitsOwnHost() {
@@ -44,7 +44,7 @@ func (j *journal) note(a *attempt) {
 	j.counts[key]++
 	goodLatency := a.kind == probe.Latency && a.grade == probe.GradeGood
 	routineBurst := a.kind == probe.Burst && a.grade != probe.GradeSlow
-	if goodLatency || routineBurst || a.contended() {
+	if goodLatency || routineBurst || a.contended() || a.untried {
 		return
 	}
 	entry := probe.Attempt{

@@ -23,6 +23,7 @@ func (p *prober) probe(ctx context.Context, wanted request) *attempt {
 	}
 	a.burst = a.burst && !a.local.LatencyOnly
 	a.err = p.contacts.outage(a.address).reasonAt(p.now())
+	a.untried = a.err != nil
 	if a.err == nil {
 		a.local = p.route(ctx, a.address)
 		a.err = p.askFirst(ctx, a)

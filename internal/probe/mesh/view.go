@@ -85,8 +85,13 @@ func (p *prober) viewPaths(blames []probe.Blame) (views []probe.Path) {
 	for _, address := range p.partners.list() {
 		view, known := p.results.viewPath(address)
 		view.Rail = p.rail
-		if p.contacts.outage(address).err != nil {
+		outage := p.contacts.outage(address)
+		if outage.err != nil {
 			view.Ceiling = 0
+		}
+		if outage.reasonAt(p.now()) != nil {
+			view.Bandwidth.NextTry = outage.until
+			view.Latency.NextTry = outage.until
 		}
 		// The path to a stranger that may just be on another network is bad only once this port is blamed.
 		stranger, isStranger := p.reach.stranger(address)
