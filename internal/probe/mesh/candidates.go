@@ -11,11 +11,13 @@ import (
 // mostResting is how many useless witnesses end the search for new ones. By then the whole rail is the suspect.
 const mostResting = 8
 
-// candidate is a peer to retest with. invite is true if the peer is to start the probe.
+// candidate is a peer to retest with. invite is true if the peer is to start the probe, and hope if only a good result
+// is wanted of it.
 type candidate struct {
 	address string
 	purpose probe.Purpose
 	invite  bool
+	hope    bool
 }
 
 // candidates yields the peers to retest with, each once, the most useful first. One good result clears a port of a
@@ -24,17 +26,17 @@ func (d *diagnosis) candidates(ctx context.Context) iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
 		var offered []string
 		invite := d.ledger.Role() == probe.Answered && !d.anyResult && d.symptom != slowBursts
-		offer := func(address string, purpose probe.Purpose) bool {
-			if address == "" || slices.Contains(offered, address) || !d.mayCall(address) {
+		offer := func(next candidate) bool {
+			if next.address == "" || slices.Contains(offered, next.address) || !d.mayCall(next.address) {
 				return true
 			}
-			offered = append(offered, address)
-			return yield(candidate{address, purpose, invite})
+			offered = append(offered, next.address)
+			return yield(next)
 		}
 		mates := d.liveMates()
 		if !invite && d.switchMayMislead(mates) {
 			for _, address := range d.hopes(ctx) {
-				if !offer(address, probe.Retest) {
+				if !offer(candidate{address: address, purpose: probe.Retest, hope: true}) {
 					return
 				}
 			}
@@ -45,7 +47,7 @@ func (d *diagnosis) candidates(ctx context.Context) iter.Seq[candidate] {
 			failures, vouched := d.ledger.Failures(address)
 			if slices.Contains(recent, address) || failures >= probe.BadRunning && !vouched {
 				resting = append(resting, address)
-			} else if !offer(address, purpose) {
+			} else if !offer(candidate{address: address, purpose: purpose, invite: invite}) {
 				return
 			}
 			if len(resting) == mostResting {
@@ -59,7 +61,7 @@ func (d *diagnosis) candidates(ctx context.Context) iter.Seq[candidate] {
 			return ofA - ofB
 		})
 		for _, address := range resting {
-			if !offer(address, probe.Retest) {
+			if !offer(candidate{address: address, purpose: probe.Retest, invite: invite}) {
 				return
 			}
 		}
@@ -99,8 +101,9 @@ func (d *diagnosis) hopes(ctx context.Context) (addresses []string) {
 	if (!since.IsZero() || d.blamed) && untried(d.hope) {
 		addresses = append(addresses, d.hope)
 	}
-	// Too many sound ports have a few slow bursts for such a group to mean anything.
-	if d.symptom == slowBursts || !d.ledger.Widespread() {
+	// Many sound ports have slow bursts for a moment, and would crowd the others out of the group.
+	passing := d.symptom == slowBursts && (since.IsZero() || d.now().Sub(since) < d.spellGap())
+	if passing || !d.ledger.Widespread() {
 		return addresses
 	}
 	fellows := d.fellows(ctx)

@@ -146,7 +146,7 @@ func (d *diagnosis) tryPeer(ctx context.Context, with candidate) (grade probe.Gr
 		d.postponed = d.postponed || probe.ReasonOf(err) == probe.RateLimited
 		return "", false
 	}
-	if !d.isFit(&status) || !d.mayReach(ctx, with.address) {
+	if !d.isFit(&status, with.hope) || !d.mayReach(ctx, with.address) {
 		return "", false
 	}
 	if with.invite {
@@ -168,9 +168,9 @@ func (d *diagnosis) tryPeer(ctx context.Context, with candidate) (grade probe.Gr
 	return grade, tried
 }
 
-// isFit reports whether a probe with the peer would mean anything. For bursts the peer must have had a good one
+// isFit reports whether a probe with the peer would mean anything. For bursts a witness must have had a good one
 // lately, which shows that its job leaves gaps and that it has bursts turned on.
-func (d *diagnosis) isFit(status *peerStatus) bool {
+func (d *diagnosis) isFit(status *peerStatus, hope bool) bool {
 	standing := d.symptom.standingIn(&status.Offer)
 	switch {
 	case standing.Blamed || status.Loss.Blamed:
@@ -178,7 +178,7 @@ func (d *diagnosis) isFit(status *peerStatus) bool {
 	case d.symptom == loss:
 		return true
 	case d.symptom == slowBursts:
-		return standing.LastGoodAgo > 0 && standing.LastGoodAgo < d.Interval/2
+		return hope || standing.LastGoodAgo > 0 && standing.LastGoodAgo < d.Interval/2
 	default:
 		return !status.Loaded && (d.symptom == highLatency || status.Declines != probe.Disabled)
 	}

@@ -167,9 +167,14 @@ func (r *results) calmGaps(s symptom) blame.Gaps {
 // gaps are how far apart they must lie for this port, now.
 func (r *results) gaps(s symptom) blame.Gaps {
 	gaps := r.calmGaps(s)
+	if s.isLoss() {
+		return gaps
+	}
+	if r.spells.unknown(r.now(), &r.Settings) { // By the time that a fault has outlasted one spell, others have shown.
+		gaps.Shortest = max(gaps.Shortest, r.spellGap()+r.crowdedGap())
+	}
 	switch {
-	case s.isLoss():
-	case r.spells.likely(r.now(), &r.Settings):
+	case r.spells.seen(r.now(), &r.Settings):
 		gaps.Steady = r.spellGap()
 		gaps.Lapses = r.spellGap()
 	case r.mateless:
@@ -194,8 +199,8 @@ func (r *results) retestPause(s symptom) time.Duration {
 		return r.gaps(s).Lapses
 	case s == slowBursts: // Most bursts meet a job's traffic, and are no result.
 		return min(max(r.pace(s), r.now().Sub(since)/20), r.crowdedGap())
-	case e.convincing:
-		return r.gaps(s).Steady
+	case e.convincing: // If this is a spell, the rail should soon hear of its end.
+		return r.crowdedGap()
 	default:
 		return min(max(r.pace(s), r.now().Sub(since)/5), r.spellGap())
 	}

@@ -116,3 +116,42 @@ func TestAPathSaysHowLongItHasBeenBad(t *testing.T) {
 		expect(t, "after the repair", path().BadFor, 0)
 	}
 }
+
+func TestAPortThatIsSlowFromTheRailsFirstStartIsBlamedAfterOneSpell(t *testing.T) {
+	for seed := range uint64(4) {
+		c := meshsim.New(meshsim.Options{Machines: 12, Rails: 1, Seed: seed, KnownSwitches: true, Settings: mesh.DefaultSettings()})
+		t.Cleanup(c.Close)
+		c.Hosts[3].Links[0].Fault = meshsim.HalfSpeed
+		c.Start()
+		expectList(t, "blamed while it may be a spell", everBlamed(c, 5*time.Minute))
+		expectList(t, "blamed", everBlamed(c, 3*time.Minute+30*time.Second), "gpu4 mlx5_0 probe_slow")
+	}
+}
+
+func TestBusyPortsBehindSlowUplinksClearEachOtherWithBursts(t *testing.T) {
+	c := meshsim.New(meshsim.Options{Machines: 96, Rails: 1, LeafHosts: 8, Seed: 1, ShuffledNames: true, Settings: mesh.DefaultSettings()})
+	t.Cleanup(c.Close)
+	c.Start()
+	c.Run(interval)
+	for _, m := range c.Hosts[8:16] {
+		m.BeginJob(meshsim.Job{Duty: 0.6})
+	}
+	c.Fabric[0].Uplinks = map[int]meshsim.Fault{1: meshsim.HalfSpeed}
+	expectList(t, "blamed", everBlamed(c, 2*interval))
+}
+
+func TestAProbeThatWasNeverSentIsNotListedAsRefused(t *testing.T) {
+	c := settled(t, 2, 1)
+	caller, called := c.Hosts[0], c.Hosts[1]
+	called.Stop()
+	c.Run(interval)
+	for pathTo(t, caller, called).Latency.NextTry.Sub(caller.Node.View().Time) < 4*time.Minute {
+		c.Run(time.Second)
+	}
+	latest := caller.Node.View().Recent[0].Time
+	c.Run(3 * time.Minute)
+	expect(t, "the latest row", caller.Node.View().Recent[0].Time, latest)
+	called.Start()
+	c.Run(2 * time.Minute)
+	expect(t, "a next try once the peer is back", pathTo(t, caller, called).Latency.NextTry.IsZero(), true)
+}

@@ -13,10 +13,14 @@ type spells struct {
 	last, watched time.Time
 }
 
-// likely reports whether a port that has turned slow may just be in a spell. That is assumed on a rail that has been
-// watched for less than an interval.
-func (s *spells) likely(now time.Time, settings *Settings) bool {
-	return now.Sub(s.watched) < settings.Interval || now.Sub(s.last) < settings.evidenceLifetime()
+// seen reports whether the rail has lately had spells.
+func (s *spells) seen(now time.Time, settings *Settings) bool {
+	return now.Sub(s.last) < settings.evidenceLifetime()
+}
+
+// unknown holds on a rail that has been watched for less than an interval.
+func (s *spells) unknown(now time.Time, settings *Settings) bool {
+	return now.Sub(s.watched) < settings.Interval
 }
 
 func (s *spells) hear(status *peerStatus) {
@@ -30,7 +34,7 @@ func (s *spells) hear(status *peerStatus) {
 
 func (s *spells) tell(offer *peer.Offer, now time.Time, settings *Settings) {
 	offer.Watched = min(now.Sub(s.watched), settings.Interval)
-	if ago := now.Sub(s.last); ago < settings.evidenceLifetime() {
-		offer.SpellAgo = max(ago, 1)
+	if s.seen(now, settings) {
+		offer.SpellAgo = max(now.Sub(s.last), 1)
 	}
 }
