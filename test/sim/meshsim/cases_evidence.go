@@ -123,6 +123,7 @@ func untunedCases() []Case {
 	smallLeaves.LeafHosts = 2
 	lossInJobs := atDefaults(20*time.Minute, some(2, Loses50))
 	lossInJobs.Workload = longJobs
+	mixed := Scenario{Build: mixQueues, Break: beginJobs, Watch: 45 * time.Minute, LatencyInterval: time.Minute}
 	twoLeaves := onRail(Rail{Uplinks: map[int]Fault{1: HalfSpeed, 2: HalfSpeed}})
 	named := Answer{Alerts: []string{theLeaf[0], "IBSwitchPathsBad " + LeafName(2)}}
 	return []Case{
@@ -132,5 +133,7 @@ func untunedCases() []Case {
 		{"ports lose half of their probes in a job", lossInJobs, found, found},
 		{"two leaves have slow uplinks", built(45*time.Minute, nil, twoLeaves), named, probablyASwitch},
 		{"a quarter of the ports run at 80%", built(80*time.Minute, heldTo(0.8, 4), nil), Answer{}, Answer{}},
+		{"ports are black-holed a third of the time", atDefaults(20*time.Minute, some(2, Blinks)), found, found},
+		{"queue pairs differ from host to host", mixed, Answer{}, Answer{}},
 	}
 }

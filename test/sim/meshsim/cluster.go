@@ -53,6 +53,8 @@ type Cluster struct {
 
 	effects []effect
 	bonded  bool
+	// mixedQueues gives each machine a QueueShare of its own, from 30% to 100%.
+	mixedQueues bool
 	// crossTraffic is the share of bursts between leaves that meet the traffic of others' jobs.
 	crossTraffic float64
 	clock        clock

@@ -33,6 +33,8 @@ const (
 	Loses80
 	// HalfAMember is a bond with one member at half speed.
 	HalfAMember
+	// Blinks passes no data for 15 seconds in every 45.
+	Blinks
 )
 
 // loss is the share of the probes that pass no data.
@@ -40,6 +42,8 @@ func (f Fault) loss() float64 {
 	switch f {
 	case Loses20:
 		return 0.2
+	case Blinks:
+		return 1.0 / 3
 	case Loses50:
 		return 0.5
 	case Loses80:
@@ -127,6 +131,8 @@ func (c *Cluster) addPort(path *condition, m *Machine, rail int, kind probe.Kind
 	case m.Links[rail].Repaired:
 	case fault == Loses20, fault == Loses50, fault == Loses80:
 		path.dead = path.dead || c.chance(fault.loss())
+	case fault == Blinks:
+		path.dead = path.dead || c.Elapsed()%(45*time.Second) < 15*time.Second
 	case fault == ReceivesAt70:
 		*receiving = min(*receiving, 0.7)
 	case fault == SendsAtHalf:

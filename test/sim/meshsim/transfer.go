@@ -81,6 +81,9 @@ func (m *Machine) transfer(ctx context.Context, to *Machine, call *peer.Call, ag
 }
 
 func (m *Machine) queueShare() float64 {
+	if m.cluster.mixedQueues {
+		return 0.3 + 0.7*m.cluster.hash(m.Index, 0, 8)
+	}
 	return m.cluster.QueueShare * (0.95 + 0.1*m.cluster.hash(m.Index, 0, 8))
 }
 

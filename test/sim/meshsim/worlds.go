@@ -197,3 +197,12 @@ func repairWhilePeersWork(c *Cluster) {
 		m.Links[0].Repaired = m.Links[0].Fault != Sound
 	}
 }
+
+func mixQueues(c *Cluster) { c.mixedQueues = true }
+
+// beginJobs gives every machine a job that pauses often enough for bursts.
+func beginJobs(c *Cluster) {
+	for _, m := range c.Hosts {
+		m.BeginJob(Job{ID: m.Index / 8, Duty: 0.6, Prolog: true})
+	}
+}
