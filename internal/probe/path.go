@@ -60,6 +60,12 @@ func (l Limits) OnBursts(transport Transport, usual float64) Limits {
 	return Limits{MinBandwidth: PathCeiling(l.MinBandwidth, burstShare*usual)}
 }
 
+// UsualBursts undoes OnBursts.
+func (l Limits) UsualBursts() float64 { return l.MinBandwidth / burstShare }
+
+// BurstsAgree reports whether the lowest of several ports' usual bursts would pass by the highest.
+func BurstsAgree(lowest, highest float64) bool { return lowest >= burstShare*highest }
+
 // FarBelow reports whether a port's best bandwidth is far below its ceiling. That rests on a guess about hardware,
 // so it blames no port. It shows a fleet that is slow everywhere, which no comparison can.
 func FarBelow(best, ceiling float64) bool { return Below(best, lowShare*ceiling) }

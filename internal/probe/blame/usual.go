@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ib-exporter/ib_exporter/internal/stats"
@@ -68,4 +69,14 @@ func (u *Usual) Rate() float64 {
 		shown[i] = other.shown
 	}
 	return max(u.Shown, stats.Median(shown))
+}
+
+// PeerRange is the lowest and the highest of what its peers have shown.
+func (u *Usual) PeerRange() (lowest, highest float64) {
+	lowest = math.Inf(1)
+	for _, other := range u.peers {
+		lowest = min(lowest, other.shown)
+		highest = max(highest, other.shown)
+	}
+	return lowest, highest
 }

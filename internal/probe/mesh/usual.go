@@ -19,7 +19,7 @@ type rateClass struct {
 	ceiling           float64
 	bandwidth, bursts blame.Usual
 	// proven is true once the port has made bursts while its bandwidth was good. What one queue pair can do differs
-	// between hosts, so from then on only its own bursts say what to expect.
+	// between hosts, so from then on only its own bursts say what to expect. Until then its peers' do too, if they agree.
 	proven bool
 }
 
@@ -50,10 +50,14 @@ func (r *results) usualFor(a *attempt) float64 {
 		return class.bandwidth.Rate()
 	}
 	class.bursts.Hear(a.peer.node, theirs.Burst)
-	if class.proven {
-		return class.bursts.Shown
+	usual := class.bursts.Shown
+	if !class.proven && probe.BurstsAgree(class.bursts.PeerRange()) {
+		usual = class.bursts.Rate()
 	}
-	return class.bursts.Rate()
+	if blamed := r.evidence[slowBursts].blame; blamed != nil { // It may be from before a restart.
+		usual = max(usual, blamed.Limits.UsualBursts())
+	}
+	return usual
 }
 
 // add learns from a graded attempt.
