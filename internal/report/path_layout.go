@@ -74,8 +74,9 @@ func (o Outcome) trouble(kind probe.Kind) string {
 }
 
 const (
-	bandwidthCaption = "Figures are in Gb/s. A path is slow below its limit. The ceiling is the most that its ends can carry."
-	latencyCaption   = "Figures are in microseconds. A path is slow when its median is above its limit. " +
+	bandwidthCaption = "Figures are in Gb/s. A path is slow below its limit. " +
+		"The ceiling is the most that its ends can carry. Where PCIe sets it, a link that has slowed to that still passes."
+	latencyCaption = "Figures are in microseconds. A path is slow when its median is above its limit. " +
 		"A write is half a round trip, a read a whole one."
 )
 
