@@ -100,7 +100,12 @@ func (c *cluster) aCheckThatIsKilledLeavesNoExcess(t *testing.T, first, second *
 	}
 	c.checkAtOnce(t, []*node{first}, "--max-drained=10%")
 	tools := t.TempDir()
-	write(t, tools+"/sinfo", "#!/bin/sh\n[ ! -e \"$0.ran\" ] || kill -KILL $PPID\n: >\"$0.ran\"\n", 0o755)
+	// The first count comes too early to see the other drain, and the second kills the check.
+	write(t, tools+"/sinfo", `#!/bin/sh
+[ ! -e "$0.ran" ] || { kill -KILL $PPID; exit; }
+: >"$0.ran"
+/usr/bin/sinfo "$@" | sed 's/ib_exporter.*/none/'
+`, 0o755)
 	check := exec.Command(harness.Binary(t), append([]string{"drain", "slurm", "--max-drained=10%"}, second.Identity()...)...)
 	check.Env = []string{"PATH=" + tools + ":/usr/bin", "SLURM_CONF=" + c.path("slurm.conf")}
 	if output, err := check.CombinedOutput(); err == nil || !strings.HasPrefix(second.standing(), "drained") {
