@@ -139,8 +139,10 @@ func (g graph) builder(id uint32) cog.Builder[dashboard.Panel] {
 	switch g.unit { // So that a flat line has a sensible axis.
 	case share:
 		result.AxisSoftMax(cmp.Or(g.top, 1))
-	case count, perSecond, tickRate:
+	case count, perSecond:
 		result.AxisSoftMax(1)
+	case tickRate:
+		result.AxisSoftMax(1000)
 	}
 	for i, l := range g.lines {
 		result.WithTarget(target(i, l.query).Range().LegendFormat(l.legend))

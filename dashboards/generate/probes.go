@@ -42,6 +42,7 @@ func probeSummary() row {
 	bad := perPath("ib_probe_path_bad{" + inJobs + "} == 1")
 	blamed := "topk(100, " + blames() + ")"
 	columns := hostColumns(blamed, inCluster)
+	columns.since = hostStarts(blamed, inCluster)
 	return row{"Now", []panel{
 		figure{title: "Bad paths",
 			description: "Paths that were slow or failing twice running, whoever is to blame.",

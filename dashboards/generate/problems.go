@@ -16,8 +16,9 @@ const (
 
 // alertLevels is problemLevel for the firing alerts that have no incident behind them. Each has its name as its problem.
 func alertLevels(keys, matchers string) string {
-	return fmt.Sprintf(`max by (%s) (label_join(%s, "problem", "", "alertname"))`, keys,
-		problemLevel("ALERTS", firingAlerts+unexplained+matchers))
+	levelOf := fmt.Sprintf(`2 * (ALERTS{%s} and on (severity) ALERTS{%sseverity="critical"}) or ALERTS{%[1]s}`,
+		firingAlerts+unexplained+matchers, firingAlerts)
+	return fmt.Sprintf(`max by (%s) (label_join(%s, "problem", "", "alertname"))`, keys, levelOf)
 }
 
 // alertStarts is when those became pending, in seconds.
@@ -78,12 +79,16 @@ func (c problemColumns) values() []value {
 	}
 }
 
-// hostColumns takes the levels of hosts' problems. A problem that is no incident yet has a start by its node's clock,
-// and an incident that only the rules remember takes its alert's.
-func hostColumns(rows, matchers string) problemColumns {
+// hostStarts is when hosts' problems began. One that is no incident yet has a start by its node's clock, and an incident
+// that only the rules remember takes its alert's.
+func hostStarts(rows, matchers string) string {
 	const keys = portKeys + ", problem"
-	starts := fmt.Sprintf("time() - ib_incident_age_seconds{%s} or on (%s) "+
-		"ib_problem_since_timestamp_seconds{%[1]s} or on (%[2]s) ALERTS_FOR_STATE{%[1]s}", matchers, keys)
+	return valueOf(rows, keys, fmt.Sprintf("time() - ib_incident_age_seconds{%s} or on (%s) "+
+		"ib_problem_since_timestamp_seconds{%[1]s} or on (%[2]s) ALERTS_FOR_STATE{%[1]s}", matchers, keys))
+}
+
+// hostColumns takes the levels of hosts' problems.
+func hostColumns(rows, matchers string) problemColumns {
 	// A node that has forgotten its past expects too little.
 	expected := fmt.Sprintf(`ib_expected_rate_bytes_per_second{%s} or `+
 		`max_over_time(port:ib_rate_bytes_per_second:noted{of="port", %[1]s}[7d]) `+
@@ -93,7 +98,7 @@ func hostColumns(rows, matchers string) problemColumns {
 		named:    withPortName(shortened(named, "part"), "part", "device", "port"),
 		rate:     valueOf(rows, portKeys, "ib_rate_bytes_per_second{"+matchers+"}"),
 		expected: valueOf(rows, portKeys, expected),
-		since: valueOf(rows, keys, starts) + " or " +
+		since: hostStarts(rows, matchers) + " or " +
 			valueOf(rows, hostAlertKeys, alertStarts(hostAlertKeys, matchers)),
 	}
 }
