@@ -8,7 +8,6 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
-	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // addCabling also gives the cables that are there their problems.
@@ -39,10 +38,6 @@ func cablingProblem(found cabling.Problem) listedProblem {
 		p.node = found.Cable.GUID
 	}
 	return p
-}
-
-func (p listedProblem) label() string {
-	return text.Join(" on ", string(p.Kind), cmp.Or(p.Cable, p.Subject))
 }
 
 func (l *Listing) cablingSection() render.Section {

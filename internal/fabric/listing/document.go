@@ -4,30 +4,49 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
-// Document implements render.Report. The problems follow the list, which would scroll them away.
+// Document implements render.Report.
 func (l *Listing) Document() *render.Document {
 	d := &render.Document{
 		Level:    l.Status,
-		Headline: text.Counted(l.linkCount, "link") + ", " + text.Counted(len(l.Problems), "problem"),
+		Headline: text.Counted(len(l.verdict.Links), "link") + ", " + text.Counted(len(l.Problems), "problem"),
+		Subject:  "Fabric",
 		Long:     true,
 	}
 	problems := render.Section{Title: "Problems"}
+	names := l.placeNames()
 	for _, p := range l.Problems {
+		place := cmp.Or(p.Cable, p.Subject)
 		problems.Items = append(problems.Items, render.Item{
-			Level: problem.Level(p.Severity), Label: p.label(),
-			Text: p.Message, Since: render.FirstSeen(p.Since, l.time), Advice: p.Advice,
+			Level: problem.Level(p.Severity), Label: text.Join(" on ", string(p.Kind), cmp.Or(names[place], place)),
+			Text: p.Message, Since: render.FirstSeen(p.Since, l.verdict.Time.Truncate(time.Second)), Advice: p.Advice,
 		})
 	}
-	d.Add(l.list(), l.hardwareSection(), problems, l.missingSection())
-	d.Add(render.Section{Title: "Could not tell", Items: render.Notes(l.Doubts...)})
-	d.Add(l.cablingSection(), render.Section{Title: "Subnets", Items: render.Notes(l.subnets()...)})
+	d.Add(problems, render.Section{Title: "Could not tell", Items: render.Notes(l.Doubts...)})
+	d.Add(l.pictureSection(), l.missingSection(), l.cablingSection())
+	d.Add(render.Section{Title: "Subnets", Items: render.Notes(l.subnets()...)}, l.list(), l.hardwareSection())
 	return d
+}
+
+// placeNames turns the GUID of a switch, and the GUID and port of a cable, into what a person finds in the hall.
+func (l *Listing) placeNames() map[string]string {
+	names := map[string]string{}
+	for _, subnet := range l.verdict.Subnets {
+		for _, n := range subnet.Nodes {
+			names[n.GUID.String()] = shortName(n.Ports[0].End())
+		}
+	}
+	for i := range l.verdict.Links {
+		end := l.verdict.Links[i].Ends[0]
+		names[end.EndID.String()] = shortName(end) + " port " + end.PortName()
+	}
+	return names
 }
 
 func (l *Listing) list() render.Section {

@@ -40,8 +40,7 @@ type Listing struct {
 	// Cabling says in sentences what the cabling checks covered.
 	Cabling []string `json:"cabling_notes,omitempty"`
 
-	linkCount int
-	time      time.Time
+	verdict *fabric.Verdict
 }
 
 type subnet struct {
@@ -80,11 +79,10 @@ type listedProblem struct {
 // New lists a subject, or with onlyWrong just those of it that have a problem.
 func New(verdict *fabric.Verdict, subject Subject, onlyWrong bool) *Listing {
 	l := &Listing{
-		Status:    verdict.Level,
-		Problems:  []listedProblem{},
-		Doubts:    verdict.Doubts,
-		linkCount: len(verdict.Links),
-		time:      verdict.Time.Truncate(time.Second),
+		Status:   verdict.Level,
+		Problems: []listedProblem{},
+		Doubts:   verdict.Doubts,
+		verdict:  verdict,
 	}
 	for _, s := range verdict.Subnets {
 		l.Subnets = append(l.Subnets, subnetOf(s.Subnet))
