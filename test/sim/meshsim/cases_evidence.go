@@ -115,7 +115,7 @@ func noiseCases() []Case {
 	}
 }
 
-// untunedCases played no part in choosing the model or its constants.
+// untunedCases played no part in choosing the model or its constants. The last one did change how bursts are judged.
 func untunedCases() []Case {
 	found := Answer{Found: 1, OnlyPorts: true, MayFold: true}
 	faults := some(4, HalfSpeed, Dead)
