@@ -87,6 +87,8 @@ func TestARailOptimizedRack(t *testing.T) {
 		"link_miswired: gpu03 mlx5_1 is cabled to leaf-0 port 3, but that leaf serves mlx5_0; swap it with the cable of gpu03 mlx5_0, in leaf-1 port 3",
 		"uplinks_missing: leaf-2 has 3 uplinks, where 3 leaves like it have 4; it lacks 1 to spine-1",
 	}, s.list(1, "links").messages())
+	contains(t, strings.Join(strings.Fields(s.run(1, "fabric", "links", "--problems")), " "),
+		"Missing cables (1) FROM PORT TO PORT leaf-2 11 spine-1 3 ")
 	equal(t, "switches with problems", 3, len(s.list(1, "switches", "--problems").Switches))
 	for _, plan := range plans {
 		equal(t, plan, []string{

@@ -55,7 +55,7 @@ func (l *Listing) missingSection() render.Section {
 	for _, p := range l.Problems {
 		for _, cable := range p.Missing {
 			near, far := cable.Ends[0], cable.Ends[1]
-			t.AddAt(problem.Level(p.Severity), near.NodeName(), portCell(near), cmp.Or(far.NodeName(), unknownCell), portCell(far))
+			t.AddAt(problem.Level(p.Severity), near.Brief(), portCell(near), cmp.Or(far.Brief(), unknownCell), portCell(far))
 			total++
 		}
 	}

@@ -39,12 +39,12 @@ func (l *Listing) placeNames() map[string]string {
 	names := map[string]string{}
 	for _, subnet := range l.verdict.Subnets {
 		for _, n := range subnet.Nodes {
-			names[n.GUID.String()] = shortName(n.Ports[0].End())
+			names[n.GUID.String()] = n.Ports[0].End().Brief()
 		}
 	}
 	for i := range l.verdict.Links {
 		end := l.verdict.Links[i].Ends[0]
-		names[end.EndID.String()] = shortName(end) + " port " + end.PortName()
+		names[end.EndID.String()] = end.String()
 	}
 	return names
 }

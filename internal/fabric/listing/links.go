@@ -94,7 +94,7 @@ func linkTable(cables []listedCable) *render.Table {
 	for _, c := range cables {
 		ends := make([]string, 4)
 		for i, e := range c.Ends {
-			ends[2*i], ends[2*i+1] = e.NodeName(), e.PortName()
+			ends[2*i], ends[2*i+1] = e.Brief(), e.PortName()
 		}
 		row := slices.Concat([]string{c.Cable}, ends,
 			[]string{

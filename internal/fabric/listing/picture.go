@@ -123,17 +123,11 @@ func (p *picture) switchAt(end graph.End) *drawnSwitch {
 	}
 	s := p.byGUID[end.GUID]
 	if s == nil {
-		s = &drawnSwitch{guid: end.GUID, Switch: render.Switch{Name: shortName(end)}}
+		s = &drawnSwitch{guid: end.GUID, Switch: render.Switch{Name: end.Brief()}}
 		p.byGUID[end.GUID] = s
 	}
 	s.Ports = append(s.Ports, make([]render.Port, max(0, end.Port-len(s.Ports)))...)
 	return s
-}
-
-// shortName keeps the GUID of a name that needs one.
-func shortName(end graph.End) string {
-	name, guid := link.CutID(end.NodeName())
-	return link.WithID(link.ShortName(name), guid)
 }
 
 func (p *picture) addLink(l *fabric.Link, problems []listedProblem) {
@@ -174,7 +168,7 @@ func (p *picture) addCable(ends [2]graph.End, f fault) {
 	}
 	for side, s := range c.ends {
 		if s != nil && f.level != "" {
-			s.remarks.Add(remark{f.level, f.words, shortName(ends[1-side])}, c.names[side])
+			s.remarks.Add(remark{f.level, f.words, ends[1-side].Brief()}, c.names[side])
 		}
 	}
 }
