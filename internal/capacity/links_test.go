@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ib-exporter/ib_exporter/internal/render"
 	"github.com/prometheus/common/model"
+
+	"github.com/ib-exporter/ib_exporter/internal/render"
 )
 
 // march is an hour of March 2025.

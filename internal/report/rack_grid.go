@@ -43,10 +43,11 @@ func (r *Rack) gridSection() render.Section {
 
 // withoutCommonEnding makes mlx5_0 of mlx5_0/1/InfiniBand, if all of several rails end alike.
 func withoutCommonEnding(rails []string) (short []string, ending string) {
-	if len(rails) < 2 || !strings.Contains(rails[0], "/") {
+	if len(rails) < 2 {
 		return rails, ""
 	}
-	ending = rails[0][strings.Index(rails[0], "/"):]
+	_, ending, _ = strings.Cut(rails[0], "/")
+	ending = "/" + ending
 	for _, rail := range rails {
 		start, endsAlike := strings.CutSuffix(rail, ending)
 		if !endsAlike {

@@ -90,7 +90,7 @@ func (c listedCable) errors() string {
 
 func linkTable(cables []listedCable) *render.Table {
 	t := render.NewTable("CABLE", "FROM", "PORT", "TO", "PORT", "STATE", "RATE", "EXPECTED", "PROBLEMS",
-		"ERRORS").AlignRight("PORT").NamedBy(2)
+		"ERRORS").AlignRight("PORT").NamedBy(3)
 	for _, c := range cables {
 		ends := make([]string, 4)
 		for i, e := range c.Ends {
