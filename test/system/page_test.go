@@ -82,7 +82,7 @@ func TestTheStatusPageInABrowser(t *testing.T) {
 	partner := start(addresses[1], "--path.sysfs="+harness.Fixture(t, "qdr-node"))
 	awaitInPage(t, exporter, "Gb/s, read")
 	partner.Stop(syscall.SIGKILL)
-	awaitInPage(t, exporter, "connection refused")
+	awaitInPage(t, exporter, "Peers that cannot be probed") // A refusal may be from before the partner started.
 
 	var mu sync.Mutex
 	var requested []string
