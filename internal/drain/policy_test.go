@@ -121,7 +121,7 @@ func TestANodeThatHasForgottenStaysOutUntilAFaultThatTakesTimeIsRuledOut(t *test
 		others := []Unproven{
 			{at, problem.LinkFlapping, "is new"}, {Slot{ID: slot.ID, Address: "0000:5e:00.0"}, problem.ProbeUnreachable, "is new"},
 		}
-		s.health.Unproven = append(others, Unproven{at, problem.ProbeUnreachable, "is untested"})
+		s.health.Unproven = append([]Unproven{{at, problem.ProbeUnreachable, "is untested"}}, others...)
 		for range 2 {
 			s.after(time.Hour, "still drained, because "+subject+" had probe_unreachable, and is untested")
 		}
