@@ -20,7 +20,7 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # Imports point down the layers of docs/architecture.md. Each rule keeps one layer from all files
+    # Imports point down the layers of docs/development/architecture.md. Each rule keeps one layer from all files
     # but those of that layer and above. A package that is in no layer can import only the lowest.
     depguard:
       rules:

@@ -1,4 +1,4 @@
-# What the other files know of a node and its cables. docs/rules.md explains the conventions.
+# What the other files know of a node and its cables. docs/development/architecture.md explains the conventions.
 groups:
   - name: ib-base
     interval: 1m

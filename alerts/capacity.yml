@@ -1,5 +1,5 @@
 # Capacity over time: what `ib_exporter capacity` and the Capacity dashboard read.
-# docs/capacity-reference.md defines each series.
+# docs/tasks/capacity.md defines each series.
 #
 # Generated from internal/capacity/definition.go by make generate. Do not edit.
 #

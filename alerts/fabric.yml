@@ -1,5 +1,5 @@
 # What --collector.fabric sees. Each sweeper confirms and closes its own incidents, and words their pages. These rules
-# add what no sweeper knows: what the hosts and the other sweepers say. docs/rules.md explains the conventions.
+# add what no sweeper knows: what the hosts and the other sweepers say. docs/development/architecture.md explains the conventions.
 groups:
   - name: ib-fabric
     rules:

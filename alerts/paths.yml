@@ -1,5 +1,5 @@
 # What the probes find, said once: a port, a host, a switch, a rail, or else a path. Each exporter blames its own
-# ports, and these rules only fold. docs/blame.md explains them, and test/sim/meshsim does the same in Go.
+# ports, and these rules only fold. docs/reference/probes.md explains them, and test/sim/meshsim does the same in Go.
 #
 # Paths and ports are folded apart by severity: critical where they pass no data, and warning where they are slow or
 # on side ports.

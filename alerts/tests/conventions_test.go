@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// These hold every rule to the conventions of docs/rules.md.
+// These hold every rule to the conventions of docs/development/architecture.md.
 
 func TestNothingIsJoinedOrFoldedAcrossClusters(t *testing.T) {
 	across := regexp.MustCompile(`\b(on|by) \((\)|[^c]|c[^l])[^)]*\)?|\b(sum|count|group|min|max|avg|quantile|topk|bottomk|scalar)\(`)
@@ -33,8 +33,8 @@ func TestOnlyTheJobAndThePodsLabelsAreDropped(t *testing.T) {
 			t.Errorf("%s%s drops the job, but not exactly %s", r.Alert, r.Record, dropped)
 		}
 	}
-	if !strings.Contains(read(t, "../../docs/rules.md"), dropped) {
-		t.Errorf("docs/rules.md does not list %s", dropped)
+	if !strings.Contains(read(t, "../../docs/development/architecture.md"), dropped) {
+		t.Errorf("docs/development/architecture.md does not list %s", dropped)
 	}
 }
 

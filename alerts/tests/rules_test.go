@@ -4,14 +4,11 @@ package tests
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -57,10 +54,10 @@ func alerts(t *testing.T) []rulefile.Rule {
 	return slices.DeleteFunc(rules(t), func(r rulefile.Rule) bool { return r.Alert == "" })
 }
 
-func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {
+func TestEveryProblemHasItsAlert(t *testing.T) {
 	all := alerts(t)
 	for problem := range problem.Definitions() {
-		for page, alert := range map[string]string{"problems.md": problem.Alert, "fabric.md": problem.FabricAlert} {
+		for _, alert := range []string{problem.Alert, problem.FabricAlert} {
 			if alert == "" {
 				continue
 			}
@@ -68,9 +65,6 @@ func TestEveryProblemHasItsAlertAndItsRowInTheManual(t *testing.T) {
 				return r.Alert == alert && strings.Contains(r.Expr, `problem="`+string(problem.Kind)+`"`) && hasSeverity(r, string(problem.Severity))
 			}) {
 				t.Errorf("no %s alert %s reads %s", problem.Severity, alert, problem.Kind)
-			}
-			if !regexp.MustCompile("(?m)^\\|[^|]*`" + string(problem.Kind) + "`.*" + string(problem.Severity)).MatchString(read(t, "../../docs/"+page)) {
-				t.Errorf("docs/%s has no row for %s", page, problem.Kind)
 			}
 		}
 	}
@@ -122,20 +116,6 @@ func TestEveryAlertLinksToItsRunbookSection(t *testing.T) {
 		paragraphs := strings.Split(strings.TrimSpace(section), "\n\n")
 		if !strings.HasPrefix(paragraphs[0], "**First:** ") || !strings.HasPrefix(paragraphs[len(paragraphs)-1], "**Fixed:** ") {
 			t.Errorf("the runbook has no section %s that opens with what to do first and ends with when it is fixed", r.Alert)
-		}
-	}
-}
-
-func TestTheManualListsEveryAlert(t *testing.T) {
-	manual := read(t, "../../docs/alerts.md")
-	for _, r := range alerts(t) {
-		severity := cmp.Or(r.Labels["severity"], "critical|warning")
-		row := `(?m)^\| ` + r.Alert + ` \| (either|` + severity + `) \|`
-		if wait := time.Duration(r.For); wait > 0 {
-			row += fmt.Sprintf(`[^|]* (%s|%gs)\b`, r.For, wait.Seconds())
-		}
-		if !regexp.MustCompile(row).MatchString(manual) {
-			t.Errorf("docs/alerts.md has no row for %s, %s after %s", r.Alert, severity, r.For)
 		}
 	}
 }

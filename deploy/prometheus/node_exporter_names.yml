@@ -1,6 +1,12 @@
 # A second scrape job, which serves ib_exporter's series under the names of node_exporter's
 # InfiniBand collector. Append it to the scrape_configs of prometheus.yml, and start node_exporter
-# with --no-collector.infiniband. docs/migrating.md lists what differs.
+# with --no-collector.infiniband before you reload Prometheus, or both would write the same series.
+# Keep the first job too, because the rules and dashboards need the ib_ names.
+#
+# What differs from node_exporter:
+# - The rate is 0 while a link is down, and on Ethernet it is the interface's or the bond's true rate.
+# - The node_infiniband_legacy_* counters are served under the ordinary names, and there is no lifespan.
+# - EFA, bnxt_re, irdma and Soft-RoCE gain traffic series, from their drivers' counters.
   - job_name: ib_exporter_as_node_exporter
     file_sd_configs:
       - files: [nodes.yml]

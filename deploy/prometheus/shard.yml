@@ -1,4 +1,4 @@
-# One of several Prometheus servers that share a fleet; docs/scale.md has the recipe.
+# One of several Prometheus servers that share a fleet; docs/reference/alerts.md has the recipe.
 # Every shard has this same config, and its own nodes.yml beside it. Start each with:
 #   SHARD=1 prometheus --config.file=shard.yml --enable-feature=expand-external-labels
 global:

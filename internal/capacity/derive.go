@@ -87,7 +87,7 @@ func (b *sectionBuilder) derive(ctx context.Context, server *Server, day grid) (
 		return results{}, fmt.Errorf("the recording rules of alerts/capacity.yml are missing from %s, "+
 			"and it could not work the figures out without them. "+
 			"Add that file to rule_files and reload Prometheus; "+
-			"for the time before, backfill as docs/capacity.md shows, or try a shorter --since and a longer --step. "+
+			"for the time before, backfill as docs/tasks/capacity.md shows, or try a shorter --since and a longer --step. "+
 			"The query failed with: %w", server.name, err)
 	}
 	b.doneDeriving = true

@@ -46,7 +46,7 @@ const (
 	MTUDrift           Kind = "mtu_drift"
 )
 
-// Definition is one row of the table of problems. Tests hold the alert rules and the manual to it.
+// Definition is one row of the table of problems. Tests hold the alert rules to it, and the manual lists it.
 type Definition struct {
 	Kind Kind
 	// Severity is the usual one. Circumstances may change it.
@@ -54,37 +54,67 @@ type Definition struct {
 	// Alert is raised when a host has the problem, and FabricAlert when a sweep
 	// finds it. Each is empty if that cannot happen.
 	Alert, FabricAlert string
+	// When says for the manual what raises it.
+	When string
 }
 
 var definitions = []Definition{
-	{LinkDegraded, Critical, "IBLinkDegraded", "IBFabricLinkDegraded"},
-	{LinkDown, Critical, "IBLinkDown", "IBFabricLinkDown"},
-	{LinkOutlier, Warning, "IBLinkOutlier", ""},
-	{LinkCapped, Warning, "IBLinkCapped", "IBFabricLinkCapped"},
-	{LinkFlapping, Critical, "IBLinkFlapping", "IBFabricLinkFlapping"},
-	{LinkErrors, Warning, "IBLinkErrors", "IBFabricBitErrors"},
-	{LinkRetransmits, Warning, "IBRetransmits", ""},
-	{NoSubnetManager, Critical, "IBNoSubnetManager", "IBFabricLinkInactive"},
-	{BondDegraded, Warning, "IBBondDegraded", ""},
-	{PCIeDegraded, Warning, "IBPCIeDegraded", ""},
-	{DeviceMissing, Critical, "IBDeviceMissing", ""},
-	{DeviceUnresponsive, Critical, "IBDeviceUnresponsive", ""},
-	{DriverMissing, Warning, "IBDriverMissing", ""},
-	{DeviceFailed, Critical, "IBDeviceFailed", ""},
-	{DeviceOverheating, Warning, "IBDeviceOverheating", ""},
-	{VerbsMissing, Critical, "IBVerbsMissing", ""},
-	{GPUDirectDegraded, Warning, "IBGPUDirectDegraded", ""},
-	{SettingsOutlier, Warning, "IBSettingsOutlier", ""},
-	{ProbeUnreachable, Critical, "IBPortUnreachable", ""},
-	{ProbeSlow, Warning, "IBPortSlow", ""},
-	{OpticsDegraded, Warning, "IBOpticsDegraded", "IBFabricOpticsDegraded"},
-	{NeighborSilent, Warning, "", "IBFabricNodeSilent"},
-	{ManyMasters, Critical, "", "IBFabricManyMasters"},
-	{SwitchDegraded, Warning, "", "IBSwitchHardware"},
-	{LinkMiswired, Warning, "", "IBLinkMiswired"},
-	{UplinksMissing, Warning, "", "IBUplinksMissing"},
-	{FirmwareDrift, Warning, "", "IBFabricFirmwareDrift"},
-	{MTUDrift, Warning, "", "IBFabricMTUDrift"},
+	{LinkDegraded, Critical, "IBLinkDegraded", "IBFabricLinkDegraded",
+		"The link is up, and slower than expected."},
+	{LinkDown, Critical, "IBLinkDown", "IBFabricLinkDown",
+		"The link is down, and it was active before or has a declared rate."},
+	{LinkOutlier, Warning, "IBLinkOutlier", "",
+		"The port is slow or down, and only its siblings say that it should not be. Or no cable of the host was ever up."},
+	{LinkCapped, Warning, "IBLinkCapped", "IBFabricLinkCapped",
+		"Both ends could run faster, but a setting holds one back."},
+	{LinkFlapping, Critical, "IBLinkFlapping", "IBFabricLinkFlapping",
+		"The link was lost three times within an hour."},
+	{LinkErrors, Warning, "IBLinkErrors", "IBFabricBitErrors",
+		"It has more errors than a good link of its speed. Lasting errors above the higher limit are critical."},
+	{LinkRetransmits, Warning, "IBRetransmits", "",
+		"The port keeps retrying over one packet in 10,000."},
+	{NoSubnetManager, Critical, "IBNoSubnetManager", "IBFabricLinkInactive",
+		"An InfiniBand link stays in INIT or ARMED, or a subnet has no master."},
+	{BondDegraded, Warning, "IBBondDegraded", "",
+		"A member of a RoCE bond is down, slow, not aggregated or gone."},
+	{PCIeDegraded, Warning, "IBPCIeDegraded", "",
+		"A PCIe link trained below what both ends support. It is critical if that leaves less than the port's rate."},
+	{DeviceMissing, Critical, "IBDeviceMissing", "",
+		"A device that had an active port is gone, or a rule's count is not met."},
+	{DeviceUnresponsive, Critical, "IBDeviceUnresponsive", "",
+		"The device's reads did not return within 4 s."},
+	{DriverMissing, Warning, "IBDriverMissing", "",
+		"An adapter has no driver."},
+	{DeviceFailed, Critical, "IBDeviceFailed", "",
+		"An adapter has its driver but no RDMA device, cannot be read, or has stalled."},
+	{DeviceOverheating, Warning, "IBDeviceOverheating", "",
+		"The chip or its module is near its own limit. At that limit it is critical."},
+	{VerbsMissing, Critical, "IBVerbsMissing", "",
+		"A device that is in use has no verbs device."},
+	{GPUDirectDegraded, Warning, "IBGPUDirectDegraded", "",
+		"Traffic between a GPU and its adapter takes a slow way."},
+	{SettingsOutlier, Warning, "IBSettingsOutlier", "",
+		"The port's MTU or P_Keys differ from those of most of its siblings, or it alone has no routable address."},
+	{ProbeUnreachable, Critical, "IBPortUnreachable", "",
+		"The port is blamed for lost probes. It is a warning while its switch is not ruled out."},
+	{ProbeSlow, Warning, "IBPortSlow", "",
+		"The port is blamed for slow probes."},
+	{OpticsDegraded, Warning, "IBOpticsDegraded", "IBFabricOpticsDegraded",
+		"A module's light, laser bias or temperature is at or near its own limit."},
+	{NeighborSilent, Warning, "", "IBFabricNodeSilent",
+		"The link is up, and nothing answers across it."},
+	{ManyMasters, Critical, "", "IBFabricManyMasters",
+		"A subnet has more than one master subnet manager."},
+	{SwitchDegraded, Warning, "", "IBSwitchHardware",
+		"A switch's supply or fan has failed, or it is too hot."},
+	{LinkMiswired, Warning, "", "IBLinkMiswired",
+		"A cable is on a leaf of another rail, or differs from the plan."},
+	{UplinksMissing, Warning, "", "IBUplinksMissing",
+		"A leaf has fewer uplinks than the leaves like it."},
+	{FirmwareDrift, Warning, "", "IBFabricFirmwareDrift",
+		"Switches or adapters of one model run different firmware."},
+	{MTUDrift, Warning, "", "IBFabricMTUDrift",
+		"The ports of one rail have different MTUs."},
 }
 
 // Definitions yields the table.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -87,13 +86,12 @@ func TestYourOwnDetectorGetsOnlyTheConfig(t *testing.T) {
 	}
 }
 
-func TestTheManualsPodHooksNameAJobWhileItRuns(t *testing.T) {
+func TestTheSidecarNamesAJobWhileItRuns(t *testing.T) {
 	type hook struct{ Exec struct{ Command []string } }
 	var spec struct {
 		Sidecars []struct{ Lifecycle map[string]hook } `yaml:"initContainers"`
 	}
-	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, harness.Root(t), "docs/jobs.md"))
-	harness.Must(t, yaml.Unmarshal([]byte(example[1]), &spec))
+	harness.Must(t, yaml.Unmarshal([]byte(read(t, harness.Root(t), "deploy/helm/job-sidecar.yaml")), &spec))
 	jobs := filepath.Join(t.TempDir(), "jobs")
 	harness.Must(t, os.Mkdir(jobs, 0o755))
 	t.Setenv("JOB", "train-7")

@@ -101,7 +101,7 @@ func TestSetup(t *testing.T) {
 
 // manualsSetup is the command for each node, as the manual has it.
 func manualsSetup(t *testing.T) string {
-	_, rest, found := strings.Cut(read(t, harness.Root(t), "docs/install.md"), "sudo ib_exporter-setup ")
+	_, rest, found := strings.Cut(read(t, harness.Root(t), "docs/start/install.md"), "sudo ib_exporter-setup ")
 	if !found {
 		t.Fatal("the manual has no set-up command")
 	}

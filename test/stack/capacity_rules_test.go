@@ -30,7 +30,7 @@ type capacityRuleFile struct {
 	Groups []capacityRuleGroup `yaml:"groups"`
 }
 
-// capacityPasses is how often docs/capacity.md tells users to run a backfill.
+// capacityPasses is how often docs/tasks/capacity.md tells users to run a backfill.
 const capacityPasses = 3
 
 // backfillCapacity gives each pass the shipped rules, unchanged, whose inputs are ready. That takes half the time of

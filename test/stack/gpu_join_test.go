@@ -31,7 +31,7 @@ func TestTheManualsJoinFindsTheGPUOfADownPort(t *testing.T) {
 		add(gpu("gpu001", bus), 40)
 		add(gpu("gpu002", bus), 90)
 	}
-	_, query, _ := strings.Cut(readFile(t, shipped(t, "docs/slow-job.md")[0]), "```promql")
+	_, query, _ := strings.Cut(readFile(t, shipped(t, "docs/tasks/slow-job.md")[0]), "```promql")
 	query, _, _ = strings.Cut(query, "```")
 	test := fmt.Sprintf("tests:\n  - interval: 1m\n    input_series:\n%s    promql_expr_test:\n      - {expr: %q, eval_time: 0m, exp_samples: [{labels: '%s', value: 40}]}\n",
 		&series, query, gpu("gpu001", 0x3e))

@@ -15,7 +15,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
-// promisedPage is how soon docs/alerts.md says that a slow link pages.
+// promisedPage is how soon docs/reference/alerts.md says that a slow link pages.
 const promisedPage = 210 * time.Second
 
 func shippedAlertmanagerConfig(t *testing.T) string {

@@ -44,7 +44,7 @@ func startVictoriaMetrics(t *testing.T, flags ...string) *prometheus {
 	return queryClient(t, process)
 }
 
-// TestTwoShardsAndAStore follows docs/scale.md. A single Prometheus scrapes the same fleet, for comparison.
+// TestTwoShardsAndAStore follows docs/reference/alerts.md. A single Prometheus scrapes the same fleet, for comparison.
 func TestTwoShardsAndAStore(t *testing.T) {
 	t.Parallel()
 	nodes, fabric, store := startRack(t, 6), startSubnet(t), startVictoriaMetrics(t)

@@ -218,7 +218,7 @@ func TestTheSeriesOfASwitchPort(t *testing.T) {
 				got["of ports"] += len(family.Metric)
 			}
 		}
-		// docs/physical-layer.md states the 59.
+		// docs/tasks/fabric.md states the 59.
 		if want := map[string]int{"of ports": 3 * 59, "ib_fabric_phy_cause_info": 1, "ib_fabric_phy_missing_info": 1}; !maps.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}

@@ -3,6 +3,7 @@ package manual
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,10 +17,10 @@ import (
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	t.Chdir(harness.Root(t))
-	paths, err := filepath.Glob("docs/*.md")
+	paths, err := filepath.Glob("docs/*/*.md")
 	harness.Must(t, err)
 	texts := map[string]string{}
-	for _, path := range append(paths, "README.md") {
+	for _, path := range append(paths, "docs/runbook.md", "README.md") {
 		content, err := os.ReadFile(path)
 		harness.Must(t, err)
 		texts[path] = string(content)
@@ -44,6 +45,7 @@ func anchors(text string) (names []string) {
 
 func TestEveryLinkResolves(t *testing.T) {
 	texts, linked := pages(t), map[string]bool{}
+	texts["CHANGELOG.md"] = readAll(t, "CHANGELOG.md")
 	for page, text := range texts {
 		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
 			target := match[1] + match[2]
@@ -85,6 +87,17 @@ func TestEveryFileAndMakeTargetThatIsNamedExists(t *testing.T) {
 			if !regexp.MustCompile(declared).Match(makefile) {
 				t.Errorf("%s names make %s, which does not exist", page, match[1])
 			}
+		}
+	}
+}
+
+func TestEveryPageThatTheSourceNamesExists(t *testing.T) {
+	texts := pages(t)
+	named, err := exec.Command("git", "-c", "safe.directory=*", "grep", "-Eo", `[^/]docs/[a-z/-]+\.md`).Output()
+	harness.Must(t, err)
+	for _, match := range regexp.MustCompile(`(?m)^(.*?):.(docs/.*)`).FindAllStringSubmatch(string(named), -1) {
+		if _, exists := texts[match[2]]; !exists {
+			t.Errorf("%s names %s, which does not exist", match[1], match[2])
 		}
 	}
 }

@@ -2,7 +2,6 @@ package manual
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -46,31 +45,18 @@ func readAll(t *testing.T, pattern string) string {
 
 const flagName = `(?:^|[\s"'{&` + "`" + `])--([a-z][\w.*-]*[\w*])`
 
-// flagsOf reads the long help of a command, or of the exporter for "serve".
-func flagsOf(t *testing.T, command string) (flags []string) {
-	help, err := exec.Command(harness.Binary(t), strings.Fields(command+" --help-long")...).Output()
-	harness.Must(t, err)
-	for _, match := range regexp.MustCompile(`(?m)^ +(?:-[a-z], )?--(\[no-\])?([\w.-]+)`).FindAllStringSubmatch(string(help), -1) {
-		if flags = append(flags, match[2]); match[1] != "" {
-			flags = append(flags, "no-"+match[2])
-		}
-	}
-	return flags
-}
-
 // othersFlags are those of other programs that the manual names without their command.
 var othersFlags = []string{
-	"no-collector.infiniband", "ibnetdiscover.node-name-map", // other exporters
-	"storage.tsdb.retention.time", "query.max-samples", "max-block-duration", // Prometheus
-	"device", "ulimit", "set", "set-file", "config.custom-plugin-monitor", // containers
+	"no-collector.infiniband",                                                                    // node_exporter
+	"storage.tsdb.retention.time", "query.max-samples", "max-block-duration", "alertmanager.url", // Prometheus
+	"device", "ulimit", "set", "set-file", // containers
 }
 
 func TestEveryFlagThatIsNamedExists(t *testing.T) {
 	byCommand := map[string][]string{}
-	all := slices.Concat(othersFlags, flagsOf(t, "drain slurm"), flagsOf(t, "drain kubernetes"))
-	all = append(all, captures(`(?m)^  --([a-z-]+)`, readAll(t, "deploy/systemd/setup"))...)
-	for _, command := range []string{"serve", "check", "probe", "fabric", "forget", "snapshot", "capacity"} {
-		byCommand[command] = flagsOf(t, command)
+	all := slices.Concat(othersFlags, captures(`(?m)^  --([a-z-]+)`, readAll(t, "deploy/systemd/setup")))
+	for _, command := range commands {
+		byCommand[command] = flagNamesOf(t, command)
 		all = append(all, byCommand[command]...)
 	}
 	// A command line runs to the end of its line or its backquotes, or to a pipe or a nested command.

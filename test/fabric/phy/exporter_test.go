@@ -115,7 +115,7 @@ func TestTheExporterServesAndJudgesAPort(t *testing.T) {
 		name := string(sample.Metric[model.MetricNameLabel])
 		return !strings.HasPrefix(name, "ib_phy_") && !strings.HasPrefix(name, "ib_module_") && name != "ib_saturated"
 	})
-	if len(added) != 60 { // docs/physical-layer.md states it.
+	if len(added) != 60 { // docs/reference/problems.md states it.
 		t.Errorf("a port adds %d series", len(added))
 	}
 	lintMetrics(t, exporter)

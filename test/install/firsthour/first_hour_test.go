@@ -26,7 +26,7 @@ var headingOrBlock = regexp.MustCompile("(?ms)^## ([^\n]*)|^```(sh|text)\n(.*?)^
 
 // readSteps puts the simulator's device in place of the page's, as its reader would their own.
 func readSteps(t *testing.T) (steps []step) {
-	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs/first-hour.md"))
+	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs/start/first-hour.md"))
 	harness.Must(t, err)
 	heading := ""
 	for _, match := range headingOrBlock.FindAllStringSubmatch(strings.ReplaceAll(string(page), "mlx5_0", "ibsim0"), -1) {

@@ -70,7 +70,7 @@ func TestTheEpilogLeavesOtherJobs(t *testing.T) {
 
 // NHC drains a node when a check calls die, and runs $ONLINE_NODE when all checks have passed.
 func TestTheManualsRecipeForNHCResumesOnlyANodeThatIsKnownToBeSound(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs/drain-and-resume.md"))
+	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs/tasks/drain.md"))
 	harness.Must(t, err)
 	recipe := regexp.MustCompile("(?s)```bash\n(.*?)```").FindSubmatch(page)[1]
 	n := harness.NewNode(t, "n1")
