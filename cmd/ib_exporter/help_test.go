@@ -30,7 +30,7 @@ func helpOf(t *testing.T, commandLine string) (flags []string, lines int) {
 func TestHelpIsShortAndTheLongHelpAddsOnlyTheTuningFlags(t *testing.T) {
 	mostLines := map[string]int{
 		"": 90, "serve": 70, "check": 50, "probe": 50, "fabric": 50, "capacity": 50, "snapshot": 50, "forget": 50,
-		"hold": 50, "drain": 50, "drain slurm": 50, "drain kubernetes": 50,
+		"hold": 50, "trial": 50, "drain": 50, "drain slurm": 50, "drain kubernetes": 50,
 	}
 	var everyFlag []string
 	for command, most := range mostLines {

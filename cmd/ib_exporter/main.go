@@ -53,6 +53,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		addFabricCommand(app, env),
 		addCapacityCommand(app, env),
 		addSnapshotCommand(app, env),
+		addTrialCommand(app, env),
 		addForgetCommand(app, env),
 		addHoldCommand(app, env),
 	}

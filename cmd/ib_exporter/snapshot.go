@@ -19,8 +19,7 @@ type snapshotFlags struct {
 }
 
 func addSnapshotCommand(app *kingpin.Application, env *environment) command {
-	clause := app.Command("snapshot",
-		"Save all that this host's verdict rests on as a text archive, which --path.sysfs replays.")
+	clause := app.Command("snapshot", "Save what this host's verdict rests on, for --path.sysfs to replay.")
 	f := &snapshotFlags{}
 	clause.Flag("anonymize", "Replace GUIDs, addresses and the names of hosts and switches.").BoolVar(&f.anonymize)
 	clause.Arg("file", "Where to save it, or - for standard output.").Required().StringVar(&f.path)

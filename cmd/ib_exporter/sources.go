@@ -18,10 +18,10 @@ var sourceTable = []struct {
 	commands []string
 	addFlags func(*kingpin.CmdClause, *accessFlags) opener
 }{
-	{[]string{"serve", "check", "snapshot"}, addNeighborFlags},
-	{[]string{"serve", "fabric", "snapshot"}, addSweepFlags},
+	{[]string{"serve", "check", "snapshot", "trial"}, addNeighborFlags},
+	{[]string{"serve", "fabric", "snapshot", "trial"}, addSweepFlags},
 	{[]string{"serve", "fabric"}, addPlanFlags},
-	{[]string{"serve", "check", "snapshot"}, addPHYFlags},
+	{[]string{"serve", "check", "snapshot", "trial"}, addPHYFlags},
 	{[]string{"serve"}, addTransmitWaitFlags},
 	{[]string{"serve"}, addLLDPFlags},
 	{[]string{"serve"}, addTopologyFlags},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,21 @@ func TestProbes(t *testing.T) {
 		t.Logf("write %.2f ms, read %.2f ms", write*1e3, read*1e3)
 		wantBetween(t, "write latency, with the guests' own time", write, 0.050, 0.075)
 		wantBetween(t, "read latency", read, 0.100, 0.150)
+	})
+
+	t.Run("a trial measures one queue pair and four", func(t *testing.T) {
+		far.start(t)
+		printed := near.run(t, "ib_exporter trial --probe.token-file=/etc/token /tmp/trial.txtar "+far.address)
+		t.Log(printed)
+		if !regexp.MustCompile(`rxe0:1 +1 +[\d.]+ +[\d.]+ .*\n *rxe0:1 +4 +[\d.]+ +[\d.]+ `).MatchString(printed) {
+			t.Error("it lacks a bandwidth")
+		}
+		saved := near.run(t, "cat /tmp/trial.txtar")
+		for _, private := range []string{near.address, far.address} {
+			if strings.Contains(saved, private) {
+				t.Errorf("the archive holds %s", private)
+			}
+		}
 	})
 
 	t.Run("RDMA is black-holed", func(t *testing.T) {

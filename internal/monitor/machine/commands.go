@@ -12,6 +12,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/monitor"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/snapshot"
 	"github.com/ib-exporter/ib_exporter/internal/monitor/state"
+	"github.com/ib-exporter/ib_exporter/internal/node"
 )
 
 // Check runs the sources once, then reads the whole host and judges it.
@@ -70,13 +71,31 @@ func (m *Machine) Snapshot(ctx context.Context, anonymize bool) ([]byte, error) 
 	if err := m.Gather(ctx); err != nil {
 		return nil, err
 	}
+	return m.archive(ctx, anonymize, nil)
+}
+
+// Trial adds the times of this host's reads to the trial, and returns an anonymous snapshot that holds it. It also
+// returns what the ports' registers answered.
+func (m *Machine) Trial(ctx context.Context, trial *snapshot.Trial) ([]byte, []node.PHYAnswer, error) {
+	if err := trial.TimeReads(ctx, m.judged.Tree, m.options.Allows); err != nil {
+		return nil, nil, err
+	}
+	evidence, err := m.gatherEvidence(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	data, err := m.archive(ctx, true, trial)
+	return data, evidence.PHY, err
+}
+
+func (m *Machine) archive(ctx context.Context, anonymize bool, trial *snapshot.Trial) ([]byte, error) {
 	return snapshot.Take(ctx, m.judged.Tree, snapshot.Options{
 		Node: m.Node(), Allows: m.options.Allows, Anonymize: anonymize,
 		Context: func(reading *host.Host) *snapshot.Context {
 			evidence := m.EvidenceOn(reading)
 			saved := &snapshot.Context{
 				Time: evidence.Now, BootGrace: m.judged.BootGrace, StateError: m.judged.StateError,
-				Rules: config.RulesOf(evidence.Node, evidence.Rules), Sources: evidence.OfSources(),
+				Rules: config.RulesOf(evidence.Node, evidence.Rules), Sources: evidence.OfSources(), Trial: trial,
 			}
 			m.Store.Update(func(memory *state.Memory) bool {
 				// A replay would report the excluded devices as missing.

@@ -24,6 +24,7 @@ type Context struct {
 	// StateError says why the state file could not be read.
 	StateError string           `json:"state_error,omitempty" anonymize:"drop"`
 	Sources    monitor.Gathered `json:"sources"`
+	Trial      *Trial           `json:"trial,omitempty"`
 }
 
 // ReadContext returns nil for an archive that holds sysfs alone.

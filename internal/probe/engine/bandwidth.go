@@ -33,7 +33,7 @@ const (
 	// firstWindow takes 13 ms at 10 Mb/s, and maxWindow 11 ms at 800 Gb/s. All
 	// messages share one buffer, so a large window costs only queue entries.
 	firstWindow = 16 << 10
-	maxWindow   = bandwidthQueues * bandwidthDepth * MaxMessage
+	maxWindow   = BandwidthQueues * bandwidthDepth * MaxMessage
 	// A long path has few round trips in which to grow, so it starts with what
 	// 50 Mb/s would have in flight.
 	assumedRate    = 6.25e6

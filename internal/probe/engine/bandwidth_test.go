@@ -31,7 +31,7 @@ type modelMessage struct {
 }
 
 func (m *modelPath) post(_ operation, size int) (bool, error) {
-	if len(m.queue) == bandwidthQueues*bandwidthDepth {
+	if len(m.queue) == BandwidthQueues*bandwidthDepth {
 		return false, nil
 	}
 	if m.busyUntil.Before(time.Now()) {

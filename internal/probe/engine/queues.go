@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	bandwidthQueues = 4
+	// BandwidthQueues is how many queue pairs a bandwidth probe has, unless it asks for fewer.
+	BandwidthQueues = 4
 	bandwidthDepth  = 256
 	latencyDepth    = 32
 	// expected is how many receives stay posted, so that a notice from the peer always finds one.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -218,7 +219,7 @@ func connectionFor(spec Spec, access verbs.Access) (config verbs.Config, size in
 	switch {
 	case spec.Kind == probe.Bandwidth:
 		config.Access |= verbs.RelaxedOrdering
-		config.Queues = bandwidthQueues
+		config.Queues = cmp.Or(spec.Queues, BandwidthQueues)
 		config.Sends = bandwidthDepth
 		return config, spec.MessageSize
 	case spec.BurstSize > os.Getpagesize():

@@ -28,6 +28,8 @@ type Spec struct {
 	BurstSize int `json:"burst_size,omitempty"`
 	// Sustained marks a bandwidth probe as one slice of a burn-in.
 	Sustained bool `json:"sustained,omitempty"`
+	// Queues, unless 0, replaces BandwidthQueues for the caller. The responder connects as many as it is offered.
+	Queues int `json:"-"`
 }
 
 // Capped returns the spec with each value brought within its limits.

@@ -100,6 +100,7 @@ func (c *Client) converse(
 
 	spec := first.Accept.Spec
 	spec.BurstSize = min(spec.BurstSize, call.BurstSize)
+	spec.Queues = c.Queues
 	m.BurstSize = spec.BurstSize
 	starved := watchCPU(spec.Kind)
 	result, next, err := c.measure(ctx, session, call.Port, spec)

@@ -23,9 +23,10 @@ type Client struct {
 	Credentials *Credentials
 	Engine      *engine.Engine
 	Transport   probe.Transport
-	// Duration and MessageSize are those of probe.Spec.
+	// Duration, MessageSize and Queues are those of engine.Spec.
 	Duration    time.Duration
 	MessageSize int
+	Queues      int
 }
 
 // Hello exchanges introductions with the exporter at a host:port address.

@@ -24,6 +24,8 @@ type Reading struct {
 	Module   Module        `json:"module,omitzero"`
 	// SensorsUnread is true when a reply about the module is missing. It may then have sensors that Module lacks.
 	SensorsUnread bool `json:"sensors_unread,omitempty"`
+	// Unanswered names the registers that were wanted and gave no reply.
+	Unanswered []string `json:"unanswered,omitempty" anonymize:"keep"`
 }
 
 // Remembered is what stays true when the link changes or the device stops answering.

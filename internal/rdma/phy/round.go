@@ -2,6 +2,7 @@ package phy
 
 import (
 	"bytes"
+	"fmt"
 	"time"
 )
 
@@ -122,6 +123,7 @@ func (r *Round) Reading(now time.Time) *Reading {
 		LastDown:      lastDownOf(r.replies[askLastDown].data()),
 		Module:        r.module(),
 		SensorsUnread: r.sensorsUnread(),
+		Unanswered:    r.unanswered(),
 	}
 	r.addCounts(reading)
 	return reading
@@ -141,4 +143,15 @@ func (r *Round) anyReply() bool {
 		}
 	}
 	return false
+}
+
+// unanswered gives each register's id, and the group or page that was asked for.
+func (r *Round) unanswered() (names []string) {
+	for question := range Question(QueriesPerPort) {
+		if r.wants(question) && r.replies[question] == nil {
+			asked := questions[question]
+			names = append(names, fmt.Sprintf("%#x/%#x", asked.register, asked.index[groupByte]|asked.index[pageByte]))
+		}
+	}
+	return names
 }

@@ -77,6 +77,17 @@ func TestABadReplyCostsOnlyItsOwnValues(t *testing.T) {
 	}
 }
 
+func TestAReadingNamesTheRegistersThatGaveNoReply(t *testing.T) {
+	port := registers.Healthy()
+	if got := read(new(phy.Asker), registers.Adapter(port)).Unanswered; got != nil {
+		t.Errorf("a healthy port left %q unanswered", got)
+	}
+	delete(port, registers.Histogram)
+	if got := read(new(phy.Asker), registers.Adapter(port)).Unanswered; fmt.Sprint(got) != "[0x5008/0x23]" {
+		t.Errorf("a port without a histogram left %q unanswered", got)
+	}
+}
+
 func TestRandomRepliesStayNumbersAndText(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		device, keepIndex := registers.Adapter(registers.Healthy()), rapid.Bool().Draw(t, "keep the index")
