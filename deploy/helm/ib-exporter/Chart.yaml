@@ -2,6 +2,6 @@ apiVersion: v2
 name: ib-exporter
 description: Prometheus exporter for InfiniBand and RoCE, with RDMA probes between nodes
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 keywords: [infiniband, roce, rdma, prometheus]
