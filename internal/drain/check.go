@@ -169,7 +169,11 @@ func (c *Check) recount(ctx context.Context, wanted decision) (Outcome, error) {
 	for round := 0; ; round++ {
 		census, err := c.Scheduler.Count(ctx)
 		if err != nil {
-			return Outcome{}, errors.Join(err, c.withdraw(ctx, claim))
+			// To undo a drain that this history did not begin would lose all that is known of the fault.
+			if c.Note.began(claim) {
+				err = errors.Join(err, c.withdraw(ctx, claim))
+			}
+			return Outcome{}, err
 		}
 		crowded := c.Limit.crowding(census, Drained{c.Node, claim.Since})
 		if crowded == nil {

@@ -115,3 +115,6 @@ type Note struct {
 	Said        string `json:"said,omitempty"`
 	node.Drains `json:"drains,omitzero"`
 }
+
+// began reports whether this history has seen a drain begin.
+func (n *Note) began(claim *Claim) bool { return n.Last.Equal(claim.Since) }

@@ -46,7 +46,7 @@ func (p Policy) decide(h *Health, old *Claim, note *Note) decision {
 	fault := h.Doubt
 	wait := p.ResumeAfter
 	// A history that has seen the drain begin judges the repair by its incidents, and knows more than a claim can say.
-	if !note.Last.Equal(claim.Since) {
+	if !note.began(claim) {
 		fault = cmp.Or(fault, shortfall(h, claim), unproven(h, claim))
 		wait = max(wait, h.Confirm)
 	}
@@ -119,7 +119,8 @@ func unproven(h *Health, claim *Claim) string {
 			switch {
 			case !open.is(want.Slot) || !slices.Contains(want.Retests, open.Kind):
 			case open.Slot == Slot{}:
-				return fmt.Sprintf("its IP path had %s, and %s", open.Kind, open.Lacks)
+				return fmt.Sprintf("its IP path had %s, and %s; to end the wait, run `ib_exporter forget --missing`",
+					open.Kind, open.Lacks)
 			default:
 				return fmt.Sprintf("%s had %s, and %s; to end the wait, run `ib_exporter forget %[1]s`",
 					open.ID.Short(), open.Kind, open.Lacks)

@@ -138,6 +138,42 @@ func TestOnlyAnUncountedDrainYieldsToALowerLimit(t *testing.T) {
 	s.after(time.Minute, "drained")
 }
 
+func TestAFailedCountDoesNotReturnANodeThatHasForgotten(t *testing.T) {
+	s := drainedStory(t)
+	claim := s.claim()
+	claim.Uncounted = true
+	s.reason = claim.Reason(s.name)
+	s.reimage()
+	count := s.requests + 2
+	s.before = func() error {
+		if s.requests == count {
+			return errAway
+		}
+		return nil
+	}
+	if _, err := s.check(s.policy); err == nil {
+		t.Fatal("the scheduler's failure went unreported")
+	}
+	s.after(time.Minute, "still drained, because mlx5_2:1 runs at 200 Gb/s")
+	if s.claim().Uncounted {
+		t.Error("the drain has not been counted")
+	}
+}
+
+func TestTheWaitOfAnIPPathEndsAsItSays(t *testing.T) {
+	s := newStory(t)
+	s.health.Incident = "probe_unreachable"
+	s.health.Wants = []Want{{Retests: []problem.Kind{problem.ProbeUnreachable}}}
+	s.after(0, "drained")
+	s.reimage()
+	s.health.Unproven = []Unproven{{Kind: problem.ProbeUnreachable, Lacks: "is untested"}}
+	s.after(time.Hour, "still drained, because its IP path had probe_unreachable, and is untested; "+
+		"to end the wait, run `ib_exporter forget --missing`")
+	s.health.MissingAccepted = s.health.Now
+	s.after(0, "still drained, because it must be sound")
+	s.after(2*time.Minute, "resumed")
+}
+
 func TestALaterIncidentOfANodeThatHasForgottenLowersNoDemand(t *testing.T) {
 	s := drainedStory(t)
 	s.reimage()
