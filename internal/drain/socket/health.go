@@ -123,17 +123,22 @@ func present(verdict *node.Verdict, port *node.PortVerdict) drain.Port {
 // It asks for no more than the port has ever run at, so that a wrong rate in the config does not outlive its correction.
 func wantOf(port *node.PortVerdict, open []incident.Incident, past []*node.PortHistory) (drain.Want, bool) {
 	part := port.Identity.Part()
-	at := slices.IndexFunc(open, func(i incident.Incident) bool {
-		return i.Part == part || i.Part == incident.Part{Adapter: part.Adapter}
+	own := slices.DeleteFunc(slices.Clone(open), func(i incident.Incident) bool {
+		return i.Part != part && i.Part != incident.Part{Adapter: part.Adapter}
 	})
 	known := slices.IndexFunc(past, func(record *node.PortHistory) bool { return record.Part() == part })
 	isCable := port.Role == host.RoleCable && !port.Ignored
 	want := drain.Want{Slot: slotOf(port), Retests: retestsOf(part, open)}
-	if at < 0 || known < 0 || !isCable || !past[known].WasActive {
+	if len(own) == 0 || known < 0 || !isCable || !past[known].WasActive {
 		return want, want.Retests != nil
 	}
 	best := cmp.Or(past[known].BestOfInterface, past[known].Best)
 	want.Gbps = min(best.Gbps, port.Expected.Rate.Gbps)
-	want.Traffic = drain.NeedsTraffic(open[at].Kind)
+	want.Traffic = slices.ContainsFunc(own, needsTraffic)
 	return want, true
+}
+
+// needsTraffic holds if any problem of an incident does, not only the one that opened it.
+func needsTraffic(open incident.Incident) bool {
+	return slices.ContainsFunc(open.Checks, func(check incident.Check) bool { return drain.NeedsTraffic(check.Kind) })
 }
