@@ -27,9 +27,12 @@ func alertStarts(keys, matchers string) string {
 		`"problem", "", "alertname"))`, keys, matchers)
 }
 
-// hostIncidents are kept while a node is silent, or has forgotten them.
+// hostIncidents are kept while a node is silent, or has forgotten them. One that pages is critical, even if its node
+// calls it a warning because its switch is in doubt.
 func hostIncidents(matchers string) string {
-	return "max by (" + portKeys + ", node, problem) (" + problemLevel("port:ib_incident:open", matchers) + ")"
+	pages := fmt.Sprintf(`2 * ALERTS{alertname="IBPortUnreachable", alertstate="firing", severity="critical", %s}`, matchers)
+	return fmt.Sprintf("max by (%s, node, problem) (%s or %s)",
+		portKeys, problemLevel("port:ib_incident:open", matchers), pages)
 }
 
 // hostAlerts are those on anything but a swept cable, or a port that has an incident.
