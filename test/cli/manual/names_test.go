@@ -60,7 +60,7 @@ func TestEveryFlagThatIsNamedExists(t *testing.T) {
 		all = append(all, byCommand[command]...)
 	}
 	// A command line runs to the end of its line or its backquotes, or to a pipe or a nested command.
-	commandLine := regexp.MustCompile("(?:ib_exporter (?:([a-z]+) )?|ARGS=\")([^`\n|(]*)")
+	commandLine := regexp.MustCompile("(?:ib_exporter (?:((?:drain )?[a-z]+) )?|ARGS=\")([^`\n|(]*)")
 	for page, text := range pages(t) {
 		text = strings.ReplaceAll(text, "\\\n", "")
 		for _, match := range commandLine.FindAllStringSubmatch(text, -1) {
