@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -39,6 +40,9 @@ func addTrialCommand(app *kingpin.Application, env *environment) command {
 }
 
 func (f *trialFlags) run(ctx context.Context, env *environment) (int, error) {
+	if f.path == "" || f.path == "-" { // kingpin reads a lone "-" as empty.
+		return 0, errors.New("name a file, since standard output takes the summary")
+	}
 	m, err := f.sources.open(env, machine.Inspect)
 	if err != nil {
 		return 0, err
