@@ -38,9 +38,10 @@ type object struct {
 }
 
 type pod struct {
-	HostNetwork bool `yaml:"hostNetwork"`
-	HostPID     bool `yaml:"hostPID"`
-	Affinity    struct {
+	PriorityClass string `yaml:"priorityClassName"`
+	HostNetwork   bool   `yaml:"hostNetwork"`
+	HostPID       bool   `yaml:"hostPID"`
+	Affinity      struct {
 		Node struct {
 			Required struct {
 				Terms []struct {
@@ -237,6 +238,14 @@ func TestAMistypedValueIsRefused(t *testing.T) {
 		if _, refusal, _ := strings.Cut(string(output), "Error:"); err == nil || !strings.Contains(refusal, named) {
 			t.Errorf("%s: want a refusal that names %q, got %v: %s", value, named, err, refusal)
 		}
+	}
+}
+
+// Otherwise a pod that waits for room would take the exporter's place, and the node would be no target.
+func TestTheStandInHasTheExportersPriority(t *testing.T) {
+	pod := renderChart(t, chart, "--set", "priorityClassName=high")["DaemonSet/ib-exporter-wait"].Spec.Template.Spec
+	if pod.PriorityClass != "high" {
+		t.Errorf("its priority class is %q", pod.PriorityClass)
 	}
 }
 

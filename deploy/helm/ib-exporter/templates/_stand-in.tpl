@@ -33,6 +33,9 @@ spec:
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{ toJson . }}
       {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
       tolerations: {{ include "ib-exporter.tolerations" . }}
       {{- include "ib-exporter.placement" (dict "root" . "sweeps" $sweeps "gate" "In") | nindent 6 }}
       containers:
