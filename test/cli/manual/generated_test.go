@@ -90,13 +90,18 @@ func alertList(t *testing.T) string {
 	return list
 }
 
-// severityOf gives a rule that sets no severity of its own the usual one of its problem.
+// severityOf gives a rule that sets no severity of its own those of its problem. The problem's text says if a warning can
+// become critical.
 func severityOf(rule rulefile.Rule) string {
 	if severity, set := rule.Labels["severity"]; set {
 		return severity
 	}
 	for row := range problem.Definitions() {
-		if rule.Alert == row.Alert || rule.Alert == row.FabricAlert {
+		switch {
+		case rule.Alert != row.Alert && rule.Alert != row.FabricAlert:
+		case row.Severity == problem.Warning && strings.Contains(row.When, "critical"):
+			return "warning, critical"
+		default:
 			return string(row.Severity)
 		}
 	}
