@@ -107,7 +107,8 @@ func TestAMilderFaultTakesLongerToDisprove(t *testing.T) {
 		p.proof(3, 400, gap, bad)
 		verdict, _ := p.Judge(Gaps{Steady: gap, Lapses: gap})
 		p.Convict(&verdict)
-		for results = 1; !p.add(results%3, false); results++ {
+		for results = 1; !p.add(results%3, false); {
+			results++
 		}
 		return results
 	}

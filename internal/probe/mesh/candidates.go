@@ -44,8 +44,7 @@ func (d *diagnosis) candidates(ctx context.Context) iter.Seq[candidate] {
 		var resting []string
 		recent := d.ledger.Recent()
 		for address, purpose := range d.witnesses(mates, invite) {
-			failures, vouched := d.ledger.Failures(address)
-			if slices.Contains(recent, address) || failures >= probe.BadRunning && !vouched {
+			if slices.Contains(recent, address) || d.isUseless(address) {
 				resting = append(resting, address)
 			} else if !offer(candidate{address: address, purpose: purpose, invite: invite}) {
 				return
@@ -54,18 +53,26 @@ func (d *diagnosis) candidates(ctx context.Context) iter.Seq[candidate] {
 				break
 			}
 		}
-		// The peers that have had the fewest turns go first.
-		slices.SortStableFunc(resting, func(a, b string) int {
-			ofA, _ := d.ledger.Failures(a)
-			ofB, _ := d.ledger.Failures(b)
-			return ofA - ofB
-		})
+		slices.SortStableFunc(resting, d.compareTurns)
 		for _, address := range resting {
 			if !offer(candidate{address: address, purpose: probe.Retest, invite: invite}) {
 				return
 			}
 		}
 	}
+}
+
+// isUseless holds for a witness that keeps failing with the port, and has done well with nobody meanwhile.
+func (d *diagnosis) isUseless(address string) bool {
+	failures, vouched := d.ledger.Failures(address)
+	return failures >= probe.BadRunning && !vouched
+}
+
+// compareTurns puts the peers that have had the fewest turns first.
+func (d *diagnosis) compareTurns(a, b string) int {
+	ofA, _ := d.ledger.Failures(a)
+	ofB, _ := d.ledger.Failures(b)
+	return ofA - ofB
 }
 
 func (p *prober) mayCall(address string) bool {

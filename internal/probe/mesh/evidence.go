@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"errors"
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/link"
@@ -71,7 +72,7 @@ func (r *results) addBurst(a *attempt, next *followUp) {
 		next.diagnoses[indexOf(probe.Bandwidth)] = r.now()
 	}
 	r.lendBurst(lowBandwidth, a, slow >= probe.BadRunning, a.grade == probe.GradeGood, next)
-	r.lendBurst(largeLoss, a, a.err == errBurstStalled, a.err == nil, next)
+	r.lendBurst(largeLoss, a, errors.Is(a.err, errBurstStalled), a.err == nil, next)
 }
 
 // lendBurst counts a good burst as a good bandwidth probe, if bursts have shown the same symptom.

@@ -17,14 +17,6 @@ type effect func(path *condition, from, to *Machine)
 
 func (c *Cluster) add(e effect) { c.effects = append(c.effects, e) }
 
-func together(changes ...change) change {
-	return func(c *Cluster) {
-		for _, apply := range changes {
-			apply(c)
-		}
-	}
-}
-
 // some gives so many ports each fault in turn.
 func some(count int, faults ...Fault) change {
 	return func(c *Cluster) { ports((float64(count)-0.5)/float64(len(c.Hosts)*c.Rails), faults...)(c) }
