@@ -39,7 +39,6 @@ func (j *judge) device(device *host.Device, cases []*portCase) {
 	}
 	j.deviceCheck(problem.DeviceUnresponsive, device.Name, rules, problem.Finding{})
 	j.checkWorks(device, cases, rules)
-	j.checkHeat(device, rules)
 	if device.VirtualFunction {
 		return
 	}

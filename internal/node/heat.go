@@ -82,22 +82,100 @@ func judgeHeat(name string, sensors []host.Temperature, open problem.Severity) (
 	return finding
 }
 
-// checkHeat judges a device that has a credible sensor.
-func (j *judge) checkHeat(device *host.Device, rules []*config.Rule) {
-	sensors := slices.DeleteFunc(slices.Clone(device.Temperatures), func(s host.Temperature) bool { return !isCredible(s) })
-	if len(sensors) == 0 || len(rules) == 0 {
-		return
+// sensed is a function that answers, and whose heat the config does not ignore.
+type sensed struct {
+	*host.Device
+	rule *config.Rule
+	// matters is true if jobs use it, and its problems can be critical.
+	matters bool
+	// borrowsModule is true if its cable is judged at another function.
+	borrowsModule bool
+}
+
+func (j *judge) sensedFunctions() (functions []sensed) {
+	for i := range j.Ports {
+		port := &j.Ports[i]
+		if port.Port == nil || port.Device.VirtualFunction || j.Host.IsPlane(port.Device) ||
+			port.rule.Ignores(problem.DeviceOverheating) {
+			continue
+		}
+		if len(functions) == 0 || functions[len(functions)-1].Device != port.Device {
+			functions = append(functions, sensed{Device: port.Device, rule: port.rule, borrowsModule: true})
+		}
+		function := &functions[len(functions)-1]
+		function.matters = function.matters || port.CarriesJobs() && !port.Spare && port.rule.Severity != problem.Warning
+		function.borrowsModule = function.borrowsModule && port.Role == host.RoleShared
 	}
-	var open problem.Severity
-	for _, record := range j.open {
-		if record.Kind == problem.DeviceOverheating && record.Port == (host.PortID{Device: device.Name}) {
-			open = record.Severity
+	return functions
+}
+
+func onOneChip(a, b *host.Device) bool { return a == b || onOneCard(a, b) }
+
+// chipsSpeaker returns the one function of a card that answers for its chip, which all of them show.
+func chipsSpeaker(device *host.Device, functions []sensed) (speaker *sensed) {
+	for i := range functions {
+		other := &functions[i]
+		if onOneChip(device, other.Device) && (speaker == nil || other.matters && !speaker.matters) {
+			speaker = other
 		}
 	}
-	finding := judgeHeat(device.Name, sensors, open)
-	if finding.Message != "" {
-		finding.Advice += " " +
-			acceptByRule(j.Node, "device: "+literal(device.Name)+", ignore_problems: [device_overheating]", rules[0])
+	return speaker
+}
+
+// answersFor lists the credible sensors that are judged at this function.
+func (f *sensed) answersFor(functions []sensed) (sensors []host.Temperature) {
+	speaksForChip := chipsSpeaker(f.Device, functions) == f
+	for i := range functions {
+		other := &functions[i]
+		for _, sensor := range other.Temperatures {
+			isItsModule := sensor.Module && other == f && !f.borrowsModule
+			isItsChip := !sensor.Module && speaksForChip && onOneChip(f.Device, other.Device)
+			if isCredible(sensor) && (isItsModule || isItsChip) {
+				sensors = append(sensors, sensor)
+			}
+		}
 	}
-	j.deviceCheck(problem.DeviceOverheating, device.Name, rules, finding)
+	return sensors
+}
+
+// openHeat returns a device's problem so far, or the zero Problem.
+func (j *judge) openHeat(device string) problem.Problem {
+	for _, record := range j.open {
+		if record.Kind == problem.DeviceOverheating && record.Port == (host.PortID{Device: device}) {
+			return record.Problem
+		}
+	}
+	return problem.Problem{}
+}
+
+// checkHeat judges each chip and each module once, after the ports.
+func (j *judge) checkHeat() {
+	functions := j.sensedFunctions()
+	for i := range functions {
+		function := &functions[i]
+		at := host.PortID{Device: function.Name}
+		open := j.openHeat(function.Name)
+		finding := judgeHeat(function.Name, function.answersFor(functions), open.Severity)
+		// A chip that goes off its scale, or whose sensor stops answering, has not cooled. A boot starts afresh.
+		chipIsUnread := strings.Contains(open.Message, "its chip is at") && !slices.ContainsFunc(function.Temperatures,
+			func(sensor host.Temperature) bool { return !sensor.Module && isCredible(sensor) })
+		switch {
+		case chipIsUnread && finding.Severity != problem.Critical && !j.Booting:
+			j.hold(at, problem.DeviceOverheating)
+		case finding.Message != "":
+			finding.Advice += " " +
+				acceptByRule(j.Node, "device: "+literal(function.Name)+", ignore_problems: [device_overheating]", function.rule)
+			j.check(problem.DeviceOverheating, at, finding)
+		case slices.ContainsFunc(function.Temperatures, isCredible):
+			j.check(problem.DeviceOverheating, at, finding)
+		}
+	}
+}
+
+// moduleOverheats reports whether checkHeat finds a port's module hot.
+func (j *judge) moduleOverheats(c *portCase) bool {
+	return !c.rule.Ignores(problem.DeviceOverheating) &&
+		slices.ContainsFunc(c.Device.Temperatures, func(sensor host.Temperature) bool {
+			return sensor.Module && isCredible(sensor) && heatOf(sensor, j.openHeat(c.Device.Name).Severity) != ""
+		})
 }

@@ -50,6 +50,7 @@ func judgeHost(e *Evidence, history *History) Verdict {
 			j.stuckDevice(device, matched.stuck[device])
 		}
 	}
+	j.checkHeat()
 	j.Elsewhere = history.elsewhere(e, matched.missing)
 	if e.Host.Trouble == "" {
 		j.missingDevices(matched.missing)

@@ -6,6 +6,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/cable"
 	"github.com/ib-exporter/ib_exporter/internal/incident"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
 )
 
 // checkOptics judges only while the link is up: a dead link is dark, and is a problem already.
@@ -21,7 +22,11 @@ func (j *judge) checkOptics(c *portCase) {
 	open := slices.ContainsFunc(j.open, func(r *incident.Record) bool {
 		return r.Port == c.ID && r.Kind == problem.OpticsDegraded
 	})
-	finding := cable.JudgeOptics(c.link, ends, open)
+	judged := ends
+	if len(ends) == 1 && j.moduleOverheats(c) { // Of a bond's modules, its device shows only one.
+		judged = []cable.End{withoutTemperature(ends[0])}
+	}
+	finding := cable.JudgeOptics(c.link, judged, open)
 	if finding.Message == "" && unread && j.holdIfUnchanged(c.ID, problem.OpticsDegraded) {
 		return
 	}
@@ -33,4 +38,12 @@ func (j *judge) checkOptics(c *portCase) {
 		finding.Advice += " " + c.acceptByRule("ignore_problems: [optics_degraded]")
 	}
 	j.portCheck(c, problem.OpticsDegraded, finding, false)
+}
+
+func withoutTemperature(end cable.End) cable.End {
+	reading := *end.Reading
+	reading.Module.Sensors = slices.DeleteFunc(slices.Clone(reading.Module.Sensors),
+		func(sensor phy.Sensor) bool { return sensor.Quantity == phy.Temperature })
+	end.Reading = &reading
+	return end
 }
