@@ -230,13 +230,14 @@ type storedPort struct {
 	socket              Socket
 	neighbor            link.Neighbor
 	seen, away          bool
+	hadAddress          bool
 	moved, failingSince time.Time
 }
 
 func (p *PortHistory) stored() storedPort {
 	return storedPort{
 		p.PortIdentity, p.BestRates, p.Card, p.Replaced, p.WasActive, p.WasOn, p.Role, p.Socket, p.Neighbor,
-		p.Interface.Seen, p.Interface.Away, p.Interface.Moved, p.FailingSince,
+		p.Interface.Seen, p.Interface.Away, p.Interface.HadAddress, p.Interface.Moved, p.FailingSince,
 	}
 }
 

@@ -20,6 +20,8 @@ type InterfaceHistory struct {
 	Away bool `json:"away,omitempty"`
 	// Moved is when the interface left or returned. It is zero once the link has settled.
 	Moved time.Time `json:"moved,omitzero"`
+	// HadAddress is true once the port has had a routable address, until its interface leaves.
+	HadAddress bool `json:"had_address,omitempty"`
 
 	index, mtu host.Reading[uint64]
 }
@@ -44,6 +46,7 @@ func (h *InterfaceHistory) observe(port *host.Port, now time.Time) (hostsDoing b
 	}
 	h.Seen = h.Seen || visible
 	h.Away = h.Seen && !visible
+	h.HadAddress = visible && h.HadAddress || hasOwnAddress(port)
 	h.index = cmp.Or(netdev.Index, h.index)
 	h.mtu = netdev.MTU
 	return hostsDoing

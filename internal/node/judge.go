@@ -86,6 +86,7 @@ func (j *judge) prepareAll(matched *matching) (cases []*portCase) {
 	}
 	addSiblingRates(cases)
 	addSettings(cases)
+	j.addAddresses(cases)
 	j.markAllDown(cases, matched.missing)
 	return cases
 }

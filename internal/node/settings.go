@@ -14,8 +14,6 @@ type setting struct {
 	// words describes a port's value. It returns "" for a port that has no such setting.
 	words  func(*portCase) string
 	advice string
-	// onlyOdd is the one value that is a problem, if not every difference is.
-	onlyOdd string
 }
 
 var settings = []setting{
@@ -29,27 +27,6 @@ var settings = []setting{
 		advice: "Jobs in a partition that it lacks cannot use it. " +
 			"Check that the subnet manager's partitions list its port GUID.",
 	},
-	{
-		words: addressWords, onlyOdd: noAddress,
-		advice: "Its GIDs are all link-local, so jobs that use it cannot reach their peers. " +
-			"Give its interface its IP address back, and look in the log of the network manager or DHCP client for why it went.",
-	},
-}
-
-const noAddress = "no routable address"
-
-// addressWords leaves out a port whose address is a container's, which comes and goes with that container.
-func addressWords(c *portCase) string {
-	netdev := &c.Port.Netdev
-	switch {
-	case !c.Port.Routable.OK || !netdev.Up.OK || c.Moving:
-		return ""
-	case !c.Port.Routable.Value:
-		return noAddress
-	case netdev.Addresses.OK && netdev.Addresses.Value == 0:
-		return ""
-	}
-	return "one"
 }
 
 func mtuWords(c *portCase) string {
@@ -74,21 +51,26 @@ func partitionWords(c *portCase) string {
 	return "the P_Keys " + strings.Join(keys, " ")
 }
 
+// ballotOf has each active cable vote its setting among its siblings on the same network.
+func ballotOf(setting func(*portCase) string) func(*portCase) (siblingGroup, string) {
+	return func(c *portCase) (siblingGroup, string) {
+		group := c.siblingGroup()
+		if group == (siblingGroup{}) || !c.Port.Active() || c.Ignored {
+			return siblingGroup{}, ""
+		}
+		words := setting(c)
+		if words == "" {
+			return siblingGroup{}, ""
+		}
+		group.network = c.Network
+		return group, words
+	}
+}
+
 // addSettings compares the settings of each active cable with those of its siblings on the same network.
 func addSettings(cases []*portCase) {
 	for _, setting := range settings {
-		ballot := func(c *portCase) (siblingGroup, string) {
-			group := c.siblingGroup()
-			if group == (siblingGroup{}) || !c.Port.Active() || c.Ignored {
-				return siblingGroup{}, ""
-			}
-			words := setting.words(c)
-			if words == "" {
-				return siblingGroup{}, ""
-			}
-			group.network = c.Network
-			return group, words
-		}
+		ballot := ballotOf(setting.words)
 		usual := majorities(cases, ballot)
 		for _, c := range cases {
 			group, own := ballot(c)
@@ -96,8 +78,7 @@ func addSettings(cases []*portCase) {
 				continue
 			}
 			c.compared = true
-			canBeOdd := setting.onlyOdd == "" || own == setting.onlyOdd
-			if others := setting.words(usual[group]); own != others && canBeOdd {
+			if others := setting.words(usual[group]); own != others {
 				c.oddSettings = append(c.oddSettings, problem.Finding{
 					Message: fmt.Sprintf("%s, where most of its siblings have %s", own, others), Advice: setting.advice,
 				})

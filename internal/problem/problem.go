@@ -94,7 +94,7 @@ var definitions = []Definition{
 	{GPUDirectDegraded, Warning, "IBGPUDirectDegraded", "",
 		"Traffic between a GPU and its adapter takes a slow way."},
 	{SettingsOutlier, Warning, "IBSettingsOutlier", "",
-		"The port's MTU or P_Keys differ from those of most of its siblings, or it alone has no routable address."},
+		"The port's MTU or P_Keys differ from those of most of its siblings, or it has lost its routable address."},
 	{ProbeUnreachable, Critical, "IBPortUnreachable", "",
 		"The port is blamed for lost probes. It is a warning while its switch is not ruled out."},
 	{ProbeSlow, Warning, "IBPortSlow", "",

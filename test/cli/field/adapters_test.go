@@ -143,6 +143,22 @@ func TestARailThatLostItsAddress(t *testing.T) {
 	}
 }
 
+func TestManyRailsThatLoseTheirAddresses(t *testing.T) {
+	const whole = "roce-address-lost.1"
+	lose := func(devices string) edit { return set("mlx5_["+devices+"]/ports/1/gids/[23]", "::") }
+	lost := []string{"settings_outlier mlx5_0", "settings_outlier mlx5_1", "settings_outlier mlx5_2"}
+	newSite(t).sees(whole).sees(whole, lose("01")).raises(lost[:2]...).says("although it had one before", "forget mlx5_0:1").
+		sees(whole, lose("012")).raises(lost...).sees(whole, lose("0123")).raises(lost...).sees(whole).raises()
+
+	t.Run("ports that never had one", func(t *testing.T) {
+		newSite(t).sees(whole, lose("01")).sees(whole, lose("01")).raises().sees(whole, lose("012")).raises(lost[2])
+	})
+	t.Run("all at once", func(t *testing.T) { newSite(t).sees(whole).sees(whole, lose("0123")).raises() })
+	t.Run("the addresses were containers'", func(t *testing.T) {
+		newSite(t).sees(whole, set("host/addresses/*", "0")).sees(whole, lose("01")).raises()
+	})
+}
+
 func TestOmniPathSaysThatItCannotShowADroppedLane(t *testing.T) {
 	newSite(t).sees("omnipath-lane-dropped").raises().says("A dropped lane cannot be seen on hfi1_0", "opainfo")
 	newSite(t).sees("efa-sick.1").says("!dropped lane")
