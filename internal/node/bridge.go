@@ -121,3 +121,22 @@ func (p *PortHistory) isStillBridge(device *host.Device) bool {
 func (v *PortVerdict) AwaitsFabricManager() bool {
 	return v.bridge && v.Port != nil && !v.Port.Active()
 }
+
+func isStuckBridge(port PortVerdict) bool {
+	return port.bridge && port.Device != nil && !port.Device.Responsive
+}
+
+// idleBridge returns the addresses of a card's functions, if it has as many as a bridge and they all show no device for
+// the same reason. Without a device, no other sign of a bridge can be read.
+func (j *judge) idleBridge(function host.Function) (addresses []string) {
+	for _, other := range j.Host.Unattached {
+		isAlike := other.InfiniBand && other.Driver == function.Driver && !other.HandedOver()
+		if isAlike && host.CardOf(other.Address) == host.CardOf(function.Address) {
+			addresses = append(addresses, other.Address)
+		}
+	}
+	if len(addresses) != bridgeFunctions {
+		return nil
+	}
+	return addresses
+}

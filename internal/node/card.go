@@ -59,6 +59,7 @@ func (j *judge) checkWorks(device *host.Device, cases []*portCase, rules []*conf
 
 // idleCards judges the functions on the bus that should show an RDMA device and do not.
 func (j *judge) idleCards(missing []*PortHistory) {
+	var spokenFor []string
 	for _, function := range j.Host.Unattached {
 		remembered := slices.ContainsFunc(missing, func(r *PortHistory) bool {
 			return r.PCIAddress == function.Address && r.WasActive
@@ -67,10 +68,17 @@ func (j *judge) idleCards(missing []*PortHistory) {
 		isLostBridge := slices.ContainsFunc(missing, func(r *PortHistory) bool {
 			return r.PCIAddress == function.Address && r.WasActive && r.wasBridge()
 		})
-		if kind == "" || isLostBridge { // A lost bridge is one device_missing, for all of its functions.
+		// A lost bridge is one device_missing, for all of its functions.
+		if kind == "" || isLostBridge || slices.Contains(spokenFor, function.Address) {
 			continue
 		}
 		rule := j.ruleFor(subjectOfFunction(function))
+		addresses := literal(function.Address)
+		if bridge := j.idleBridge(function); bridge != nil && !rule.Ignores(kind) {
+			spokenFor = append(spokenFor, bridge...)
+			seen += fmt.Sprintf("; the same holds for all %d functions of its card, which may be an NVLink bridge", len(bridge))
+			addresses = "'" + host.CardOf(function.Address) + `\..'`
+		}
 		if j.Booting && !rule.Ignores(kind) {
 			j.Doubts = append(j.Doubts, stillBooting("PCI "+function.Address+" shows no RDMA device"))
 			continue
@@ -78,7 +86,7 @@ func (j *judge) idleCards(missing []*PortHistory) {
 		j.deviceCheck(kind, function.Address, []*config.Rule{rule}, problem.Finding{
 			Message: fmt.Sprintf("the %s adapter at PCI %s %s", networkOf(function), function.Address, seen),
 			Advice: advice + " " +
-				acceptByRule(j.Node, "pci_address: "+literal(function.Address)+", ignore: true", rule),
+				acceptByRule(j.Node, "pci_address: "+addresses+", ignore: true", rule),
 		})
 	}
 }

@@ -71,11 +71,19 @@ func (j *judge) stuckDevice(device *host.Device, records []*PortHistory) {
 	parentIsStuck := slices.ContainsFunc(j.Host.Devices, func(other host.Device) bool {
 		return !other.Responsive && other.Name != device.Name && other.Name == j.parents[device.PhysicalFunction()]
 	})
-	if parentIsStuck {
+	isBridge := !j.Host.IsPlane(device) && slices.ContainsFunc(j.Ports[first:], isStuckBridge)
+	bridgeIsReported := isBridge && slices.ContainsFunc(j.Ports[:first], func(other PortVerdict) bool {
+		return isStuckBridge(other) && !j.Host.IsPlane(other.Device) && !other.rule.Ignores(problem.DeviceUnresponsive)
+	})
+	if parentIsStuck || bridgeIsReported {
 		return
 	}
+	name := device.Name
+	if isBridge {
+		name += ", a function of the NVLink bridge,"
+	}
 	j.deviceCheck(problem.DeviceUnresponsive, device.Name, rules, problem.Finding{
-		Message: fmt.Sprintf("%s does not answer: reading its state hangs in the driver", device.Name),
+		Message: name + " does not answer: reading its state hangs in the driver",
 		Advice: "Look for firmware command timeouts and PCIe errors in the kernel log. If it does not recover, " +
 			"drain the node if it is still in service, then reset the adapter or reboot.",
 	})
@@ -102,6 +110,7 @@ func (j *judge) absentPorts(name string, device *host.Device, records []*PortHis
 		if device != nil && record.Role == "" {
 			placed = placeDevice(j.Host, device, j.parents)
 		}
+		placed.bridge = placed.bridge || record.wasBridge()
 		verdict := j.describe(identity, known, record, placed)
 		verdict.Device = device
 		j.Ports = append(j.Ports, verdict)

@@ -77,6 +77,21 @@ func TestALostBridgeIsOneFinding(t *testing.T) {
 	})
 }
 
+func TestABridgeThatNeverWorkedIsOneFinding(t *testing.T) {
+	var failed, unbound []edit
+	for _, function := range []string{"0", "1", "2", "3"} {
+		failed = append(failed, without("0000:0d:00."+function+"/infiniband"))
+		unbound = append(unbound, without("0000:0d:00."+function+"/driver"))
+	}
+	unbound = append(unbound, failed...)
+	const selector = `pci_address: '0000:0d:00\..', ignore: true`
+	newSite(t).sees("nvlink-bridge", unbound...).raises("driver_missing 0000:0d:00.0").says("all 4 functions", selector)
+	newSite(t).sees("nvlink-bridge", failed...).raises("device_failed 0000:0d:00.0")
+	newSite(t).configure("ports: [{"+selector+"}]").sees("nvlink-bridge", unbound...).raises()
+	newSite(t).configure("ports: [{pci_address: '0000:0d:00.0', ignore: true}]").sees("nvlink-bridge", unbound...).
+		raises("driver_missing 0000:0d:00.1")
+}
+
 func TestAnIdleFabricManagerIsNamedBesideItsPorts(t *testing.T) {
 	const reason = "NVLink bridge: awaits"
 	newSite(t).sees("nvlink-bridge").says("!" + reason)
