@@ -113,3 +113,15 @@ func TestADeadSidePortIsUnreachable(t *testing.T) {
 	}})
 	wantAll(t, unwrapped(t, checked), `\AWARNING: .* mlx5_10 port 1 no data got through \(unreachable\) Paths .* unreachable$`, `!slow`)
 }
+
+func TestACriticalProblemStaysCriticalWhenASidePortCarriesTCP(t *testing.T) {
+	r := soundRack(1)
+	r.Transport = probe.TCP
+	for i := range r.Ports {
+		r.Ports[i].InventoryPort = probe.InventoryPort{ID: adapter(10), Rail: "tcp", Side: true}
+	}
+	r.Hosts[2].Problems = judge(t, "trained-1x", dgx(3)).Verdict.InventoryProblems()
+	if described := rackReport(r); described.Status != problem.LevelCritical {
+		t.Errorf("the status is %s, with %+v", described.Status, described.Findings)
+	}
+}

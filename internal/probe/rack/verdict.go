@@ -90,10 +90,11 @@ type Finding struct {
 	Message, Advice string
 }
 
-// LevelOf returns the level of a finding's status. A finding about side ports alone is a warning.
+// LevelOf returns the level of a finding's status. A finding about side ports alone is a warning, unless the host's
+// exporter calls it critical: over TCP, a side port may stand for its whole host.
 func (r *Rack) LevelOf(finding *Finding) problem.Level {
 	isMain := func(port int) bool { return !r.Ports[port].Side }
-	if len(finding.Ports) == 0 || slices.ContainsFunc(finding.Ports, isMain) {
+	if finding.Status == PortFaulty || len(finding.Ports) == 0 || slices.ContainsFunc(finding.Ports, isMain) {
 		return finding.Status.Level()
 	}
 	return problem.LevelWarning
