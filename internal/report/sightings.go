@@ -30,7 +30,7 @@ type sighting struct {
 	item render.Item
 	// onLink is true if its switch can be the cause. widespread is true if it is known to have no single cause.
 	onLink, widespread bool
-	// mayFollow is true if it may be the effect of an earlier sighting in the same scope.
+	// mayFollow is true if it may be the effect of an earlier sighting at the same place.
 	mayFollow bool
 }
 
@@ -142,6 +142,16 @@ type cause struct {
 	effects   [][]*sighting
 }
 
+// explains holds for sightings of the cause's scope that are all at places which the cause names.
+func (c *cause) explains(later []*sighting) bool {
+	named := map[scope]bool{}
+	for _, s := range c.sightings {
+		named[s.ownScope()] = true
+	}
+	standsAlone := func(s *sighting) bool { return !s.mayFollow || !named[s.ownScope()] }
+	return c.kind != everywhere && !slices.ContainsFunc(later, standsAlone)
+}
+
 type kindAndLevel struct {
 	kind  string
 	level problem.Level
@@ -162,7 +172,7 @@ func (c census) causesOf(sightings []*sighting) (causes []*cause) {
 	earlier := map[scope]*cause{}
 	keyOf := func(s *sighting) key { return key{s.kindAndLevel(), scopes[s]} }
 	for shared, alike := range stats.GroupBy(sightings, keyOf) {
-		if first := earlier[shared.scope]; first != nil && alike[0].mayFollow && shared.scope.kind != everywhere {
+		if first := earlier[shared.scope]; first != nil && first.explains(alike) {
 			first.effects = append(first.effects, alike)
 			continue
 		}
@@ -183,8 +193,13 @@ func (c census) item(of *cause) render.Item {
 	if count := len(of.sightings); count > 1 {
 		item.Label = first.kind + " on " + cmp.Or(of.name, text.Counted(len(hostsOf(of.sightings)), "host"))
 		item.Text = c.extent(of.scope, of.sightings) + ". For example, on " + first.host + ": " + item.Text
-		if c.isMost(count, of.scope) && !first.widespread && scopeAdvice[of.kind] != "" {
-			item.Advice = scopeAdvice[of.kind] + " Otherwise, for that port: " + item.Advice
+		switch {
+		case first.widespread || of.kind == everywhere:
+		case c.isMost(count, of.scope):
+			item.Advice = text.Join(" Otherwise, for that port: ", scopeAdvice[of.kind], item.Advice)
+		case of.kind == oneSwitch: // A few bad cables are no reason to touch their switch.
+			item.Label = fmt.Sprintf("%s on %d ports cabled to %s", first.kind, count, of.name)
+			item.Advice = "For each of them: " + item.Advice
 		}
 		item.Advice += " `--all` lists each."
 	}

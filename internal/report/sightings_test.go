@@ -131,7 +131,7 @@ func TestASampleNamesOneCause(t *testing.T) {
 			if host < 3 && rail == 3 {
 				l.waits = 1e9
 			}
-		}, "waits on switch a08-p1-ibleaf-03", []string{"3 of the 32 ports", "!" + blamesSwitch}},
+		}, "waits on 3 ports cabled to switch a08-p1-ibleaf-03", []string{"3 of the 32 ports", "!" + blamesSwitch}},
 		"a leaf and a host": {func(host, rail int, l *load) {
 			if host < podHosts && rail == 3 || host == 5 {
 				l.waits = 1e9
@@ -156,6 +156,26 @@ func TestASampleNamesOneCause(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFindingOnOtherPortsIsNotFoldedAway(t *testing.T) {
+	wantItems(t, samplePods(t, 3*podHosts, func(host, rail int, l *load) {
+		if host < podHosts && rail == 3 {
+			l.waits = 1e9
+		}
+		if host < 3 && rail == 3 {
+			l.errors = 1000
+		}
+	}), "errors on 3 ports cabled to switch a08-p1-ibleaf-03, waits on switch a08-p1-ibleaf-03", ": 2 findings", "look first at the switch")
+
+	wantItems(t, samplePods(t, podHosts, func(host, rail int, l *load) {
+		if host == 3 && rail < 3 {
+			l.errors = 1000
+		}
+		if host == 3 && rail > 8 {
+			l.gbps = 0
+		}
+	}), "errors on a08-p1-dgx-04-c01, unused_rail on a08-p1-dgx-04-c01", "mlx5_11:1", "NCCL_IB_HCA")
 }
 
 func TestAFleetsProblemsFoldLikewise(t *testing.T) {
