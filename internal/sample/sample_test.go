@@ -135,6 +135,9 @@ func TestWhatStandsOutInASample(t *testing.T) {
 		"a little less than its twins":       {hosts: 4, change: func(j job) { j.carry(0, 1, 110) }},
 		"one twin proves nothing":            {hosts: 2, change: func(j job) { j.carry(0, 1, 53) }},
 		"twins that disagree":                {hosts: 6, change: func(j job) { j.each(func(h, r int) { j.carry(h, r, float64(40+(h+r)%6*50)) }) }},
+		"the chatter of idle hosts": {hosts: 3, change: func(j job) {
+			j.each(func(h, r int) { j.carry(h, r, []float64{1, 0, 0}[r]*[]float64{1, 0.9, 0.45}[h]) })
+		}},
 		"the only rail of a job": {hosts: 4, want: "low_traffic 0 r0", change: func(j job) {
 			j.each(func(h, r int) { j.carry(h, r, []float64{160, 0, 0}[r]) })
 			j.carry(0, 0, 53)
@@ -275,7 +278,7 @@ func TestThePortAtAThirdIsTheOnlyFindingOfAJobOfAnyShape(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		rails := rapid.IntRange(10, 16).Draw(t, "rails")
 		j := newJobOf(rapid.IntRange(3, 64).Draw(t, "hosts"), rails)
-		used, gbps := rapid.IntRange(1, rails-1).Draw(t, "used"), rapid.Float64Range(5, 300).Draw(t, "gbps")
+		used, gbps := rapid.IntRange(1, rails-1).Draw(t, "used"), rapid.Float64Range(7, 300).Draw(t, "gbps")
 		weights := rapid.SliceOfN(rapid.Float64Range(0.7, 1), rails, rails).Draw(t, "weights")
 		j.each(func(h, rail int) {
 			switch {

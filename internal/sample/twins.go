@@ -15,6 +15,9 @@ const (
 	alike = 0.25
 	// fewestTwins must agree for their traffic to be what a port should carry.
 	fewestTwins = 2
+	// leastLoad is the share of a port's rate that its twins must carry. Below it, chatter agrees by chance, and no
+	// link holds a job back.
+	leastLoad = 0.01
 )
 
 // isEven reports whether the job spreads its traffic evenly over the rail's hosts: two thirds of the rail's ports
@@ -43,7 +46,8 @@ func (j *judge) checkTwins(rails []*railCase, traffic []hostTraffic) {
 			continue
 		}
 		for _, a := range rail.measured {
-			if a.shareOfTwins() >= UnusedShare && !a.isOptional(traffic) {
+			isLoaded := rail.usual >= leastLoad*a.Rate.BytesPerSecond()
+			if isLoaded && a.shareOfTwins() >= UnusedShare && !a.isOptional(traffic) {
 				compared = append(compared, a)
 				bestShares[a.host] = max(bestShares[a.host], a.shareOfTwins())
 			}
