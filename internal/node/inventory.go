@@ -29,6 +29,7 @@ func (v *Verdict) CompleteInventory(ports []probe.InventoryPort, others bool) []
 		}
 		if at >= 0 {
 			ports[at].SwitchName = port.Switches.Switch().Name
+			ports[at].Seat = port.Card.Seat
 			ports[at].Bottleneck = port.bottleneck()
 			if marked := port.Neighbor.Faceplate; marked.Cage != 0 {
 				ports[at].SwitchPort = port.Neighbor.Port

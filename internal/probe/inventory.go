@@ -20,6 +20,8 @@ type InventoryPort struct {
 	// SwitchPort and Faceplate are given where the switch's cage has several ports.
 	SwitchPort int            `json:"switch_port,omitempty"`
 	Faceplate  link.Faceplate `json:"faceplate,omitzero"`
+	// Seat is that of the port's card.
+	Seat host.Seat `json:"seat,omitzero"`
 	// Ceiling is in bytes per second; 0 when unknown, and on TCP.
 	Ceiling float64 `json:"ceiling,omitempty"`
 	// Bottleneck names the part that sets the ceiling, such as "PCIe link".

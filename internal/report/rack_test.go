@@ -125,3 +125,12 @@ func TestACriticalProblemStaysCriticalWhenASidePortCarriesTCP(t *testing.T) {
 		t.Errorf("the status is %s, with %+v", described.Status, described.Findings)
 	}
 }
+
+func TestAFindingFromMeasurementsAloneNamesTheSlot(t *testing.T) {
+	verdict := judge(t, "gpu-node", dgx(1)).Verdict
+	verdict.Ports[0].Card.Slot = "4"
+	r := soundRack(10)
+	r.Ports[0].InventoryPort = verdict.CompleteInventory([]probe.InventoryPort{r.Ports[0].InventoryPort}, false)[0]
+	r.Ports[0].Ceiling = 25e9
+	wantAll(t, unwrapped(t, rackReport(r)), `c01 mlx5_0 port 1: slow .* The port is on the card in slot 4\.`)
+}

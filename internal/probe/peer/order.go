@@ -128,7 +128,7 @@ func (i *Inventory) clean() {
 	for n := range i.Ports {
 		port := &i.Ports[n]
 		cleanNames(&port.ID.Device, &port.Rail, (*string)(&port.Layer), &port.Switch.Measured, &port.Switch.Declared,
-			&port.SwitchName, &port.Bottleneck)
+			&port.SwitchName, &port.Bottleneck, &port.Seat.Slot, &port.Seat.Label)
 		port.Declines = cleanReason(port.Declines)
 		port.Obstacle = cleanText(port.Obstacle, maxText)
 	}

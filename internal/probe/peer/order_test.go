@@ -111,13 +111,14 @@ func TestTheLargestInventoryArrivesAsText(t *testing.T) {
 		name := foreign + strings.Repeat("x", 48)
 		h.inventory.Ports = append(h.inventory.Ports, probe.InventoryPort{
 			ID: host.PortID{Device: name}, Rail: name, Switch: link.SwitchIDs{Measured: name, Declared: name}, SwitchName: name, Obstacle: name, Declines: "new", Reading: reading,
+			Seat: host.Seat{Slot: foreign, Label: foreign},
 		})
 	}
 	client, _, address := startTaker(t, h)
 	got, err := client.Inventory(t.Context(), address, Question{})
 	must(t, err)
 	last := got.Ports[probe.MaxInventoryPorts-1]
-	if all := got.Node + last.ID.Device + last.Rail + last.Switch.Measured + last.Switch.Declared + last.SwitchName + last.Obstacle; strings.Contains(all, "\x1b") || last.Declines != probe.Unsupported {
+	if all := got.Node + last.ID.Device + last.Rail + last.Switch.Measured + last.Switch.Declared + last.SwitchName + last.Obstacle + last.Seat.Slot + last.Seat.Label; strings.Contains(all, "\x1b") || last.Declines != probe.Unsupported {
 		t.Errorf("got %q and %+v", got.Node, last)
 	}
 }

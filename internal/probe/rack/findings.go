@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 	"github.com/ib-exporter/ib_exporter/internal/stats"
@@ -59,6 +60,14 @@ func (r *Rack) neighbor(port int) link.Neighbor {
 	return link.Neighbor{Name: r.SwitchName(port), Port: r.Ports[port].SwitchPort, Faceplate: r.Ports[port].Faceplate}
 }
 
+func (r *Rack) onCard(port int) string {
+	card := host.Card{Seat: r.Ports[port].Seat}
+	if card.Name() == "" {
+		return ""
+	}
+	return " The port is on " + card.Short() + "."
+}
+
 func (r *Rack) onSwitch(port int) string {
 	switch neighbor := r.neighbor(port); {
 	case neighbor.Name == "":
@@ -83,7 +92,8 @@ func (f *Finding) takesExample(status PortStatus) bool {
 
 func (j *judge) namePort(port int, status PortStatus, message, advice string) {
 	j.mark(port, status)
-	j.add(Finding{status, CulpritPort, j.PortName(port), []int{port}, message + j.onSwitch(port), advice})
+	message += j.onCard(port) + j.onSwitch(port)
+	j.add(Finding{status, CulpritPort, j.PortName(port), []int{port}, message, advice})
 }
 
 func (j *judge) nameDownPorts() {
