@@ -2,8 +2,11 @@
 // used over time, from the series that alerts/capacity.yml records.
 package capacity
 
+import "github.com/ib-exporter/ib_exporter/internal/render"
+
 // Report is the result, and the shape of its JSON. Ratios are from 0 to 1.
 type Report struct {
+	render.Stamp
 	Server string `json:"server"`
 	Range
 	Period      Period   `json:"period"`

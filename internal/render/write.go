@@ -31,10 +31,18 @@ type Style struct {
 	Made Stamp
 }
 
-// Stamp says when a report was made, and by which version.
+// Stamp says when a report was made, and by which version. A report that embeds one has it filled in for its JSON.
 type Stamp struct {
-	Time    time.Time
-	Version string
+	Time    time.Time `json:"time,omitzero"`
+	Version string    `json:"version,omitempty"`
+}
+
+type stamped interface{ stamp(made Stamp) }
+
+func (s *Stamp) stamp(made Stamp) {
+	if !made.Time.IsZero() {
+		*s = Stamp{made.Time.UTC().Truncate(time.Second), made.Version}
+	}
 }
 
 func (s Stamp) sentence() string {
@@ -64,6 +72,9 @@ type Liner interface {
 func Write(w io.Writer, report Report, style Style) (err error) {
 	switch style.Format {
 	case JSON:
+		if embedder, embeds := report.(stamped); embeds {
+			embedder.stamp(style.Made)
+		}
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(report)

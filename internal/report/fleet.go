@@ -15,8 +15,8 @@ import (
 // Fleet is the report on several running exporters.
 type Fleet struct {
 	Status problem.Level `json:"status"`
-	Time   time.Time     `json:"time"`
-	Hosts  List[Member]  `json:"hosts"`
+	render.Stamp
+	Hosts List[Member] `json:"hosts"`
 	// Unfolded lists every host and path of a large fleet.
 	Unfolded bool `json:"-"`
 
@@ -36,7 +36,7 @@ type Member struct {
 
 // NewFleet has package node judge the members together.
 func NewFleet(members []Member, now time.Time) *Fleet {
-	fleet := &Fleet{Time: now.UTC().Truncate(time.Second), Hosts: members}
+	fleet := &Fleet{Stamp: render.Stamp{Time: now.UTC().Truncate(time.Second)}, Hosts: members}
 	uses := map[string]int{}
 	judged := make([]node.Member, len(members))
 	for i := range members {

@@ -16,6 +16,7 @@ import (
 
 // PeerCheck is the output of the probe command. Its JSON names are public.
 type PeerCheck struct {
+	render.Stamp
 	Node      string          `json:"node"`
 	Peer      string          `json:"peer"`
 	Address   string          `json:"address"`

@@ -13,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
+	"github.com/ib-exporter/ib_exporter/internal/render"
 )
 
 // Subject is what a listing lists.
@@ -28,6 +29,7 @@ const (
 // Listing is one answer of the fabric command. Only its subject's list is not
 // nil. The status and the problems are those of the whole fabric.
 type Listing struct {
+	render.Stamp
 	Status   problem.Level   `json:"status"`
 	Subnets  []subnet        `json:"subnets"`
 	Links    []listedCable   `json:"links,omitzero"`
