@@ -23,7 +23,7 @@ ports:
     rate_gbps: 400                # must be up, at this rate or more
     count: 4                      # so many ports must match
     network: compute
-    min_bandwidth_gbps: 360       # the default is 60% of the path's ceiling
+    min_bandwidth_gbps: 360       # the default is 60% of what the port and its peers usually reach
     max_write_latency: 10us       # half a round trip
     max_read_latency: 20us        # a whole round trip
     ber_warning: 1e-14            # symbol errors per bit; the defaults go by speed

@@ -1,5 +1,12 @@
 # Capacity over time: what `ib_exporter capacity` and the Capacity dashboard read.
-# docs/tasks/capacity.md defines each series.
+# Names are LEVEL:ib_WHAT:sum, where LEVEL is port, node, rail, cable (between switches) or fabric. WHAT counts links
+# (ports or cables: all, _down, _degraded, _metered with a used rate, or _measured by a probe), or is a rate:
+#   expected, negotiated  what a link should run at, and what it does; 0 while it carries nothing
+#   lost                  the difference, link by link, so that a fast link cannot make up for a slow one
+#   used                  the busier direction
+#   payload, usable       the rate after line encoding, and its sum over the links that have a used rate
+#   measured, ceiling     a port's best RDMA write, and the most that its paths can carry
+# The rules need a scrape interval of 2 minutes or less. docs/tasks/capacity.md defines the report's figures.
 #
 # Generated from internal/capacity/definition.go by make generate. Do not edit.
 #

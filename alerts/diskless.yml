@@ -3,6 +3,9 @@
 # a shortfall, which incidents.yml turns into the usual IBLinkDegraded, IBLinkDown or IBDeviceMissing.
 #
 # To keep a week of notes cheap, a value is noted once an hour, and for ten minutes after it appears or changes.
+#
+# The memory starts when these rules are loaded, and goes by device names. For 8 days after a node has forgotten a
+# `forget`, it misses a better rate or count that is first reached in a later boot.
 groups:
   - name: ib-diskless
     interval: 1m

@@ -1,7 +1,8 @@
 # A second scrape job, which serves ib_exporter's series under the names of node_exporter's
 # InfiniBand collector. Append it to the scrape_configs of prometheus.yml, and start node_exporter
 # with --no-collector.infiniband before you reload Prometheus, or both would write the same series.
-# Keep the first job too, because the rules and dashboards need the ib_ names.
+# Keep the first job too, because the rules and dashboards need the ib_ names. Each node is then scraped twice.
+# Name the hosts as node_exporter's job does, and give them the same target labels. With shards, add this job to each.
 #
 # What differs from node_exporter:
 # - The rate is 0 while a link is down, and on Ethernet it is the interface's or the bond's true rate.

@@ -141,7 +141,9 @@ dashboards:
 nodeProblemDetector:
   enabled: false
   # Runs a node-problem-detector for this one condition, beside any that the
-  # cluster has. With false, the chart makes only the ConfigMap, for your own.
+  # cluster has. With false, the chart makes only the ConfigMap, for your own:
+  # add its ib-exporter.json to --config.custom-plugin-monitor, and give that pod
+  # the host's network and our binary at binaryPath.
   daemonSet: true
   image: registry.k8s.io/node-problem-detector/node-problem-detector:v0.8.20
   # Where the detector's container finds the ib_exporter binary.

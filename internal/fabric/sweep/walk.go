@@ -209,7 +209,8 @@ func (w *walk) cross(from *walkedNode, near *graph.Port) {
 }
 
 // plausible refuses an answer that contradicts itself or earlier ones, as two
-// nodes with one GUID do, or a cable that is moved during the sweep.
+// nodes with one GUID do, or a cable that is moved during the sweep. The second of two
+// such nodes is then silent. They pass for one if they use different port numbers.
 func (w *walk) plausible(info mad.NodeInfo, near *graph.Port) bool {
 	if info.GUID == 0 || info.ArrivalPort < 1 || info.ArrivalPort > info.Ports {
 		return false

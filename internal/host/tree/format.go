@@ -27,7 +27,10 @@ import (
 //	rate ! EINVAL
 //	lid ! HANG
 //
-// A plain value stands for itself and a newline. Any other text is Go-quoted.
+// A plain value stands for itself and a newline. Any other text is Go-quoted, and a name that was listed but never
+// read is saved as "". After "!" comes the errno with which reads fail, or HANG if they never return. A line that
+// starts with "#" is a comment. Paths are relative to /sys, and may lead through a link that came earlier. What does
+// not come from sysfs is under host/: see NodeNameFile. An archive is held in memory, and never unpacked.
 const (
 	formatName    = "ib_exporter archive v"
 	formatVersion = 1

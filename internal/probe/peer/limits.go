@@ -28,7 +28,8 @@ const (
 	dutyBurst = 10 * time.Second
 )
 
-// limits is what a responder will do at most, whatever callers ask.
+// limits is what a responder will do at most, whatever callers ask. A caller that meets one counts a skip with the
+// reason rate_limited. The Lease of its engine.Spec bounds each session, and api.go the size of each message.
 type limits struct {
 	peers, unauthenticated *rate.Limiter
 	warnings               rate.Sometimes

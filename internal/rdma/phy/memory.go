@@ -121,6 +121,7 @@ func (read memory) sff8636(paged bool) (m Module) {
 	return m
 }
 
+// cmis reads only bank 0, which has the first eight lanes.
 func (read memory) cmis(paged bool, lanes int) (m Module) {
 	id := read.at(identityAddress, 0, 128, 212)
 	m.Identity = Identity{
