@@ -76,3 +76,12 @@ func (r *Record) Without(peer string) probe.SlowCount {
 	}
 	return count
 }
+
+// Believable returns a count that a peer has reported, or an empty one if no Record could have given it. An empty
+// count is taken for much noise, so such a peer's results weigh little.
+func Believable(count probe.SlowCount) probe.SlowCount {
+	if count.Slow < 0 || count.Slow > count.Results || count.Results > recordLength {
+		return probe.SlowCount{}
+	}
+	return count
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/host"
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 )
@@ -187,6 +188,9 @@ func (h *Hello) clean() {
 		offer := &h.Ports[i]
 		cleanNames(&offer.Rail, &offer.ID.Device, &offer.Switch.Measured, &offer.Switch.Declared, &offer.Subnet)
 		offer.Declines = cleanReason(offer.Declines)
+		for _, s := range [...]*Standing{&offer.Bandwidth, &offer.Latency, &offer.Burst, &offer.Loss, &offer.LargeLoss} {
+			s.SlowCount = blame.Believable(s.SlowCount)
+		}
 	}
 }
 

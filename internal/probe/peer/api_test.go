@@ -3,6 +3,7 @@ package peer
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ib-exporter/ib_exporter/internal/probe"
+	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 	"github.com/ib-exporter/ib_exporter/internal/text"
 	"github.com/ib-exporter/ib_exporter/test/harness"
@@ -47,6 +49,28 @@ func TestProposalIsCapped(t *testing.T) {
 	must(t, decode([]byte(`{"spec":{"duration_ns":3600000000000,"message_size":1099511627776}}`), &p))
 	if p.Spec.Duration != 5*time.Second || p.Spec.MessageSize != 1<<20 {
 		t.Errorf("got %+v", p.Spec)
+	}
+}
+
+func TestARecordThatCannotBeTrueWeighsLittle(t *testing.T) {
+	for record, want := range map[probe.SlowCount]float64{
+		{Results: 62, Slow: 0}:      1.0 / 64,
+		{Results: 62, Slow: -1}:     0.5,
+		{Results: 62, Slow: -5}:     0.5,
+		{Results: -2, Slow: -1}:     0.5,
+		{Results: 1, Slow: 9}:       0.5,
+		{Results: 1 << 30, Slow: 0}: 0.5,
+	} {
+		standing := fmt.Sprintf(`{"record":{"results":%d,"slow":%d}}`, record.Results, record.Slow)
+		wire := fmt.Sprintf(`{"ports":[{"bandwidth":%[1]s,"latency":%[1]s,"burst":%[1]s,"loss":%[1]s,"large_loss":%[1]s}]}`, standing)
+		var hello Hello
+		must(t, decode([]byte(wire), &hello))
+		offer := hello.Ports[0]
+		for _, s := range []Standing{offer.Bandwidth, offer.Latency, offer.Burst, offer.Loss, offer.LargeLoss} {
+			if got := blame.Noise(s.SlowCount, probe.SlowCount{}); got != want {
+				t.Errorf("%+v gave a noise of %g, want %g", record, got, want)
+			}
+		}
 	}
 }
 
