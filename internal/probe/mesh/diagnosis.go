@@ -8,9 +8,16 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe/blame"
 )
 
-// sharedTrouble is how many of the nearest hosts in the list must have a port's trouble before their switch is the
-// likelier cause. With 5% of the ports faulty, that is so by chance for 1 port in 170.
-const sharedTrouble = 3
+const (
+	// sharedTrouble is how many of the nearest hosts in the list must have a port's trouble before their switch is the
+	// likelier cause. With 5% of the ports faulty, that is so by chance for 1 port in 170.
+	sharedTrouble = 3
+	// mostCandidates bounds the peers that one step asks: as many nearby ones as stand-ins.
+	mostCandidates = 2 * mostAsked
+	// A witness for bursts must have had a good one within the interval divided by burstFreshness. An older one may
+	// be from before its job.
+	burstFreshness = 2
+)
 
 // diagnosis is one step at finding out whether a port is at fault: a retest with the peer that can show the most.
 // It draws no conclusion. Each result is judged as it comes, whoever asked for it.
@@ -112,11 +119,11 @@ func (d *diagnosis) step(ctx context.Context) (made bool) {
 	since, _ := d.ledger.Run()
 	wanted := 1
 	if d.symptom == loss && since.IsZero() || d.symptom == slowBursts {
-		wanted = probe.BadRunning + 1
+		wanted = peersInTurn
 	}
 	asked := 0
 	for candidate := range d.candidates(ctx) {
-		if ctx.Err() != nil || asked == 2*mostAsked {
+		if ctx.Err() != nil || asked == mostCandidates {
 			break
 		}
 		asked++
@@ -178,7 +185,7 @@ func (d *diagnosis) isFit(status *peerStatus, hope bool) bool {
 	case d.symptom == loss:
 		return true
 	case d.symptom == slowBursts:
-		return hope || standing.LastGoodAgo > 0 && standing.LastGoodAgo < d.Interval/2
+		return hope || standing.LastGoodAgo > 0 && standing.LastGoodAgo < d.Interval/burstFreshness
 	default:
 		return !status.Loaded && (d.symptom == highLatency || status.Declines != probe.Disabled)
 	}

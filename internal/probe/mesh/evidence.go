@@ -10,6 +10,19 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe/engine"
 )
 
+const (
+	// retestBackoff is the age of an unproved trouble over the pause between its retests. The retests that a bad rail
+	// causes thus thin out, and a verdict comes at most a fifth later for it.
+	retestBackoff = 5
+	// burstsPerResult is about how many bursts it takes in a job for one that meets none of its traffic.
+	burstsPerResult = 4
+	// looksPerSpell is how often a blamed port is retested in the time of a spell, so that its repair is seen within one.
+	looksPerSpell = 2
+	// unseenSpells is how many spells a proof may span without a result. Its results lie one apart, so that allows for
+	// one missed retest.
+	unseenSpells = 2
+)
+
 // evidence is what a port's results with anyone, in both roles, show of one symptom.
 type evidence struct {
 	record blame.Record
@@ -182,7 +195,7 @@ func (r *results) gaps(s symptom) blame.Gaps {
 		gaps.Steady = r.crowdedGap()
 	}
 	if r.mateless && s == lowBandwidth { // Two idle moments between jobs may each have met congestion.
-		gaps.Unseen = 2 * r.spellGap()
+		gaps.Unseen = unseenSpells * r.spellGap()
 	}
 	return gaps
 }
@@ -195,14 +208,14 @@ func (r *results) retestPause(s symptom) time.Duration {
 	case since.IsZero() && e.blame != nil:
 		return r.pace(s)
 	case e.blame != nil:
-		return r.spellGap() / 2
+		return r.spellGap() / looksPerSpell
 	case since.IsZero():
 		return r.gaps(s).Lapses
-	case s == slowBursts: // Most bursts meet a job's traffic, and are no result.
-		return min(max(r.pace(s), r.now().Sub(since)/20), r.crowdedGap())
+	case s == slowBursts:
+		return min(max(r.pace(s), r.now().Sub(since)/(retestBackoff*burstsPerResult)), r.crowdedGap())
 	case e.convincing: // If this is a spell, the rail should soon hear of its end.
 		return r.crowdedGap()
 	default:
-		return min(max(r.pace(s), r.now().Sub(since)/5), r.spellGap())
+		return min(max(r.pace(s), r.now().Sub(since)/retestBackoff), r.spellGap())
 	}
 }
