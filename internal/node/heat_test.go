@@ -39,26 +39,25 @@ func TestAChipThatCannotBeReadHasNotCooled(t *testing.T) {
 	s.heat(0, 60, 50)
 	s.want()
 
-	t.Run("a hot module that is pulled", func(t *testing.T) {
-		s.heat(0, 60, 80)
-		s.want(hot)
-		s.device(0).Temperatures = s.device(0).Temperatures[:1]
-		s.want()
-	})
-	t.Run("a chip that never had a reading", func(t *testing.T) {
-		s.heat(0, 255, 80)
-		s.want(hot)
-		s.heat(0, 255, 50)
-		s.want()
-	})
-	t.Run("a boot with a card that has no sensor", func(t *testing.T) {
-		s.heat(0, 120, 50)
-		s.want(hot)
-		s.device(0).Temperatures, s.Booting = nil, true
-		s.want()
-		s.Booting = false
-		s.want()
-	})
+	// A hot module that is pulled.
+	s.heat(0, 60, 80)
+	s.want(hot)
+	s.device(0).Temperatures = s.device(0).Temperatures[:1]
+	s.want()
+
+	// A chip that never had a reading.
+	s.heat(0, 255, 80)
+	s.want(hot)
+	s.heat(0, 255, 50)
+	s.want()
+
+	// A boot with a card that has no sensor.
+	s.heat(0, 120, 50)
+	s.want(hot)
+	s.device(0).Temperatures, s.Booting = nil, true
+	s.want()
+	s.Booting = false
+	s.want()
 }
 
 func TestTheFunctionsOfAHotChipHaveOneProblem(t *testing.T) {

@@ -114,6 +114,9 @@ func (a anonymizer) gid(text string) string {
 	high := binary.BigEndian.Uint64(raw[:8])
 	low := binary.BigEndian.Uint64(raw[8:])
 	switch {
+	case gid.Is4In6() && gid.IsLinkLocalUnicast(): // It must stay an address that is not routable.
+		const linkLocalIPv4 = 169<<24 | 254<<16
+		low = mappedIPv4 + linkLocalIPv4 + a.addresses.of(low)
 	case gid.Is4In6():
 		low = mappedIPv4 + firstIPv4 + a.addresses.of(low)
 	case high == 0 || high == linkLocalPrefix:

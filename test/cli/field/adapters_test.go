@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/ib-exporter/ib_exporter/internal/host/tree"
+	"github.com/ib-exporter/ib_exporter/internal/monitor/snapshot"
+	"github.com/ib-exporter/ib_exporter/test/harness"
 )
 
 // heated gives the chip and the module of mlx5_2, whose limits are 105 and 75, these temperatures.
@@ -141,6 +143,18 @@ func TestARailThatLostItsAddress(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { newSite(t).sees(whole, edits...).raises() })
 	}
+}
+
+func TestAnAnonymousSnapshotKeepsAnAddressLinkLocal(t *testing.T) {
+	files := open(t, "roce-address-lost.1", set("mlx5_2/ports/1/gids/[23]", "0000:0000:0000:0000:0000:ffff:a9fe:7b2d"))
+	data, err := snapshot.Take(t.Context(), files, snapshot.Options{Allows: func(string) bool { return true }, Anonymize: true})
+	harness.Must(t, err)
+	if strings.Contains(string(data), "7b2d") {
+		t.Error("it has the address")
+	}
+	replay, err := tree.ParseArchive(data)
+	harness.Must(t, err)
+	newSite(t).seesTree(replay).raises("settings_outlier mlx5_2")
 }
 
 func TestManyRailsThatLoseTheirAddresses(t *testing.T) {
