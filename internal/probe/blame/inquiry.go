@@ -160,12 +160,13 @@ func (q *Inquiry) witness(port int, result *Result) Peer {
 }
 
 // didWellMeanwhile reports whether a peer did well with another port, between the port's good results on either side of
-// a turn. Unlike the mesh, a command may learn that later.
+// a turn. Unlike the mesh, a command may learn that later. If the port once did well, its fault has a beginning, which
+// may have reached the peer a moment later. Then the peer's good result must be no older than the turn before.
 func (q *Inquiry) didWellMeanwhile(peer, port, turn int) bool {
 	after, before := math.MinInt, math.MaxInt
 	for _, good := range q.good[port] {
 		if good.Turn <= turn {
-			after = good.Turn
+			after = max(good.Turn, turn-2)
 		} else {
 			before = min(before, good.Turn)
 		}

@@ -42,13 +42,14 @@ func TestAnInquiryNamesOnlyAPortThatStandsOut(t *testing.T) {
 		slow  func(port, turn int) float64
 		want  []int
 	}{
-		"2% of noise":              {0.02, sound, nil},
-		"10% of noise":             {0.1, sound, nil},
-		"30% of noise":             {0.3, sound, nil},
-		"a port is slow for long":  {0, throttled, []int{3}},
-		"the same amid noise":      {0.1, throttled, []int{3}},
-		"all are slow for as long": {0, func(_, turn int) float64 { return shareIf(turn/16 == 1, 1) }, nil},
-		"two ports turn slow":      {0.02, func(port, turn int) float64 { return shareIf(port < 2 && turn > 30, 1) }, []int{0, 1}},
+		"2% of noise":                     {0.02, sound, nil},
+		"10% of noise":                    {0.1, sound, nil},
+		"30% of noise":                    {0.3, sound, nil},
+		"a port is slow for long":         {0, throttled, []int{3}},
+		"the same amid noise":             {0.1, throttled, []int{3}},
+		"all are slow for as long":        {0, func(_, turn int) float64 { return shareIf(turn/16 == 1, 1) }, nil},
+		"all turn slow, two a turn early": {0, func(port, turn int) float64 { return shareIf(turn > 40 || turn == 40 && port < 2, 1) }, nil},
+		"two ports turn slow":             {0.02, func(port, turn int) float64 { return shareIf(port < 2 && turn > 30, 1) }, []int{0, 1}},
 	} {
 		for seed := range uint64(20) {
 			var named []int
