@@ -39,17 +39,12 @@ groups:
                   last_over_time(ib_incident_wanted_rate_bytes_per_second[1d]) > on (cluster, instance, device, port) group_left ()
                     min by (cluster, instance, device, port) (min_over_time(ib_rate_bytes_per_second[270s]))
                   unless on (cluster, instance, device, port) ib_settled_rate_bytes_per_second offset 3m == -1
-                  # an hour in which errors and flaps could show, also if they only joined a critical incident,
-                  or (
-                    last_over_time(ib_incident{problem=~"link_errors|link_flapping"}[1d])
-                    or last_over_time(ib_incident{severity="critical"}[1d]) and on (cluster, instance, device, port)
-                      last_over_time(ib_problem_since_timestamp_seconds{problem=~"link_errors|link_flapping"}[1d])
-                  ) and on (cluster, instance) ib_history_age_seconds < 3600
+                  # an hour in which errors and flaps could show,
+                  or last_over_time(ib_incident{problem=~"link_errors|link_flapping"}[1d]) and on (cluster, instance) ib_history_age_seconds < 3600
                   # or, if it passed no data, four rounds of probes and a result of each kind;
-                  or last_over_time(ib_incident{severity="critical"}[1d]) and on (cluster, instance, device, port)
-                    last_over_time(ib_problem_since_timestamp_seconds{problem="probe_unreachable"}[1d])
+                  or last_over_time(ib_incident{problem="probe_unreachable", severity="critical"}[1d])
                   unless on (cluster, instance, device, port) (
-                    last_over_time(ib_incident[1d]) and on (cluster, instance)
+                    last_over_time(ib_incident{problem="probe_unreachable"}[1d]) and on (cluster, instance)
                       max by (cluster, instance) (ib_history_age_seconds) >= 4 * max by (cluster, instance) (ib_probe_interval_seconds)
                     unless on (cluster, instance, device, port)
                       (ib_probe_port_last_attempt_timestamp_seconds unless ib_probe_port_last_success_timestamp_seconds)

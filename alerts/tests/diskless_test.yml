@@ -357,51 +357,27 @@ tests:
         expr: count by (node) (ALERTS{alertstate="firing"})
         exp_samples: []
 
-  - name: so have flaps that joined another incident
-    interval: 1m
-    input_series:
-      - {series: 'ib_history_age_seconds{instance="flapped"}', values: '9000+60x9 0+60x90'}
-      - {series: 'ib_incident{instance="flapped", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_incident_info{instance="flapped", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_problem_since_timestamp_seconds{instance="flapped", device="mlx5_0", port="1", problem="link_flapping"}', values: '1x9 stale'}
-      - {series: 'ib_history_age_seconds{instance="down"}', values: '9000+60x9 0+60x90'}
-      - {series: 'ib_incident{instance="down", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_incident_info{instance="down", device="mlx5_0", port="1", problem="link_down", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_problem_since_timestamp_seconds{instance="down", device="mlx5_0", port="1", problem="link_down"}', values: '1x9 stale'}
-    promql_expr_test:
-      - eval_time: 65m
-        expr: count by (node) (port:ib_incident:open)
-        exp_samples:
-          - {labels: '{node="flapped"}', value: 1}
-      - eval_time: 75m
-        expr: count by (node) (port:ib_incident:open)
-        exp_samples: []
-
   - name: a forgotten port that passed no data pages for as long as its node stays drained
     interval: 1m
     input_series:
       - {series: 'ib_history_age_seconds{instance="passes"}', values: '9000+60x9 0+60x90'}
       - {series: 'ib_incident{instance="passes", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
       - {series: 'ib_incident_info{instance="passes", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_problem_since_timestamp_seconds{instance="passes", device="mlx5_0", port="1", problem="probe_unreachable"}', values: '1x9 stale'}
       - {series: 'ib_probe_interval_seconds{instance="passes", kind="bandwidth"}', values: '900x100'}
       - {series: 'ib_probe_port_last_attempt_timestamp_seconds{instance="passes", device="mlx5_0", port="1", kind="bandwidth"}', values: '1x100'}
       - {series: 'ib_probe_port_last_success_timestamp_seconds{instance="passes", device="mlx5_0", port="1", kind="bandwidth"}', values: '_x15 1x85'}
       - {series: 'ib_history_age_seconds{instance="late"}', values: '9000+60x9 0+60x90'}
       - {series: 'ib_incident{instance="late", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
       - {series: 'ib_incident_info{instance="late", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_problem_since_timestamp_seconds{instance="late", device="mlx5_0", port="1", problem="probe_unreachable"}', values: '1x9 stale'}
       - {series: 'ib_probe_interval_seconds{instance="late", kind="bandwidth"}', values: '900x100'}
       - {series: 'ib_probe_port_last_attempt_timestamp_seconds{instance="late", device="mlx5_0", port="1", kind="bandwidth"}', values: '1x100'}
       - {series: 'ib_probe_port_last_success_timestamp_seconds{instance="late", device="mlx5_0", port="1", kind="bandwidth"}', values: '_x85 1x15'}
       - {series: 'ib_history_age_seconds{instance="unprobed"}', values: '9000+60x9 0+60x90'}
       - {series: 'ib_incident{instance="unprobed", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
       - {series: 'ib_incident_info{instance="unprobed", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_problem_since_timestamp_seconds{instance="unprobed", device="mlx5_0", port="1", problem="probe_unreachable"}', values: '1x9 stale'}
       - {series: 'ib_history_age_seconds{instance="accepted"}', values: '9000+60x9 0+60x90'}
       - {series: 'ib_incident{instance="accepted", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
       - {series: 'ib_incident_info{instance="accepted", device="mlx5_0", port="1", problem="probe_unreachable", severity="critical"}', values: '1x9 stale'}
-      - {series: 'ib_problem_since_timestamp_seconds{instance="accepted", device="mlx5_0", port="1", problem="probe_unreachable"}', values: '1x9 stale'}
       - {series: 'ib_port_accepted_age_seconds{instance="accepted", device="mlx5_0", port="1"}', values: '_x20 0+60x80'}
     promql_expr_test:
       - eval_time: 68m
