@@ -17,6 +17,9 @@ func (j *judge) cabling(m *Memory, sweep *graph.Sweep) (changed bool) {
 	for i := range j.Cabling.Problems {
 		j.Level = j.Level.Worse(problem.Level(j.Cabling.Problems[i].Severity))
 	}
+	for _, sentence := range j.Cabling.Doubts {
+		j.doubt(sentence)
+	}
 	return m.Accepted.Age(j.Cabling.Accepted, j.Time)
 }
 

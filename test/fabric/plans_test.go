@@ -36,6 +36,8 @@ func TestUFMsSheets(t *testing.T) {
 		"link_miswired: gpu02 mlx5_0 is cabled to leaf-a port 3, but the plan says leaf-a port 4; swap it with the cable of gpu02 mlx5_1, which is there",
 		"link_miswired: gpu02 mlx5_1 is cabled to leaf-a port 4, but the plan says leaf-a port 3; swap it with the cable of gpu02 mlx5_0, which is there",
 	}, s.list(1, "links", plan("ufm-p2p-crossed.csv")).messages())
+	retitled := s.write("retitled.csv", strings.Replace(input(t, "ufm-p2p-crossed.csv"), "HCA/Port", "Interface", 1))
+	contains(t, s.run(3, "fabric", "links", "--fabric.plan="+retitled), "Could not tell", "For 6 cables of the plan")
 }
 
 // The simulator's ports have GUIDs of their own, as those of older cards do.

@@ -51,6 +51,8 @@ type Verdict struct {
 	Accepted []Problem
 	// Notes say, a sentence each, what was compared and what could not be.
 	Notes []string
+	// Doubts say which cables of the plan may be crossed unnoticed. They make the status unknown.
+	Doubts []string
 }
 
 // Kinds lists the problems of a Verdict.
@@ -72,7 +74,7 @@ func Judge(sweep *graph.Sweep, links []*graph.Link, plan *Plan, accepted Accepta
 	slices.SortStableFunc(w.problems, func(a, b Problem) int {
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), text.Compare(a.Message, b.Message))
 	})
-	verdict := Verdict{Notes: w.notes}
+	verdict := Verdict{Notes: w.notes, Doubts: w.doubts}
 	acceptances := accepted.index()
 	for _, p := range w.problems {
 		if acceptances[p.fault()] != nil {

@@ -61,9 +61,10 @@ func (c *planCheck) noteComparison(inPlace int) {
 	c.note("The plan has %s, of which %d are up and in place.", text.Counted(len(c.cables), "cable"), inPlace)
 	if len(c.vague) > 0 {
 		first := c.links[slices.IndexFunc(c.links, func(l *graph.Link) bool { return c.vague[l] })]
-		c.note("For %s more, such as that from %s to %s, the nodes are right but the adapter or port was not compared: "+
-			"the plan does not tell which it is. Give a host's device by name, like mlx5_0.",
-			text.Counted(len(c.vague), "cable"), c.endLabel(first.Ends[0]), c.endLabel(first.Ends[1]))
+		c.doubts = append(c.doubts, fmt.Sprintf("For %s of the plan, such as that from %s to %s, the nodes are right "+
+			"but the adapter or port was not compared. Give both ends a column titled `port`, "+
+			"and a host's device by name, like mlx5_0, once the host has booted.",
+			text.Counted(len(c.vague), "cable"), c.endLabel(first.Ends[0]), c.endLabel(first.Ends[1])))
 	}
 	if c.numbered > 0 {
 		c.note("For %s, the plan's numbers were read as adapters: 1 is mlx5_0 or HCA-1.", text.Counted(c.numbered, "host"))

@@ -13,6 +13,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/fabric/cabling"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/graph"
 	"github.com/ib-exporter/ib_exporter/internal/fabric/plan"
+	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/test/harness/property"
 )
 
@@ -54,9 +55,13 @@ func sheetOf(t testing.TB, header string, numbers []string, ports ...string) *ca
 	return read
 }
 
-func (s *site) expectNotes(plan *cabling.Plan, want ...string) {
+func (s *site) expectNotes(plan *cabling.Plan, level problem.Level, want ...string) {
 	s.t.Helper()
-	notes := strings.Join(s.expect(plan).Cabling.Notes, "\n")
+	verdict := s.expect(plan)
+	if verdict.Level != level {
+		s.t.Errorf("the level is %s, want %s", verdict.Level, level)
+	}
+	notes := strings.Join(slices.Concat(verdict.Cabling.Notes, verdict.Doubts), "\n")
 	for _, words := range want {
 		if !strings.Contains(notes, words) {
 			s.t.Errorf("the notes lack %q:\n%s", words, notes)
@@ -71,7 +76,7 @@ func TestAHostsNumberNamesItsAdapter(t *testing.T) {
 		for _, devices := range [][]string{{"mlx5_0", "mlx5_1"}, {"HCA-1", "HCA-2"}} {
 			s := newLeaf(t, 0, 8, devices...)
 			sheet := sheetOf(t, header, []string{"1", "2"}, oneToSix...)
-			s.expectNotes(sheet, "6 are up and in place", "For 3 hosts, the plan's numbers were read as adapters")
+			s.expectNotes(sheet, problem.LevelOK, "6 are up and in place", "For 3 hosts, the plan's numbers were read as adapters")
 			cross(s.port(leafName, 3), s.port(leafName, 4))
 			first, second := dgx(2)+" "+devices[0], dgx(2)+" "+devices[1]
 			const crossed = "%s is cabled to %s port %d, but the plan says %[2]s port %[4]d; swap it with the cable of %s, which is there"
@@ -95,7 +100,7 @@ func TestANumberedAdapterThatIsNotThere(t *testing.T) {
 func TestAHostWithOneAdapter(t *testing.T) {
 	s := newLeaf(t, 0, 8, "mlx5_0")
 	s.port(leafName, 2).Far.Node.Name = dgx(2) + " mlx5_1"
-	s.expectNotes(sheetOf(t, plainHeader, []string{"1"}, "1", "2", "3"), "3 are up and in place")
+	s.expectNotes(sheetOf(t, plainHeader, []string{"1"}, "1", "2", "3"), problem.LevelOK, "3 are up and in place")
 	s.expect(sheetOf(t, ufmHeader, []string{"1"}, "1", "2", "3"),
 		leafName+" port 2 is cabled to "+dgx(2)+" mlx5_1, but the plan says "+dgx(2)+" mlx5_0, which is not in the fabric")
 }
@@ -112,9 +117,17 @@ func TestAdaptersThatCannotBeToldAreSaidNotToBeCompared(t *testing.T) {
 				}
 			}
 			cross(s.port(leafName, 3), s.port(leafName, 4))
-			s.expectNotes(sheetOf(t, ufmHeader, []string{"1", "2"}, oneToSix...),
-				"0 are up and in place", "For 6 cables more", "the adapter or port was not compared")
+			s.expectNotes(sheetOf(t, ufmHeader, []string{"1", "2"}, oneToSix...), problem.LevelUnknown,
+				"0 are up and in place", "For 6 cables of the plan", "the adapter or port was not compared")
 		})
+	}
+}
+
+func TestAColumnThatIsNotUnderstoodIsNotOK(t *testing.T) {
+	for _, header := range []string{"Rack,U,Host,Interface,Rack,U,Switch,Port\n", "Rack,U,Host,Port,Rack,U,Switch,Port (IB)\n"} {
+		s := newLeaf(t, 0, 8, "mlx5_0", "mlx5_1")
+		cross(s.port(leafName, 3), s.port(leafName, 4))
+		s.expectNotes(sheetOf(t, header, []string{"1", "2"}, oneToSix...), problem.LevelUnknown, "was not compared")
 	}
 }
 

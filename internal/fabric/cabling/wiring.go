@@ -14,6 +14,7 @@ import (
 type wiring struct {
 	problems []Problem
 	notes    []string
+	doubts   []string
 
 	sweep *graph.Sweep
 	plan  *Plan
