@@ -17,6 +17,7 @@ const (
 	// maxTitleRows is how far down the header may be.
 	maxTitleRows = 50
 	maxRowBytes  = 64 << 10
+	separators   = ",;\t"
 )
 
 var errNoFormat = errors.New("it is not the output of ibnetdiscover, iblinkinfo -l or fabric links --format=json, " +
@@ -69,9 +70,9 @@ func newSheet(content string, separator rune) *sheet {
 // findSheet finds the separator and the columns, and stops before the first cable.
 // With no header, the first row must be a cable of four cells.
 func findSheet(content string) (*sheet, error) {
-	const separators = ",;\t"
 	for _, separator := range separators {
 		s := newSheet(content, separator)
+		var cableLines []int
 		for range maxTitleRows {
 			row, _ := s.next() // A title may break the rules for quotes.
 			c, found, err := readHeader(row)
@@ -79,8 +80,14 @@ func findSheet(content string) (*sheet, error) {
 				return nil, fmt.Errorf("line %d: %w", s.line, err)
 			}
 			s.columns = c
-			if found {
+			switch {
+			case found && len(cableLines) > 1: // One may be a title, like "Pod,2,Rack,7".
+				return nil, fmt.Errorf("line %d: it looks like a cable, but the first header that is understood "+
+					"is in line %d; begin with one like from,from_port,to,to_port", cableLines[0], s.line)
+			case found:
 				return s, nil
+			case looksLikeCable(row):
+				cableLines = append(cableLines, s.line)
 			}
 		}
 	}
@@ -97,6 +104,21 @@ func findSheet(content string) (*sheet, error) {
 		}
 	}
 	return nil, errNoFormat
+}
+
+// looksLikeCable holds for cells of which two could be ports and two could be names, unless they are commented out.
+func looksLikeCable(cells []string) bool {
+	ports, names := 0, 0
+	for _, cell := range cells {
+		switch _, err := readEnd([fieldCount]string{portField: cell}); {
+		case cell == "":
+		case err == nil:
+			ports++
+		default:
+			names++
+		}
+	}
+	return ports >= 2 && names >= 2 && !strings.HasPrefix(cells[0], "#")
 }
 
 // next skips empty rows and comments, and trims each cell.
@@ -131,16 +153,18 @@ func (s *sheet) addRow(row []string, b *builder) error {
 		}
 		empty := cells[side] == [fieldCount]string{}
 		commentedOut := s.columns.at[side][nameField] == 1 && strings.HasPrefix(row[0], "#")
-		if empty || commentedOut {
+		if commentedOut {
 			return nil
+		}
+		if empty {
+			return s.skip(row)
 		}
 	}
 	from, fromErr := readEnd(cells[0])
 	to, toErr := readEnd(cells[1])
 	if fromErr != nil || toErr != nil || !from.namesPort() && !to.namesPort() {
-		if c, found, _ := readHeader(row); found {
-			s.columns = c
-			return nil
+		if found, err := s.takeHeader(row); found {
+			return err
 		}
 	}
 	if err := cmp.Or(fromErr, toErr); err != nil {
@@ -148,4 +172,29 @@ func (s *sheet) addRow(row []string, b *builder) error {
 	}
 	b.plan.NumbersAdapters = b.plan.NumbersAdapters || s.columns.numbersAdapters
 	return b.add(from, to, "line", s.line)
+}
+
+// takeHeader reports whether the row is the header of a further table, whose columns then apply.
+func (s *sheet) takeHeader(row []string) (found bool, err error) {
+	c, found, err := readHeader(row)
+	if found {
+		s.columns = c
+	}
+	if err != nil {
+		return found, fmt.Errorf("line %d: %w", s.line, err)
+	}
+	return found, nil
+}
+
+// skip passes over a row that lacks an end. It refuses a cable that was pasted in with another separator.
+func (s *sheet) skip(row []string) error {
+	if found, err := s.takeHeader(row); found {
+		return err
+	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
+	if looksLikeCable(strings.FieldsFunc(row[0], isSeparator)) {
+		return fmt.Errorf("line %d: %.40q is one cell; separate its columns with %q, as in the rows above",
+			s.line, row[0], s.reader.Comma)
+	}
+	return nil
 }

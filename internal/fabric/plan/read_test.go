@@ -52,6 +52,9 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"titles, headings and repeats": "Rack 7, 19\" wide\n\n" + clean + "Uplinks,,,\nFROM,From Port,TO,To Port\nSPINE-1,2,Leaf-1,33\n# spare\n#leaf-1,2,gpu02,1\nleaf-1,34,,\n",
 		"a vendor's columns": "Cable,Source Rack,Source Device,Source Port,Destination Device,Destination Port,Length\n" +
 			"1,A7,leaf-1,P1,gpu01,mlx5_0/1,\"1,5 m\"\n2,A7, leaf-1\u00a0,port 33,spine-1,2.0,3 m\n",
+		"a narrower second table": "Pod,2,Rack,7\nRack,U,Name,HCA/Port,Rack,U,Name,Port\nR1,10,gpu01,mlx5_0/1,R2,30,leaf-1,1\n" +
+			"R1,10,gpu01,2,,,,\n\nLeaf,Port,Spine,Port\nleaf-1,33,spine-1,2\n",
+		"comments":            "#leaf-1,2,gpu02,1\n#leaf-1,3,gpu03,1\n" + clean + "#leaf-1;4;gpu04;1\n",
 		"ports first":         "to_port,from_port,to,from\n1,1,gpu01  mlx5_0,leaf-1\n2,33,spine-1,leaf-1\n",
 		"device column":       "Switch,Port,Host,Device,Port\nleaf-1,1,gpu01,mlx5_0,1\nleaf-1,33,spine-1,-,2\n",
 		"the metrics' labels": "name,port,neighbor,neighbor_port\nleaf-1,1,gpu01,mlx5_0:1\nleaf-1,33,spine-1,2\n",
@@ -96,9 +99,13 @@ func TestBadPlansNameTheirCause(t *testing.T) {
 	const header = "from,from_port,to,to_port\n"
 	cut, _, _ := strings.Cut(discovered, "caguid=0xb1")
 	for content, want := range map[string]string{
-		"Switch: 0xa1 leaf:\n 3 1[  ] ==( Down/ Polling)==> [  ] \"\" ( )\n": "iblinkinfo without -l",
-		"Host,HCA,Switch,Port\nn1,0,leaf,1\n":                                `line 2: "0" is not an adapter`,
-		header + "leaf,9/1,n1,1\nleaf,9/1,n2,1\n":                            "line 3: leaf port 9/1 already has another cable",
+		"Switch: 0xa1 leaf:\n 3 1[  ] ==( Down/ Polling)==> [  ] \"\" ( )\n":                    "iblinkinfo without -l",
+		"Host,HCA,Switch,Port\nn1,0,leaf,1\n":                                                   `line 2: "0" is not an adapter`,
+		header + "leaf,9/1,n1,1\nleaf,9/1,n2,1\n":                                               "line 3: leaf port 9/1 already has another cable",
+		header + "leaf,1,n1,1\nleaf;2;n2;1\n":                                                   `line 3: "leaf;2;n2;1" is one cell`,
+		header + "leaf,1,n1,1\n\"leaf,2,n2,mlx5_0\"\n":                                          `line 3: "leaf,2,n2,mlx5_0" is one cell`,
+		header + "leaf,1,n1,1\nfrom,source,port,to\n":                                           `line 3: the columns "from" and "source" mean the same`,
+		"Knoten,Karte,Switch,Buchse\nn1,1,leaf,1\nn2,1,leaf,2\n" + header + "leaf,33,spine,1\n": "line 2: it looks like a cable",
 		" \n":                                               "empty",
 		"PK\x03\x04\x00":                                    "save a spreadsheet as CSV",
 		"what,is,this\n1,2,3\n":                             "no CSV header",
