@@ -29,6 +29,7 @@ func (m *Memory) Forget(picks func(*CableHistory) bool) {
 	}
 	m.Accepted.AcceptRemoval(removed, remaining)
 	m.Cables = slices.DeleteFunc(m.Cables, picks)
+	m.forgetUnreadFaults()
 	m.kept = nil
 }
 

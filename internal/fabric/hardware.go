@@ -11,6 +11,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/link"
 	"github.com/ib-exporter/ib_exporter/internal/problem"
 	"github.com/ib-exporter/ib_exporter/internal/rdma/phy"
+	"github.com/ib-exporter/ib_exporter/internal/text"
 )
 
 // hardware gives each switch one problem for all of its faults. The problem's recorded condition lists the components
@@ -29,6 +30,10 @@ func (j *judge) hardware(sweep *graph.Sweep) {
 		faults := untold(told, node.Hardware, faultsOf(node.Hardware, slices.Contains(before, phy.Chip)))
 		atFault := slices.DeleteFunc(before, func(c phy.Component) bool { return wasRead(node.Hardware, c) })
 		j.faultUnread[guid] = len(atFault) > 0
+		if len(faults) == 0 && j.faultUnread[guid] {
+			j.doubt(fmt.Sprintf("Switch %s had a fault in its %s, which could not be read now. If it has been mended, "+
+				"run `ib_exporter forget %s` on each sweeper.", link.Brief(node.NodeName()), listOf(atFault), guid))
+		}
 		if len(faults) == 0 {
 			continue
 		}
@@ -65,6 +70,31 @@ func conditionOf(components []phy.Component) string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), " ")
+}
+
+func listOf(components []phy.Component) string {
+	return text.List(strings.Fields(conditionOf(components)), len(components))
+}
+
+// forgetUnreadFaults ends the faults that cannot be read any more, of the switches of which no cable is remembered.
+func (m *Memory) forgetUnreadFaults() {
+	remembered := map[link.GUID]bool{}
+	for _, history := range m.Cables {
+		if history != nil {
+			remembered[history.Ends[0].GUID] = true
+			remembered[history.Ends[1].GUID] = true
+		}
+	}
+	var kept incident.Timeline
+	for _, record := range m.Problems {
+		isUnread := record != nil && record.Kind == problem.SwitchDegraded && record.Suspended
+		if isUnread && !remembered[record.Cable.GUID] {
+			m.Incidents.Accept(incident.Part{Cable: record.Cable, Subject: record.Subject}, record.Kind)
+		} else {
+			kept = append(kept, record)
+		}
+	}
+	m.Problems = kept
 }
 
 func componentsAtFault(record *incident.Record) (components []phy.Component) {

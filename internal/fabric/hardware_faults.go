@@ -24,7 +24,7 @@ func faultsOf(h *phy.Hardware, wasHot bool) []fault {
 	if h == nil {
 		return nil
 	}
-	faults := []fault{supplyFault(h.Supplies), fanFault(h.Fans), heatFault(h.Temperature, wasHot)}
+	faults := []fault{cmp.Or(supplyFault(h.Supplies), supplyFanFault(h.Supplies)), fanFault(h.Fans), heatFault(h.Temperature, wasHot)}
 	return slices.DeleteFunc(faults, func(f fault) bool { return f == fault{} })
 }
 
@@ -42,6 +42,21 @@ func supplyFault(supplies []phy.Supply) fault {
 		evidence:  fmt.Sprintf("supply %d is the only one left", supplies[live].Number),
 		advice: "Check the cord and the outlet of the supply whose light is not green. " +
 			"If they are sound, replace that supply. The switch runs on the other.",
+	}
+}
+
+// supplyFanFault likewise wants a twin whose fan is good. The fan of a supply that has no power stands still anyway.
+func supplyFanFault(supplies []phy.Supply) fault {
+	failed := slices.IndexFunc(supplies, func(s phy.Supply) bool { return s.Powered && s.Fan == phy.SupplyFanBad })
+	good := slices.IndexFunc(supplies, func(s phy.Supply) bool { return s.Fan == phy.SupplyFanGood })
+	if failed < 0 || good < 0 {
+		return fault{}
+	}
+	return fault{
+		component: phy.Supplies,
+		gist:      fmt.Sprintf("the fan of power supply %d has failed", supplies[failed].Number),
+		evidence:  "it still gives power",
+		advice:    "Replace the supply whose light is not green, before it overheats. The switch runs on the other.",
 	}
 }
 

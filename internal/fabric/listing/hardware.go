@@ -110,6 +110,8 @@ func (h *hardware) suppliesCell() string {
 			states[i] = "empty"
 		case !supply.Powered:
 			states[i] = "no power"
+		case supply.Fan == phy.SupplyFanBad:
+			states[i] = "fan failed"
 		case supply.Watts == 0:
 			states[i] = "on"
 		default:

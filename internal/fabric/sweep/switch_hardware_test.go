@@ -80,6 +80,9 @@ func TestWhatIsAFaultOfASwitch(t *testing.T) {
 		"a pulled cord":                {func(c chassis) { c.PullCord(1) }, "power supply 1 gives no power (supply 0 is the only one left)"},
 		"an empty bay":                 {func(c chassis) { clear(c[registers.Supplies][80:]) }, ""},
 		"no supply says it has power":  {func(c chassis) { c.PullCord(0); c.PullCord(1) }, ""},
+		"a supply's fan":               {func(c chassis) { c[registers.Supplies][87] = 0 }, "the fan of power supply 1 has failed (it still gives power)"},
+		"no supply tells of its fan":   {func(c chassis) { c[registers.Supplies][7], c[registers.Supplies][87] = 0, 0 }, ""},
+		"a supply's fan is unknown":    {func(c chassis) { c[registers.Supplies][87] = 3 }, ""},
 		"water cooling":                {func(c chassis) { clear(c[registers.Supplies]); clear(c[registers.FansFitted]) }, ""},
 		"a flag at full speed":         {func(c chassis) { c.SlowFan(3, 7000) }, ""},
 		"slow without a flag":          {func(c chassis) { registers.Put[uint16](c, registers.FanSpeed(3), 6, 2000) }, ""},
@@ -191,6 +194,29 @@ func TestASwitchsFaultsAreOneIncidentUntilAllAreSeenMended(t *testing.T) {
 		f.named("leaf-1").registers.Silent = false
 		maps.Copy(leaf, registers.HealthyChassis("SN-leaf-1"))
 		expect(40, "mended", "")
+	})
+}
+
+func TestAFaultThatCannotBeReadAnyMoreIsADoubtUntilItsSwitchIsForgotten(t *testing.T) {
+	withHardware(t, 2, func(f *phyFabric, leaf registers.Chassis) {
+		forget := func(picks func(graph.End) bool) {
+			f.memory.Forget(func(c *fabric.CableHistory) bool { return slices.ContainsFunc(c.Ends[:], picks) })
+		}
+		leaf.PullCord(1)
+		f.sweeps(3)
+		delete(leaf, registers.Supplies)
+		f.sweeps(3)
+		forget(func(end graph.End) bool { return end.Name == "leaf-1" && end.Port == 1 })
+		guid := f.named("leaf-1").guid.String()
+		verdict := f.sweeps(3).Fabric
+		told := len(verdict.Doubts) == 1 && strings.Contains(verdict.Doubts[0], "`ib_exporter forget "+guid+"`")
+		if !told || verdict.Level != "unknown" || len(f.hardwareIncidents()) != 1 {
+			t.Errorf("while it is unread: %s, %q, %+v", verdict.Level, verdict.Doubts, f.hardwareIncidents())
+		}
+		forget(func(end graph.End) bool { return end.Name == "leaf-1" })
+		if verdict := f.sweeps(1).Fabric; verdict.Level != "ok" || len(f.hardwareIncidents()) != 0 {
+			t.Errorf("once it is forgotten: %s, %q, %+v", verdict.Level, verdict.Doubts, f.hardwareIncidents())
+		}
 	})
 }
 
