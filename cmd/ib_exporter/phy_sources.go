@@ -25,8 +25,7 @@ type phyFlags struct {
 func (f *phyFlags) add(clause *kingpin.CmdClause) {
 	f.interval = time.Minute
 	clause.Flag("collector.phy",
-		"Read bit errors, optics and link-down reasons, of this host's ports and of the switch ports in a sweep, "+
-			"and the supplies, fans and temperature of those switches. "+
+		"Read bit errors, optics and link-down reasons, and in a sweep the switches' hardware too. "+
 			"Needs umad or fwctl access, or CAP_NET_ADMIN for Ethernet modules.").BoolVar(&f.wanted)
 	if clause.FullCommand() == "serve" {
 		clause.Flag("phy.interval",
