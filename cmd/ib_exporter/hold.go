@@ -33,7 +33,7 @@ func addHoldCommand(app *kingpin.Application, env *environment) command {
 	clause := app.Command("hold", "Announce planned work: for a time, no incident opens and no loss of a link counts.")
 	f := &holdFlags{}
 	clause.Arg("duration", "Up to 24h. 0s ends a hold.").Required().DurationVar(&f.request.Duration)
-	clause.Arg("what", "As for forget, or a switch's name. With none, the whole host.").StringsVar(&f.request.Names)
+	clause.Arg("what", "Ports, devices, PCI addresses, switches or their ports. With none, the whole host.").StringsVar(&f.request.Names)
 	clause.Flag("hosts",
 		"Tell these running exporters instead: host, host:port or gpu[001-128], comma-separated. "+
 			"The port is the peer API's.").PlaceHolder("LIST").StringsVar(&f.lists)
