@@ -108,16 +108,18 @@ func (r *results) enter(s symptom, a *attempt, bad bool, next *followUp) {
 		e.record.Excuse(a.peer.node)
 		return
 	}
-	if a.telling && (a.reached || !bad) {
-		e.record.Count(a.peer.node, bad)
-	}
 	if !bad {
 		e.record.NoteGood(blame.GoodResult{Peer: a.peer.node, Address: a.address, At: a.peer.asked})
 	}
-	if !bad && e.ledger.Empty() {
+	// What the ledger leaves out, the record must too. Ports that fail together would else look worse to themselves
+	// than to each other.
+	if s == loss && !bad && e.ledger.Crowded(a.peer.node, now.Add(-max(r.pace(loss), engine.StallTimeout))) {
 		return
 	}
-	if s == loss && !bad && e.ledger.Crowded(a.peer.node, now.Add(-max(r.pace(loss), engine.StallTimeout))) {
+	if a.telling && (a.reached || !bad) {
+		e.record.Count(a.peer.node, bad)
+	}
+	if !bad && e.ledger.Empty() {
 		return
 	}
 	r.expire(e, now)
