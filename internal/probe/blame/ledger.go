@@ -64,7 +64,8 @@ type Ledger struct {
 	// run is how many of the last trials are bad, and runStart is the time of the first of those.
 	run      int
 	runStart time.Time
-	// beside counts the good results that were left out, because the port started them and fails only when called.
+	// beside counts the telling good results that were left out, because the port started them and fails only when
+	// called.
 	beside int
 	// balance is the odds of a fault that comes and goes, with no witness doubted. At 0 the ledger is emptied.
 	balance float64
@@ -84,7 +85,7 @@ func roleIndex(answered bool) int {
 func (l *Ledger) Add(result Trial, peer Peer) (acquitted bool) {
 	// A port that fails only when it is called passes the probes that it starts, fault or no fault.
 	beside := !result.Bad && !result.Answered && l.run > 0 && l.Role() == probe.Answered
-	if beside {
+	if beside && result.Telling {
 		l.beside++
 	}
 	if l.Empty() && !result.Bad || beside {

@@ -140,13 +140,13 @@ func (l *Ledger) WorthRetest(gaps Gaps, cheap bool) bool {
 }
 
 // Role is the role in which to retest. A port that keeps failing the probes that it answers, and passes those that
-// it starts, must be called.
+// it starts, must be called. It must pass them with its mates: one that reaches only others is on their switch.
 func (l *Ledger) Role() probe.Role {
 	var bad, good [2]int
 	for _, t := range l.trials {
 		if t.Bad {
 			bad[roleIndex(t.Answered)]++
-		} else {
+		} else if t.Telling || t.Answered {
 			good[roleIndex(t.Answered)]++
 		}
 	}
