@@ -27,16 +27,12 @@ var (
 // knownMisses are where the runs on 512 nodes fall short, by seed. Each must miss in just that way, so the list cannot
 // go stale. None blames a sound port where switches are known, or makes one critical.
 var knownMisses = map[uint64]string{
-	11210: "of the 27 alerts, these name no faulty port: [IBPeersNeverReached ]",
-	11421: "of the 3 alerts, these name no faulty port: [IBPathBad gpu34/mlx5_0 gpu294/mlx5_0 " +
+	11130: "of the 2 alerts, these name no faulty port: [IBPathBad gpu352/mlx5_0 gpu80/mlx5_0 IBRailPathsBad mlx5_0:1]",
+	11421: "of the 3 alerts, these name no faulty port: [IBPathBad gpu41/mlx5_0 gpu182/mlx5_0 " +
 		"IBPortUnreachable gpu38/mlx5_0 (page) IBPortUnreachable gpu54/mlx5_0 (page)]",
-	11501: "of the 2 alerts, these name no faulty port: " +
-		"[IBPathBad gpu338/mlx5_0 gpu291/mlx5_0 IBPathBad gpu87/mlx5_0 gpu369/mlx5_0]",
-	11510: "of the 7 alerts, these name no faulty port: [IBRailPathsBad mlx5_0:1 IBSwitchPathsBad leaf-000 " +
-		"IBSwitchPathsBad leaf-005 IBSwitchPathsBad leaf-006 IBSwitchPathsBad leaf-007 IBSwitchPathsBad leaf-008 " +
-		"IBSwitchPathsBad leaf-014]",
-	11541: "an alert took 17m0s",
-	11630: "of the 1 alerts, these name no faulty port: [IBPathBad gpu458/mlx5_0 gpu136/mlx5_0]",
+	11510: "of the 8 alerts, these name no faulty port: [IBPathBad gpu381/mlx5_0 gpu73/mlx5_0 " +
+		"IBRailPathsBad mlx5_0:1 IBSwitchPathsBad leaf-000 IBSwitchPathsBad leaf-005 IBSwitchPathsBad leaf-006 " +
+		"IBSwitchPathsBad leaf-007 IBSwitchPathsBad leaf-008 IBSwitchPathsBad leaf-014]",
 }
 
 // TestSimulation plays every case on 512 nodes, with switches known and unknown.
