@@ -54,13 +54,15 @@ func probeLoopback(b *testing.B, config *tls.Config, kind probe.Kind) probe.Resu
 
 // BenchmarkHandshake is the CPU time of both ends together, if it is run with -cpu=1 on an idle machine.
 func BenchmarkHandshake(b *testing.B) {
-	key, err := deriveKey("secret" + padding)
-	must(b, err)
-	for b.Loop() {
-		near, far := net.Pipe()
-		served := make(chan error)
-		go func() { served <- tls.Server(far, key.config).Handshake() }()
-		must(b, tls.Client(near, key.config).Handshake())
-		must(b, <-served)
+	key := keyOf(b, "secret")
+	forgetful := key.config.Clone()
+	forgetful.ClientSessionCache = nil
+	for name, caller := range map[string]*tls.Config{"first": forgetful, "resumed": key.config} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := shakeHands(b, caller, key.config)
+				must(b, err)
+			}
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/hkdf"
 	"crypto/rand"
@@ -9,6 +10,7 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"errors"
+	"time"
 )
 
 const (
@@ -16,12 +18,21 @@ const (
 	keyPurpose = "ib_exporter peer token 1"
 	// nameBytes is enough to tell apart the tokens of one file.
 	nameBytes = 8
+	// ticketKeyBytes is what crypto/tls takes.
+	ticketKeyBytes = 32
 )
+
+// noExpiry is RFC 5280's date for a certificate that has none. crypto/tls resumes no session past that date.
+var noExpiry = time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC)
 
 var errNoProof = errors.New("its certificate is not the token's")
 
 // tokenKey is how both ends of a connection prove that they have one token without sending it. Each derives the
 // same key pair from the token, and accepts only a TLS handshake that is signed with that pair.
+//
+// Each probe makes a handshake, so a caller resumes its last session, which saves both signatures. The key that seals
+// the tickets comes from the token too: one ticket then serves for every peer, and for no other token. A ticket is of
+// no use without its session's secret, and each connection still has a key exchange of its own.
 type tokenKey struct {
 	// name is the server name that a caller asks for, by which a responder with several tokens picks this one.
 	name string
@@ -30,20 +41,22 @@ type tokenKey struct {
 }
 
 func deriveKey(token string) (*tokenKey, error) {
-	derived, err := hkdf.Key(sha256.New, []byte(token), nil, keyPurpose, ed25519.SeedSize+nameBytes)
+	derived, err := hkdf.Key(sha256.New, []byte(token), nil, keyPurpose, ed25519.SeedSize+nameBytes+ticketKeyBytes)
 	if err != nil {
 		return nil, err
 	}
-	private := ed25519.NewKeyFromSeed(derived[:ed25519.SeedSize])
+	parts := bytes.NewBuffer(derived)
+	private := ed25519.NewKeyFromSeed(parts.Next(ed25519.SeedSize))
+	name := hex.EncodeToString(parts.Next(nameBytes)) + ".invalid"
+	ticketKey := [ticketKeyBytes]byte(parts.Next(ticketKeyBytes))
 	public := private.Public().(ed25519.PublicKey)
 	// Only the key in the certificate counts, so neither host names nor clocks need be right.
-	blank := &x509.Certificate{}
+	blank := &x509.Certificate{NotAfter: noExpiry}
 	certificate, err := x509.CreateCertificate(rand.Reader, blank, blank, public, private)
 	if err != nil {
 		return nil, err
 	}
-	name := hex.EncodeToString(derived[ed25519.SeedSize:]) + ".invalid"
-	return &tokenKey{name: name, config: &tls.Config{
+	config := &tls.Config{
 		MinVersion:         tls.VersionTLS13,
 		ServerName:         name,
 		Certificates:       []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
@@ -55,10 +68,12 @@ func deriveKey(token string) (*tokenKey, error) {
 			}
 			return nil
 		},
-		// Each probe makes a handshake, and this is the cheapest key exchange in Go.
-		CurvePreferences:       []tls.CurveID{tls.CurveP256},
-		SessionTicketsDisabled: true,
+		// This is the cheapest key exchange in Go.
+		CurvePreferences:   []tls.CurveID{tls.CurveP256},
+		ClientSessionCache: tls.NewLRUClientSessionCache(1),
 		// Small first records would slow the start of a TCP probe.
 		DynamicRecordSizingDisabled: true,
-	}}, nil
+	}
+	config.SetSessionTicketKeys([][ticketKeyBytes]byte{ticketKey})
+	return &tokenKey{name: name, config: config}, nil
 }

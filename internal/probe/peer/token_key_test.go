@@ -21,7 +21,7 @@ import (
 	"github.com/ib-exporter/ib_exporter/internal/probe"
 )
 
-func keyOf(t *testing.T, word string) *tokenKey {
+func keyOf(t testing.TB, word string) *tokenKey {
 	t.Helper()
 	key, err := deriveKey(word + padding)
 	must(t, err)
@@ -42,6 +42,54 @@ func withoutTheKey(t *testing.T) []tls.Certificate {
 	certificate := keyOf(t, "secret").config.Certificates[0]
 	certificate.PrivateKey = keyOf(t, "other").config.Certificates[0].PrivateKey
 	return []tls.Certificate{certificate}
+}
+
+// shakeHands connects two configurations over loopback, and returns what the responder made of it.
+func shakeHands(t testing.TB, caller, responder *tls.Config) (resumed bool, err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	near, err := net.Dial("tcp", listener.Addr().String())
+	must(t, err)
+	far, err := listener.Accept()
+	must(t, err)
+	called := make(chan struct{})
+	go func() {
+		defer close(called)
+		defer near.Close()
+		_, _ = io.ReadAll(tls.Client(near, caller)) // A ticket comes with the first read.
+	}()
+	server := tls.Server(far, responder)
+	err = server.Handshake()
+	server.Close()
+	<-called
+	return server.ConnectionState().DidResume, err
+}
+
+func TestOneTicketServesForEveryPeerWithThatTokenOnly(t *testing.T) {
+	caller := keyOf(t, "secret").config
+	for call, want := range []bool{false, true, true} {
+		if resumed, err := shakeHands(t, caller, keyOf(t, "secret").config); resumed != want || err != nil {
+			t.Errorf("call %d: resumed: %t, %v", call, resumed, err)
+		}
+	}
+	// Even a caller that would accept any responder gets nowhere with its ticket.
+	careless := caller.Clone()
+	careless.VerifyConnection = nil
+	if resumed, err := shakeHands(t, careless, keyOf(t, "other").config); resumed || !errors.Is(err, errNoProof) {
+		t.Errorf("with another token: resumed: %t, %v", resumed, err)
+	}
+}
+
+func TestAWrongClockCostsOnlyAFullHandshake(t *testing.T) {
+	for _, years := range []int{-50, 50} {
+		caller, responder := keyOf(t, "secret").config, keyOf(t, "secret").config
+		responder.Time = func() time.Time { return time.Now().AddDate(years, 0, 0) }
+		for _, peer := range []*tls.Config{keyOf(t, "secret").config, responder, responder, keyOf(t, "secret").config} {
+			_, err := shakeHands(t, caller, peer)
+			must(t, err)
+		}
+	}
 }
 
 // recorder keeps all that a listener's connections read and write. Read it after they have been closed.
@@ -118,8 +166,16 @@ func TestAListenerWithoutTheTokenIsToldNothing(t *testing.T) {
 }
 
 func TestWhatAForwarderSeesIsOfNoUse(t *testing.T) {
+	t.Run("a first call", func(t *testing.T) { testForwarder(t, 0) })
+	t.Run("a resumed session", func(t *testing.T) { testForwarder(t, 1) })
+}
+
+func testForwarder(t *testing.T, earlierCalls int) {
 	far := &recordingHost{node: "the-far-node"}
 	client, address := start(t, far)
+	for range earlierCalls {
+		must(t, greet(t, client, address))
+	}
 	forwarder, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer forwarder.Close()
@@ -152,7 +208,7 @@ func TestWhatAForwarderSeesIsOfNoUse(t *testing.T) {
 	_, err = sent.WriteTo(replay)
 	must(t, err)
 	_, _ = io.ReadAll(replay) // a refusal may be a reset
-	if got := far.greetings(); got != 1 {
+	if got := far.greetings(); got != earlierCalls+1 {
 		t.Errorf("after a replay, the host has been greeted %d times", got)
 	}
 }
