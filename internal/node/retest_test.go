@@ -18,7 +18,7 @@ func TestARetestTakesTimeAndEvidence(t *testing.T) {
 	noBandwidth := func(v *Verdict) { v.Probes.Ports[0].Bandwidth = probe.Activity{} }
 	for name, c := range map[string]struct {
 		kind    problem.Kind
-		minutes time.Duration
+		minutes int
 		change  func(*Verdict)
 		want    string
 	}{
@@ -46,7 +46,7 @@ func TestARetestTakesTimeAndEvidence(t *testing.T) {
 			Probes: &probe.Evidence{Interval: 10 * time.Minute, Ports: []probe.Port{{ID: at, Bandwidth: passed, Latency: passed}}},
 		}
 		c.change(verdict)
-		got := verdict.Retest(Check{c.kind, at}, c.minutes*time.Minute)
+		got := verdict.Retest(Check{c.kind, at}, time.Duration(c.minutes)*time.Minute)
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}

@@ -4,6 +4,7 @@ package system
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -88,7 +89,8 @@ func TestLLDPFollowsItsInterface(t *testing.T) {
 			case "this-host":
 				t.Fatal("a frame that the host sent is taken for the switch's")
 			}
-			return fmt.Errorf("%s: hears %+v (sending: %v, %v)", step.name, evidence.LLDP, announce("leaf", step.name), announce("eth7", "this-host"))
+			unheard := fmt.Errorf("%s: hears %+v", step.name, evidence.LLDP)
+			return errors.Join(unheard, announce("leaf", step.name), announce("eth7", "this-host"))
 		})
 	}
 }

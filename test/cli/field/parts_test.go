@@ -68,9 +68,9 @@ func hostOf(t *testing.T, cards []fitted, edits ...edit) *tree.Archive {
 	return archive
 }
 
-// shifted takes a card out, and hands its name and those after it down, as the kernel does at boot.
-func shifted(cards []fitted, lost int) []fitted {
-	cards = slices.Delete(slices.Clone(cards), lost, lost+1)
+// withoutThird takes the third card out, and hands its name and those after it down, as the kernel does at boot.
+func withoutThird(cards []fitted) []fitted {
+	cards = slices.Delete(slices.Clone(cards), 2, 3)
 	for i := range cards {
 		cards[i].name = fmt.Sprint("mlx5_", i)
 	}
@@ -81,7 +81,7 @@ const thirdCard = "the card in slot 3 (ConnectX-7, board MT_0000000838, GUID 0xa
 
 func TestALostCardKeepsItsSlotModelAndGUID(t *testing.T) {
 	s := newSite(t).seesTree(hostOf(t, tenRails())).raises().says("10 of 10 cables active")
-	s.seesTree(hostOf(t, shifted(tenRails(), 2))).raises("device_missing 0000:12:00.0").
+	s.seesTree(hostOf(t, withoutThird(tenRails()))).raises("device_missing 0000:12:00.0").
 		says(thirdCard+", formerly mlx5_2, is gone", "!mlx5_2 is gone", "9 of 10 cables active",
 			"0000:12:00.0 (gone) slot 3 ConnectX-7 MT_0000000838 0xa088c203000000a2", "mlx5_2 slot 4 ConnectX-7").
 		serves(1, "ib_device_card_info", "device=0000:12:00.0", "place=slot 3", "model=ConnectX-7", "node_guid=0xa088c203000000a2").
@@ -93,7 +93,7 @@ func TestALostCardKeepsItsSlotModelAndGUID(t *testing.T) {
 }
 
 func TestALostCardIsNamedAlthoughTheNextHasTakenItsAddress(t *testing.T) {
-	renumbered := shifted(tenRails(), 2)
+	renumbered := withoutThird(tenRails())
 	for i := range renumbered {
 		renumbered[i].bus = 0x10 + i
 	}
@@ -120,7 +120,7 @@ func TestWhereACardIsSaidToBe(t *testing.T) {
 	} {
 		cards := tenRails()
 		change(cards)
-		newSite(t).seesTree(hostOf(t, cards)).seesTree(hostOf(t, shifted(cards, 2))).says(want)
+		newSite(t).seesTree(hostOf(t, cards)).seesTree(hostOf(t, withoutThird(cards))).says(want)
 	}
 }
 
@@ -234,6 +234,6 @@ func TestACardThatOnlyAnOlderStateFileRemembersIsNamed(t *testing.T) {
 		"node_guid": "0xa088c203000000a2", "board_id": "MT_0000000838", "link_layer": "InfiniBand", "rail": "mlx5_2/1/InfiniBand",
 		"was_active": true}]}`), memory))
 	s.store = state.InMemory(memory)
-	s.seesTree(hostOf(t, shifted(tenRails(), 2))).
+	s.seesTree(hostOf(t, withoutThird(tenRails()))).
 		says("the card at PCI 0000:12:00.0 (board MT_0000000838, GUID 0xa088c203000000a2), formerly mlx5_2, is gone")
 }
