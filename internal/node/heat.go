@@ -155,9 +155,12 @@ func (j *judge) checkHeat() {
 		function := &functions[i]
 		at := host.PortID{Device: function.Name}
 		open := j.openHeat(function.Name)
-		finding := judgeHeat(function.Name, function.answersFor(functions), open.Severity)
+		sensors := function.answersFor(functions)
+		finding := judgeHeat(function.Name, sensors, open.Severity)
+		// Its own sensors count too, so that a function that no longer speaks for the chip can clear.
+		readable := slices.Concat(sensors, function.Temperatures)
 		// A chip that goes off its scale, or whose sensor stops answering, has not cooled. A boot starts afresh.
-		chipIsUnread := strings.Contains(open.Message, "its chip is at") && !slices.ContainsFunc(function.Temperatures,
+		chipIsUnread := strings.Contains(open.Message, "its chip is at") && !slices.ContainsFunc(readable,
 			func(sensor host.Temperature) bool { return !sensor.Module && isCredible(sensor) })
 		switch {
 		case chipIsUnread && finding.Severity != problem.Critical && !j.Booting:
@@ -166,7 +169,7 @@ func (j *judge) checkHeat() {
 			finding.Advice += " " +
 				acceptByRule(j.Node, "device: "+literal(function.Name)+", ignore_problems: [device_overheating]", function.rule)
 			j.check(problem.DeviceOverheating, at, finding)
-		case slices.ContainsFunc(function.Temperatures, isCredible):
+		case slices.ContainsFunc(readable, isCredible):
 			j.check(problem.DeviceOverheating, at, finding)
 		}
 	}

@@ -86,6 +86,12 @@ func TestTheFunctionsOfAHotChipHaveOneProblem(t *testing.T) {
 	s.want(first, second)
 	s.device(0).SystemGUID, s.device(1).SystemGUID = 7, 7 // Socket Direct.
 	s.want(first)
+
+	s = dual(110, 110, 50)
+	s.device(0).Temperatures = nil
+	s.want(first)
+	s.heat(1, 60, 50)
+	s.want()
 }
 
 func TestAHotModuleHasOneProblem(t *testing.T) {
