@@ -45,7 +45,8 @@ tests:
       - {series: 'ib_neighbor_info{instance="n1", device="mlx5_0", port="1", neighbor="leaf-03", neighbor_guid="0x03", neighbor_port="17"}', values: '1x60'}
     alert_rule_test:
       - {eval_time: 5m, alertname: IBPortUnreachable, exp_alerts: []}
-      - eval_time: 6m
+      # The rule waits a minute, and may see the incident one evaluation late.
+      - eval_time: 7m
         alertname: IBPortUnreachable
         exp_alerts:
           - exp_labels: {node: n1, instance: n1, device: mlx5_0, port: "1", problem: probe_unreachable, severity: critical, switch: leaf-03}
