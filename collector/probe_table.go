@@ -70,7 +70,7 @@ var (
 		perProbePort("rail")...)
 	probeBelowCeiling = probeTable.gauge("ib_probe_below_ceiling",
 		"1 for a port whose confirmed bandwidth is under 75% of its ceiling, "+
-			"unless the config or its hardware explains that.",
+			"or of half of that in a guest, unless the config sets its limit.",
 		perProbePort("rail")...)
 	probeSwitchInDoubt = probeTable.gauge("ib_probe_switch_in_doubt",
 		"1 for a blamed port if no witness is known to share its switch, which may then be the cause.",

@@ -22,3 +22,15 @@ func (c Caveats) Expected(ceiling, usual float64) float64 {
 	}
 	return PathCeiling(PathCeiling(ceiling, usual), c.MemberRate)
 }
+
+// hiddenPCIeShare of a port's rate is what a PCIe link carries that is one generation too old for it.
+const hiddenPCIeShare = 0.5
+
+// Assured is what sound hardware should carry whatever the caveats hide, in bytes per second. It is a guess, so it
+// blames no port. It shows that a path or a whole rail is slow where there is nothing to compare it with.
+func (c Caveats) Assured(ceiling float64) float64 {
+	if c.UnknownPCIe {
+		ceiling *= hiddenPCIeShare
+	}
+	return PathCeiling(ceiling, c.MemberRate)
+}

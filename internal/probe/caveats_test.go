@@ -27,3 +27,11 @@ func TestADeclaredBandwidthCanOnlyLowerTheLimitOfBursts(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsAssuredAllowsForAHiddenPCIeLinkAndABond(t *testing.T) {
+	for caveats, want := range map[Caveats]float64{{}: 800, {UnknownPCIe: true}: 400, {MemberRate: 200}: 200} {
+		if got := caveats.Assured(800); got != want {
+			t.Errorf("%+v: got %g, want %g", caveats, got, want)
+		}
+	}
+}

@@ -42,8 +42,8 @@ func TestHost(t *testing.T) {
 	})
 
 	t.Run("the probe command", func(t *testing.T) {
-		// Soft-RoCE claims 100 Gb/s.
-		wantText(t, probe(unprivileged(probeCommand+far.address)), "WARNING: guest1 to guest2 over RDMA", "60 Gb/s is expected", "[exit 1]")
+		// Soft-RoCE claims 100 Gb/s, and has no PCIe link to be seen, so it is held to 60% of half of that.
+		wantText(t, probe(unprivileged(probeCommand+far.address)), "WARNING: guest1 to guest2 over RDMA", "30 Gb/s is expected", "[exit 1]")
 		near.run(t, "echo 'ports: [{min_bandwidth_gbps: 0.0001}]' >/tmp/modest.yml")
 		t.Log(near.run(t, unprivileged(probeCommand+"--config.file=/tmp/modest.yml "+far.address)))
 		wantText(t, near.run(t, probeCommand+"--probe.transport=tcp --format=json "+far.address), `"device": "rxe0"`, `"peer_device": "rxe0"`)

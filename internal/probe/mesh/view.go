@@ -130,8 +130,8 @@ func (r *results) viewPort(view *probe.Port, port *engine.Port) {
 	if best := r.best.confirmed(); stillValid(best.at, skipped, now, r.lifetime(probe.Bandwidth)) {
 		view.ConfirmedWrite = best.write
 		view.ConfirmedRead = best.read
-		explained := r.Transport == probe.TCP || port.Limits.MinBandwidth > 0 || port.Caveats != probe.Caveats{}
-		view.Low = !explained && probe.FarBelow(min(best.write, best.read), port.Ceiling)
+		explained := r.Transport == probe.TCP || port.Limits.MinBandwidth > 0
+		view.Low = !explained && probe.FarBelow(min(best.write, best.read), port.Caveats.Assured(port.Ceiling))
 	}
 	burst := r.best.burst(now.Add(-max(r.Interval, r.lifetime(probe.Latency))))
 	view.BurstWrite = burst.write

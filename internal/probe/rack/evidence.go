@@ -179,7 +179,7 @@ func (e *Evidence) limits(test *PairTest, port int) probe.Limits {
 	p := &e.Ports[port]
 	ceiling := e.pathCeiling(test.Ends)
 	caveats := e.Ports[test.Ends[0]].Caveats.With(e.Ports[test.Ends[1]].Caveats)
-	limits := p.Limits.OnPath(e.Transport, p.Layer, caveats.Expected(ceiling, 0))
+	limits := p.Limits.OnPath(e.Transport, p.Layer, caveats.Assured(ceiling))
 	usual := e.usual[speedClass{p.Rail, ceiling}]
 	// The ceiling's limit is only for a rail that misses it as a whole. Otherwise the port's like set the limit.
 	if p.Limits.MinBandwidth == 0 && usual > 0 && usual >= limits.MinBandwidth {

@@ -78,7 +78,8 @@ func (c *PeerChecker) checkPath(ctx context.Context, self peer.Hello, port engin
 			usual = offer.ShownAt(m.Ceiling).Bandwidth
 		}
 	}
-	expected := port.Caveats.With(m.End.Caveats).Expected(m.Ceiling, usual)
+	caveats := port.Caveats.With(m.End.Caveats)
+	expected := cmp.Or(caveats.Expected(m.Ceiling, usual), caveats.Assured(m.Ceiling))
 	path := probe.PathCheck{
 		Port:     port.ID,
 		PeerPort: m.End.ID,
